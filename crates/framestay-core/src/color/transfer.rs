@@ -1,0 +1,116 @@
+//! Curves between signals, which run from 0 to 1, and displayed light in nits.
+
+use super::{Nits, Transfer};
+use glam::DVec3;
+
+// SMPTE ST 2084, as restated in ITU-R BT.2100, table 4.
+const PQ_M1: f64 = 2610.0 / 16384.0;
+const PQ_M2: f64 = 2523.0 / 4096.0 * 128.0;
+const PQ_C1: f64 = 3424.0 / 4096.0;
+const PQ_C2: f64 = 2413.0 / 4096.0 * 32.0;
+const PQ_C3: f64 = 2392.0 / 4096.0 * 32.0;
+
+// ITU-R BT.2100, table 5. The system gamma is that of a 1,000-nit display.
+const HLG_A: f64 = 0.178_832_77;
+const HLG_B: f64 = 0.284_668_92;
+const HLG_C: f64 = 0.559_910_73;
+const HLG_GAMMA: f64 = 1.2;
+const HLG_LUMINANCE: DVec3 = DVec3::new(0.2627, 0.6780, 0.0593);
+
+/// ITU-R BT.1886, annex 1.
+const SDR_GAMMA: f64 = 2.4;
+
+/// The light that a PQ signal stands for.
+pub fn pq_to_nits(signal: f64) -> f64 {
+    let power = signal.clamp(0.0, 1.0).powf(1.0 / PQ_M2);
+    Nits::PQ_LIMIT.0 * ((power - PQ_C1).max(0.0) / (PQ_C2 - PQ_C3 * power)).powf(1.0 / PQ_M1)
+}
+
+/// The PQ signal of some light.
+pub fn nits_to_pq(nits: f64) -> f64 {
+    let power = (nits / Nits::PQ_LIMIT.0).clamp(0.0, 1.0).powf(PQ_M1);
+    ((PQ_C1 + PQ_C2 * power) / (1.0 + PQ_C3 * power)).powf(PQ_M2)
+}
+
+fn hlg_to_nits(signal: DVec3) -> DVec3 {
+    let scene = signal.map(|value| match value <= 0.5 {
+        true => value * value / 3.0,
+        false => (((value - HLG_C) / HLG_A).exp() + HLG_B) / 12.0,
+    });
+    scene * Nits::NOMINAL_PEAK.0 * scene.dot(HLG_LUMINANCE).powf(HLG_GAMMA - 1.0)
+}
+
+fn nits_to_hlg(nits: DVec3) -> DVec3 {
+    let display = nits / Nits::NOMINAL_PEAK.0;
+    let luminance = display.dot(HLG_LUMINANCE).max(f64::MIN_POSITIVE);
+    (display * luminance.powf(1.0 / HLG_GAMMA - 1.0)).map(|scene| match scene <= 1.0 / 12.0 {
+        true => (3.0 * scene).sqrt(),
+        false => HLG_A * (12.0 * scene - HLG_B).ln() + HLG_C,
+    })
+}
+
+/// A transfer function, ready to be applied many times.
+///
+/// Every SDR curve is shown as BT.1886 does, between [`Nits::SDR_BLACK`] and [`Nits::SDR_WHITE`].
+#[derive(Clone, Copy, Debug)]
+pub struct Curve {
+    transfer: Transfer,
+    /// SDR's black and its distance to white, both raised to 1 / gamma.
+    black: f64,
+    span: f64,
+}
+
+impl Curve {
+    /// The curve of a display that shows `transfer`.
+    pub fn new(transfer: Transfer) -> Self {
+        let [black, white] =
+            [Nits::SDR_BLACK, Nits::SDR_WHITE].map(|level| level.0.powf(1.0 / SDR_GAMMA));
+        Self { transfer, black, span: white - black }
+    }
+
+    /// The light that the display gives for R'G'B'.
+    pub fn to_nits(self, signal: DVec3) -> DVec3 {
+        match self.transfer {
+            Transfer::Pq => signal.map(pq_to_nits),
+            Transfer::Hlg => hlg_to_nits(signal),
+            _ => (signal * self.span + self.black).powf(SDR_GAMMA),
+        }
+    }
+
+    /// The R'G'B' that makes the display give this light, or come nearest.
+    pub fn to_signal(self, nits: DVec3) -> DVec3 {
+        let nits = nits.max(DVec3::ZERO);
+        let signal = match self.transfer {
+            Transfer::Pq => nits.map(nits_to_pq),
+            Transfer::Hlg => nits_to_hlg(nits),
+            _ => (nits.powf(1.0 / SDR_GAMMA) - self.black) / self.span,
+        };
+        signal.clamp(DVec3::ZERO, DVec3::ONE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    #[test]
+    fn reference_levels_are_those_of_bt2408() {
+        let signal = |transfer, nits| Curve::new(transfer).to_signal(DVec3::splat(nits)).x;
+        assert!((signal(Transfer::Pq, 203.0) - 0.58).abs() < 0.001);
+        assert!((signal(Transfer::Pq, 26.0) - 0.38).abs() < 0.001);
+        assert!((signal(Transfer::Pq, 10_000.0) - 1.0).abs() < 1e-12);
+        assert!((signal(Transfer::Hlg, 203.0) - 0.75).abs() < 0.001);
+        assert!((signal(Transfer::Hlg, 26.0) - 0.38).abs() < 0.002);
+    }
+
+    proptest! {
+        #[test]
+        fn signals_survive_the_way_to_light_and_back(signal in proptest::array::uniform3(0.0..1.0f64)) {
+            for curve in [Transfer::Pq, Transfer::Hlg, Transfer::Bt709].map(Curve::new) {
+                let signal = DVec3::from(signal);
+                prop_assert!(curve.to_signal(curve.to_nits(signal)).abs_diff_eq(signal, 1e-5));
+            }
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! What Framestay knows without a GPU or FFmpeg: formats, time, colour science, filter weights,
+//! pools and the planning of routes.
+//!
+//! This crate serves the `framestay` crate, which is the stable interface.
+
+#[macro_use]
+mod named;
+
+pub mod codec;
+pub mod color;
+pub mod hdr_bitstream;
+pub mod layout;
+pub mod orientation;
+pub mod pixel;
+pub mod plan;
+pub mod pool;
+pub mod resample;
+pub mod settings;
+pub mod size;
+pub mod time;
+pub mod traffic;
+
+pub use named::ParseError;
+#[doc(hidden)]
+pub use serde;

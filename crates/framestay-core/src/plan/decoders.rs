@@ -1,0 +1,242 @@
+//! The table of decoders, and their scores.
+
+use super::{
+    Candidate, Exclusion, HardwareApi, Job, Machine, Part, Platform, Score, Source, Vendor,
+};
+use crate::codec::HardwareCodec::{self, *};
+use crate::pixel::Chroma::{self, *};
+use crate::settings::Decoder;
+use Platform::{Linux, MacOs, Windows};
+use std::ops::RangeInclusive;
+
+/// A CPU with this many threads decodes small or short video before hardware has started.
+const STRONG_CPU: usize = 8;
+const STRONG_CPU_GAIN: i32 = 25;
+/// Up to 720p.
+const SMALL_PICTURE: u64 = 1280 * 720;
+/// What one core decodes in the time that a GPU driver takes to start, in pixels.
+const SHORT_JOB_PER_CORE: u64 = 25_000_000;
+
+/// A full set of reference frames, and those on their way to the next stage.
+const SURFACES: u64 = 28;
+
+/// The most that a back end's newer hardware decodes of one codec. Older hardware that does less
+/// fails to open, and the next decoder takes over.
+#[derive(Debug)]
+struct Limit {
+    codec: HardwareCodec,
+    depth: u8,
+    chromas: &'static [Chroma],
+    sides: RangeInclusive<u32>,
+}
+
+const fn limit(
+    codec: HardwareCodec,
+    depth: u8,
+    chromas: &'static [Chroma],
+    sides: RangeInclusive<u32>,
+) -> Limit {
+    Limit { codec, depth, chromas, sides }
+}
+
+const NVDEC_LIMITS: &[Limit] = &[
+    limit(Mpeg1, 8, &[Yuv420], 48..=4080),
+    limit(Mpeg2, 8, &[Yuv420], 48..=4080),
+    limit(Mpeg4, 8, &[Yuv420], 48..=2032),
+    limit(Vc1, 8, &[Yuv420], 48..=2032),
+    limit(H264, 8, &[Yuv420], 48..=4096),
+    limit(Hevc, 12, &[Yuv420, Yuv444], 144..=8192),
+    limit(Vp8, 8, &[Yuv420], 48..=4096),
+    limit(Vp9, 12, &[Yuv420], 128..=8192),
+    limit(Av1, 10, &[Yuv420], 128..=8192),
+];
+
+/// For the APIs that serve several vendors. Their 4:2:2 and 4:4:4 surfaces are packed, which the
+/// kernels do not read.
+const COMMON_LIMITS: &[Limit] = &[
+    limit(Mpeg2, 8, &[Yuv420], 64..=2048),
+    limit(Vc1, 8, &[Yuv420], 64..=2048),
+    limit(H264, 8, &[Yuv420], 64..=4096),
+    limit(Hevc, 12, &[Yuv420], 64..=8192),
+    limit(Vp8, 8, &[Yuv420], 64..=4096),
+    limit(Vp9, 10, &[Yuv420], 64..=8192),
+    limit(Av1, 10, &[Yuv420], 64..=8192),
+];
+
+const APPLE_LIMITS: &[Limit] = &[
+    limit(H264, 8, &[Yuv420], 64..=4096),
+    limit(Hevc, 10, Chroma::ALL, 64..=8192),
+    limit(Vp9, 10, &[Yuv420], 64..=8192),
+    limit(Av1, 10, &[Yuv420], 64..=8192),
+    limit(Prores, 12, &[Yuv422, Yuv444], 64..=8192),
+];
+
+/// One way to decode.
+#[derive(Debug)]
+pub struct DecoderRow {
+    /// Its name.
+    pub decoder: Decoder,
+    /// The API that FFmpeg reaches it through; `None` for software.
+    pub api: Option<HardwareApi>,
+    platforms: &'static [Platform],
+    vendors: &'static [Vendor],
+    limits: &'static [Limit],
+    /// `None` if it is used only when forced.
+    score: Option<i32>,
+}
+
+/// Every decoder.
+pub const DECODERS: &[DecoderRow] = &[
+    DecoderRow {
+        decoder: Decoder::Nvdec,
+        api: Some(HardwareApi::Cuda),
+        platforms: &[Linux, Windows],
+        vendors: &[Vendor::Nvidia],
+        limits: NVDEC_LIMITS,
+        score: Some(70),
+    },
+    DecoderRow {
+        decoder: Decoder::Vaapi,
+        api: Some(HardwareApi::Vaapi),
+        platforms: &[Linux],
+        vendors: &[Vendor::Intel, Vendor::Amd],
+        limits: COMMON_LIMITS,
+        score: Some(64),
+    },
+    DecoderRow {
+        decoder: Decoder::Qsv,
+        api: Some(HardwareApi::Qsv),
+        platforms: &[Linux, Windows],
+        vendors: &[Vendor::Intel],
+        limits: COMMON_LIMITS,
+        score: Some(62),
+    },
+    DecoderRow {
+        decoder: Decoder::D3d11va,
+        api: Some(HardwareApi::D3d11va),
+        platforms: &[Windows],
+        vendors: Vendor::ALL,
+        limits: COMMON_LIMITS,
+        score: Some(64),
+    },
+    DecoderRow {
+        decoder: Decoder::D3d12va,
+        api: Some(HardwareApi::D3d12va),
+        platforms: &[Windows],
+        vendors: Vendor::ALL,
+        limits: COMMON_LIMITS,
+        score: Some(60),
+    },
+    DecoderRow {
+        decoder: Decoder::VideoToolbox,
+        api: Some(HardwareApi::VideoToolbox),
+        platforms: &[MacOs],
+        vendors: Vendor::ALL,
+        limits: APPLE_LIMITS,
+        score: Some(70),
+    },
+    DecoderRow {
+        decoder: Decoder::Vulkan,
+        api: Some(HardwareApi::Vulkan),
+        platforms: &[Linux, Windows],
+        vendors: Vendor::ALL,
+        limits: COMMON_LIMITS,
+        score: None,
+    },
+    DecoderRow {
+        decoder: Decoder::Software,
+        api: None,
+        platforms: Platform::ALL,
+        vendors: Vendor::ALL,
+        limits: &[],
+        score: Some(40),
+    },
+];
+
+impl DecoderRow {
+    /// The row of `decoder`.
+    pub fn of(decoder: Decoder) -> &'static Self {
+        DECODERS.iter().find(|row| row.decoder == decoder).expect("every decoder has a row")
+    }
+
+    /// The GPUs that it can run on (`None` is the CPU), or why the machine lacks it.
+    pub fn places(&self, machine: &Machine) -> Result<Vec<Option<usize>>, String> {
+        let Some(api) = self.api else { return Ok(vec![None]) };
+        let gpus = machine.gpus_for(self.platforms, self.vendors, api == HardwareApi::Cuda)?;
+        match self.codecs(machine).next() {
+            Some(_) => Ok(gpus.into_iter().map(Some).collect()),
+            None => {
+                Err(format!("this FFmpeg cannot decode through {api}; install a build that can"))
+            }
+        }
+    }
+
+    /// The codecs that both the table and the machine's FFmpeg have for it.
+    pub fn codecs(&self, machine: &Machine) -> impl Iterator<Item = HardwareCodec> {
+        let built =
+            |codec| self.api.is_some_and(|api| machine.ffmpeg.decoders.contains(&(api, codec)));
+        self.limits.iter().map(|limit| limit.codec).filter(move |&codec| built(codec))
+    }
+
+    fn check_stream(&self, machine: &Machine, source: &Source) -> Result<(), String> {
+        let (name, size, pixel) = (&source.codec, source.format.size, source.format.pixel);
+        let limit = self.limits.iter().find(|limit| limit.codec.name() == name);
+        let limit = limit.ok_or_else(|| format!("it does not decode {name}"))?;
+
+        if !self.codecs(machine).any(|codec| codec == limit.codec) {
+            Err(format!("this FFmpeg cannot decode {name} with it"))
+        } else if let Some(format) = &source.converted_from {
+            Err(format!("it does not decode {format} {name}"))
+        } else if pixel.depth > limit.depth || !limit.chromas.contains(&pixel.chroma) {
+            Err(format!("it does not decode {pixel} {name}"))
+        } else if !(limit.sides.contains(&size.width) && limit.sides.contains(&size.height)) {
+            let (least, most) = (limit.sides.start(), limit.sides.end());
+            Err(format!("it decodes {name} with sides from {least} to {most}, not {size}"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_wanted(&self, job: Job) -> Result<(), Exclusion> {
+        Exclusion::unless_allowed(self.decoder, job.settings.decoder)?;
+        if self.score.is_none() && job.settings.decoder.is_none() {
+            return Err(Exclusion::Unwanted("it is used only when forced".into()));
+        }
+        self.api.map_or(Ok(()), |_| Exclusion::unless_hardware_allowed(job))
+    }
+
+    fn score(&self, job: Job, gpu: Option<usize>) -> Result<Score, Exclusion> {
+        let format = job.source.format;
+        let mut score = Score::new(self.score.unwrap_or(0));
+
+        if let Some(gpu) = gpu {
+            self.check_stream(job.machine, job.source).map_err(Exclusion::Unfit)?;
+            score.add_memory(job, gpu, format, SURFACES)?;
+            score.add_hardware(job, format);
+        } else if job.machine.cores >= STRONG_CPU {
+            let pixels = job.source.frames.unwrap_or(u64::MAX).saturating_mul(format.size.area());
+            let short = pixels <= SHORT_JOB_PER_CORE * job.machine.cores as u64;
+            score.add_if(
+                format.size.area() <= SMALL_PICTURE,
+                "small video, strong CPU",
+                STRONG_CPU_GAIN,
+            );
+            score.add_if(short, "short video, strong CPU", STRONG_CPU_GAIN);
+        }
+        Ok(score)
+    }
+}
+
+pub(super) fn candidates(job: Job) -> Vec<Candidate> {
+    let of_row = |row: &DecoderRow| {
+        let places =
+            row.check_wanted(job).and_then(|()| row.places(job.machine).map_err(Exclusion::Absent));
+        Candidate::at_each(
+            job,
+            places,
+            |gpu| Part::Decoder(row.decoder, gpu),
+            |gpu| row.score(job, gpu),
+        )
+    };
+    DECODERS.iter().flat_map(of_row).collect()
+}

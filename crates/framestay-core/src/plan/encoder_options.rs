@@ -1,0 +1,116 @@
+//! Quality, rate and effort in each encoder's own terms, as FFmpeg options.
+
+use crate::codec::Codec;
+use crate::pixel::{Chroma, PixelFormat};
+use crate::settings::{Effort, Encoder, Rate, Settings};
+
+/// FFmpeg's `FF_QP2LAMBDA`: the unit of `global_quality` when the `qscale` flag is set.
+const LAMBDA_PER_STEP: f32 = 118.0;
+
+/// Frames between keyframes, which is x264's default. Several encoders' defaults are 12 or none.
+const KEYFRAME_INTERVAL: u32 = 250;
+
+type Options = Vec<(&'static str, String)>;
+
+/// The default and the highest rate factor of a codec, or `None` if it has no rate control.
+pub(super) fn rate_factors(codec: Codec) -> Option<(f32, f32)> {
+    match codec {
+        Codec::H264 => Some((23.0, 51.0)),
+        Codec::Hevc => Some((24.0, 51.0)),
+        Codec::Av1 | Codec::Vp9 => Some((31.0, 63.0)),
+        Codec::Prores | Codec::Ffv1 => None,
+    }
+}
+
+pub(super) fn options(
+    encoder: Encoder,
+    codec: Codec,
+    pixel: PixelFormat,
+    settings: &Settings,
+) -> Options {
+    let mut options: Options =
+        fixed(encoder, codec, pixel).iter().map(|&(key, value)| (key, value.into())).collect();
+    options.extend(effort(encoder, settings.effort).map(|(key, value)| (key, value.into())));
+
+    if let Some((default, highest)) = rate_factors(codec) {
+        options.push(("g", KEYFRAME_INTERVAL.to_string()));
+        options.extend(match settings.rate.unwrap_or(Rate::Crf(default)) {
+            Rate::Crf(factor) => quality(encoder, codec, factor, highest),
+            Rate::Bitrate(bitrate) => vec![("b", bitrate.0.to_string())],
+        });
+    }
+    options
+}
+
+fn fixed(
+    encoder: Encoder,
+    codec: Codec,
+    pixel: PixelFormat,
+) -> &'static [(&'static str, &'static str)] {
+    match (encoder, codec) {
+        // FFmpeg numbers ProRes's profiles alike for all its encoders: 2 is 422, and 4 is 4444.
+        (_, Codec::Prores) if pixel.chroma == Chroma::Yuv444 => &[("profile", "4")],
+        (_, Codec::Prores) => &[("profile", "2")],
+        // What archives ask for: version 3, every frame by itself, and a checksum on each slice.
+        (Encoder::Ffv1, _) => &[("level", "3"), ("g", "1"), ("slicecrc", "1")],
+        (Encoder::X265, _) => &[("x265-params", "log-level=error")],
+        (Encoder::Libvpx, _) => &[("deadline", "good"), ("row-mt", "1")],
+        (Encoder::Nvenc, _) => &[("rc", "vbr")],
+        (Encoder::MediaFoundation, _) => &[("hw_encoding", "1")],
+        _ => &[],
+    }
+}
+
+fn effort(encoder: Encoder, effort: Effort) -> Option<(&'static str, &'static str)> {
+    let (key, [fast, balanced, best]) = match encoder {
+        Encoder::X264 | Encoder::X265 | Encoder::Qsv => ("preset", ["veryfast", "medium", "slow"]),
+        Encoder::SvtAv1 => ("preset", ["10", "8", "5"]),
+        Encoder::Libvpx => ("cpu-used", ["5", "3", "1"]),
+        Encoder::Nvenc => ("preset", ["p2", "p5", "p7"]),
+        Encoder::Amf => ("quality", ["speed", "balanced", "quality"]),
+        Encoder::Vaapi => ("compression_level", ["7", "4", "1"]),
+        Encoder::VideoToolbox => ("prio_speed", ["1", "0", "0"]),
+        Encoder::MediaFoundation => ("compression_level", ["0", "50", "100"]),
+        Encoder::Ffv1 => ("coder", ["rice", "range_def", "range_tab"]),
+        Encoder::Prores => return None,
+    };
+    let value = match effort {
+        Effort::Fast => fast,
+        Effort::Balanced => balanced,
+        Effort::Best => best,
+    };
+    Some((key, value))
+}
+
+/// The nearest thing that each encoder has to a constant rate factor.
+fn quality(encoder: Encoder, codec: Codec, factor: f32, highest: f32) -> Options {
+    // Most of these read zero as "not set".
+    let on_scale = |top: f32| (factor / highest * top).round().max(1.0);
+    let quantiser =
+        on_scale(if matches!(codec, Codec::Av1 | Codec::Vp9) { 255.0 } else { 51.0 }).to_string();
+    let percent = 101.0 - on_scale(100.0);
+    let no_bitrate = ("b", "0".to_owned());
+
+    match encoder {
+        Encoder::X264 | Encoder::X265 => vec![("crf", factor.to_string())],
+        Encoder::SvtAv1 => vec![("crf", on_scale(63.0).to_string())],
+        Encoder::Libvpx => vec![("crf", factor.round().to_string()), no_bitrate],
+        Encoder::Nvenc => vec![("cq", on_scale(51.0).to_string()), no_bitrate],
+        Encoder::Qsv => vec![("global_quality", on_scale(51.0).to_string())],
+        Encoder::Vaapi => vec![("rc_mode", "CQP".into()), ("global_quality", quantiser)],
+        Encoder::Amf => {
+            let frame_types = ["qp_i", "qp_p", "qp_b"].map(|key| (key, quantiser.clone()));
+            [("rc", "cqp".into())].into_iter().chain(frame_types).collect()
+        }
+        Encoder::VideoToolbox => {
+            vec![
+                ("flags", "+qscale".into()),
+                ("global_quality", (percent * LAMBDA_PER_STEP).to_string()),
+            ]
+        }
+        Encoder::MediaFoundation => {
+            vec![("rate_control", "quality".into()), ("quality", percent.to_string())]
+        }
+        Encoder::Prores | Encoder::Ffv1 => Vec::new(),
+    }
+}

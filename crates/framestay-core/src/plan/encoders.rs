@@ -1,0 +1,281 @@
+//! The table of encoders, and their scores.
+
+use super::{Candidate, Exclusion, HardwareApi, Job, Machine, Part, Platform, Score, Vendor};
+use crate::codec::Codec::{self, *};
+use crate::pixel::Chroma::{self, *};
+use crate::pixel::PixelFormat;
+use crate::settings::{Effort, Encoder};
+use crate::size::MAX_SIDE;
+use Platform::{Linux, MacOs, Windows};
+use std::ops::RangeInclusive;
+
+const SOFTWARE_SCORE: i32 = 40;
+
+/// Input, look-ahead and reference frames.
+const SURFACES: u64 = 32;
+
+/// The memory that an encoder is handed frames in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EncoderInput {
+    /// System memory, read by the CPU.
+    Host,
+    /// System memory, which the encoder's own driver uploads. It is told its GPU through the API, if any.
+    Uploaded(Option<HardwareApi>),
+    /// Surfaces of this API.
+    Surface(HardwareApi),
+}
+
+/// One of FFmpeg's encoders, with the most that its newer hardware takes.
+#[derive(Debug, PartialEq)]
+pub struct Variant {
+    /// What it writes.
+    pub codec: Codec,
+    /// FFmpeg's name for it.
+    pub name: &'static str,
+    /// A faster one to use under `--effort fast`.
+    pub faster: Option<&'static str>,
+    depth: u8,
+    chromas: &'static [Chroma],
+    sides: RangeInclusive<u32>,
+}
+
+const fn variant(
+    codec: Codec,
+    name: &'static str,
+    depth: u8,
+    chromas: &'static [Chroma],
+    sides: RangeInclusive<u32>,
+) -> Variant {
+    Variant { codec, name, faster: None, depth, chromas, sides }
+}
+
+/// One way to encode.
+#[derive(Debug)]
+pub struct EncoderRow {
+    /// Its name.
+    pub encoder: Encoder,
+    /// The memory that it is handed frames in.
+    pub input: EncoderInput,
+    /// One for each codec.
+    pub variants: &'static [Variant],
+    platforms: &'static [Platform],
+    vendors: &'static [Vendor],
+    score: i32,
+}
+
+const fn software(encoder: Encoder, variants: &'static [Variant]) -> EncoderRow {
+    EncoderRow {
+        encoder,
+        input: EncoderInput::Host,
+        variants,
+        platforms: Platform::ALL,
+        vendors: Vendor::ALL,
+        score: SOFTWARE_SCORE,
+    }
+}
+
+/// Every encoder.
+pub const ENCODERS: &[EncoderRow] = &[
+    EncoderRow {
+        encoder: Encoder::Nvenc,
+        input: EncoderInput::Surface(HardwareApi::Cuda),
+        variants: &[
+            variant(H264, "h264_nvenc", 8, &[Yuv420, Yuv444], 146..=4096),
+            variant(Hevc, "hevc_nvenc", 10, &[Yuv420, Yuv444], 130..=8192),
+            variant(Av1, "av1_nvenc", 10, &[Yuv420], 130..=8192),
+        ],
+        platforms: &[Linux, Windows],
+        vendors: &[Vendor::Nvidia],
+        score: 90,
+    },
+    EncoderRow {
+        encoder: Encoder::Qsv,
+        input: EncoderInput::Uploaded(Some(HardwareApi::Qsv)),
+        variants: &[
+            variant(H264, "h264_qsv", 8, &[Yuv420], 32..=4096),
+            variant(Hevc, "hevc_qsv", 10, &[Yuv420], 128..=8192),
+            variant(Av1, "av1_qsv", 10, &[Yuv420], 128..=8192),
+            variant(Vp9, "vp9_qsv", 10, &[Yuv420], 128..=8192),
+        ],
+        platforms: &[Linux, Windows],
+        vendors: &[Vendor::Intel],
+        score: 86,
+    },
+    EncoderRow {
+        encoder: Encoder::Amf,
+        input: EncoderInput::Uploaded(None),
+        variants: &[
+            variant(H264, "h264_amf", 8, &[Yuv420], 128..=4096),
+            variant(Hevc, "hevc_amf", 10, &[Yuv420], 128..=8192),
+            variant(Av1, "av1_amf", 10, &[Yuv420], 128..=8192),
+        ],
+        platforms: &[Linux, Windows],
+        vendors: &[Vendor::Amd],
+        score: 84,
+    },
+    EncoderRow {
+        encoder: Encoder::Vaapi,
+        input: EncoderInput::Surface(HardwareApi::Vaapi),
+        variants: &[
+            variant(H264, "h264_vaapi", 8, &[Yuv420], 128..=4096),
+            variant(Hevc, "hevc_vaapi", 10, &[Yuv420], 128..=8192),
+            variant(Av1, "av1_vaapi", 10, &[Yuv420], 128..=8192),
+            variant(Vp9, "vp9_vaapi", 10, &[Yuv420], 128..=8192),
+        ],
+        platforms: &[Linux],
+        vendors: &[Vendor::Intel, Vendor::Amd],
+        score: 82,
+    },
+    EncoderRow {
+        encoder: Encoder::VideoToolbox,
+        input: EncoderInput::Uploaded(None),
+        variants: &[
+            variant(H264, "h264_videotoolbox", 8, &[Yuv420], 64..=4096),
+            variant(Hevc, "hevc_videotoolbox", 10, &[Yuv420], 64..=8192),
+            variant(Prores, "prores_videotoolbox", 10, &[Yuv422], 64..=8192),
+        ],
+        platforms: &[MacOs],
+        vendors: Vendor::ALL,
+        score: 80,
+    },
+    EncoderRow {
+        encoder: Encoder::MediaFoundation,
+        input: EncoderInput::Uploaded(None),
+        variants: &[
+            variant(H264, "h264_mf", 8, &[Yuv420], 64..=4096),
+            variant(Hevc, "hevc_mf", 8, &[Yuv420], 64..=8192),
+        ],
+        platforms: &[Windows],
+        vendors: Vendor::ALL,
+        score: 60,
+    },
+    software(Encoder::X264, &[variant(H264, "libx264", 10, Chroma::ALL, 1..=MAX_SIDE)]),
+    software(Encoder::X265, &[variant(Hevc, "libx265", 12, Chroma::ALL, 16..=MAX_SIDE)]),
+    software(Encoder::SvtAv1, &[variant(Av1, "libsvtav1", 10, &[Yuv420], 64..=MAX_SIDE)]),
+    software(Encoder::Libvpx, &[variant(Vp9, "libvpx-vp9", 12, Chroma::ALL, 1..=MAX_SIDE)]),
+    software(
+        Encoder::Prores,
+        &[Variant {
+            faster: Some("prores_aw"),
+            ..variant(Prores, "prores_ks", 10, &[Yuv422, Yuv444], 1..=MAX_SIDE)
+        }],
+    ),
+    software(Encoder::Ffv1, &[variant(Ffv1, "ffv1", 16, Chroma::ALL, 1..=MAX_SIDE)]),
+];
+
+impl Variant {
+    /// Whether its table entry allows these samples.
+    pub(super) fn takes(&self, pixel: PixelFormat) -> bool {
+        pixel.depth <= self.depth && self.chromas.contains(&pixel.chroma)
+    }
+
+    /// The name of the FFmpeg encoder to open.
+    pub(super) fn name_for(&self, job: Job) -> &'static str {
+        let faster = self.faster.filter(|name| job.machine.ffmpeg.encoder(name).is_some());
+        faster.filter(|_| job.settings.effort == Effort::Fast).unwrap_or(self.name)
+    }
+}
+
+impl EncoderRow {
+    /// The row of `encoder`.
+    pub fn of(encoder: Encoder) -> &'static Self {
+        ENCODERS.iter().find(|row| row.encoder == encoder).expect("every encoder has a row")
+    }
+
+    /// Its variant for `codec`.
+    pub fn variant(&self, codec: Codec) -> Option<&'static Variant> {
+        self.variants.iter().find(|variant| variant.codec == codec)
+    }
+
+    /// The GPUs that it can run on (`None` is the CPU), or why the machine lacks it.
+    pub fn places(&self, machine: &Machine) -> Result<Vec<Option<usize>>, String> {
+        let needs_cuda = self.input == EncoderInput::Surface(HardwareApi::Cuda);
+        let places = match self.input {
+            EncoderInput::Host => vec![None],
+            _ => machine
+                .gpus_for(self.platforms, self.vendors, needs_cuda)?
+                .into_iter()
+                .map(Some)
+                .collect(),
+        };
+        self.built(machine).next().map(|_| places).ok_or_else(|| not_built(self.variants[0].name))
+    }
+
+    /// The variants that the machine's FFmpeg has.
+    pub fn built(&self, machine: &Machine) -> impl Iterator<Item = &'static Variant> {
+        self.variants.iter().filter(|variant| machine.ffmpeg.encoder(variant.name).is_some())
+    }
+
+    /// How the job's samples are arranged for this encoder: as they arrive if it takes them so,
+    /// which saves a copy.
+    pub(super) fn pixel_format(
+        &self,
+        job: Job,
+        variant: &Variant,
+        arriving: PixelFormat,
+    ) -> Option<PixelFormat> {
+        let planar = job.target.format.pixel;
+        let listed = &job.machine.ffmpeg.encoder(variant.name_for(job))?.formats;
+        match self.input {
+            EncoderInput::Host => {
+                [arriving, planar].into_iter().find(|format| listed.contains(format))
+            }
+            EncoderInput::Uploaded(_) => {
+                Some(planar.for_hardware()).filter(|format| listed.contains(format))
+            }
+            EncoderInput::Surface(_) => Some(planar.for_hardware()),
+        }
+    }
+
+    fn score(&self, job: Job, variant: &Variant, gpu: Option<usize>) -> Result<Score, Exclusion> {
+        let format = job.target.format;
+        let (codec, size, pixel) = (variant.codec, format.size, format.pixel);
+        if job.machine.ffmpeg.encoder(variant.name).is_none() {
+            return Err(Exclusion::Absent(not_built(variant.name)));
+        }
+        if !variant.takes(pixel) || self.pixel_format(job, variant, pixel).is_none() {
+            return Err(Exclusion::Unfit(format!("it does not encode {pixel} {codec}")));
+        }
+        if !(variant.sides.contains(&size.width) && variant.sides.contains(&size.height)) {
+            let (least, most) = (variant.sides.start(), variant.sides.end());
+            return Err(Exclusion::Unfit(format!(
+                "it encodes {codec} with sides from {least} to {most}, not {size}"
+            )));
+        }
+
+        let mut score = Score::new(self.score);
+        if let Some(gpu) = gpu {
+            score.add_memory(job, gpu, format, SURFACES)?;
+            score.add_hardware(job, format);
+        }
+        Ok(score)
+    }
+
+    fn candidates(&self, job: Job, variant: &Variant) -> Vec<Candidate> {
+        let places = Exclusion::unless_allowed(self.encoder, job.settings.encoder)
+            .and_then(|()| {
+                if self.input == EncoderInput::Host {
+                    Ok(())
+                } else {
+                    Exclusion::unless_hardware_allowed(job)
+                }
+            })
+            .and_then(|()| self.places(job.machine).map_err(Exclusion::Absent));
+        Candidate::at_each(
+            job,
+            places,
+            |gpu| Part::Encoder(self.encoder, gpu),
+            |gpu| self.score(job, variant, gpu),
+        )
+    }
+}
+
+fn not_built(name: &str) -> String {
+    format!("this FFmpeg was built without {name}; install a build that has it")
+}
+
+/// The candidates among the encoders of the job's codec.
+pub(super) fn candidates(job: Job) -> Vec<Candidate> {
+    let of_row = |row: &EncoderRow| Some(row.candidates(job, row.variant(job.target.codec)?));
+    ENCODERS.iter().filter_map(of_row).flatten().collect()
+}

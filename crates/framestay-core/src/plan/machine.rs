@@ -1,0 +1,234 @@
+//! A description of a machine: its processors, its GPUs and its build of FFmpeg.
+
+use crate::codec::HardwareCodec;
+use crate::pixel::PixelFormat;
+use crate::settings::{Bridge, Decoder, Encoder};
+
+named! {
+    /// An operating system.
+    pub enum Platform {
+        /// Linux, and other systems like it.
+        Linux = "Linux",
+        /// Windows.
+        Windows = "Windows",
+        /// macOS.
+        MacOs = "macOS",
+    }
+}
+
+named! {
+    /// A maker of GPUs.
+    pub enum Vendor {
+        /// NVIDIA.
+        Nvidia = "NVIDIA",
+        /// Intel.
+        Intel = "Intel",
+        /// AMD.
+        Amd = "AMD",
+        /// Apple.
+        Apple = "Apple",
+        /// Any other.
+        Other = "other",
+    }
+}
+
+impl Vendor {
+    /// The vendor with this PCI identifier.
+    pub fn from_pci(id: u32) -> Self {
+        match id {
+            0x10de => Self::Nvidia,
+            0x8086 => Self::Intel,
+            0x1002 => Self::Amd,
+            0x106b => Self::Apple,
+            _ => Self::Other,
+        }
+    }
+}
+
+named! {
+    /// What sort of device a GPU is.
+    pub enum GpuKind {
+        /// A card with its own memory.
+        Discrete = "discrete",
+        /// Part of the processor.
+        Integrated = "integrated",
+        /// An emulation on the CPU, such as lavapipe.
+        Software = "software",
+    }
+}
+
+named! {
+    /// One of FFmpeg's hardware APIs, by FFmpeg's name.
+    pub enum HardwareApi {
+        /// NVIDIA's CUDA.
+        Cuda = "cuda",
+        /// The Video Acceleration API.
+        Vaapi = "vaapi",
+        /// Intel Quick Sync.
+        Qsv = "qsv",
+        /// Direct3D 11.
+        D3d11va = "d3d11va",
+        /// Direct3D 12.
+        D3d12va = "d3d12va",
+        /// Apple's VideoToolbox.
+        VideoToolbox = "videotoolbox",
+        /// Vulkan Video.
+        Vulkan = "vulkan",
+    }
+}
+
+/// How much a GPU's driver lets our kernels share with CUDA.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sharing {
+    /// Nothing.
+    Nothing,
+    /// Buffers.
+    Memory,
+    /// Buffers and timeline semaphores.
+    MemoryAndSemaphores,
+}
+
+/// One GPU, with all the APIs that see it.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    /// Its product name.
+    pub name: String,
+    /// Its maker.
+    pub vendor: Vendor,
+    /// What sort of device it is.
+    pub kind: GpuKind,
+    /// Bytes of its memory that are free, if that is known.
+    pub free_memory: Option<u64>,
+    /// Whether a monitor is attached.
+    pub drives_display: bool,
+    /// What kernels on it can share, or why they cannot run on it and what would help.
+    pub kernels: Result<Sharing, String>,
+    /// Whether CUDA sees it, or why not and what would help.
+    pub cuda: Result<(), String>,
+}
+
+/// One of the encoders in a build of FFmpeg.
+#[derive(Clone, Debug)]
+pub struct BuiltEncoder {
+    /// FFmpeg's name for it.
+    pub name: &'static str,
+    /// The formats in system memory that it says it takes.
+    pub formats: Vec<PixelFormat>,
+}
+
+/// What the linked FFmpeg was built with.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    /// The codecs that it can decode through each hardware API.
+    pub decoders: Vec<(HardwareApi, HardwareCodec)>,
+    /// Those of its encoders that Framestay knows.
+    pub encoders: Vec<BuiltEncoder>,
+}
+
+impl Build {
+    /// The encoder of this name.
+    pub fn encoder(&self, name: &str) -> Option<&BuiltEncoder> {
+        self.encoders.iter().find(|encoder| encoder.name == name)
+    }
+}
+
+/// A part of a route that can fail to open. GPUs are indices into [`Machine::gpus`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// A decoder, on a GPU unless it is software.
+    Decoder(Decoder, Option<usize>),
+    /// The GPU kernels, on a GPU unless there is none.
+    GpuFilters(Option<usize>),
+    /// The CPU route.
+    CpuFilters,
+    /// A rung of the bridge ladder.
+    Bridge(Bridge),
+    /// An encoder, on a GPU unless it is software.
+    Encoder(Encoder, Option<usize>),
+}
+
+impl Part {
+    /// The stage of the route that this is a candidate for.
+    pub fn role(self) -> &'static str {
+        match self {
+            Self::Decoder(..) => "decoder",
+            Self::GpuFilters(_) | Self::CpuFilters => "filters",
+            Self::Bridge(_) => "bridge",
+            Self::Encoder(..) => "encoder",
+        }
+    }
+
+    /// The name that forces it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Decoder(decoder, _) => decoder.name(),
+            Self::GpuFilters(_) => "gpu",
+            Self::CpuFilters => "cpu",
+            Self::Bridge(bridge) => bridge.name(),
+            Self::Encoder(encoder, _) => encoder.name(),
+        }
+    }
+
+    /// The GPU that it runs on.
+    pub fn gpu(self) -> Option<usize> {
+        match self {
+            Self::Decoder(_, gpu) | Self::GpuFilters(gpu) | Self::Encoder(_, gpu) => gpu,
+            Self::CpuFilters | Self::Bridge(_) => None,
+        }
+    }
+}
+
+/// A part that was tried for this job and did not open.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// What was tried.
+    pub part: Part,
+    /// What it said.
+    pub reason: String,
+}
+
+/// All that planning knows about a machine.
+#[derive(Clone, Debug)]
+pub struct Machine {
+    /// Its operating system.
+    pub platform: Platform,
+    /// The CPU threads that this process may use.
+    pub cores: usize,
+    /// Its GPUs, software adapters included.
+    pub gpus: Vec<Gpu>,
+    /// Its FFmpeg.
+    pub ffmpeg: Build,
+    /// What has already failed to open for this job.
+    pub failures: Vec<Failure>,
+}
+
+impl Machine {
+    /// The real GPUs that a video back end can run on, or why there are none.
+    pub(super) fn gpus_for(
+        &self,
+        platforms: &[Platform],
+        vendors: &[Vendor],
+        needs_cuda: bool,
+    ) -> Result<Vec<usize>, String> {
+        if !platforms.contains(&self.platform) {
+            return Err(format!("not available on {}", self.platform));
+        }
+
+        let fitting = || {
+            let real =
+                self.gpus.iter().enumerate().filter(|(_, gpu)| gpu.kind != GpuKind::Software);
+            real.filter(|(_, gpu)| vendors.contains(&gpu.vendor))
+        };
+        let usable = fitting().filter(|(_, gpu)| !needs_cuda || gpu.cuda.is_ok());
+        let usable: Vec<_> = usable.map(|(index, _)| index).collect();
+        match fitting().find_map(|(_, gpu)| gpu.cuda.clone().err()) {
+            _ if !usable.is_empty() => Ok(usable),
+            Some(why_no_cuda) => Err(why_no_cuda),
+            None if vendors == Vendor::ALL => Err("no GPU was found".into()),
+            None => {
+                let names: Vec<_> = vendors.iter().map(|vendor| vendor.name()).collect();
+                Err(format!("no {} GPU was found", names.join(" or ")))
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Planning: from a stream, a machine and a request to a route, with every candidate's score.
+//!
+//! There is no I/O here, so tests can describe any machine. When a part of a route fails to open,
+//! the caller adds it to [`Machine::failures`] and plans again.
+
+mod bridges;
+mod candidate;
+mod decoders;
+mod encoder_options;
+mod encoders;
+mod filters;
+mod machine;
+mod route;
+mod target;
+
+pub use bridges::bridge_support;
+pub use candidate::{Candidate, Exclusion, Score};
+pub use decoders::{DECODERS, DecoderRow};
+pub use encoders::{ENCODERS, EncoderInput, EncoderRow, Variant};
+pub use machine::{
+    Build, BuiltEncoder, Failure, Gpu, GpuKind, HardwareApi, Machine, Part, Platform, Sharing,
+    Vendor,
+};
+pub use route::{EncoderSetup, Filters, Plan, Route, StepDown, plan};
+pub use target::{Target, check_settings};
+
+use crate::codec::Container;
+use crate::color::HdrMetadata;
+use crate::orientation::Orientation;
+use crate::pixel::PictureFormat;
+use crate::settings::Settings;
+use crate::time::Fraction;
+
+/// The facts about a video stream that planning needs.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// FFmpeg's name for the codec.
+    pub codec: String,
+    /// The first frame's format, as the kernels will see it.
+    pub format: PictureFormat,
+    /// The name of the decoded pixel format, if it must be converted on the CPU first.
+    pub converted_from: Option<String>,
+    /// The static HDR metadata.
+    pub hdr: HdrMetadata,
+    /// What turns the picture upright.
+    pub orientation: Orientation,
+    /// A stored pixel's width over its height.
+    pub pixel_aspect: Fraction,
+    /// About how many frames the job has, if that is known.
+    pub frames: Option<u64>,
+}
+
+/// Where the finished frames go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sink {
+    /// To an encoder and a file.
+    File(Container),
+    /// Nowhere, after being made as for an MP4 file.
+    Discard,
+    /// To the GPU that drives the display.
+    Screen,
+}
+
+/// What is asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// The user's choices.
+    pub settings: &'a Settings,
+    /// Where the frames go.
+    pub sink: Sink,
+}
+
+/// Why there is no route.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PlanError {
+    /// The request cannot be met on any machine.
+    #[error("{0}")]
+    Impossible(String),
+    /// This machine lacks what the request needs.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+/// What every part of the planner looks at.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    source: &'a Source,
+    target: &'a Target,
+    machine: &'a Machine,
+    settings: &'a Settings,
+    sink: Sink,
+}

@@ -1,0 +1,320 @@
+//! Choosing decoder, filters, bridge and encoder together.
+//!
+//! Each candidate has a score of its own, and more points come from how it joins its neighbours.
+//! The route is the combination with the highest sum.
+
+use super::encoder_options::options;
+use super::{
+    Candidate, EncoderInput, EncoderRow, Exclusion, Job, Machine, Part, PlanError, Request, Sink,
+    Source, Target, bridges, decoders, encoders, filters,
+};
+use crate::pixel::PictureFormat;
+use crate::settings::{Bridge, Decoder, Encoder, Hwaccel};
+use std::cmp::Reverse;
+
+const NO_BRIDGE_GAIN: i32 = 15;
+const CROSS_GPU_COST: i32 = -25;
+
+/// Where pictures are processed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Filters {
+    /// Nowhere: they need nothing.
+    None,
+    /// On the CPU.
+    Cpu,
+    /// On this GPU.
+    Gpu(usize),
+}
+
+impl Filters {
+    /// `none`, `cpu` or `gpu`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Cpu => "cpu",
+            Self::Gpu(_) => "gpu",
+        }
+    }
+}
+
+/// How to open the chosen encoder.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EncoderSetup {
+    /// Which it is.
+    pub encoder: Encoder,
+    /// Its GPU, if it is hardware.
+    pub gpu: Option<usize>,
+    /// The memory that it is handed frames in.
+    pub input: EncoderInput,
+    /// FFmpeg's name for it.
+    pub name: &'static str,
+    /// FFmpeg's options for it.
+    pub options: Vec<(&'static str, String)>,
+}
+
+/// The way that a job's frames take.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Route {
+    /// The decoder.
+    pub decoder: Decoder,
+    /// Its GPU, if it is hardware.
+    pub decoder_gpu: Option<usize>,
+    /// The bridge, unless no frame changes memory.
+    pub bridge: Option<Bridge>,
+    /// Where pictures are processed.
+    pub filters: Filters,
+    /// The encoder, if the frames go to a file.
+    pub encoder: Option<EncoderSetup>,
+    /// The output, arranged as the encoder takes it.
+    pub target: Target,
+}
+
+/// A better part that the machine has and the job could not use.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StepDown {
+    /// What was passed over.
+    pub from: Part,
+    /// What took its place.
+    pub to: Part,
+    /// Why.
+    pub reason: String,
+}
+
+/// A route and the reasons for it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plan {
+    /// The best route.
+    pub route: Route,
+    /// For each stage that the job has, its candidates from best to worst; the first was chosen.
+    pub ranking: Vec<Vec<Candidate>>,
+    /// What had to be passed over.
+    pub step_downs: Vec<StepDown>,
+}
+
+/// One combination of the stages that can run in different places.
+#[derive(Clone, Copy)]
+pub(super) struct Stages {
+    pub decoder: Part,
+    pub filters: Option<Part>,
+    pub encoder: Option<Part>,
+}
+
+impl Stages {
+    fn with(self, part: Part) -> Self {
+        match part {
+            Part::Decoder(..) => Self { decoder: part, ..self },
+            Part::GpuFilters(_) | Part::CpuFilters => Self { filters: Some(part), ..self },
+            Part::Encoder(..) => Self { encoder: Some(part), ..self },
+            Part::Bridge(_) => self,
+        }
+    }
+
+    /// Whether NVDEC or NVENC on `gpu` is part of it.
+    pub fn uses_cuda_on(self, gpu: usize) -> bool {
+        self.decoder == Part::Decoder(Decoder::Nvdec, Some(gpu))
+            || self.encoder == Some(Part::Encoder(Encoder::Nvenc, Some(gpu)))
+    }
+
+    /// Whether the decoder's frames reach the next stage without passing between host and GPU.
+    fn decoder_needs_no_bridge(self, job: Job) -> bool {
+        match (self.decoder, self.filters.or(self.encoder)) {
+            (_, None) => job.sink == Sink::Discard,
+            (Part::Decoder(Decoder::Nvdec, from), Some(Part::Encoder(Encoder::Nvenc, to))) => {
+                from == to
+            }
+            (Part::Decoder(Decoder::Nvdec, from), Some(Part::GpuFilters(Some(to)))) => {
+                from == Some(to)
+                    && bridges::bridge_support(Bridge::CpuWait, &job.machine.gpus[to]).is_ok()
+            }
+            (decoder, Some(next)) => decoder.gpu().is_none() && next.gpu().is_none(),
+        }
+    }
+
+    fn needs_bridge(self, job: Job) -> bool {
+        let gpu_filters = matches!(self.filters, Some(Part::GpuFilters(_)));
+        let uploads = self.filters.is_some() && self.encoder.and_then(Part::gpu).is_some();
+        gpu_filters || uploads || !self.decoder_needs_no_bridge(job)
+    }
+
+    /// The points from how the stages join, each with the two parts that it concerns.
+    fn links(self, job: Job) -> Vec<([Part; 2], &'static str, i32)> {
+        let parts = [Some(self.decoder), self.filters, self.encoder];
+        let on_gpus: Vec<_> =
+            parts.into_iter().flatten().filter(|part| part.gpu().is_some()).collect();
+        let mut links = Vec::new();
+
+        if self.decoder_needs_no_bridge(job) {
+            links.push(([self.decoder; 2], "frames need no bridge", NO_BRIDGE_GAIN));
+        }
+        for pair in on_gpus.windows(2).filter(|pair| pair[0].gpu() != pair[1].gpu()) {
+            links.push(([pair[0], pair[1]], "copy between two GPUs", CROSS_GPU_COST));
+        }
+
+        let display = job.machine.gpus.iter().position(|gpu| gpu.drives_display);
+        if let (Sink::Screen, Some(_), Some(&last)) = (job.sink, display, on_gpus.last())
+            && last.gpu().is_some_and(|gpu| !job.machine.gpus[gpu].drives_display)
+        {
+            links.push(([last; 2], "copy to the display's GPU", CROSS_GPU_COST));
+        }
+        links
+    }
+}
+
+/// Finds the best route for a job.
+pub fn plan(source: &Source, machine: &Machine, request: Request) -> Result<Plan, PlanError> {
+    let target = Target::new(source, request)?;
+    let job =
+        Job { source, target: &target, machine, settings: request.settings, sink: request.sink };
+
+    // A forced bridge that only leads to the kernels makes them run, if only to rearrange samples.
+    let filtered = target.needs_filters || job.settings.bridge.is_some_and(bridges::shares_memory);
+    let decoders = decoders::candidates(job);
+    let filters = filtered.then(|| filters::candidates(job));
+    let encoders = matches!(job.sink, Sink::File(_)).then(|| encoders::candidates(job));
+
+    let stages = best_stages(job, &decoders, filters.as_deref(), encoders.as_deref())?;
+    if job.settings.hwaccel == Hwaccel::On
+        && stages.decoder.gpu().or(stages.encoder.and_then(Part::gpu)).is_none()
+    {
+        let all: Vec<_> = decoders.iter().chain(encoders.iter().flatten()).cloned().collect();
+        return Err(unavailable(
+            "hwaccel is on, but no hardware decoder or encoder can do this job",
+            &all,
+        ));
+    }
+
+    let bridges = stages.needs_bridge(job).then(|| bridges::candidates(job, stages));
+    let bridge = match bridges.as_deref().map(usable).transpose()?.as_deref() {
+        Some([(Part::Bridge(best), _), ..]) => Some(*best),
+        _ => None,
+    };
+
+    let lists = [Some(decoders), bridges, filters, encoders].into_iter().flatten();
+    let ranking: Vec<_> = lists.map(|list| rank(job, stages, list)).collect();
+    let step_downs = ranking.iter().flat_map(|list| step_downs(list)).collect();
+    Ok(Plan { route: route(job, stages, bridge), ranking, step_downs })
+}
+
+fn best_stages(
+    job: Job,
+    decoders: &[Candidate],
+    filters: Option<&[Candidate]>,
+    encoders: Option<&[Candidate]>,
+) -> Result<Stages, PlanError> {
+    let start = |(decoder, points)| (Stages { decoder, filters: None, encoder: None }, points);
+    let mut combinations: Vec<_> = usable(decoders)?.into_iter().map(start).collect();
+    for list in [filters, encoders].into_iter().flatten() {
+        let parts = usable(list)?;
+        let extend = |&(stages, sum): &(Stages, i32)| {
+            parts.iter().map(move |&(part, points)| (stages.with(part), sum + points))
+        };
+        combinations = combinations.iter().flat_map(extend).collect();
+    }
+
+    // Of equals the first wins, so the tables' order settles ties.
+    let total = |(stages, sum): &(Stages, i32)| {
+        sum + stages.links(job).iter().map(|link| link.2).sum::<i32>()
+    };
+    let best = combinations.into_iter().min_by_key(|combination| Reverse(total(combination)));
+    Ok(best.expect("every stage has a usable candidate").0)
+}
+
+/// The candidates that are not out, with their scores. There is at least one.
+fn usable(candidates: &[Candidate]) -> Result<Vec<(Part, i32)>, PlanError> {
+    let scored =
+        |candidate: &Candidate| Some((candidate.part, candidate.verdict.as_ref().ok()?.total()));
+    let usable: Vec<_> = candidates.iter().filter_map(scored).collect();
+    match candidates.first() {
+        Some(first) if usable.is_empty() => {
+            Err(unavailable(&format!("no {} can do this job", first.part.role()), candidates))
+        }
+        _ => Ok(usable),
+    }
+}
+
+fn unavailable(summary: &str, candidates: &[Candidate]) -> PlanError {
+    let excluded = || {
+        candidates
+            .iter()
+            .filter_map(|candidate| Some((candidate.part, candidate.verdict.as_ref().err()?)))
+    };
+    let wanted = |exclusion: &Exclusion| !matches!(exclusion, Exclusion::Unwanted(_));
+    let any_wanted = excluded().any(|(_, exclusion)| wanted(exclusion));
+
+    let telling = excluded().filter(|(_, exclusion)| wanted(exclusion) || !any_wanted);
+    let lines = telling.map(|(part, exclusion)| {
+        format!("\n  {} {}: {}", part.role(), part.name(), exclusion.reason())
+    });
+    PlanError::Unavailable(format!("{summary}:{}", lines.collect::<String>()))
+}
+
+/// Adds the points that each candidate would get beside the other chosen stages, and sorts.
+fn rank(job: Job, chosen: Stages, mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    for Candidate { part, verdict } in &mut candidates {
+        let Ok(score) = verdict else { continue };
+        for (parts, reason, points) in chosen.with(*part).links(job) {
+            score.add_if(parts.contains(part), reason, points);
+        }
+    }
+
+    let parts = [Some(chosen.decoder), chosen.filters, chosen.encoder];
+    candidates.sort_by_key(|candidate| {
+        Reverse((
+            parts.contains(&Some(candidate.part)),
+            candidate.verdict.as_ref().ok().map(|score| score.total()),
+        ))
+    });
+    candidates
+}
+
+/// The unfit candidates of a ranked list that would normally come before the chosen one.
+fn step_downs(ranked: &[Candidate]) -> Vec<StepDown> {
+    let to = ranked[0].part;
+    let is_better = |part: Part| match (part, to) {
+        (Part::Bridge(rung), Part::Bridge(chosen)) => (rung as u8) < (chosen as u8),
+        _ => part.gpu().is_some(),
+    };
+
+    let step = |candidate: &Candidate| match &candidate.verdict {
+        Err(Exclusion::Unfit(reason)) if is_better(candidate.part) => {
+            Some(StepDown { from: candidate.part, to, reason: reason.clone() })
+        }
+        _ => None,
+    };
+    ranked.iter().filter_map(step).collect()
+}
+
+fn route(job: Job, stages: Stages, bridge: Option<Bridge>) -> Route {
+    let Part::Decoder(decoder, decoder_gpu) = stages.decoder else {
+        unreachable!("only decoders stand first")
+    };
+    let filters =
+        stages.filters.map_or(Filters::None, |part| part.gpu().map_or(Filters::Cpu, Filters::Gpu));
+    let mut target = *job.target;
+
+    let planar = target.format.pixel;
+    let arriving = if filters == Filters::None && decoder_gpu.is_some() {
+        planar.for_hardware()
+    } else {
+        planar
+    };
+    let mut pixel = arriving;
+    let mut setup = None;
+    if let Some(Part::Encoder(encoder, gpu)) = stages.encoder {
+        let row = EncoderRow::of(encoder);
+        let variant = row.variant(target.codec).expect("candidates write the job's codec");
+        pixel =
+            row.pixel_format(job, variant, arriving).expect("candidates take the job's samples");
+        let options = options(encoder, target.codec, pixel, job.settings);
+        setup = Some(EncoderSetup {
+            encoder,
+            gpu,
+            input: row.input,
+            name: variant.name_for(job),
+            options,
+        });
+    }
+
+    target.format = PictureFormat { pixel, ..target.format };
+    Route { decoder, decoder_gpu, bridge, filters, encoder: setup, target }
+}

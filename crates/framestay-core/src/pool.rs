@@ -1,0 +1,214 @@
+//! Bounded pools whose slots return themselves.
+//!
+//! An empty pool is back-pressure: the stage that wants a slot waits until a later stage drops one.
+
+use parking_lot::{Condvar, Mutex};
+use std::collections::VecDeque;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+/// How soon a waiting thread notices that its pool's generation has ended.
+const RETIREMENT_CHECK: Duration = Duration::from_millis(20);
+
+/// One life of a device or a job. Its pools die when it is retired. Clones share their fate.
+#[derive(Clone, Debug, Default)]
+pub struct Generation {
+    retired: Arc<AtomicBool>,
+    parents: Vec<Generation>,
+}
+
+impl Generation {
+    /// A generation that also ends when either of these does.
+    pub fn within(first: &Self, second: &Self) -> Self {
+        Self { retired: Arc::default(), parents: vec![first.clone(), second.clone()] }
+    }
+
+    /// Ends the generation, for good.
+    pub fn retire(&self) {
+        self.retired.store(true, Ordering::Release);
+    }
+
+    /// Whether it has ended.
+    pub fn is_retired(&self) -> bool {
+        self.retired.load(Ordering::Acquire) || self.parents.iter().any(Self::is_retired)
+    }
+}
+
+/// Why a pool gave no slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PoolError {
+    /// Every slot stayed in use for the whole time limit.
+    #[error("no frame buffer came free in time")]
+    TimedOut,
+    /// The device or job that the pool belongs to is gone.
+    #[error("the frame buffers' device or job has ended")]
+    Retired,
+}
+
+struct Shelf<T> {
+    idle: VecDeque<T>,
+    /// Items that exist or are being made, idle or not.
+    made: usize,
+}
+
+struct Shared<T> {
+    shelf: Mutex<Shelf<T>>,
+    returned: Condvar,
+    capacity: usize,
+    generation: Generation,
+}
+
+/// At most `capacity` reusable items. The one that has rested longest is handed out first, as it
+/// is the least likely to have GPU work still pending.
+pub struct Pool<T>(Arc<Shared<T>>);
+
+impl<T> Pool<T> {
+    /// An empty pool, which makes items only as they are needed.
+    pub fn new(capacity: usize, generation: Generation) -> Self {
+        Self::with_items(VecDeque::new(), capacity, generation)
+    }
+
+    /// A full pool of these items.
+    pub fn filled(items: Vec<T>, generation: Generation) -> Self {
+        let capacity = items.len();
+        Self::with_items(items.into(), capacity, generation)
+    }
+
+    fn with_items(idle: VecDeque<T>, capacity: usize, generation: Generation) -> Self {
+        let shelf = Mutex::new(Shelf { made: idle.len(), idle });
+        Self(Arc::new(Shared { shelf, returned: Condvar::new(), capacity, generation }))
+    }
+
+    /// Takes an idle item, or makes one if there is room, or waits up to `limit` for one to return.
+    pub fn acquire<E: From<PoolError>>(
+        &self,
+        limit: Duration,
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Slot<T>, E> {
+        let deadline = Instant::now() + limit;
+        let mut shelf = self.0.shelf.lock();
+        let item = loop {
+            if self.0.generation.is_retired() {
+                return Err(PoolError::Retired.into());
+            }
+            if let Some(item) = shelf.idle.pop_front() {
+                break Some(item);
+            }
+            if shelf.made < self.0.capacity {
+                shelf.made += 1;
+                break None;
+            }
+            if Instant::now() >= deadline {
+                return Err(PoolError::TimedOut.into());
+            }
+            self.0.returned.wait_until(&mut shelf, deadline.min(Instant::now() + RETIREMENT_CHECK));
+        };
+        drop(shelf);
+
+        // The slot exists before its item does, so that a failure to make one gives the room back.
+        let mut slot = Slot { item, pool: Arc::clone(&self.0) };
+        if slot.item.is_none() {
+            slot.item = Some(make()?);
+        }
+        Ok(slot)
+    }
+
+    /// The number of slots that are out.
+    pub fn in_use(&self) -> usize {
+        let shelf = self.0.shelf.lock();
+        shelf.made - shelf.idle.len()
+    }
+}
+
+/// The right to use one of a pool's items. Dropping it returns the item, or destroys it if the
+/// pool's generation has ended.
+pub struct Slot<T> {
+    item: Option<T>,
+    pool: Arc<Shared<T>>,
+}
+
+impl<T> Deref for Slot<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.item.as_ref().expect("a slot that was handed out has its item")
+    }
+}
+
+impl<T> DerefMut for Slot<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.item.as_mut().expect("a slot that was handed out has its item")
+    }
+}
+
+impl<T> Drop for Slot<T> {
+    fn drop(&mut self) {
+        let reusable = self.item.take().filter(|_| !self.pool.generation.is_retired());
+        let mut shelf = self.pool.shelf.lock();
+        match reusable {
+            Some(item) => shelf.idle.push_back(item),
+            None => shelf.made -= 1,
+        }
+        self.pool.returned.notify_one();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::thread;
+
+    const LONG: Duration = Duration::from_secs(60);
+
+    fn take<T: Default>(pool: &Pool<T>, limit: Duration) -> Result<Slot<T>, PoolError> {
+        pool.acquire(limit, || Ok(T::default()))
+    }
+
+    #[test]
+    fn a_full_pool_makes_the_next_user_wait_for_a_drop() {
+        let pool = Pool::<u8>::new(1, Generation::default());
+        let mut first = take(&pool, LONG).unwrap();
+        *first = 7;
+        assert_eq!(take(&pool, Duration::ZERO).err(), Some(PoolError::TimedOut));
+
+        thread::spawn(move || drop(first));
+        assert_eq!(*take(&pool, LONG).unwrap(), 7);
+    }
+
+    #[test]
+    fn slots_return_after_a_panic_or_a_failure_to_make_an_item() {
+        let pool = Pool::<u8>::new(1, Generation::default());
+        assert!(pool.acquire(LONG, || Err(PoolError::Retired)).is_err());
+        assert_eq!(pool.in_use(), 0);
+
+        let slot = take(&pool, LONG).unwrap();
+        assert!(thread::spawn(move || panic!("{}", *slot)).join().is_err());
+        assert_eq!(pool.in_use(), 0);
+    }
+
+    #[test]
+    fn the_item_that_rested_longest_goes_first() {
+        let pool = Pool::filled(vec![1, 2], Generation::default());
+        let order = [(); 3].map(|()| *take(&pool, LONG).unwrap());
+        assert_eq!(order, [1, 2, 1]);
+    }
+
+    #[test]
+    fn a_lost_device_wakes_waiters_and_destroys_what_returns() {
+        let (device, job) = (Generation::default(), Generation::default());
+        let item = Arc::new(());
+        let pool = Pool::filled(vec![Arc::clone(&item)], Generation::within(&device, &job));
+        let slot = take(&pool, LONG).unwrap();
+
+        thread::scope(|scope| {
+            let waiter = scope.spawn(|| take(&pool, LONG).err());
+            device.retire();
+            assert_eq!(waiter.join().unwrap(), Some(PoolError::Retired));
+        });
+        drop(slot);
+        assert_eq!(Arc::strong_count(&item), 1);
+        assert!(!job.is_retired());
+    }
+}

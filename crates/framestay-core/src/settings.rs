@@ -1,0 +1,226 @@
+//! What the user asks of a job.
+
+use crate::ParseError;
+use crate::codec::Codec;
+use crate::pixel::Chroma;
+use crate::size::SizeLimit;
+use std::str::FromStr;
+use std::time::Duration;
+
+/// How to convert. The default gives a file that looks and sounds like the source and plays anywhere.
+///
+/// A decoder, encoder, bridge or filter route that is named here is forced: the job fails rather
+/// than step down from it.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The box to fit the picture into. By default it keeps its size.
+    pub size: Option<SizeLimit>,
+    /// Whether HDR is kept.
+    pub color: ColorTarget,
+    /// By default H.264, or HEVC for HDR; VP9 in WebM.
+    pub codec: Option<Codec>,
+    /// Bits per sample: 8, 10 or 12. The default depends on the codec and the source.
+    pub depth: Option<u8>,
+    /// By default 4:2:0; ProRes and FFV1 follow the source.
+    pub chroma: Option<Chroma>,
+    /// By default a constant quality that suits the encoder.
+    pub rate: Option<Rate>,
+    /// How much time the encoder spends on a smaller file.
+    pub effort: Effort,
+    /// Where to begin, from the start of the input.
+    pub start: Duration,
+    /// How much to convert. By default, all that follows `start`.
+    pub duration: Option<Duration>,
+    /// Whether hardware decoders and encoders are used.
+    pub hwaccel: Hwaccel,
+    /// Where pictures are processed.
+    pub filters: FilterChoice,
+    /// The only decoder to try.
+    pub decoder: Option<Decoder>,
+    /// The only encoder to try.
+    pub encoder: Option<Encoder>,
+    /// The only bridge to try.
+    pub bridge: Option<Bridge>,
+}
+
+/// What the encoder holds steady.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Rate {
+    /// A constant rate factor, where lower is better: 0 to 51 for H.264 and HEVC, 0 to 63 for VP9 and AV1.
+    Crf(f32),
+    /// An average data rate.
+    Bitrate(Bitrate),
+}
+
+/// Bits per second. Written `8M`, `2.5M`, `800k` or `64000`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bitrate(pub u64);
+
+impl FromStr for Bitrate {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let suffixes = [(['k', 'K'], 1e3), (['m', 'M'], 1e6), (['g', 'G'], 1e9)];
+        let scaled =
+            suffixes.iter().find_map(|&(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)));
+        let (number, unit) = scaled.unwrap_or((text, 1.0));
+
+        match number.parse::<f64>() {
+            Ok(number) if number.is_finite() && number > 0.0 => {
+                Ok(Self((number * unit).round() as u64))
+            }
+            _ => Err(ParseError::new(text, "bits per second, like 8M or 800k")),
+        }
+    }
+}
+
+named! {
+    /// The kind of colour that the output has.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum ColorTarget {
+        /// The source's own.
+        #[default]
+        Keep = "keep",
+        /// HDR is tone-mapped to BT.709. An SDR source keeps its own curve and primaries.
+        Sdr = "sdr",
+    }
+}
+
+named! {
+    /// How much time the encoder spends on a smaller file.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Effort {
+        /// Like x264's `veryfast`.
+        Fast = "fast",
+        /// Like x264's `medium`.
+        #[default]
+        Balanced = "balanced",
+        /// Like x264's `slow`.
+        Best = "best",
+    }
+}
+
+named! {
+    /// Whether hardware decoders and encoders are used.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Hwaccel {
+        /// Where they score best.
+        #[default]
+        Auto = "auto",
+        /// Wherever they work. The job fails if it would use neither.
+        On = "on",
+        /// Never.
+        Off = "off",
+    }
+}
+
+named! {
+    /// Where pictures are to be processed, if they need it.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum FilterChoice {
+        /// On a real GPU, or else on the CPU.
+        #[default]
+        Auto = "auto",
+        /// With the GPU kernels, on a software adapter if there is no other.
+        Gpu = "gpu",
+        /// On the CPU.
+        Cpu = "cpu",
+    }
+}
+
+named! {
+    /// A way to decode video.
+    #[non_exhaustive]
+    pub enum Decoder {
+        /// NVIDIA's.
+        Nvdec = "nvdec",
+        /// Intel's and AMD's, on Linux.
+        Vaapi = "vaapi",
+        /// Intel Quick Sync.
+        Qsv = "qsv",
+        /// Direct3D 11, on Windows.
+        D3d11va = "d3d11va",
+        /// Direct3D 12, on Windows.
+        D3d12va = "d3d12va",
+        /// Apple's.
+        VideoToolbox = "videotoolbox",
+        /// Vulkan Video. It is used only when forced, as some drivers hang in it.
+        Vulkan = "vulkan",
+        /// FFmpeg's decoders, on the CPU.
+        Software = "software",
+    }
+}
+
+named! {
+    /// A way to encode video.
+    #[non_exhaustive]
+    pub enum Encoder {
+        /// NVIDIA's.
+        Nvenc = "nvenc",
+        /// Intel Quick Sync.
+        Qsv = "qsv",
+        /// AMD's Advanced Media Framework.
+        Amf = "amf",
+        /// Intel's and AMD's, on Linux.
+        Vaapi = "vaapi",
+        /// Apple's.
+        VideoToolbox = "videotoolbox",
+        /// Media Foundation, on Windows.
+        MediaFoundation = "mediafoundation",
+        /// H.264 on the CPU.
+        X264 = "x264",
+        /// HEVC on the CPU.
+        X265 = "x265",
+        /// AV1 on the CPU.
+        SvtAv1 = "svt-av1",
+        /// VP9 on the CPU.
+        Libvpx = "libvpx",
+        /// FFmpeg's ProRes, on the CPU.
+        Prores = "prores",
+        /// FFV1 on the CPU.
+        Ffv1 = "ffv1",
+    }
+}
+
+named! {
+    /// A way to move frames into and out of GPU memory. The best comes first.
+    #[non_exhaustive]
+    pub enum Bridge {
+        /// Memory shared by CUDA and Vulkan, with the GPU ordering the work.
+        Semaphore = "semaphore",
+        /// Memory shared by CUDA and Vulkan, with the host waiting in between.
+        CpuWait = "cpu-wait",
+        /// Through pinned system memory, asynchronously.
+        Staging = "staging",
+        /// Through ordinary system memory.
+        Copy = "copy",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bitrates_take_decimal_suffixes() {
+        assert_eq!("8M".parse(), Ok(Bitrate(8_000_000)));
+        assert_eq!("2.5m".parse(), Ok(Bitrate(2_500_000)));
+        assert_eq!("800k".parse(), Ok(Bitrate(800_000)));
+        assert_eq!("64000".parse(), Ok(Bitrate(64_000)));
+        for text in ["", "M", "0", "-1M", "infM", "8MB"] {
+            assert!(text.parse::<Bitrate>().is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_name_lists_the_known_ones() {
+        let error = "slow".parse::<Effort>().unwrap_err();
+        assert_eq!(error.to_string(), "'slow' is not valid: expected one of fast, balanced, best");
+    }
+}

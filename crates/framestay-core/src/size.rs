@@ -1,0 +1,177 @@
+//! Picture sizes, and fitting a shape into the box that the user asks for.
+
+use crate::ParseError;
+use std::{fmt, str::FromStr};
+
+/// The longest side of any picture that is read or written, in pixels.
+pub const MAX_SIDE: u32 = 16_384;
+
+/// A width and a height, in pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct Size {
+    /// Pixels in a row.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+}
+
+impl Size {
+    /// A size of `width` by `height`.
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+
+    /// The number of pixels.
+    pub const fn area(self) -> u64 {
+        self.width as u64 * self.height as u64
+    }
+
+    /// The size after a quarter turn.
+    pub const fn transposed(self) -> Self {
+        Self::new(self.height, self.width)
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}x{}", self.width, self.height)
+    }
+}
+
+/// The box that the output must fit. The picture keeps its shape, and grows or shrinks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SizeLimit {
+    /// This box, whichever way up the video is. Written `1280x720`.
+    Box(Size),
+    /// The 16:9 box of this many lines, turned for portrait video. Written `1080p`.
+    Lines(u32),
+}
+
+impl FromStr for SizeLimit {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let lower = text.to_ascii_lowercase();
+        let limit = match (lower.strip_suffix('p'), lower.split_once('x')) {
+            (Some(lines), _) => lines.parse().ok().map(Self::Lines),
+            (None, Some((width, height))) => (width.parse().ok().zip(height.parse().ok()))
+                .map(|(width, height)| Self::Box(Size::new(width, height))),
+            (None, None) => None,
+        };
+
+        limit.filter(|&limit| is_valid(limit)).ok_or_else(|| {
+            let expected = format!("WxH or a name like 1080p, with sides from 2 to {MAX_SIDE}");
+            ParseError::new(text, expected)
+        })
+    }
+}
+
+/// The box for landscape video.
+fn bounds(limit: SizeLimit) -> Size {
+    match limit {
+        SizeLimit::Box(size) => size,
+        // The nearest even width, which makes 480p the customary 854x480.
+        SizeLimit::Lines(lines) => {
+            Size::new((f64::from(lines) * 8.0 / 9.0).round().min(1e9) as u32 * 2, lines)
+        }
+    }
+}
+
+/// Whether some picture fits the box and none that fits is too large.
+pub fn is_valid(limit: SizeLimit) -> bool {
+    let Size { width, height } = bounds(limit);
+    (2..=MAX_SIDE).contains(&width) && (2..=MAX_SIDE).contains(&height)
+}
+
+/// The size in square pixels of a picture that is shown.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    width: f64,
+    height: f64,
+}
+
+impl Shape {
+    /// The shape of `size` with pixels `pixel_aspect` times as wide as high.
+    ///
+    /// The side that is too short is stretched, so that no stored sample is lost.
+    pub fn new(size: Size, pixel_aspect: f64) -> Self {
+        Self {
+            width: f64::from(size.width) * pixel_aspect.max(1.0),
+            height: f64::from(size.height) / pixel_aspect.min(1.0),
+        }
+    }
+
+    /// The size closest to this shape, inside `limit` if there is one, whose sides are
+    /// multiples of `unit`'s. No side is shorter than one unit.
+    pub fn fit(self, limit: Option<SizeLimit>, unit: Size) -> Size {
+        let bounds = limit.map(|limit| match limit {
+            SizeLimit::Lines(_) if self.height > self.width => bounds(limit).transposed(),
+            _ => bounds(limit),
+        });
+        let scale = bounds.map_or(1.0, |bounds| {
+            (f64::from(bounds.width) / self.width).min(f64::from(bounds.height) / self.height)
+        });
+        let side = |exact: f64, most: u32, unit: u32| {
+            let units = (exact * scale / f64::from(unit)).round() as u32;
+            units.min(most / unit).max(1) * unit
+        };
+
+        let most = bounds.unwrap_or(Size::new(u32::MAX, u32::MAX));
+        Size::new(
+            side(self.width, most.width, unit.width),
+            side(self.height, most.height, unit.height),
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    const EVEN: Size = Size::new(2, 2);
+
+    fn fit(width: u32, height: u32, limit: &str) -> String {
+        let limit = Some(limit.parse().unwrap());
+        Shape::new(Size::new(width, height), 1.0).fit(limit, EVEN).to_string()
+    }
+
+    #[test]
+    fn named_sizes_turn_for_portrait_video_and_boxes_do_not() {
+        assert_eq!(fit(3840, 2160, "1080p"), "1920x1080");
+        assert_eq!(fit(2160, 3840, "1080p"), "1080x1920");
+        assert_eq!(fit(2160, 3840, "1920x1080"), "608x1080");
+        assert_eq!(fit(4096, 1716, "1080p"), "1920x804");
+        assert_eq!(fit(640, 480, "720P"), "960x720");
+        assert_eq!(fit(1920, 1080, "480p"), "854x480");
+    }
+
+    #[test]
+    fn pixels_become_square_by_stretching() {
+        let dvd = Size::new(720, 480);
+        assert_eq!(Shape::new(dvd, 32.0 / 27.0).fit(None, EVEN), Size::new(854, 480));
+        assert_eq!(Shape::new(dvd, 8.0 / 9.0).fit(None, EVEN), Size::new(720, 540));
+    }
+
+    #[test]
+    fn nonsense_is_refused() {
+        for text in ["", "p", "x", "0x0", "1x1", "12", "-4x4", "20000x100", "4294967295p", "4x4x4"]
+        {
+            assert!(text.parse::<SizeLimit>().is_err(), "{text}");
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn the_result_fills_the_box_one_way_and_never_leaves_it(
+            width in 1..9000u32, height in 1..9000u32, most_x in 2..5000u32, most_y in 2..5000u32,
+        ) {
+            let limit = SizeLimit::Box(Size::new(most_x, most_y));
+            let size = Shape::new(Size::new(width, height), 1.0).fit(Some(limit), EVEN);
+            prop_assert!(size.width <= most_x && size.height <= most_y);
+            prop_assert!(most_x - size.width < 2 || most_y - size.height < 2);
+            prop_assert!(size.width.is_multiple_of(2) && size.height.is_multiple_of(2));
+        }
+    }
+}
