@@ -1,0 +1,114 @@
+//! Filtering down and across, and the transpositions between the two.
+//!
+//! "Columns" are a band stored column by column: one vector for each, with a lane for each row.
+
+use super::samples::{Line, Sample};
+use fearless_simd::{Simd, prelude::*};
+use framestay_core::resample::Weights;
+
+/// Vectors that are summed side by side, to hide the latency of each multiply-add.
+const UNROLL: usize = 4;
+
+/// Sets `output` to the weighted sum of rows of `input`, which are `pitch` samples apart, times `scale`.
+#[inline(always)]
+pub fn down<S: Simd, T: Sample>(
+    simd: S,
+    (input, pitch): (&[T], usize),
+    (start, weights): (usize, &[f32]),
+    scale: f32,
+    output: &mut [f32],
+) {
+    let (lanes, width) = (S::f32s::LEN, output.len());
+    let block = lanes * UNROLL;
+    let input = &input[start * pitch..];
+
+    if width < block {
+        for (x, sum) in output.iter_mut().enumerate() {
+            let term = |(tap, weight): (usize, &f32)| input[tap * pitch + x].into() * weight;
+            *sum = weights.iter().enumerate().map(term).sum::<f32>() * scale;
+        }
+        return;
+    }
+
+    // The last block overlaps the one before it rather than run past the row's end.
+    for x in (0..width).step_by(block).map(|x| x.min(width - block)) {
+        let mut sums = [S::f32s::splat(simd, 0.0); UNROLL];
+        for (tap, &weight) in weights.iter().enumerate() {
+            let samples = &input[tap * pitch + x..][..block];
+            for (sum, samples) in sums.iter_mut().zip(samples.chunks_exact(lanes)) {
+                *sum = S::f32s::from_fn(simd, |lane| samples[lane].into()).mul_add(weight, *sum);
+            }
+        }
+        for (sum, output) in sums.into_iter().zip(output[x..][..block].chunks_exact_mut(lanes)) {
+            (sum * scale).store_slice(output);
+        }
+    }
+}
+
+/// Filters columns that hold `N` interleaved components into one set of columns for each.
+#[inline(always)]
+pub fn across<S: Simd, const N: usize>(
+    simd: S,
+    input: &[f32],
+    weights: &Weights,
+    mut outputs: [&mut [f32]; N],
+) {
+    let lanes = S::f32s::LEN;
+    for x in 0..weights.outputs() {
+        let (start, taps) = weights.at(x);
+        let mut sums = [S::f32s::splat(simd, 0.0); N];
+        for (columns, &weight) in input[start * N * lanes..].chunks_exact(N * lanes).zip(taps) {
+            for (sum, column) in sums.iter_mut().zip(columns.chunks_exact(lanes)) {
+                *sum = S::f32s::from_slice(simd, column).mul_add(weight, *sum);
+            }
+        }
+        for (sum, output) in sums.into_iter().zip(&mut outputs) {
+            sum.store_slice(&mut output[x * lanes..][..lanes]);
+        }
+    }
+}
+
+/// Turns a band's rows, `pitch` floats apart, into as many `columns` as there is room for.
+#[inline(always)]
+pub fn to_columns<S: Simd>(simd: S, rows: &[f32], pitch: usize, columns: &mut [f32]) {
+    let lanes = S::f32s::LEN;
+    for (tile, columns) in columns.chunks_exact_mut(lanes * lanes).enumerate() {
+        transpose(simd, (&rows[tile * lanes..], pitch), (columns, lanes));
+    }
+}
+
+/// The reverse of [`to_columns`].
+#[inline(always)]
+pub fn to_rows<S: Simd>(simd: S, columns: &[f32], rows: &mut [f32], pitch: usize) {
+    let lanes = S::f32s::LEN;
+    for (tile, columns) in columns.chunks_exact(lanes * lanes).enumerate() {
+        transpose(simd, (columns, lanes), (&mut rows[tile * lanes..], pitch));
+    }
+}
+
+/// Transposes a square of vectors. Each side is a buffer and the distance between its vectors.
+#[inline(always)]
+fn transpose<S: Simd>(
+    simd: S,
+    (input, input_pitch): (&[f32], usize),
+    (output, output_pitch): (&mut [f32], usize),
+) {
+    let lanes = S::f32s::LEN;
+    let mut tile = [S::f32s::splat(simd, 0.0); Line::LEN];
+    for (index, vector) in tile[..lanes].iter_mut().enumerate() {
+        *vector = S::f32s::from_slice(simd, &input[index * input_pitch..][..lanes]);
+    }
+
+    // A perfect shuffle moves one bit of the row number into the column number.
+    for _ in 0..lanes.ilog2() {
+        let before = tile;
+        for index in 0..lanes / 2 {
+            (tile[2 * index], tile[2 * index + 1]) =
+                before[index].interleave(before[index + lanes / 2]);
+        }
+    }
+
+    for (index, vector) in tile[..lanes].iter().enumerate() {
+        vector.store_slice(&mut output[index * output_pitch..][..lanes]);
+    }
+}

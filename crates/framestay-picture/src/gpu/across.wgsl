@@ -1,0 +1,100 @@
+// Filters the three components across, and takes them to the target's colour.
+
+struct Parameters {
+    luma: Filter,
+    chroma: Filter,
+    // With a table: from sample values to its coordinates. Without: the diagonal holds each
+    // component's gain, and the last column its offset.
+    matrix: mat4x4f,
+    luma_rows: u32,
+    chroma_rows: u32,
+    // Floats from one row of the input to the next.
+    luma_pitch: u32,
+    chroma_pitch: u32,
+    // 2 where Cb and Cr are interleaved and both bindings are one buffer, else 1.
+    chroma_step: u32,
+    // Nodes along each axis of the table; 0 where there is none.
+    table_side: u32,
+    // The largest coordinate that still has a node above it.
+    table_limit: f32,
+}
+
+@group(0) @binding(0) var<uniform> parameters: Parameters;
+@group(0) @binding(2) var<storage> nodes: array<vec4f>;
+@group(0) @binding(3) var<storage> luma_in: array<f32>;
+@group(0) @binding(4) var<storage> blue_in: array<f32>;
+@group(0) @binding(5) var<storage> red_in: array<f32>;
+@group(0) @binding(6) var<storage, read_write> luma_out: array<f32>;
+@group(0) @binding(7) var<storage, read_write> blue_out: array<f32>;
+@group(0) @binding(8) var<storage, read_write> red_out: array<f32>;
+
+fn filter_luma(at: vec2u) -> f32 {
+    let across = parameters.luma;
+    let first = at.y * parameters.luma_pitch + first_input(across, at.x);
+    var sum = 0.0;
+    for (var tap = 0u; tap < across.taps; tap++) {
+        sum += luma_in[first + tap] * weight(across, at.x, tap);
+    }
+    return sum;
+}
+
+fn filter_chroma(at: vec2u) -> vec2f {
+    let across = parameters.chroma;
+    let step = parameters.chroma_step;
+    let first = at.y * parameters.chroma_pitch + first_input(across, at.x) * step;
+    var sum = vec2f();
+    for (var tap = 0u; tap < across.taps; tap++) {
+        let index = first + tap * step;
+        sum += vec2f(blue_in[index], red_in[index + step - 1u]) * weight(across, at.x, tap);
+    }
+    return sum;
+}
+
+// Tetrahedral interpolation: from the cell's lowest corner to its highest, stepping first along
+// the axis that the point lies furthest along.
+fn look_up(samples: vec3f) -> vec3f {
+    let side = parameters.table_side;
+    let strides = vec3u(1u, side, side * side);
+    let point = clamp((parameters.matrix * vec4f(samples, 1.0)).xyz, vec3f(), vec3f(parameters.table_limit));
+    let part = fract(point);
+
+    let most = max(part.r, max(part.g, part.b));
+    let least = min(part.r, min(part.g, part.b));
+    let middle = part.r + part.g + part.b - most - least;
+    // Ties go opposite ways, so that the first and the last step are never along the same axis.
+    let first = select(select(strides.b, strides.g, part.g == most), strides.r, part.r == most);
+    let last = select(select(strides.r, strides.g, part.g == least), strides.b, part.b == least);
+
+    let lowest = dot(vec3u(point), strides);
+    let highest = lowest + strides.r + strides.g + strides.b;
+    return nodes[lowest].xyz * (1.0 - most)
+        + nodes[lowest + first].xyz * (most - middle)
+        + nodes[highest - last].xyz * (middle - least)
+        + nodes[highest].xyz * least;
+}
+
+@compute @workgroup_size(32, 8)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    if id.x >= parameters.luma.outputs || id.y >= parameters.luma_rows {
+        return;
+    }
+    // Without a table chroma is already subsampled, and covers only a corner of the dispatch.
+    let has_chroma = id.x < parameters.chroma.outputs && id.y < parameters.chroma_rows;
+
+    var pixel = vec3f(filter_luma(id.xy), 0.0, 0.0);
+    if has_chroma {
+        pixel = vec3f(pixel.x, filter_chroma(id.xy));
+    }
+    if parameters.table_side > 0u {
+        pixel = look_up(pixel);
+    } else {
+        pixel = (parameters.matrix * vec4f(pixel, 1.0)).xyz;
+    }
+
+    luma_out[id.y * parameters.luma.outputs + id.x] = pixel.x;
+    if has_chroma {
+        let index = id.y * parameters.chroma.outputs + id.x;
+        blue_out[index] = pixel.y;
+        red_out[index] = pixel.z;
+    }
+}
