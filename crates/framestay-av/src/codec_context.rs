@@ -1,0 +1,128 @@
+//! The context that every decoder and encoder has, and the calls that they share.
+
+use crate::dictionary::{Dictionary, c_string};
+use crate::error::{allocated, call, poll, text};
+use crate::{Error, Frame, Packet, Result, Stream, ff, log, tags};
+use std::ops::{Deref, DerefMut};
+use std::ptr::{self, NonNull};
+
+pub(crate) fn find_encoder(name: &str) -> Result<&'static ff::AVCodec> {
+    // SAFETY: the name is terminated, and codecs are static.
+    let codec = unsafe { ff::avcodec_find_encoder_by_name(c_string(name)?.as_ptr()).as_ref() };
+    codec.ok_or_else(|| Error::new(format!("this FFmpeg was built without {name}")))
+}
+
+pub(crate) fn find_decoder(stream: &Stream) -> Result<&'static ff::AVCodec> {
+    // SAFETY: any value is allowed, and codecs are static.
+    let codec = unsafe { ff::avcodec_find_decoder(stream.parameters().codec_id).as_ref() };
+    codec.ok_or_else(|| {
+        Error::new(format!("this FFmpeg has no decoder for the codec '{}'", stream.codec))
+    })
+}
+
+pub(crate) struct CodecContext {
+    raw: NonNull<ff::AVCodecContext>,
+    name: String,
+}
+
+// SAFETY: a context may move between threads; only `&mut` lets it be used.
+unsafe impl Send for CodecContext {}
+
+impl CodecContext {
+    pub fn new(codec: &'static ff::AVCodec) -> Result<Self> {
+        log::capture();
+        // SAFETY: the codec and its name are static.
+        unsafe {
+            Ok(Self { raw: allocated(ff::avcodec_alloc_context3(codec))?, name: text(codec.name) })
+        }
+    }
+
+    /// A context that is ready to be opened for decoding `stream`.
+    pub fn for_stream(codec: &'static ff::AVCodec, stream: &Stream) -> Result<Self> {
+        let mut context = Self::new(codec)?;
+        // SAFETY: both are live.
+        call("reading a stream's parameters", || unsafe {
+            ff::avcodec_parameters_to_context(&mut *context, stream.parameters())
+        })?;
+        context.pkt_timebase = tags::rational(stream.tick);
+        Ok(context)
+    }
+
+    pub fn open<'a>(
+        &mut self,
+        options: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Result<()> {
+        let mut options = Dictionary::new(options)?;
+        // SAFETY: the context knows its codec and is not yet open.
+        call(format_args!("opening {}", self.name), || unsafe {
+            ff::avcodec_open2(self.raw.as_ptr(), ptr::null(), &mut options.0)
+        })?;
+        if let Some(option) = options.leftover() {
+            tracing::debug!("this version of {} has no option '{option}'", self.name);
+        }
+        Ok(())
+    }
+
+    /// Feeds a decoder; `None` ends the stream.
+    pub fn send_packet(&mut self, packet: Option<&Packet>) -> Result<()> {
+        let packet = packet.map_or(ptr::null(), |packet| packet.raw());
+        // SAFETY: the decoder takes its own reference to the packet.
+        call(format_args!("decoding {}", self.name), || unsafe {
+            ff::avcodec_send_packet(self.raw.as_ptr(), packet)
+        })
+        .map(drop)
+    }
+
+    /// The next decoded frame, if one is ready.
+    pub fn receive_frame(&mut self) -> Result<Option<Frame>> {
+        let mut frame = Frame::empty()?;
+        // SAFETY: both are live.
+        let ready = poll(format_args!("decoding {}", self.name), || unsafe {
+            ff::avcodec_receive_frame(self.raw.as_ptr(), frame.raw_mut())
+        })?;
+        Ok(ready.then_some(frame))
+    }
+
+    /// Feeds an encoder, and returns the packets that are ready; `None` ends the stream.
+    pub fn encode(&mut self, frame: Option<&Frame>) -> Result<Vec<Packet>> {
+        let action = format_args!("encoding with {}", self.name);
+        let frame = frame.map_or(ptr::null(), |frame| frame.raw());
+        // SAFETY: the encoder takes its own reference to the frame.
+        call(action, || unsafe { ff::avcodec_send_frame(self.raw.as_ptr(), frame) })?;
+
+        let mut packets = Vec::new();
+        loop {
+            let mut packet = Packet::empty()?;
+            // SAFETY: both are live.
+            if !poll(action, || unsafe {
+                ff::avcodec_receive_packet(self.raw.as_ptr(), packet.raw_mut())
+            })? {
+                return Ok(packets);
+            }
+            packets.push(packet);
+        }
+    }
+}
+
+impl Deref for CodecContext {
+    type Target = ff::AVCodecContext;
+
+    fn deref(&self) -> &Self::Target {
+        // SAFETY: we own it; FFmpeg's worker threads have copies of their own.
+        unsafe { self.raw.as_ref() }
+    }
+}
+
+impl DerefMut for CodecContext {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        // SAFETY: as above.
+        unsafe { self.raw.as_mut() }
+    }
+}
+
+impl Drop for CodecContext {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        unsafe { ff::avcodec_free_context(&mut self.raw.as_ptr()) };
+    }
+}

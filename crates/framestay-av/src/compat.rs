@@ -1,0 +1,137 @@
+//! All that differs between the supported versions of FFmpeg.
+
+use crate::ff;
+use std::slice;
+
+/// A frame's duration, in ticks; 0 if unknown.
+pub fn frame_duration(frame: &ff::AVFrame) -> i64 {
+    #[cfg(ffmpeg_6_0)]
+    return frame.duration;
+    #[cfg(not(ffmpeg_6_0))]
+    return frame.pkt_duration;
+}
+
+pub fn set_frame_duration(frame: &mut ff::AVFrame, ticks: i64) {
+    #[cfg(ffmpeg_6_0)]
+    let duration = &mut frame.duration;
+    #[cfg(not(ffmpeg_6_0))]
+    let duration = &mut frame.pkt_duration;
+    *duration = ticks;
+}
+
+pub fn is_interlaced(frame: &ff::AVFrame) -> bool {
+    #[cfg(ffmpeg_6_1)]
+    return frame.flags & ff::AV_FRAME_FLAG_INTERLACED != 0;
+    #[cfg(not(ffmpeg_6_1))]
+    return frame.interlaced_frame != 0;
+}
+
+/// Forgets how a frame was coded, which an encoder would take as an order.
+pub fn clear_coding_flags(frame: &mut ff::AVFrame) {
+    frame.pict_type = ff::AVPictureType::NONE;
+    frame.flags = 0;
+    frame.repeat_pict = 0;
+    #[cfg(not(ffmpeg_6_1))]
+    {
+        (frame.key_frame, frame.interlaced_frame, frame.top_field_first) = (0, 0, 0);
+    }
+}
+
+/// # Safety
+/// `stream` must belong to an open context.
+pub unsafe fn stream_side_data(
+    stream: &ff::AVStream,
+    kind: ff::AVPacketSideDataType,
+) -> Option<&[u8]> {
+    #[cfg(ffmpeg_6_1)]
+    // SAFETY: a stream always has parameters.
+    let (list, count) =
+        unsafe { ((*stream.codecpar).coded_side_data, (*stream.codecpar).nb_coded_side_data) };
+    #[cfg(not(ffmpeg_6_1))]
+    let (list, count) = (stream.side_data, stream.nb_side_data);
+
+    // SAFETY: the list has `count` entries, and each has `size` bytes.
+    unsafe {
+        let entry = array(list, count as usize).iter().find(|entry| entry.type_ == kind)?;
+        Some(array(entry.data, entry.size))
+    }
+}
+
+/// Adds `size` uninitialised bytes of side data, or returns null.
+///
+/// # Safety
+/// `stream` must belong to an open context.
+pub unsafe fn new_stream_side_data(
+    stream: &mut ff::AVStream,
+    kind: ff::AVPacketSideDataType,
+    size: usize,
+) -> *mut u8 {
+    #[cfg(ffmpeg_6_1)]
+    // SAFETY: a stream always has parameters, and they own the list.
+    unsafe {
+        let parameters = &mut *stream.codecpar;
+        let entry = ff::av_packet_side_data_new(
+            &mut parameters.coded_side_data,
+            &mut parameters.nb_coded_side_data,
+            kind,
+            size,
+            0,
+        );
+        entry.as_ref().map_or(std::ptr::null_mut(), |entry| entry.data)
+    }
+    #[cfg(not(ffmpeg_6_1))]
+    // SAFETY: the caller's contract.
+    unsafe {
+        ff::av_stream_new_side_data(stream, kind, size)
+    }
+}
+
+/// Declares a function that lists what an encoder takes; the list is empty if it takes anything.
+macro_rules! supported {
+    ($function:ident, $item:ty, $field:ident, $end:expr, $config:ident) => {
+        pub fn $function(codec: &'static ff::AVCodec) -> &'static [$item] {
+            #[cfg(ffmpeg_7_1)]
+            // SAFETY: on success the list is static, of this type and of this length.
+            unsafe {
+                let (mut list, mut count) = (std::ptr::null(), 0);
+                ff::avcodec_get_supported_config(
+                    std::ptr::null(),
+                    codec,
+                    ff::AVCodecConfig::$config,
+                    0,
+                    &mut list,
+                    &mut count,
+                );
+                array(list.cast(), count as usize)
+            }
+            #[cfg(not(ffmpeg_7_1))]
+            // SAFETY: the list is static, and null or closed by its end mark.
+            unsafe {
+                let list = codec.$field;
+                array(
+                    list,
+                    (0..).take_while(|&index| !list.is_null() && *list.add(index) != $end).count(),
+                )
+            }
+        }
+    };
+}
+
+supported!(pixel_formats, ff::AVPixelFormat, pix_fmts, ff::AVPixelFormat::NONE, PIX_FORMAT);
+supported!(
+    sample_formats,
+    ff::AVSampleFormat,
+    sample_fmts,
+    ff::AVSampleFormat::NONE,
+    SAMPLE_FORMAT
+);
+supported!(sample_rates, i32, supported_samplerates, 0, SAMPLE_RATE);
+
+/// A C array as a slice; empty for null.
+///
+/// # Safety
+/// `pointer` must be null, or point to `len` items that stay unchanged for `'a`.
+pub unsafe fn array<'a, T>(pointer: *const T, len: usize) -> &'a [T] {
+    // SAFETY: the caller's contract.
+    if pointer.is_null() { &[] } else { unsafe { slice::from_raw_parts(pointer, len) } }
+}

@@ -1,0 +1,137 @@
+//! Video decoders, in software or on any of FFmpeg's hardware APIs.
+
+use crate::codec_context::{CodecContext, find_decoder};
+use crate::{Error, Frame, HardwareDevice, Packet, Result, Stream, ff, hardware, pixel_format};
+use framestay_core::plan::HardwareApi;
+use framestay_core::size::MAX_SIDE;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// How a software decoder uses the CPU.
+#[derive(Clone, Copy, Debug)]
+pub enum Threads {
+    /// All cores on several frames at once, for the highest rate.
+    Throughput,
+    /// One frame at a time, for the earliest first frame.
+    Latency,
+}
+
+/// What `choose_surfaces` shares with its decoder.
+struct SurfaceChoice {
+    format: ff::AVPixelFormat,
+    refused: AtomicBool,
+}
+
+/// A video decoder.
+pub struct Decoder {
+    // The context points to `choice`, and so must go first.
+    context: CodecContext,
+    choice: Option<Arc<SurfaceChoice>>,
+}
+
+/// The decoder that gives frames of `api`, and the pixel format that stands for them.
+///
+/// It need not be the default one: libdav1d cannot drive hardware, and Quick Sync has its own.
+pub(crate) fn find_hardware_decoder(
+    id: ff::AVCodecID,
+    api: HardwareApi,
+) -> Option<(&'static ff::AVCodec, ff::AVPixelFormat)> {
+    let (kind, mut cursor) = (hardware::device_type(api)?, std::ptr::null_mut());
+    // SAFETY: the cursor is FFmpeg's own, and codecs are static.
+    let codecs = std::iter::from_fn(|| unsafe { ff::av_codec_iterate(&mut cursor).as_ref() });
+    // SAFETY: the codec is live.
+    let mut decoders =
+        codecs.filter(|&codec| codec.id == id && unsafe { ff::av_codec_is_decoder(codec) } != 0);
+
+    let takes_device = |config: &&ff::AVCodecHWConfig| {
+        config.methods & ff::AV_CODEC_HW_CONFIG_METHOD_HW_DEVICE_CTX.0 as i32 != 0
+    };
+    decoders
+        .find_map(|codec| Some((codec, hardware::configs(codec, kind).find(takes_device)?.pix_fmt)))
+}
+
+/// Insists on hardware. Left alone, FFmpeg would quietly decode in software what the hardware refuses.
+unsafe extern "C" fn choose_surfaces(
+    context: *mut ff::AVCodecContext,
+    offered: *const ff::AVPixelFormat,
+) -> ff::AVPixelFormat {
+    // SAFETY: `opaque` is the decoder's choice, and the list ends with NONE.
+    unsafe {
+        let choice = &*(*context).opaque.cast::<SurfaceChoice>();
+        let mut formats = (0..)
+            .map(|index| *offered.add(index))
+            .take_while(|&format| format != ff::AVPixelFormat::NONE);
+        let found = formats.find(|&format| format == choice.format);
+        choice.refused.store(found.is_none(), Relaxed);
+        found.unwrap_or(ff::AVPixelFormat::NONE)
+    }
+}
+
+impl Decoder {
+    /// A decoder on the CPU.
+    pub fn software(stream: &Stream, threads: Threads) -> Result<Self> {
+        let mut context = CodecContext::for_stream(find_decoder(stream)?, stream)?;
+        context.thread_count = 0;
+        if let Threads::Latency = threads {
+            context.thread_type = ff::FF_THREAD_SLICE;
+        }
+        Self::open(context, None)
+    }
+
+    /// A decoder whose frames stay on `device`. Its user may hold up to `held` of them at once.
+    ///
+    /// Hardware learns of the stream only from its packets, so a refusal comes with the first of them.
+    pub fn hardware(stream: &Stream, device: &HardwareDevice, held: usize) -> Result<Self> {
+        let (codec, format) = find_hardware_decoder(stream.parameters().codec_id, device.api())
+            .ok_or_else(|| {
+                Error::new(format!(
+                    "this FFmpeg cannot decode {} through {}",
+                    stream.codec,
+                    device.api()
+                ))
+            })?;
+        let choice = Arc::new(SurfaceChoice { format, refused: AtomicBool::new(false) });
+
+        let mut context = CodecContext::for_stream(codec, stream)?;
+        context.hw_device_ctx = device.share()?;
+        context.opaque = Arc::as_ptr(&choice).cast_mut().cast();
+        context.get_format = Some(choose_surfaces);
+        context.extra_hw_frames = held as i32;
+        context.thread_count = 1;
+        Self::open(context, Some(choice))
+    }
+
+    fn open(mut context: CodecContext, choice: Option<Arc<SurfaceChoice>>) -> Result<Self> {
+        context.max_pixels = i64::from(MAX_SIDE).pow(2);
+        // Without this, a crop on the left is rounded down to keep the rows aligned.
+        context.flags |= ff::AV_CODEC_FLAG_UNALIGNED as i32;
+        context.open([])?;
+        Ok(Self { context, choice })
+    }
+
+    /// Feeds it a packet, once [`receive`](Self::receive) has run dry. `None` ends the stream.
+    pub fn send(&mut self, packet: Option<&Packet>) -> Result<()> {
+        let result = self.context.send_packet(packet);
+        self.unless_refused(result)
+    }
+
+    /// The next frame in display order, or `None` until more is sent.
+    pub fn receive(&mut self) -> Result<Option<Frame>> {
+        let result = self.context.receive_frame();
+        let mut frame = self.unless_refused(result)?;
+        if let Some(frame) = frame.as_mut().filter(|frame| frame.is_surface()) {
+            frame.depth = pixel_format::describe(self.context.sw_pix_fmt)
+                .map(|format| format.comp[0].depth as u8);
+        }
+        Ok(frame)
+    }
+
+    /// Keeps a refusal from passing for damaged data, which callers skip.
+    fn unless_refused<T>(&self, result: Result<T>) -> Result<T> {
+        match result {
+            _ if self.choice.as_ref().is_none_or(|choice| !choice.refused.load(Relaxed)) => result,
+            Ok(_) => Err(Error::new("the hardware refused the stream")),
+            Err(error) => Err(Error::new(format!("the hardware refused the stream: {error}"))),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Video encoders.
+
+use crate::codec_context::{CodecContext, find_encoder};
+use crate::{
+    Error, Frame, HardwareDevice, Packet, Result, SurfacePool, compat, ff, pixel_format, tags,
+};
+use framestay_core::codec::Codec;
+use framestay_core::color::HdrMetadata;
+use framestay_core::hdr_bitstream::HdrHeaders;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::time::Fraction;
+use std::collections::BTreeMap;
+
+/// What an encoder is opened with.
+pub struct EncoderConfig<'a> {
+    /// FFmpeg's name for it.
+    pub name: &'a str,
+    /// What it writes.
+    pub codec: Codec,
+    /// FFmpeg's options for it.
+    pub options: &'a [(&'static str, String)],
+    /// The frames that it will get, which have square pixels.
+    pub format: PictureFormat,
+    /// The metadata to carry.
+    pub hdr: HdrMetadata,
+    /// The clock of frames and packets.
+    pub tick: Fraction,
+    /// The usual number of frames a second, which guides rate control.
+    pub frame_rate: Fraction,
+    /// The GPU of an encoder that uploads frames itself.
+    pub device: Option<&'a HardwareDevice>,
+    /// The pool that its frames come from, if they are surfaces.
+    pub surfaces: Option<&'a SurfacePool>,
+}
+
+/// A video encoder.
+pub struct Encoder {
+    pub(crate) context: CodecContext,
+    pub(crate) codec: Codec,
+    pub(crate) hdr: HdrMetadata,
+    format: PictureFormat,
+    headers: Option<HdrHeaders>,
+    /// The duration of each frame inside the encoder, by its time. Most encoders lose it.
+    durations: BTreeMap<i64, i64>,
+}
+
+impl Encoder {
+    /// Opens an encoder. This is where missing hardware shows.
+    pub fn open(config: &EncoderConfig) -> Result<Self> {
+        let EncoderConfig { codec, format, hdr, .. } = *config;
+        let mut context = CodecContext::new(find_encoder(config.name)?)?;
+
+        let raw = &mut *context;
+        (raw.width, raw.height) = (format.size.width as i32, format.size.height as i32);
+        (
+            raw.color_primaries,
+            raw.color_trc,
+            raw.colorspace,
+            raw.color_range,
+            raw.chroma_sample_location,
+        ) = tags::write(format.color);
+        (raw.time_base, raw.framerate) =
+            (tags::rational(config.tick), tags::rational(config.frame_rate));
+        raw.sample_aspect_ratio = tags::rational(Fraction::ONE);
+        raw.field_order = ff::AVFieldOrder::PROGRESSIVE;
+        raw.thread_count = 0;
+        // All our containers keep the codec's headers apart from its frames.
+        raw.flags |= ff::AV_CODEC_FLAG_GLOBAL_HEADER as i32;
+
+        raw.pix_fmt = pixel_format::to_ffmpeg(format.pixel)?;
+        if let Some(surfaces) = config.surfaces {
+            raw.sw_pix_fmt = raw.pix_fmt;
+            (raw.pix_fmt, raw.hw_frames_ctx) = surfaces.share()?;
+        } else if let Some(device) = config.device {
+            raw.hw_device_ctx = device.share()?;
+        }
+
+        context.open(config.options.iter().map(|(key, value)| (*key, value.as_str())))?;
+        Ok(Self {
+            context,
+            codec,
+            hdr,
+            format,
+            headers: HdrHeaders::new(codec, hdr),
+            durations: BTreeMap::new(),
+        })
+    }
+
+    /// Takes a frame that is shown from `time` for `duration` ticks, and returns the packets that are ready.
+    pub fn encode(&mut self, mut frame: Frame, time: i64, duration: i64) -> Result<Vec<Packet>> {
+        let expected =
+            (self.format.size, Some(self.format.pixel), !self.context.hw_frames_ctx.is_null());
+        if (frame.size(), frame.pixel(), frame.is_surface()) != expected {
+            return Err(Error::new(
+                "a frame does not have the format that the encoder was opened for",
+            ));
+        }
+
+        let raw = frame.raw_mut();
+        (raw.format, raw.pts, raw.sample_aspect_ratio) =
+            (self.context.pix_fmt.0, time, self.context.sample_aspect_ratio);
+        (
+            raw.color_primaries,
+            raw.color_trc,
+            raw.colorspace,
+            raw.color_range,
+            raw.chroma_location,
+        ) = tags::write(self.format.color);
+        compat::set_frame_duration(raw, duration);
+        compat::clear_coding_flags(raw);
+        // What came with a decoded frame describes the source, and encoders would write some of it.
+        while raw.nb_side_data > 0 {
+            // SAFETY: the list has an entry, which the call removes.
+            unsafe { ff::av_frame_remove_side_data(raw, (**raw.side_data).type_) };
+        }
+
+        self.durations.insert(time, duration);
+        self.run(Some(&frame))
+    }
+
+    /// Ends the stream, and returns the remaining packets.
+    pub fn finish(&mut self) -> Result<Vec<Packet>> {
+        self.run(None)
+    }
+
+    fn run(&mut self, frame: Option<&Frame>) -> Result<Vec<Packet>> {
+        self.context.encode(frame)?.into_iter().map(|packet| self.complete(packet)).collect()
+    }
+
+    fn complete(&mut self, mut packet: Packet) -> Result<Packet> {
+        if let Some(duration) = self.durations.remove(&packet.raw().pts) {
+            packet.raw_mut().duration = duration;
+        }
+
+        let headers = self.headers.as_ref().filter(|_| packet.is_keyframe());
+        match headers.and_then(|headers| headers.insert(packet.data())) {
+            Some(data) => packet.with_data(&data),
+            None => Ok(packet),
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! A decoded picture, in system memory or on a hardware surface.
+
+use crate::error::{allocated, call};
+use crate::{Error, Result, compat, ff, pixel_format, side_data, tags};
+use framestay_core::color::{ColorTags, HdrMetadata, Range};
+use framestay_core::layout::{FrameLayout, Plane};
+use framestay_core::orientation::Orientation;
+use framestay_core::pixel::{Packing, PixelFormat};
+use framestay_core::size::Size;
+use framestay_core::time::Fraction;
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
+/// Bytes after a frame's last row, which FFmpeg's vector code may read.
+const PADDING: usize = 128;
+
+/// Memory of ours that a [`Frame`] can be made of. It is dropped with the frame's last user.
+pub trait HostMemory: Send + 'static {
+    /// The bytes, which start on a multiple of 64.
+    fn bytes(&mut self) -> &mut [u8];
+}
+
+/// Where a frame lies in CUDA's memory.
+#[derive(Clone, Debug)]
+pub struct CudaPlanes {
+    /// The `CUcontext` that owns it.
+    pub context: *mut c_void,
+    /// The `CUstream` in whose order it is ready.
+    pub stream: *mut c_void,
+    /// The address and the pitch of each plane.
+    pub planes: Vec<(u64, usize)>,
+}
+
+/// One of FFmpeg's frames.
+pub struct Frame {
+    raw: NonNull<ff::AVFrame>,
+    /// The significant bits of each sample, where the format's name may claim more.
+    pub(crate) depth: Option<u8>,
+}
+
+// SAFETY: a frame's buffers are reference-counted atomically, and may be released on any thread.
+unsafe impl Send for Frame {}
+
+impl Frame {
+    pub(crate) fn empty() -> Result<Self> {
+        // SAFETY: no preconditions.
+        Ok(Self { raw: allocated(unsafe { ff::av_frame_alloc() })?, depth: None })
+    }
+
+    /// The bytes of [`HostMemory`] that a frame of this layout needs.
+    pub fn bytes_for(layout: &FrameLayout) -> usize {
+        layout.bytes() + PADDING
+    }
+
+    /// A frame whose pixels are in `memory`, in our own [`FrameLayout`].
+    pub fn wrap<T: HostMemory>(size: Size, pixel: PixelFormat, memory: T) -> Result<Self> {
+        unsafe extern "C" fn release<T>(owner: *mut c_void, _: *mut u8) {
+            // SAFETY: this is the box that `wrap` gave away, and it comes back once.
+            drop(unsafe { Box::from_raw(owner.cast::<T>()) });
+        }
+
+        let (mut frame, layout) = (Self::empty()?, FrameLayout::new(size, pixel));
+        frame.depth = Some(pixel.depth);
+        let raw = frame.raw_mut();
+        (raw.width, raw.height, raw.format) =
+            (size.width as i32, size.height as i32, pixel_format::to_ffmpeg(pixel)?.0);
+
+        let owner = Box::into_raw(Box::new(memory));
+        // SAFETY: nothing touches the owner again until `release`, so its bytes stay valid and
+        // ours alone. Slicing checks that the planes lie inside them.
+        unsafe {
+            let bytes = &mut (*owner).bytes()[..Self::bytes_for(&layout)];
+            let start = bytes.as_mut_ptr();
+            raw.buf[0] =
+                ff::av_buffer_create(start, bytes.len(), Some(release::<T>), owner.cast(), 0);
+            allocated(raw.buf[0]).inspect_err(|_| release::<T>(owner.cast(), start))?;
+            for (index, plane) in layout.planes().iter().enumerate() {
+                (raw.data[index], raw.linesize[index]) =
+                    (start.add(plane.offset), plane.pitch as i32);
+            }
+        }
+        Ok(frame)
+    }
+
+    pub(crate) fn raw(&self) -> &ff::AVFrame {
+        // SAFETY: we own it.
+        unsafe { self.raw.as_ref() }
+    }
+
+    pub(crate) fn raw_mut(&mut self) -> &mut ff::AVFrame {
+        // SAFETY: we own it.
+        unsafe { self.raw.as_mut() }
+    }
+
+    fn surfaces(&self) -> Option<&ff::AVHWFramesContext> {
+        // SAFETY: the reference, if any, holds a frames context for as long as the frame lives.
+        unsafe { self.raw().hw_frames_ctx.as_ref()?.data.cast::<ff::AVHWFramesContext>().as_ref() }
+    }
+
+    /// The format of the samples, wherever they are.
+    pub(crate) fn sample_format(&self) -> ff::AVPixelFormat {
+        self.surfaces().map_or(ff::AVPixelFormat(self.raw().format), |surfaces| surfaces.sw_format)
+    }
+
+    fn side_data(&self, kind: ff::AVFrameSideDataType) -> Option<&[u8]> {
+        // SAFETY: side data has `size` bytes, and lives as long as the frame.
+        unsafe {
+            ff::av_frame_get_side_data(self.raw(), kind)
+                .as_ref()
+                .map(|entry| compat::array(entry.data, entry.size))
+        }
+    }
+
+    /// The size that is shown, without the codec's padding.
+    pub fn size(&self) -> Size {
+        Size::new(self.raw().width as u32, self.raw().height as u32)
+    }
+
+    /// How the samples are stored, if the kernels can read them.
+    pub fn pixel(&self) -> Option<PixelFormat> {
+        let named = pixel_format::from_ffmpeg(self.sample_format())?;
+        Some(match self.depth {
+            Some(depth) if named.depth == 16 && (9..16).contains(&depth) => {
+                let packing =
+                    if named.is_interleaved() { Packing::SemiPlanar } else { Packing::PlanarHigh };
+                PixelFormat { depth, packing, ..named }
+            }
+            _ => named,
+        })
+    }
+
+    /// FFmpeg's name for the format of the samples.
+    pub fn format_name(&self) -> String {
+        pixel_format::name(self.sample_format())
+    }
+
+    /// Whether the format has a transparency component.
+    pub fn has_alpha(&self) -> bool {
+        pixel_format::describe(self.sample_format())
+            .is_some_and(|format| matches!(format.nb_components, 2 | 4))
+    }
+
+    /// Whether the pixels are on a hardware surface rather than in system memory.
+    pub fn is_surface(&self) -> bool {
+        self.surfaces().is_some()
+    }
+
+    /// When it is shown, in ticks of its stream's clock, if the file says or implies that.
+    pub fn time(&self) -> Option<i64> {
+        tags::known(self.raw().best_effort_timestamp)
+    }
+
+    /// How long it is shown, in the same ticks, if that is known.
+    pub fn duration(&self) -> Option<i64> {
+        Some(compat::frame_duration(self.raw())).filter(|&ticks| ticks > 0)
+    }
+
+    /// The colour tags. It is an error if they name a matrix that we cannot undo.
+    pub fn color(&self) -> Result<ColorTags> {
+        let raw = self.raw();
+        let tags = tags::read((
+            raw.color_primaries,
+            raw.color_trc,
+            raw.colorspace,
+            raw.color_range,
+            raw.chroma_location,
+        ))?;
+        let implied = || self.format_name().starts_with("yuvj").then_some(Range::Full);
+        Ok(ColorTags { range: tags.range.or_else(implied), ..tags })
+    }
+
+    /// The static HDR metadata that came with it.
+    pub fn hdr(&self) -> HdrMetadata {
+        let mastering = self.side_data(ff::AVFrameSideDataType::MASTERING_DISPLAY_METADATA);
+        side_data::read_hdr(mastering, self.side_data(ff::AVFrameSideDataType::CONTENT_LIGHT_LEVEL))
+    }
+
+    /// The orientation that came with it.
+    pub fn orientation(&self) -> Option<Orientation> {
+        side_data::read_orientation(self.side_data(ff::AVFrameSideDataType::DISPLAYMATRIX))
+    }
+
+    /// A pixel's width over its height, if the bitstream says.
+    pub fn pixel_aspect(&self) -> Option<Fraction> {
+        tags::fraction(self.raw().sample_aspect_ratio)
+    }
+
+    /// Whether it is flagged as two fields.
+    pub fn is_interlaced(&self) -> bool {
+        compat::is_interlaced(self.raw())
+    }
+
+    /// The planes, if they are in system memory, top row first, in a format that the kernels read.
+    pub fn planes(&self) -> Option<Vec<Plane<'_>>> {
+        let (raw, pixel) = (self.raw(), self.pixel().filter(|_| !self.is_surface())?);
+        let view = |(index, plane): (usize, &framestay_core::layout::PlaneLayout)| {
+            let (start, pitch) = (raw.data[index], usize::try_from(raw.linesize[index]).ok()?);
+            let aligned = (start as usize | pitch).is_multiple_of(pixel.sample_bytes());
+            let len = pitch * plane.rows.checked_sub(1)? + plane.row_bytes;
+            // SAFETY: a frame of this size and format has these rows, and nobody writes to it any more.
+            let data = (aligned && pitch >= plane.row_bytes)
+                .then(|| unsafe { compat::array(start, len) })?;
+            Some(Plane { data, pitch, row_bytes: plane.row_bytes })
+        };
+        FrameLayout::new(self.size(), pixel).planes().iter().enumerate().map(view).collect()
+    }
+
+    /// Where it lies, if it is in CUDA's memory.
+    pub fn cuda_planes(&self) -> Option<CudaPlanes> {
+        let raw = self.raw();
+        let surfaces =
+            self.surfaces().filter(|surfaces| surfaces.format == ff::AVPixelFormat::CUDA)?;
+        // SAFETY: a CUDA frames context keeps its CUDA device alive.
+        let device =
+            unsafe { &*(*surfaces.device_ctx).hwctx.cast::<crate::hardware::CudaDevice>() };
+
+        let planes = raw.data.iter().zip(raw.linesize).take(if self.pixel()?.is_interleaved() {
+            2
+        } else {
+            3
+        });
+        let planes = planes.map(|(&address, pitch)| (address as u64, pitch as usize)).collect();
+        Some(CudaPlanes { context: device.context, stream: device.stream, planes })
+    }
+
+    /// Copies a hardware surface into `memory`, and returns that as a frame.
+    pub fn download(&self, memory: impl HostMemory) -> Result<Self> {
+        let pixel = self.pixel().ok_or_else(|| {
+            Error::new(format!("surfaces of {} cannot be read", self.format_name()))
+        })?;
+        let mut target = Self::wrap(self.size(), pixel, memory)?;
+        // The same layout may go by two names, and the transfer insists on the surface's.
+        target.raw_mut().format = self.sample_format().0;
+        // SAFETY: both frames have buffers of the same size and format.
+        call("reading a frame from the GPU", || unsafe {
+            ff::av_hwframe_transfer_data(target.raw_mut(), self.raw(), 0)
+        })?;
+        Ok(target)
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        unsafe { ff::av_frame_free(&mut self.raw.as_ptr()) };
+    }
+}

@@ -1,0 +1,98 @@
+//! Reading a container.
+
+use crate::dictionary::{Dictionary, file_url};
+use crate::error::{allocated, call, poll, text};
+use crate::{Packet, Result, Stream, compat, ff, log, tags};
+use framestay_core::time::{Fraction, Timestamp};
+use std::path::Path;
+use std::ptr::{self, NonNull};
+
+/// A local media file, open for reading.
+pub struct Input(NonNull<ff::AVFormatContext>);
+
+// SAFETY: a context may move between threads; only `&mut` changes it.
+unsafe impl Send for Input {}
+
+impl Input {
+    /// Opens a file and reads enough of it to know its streams.
+    pub fn open(path: &Path) -> Result<Self> {
+        log::capture();
+        let url = file_url(path)?;
+        // A playlist may name other local files only, and a `%` in a picture's name is no pattern.
+        let mut options =
+            Dictionary::new([("protocol_whitelist", "file"), ("pattern_type", "none")])?;
+
+        let mut raw = ptr::null_mut();
+        // SAFETY: on failure the context is freed; on success `input` owns it.
+        unsafe {
+            call("opening it as media", || {
+                ff::avformat_open_input(&mut raw, url.as_ptr(), ptr::null(), &mut options.0)
+            })?;
+            let input = Self(allocated(raw)?);
+            call("finding its streams", || ff::avformat_find_stream_info(raw, ptr::null_mut()))?;
+            Ok(input)
+        }
+    }
+
+    pub(crate) fn raw(&self) -> &ff::AVFormatContext {
+        // SAFETY: we own it.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// Descriptions of the streams, in the container's order.
+    pub fn streams(&self) -> Result<Vec<Stream>> {
+        // SAFETY: the context has this many streams.
+        unsafe {
+            let streams = compat::array(self.raw().streams, self.raw().nb_streams as usize);
+            streams.iter().map(|&stream| Stream::copy(&*stream)).collect()
+        }
+    }
+
+    /// The container's name, such as `Matroska / WebM`.
+    pub fn container(&self) -> String {
+        // SAFETY: an open input has a format, whose names are static or null.
+        let [long, short] = unsafe {
+            [(*self.raw().iformat).long_name, (*self.raw().iformat).name].map(|name| text(name))
+        };
+        if long.is_empty() { short } else { long }
+    }
+
+    /// The length of the whole file, if it says.
+    pub fn duration(&self) -> Option<Timestamp> {
+        tags::known(self.raw().duration)
+            .filter(|&ticks| ticks > 0)
+            .map(|ticks| Timestamp::new(ticks, Fraction::MICROSECOND))
+    }
+
+    /// The number of chapters.
+    pub fn chapters(&self) -> usize {
+        self.raw().nb_chapters as usize
+    }
+
+    /// The next packet of any stream, or `None` at the end.
+    pub fn read(&mut self) -> Result<Option<Packet>> {
+        let mut packet = Packet::empty()?;
+        // SAFETY: both are live.
+        let more =
+            poll("reading it", || unsafe { ff::av_read_frame(self.0.as_ptr(), packet.raw_mut()) })?;
+        Ok(more.then_some(packet))
+    }
+
+    /// Goes to about the last keyframe of `stream` at or before `ticks`. Containers without an
+    /// index may land elsewhere, so callers must look at what they get.
+    pub fn seek(&mut self, stream: &Stream, ticks: i64) -> Result<()> {
+        let index = stream.index.min(self.raw().nb_streams.saturating_sub(1) as usize) as i32;
+        // SAFETY: the index is one of this context's.
+        call("seeking in it", || unsafe {
+            ff::av_seek_frame(self.0.as_ptr(), index, ticks, ff::AVSEEK_FLAG_BACKWARD)
+        })
+        .map(drop)
+    }
+}
+
+impl Drop for Input {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        unsafe { ff::avformat_close_input(&mut self.0.as_ptr()) };
+    }
+}

@@ -1,0 +1,42 @@
+//! A thin safe layer over FFmpeg's libraries, from 5.1 to 9: demuxing, decoding, encoding, muxing
+//! and hardware frames.
+//!
+//! This crate serves the `framestay` crate, which is the stable interface.
+
+#![allow(unsafe_code, reason = "this crate is the boundary to C")]
+
+mod build_info;
+mod codec_context;
+mod compat;
+mod decoder;
+mod dictionary;
+mod encoder;
+mod error;
+mod frame;
+mod hardware;
+mod input;
+mod log;
+mod output;
+mod packet;
+mod pixel_format;
+mod reformat;
+mod side_data;
+mod sound;
+mod stream;
+mod tags;
+
+use ffmpeg_sys_the_third as ff;
+
+pub use build_info::{build, version};
+pub use decoder::{Decoder, Threads};
+pub use encoder::{Encoder, EncoderConfig};
+pub use error::{Error, Result};
+pub use frame::{CudaPlanes, Frame, HostMemory};
+pub use hardware::{HardwareDevice, SurfacePool};
+pub use input::Input;
+pub use log::quiet_libraries;
+pub use output::{Output, Track};
+pub use packet::Packet;
+pub use reformat::Reformatter;
+pub use sound::SoundTranscoder;
+pub use stream::{Stream, StreamKind};

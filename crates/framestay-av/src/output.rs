@@ -1,0 +1,193 @@
+//! Writing a container.
+
+use crate::codec_context::CodecContext;
+use crate::dictionary::{Dictionary, c_string, file_url};
+use crate::error::{allocated, call};
+use crate::{Encoder, Input, Packet, Result, SoundTranscoder, Stream, ff, log, side_data, tags};
+use framestay_core::codec::{Codec, Container};
+use std::ffi::CStr;
+use std::path::Path;
+use std::ptr::{self, NonNull};
+
+/// Tags that describe how the source was made, and would be false of the output.
+const STALE_TAGS: [&CStr; 5] =
+    [c"encoder", c"major_brand", c"minor_version", c"compatible_brands", c"timecode"];
+/// The tags of a stream that stay true when it is encoded again.
+const LASTING_STREAM_TAGS: [&CStr; 2] = [c"language", c"title"];
+
+/// One of an [`Output`]'s streams.
+#[derive(Clone, Copy, Debug)]
+pub struct Track(usize);
+
+struct TrackState {
+    stream: NonNull<ff::AVStream>,
+    /// The clock of the packets that we are given. The muxer chooses its own.
+    tick: ff::AVRational,
+    last_decoded: Option<i64>,
+}
+
+/// A media file being written: add tracks, `start`, `write`, and `finish`.
+pub struct Output {
+    raw: NonNull<ff::AVFormatContext>,
+    container: Container,
+    tracks: Vec<TrackState>,
+}
+
+impl Output {
+    /// Opens `path` for writing, with the tags of `source`.
+    pub fn create(path: &Path, container: Container, source: &Input) -> Result<Self> {
+        log::capture();
+        let url = file_url(path)?;
+        let format =
+            c_string(if container == Container::Mkv { "matroska" } else { container.name() })?;
+
+        let mut raw = ptr::null_mut();
+        // SAFETY: the strings are copied, and `output` owns the context as soon as it exists.
+        unsafe {
+            call("preparing it", || {
+                ff::avformat_alloc_output_context2(
+                    &mut raw,
+                    ptr::null(),
+                    format.as_ptr(),
+                    url.as_ptr(),
+                )
+            })?;
+            let output = Self { raw: allocated(raw)?, container, tracks: Vec::new() };
+            call("creating it", || {
+                ff::avio_open(&mut (*raw).pb, url.as_ptr(), ff::AVIO_FLAG_WRITE)
+            })?;
+
+            call("copying tags", || {
+                ff::av_dict_copy(&mut (*raw).metadata, source.raw().metadata, 0)
+            })?;
+            for key in STALE_TAGS {
+                call("copying tags", || {
+                    ff::av_dict_set(&mut (*raw).metadata, key.as_ptr(), ptr::null(), 0)
+                })?;
+            }
+            Ok(output)
+        }
+    }
+
+    /// Adds the video that `encoder` makes of `source`.
+    pub fn add_video(&mut self, source: &Stream, encoder: &Encoder) -> Result<Track> {
+        let apple = matches!(self.container, Container::Mp4 | Container::Mov);
+        let (track, stream) = self.add_encoded(source, &encoder.context)?;
+        (stream.avg_frame_rate, stream.sample_aspect_ratio) =
+            (encoder.context.framerate, encoder.context.sample_aspect_ratio);
+
+        // SAFETY: the stream is one of ours, and has parameters.
+        unsafe {
+            if encoder.codec == Codec::Hevc && apple {
+                // Apple's players refuse FFmpeg's default, `hev1`.
+                (*stream.codecpar).codec_tag = u32::from_le_bytes(*b"hvc1");
+            }
+            side_data::write_hdr(stream, encoder.hdr)?;
+        }
+        Ok(track)
+    }
+
+    /// Adds the sound that `transcoder` makes of `source`.
+    pub fn add_sound(&mut self, source: &Stream, transcoder: &SoundTranscoder) -> Result<Track> {
+        Ok(self.add_encoded(source, &transcoder.encoder)?.0)
+    }
+
+    /// Adds a track for the packets of `source`, as they are.
+    pub fn add_copy(&mut self, source: &Stream) -> Result<Track> {
+        let (track, stream) = self.add(source, tags::rational(source.tick))?;
+        // SAFETY: both sets of parameters are live.
+        unsafe {
+            call("adding a track", || {
+                ff::avcodec_parameters_copy(stream.codecpar, source.parameters())
+            })?;
+            // Each container has its own tag for a codec.
+            (*stream.codecpar).codec_tag = 0;
+        }
+        Ok(track)
+    }
+
+    fn add_encoded(
+        &mut self,
+        source: &Stream,
+        encoder: &CodecContext,
+    ) -> Result<(Track, &mut ff::AVStream)> {
+        let (track, stream) = self.add(source, encoder.time_base)?;
+        // SAFETY: both are live.
+        call("adding a track", || unsafe {
+            ff::avcodec_parameters_from_context(stream.codecpar, &**encoder)
+        })?;
+        Ok((track, stream))
+    }
+
+    fn add(&mut self, source: &Stream, tick: ff::AVRational) -> Result<(Track, &mut ff::AVStream)> {
+        // SAFETY: the context owns the new stream, and outlives the reference. Tags are copied.
+        unsafe {
+            let mut pointer = allocated(ff::avformat_new_stream(self.raw.as_ptr(), ptr::null()))?;
+            self.tracks.push(TrackState { stream: pointer, tick, last_decoded: None });
+
+            let stream = pointer.as_mut();
+            (stream.time_base, stream.disposition) = (tick, source.disposition);
+            for key in LASTING_STREAM_TAGS {
+                if let Some(tag) =
+                    ff::av_dict_get(source.metadata.0, key.as_ptr(), ptr::null(), 0).as_ref()
+                {
+                    call("copying tags", || {
+                        ff::av_dict_set(&mut stream.metadata, key.as_ptr(), tag.value, 0)
+                    })?;
+                }
+            }
+            Ok((Track(self.tracks.len() - 1), stream))
+        }
+    }
+
+    /// Writes the header, once every track is added.
+    pub fn start(&mut self) -> Result<()> {
+        // The index goes in front, so that playing can start before the whole file has arrived.
+        let mut options = Dictionary::new([("movflags", "+faststart+write_colr")])?;
+        // SAFETY: the context has its file and its streams.
+        call("writing its header", || unsafe {
+            ff::avformat_write_header(self.raw.as_ptr(), &mut options.0)
+        })
+        .map(drop)
+    }
+
+    /// Writes a packet, interleaving it with the other tracks'.
+    pub fn write(&mut self, track: Track, mut packet: Packet) -> Result<()> {
+        let state = &mut self.tracks[track.0];
+        let raw = packet.raw_mut();
+        (raw.stream_index, raw.pos) = (track.0 as i32, -1);
+        // SAFETY: the stream lives as long as the context.
+        unsafe { ff::av_packet_rescale_ts(raw, state.tick, state.stream.as_ref().time_base) };
+
+        // A coarser clock can round two packets onto one tick, which muxers refuse.
+        if let Some(decoded) = tags::known(raw.dts) {
+            raw.dts =
+                state.last_decoded.map_or(decoded, |last| decoded.max(last.saturating_add(1)));
+            raw.pts = raw.pts.max(raw.dts);
+            state.last_decoded = Some(raw.dts);
+        }
+        // SAFETY: the muxer takes the packet's contents and leaves it empty.
+        call("writing to it", || unsafe { ff::av_interleaved_write_frame(self.raw.as_ptr(), raw) })
+            .map(drop)
+    }
+
+    /// Writes what remains and closes the file. Call it only after [`start`](Self::start) has succeeded.
+    pub fn finish(self) -> Result<()> {
+        let raw = self.raw.as_ptr();
+        // SAFETY: the header has been written, and closing sets the file to null.
+        unsafe {
+            call("finishing it", || ff::av_write_trailer(raw))?;
+            call("closing it", || ff::avio_closep(&mut (*raw).pb)).map(drop)
+        }
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        // SAFETY: we own the context and its file, which may be null.
+        unsafe {
+            ff::avio_closep(&mut self.raw.as_mut().pb);
+            ff::avformat_free_context(self.raw.as_ptr());
+        }
+    }
+}

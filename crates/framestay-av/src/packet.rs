@@ -1,0 +1,82 @@
+//! A piece of compressed data, with its times in ticks of its stream's clock.
+
+use crate::error::{allocated, call};
+use crate::tags::known;
+use crate::{Result, compat, ff};
+use std::ptr::NonNull;
+
+/// One coded frame, or a block of coded sound.
+pub struct Packet(NonNull<ff::AVPacket>);
+
+// SAFETY: a packet's data is reference-counted atomically, and nothing in it is tied to a thread.
+unsafe impl Send for Packet {}
+// SAFETY: nothing is changed through a shared reference.
+unsafe impl Sync for Packet {}
+
+impl Packet {
+    pub(crate) fn empty() -> Result<Self> {
+        // SAFETY: no preconditions.
+        allocated(unsafe { ff::av_packet_alloc() }).map(Self)
+    }
+
+    pub(crate) fn raw(&self) -> &ff::AVPacket {
+        // SAFETY: we own it.
+        unsafe { self.0.as_ref() }
+    }
+
+    pub(crate) fn raw_mut(&mut self) -> &mut ff::AVPacket {
+        // SAFETY: we own it.
+        unsafe { self.0.as_mut() }
+    }
+
+    /// The index of the input stream that it came from.
+    pub fn stream(&self) -> usize {
+        self.raw().stream_index as usize
+    }
+
+    /// When it is presented, or else when it is decoded.
+    pub fn time(&self) -> Option<i64> {
+        known(self.raw().pts).or(known(self.raw().dts))
+    }
+
+    /// How long it lasts, if that is known.
+    pub fn duration(&self) -> Option<i64> {
+        Some(self.raw().duration).filter(|&ticks| ticks > 0)
+    }
+
+    /// Moves a packet of a stream that is not reordered, such as sound.
+    pub fn set_time(&mut self, ticks: i64) {
+        (self.raw_mut().pts, self.raw_mut().dts) = (ticks, ticks);
+    }
+
+    /// Whether decoding can start here.
+    pub fn is_keyframe(&self) -> bool {
+        self.raw().flags & ff::AV_PKT_FLAG_KEY != 0
+    }
+
+    /// The compressed bytes.
+    pub fn data(&self) -> &[u8] {
+        // SAFETY: a packet has `size` bytes, which nobody changes while they are shared.
+        unsafe { compat::array(self.raw().data, self.raw().size as usize) }
+    }
+
+    /// A packet like this one, with other bytes.
+    pub(crate) fn with_data(&self, data: &[u8]) -> Result<Self> {
+        let mut packet = Self::empty()?;
+        let size = data.len().try_into().unwrap_or(-1);
+        // SAFETY: the new packet has room for `data` once it is allocated.
+        unsafe {
+            call("allocating a packet", || ff::av_new_packet(packet.raw_mut(), size))?;
+            call("copying a packet", || ff::av_packet_copy_props(packet.raw_mut(), self.raw()))?;
+            packet.raw().data.copy_from_nonoverlapping(data.as_ptr(), data.len());
+        }
+        Ok(packet)
+    }
+}
+
+impl Drop for Packet {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        unsafe { ff::av_packet_free(&mut self.0.as_ptr()) };
+    }
+}

@@ -1,0 +1,163 @@
+//! Bringing pixel formats that the kernels do not read (RGB, grey, packed, 4:1:1) to one that they do.
+
+use crate::error::{allocated, call};
+use crate::{Error, Frame, Result, ff, pixel_format};
+use framestay_core::color::{ChromaLocation, ColorTags, Matrix, Primaries, Range, Transfer};
+use framestay_core::pixel::{Chroma, PixelFormat};
+use framestay_core::size::Size;
+use std::ptr::{self, NonNull};
+
+/// `SWS_BICUBIC | SWS_FULL_CHR_H_INP | SWS_ACCURATE_RND`. The bindings' names change between versions.
+const FLAGS: i32 = 1 << 2 | 1 << 14 | 1 << 18;
+/// 1 in libswscale's 16.16 fixed point.
+const UNITY: i32 = 1 << 16;
+
+/// What a scaler was made for.
+#[derive(Clone, Copy, PartialEq)]
+struct Key {
+    size: Size,
+    format: ff::AVPixelFormat,
+    tags: ColorTags,
+}
+
+/// Converts frames in system memory with libswscale, keeping their depth and detail.
+#[derive(Default)]
+pub struct Reformatter(Option<Scaler>);
+
+impl Reformatter {
+    /// The frame as planar Y'CbCr, and the tags that then apply. `tags` are those of `source`.
+    pub fn convert(&mut self, source: &Frame, tags: ColorTags) -> Result<(Frame, ColorTags)> {
+        if source.is_surface() {
+            return Err(Error::new(format!("surfaces of {} cannot be read", source.format_name())));
+        }
+
+        let key = Key { size: source.size(), format: source.sample_format(), tags };
+        let scaler = match self.0.take().filter(|scaler| scaler.key == key) {
+            Some(scaler) => self.0.insert(scaler),
+            None => self.0.insert(Scaler::new(key)?),
+        };
+
+        let mut frame = Frame::empty()?;
+        let (from, to) = (source.raw(), frame.raw_mut());
+        (to.width, to.height, to.format) = (from.width, from.height, scaler.target.0);
+        // SAFETY: the scaler was made for the size and the formats of these two frames.
+        unsafe {
+            call("allocating a frame", || ff::av_frame_get_buffer(to, 0))?;
+            call("copying a frame's properties", || ff::av_frame_copy_props(to, from))?;
+            let (input, output) = (from.data.as_ptr().cast(), to.data.as_ptr());
+            call("converting a pixel format", || {
+                ff::sws_scale(
+                    scaler.raw.as_ptr(),
+                    input,
+                    from.linesize.as_ptr(),
+                    0,
+                    from.height,
+                    output,
+                    to.linesize.as_ptr(),
+                )
+            })?;
+        }
+        Ok((frame, scaler.tags))
+    }
+}
+
+struct Scaler {
+    raw: NonNull<ff::SwsContext>,
+    key: Key,
+    target: ff::AVPixelFormat,
+    tags: ColorTags,
+}
+
+// SAFETY: a scaler may move between threads; only `&mut` lets it be used.
+unsafe impl Send for Scaler {}
+
+impl Scaler {
+    fn new(key: Key) -> Result<Self> {
+        let unsupported = || {
+            Error::new(format!(
+                "the pixel format '{}' is not supported",
+                pixel_format::name(key.format)
+            ))
+        };
+        let source = pixel_format::describe(key.format).ok_or_else(unsupported)?;
+        let is_rgb =
+            pixel_format::has_flag(source, ff::AV_PIX_FMT_FLAG_RGB | ff::AV_PIX_FMT_FLAG_PAL);
+        let target = pixel_format::to_ffmpeg(nearest(source, is_rgb))?;
+
+        // Grey with no tag is full range, as in pictures and scans.
+        let full = key.tags.range.map_or(source.nb_components < 3, |range| range == Range::Full);
+        let range = if full && !is_rgb { Range::Full } else { Range::Limited };
+        let tags = if is_rgb {
+            tags_for_rgb(key.tags)
+        } else {
+            ColorTags { range: Some(range), ..key.tags }
+        };
+
+        let (width, height) = (key.size.width as i32, key.size.height as i32);
+        // SAFETY: null is allowed for the filters and their parameters, and coefficients are static.
+        unsafe {
+            let none = ptr::null_mut();
+            let raw = ff::sws_getContext(
+                width,
+                height,
+                key.format,
+                width,
+                height,
+                target,
+                FLAGS,
+                none,
+                none,
+                ptr::null(),
+            );
+            let scaler =
+                Self { raw: allocated(raw).map_err(|_| unsupported())?, key, target, tags };
+
+            // libswscale numbers its matrices as H.273 does. Between two Y'CbCr formats it reports
+            // failure after taking the ranges, so the result says nothing.
+            let matrix =
+                ff::sws_getCoefficients(tags.matrix.unwrap_or(Matrix::Bt709).code() as i32);
+            ff::sws_setColorspaceDetails(
+                raw,
+                matrix,
+                full.into(),
+                matrix,
+                (range == Range::Full).into(),
+                0,
+                UNITY,
+                UNITY,
+            );
+            Ok(scaler)
+        }
+    }
+}
+
+impl Drop for Scaler {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        unsafe { ff::sws_freeContext(self.raw.as_ptr()) };
+    }
+}
+
+/// The smallest of our formats that loses nothing of `source` but its alpha.
+fn nearest(source: &ff::AVPixFmtDescriptor, is_rgb: bool) -> PixelFormat {
+    let chroma = match (source.log2_chroma_w, source.log2_chroma_h) {
+        _ if source.nb_components < 3 && !is_rgb => Chroma::Yuv420,
+        (0, _) => Chroma::Yuv444,
+        (_, 0) => Chroma::Yuv422,
+        _ => Chroma::Yuv420,
+    };
+    let depth = [8, 10, 12].into_iter().find(|&depth| source.comp[0].depth <= depth.into());
+    PixelFormat::planar(chroma, depth.unwrap_or(16))
+}
+
+/// RGB with no tags comes from a computer, whatever its size.
+fn tags_for_rgb(tags: ColorTags) -> ColorTags {
+    let primaries = tags.primaries.unwrap_or(Primaries::Bt709);
+    ColorTags {
+        primaries: Some(primaries),
+        transfer: tags.transfer.or(Some(Transfer::Bt709)),
+        matrix: Some(if primaries == Primaries::Bt2020 { Matrix::Bt2020 } else { Matrix::Bt709 }),
+        range: Some(Range::Limited),
+        chroma_location: Some(ChromaLocation::Left),
+    }
+}

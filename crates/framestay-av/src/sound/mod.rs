@@ -1,0 +1,164 @@
+//! Encoding sound again, for a container that cannot hold it as it is.
+
+mod queue;
+
+use crate::codec_context::{CodecContext, find_decoder, find_encoder};
+use crate::{Frame, Packet, Result, Stream, compat, ff, tags};
+use framestay_core::time::{Fraction, Timestamp};
+use queue::SampleQueue;
+use std::time::Duration;
+
+/// Well above the rate at which AAC and Opus stop being told from their source.
+const BITS_PER_CHANNEL: i64 = 96_000;
+/// For encoders that do not take the source's rate.
+const USUAL_RATE: i32 = 48_000;
+/// Samples in a block, for encoders that take any number.
+const USUAL_BLOCK: i32 = 1024;
+
+/// Gaps in the source, in seconds, that become silence. Shorter ones are jitter in the timestamps,
+/// and longer ones are a broken clock.
+const REAL_GAPS: std::ops::Range<f64> = 0.05..600.0;
+
+/// Decodes one sound stream and encodes it again, exact to the sample.
+pub struct SoundTranscoder {
+    decoder: CodecContext,
+    pub(crate) encoder: CodecContext,
+    queue: SampleQueue,
+    source_tick: Fraction,
+    /// The time of the first sample in the queue, in samples, once any has arrived.
+    position: Option<i64>,
+    /// Samples from here on are left out, as are those before zero.
+    end: i64,
+}
+
+impl SoundTranscoder {
+    /// Opens the first of `encoders` that takes the stream. Only sound from time zero on, for
+    /// `duration` if given, is kept.
+    pub fn open(stream: &Stream, encoders: &[&str], duration: Option<Duration>) -> Result<Self> {
+        let mut decoder = CodecContext::for_stream(find_decoder(stream)?, stream)?;
+        decoder.open([])?;
+
+        let layouts = layouts(&decoder.ch_layout);
+        let pairs =
+            encoders.iter().flat_map(|name| layouts.iter().map(move |layout| (name, layout)));
+        let mut encoder = Err(crate::Error::new("there is no encoder for it"));
+        for (name, layout) in pairs {
+            encoder = encoder.or_else(|_| open_encoder(name, layout, decoder.sample_rate));
+        }
+        let encoder = encoder?;
+
+        let end = duration
+            .map_or(i64::MAX, |duration| Timestamp::from(duration).ticks_of(sample_tick(&encoder)));
+        Ok(Self {
+            decoder,
+            queue: SampleQueue::new(&encoder)?,
+            encoder,
+            source_tick: stream.tick,
+            position: None,
+            end,
+        })
+    }
+
+    /// Takes a packet with its time on the output's timeline, or `None` at the end, and returns
+    /// the packets that are ready.
+    pub fn transcode(&mut self, packet: Option<&Packet>) -> Result<Vec<Packet>> {
+        let mut packets = Vec::new();
+        self.decoder.send_packet(packet)?;
+        while let Some(frame) = self.decoder.receive_frame()? {
+            self.fill_gap_before(&frame, &mut packets)?;
+            self.queue.push(Some(&frame))?;
+            self.encode_blocks(self.block(), &mut packets)?;
+        }
+
+        if packet.is_none() {
+            self.queue.push(None)?;
+            self.encode_blocks(1, &mut packets)?;
+            packets.extend(self.encoder.encode(None)?);
+        }
+        Ok(packets)
+    }
+
+    fn block(&self) -> i32 {
+        if self.encoder.frame_size > 0 { self.encoder.frame_size } else { USUAL_BLOCK }
+    }
+
+    fn fill_gap_before(&mut self, frame: &Frame, packets: &mut Vec<Packet>) -> Result<()> {
+        let time = frame.time().map(|ticks| {
+            Timestamp::new(ticks, self.source_tick).ticks_of(sample_tick(&self.encoder))
+        });
+        let expected =
+            *self.position.get_or_insert(time.unwrap_or(0)) + i64::from(self.queue.len());
+        let mut gap = time.unwrap_or(expected).saturating_sub(expected);
+
+        if REAL_GAPS.contains(&(gap as f64 / f64::from(self.encoder.sample_rate))) {
+            while gap > 0 {
+                let samples = gap.min(self.block().into());
+                self.queue.push_silence(samples as i32)?;
+                self.encode_blocks(self.block(), packets)?;
+                gap -= samples;
+            }
+        }
+        Ok(())
+    }
+
+    /// Encodes while at least `least` samples wait. Only the last block may be short.
+    fn encode_blocks(&mut self, least: i32, packets: &mut Vec<Packet>) -> Result<()> {
+        let Some(mut position) = self.position else { return Ok(()) };
+        if position < 0 {
+            position += i64::from(self.queue.discard(position.saturating_neg()));
+        }
+
+        while position >= 0 && position < self.end && self.queue.len() >= least {
+            let samples = (self.end - position).min(self.block().min(self.queue.len()).into());
+            let mut frame = self.queue.pop(samples as i32)?;
+            frame.raw_mut().pts = position;
+            packets.extend(self.encoder.encode(Some(&frame))?);
+            position += samples;
+        }
+
+        if position >= self.end {
+            position += i64::from(self.queue.discard(i64::MAX));
+        }
+        self.position = Some(position);
+        Ok(())
+    }
+}
+
+fn sample_tick(encoder: &CodecContext) -> Fraction {
+    tags::fraction(encoder.time_base).unwrap_or(Fraction::ONE)
+}
+
+/// The channel layouts to try. For 5.1 the usual one goes first: sources often name their
+/// surrounds "side", which AAC can say only in a way that many players ignore.
+fn layouts(source: &ff::AVChannelLayout) -> Vec<ff::AVChannelLayout> {
+    let mut usual = ff::AVChannelLayout::empty();
+    // SAFETY: any count is allowed.
+    unsafe { ff::av_channel_layout_default(&mut usual, source.nb_channels) };
+    match source.order == ff::AVChannelOrder::NATIVE && source.nb_channels != 6 {
+        true => vec![source.clone(), usual],
+        false => vec![usual],
+    }
+}
+
+fn open_encoder(name: &str, layout: &ff::AVChannelLayout, rate: i32) -> Result<CodecContext> {
+    let codec = find_encoder(name)?;
+    let (rates, formats) = (compat::sample_rates(codec), compat::sample_formats(codec));
+    let floats = [ff::AVSampleFormat::FLTP, ff::AVSampleFormat::FLT];
+
+    let mut encoder = CodecContext::new(codec)?;
+    encoder.sample_rate = if rates.is_empty() || rates.contains(&rate) { rate } else { USUAL_RATE };
+    encoder.sample_fmt = formats
+        .iter()
+        .find(|format| floats.contains(format))
+        .or(formats.first())
+        .copied()
+        .unwrap_or(floats[0]);
+    encoder.ch_layout = layout.clone();
+    encoder.time_base = ff::AVRational { num: 1, den: encoder.sample_rate };
+    // Low sample rates cannot use so many bits, and Vorbis refuses to try.
+    encoder.bit_rate =
+        BITS_PER_CHANNEL.min(3 * i64::from(encoder.sample_rate)) * i64::from(layout.nb_channels);
+    encoder.flags |= ff::AV_CODEC_FLAG_GLOBAL_HEADER as i32;
+    encoder.open([])?;
+    Ok(encoder)
+}

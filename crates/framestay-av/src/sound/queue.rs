@@ -1,0 +1,194 @@
+//! Samples between a decoder's blocks and an encoder's, in the encoder's format.
+
+use crate::codec_context::CodecContext;
+use crate::error::{allocated, call};
+use crate::{Frame, Result, ff};
+use std::ptr::{self, NonNull};
+
+/// Sample format, rate and channels.
+#[derive(Clone)]
+struct Format {
+    sample: ff::AVSampleFormat,
+    rate: i32,
+    layout: ff::AVChannelLayout,
+}
+
+impl Format {
+    fn of(frame: &ff::AVFrame) -> Self {
+        Self {
+            sample: ff::AVSampleFormat(frame.format),
+            rate: frame.sample_rate,
+            layout: frame.ch_layout.clone(),
+        }
+    }
+
+    fn matches(&self, other: &Self) -> bool {
+        // SAFETY: both layouts are live.
+        (self.sample, self.rate) == (other.sample, other.rate)
+            && unsafe { ff::av_channel_layout_compare(&self.layout, &other.layout) } == 0
+    }
+
+    fn allocate(&self, samples: i32) -> Result<Frame> {
+        let mut frame = Frame::empty()?;
+        let raw = frame.raw_mut();
+        (raw.format, raw.sample_rate, raw.nb_samples, raw.ch_layout) =
+            (self.sample.0, self.rate, samples, self.layout.clone());
+        // SAFETY: the frame is described and has no buffers.
+        call("allocating sound", || unsafe { ff::av_frame_get_buffer(raw, 0) })?;
+        Ok(frame)
+    }
+}
+
+struct Resampler {
+    raw: *mut ff::SwrContext,
+    source: Format,
+}
+
+impl Resampler {
+    fn new(source: Format, target: &Format) -> Result<Self> {
+        let mut resampler = Self { raw: ptr::null_mut(), source };
+        let Self { raw, source } = &mut resampler;
+        let (from, to) =
+            (ptr::from_ref(&source.layout).cast_mut(), ptr::from_ref(&target.layout).cast_mut());
+        // SAFETY: the layouts are only read, though FFmpeg 5.1 does not declare them constant.
+        unsafe {
+            call("preparing to convert sound", || {
+                ff::swr_alloc_set_opts2(
+                    raw,
+                    to,
+                    target.sample,
+                    target.rate,
+                    from,
+                    source.sample,
+                    source.rate,
+                    0,
+                    ptr::null_mut(),
+                )
+            })?;
+            call("preparing to convert sound", || ff::swr_init(*raw))?;
+        }
+        Ok(resampler)
+    }
+
+    /// Converts a frame in the source format; `None` gives what the filter still holds.
+    fn convert(&mut self, input: Option<&ff::AVFrame>, target: &Format) -> Result<Frame> {
+        let (planes, samples) =
+            input.map_or((ptr::null_mut(), 0), |input| (input.extended_data, input.nb_samples));
+        // SAFETY: the input has the source's format, and the output has room for what it is told.
+        unsafe {
+            let room =
+                call("converting sound", || ff::swr_get_out_samples(self.raw, samples))?.max(1);
+            let mut frame = target.allocate(room)?;
+            let output = frame.raw().extended_data;
+            frame.raw_mut().nb_samples = call("converting sound", || {
+                ff::swr_convert(self.raw, output, room, planes.cast(), samples)
+            })?;
+            Ok(frame)
+        }
+    }
+}
+
+impl Drop for Resampler {
+    fn drop(&mut self) {
+        // SAFETY: we own it, and null is allowed.
+        unsafe { ff::swr_free(&mut self.raw) };
+    }
+}
+
+pub struct SampleQueue {
+    fifo: NonNull<ff::AVAudioFifo>,
+    format: Format,
+    resampler: Option<Resampler>,
+}
+
+// SAFETY: nothing in it is tied to a thread.
+unsafe impl Send for SampleQueue {}
+
+impl SampleQueue {
+    pub fn new(encoder: &CodecContext) -> Result<Self> {
+        let format = Format {
+            sample: encoder.sample_fmt,
+            rate: encoder.sample_rate,
+            layout: encoder.ch_layout.clone(),
+        };
+        // SAFETY: the format is one that an encoder was opened with.
+        let fifo = allocated(unsafe {
+            ff::av_audio_fifo_alloc(format.sample, format.layout.nb_channels, 1)
+        })?;
+        Ok(Self { fifo, format, resampler: None })
+    }
+
+    /// Samples waiting, for each channel.
+    pub fn len(&self) -> i32 {
+        // SAFETY: we own it.
+        unsafe { ff::av_audio_fifo_size(self.fifo.as_ptr()) }
+    }
+
+    /// Adds a decoded frame of any format; `None` adds what the resampler still holds.
+    pub fn push(&mut self, frame: Option<&Frame>) -> Result<()> {
+        let source = frame.map(|frame| Format::of(frame.raw()));
+        let outdated = |resampler: &mut Resampler| {
+            source.as_ref().is_none_or(|source| !source.matches(&resampler.source))
+        };
+        if let Some(mut resampler) = self.resampler.take_if(outdated) {
+            self.write(&resampler.convert(None, &self.format)?)?;
+        }
+
+        let (Some(frame), Some(source)) = (frame, source) else { return Ok(()) };
+        let resampler = match &mut self.resampler {
+            Some(resampler) => resampler,
+            none => none.insert(Resampler::new(source, &self.format)?),
+        };
+        let converted = resampler.convert(Some(frame.raw()), &self.format)?;
+        self.write(&converted)
+    }
+
+    pub fn push_silence(&mut self, samples: i32) -> Result<()> {
+        let frame = self.format.allocate(samples)?;
+        // SAFETY: the frame has this many samples in this format.
+        unsafe {
+            ff::av_samples_set_silence(
+                frame.raw().extended_data,
+                0,
+                samples,
+                self.format.layout.nb_channels,
+                self.format.sample,
+            )
+        };
+        self.write(&frame)
+    }
+
+    fn write(&mut self, frame: &Frame) -> Result<()> {
+        let raw = frame.raw();
+        // SAFETY: the frame has the queue's format.
+        call("queueing sound", || unsafe {
+            ff::av_audio_fifo_write(self.fifo.as_ptr(), raw.extended_data.cast(), raw.nb_samples)
+        })
+        .map(drop)
+    }
+
+    /// Takes the first `samples`, which must be waiting.
+    pub fn pop(&mut self, samples: i32) -> Result<Frame> {
+        let frame = self.format.allocate(samples)?;
+        // SAFETY: the frame has room for them.
+        call("queueing sound", || unsafe {
+            ff::av_audio_fifo_read(self.fifo.as_ptr(), frame.raw().extended_data.cast(), samples)
+        })?;
+        Ok(frame)
+    }
+
+    /// Drops up to `most` of the first samples, and says how many.
+    pub fn discard(&mut self, most: i64) -> i32 {
+        let samples = most.min(self.len().into()) as i32;
+        // SAFETY: this many are waiting.
+        unsafe { ff::av_audio_fifo_drain(self.fifo.as_ptr(), samples) };
+        samples
+    }
+}
+
+impl Drop for SampleQueue {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        unsafe { ff::av_audio_fifo_free(self.fifo.as_ptr()) };
+    }
+}

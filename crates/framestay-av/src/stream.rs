@@ -1,0 +1,176 @@
+//! What a container says about one of its streams.
+
+use crate::dictionary::Dictionary;
+use crate::error::{allocated, call, text};
+use crate::{Result, compat, ff, side_data, tags};
+use framestay_core::color::{ColorTags, HdrMetadata};
+use framestay_core::orientation::Orientation;
+use framestay_core::size::Size;
+use framestay_core::time::{Fraction, Timestamp};
+use std::ptr::{self, NonNull};
+
+/// Where the profile lies in an `AVDOVIDecoderConfigurationRecord`.
+const DOLBY_VISION_PROFILE_BYTE: usize = 2;
+
+framestay_core::named! {
+    /// What a stream holds.
+    pub enum StreamKind {
+        /// Moving pictures.
+        Video = "video",
+        /// Sound.
+        Audio = "audio",
+        /// Subtitles.
+        Subtitle = "subtitle",
+        /// A single picture that stands for the file.
+        Cover = "cover",
+        /// A file, such as a font.
+        Attachment = "attachment",
+        /// Anything else, such as timecode or telemetry.
+        Data = "data",
+    }
+}
+
+/// A copy of a stream's description, which outlives its input.
+pub struct Stream {
+    /// Its place among the container's streams.
+    pub index: usize,
+    /// What it holds.
+    pub kind: StreamKind,
+    /// FFmpeg's name for its codec.
+    pub codec: String,
+    /// Its clock.
+    pub tick: Fraction,
+    /// The time of its first frame, if it has timestamps.
+    pub start: Option<Timestamp>,
+    /// Its length, if the container says.
+    pub duration: Option<Timestamp>,
+    /// The number of frames that the container claims.
+    pub frames: Option<u64>,
+    /// The average frame rate, or else the nominal one.
+    pub frame_rate: Option<Fraction>,
+    /// The pixel aspect, if the container states one. It overrides the bitstream's.
+    pub pixel_aspect: Option<Fraction>,
+    /// The orientation, if the container states one.
+    pub orientation: Option<Orientation>,
+    /// The container's static HDR metadata.
+    pub hdr: HdrMetadata,
+    /// The Dolby Vision profile, if it has one.
+    pub dolby_vision: Option<u8>,
+    /// Its language tag.
+    pub language: Option<String>,
+    pub(crate) disposition: i32,
+    pub(crate) metadata: Dictionary,
+    parameters: NonNull<ff::AVCodecParameters>,
+}
+
+// SAFETY: the parameters and the metadata are our own copies.
+unsafe impl Send for Stream {}
+// SAFETY: they never change.
+unsafe impl Sync for Stream {}
+
+impl Stream {
+    /// # Safety
+    /// `stream` must belong to an open input.
+    pub(crate) unsafe fn copy(stream: &ff::AVStream) -> Result<Self> {
+        use ff::AVPacketSideDataType as Kind;
+
+        // SAFETY: a stream of an open input has parameters, and its strings are terminated.
+        unsafe {
+            let side_data = |kind| compat::stream_side_data(stream, kind);
+            let (source, tick) = (
+                &*stream.codecpar,
+                tags::fraction(stream.time_base).unwrap_or(Fraction::MICROSECOND),
+            );
+            let language =
+                ff::av_dict_get(stream.metadata, c"language".as_ptr(), ptr::null(), 0).as_ref();
+            let time = |ticks| tags::known(ticks).map(|ticks| Timestamp::new(ticks, tick));
+
+            let mut copy = Self {
+                index: stream.index as usize,
+                kind: kind(source.codec_type, stream.disposition),
+                codec: text(ff::avcodec_get_name(source.codec_id)),
+                tick,
+                start: time(stream.start_time),
+                duration: time(stream.duration).filter(|duration| duration.ticks > 0),
+                frames: u64::try_from(stream.nb_frames).ok().filter(|&frames| frames > 0),
+                frame_rate: tags::fraction(stream.avg_frame_rate)
+                    .or(tags::fraction(stream.r_frame_rate)),
+                pixel_aspect: tags::fraction(stream.sample_aspect_ratio),
+                orientation: side_data::read_orientation(side_data(Kind::DISPLAYMATRIX)),
+                hdr: side_data::read_hdr(
+                    side_data(Kind::MASTERING_DISPLAY_METADATA),
+                    side_data(Kind::CONTENT_LIGHT_LEVEL),
+                ),
+                dolby_vision: side_data(Kind::DOVI_CONF)
+                    .and_then(|record| record.get(DOLBY_VISION_PROFILE_BYTE).copied()),
+                language: language.map(|entry| text(entry.value)).filter(|tag| tag != "und"),
+                disposition: stream.disposition,
+                metadata: Dictionary::new([])?,
+                parameters: allocated(ff::avcodec_parameters_alloc())?,
+            };
+            call("copying a stream's parameters", || {
+                ff::avcodec_parameters_copy(copy.parameters.as_ptr(), source)
+            })?;
+            call("copying a stream's tags", || {
+                ff::av_dict_copy(&mut copy.metadata.0, stream.metadata, 0)
+            })?;
+            Ok(copy)
+        }
+    }
+
+    pub(crate) fn parameters(&self) -> &ff::AVCodecParameters {
+        // SAFETY: we own them.
+        unsafe { self.parameters.as_ref() }
+    }
+
+    /// The picture size that the container claims; zero for other kinds.
+    pub fn size(&self) -> Size {
+        Size::new(self.parameters().width.max(0) as u32, self.parameters().height.max(0) as u32)
+    }
+
+    /// The number of sound channels, and samples a second; zero for other kinds.
+    pub fn sound_format(&self) -> (u32, u32) {
+        (
+            self.parameters().ch_layout.nb_channels.max(0) as u32,
+            self.parameters().sample_rate.max(0) as u32,
+        )
+    }
+
+    /// The container's colour tags; none if they make no sense to us.
+    pub fn color(&self) -> ColorTags {
+        let raw = self.parameters();
+        tags::read((
+            raw.color_primaries,
+            raw.color_trc,
+            raw.color_space,
+            raw.color_range,
+            raw.chroma_location,
+        ))
+        .unwrap_or_default()
+    }
+
+    /// Whether the container marks it as the one to play.
+    pub fn is_default(&self) -> bool {
+        self.disposition & ff::AV_DISPOSITION_DEFAULT != 0
+    }
+}
+
+fn kind(media: ff::AVMediaType, disposition: i32) -> StreamKind {
+    match media {
+        ff::AVMediaType::VIDEO if disposition & ff::AV_DISPOSITION_ATTACHED_PIC != 0 => {
+            StreamKind::Cover
+        }
+        ff::AVMediaType::VIDEO => StreamKind::Video,
+        ff::AVMediaType::AUDIO => StreamKind::Audio,
+        ff::AVMediaType::SUBTITLE => StreamKind::Subtitle,
+        ff::AVMediaType::ATTACHMENT => StreamKind::Attachment,
+        _ => StreamKind::Data,
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // SAFETY: we own them.
+        unsafe { ff::avcodec_parameters_free(&mut self.parameters.as_ptr()) };
+    }
+}
