@@ -1,0 +1,92 @@
+//! The four rungs of the bridge ladder. Each is a kind of [`Port`].
+
+mod copy;
+mod cpu_wait;
+mod semaphore;
+mod shared;
+mod staging;
+
+use crate::cuda::{Context, Region, Stream};
+use crate::gpu::{Submission, Ticket};
+use crate::gpu_pool::Maker;
+use crate::{Error, Result};
+use framestay_core::layout::{FrameLayout, Plane};
+use framestay_core::settings::Bridge;
+use shared::SharedPort;
+
+/// One frame's buffer on a GPU, with its way in and out.
+///
+/// A port remembers the last work on its buffer, and orders whatever comes next behind it. So its
+/// slot may go back to the pool at any moment, with that work still running.
+pub(crate) trait Port: Send {
+    /// What kernels bind.
+    fn buffer(&self) -> &wgpu::Buffer;
+
+    /// Fills the buffer from system memory. The planes are free again on return.
+    fn write(&mut self, planes: &[Plane]) -> Result<()>;
+
+    /// Copies the buffer to system memory, after the kernels that were submitted for it.
+    fn read(&mut self, target: &mut [u8]) -> Result<()>;
+
+    /// Adds what must surround kernels that bind the buffer.
+    fn join(&mut self, submission: &mut Submission) -> Result<()>;
+
+    /// Notes that the submission which it joined has started.
+    fn submitted(&mut self, ticket: &Ticket);
+
+    /// The context that can reach the buffer directly.
+    fn shared_with(&self) -> Option<Context> {
+        None
+    }
+
+    /// Lets `copy` enqueue work on the buffer, in its turn, on a stream of that context.
+    fn with_cuda(&mut self, _stream: &Stream, _copy: &dyn Fn(&Region) -> Result<()>) -> Result<()> {
+        Err(Error::Device("the buffer is not shared with CUDA".into()))
+    }
+}
+
+pub(crate) fn uses_cuda(bridge: Bridge) -> bool {
+    matches!(bridge, Bridge::Semaphore | Bridge::CpuWait)
+}
+
+pub(crate) fn port(maker: &Maker, layout: &FrameLayout) -> Result<Box<dyn Port>> {
+    let Maker { gpu, direction, .. } = maker;
+    Ok(match (maker.bridge, &maker.stream) {
+        (Bridge::Semaphore, Some(stream)) => Box::new(SharedPort::new(
+            gpu,
+            stream,
+            layout,
+            semaphore::Timeline::new(gpu, stream.context)?,
+        )?),
+        (Bridge::CpuWait, Some(stream)) => {
+            Box::new(SharedPort::new(gpu, stream, layout, cpu_wait::HostWaits::default())?)
+        }
+        (Bridge::Staging, _) => Box::new(staging::StagedPort::new(gpu, layout, *direction)?),
+        _ => Box::new(copy::PlainPort::new(gpu, layout)?),
+    })
+}
+
+/// The buffer of a rung that shares no memory.
+fn private_buffer(gpu: &crate::Gpu, layout: &FrameLayout) -> Result<wgpu::Buffer> {
+    use wgpu::BufferUsages as Usage;
+    gpu.buffer("a frame", layout.bytes(), Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST)
+}
+
+/// Copies planes into memory that wgpu has mapped.
+fn write_rows(planes: &[Plane], layout: &FrameLayout, mut target: wgpu::WriteOnly<[u8]>) {
+    for (plane, place) in planes.iter().zip(layout.planes()) {
+        for (y, row) in plane.rows().enumerate() {
+            let start = place.offset + y * place.pitch;
+            target.slice(start..start + row.len()).copy_from_slice(row);
+        }
+    }
+}
+
+/// Copies out a mappable buffer that the GPU has finished with.
+fn read_mapped(gpu: &crate::Gpu, buffer: &wgpu::Buffer, target: &mut [u8]) -> Result<()> {
+    gpu.map(buffer, wgpu::MapMode::Read)?;
+    let copied =
+        buffer.get_mapped_range(..).map(|bytes| target[..bytes.len()].copy_from_slice(&bytes));
+    buffer.unmap();
+    copied.map_err(crate::failed("reading a frame from the GPU"))
+}

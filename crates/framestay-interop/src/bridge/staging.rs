@@ -1,0 +1,78 @@
+//! The third rung: each slot has a pinned twin in system memory, and the GPU copies between the two
+//! as part of the kernels' own submission, while the host goes on with other frames.
+
+use super::{Port, private_buffer, read_mapped, write_rows};
+use crate::gpu::{Submission, Ticket};
+use crate::{Direction, Gpu, Result, failed};
+use framestay_core::layout::{FrameLayout, Plane};
+use wgpu::BufferUsages as Usage;
+
+pub struct StagedPort {
+    gpu: Gpu,
+    layout: FrameLayout,
+    direction: Direction,
+    storage: wgpu::Buffer,
+    twin: wgpu::Buffer,
+    last_copy: Option<Ticket>,
+}
+
+impl StagedPort {
+    pub fn new(gpu: &Gpu, layout: &FrameLayout, direction: Direction) -> Result<Self> {
+        let usage = match direction {
+            Direction::In => Usage::MAP_WRITE | Usage::COPY_SRC,
+            Direction::Out => Usage::MAP_READ | Usage::COPY_DST,
+        };
+        let (storage, twin) =
+            (private_buffer(gpu, layout)?, gpu.buffer("a frame's staging", layout.bytes(), usage)?);
+        Ok(Self {
+            gpu: gpu.clone(),
+            layout: layout.clone(),
+            direction,
+            storage,
+            twin,
+            last_copy: None,
+        })
+    }
+
+    fn wait_for_copy(&mut self) -> Result<()> {
+        self.last_copy.take().map_or(Ok(()), |ticket| ticket.wait())
+    }
+}
+
+impl Port for StagedPort {
+    fn buffer(&self) -> &wgpu::Buffer {
+        &self.storage
+    }
+
+    fn write(&mut self, planes: &[Plane]) -> Result<()> {
+        self.wait_for_copy()?;
+        self.gpu.map(&self.twin, wgpu::MapMode::Write)?;
+        let written = self
+            .twin
+            .get_mapped_range_mut(..)
+            .map(|mut bytes| write_rows(planes, &self.layout, bytes.slice(..)));
+        self.twin.unmap();
+        written.map_err(failed("writing a frame to the GPU"))
+    }
+
+    fn read(&mut self, target: &mut [u8]) -> Result<()> {
+        self.wait_for_copy()?;
+        read_mapped(&self.gpu, &self.twin, target)
+    }
+
+    fn join(&mut self, submission: &mut Submission) -> Result<()> {
+        match self.direction {
+            Direction::In => {
+                submission.before.copy_buffer_to_buffer(&self.twin, 0, &self.storage, 0, None)
+            }
+            Direction::Out => {
+                submission.after.copy_buffer_to_buffer(&self.storage, 0, &self.twin, 0, None)
+            }
+        }
+        Ok(())
+    }
+
+    fn submitted(&mut self, ticket: &Ticket) {
+        self.last_copy = Some(ticket.clone());
+    }
+}

@@ -1,0 +1,231 @@
+//! Takes frames from whatever memory they are in to the memory that their consumer accepts.
+//!
+//! Every pixel that passes between system memory and a GPU is counted here.
+
+use crate::cuda::{Context, Event, Region};
+use crate::{Error, Frame, FrameInfo, GpuPixels, GpuPool, HostPool, Memory, Result};
+use framestay_av as av;
+use framestay_core::layout::Plane;
+use framestay_core::pool::Generation;
+use framestay_core::settings::Bridge;
+use framestay_core::traffic::Traffic;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// The memory that a consumer takes frames in.
+pub enum Accepts {
+    /// System memory.
+    System,
+    /// System memory, from which the consumer's own driver sends each frame to a GPU.
+    SystemThenGpu,
+    /// Buffers of this pool, for kernels.
+    Gpu(GpuPool),
+    /// Surfaces of this pool, for an encoder.
+    Surfaces(Arc<av::SurfacePool>),
+}
+
+/// One place in a job where frames may change memory. It takes the cheapest way that its rung allows.
+pub struct Crossing {
+    accepts: Accepts,
+    copier: Copier,
+}
+
+struct Copier {
+    /// The bottom rung does without pinned memory.
+    pins: bool,
+    host: HostPool,
+    traffic: Traffic,
+    /// Decoded frames whose copies may still be running.
+    in_flight: VecDeque<(Event, av::Frame)>,
+}
+
+impl Crossing {
+    /// How many of a decoder's frames it keeps after passing their copies on. Each pins a surface.
+    pub const FRAMES_HELD: usize = 2;
+
+    /// A crossing that counts into `traffic` and dies with `job`.
+    pub fn new(
+        accepts: Accepts,
+        bridge: Option<Bridge>,
+        traffic: &Traffic,
+        job: &Generation,
+    ) -> Self {
+        let pins = bridge != Some(Bridge::Copy);
+        Self {
+            accepts,
+            copier: Copier {
+                pins,
+                host: HostPool::new(job),
+                traffic: traffic.clone(),
+                in_flight: VecDeque::new(),
+            },
+        }
+    }
+
+    /// The same picture, in the memory that the consumer accepts.
+    pub fn carry(&mut self, Frame { info, memory }: Frame) -> Result<Frame> {
+        if let Memory::System(frame) | Memory::Cuda(frame) | Memory::Surface(frame) = &memory
+            && (frame.size(), frame.pixel()) != (info.format.size, Some(info.format.pixel))
+        {
+            return Err(Error::Device("a frame's memory does not have the frame's format".into()));
+        }
+
+        let copier = &mut self.copier;
+        let memory = match &mut self.accepts {
+            Accepts::System => Memory::System(copier.move_to_system(&info, memory)?),
+            Accepts::SystemThenGpu => {
+                copier.traffic.count_to_gpu(info.layout().pixel_bytes());
+                Memory::System(copier.move_to_system(&info, memory)?)
+            }
+            Accepts::Gpu(pool) => Memory::Gpu(copier.move_to_gpu(&info, memory, pool)?),
+            Accepts::Surfaces(pool) => copier.move_to_surface(&info, memory, pool)?.into(),
+        };
+        Ok(Frame { info, memory })
+    }
+}
+
+impl Copier {
+    fn move_to_system(&mut self, info: &FrameInfo, memory: Memory) -> Result<av::Frame> {
+        let layout = info.layout();
+        let frame = match memory {
+            Memory::System(frame) => return Ok(frame),
+            Memory::Gpu(mut pixels) => {
+                self.host.frame_pinned_in(pixels.port.shared_with(), info.format, |bytes| {
+                    pixels.port.read(bytes)
+                })?
+            }
+            Memory::Cuda(frame) | Memory::Surface(frame) => match Region::of_frame(&frame) {
+                Some((source, stream)) => self.host.frame_pinned_in(
+                    self.pins.then_some(stream.context),
+                    info.format,
+                    |bytes| {
+                        // SAFETY: both sides have the frame's format, and the copy ends before either goes.
+                        unsafe { stream.copy(&source, &Region::host(bytes, &layout), &layout) }
+                            .and(stream.finish())
+                    },
+                )?,
+                None => frame.download(self.host.acquire(None, info.format)?)?,
+            },
+        };
+        self.traffic.count_to_host(layout.pixel_bytes());
+        Ok(frame)
+    }
+
+    fn move_to_gpu(
+        &mut self,
+        info: &FrameInfo,
+        memory: Memory,
+        pool: &mut GpuPool,
+    ) -> Result<GpuPixels> {
+        let (layout, direct) = (
+            info.layout(),
+            cuda_context(&memory).is_some_and(|context| pool.shared_with() == Some(context)),
+        );
+        let mut pixels = pool.acquire(info.format)?;
+
+        match memory {
+            Memory::Cuda(frame) if direct => {
+                let (source, stream) = cuda_region(&frame)?;
+                // SAFETY: both sides have the frame's format. The port outlives its work, and the
+                // frame is held until its copy has run.
+                let enqueued = pixels
+                    .port
+                    .with_cuda(&stream, &|shared| unsafe { stream.copy(&source, shared, &layout) });
+                self.hold(stream.mark()?, frame)?;
+                enqueued?;
+            }
+            memory => {
+                pixels.port.write(&planes(&self.move_to_system(info, memory)?)?)?;
+                self.traffic.count_to_gpu(layout.pixel_bytes());
+            }
+        }
+        Ok(pixels)
+    }
+
+    fn move_to_surface(
+        &mut self,
+        info: &FrameInfo,
+        memory: Memory,
+        pool: &av::SurfacePool,
+    ) -> Result<av::Frame> {
+        let layout = info.layout();
+        if !pool.is_cuda() {
+            self.traffic.count_to_gpu(layout.pixel_bytes());
+            return Ok(pool.upload(self.move_to_system(info, memory)?)?);
+        }
+
+        let surface = pool.take()?;
+        if (surface.size(), surface.pixel()) != (info.format.size, Some(info.format.pixel)) {
+            return Err(Error::Device("a frame does not fit the encoder's surfaces".into()));
+        }
+        let (target, stream) = cuda_region(&surface)?;
+        let direct = cuda_context(&memory) == Some(stream.context);
+
+        // SAFETY: both sides have the frame's format, and each copy ends before its source goes.
+        unsafe {
+            match memory {
+                Memory::Gpu(mut pixels) if direct => {
+                    pixels
+                        .port
+                        .with_cuda(&stream, &|shared| stream.copy(shared, &target, &layout))
+                        .and(stream.finish())?;
+                }
+                // An encoder holds frames for longer than a decoder can spare its surfaces.
+                Memory::Cuda(frame) if direct => {
+                    let (source, decoding) = cuda_region(&frame)?;
+                    decoding.copy(&source, &target, &layout).and(decoding.finish())?;
+                }
+                memory => {
+                    let frame = self.move_to_system(info, memory)?;
+                    stream
+                        .copy(&Region::planes(&planes(&frame)?), &target, &layout)
+                        .and(stream.finish())?;
+                    self.traffic.count_to_gpu(layout.pixel_bytes());
+                }
+            }
+        }
+        Ok(surface)
+    }
+
+    /// Keeps `frame` until `copied` is reached, and lets go of older ones.
+    fn hold(&mut self, copied: Event, frame: av::Frame) -> Result<()> {
+        self.in_flight.push_back((copied, frame));
+        while let Some((oldest, _)) = self.in_flight.front() {
+            if self.in_flight.len() <= Crossing::FRAMES_HELD && !oldest.is_reached()? {
+                break;
+            }
+            oldest.wait()?;
+            self.in_flight.pop_front();
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Copier {
+    fn drop(&mut self) {
+        for (copied, frame) in self.in_flight.drain(..) {
+            if copied.wait().is_err() {
+                std::mem::forget(frame); // A stuck copy may still read it.
+            }
+        }
+    }
+}
+
+/// The context in which CUDA can reach the pixels where they are.
+fn cuda_context(memory: &Memory) -> Option<Context> {
+    match memory {
+        Memory::Cuda(frame) => Region::of_frame(frame).map(|(_, stream)| stream.context),
+        Memory::Gpu(pixels) => pixels.port.shared_with(),
+        Memory::System(_) | Memory::Surface(_) => None,
+    }
+}
+
+fn cuda_region(frame: &av::Frame) -> Result<(Region, crate::cuda::Stream)> {
+    Region::of_frame(frame).ok_or_else(|| Error::Device("a frame is not in CUDA's memory".into()))
+}
+
+fn planes(frame: &av::Frame) -> Result<Vec<Plane<'_>>> {
+    frame
+        .planes()
+        .ok_or_else(|| Error::Device(format!("frames of {} cannot be copied", frame.format_name())))
+}

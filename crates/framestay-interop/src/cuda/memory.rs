@@ -1,0 +1,41 @@
+//! Page-locked system memory, which a GPU reaches at the full speed of its bus.
+
+use super::Context;
+use crate::Result;
+use cudarc::driver::sys as cu;
+use std::{ptr, slice};
+
+pub struct Pinned {
+    context: Context,
+    start: *mut u8,
+    len: usize,
+}
+
+// SAFETY: it is plain memory, and we own it.
+unsafe impl Send for Pinned {}
+
+impl Pinned {
+    pub fn new(context: Context, len: usize) -> Result<Self> {
+        let mut start = ptr::null_mut();
+        // SAFETY: on success `start` points to `len` writable bytes.
+        unsafe {
+            context.call("pinning system memory", || {
+                cu::cuMemHostAlloc(&mut start, len, cu::CU_MEMHOSTALLOC_PORTABLE)
+            })?;
+            start.cast::<u8>().write_bytes(0, len);
+        }
+        Ok(Self { context, start: start.cast(), len })
+    }
+
+    pub fn bytes(&mut self) -> &mut [u8] {
+        // SAFETY: initialised in `new`; whoever enqueues a copy into it waits for that before letting go.
+        unsafe { slice::from_raw_parts_mut(self.start, self.len) }
+    }
+}
+
+impl Drop for Pinned {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        self.context.release(|| unsafe { cu::cuMemFreeHost(self.start.cast()) });
+    }
+}

@@ -1,0 +1,142 @@
+//! The few calls of CUDA's driver API that the bridges need. The library is loaded at run time.
+
+mod memory;
+mod stream;
+
+pub use memory::Pinned;
+pub use stream::{Event, Region, Stream};
+
+use crate::{Error, Result};
+use cudarc::driver::sys as cu;
+use parking_lot::Mutex;
+use std::ffi::{CStr, c_char};
+use std::{mem, ptr};
+
+pub fn check(action: &str, status: cu::CUresult) -> Result<()> {
+    match status {
+        cu::CUresult::CUDA_SUCCESS => Ok(()),
+        error => Err(Error::Device(format!("{action}: {error:?}"))),
+    }
+}
+
+/// A GPU as CUDA sees it.
+#[derive(Clone, Debug)]
+pub struct Device {
+    handle: cu::CUdevice,
+    pub name: String,
+    /// Vulkan knows the same card by this. The two APIs need not number cards alike.
+    pub uuid: [u8; 16],
+    pub pci_address: String,
+    pub integrated: bool,
+}
+
+/// Every device, or why CUDA cannot be used and what would help.
+pub fn devices() -> std::result::Result<Vec<Device>, String> {
+    // SAFETY: loading NVIDIA's driver runs its initialisers, which is what it is for.
+    // Without this question first, cudarc panics where the library is missing.
+    if !unsafe { cu::is_culib_present() } {
+        return Err("CUDA's driver library was not found; install NVIDIA's driver, and in a container pass the GPU in".into());
+    }
+
+    let mut count = 0;
+    // SAFETY: the pointer is to a live local.
+    let started = unsafe {
+        check("starting CUDA", cu::cuInit(0))
+            .and_then(|()| check("counting CUDA's devices", cu::cuDeviceGetCount(&mut count)))
+    };
+    let devices = started.and_then(|()| (0..count).map(Device::describe).collect());
+    devices.map_err(|error| {
+        format!("{error}; see whether nvidia-smi works, and what CUDA_VISIBLE_DEVICES says")
+    })
+}
+
+impl Device {
+    fn describe(ordinal: i32) -> Result<Self> {
+        const ACTION: &str = "asking CUDA about a device";
+        let (mut handle, mut integrated) = (0, 0);
+        let (mut name, mut pci_address) = ([0 as c_char; 256], [0 as c_char; 32]);
+
+        // SAFETY: every pointer is to a live local. The buffers' last bytes stay zero.
+        unsafe {
+            let mut uuid: cu::CUuuid = mem::zeroed();
+            check(ACTION, cu::cuDeviceGet(&mut handle, ordinal))?;
+            check(ACTION, cu::cuDeviceGetUuid_v2(&mut uuid, handle))?;
+            check(ACTION, cu::cuDeviceGetName(name.as_mut_ptr(), name.len() as i32 - 1, handle))?;
+            check(
+                ACTION,
+                cu::cuDeviceGetPCIBusId(
+                    pci_address.as_mut_ptr(),
+                    pci_address.len() as i32 - 1,
+                    handle,
+                ),
+            )?;
+            let attribute = cu::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_INTEGRATED;
+            check(ACTION, cu::cuDeviceGetAttribute(&mut integrated, attribute, handle))?;
+
+            let text =
+                |buffer: &[c_char]| CStr::from_ptr(buffer.as_ptr()).to_string_lossy().into_owned();
+            Ok(Self {
+                handle,
+                name: text(&name),
+                uuid: bytemuck::cast(uuid.bytes),
+                pci_address: text(&pci_address).to_lowercase(),
+                integrated: integrated != 0,
+            })
+        }
+    }
+
+    /// The device's primary context, which is started on first use and kept for the life of the process.
+    pub fn context(&self) -> Result<Context> {
+        static RETAINED: Mutex<Vec<(cu::CUdevice, Context)>> = Mutex::new(Vec::new());
+
+        let mut retained = RETAINED.lock();
+        if let Some(&(_, context)) = retained.iter().find(|(handle, _)| *handle == self.handle) {
+            return Ok(context);
+        }
+
+        let mut context = Context(ptr::null_mut());
+        // SAFETY: the pointer is to a live local.
+        check("starting a CUDA context", unsafe {
+            cu::cuDevicePrimaryCtxRetain(&mut context.0, self.handle)
+        })?;
+        retained.push((self.handle, context));
+        Ok(context)
+    }
+}
+
+/// A primary context. FFmpeg, ONNX Runtime and PyTorch can share it, so their pointers are interchangeable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Context(pub cu::CUcontext);
+
+// SAFETY: a context may be made current on any thread.
+unsafe impl Send for Context {}
+// SAFETY: as above.
+unsafe impl Sync for Context {}
+
+impl Context {
+    /// Makes one call with the context current, and leaves the thread as it was.
+    pub fn call(self, action: &str, function: impl FnOnce() -> cu::CUresult) -> Result<()> {
+        // SAFETY: contexts are never released.
+        check(action, unsafe { cu::cuCtxPushCurrent_v2(self.0) })?;
+        let status = function();
+        // SAFETY: this undoes the push.
+        unsafe { cu::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
+        check(action, status)
+    }
+
+    /// Makes a call that releases something. Nothing can be done about its failure but to note it.
+    pub fn release(self, function: impl FnOnce() -> cu::CUresult) {
+        if let Err(error) = self.call("releasing a CUDA resource", function) {
+            tracing::debug!("{error}");
+        }
+    }
+
+    pub fn free_memory(self) -> Result<u64> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the pointers are to live locals.
+        self.call("asking CUDA about memory", || unsafe {
+            cu::cuMemGetInfo_v2(&mut free, &mut total)
+        })?;
+        Ok(free as u64)
+    }
+}

@@ -1,0 +1,186 @@
+//! Streams, the copies that run on them, and events to wait for.
+
+use super::Context;
+use crate::{Error, GPU_LIMIT, Result};
+use cudarc::driver::sys as cu;
+use framestay_av as av;
+use framestay_core::layout::{FrameLayout, Plane};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{ptr, thread};
+
+/// CUDA's own waits have no time limit and spin a core, so events are polled this often instead.
+const POLL: Duration = Duration::from_micros(100);
+
+/// One side of a copy: where a frame's planes lie.
+pub struct Region {
+    on_device: bool,
+    /// The address and the pitch of each.
+    planes: Vec<(u64, usize)>,
+}
+
+impl Region {
+    /// A buffer in CUDA's memory.
+    pub fn device(address: u64, layout: &FrameLayout) -> Self {
+        let planes =
+            layout.planes().iter().map(|plane| (address + plane.offset as u64, plane.pitch));
+        Self { on_device: true, planes: planes.collect() }
+    }
+
+    /// A buffer in system memory, to be written.
+    pub fn host(buffer: &mut [u8], layout: &FrameLayout) -> Self {
+        Self {
+            on_device: false,
+            ..Self::device(buffer[..layout.bytes()].as_mut_ptr() as u64, layout)
+        }
+    }
+
+    /// Planes in system memory, to be read.
+    pub fn planes(planes: &[Plane]) -> Self {
+        Self {
+            on_device: false,
+            planes: planes.iter().map(|plane| (plane.data.as_ptr() as u64, plane.pitch)).collect(),
+        }
+    }
+
+    /// One of FFmpeg's CUDA frames, and the stream in whose order it is used.
+    pub fn of_frame(frame: &av::Frame) -> Option<(Self, Stream)> {
+        let av::CudaPlanes { context, stream, planes } = frame.cuda_planes()?;
+        let stream = Stream { context: Context(context.cast()), raw: stream.cast(), _owner: None };
+        Some((Self { on_device: true, planes }, stream))
+    }
+
+    fn kind(&self) -> cu::CUmemorytype {
+        if self.on_device {
+            cu::CUmemorytype::CU_MEMORYTYPE_DEVICE
+        } else {
+            cu::CUmemorytype::CU_MEMORYTYPE_HOST
+        }
+    }
+}
+
+/// A queue of CUDA work. One that was taken from a frame is valid only while that frame lives.
+#[derive(Clone)]
+pub struct Stream {
+    pub context: Context,
+    pub raw: cu::CUstream,
+    _owner: Option<Arc<Owner>>,
+}
+
+// SAFETY: a stream may be used from any thread.
+unsafe impl Send for Stream {}
+// SAFETY: as above.
+unsafe impl Sync for Stream {}
+
+/// Destroys a stream. Its handle is kept as a number, so that it may cross threads.
+struct Owner(Context, usize);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        // SAFETY: we own it, and CUDA lets pending work finish.
+        self.0.release(|| unsafe { cu::cuStreamDestroy_v2(self.1 as cu::CUstream) });
+    }
+}
+
+impl Stream {
+    /// A stream that does not wait for the default one.
+    pub fn new(context: Context) -> Result<Self> {
+        let (mut raw, flags) = (ptr::null_mut(), cu::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        // SAFETY: the pointer is to a live local.
+        context.call("making a CUDA stream", || unsafe { cu::cuStreamCreate(&mut raw, flags) })?;
+        Ok(Self { context, raw, _owner: Some(Arc::new(Owner(context, raw as usize))) })
+    }
+
+    /// Enqueues a copy of the samples of a frame that has the size and format of `layout`.
+    ///
+    /// # Safety
+    /// Both regions must hold such a frame, and stay valid until the copy has run.
+    pub unsafe fn copy(&self, from: &Region, to: &Region, layout: &FrameLayout) -> Result<()> {
+        for ((plane, &(source, source_pitch)), &(target, target_pitch)) in
+            layout.planes().iter().zip(&from.planes).zip(&to.planes)
+        {
+            // Of each pair of addresses, CUDA reads the one that the memory type names.
+            let copy = cu::CUDA_MEMCPY2D {
+                srcXInBytes: 0,
+                srcY: 0,
+                srcMemoryType: from.kind(),
+                srcHost: source as *const _,
+                srcDevice: source,
+                srcArray: ptr::null_mut(),
+                srcPitch: source_pitch,
+                dstXInBytes: 0,
+                dstY: 0,
+                dstMemoryType: to.kind(),
+                dstHost: target as *mut _,
+                dstDevice: target,
+                dstArray: ptr::null_mut(),
+                dstPitch: target_pitch,
+                WidthInBytes: plane.row_bytes,
+                Height: plane.rows,
+            };
+            // SAFETY: the caller's contract.
+            self.context
+                .call("copying a frame", || unsafe { cu::cuMemcpy2DAsync_v2(&copy, self.raw) })?;
+        }
+        Ok(())
+    }
+
+    /// Marks the work that is enqueued so far.
+    pub fn mark(&self) -> Result<Event> {
+        let (mut raw, flags) = (ptr::null_mut(), cu::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
+        // SAFETY: the pointer is to a live local, and then both handles are live.
+        unsafe {
+            self.context.call("making a CUDA event", || cu::cuEventCreate(&mut raw, flags))?;
+            let event = Event { context: self.context, raw };
+            self.context.call("recording a CUDA event", || cu::cuEventRecord(raw, self.raw))?;
+            Ok(event)
+        }
+    }
+
+    /// Waits for the work that is enqueued so far.
+    pub fn finish(&self) -> Result<()> {
+        self.mark()?.wait()
+    }
+}
+
+/// A point in a stream.
+pub struct Event {
+    context: Context,
+    raw: cu::CUevent,
+}
+
+// SAFETY: an event may be used from any thread.
+unsafe impl Send for Event {}
+
+impl Event {
+    pub fn is_reached(&self) -> Result<bool> {
+        let mut reached = true;
+        // SAFETY: the handle is live.
+        self.context.call("waiting for CUDA", || match unsafe { cu::cuEventQuery(self.raw) } {
+            cu::CUresult::CUDA_ERROR_NOT_READY => {
+                reached = false;
+                cu::CUresult::CUDA_SUCCESS
+            }
+            status => status,
+        })?;
+        Ok(reached)
+    }
+
+    pub fn wait(&self) -> Result<()> {
+        let deadline = Instant::now() + GPU_LIMIT;
+        while !self.is_reached()? {
+            if Instant::now() > deadline {
+                return Err(Error::Device(format!("CUDA did not finish a copy in {GPU_LIMIT:?}")));
+            }
+            thread::sleep(POLL);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: we own it.
+        self.context.release(|| unsafe { cu::cuEventDestroy_v2(self.raw) });
+    }
+}

@@ -1,0 +1,57 @@
+//! The one frame type.
+
+use crate::GpuPixels;
+use framestay_av as av;
+use framestay_core::color::HdrMetadata;
+use framestay_core::layout::FrameLayout;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::time::Timestamp;
+
+/// Everything about a frame but its pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FrameInfo {
+    /// Its size, pixel format and colour.
+    pub format: PictureFormat,
+    /// When it is shown, on the output's timeline.
+    pub time: Timestamp,
+    /// For how long, on the same clock.
+    pub duration: Timestamp,
+    /// Its static HDR metadata.
+    pub hdr: HdrMetadata,
+}
+
+impl FrameInfo {
+    pub(crate) fn layout(&self) -> FrameLayout {
+        FrameLayout::new(self.format.size, self.format.pixel)
+    }
+}
+
+/// Where a frame's pixels are.
+pub enum Memory {
+    /// In system memory.
+    System(av::Frame),
+    /// In CUDA's memory, ready in the order of its stream.
+    Cuda(av::Frame),
+    /// In a buffer that kernels can bind.
+    Gpu(GpuPixels),
+    /// On a surface of another hardware API.
+    Surface(av::Frame),
+}
+
+impl From<av::Frame> for Memory {
+    fn from(frame: av::Frame) -> Self {
+        match (frame.is_surface(), frame.cuda_planes()) {
+            (false, _) => Self::System(frame),
+            (true, Some(_)) => Self::Cuda(frame),
+            (true, None) => Self::Surface(frame),
+        }
+    }
+}
+
+/// A picture on its way through a job. Dropping it frees its slot.
+pub struct Frame {
+    /// What it is.
+    pub info: FrameInfo,
+    /// Where it is.
+    pub memory: Memory,
+}

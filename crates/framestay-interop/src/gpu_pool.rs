@@ -1,0 +1,113 @@
+//! Frames in buffers that kernels can bind, and pools of them.
+
+use crate::bridge::{self, Port};
+use crate::gpu::{Submission, Ticket};
+use crate::{Error, Gpu, Result, STALL_LIMIT, cuda};
+use framestay_core::layout::FrameLayout;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::pool::{Generation, Pool, Slot};
+use framestay_core::settings::Bridge;
+
+/// Which way a pool's frames cross the bridge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// They are filled from outside, and kernels read them.
+    In,
+    /// Kernels write them, and they are read from outside.
+    Out,
+}
+
+/// A frame's pixels in a buffer on a [`Gpu`], in our own [`FrameLayout`].
+pub struct GpuPixels {
+    pub(crate) port: Slot<Box<dyn Port>>,
+    gpu: Gpu,
+    last_work: Option<Ticket>,
+}
+
+impl GpuPixels {
+    /// The buffer to bind. Work on it must go through [`Gpu::submit`].
+    pub fn buffer(&self) -> &wgpu::Buffer {
+        self.port.buffer()
+    }
+
+    /// Waits until the kernels that were submitted for it have run.
+    pub fn wait(&mut self) -> Result<()> {
+        self.last_work.take().map_or(Ok(()), |ticket| ticket.wait())
+    }
+
+    pub(crate) fn join(&mut self, gpu: &Gpu, submission: &mut Submission) -> Result<()> {
+        match self.gpu.is(gpu) {
+            true => self.port.join(submission),
+            false => Err(Error::Device("a frame was given to a GPU that does not hold it".into())),
+        }
+    }
+
+    pub(crate) fn submitted(&mut self, ticket: &Ticket) {
+        self.port.submitted(ticket);
+        self.last_work = Some(ticket.clone());
+    }
+}
+
+/// A bounded number of [`GpuPixels`] on one rung of the bridge ladder. It dies with its device or its job.
+pub struct GpuPool {
+    maker: Maker,
+    slots: usize,
+    generation: Generation,
+    layout: FrameLayout,
+    pool: Pool<Box<dyn Port>>,
+}
+
+/// What a rung needs in order to make a slot.
+pub(crate) struct Maker {
+    pub gpu: Gpu,
+    pub bridge: Bridge,
+    pub direction: Direction,
+    /// For the copies between shared memory and the host.
+    pub stream: Option<cuda::Stream>,
+}
+
+impl GpuPool {
+    /// Allocates all `slots` for frames of `format` at once, so that a rung that cannot work fails now.
+    pub fn new(
+        gpu: &Gpu,
+        bridge: Bridge,
+        direction: Direction,
+        format: PictureFormat,
+        slots: usize,
+        job: &Generation,
+    ) -> Result<Self> {
+        let stream =
+            bridge::uses_cuda(bridge).then(|| cuda::Stream::new(gpu.cuda()?)).transpose()?;
+        let maker = Maker { gpu: gpu.clone(), bridge, direction, stream };
+        let (layout, generation) = (
+            FrameLayout::new(format.size, format.pixel),
+            Generation::within(gpu.generation(), job),
+        );
+
+        let ports = (0..slots).map(|_| bridge::port(&maker, &layout)).collect::<Result<_>>()?;
+        Ok(Self { maker, slots, pool: Pool::filled(ports, generation.clone()), generation, layout })
+    }
+
+    /// Waits for a free slot. If `format` is new, the old buffers are given up as they return.
+    pub fn acquire(&mut self, format: PictureFormat) -> Result<GpuPixels> {
+        let layout = FrameLayout::new(format.size, format.pixel);
+        if layout != self.layout {
+            (self.layout, self.pool) = (layout, Pool::new(self.slots, self.generation.clone()));
+        }
+
+        let port = self.pool.acquire(STALL_LIMIT, || bridge::port(&self.maker, &self.layout));
+        // A retired pool says less than its device does.
+        let port = port.or_else(|error| self.maker.gpu.check().and(Err(error)))?;
+        Ok(GpuPixels { port, gpu: self.maker.gpu.clone(), last_work: None })
+    }
+
+    /// The number of slots of the current format that are out.
+    pub fn in_use(&self) -> usize {
+        self.pool.in_use()
+    }
+
+    /// The context whose frames can be copied straight into the pool's.
+    pub(crate) fn shared_with(&self) -> Option<cuda::Context> {
+        self.maker.stream.as_ref().map(|stream| stream.context)
+    }
+}

@@ -1,0 +1,87 @@
+//! Reusable frames in system memory.
+
+use crate::{Result, STALL_LIMIT, cuda};
+use framestay_av as av;
+use framestay_core::layout::FrameLayout;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::pool::{Generation, Pool, Slot};
+
+/// More than any encoder holds on to: FFmpeg runs at most 64 frame threads. Slots are made only as
+/// needed, so it is the queues between stages that set how many exist.
+const SLOTS: usize = 96;
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u8; 64]);
+
+enum Buffer {
+    Ordinary(Vec<CacheLine>),
+    Pinned(cuda::Pinned),
+}
+
+/// A frame's worth of system memory, on loan from a [`HostPool`].
+pub(crate) struct HostSlot(Slot<Buffer>);
+
+impl av::HostMemory for HostSlot {
+    fn bytes(&mut self) -> &mut [u8] {
+        match &mut *self.0 {
+            Buffer::Ordinary(lines) => bytemuck::cast_slice_mut(lines),
+            Buffer::Pinned(pinned) => pinned.bytes(),
+        }
+    }
+}
+
+/// Buffers for frames in system memory. It follows the format that it is asked for.
+pub struct HostPool {
+    generation: Generation,
+    /// The length of its buffers, and whether they are pinned.
+    kind: (usize, bool),
+    pool: Pool<Buffer>,
+}
+
+impl HostPool {
+    /// A pool that dies with `job`.
+    pub fn new(job: &Generation) -> Self {
+        Self { generation: job.clone(), kind: (0, false), pool: Pool::new(SLOTS, job.clone()) }
+    }
+
+    /// A frame of `format`, whose bytes `fill` writes in our own [`FrameLayout`].
+    pub fn frame(
+        &mut self,
+        format: PictureFormat,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<av::Frame> {
+        self.frame_pinned_in(None, format, fill)
+    }
+
+    /// As [`frame`](Self::frame), in memory that is pinned if a context is given.
+    pub(crate) fn frame_pinned_in(
+        &mut self,
+        context: Option<cuda::Context>,
+        format: PictureFormat,
+        fill: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<av::Frame> {
+        let mut slot = self.acquire(context, format)?;
+        fill(av::HostMemory::bytes(&mut slot))?;
+        Ok(av::Frame::wrap(format.size, format.pixel, slot)?)
+    }
+
+    pub(crate) fn acquire(
+        &mut self,
+        pinned_in: Option<cuda::Context>,
+        format: PictureFormat,
+    ) -> Result<HostSlot> {
+        let len = av::Frame::bytes_for(&FrameLayout::new(format.size, format.pixel));
+        if self.kind != (len, pinned_in.is_some()) {
+            *self = Self { kind: (len, pinned_in.is_some()), ..Self::new(&self.generation) };
+        }
+
+        let make = || match pinned_in {
+            Some(context) => cuda::Pinned::new(context, len).map(Buffer::Pinned),
+            None => {
+                Ok(Buffer::Ordinary(vec![CacheLine([0; 64]); len.div_ceil(size_of::<CacheLine>())]))
+            }
+        };
+        self.pool.acquire(STALL_LIMIT, make).map(HostSlot)
+    }
+}

@@ -1,0 +1,251 @@
+//! Finding the machine's GPUs, and joining what each API knows of them into one card each.
+
+mod drm;
+
+use crate::{Error, Gpu, Result, cuda, vulkan};
+use framestay_av as av;
+use framestay_core::plan::{self, GpuKind, HardwareApi, Machine, Platform, Sharing, Vendor};
+use std::path::{Path, PathBuf};
+use std::thread;
+
+const PLATFORM: Platform = if cfg!(windows) {
+    Platform::Windows
+} else if cfg!(target_os = "macos") {
+    Platform::MacOs
+} else {
+    Platform::Linux
+};
+
+/// Which drivers to start. Each costs time, so a job asks only for those that it may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scope {
+    /// CUDA, for NVDEC, NVENC and the shared-memory bridges.
+    pub cuda: bool,
+    /// Vulkan, Direct3D or Metal, for the kernels.
+    pub kernels: bool,
+}
+
+/// What only the API beneath wgpu can say of an adapter.
+pub(crate) struct AdapterDetails {
+    pub uuid: Option<[u8; 16]>,
+    pub free_memory: Option<u64>,
+    pub sharing: Sharing,
+}
+
+impl Default for AdapterDetails {
+    fn default() -> Self {
+        Self { uuid: None, free_memory: None, sharing: Sharing::Nothing }
+    }
+}
+
+/// One GPU, and the ways to open it.
+#[derive(Clone)]
+pub struct Card {
+    /// What the planner needs to know.
+    pub facts: plan::Gpu,
+    pci_address: String,
+    uuid: Option<[u8; 16]>,
+    /// With its place in the system's own list.
+    adapter: Option<(usize, wgpu::Adapter)>,
+    cuda: Option<cuda::Device>,
+    render_node: Option<PathBuf>,
+}
+
+impl Card {
+    /// A card that neither wgpu nor CUDA has claimed yet.
+    fn new(name: String, vendor: Vendor, kind: GpuKind, pci_address: String) -> Self {
+        let no_cuda = match vendor {
+            Vendor::Nvidia => "CUDA does not see it; look at CUDA_VISIBLE_DEVICES",
+            _ => "it needs an NVIDIA GPU",
+        };
+        let no_kernels = match (PLATFORM, vendor) {
+            (Platform::Linux, Vendor::Nvidia) => {
+                "Vulkan does not see it; install the Vulkan loader (libvulkan1) and the graphics part of NVIDIA's \
+                 driver, and in a container set NVIDIA_DRIVER_CAPABILITIES=compute,video,graphics,utility"
+            }
+            (Platform::Linux, _) => {
+                "Vulkan does not see it; install the Vulkan loader and driver (libvulkan1, mesa-vulkan-drivers), \
+                 and join the group that owns /dev/dri"
+            }
+            _ => "the system's graphics API does not see it; update its driver",
+        };
+
+        let (kernels, cuda) = (Err(no_kernels.into()), Err(no_cuda.into()));
+        let facts = plan::Gpu {
+            name,
+            vendor,
+            kind,
+            free_memory: None,
+            drives_display: false,
+            kernels,
+            cuda,
+        };
+        Self { facts, pci_address, uuid: None, adapter: None, cuda: None, render_node: None }
+    }
+
+    /// The API and the driver that kernels would run on.
+    pub fn driver(&self) -> Option<String> {
+        let info = self.adapter.as_ref()?.1.get_info();
+        Some(format!("{:?}, {} {}", info.backend, info.driver, info.driver_info).trim().to_owned())
+    }
+
+    /// Opens it for kernels.
+    pub fn open(&self) -> Result<Gpu> {
+        self.facts.kernels.clone().map_err(Error::Device)?;
+        let (_, adapter) =
+            self.adapter.as_ref().ok_or_else(|| Error::Device("it has no adapter".into()))?;
+        Gpu::open(adapter, self.cuda.clone())
+    }
+
+    /// Opens it for one decoder or encoder. Under CUDA, each gets a stream of its own.
+    pub fn open_for_codec(&self, api: HardwareApi) -> Result<av::HardwareDevice> {
+        let address = match (api, PLATFORM) {
+            (HardwareApi::Cuda, _) => {
+                let device = self
+                    .cuda
+                    .as_ref()
+                    .ok_or_else(|| Error::Device("CUDA does not see it".into()))?;
+                let stream = cuda::Stream::new(device.context()?)?;
+                // SAFETY: the context is never released, and the stream is its own owner.
+                return Ok(unsafe {
+                    av::HardwareDevice::adopt_cuda(
+                        stream.context.0.cast(),
+                        stream.raw.cast(),
+                        stream,
+                    )
+                }?);
+            }
+            (HardwareApi::Vulkan, _) => Some(self.facts.name.clone()),
+            (_, Platform::Linux) => {
+                self.render_node.as_ref().map(|node| node.to_string_lossy().into_owned())
+            }
+            (_, Platform::Windows) => self.adapter.as_ref().map(|(index, _)| index.to_string()),
+            (_, Platform::MacOs) => None,
+        };
+        Ok(av::HardwareDevice::open(api, address.as_deref())?)
+    }
+}
+
+/// The machine that has these cards, for the planner.
+pub fn machine(cards: &[Card]) -> Machine {
+    Machine {
+        platform: PLATFORM,
+        cores: thread::available_parallelism().map_or(1, usize::from),
+        gpus: cards.iter().map(|card| card.facts.clone()).collect(),
+        ffmpeg: av::build(),
+        failures: Vec::new(),
+    }
+}
+
+/// The machine's GPUs, real ones first. The drivers start side by side.
+pub fn survey(scope: Scope) -> Vec<Card> {
+    let (devices, mut cards) = thread::scope(|threads| {
+        let devices = threads
+            .spawn(|| if scope.cuda { cuda_devices() } else { Err("CUDA was not needed".into()) });
+        // Only Linux lists its GPUs without a graphics API.
+        let cards = if scope.kernels || (scope.cuda && PLATFORM != Platform::Linux) {
+            adapters()
+        } else {
+            Vec::new()
+        };
+        (
+            devices
+                .join()
+                .unwrap_or_else(|_| Err("CUDA's driver is too old to be used; update it".into())),
+            cards,
+        )
+    });
+
+    drm::add(&mut cards, Path::new("/sys/class/drm"), Path::new("/dev/dri"));
+    match devices {
+        Ok(devices) => devices
+            .into_iter()
+            .for_each(|(device, free_memory)| add_cuda(&mut cards, device, free_memory)),
+        Err(reason) => {
+            let nvidia = cards.iter_mut().filter(|card| card.facts.vendor == Vendor::Nvidia);
+            nvidia.for_each(|card| card.facts.cuda = Err(reason.clone()));
+        }
+    }
+
+    cards.sort_by_key(|card| card.facts.kind as u8);
+    cards
+}
+
+/// CUDA's devices, each with its free memory if that is known.
+fn cuda_devices() -> std::result::Result<Vec<(cuda::Device, Option<u64>)>, String> {
+    let devices = cuda::devices()?;
+    tracing::debug!("CUDA sees {} devices", devices.len());
+
+    // Asking needs a context. A lone card's will be wanted in a moment anyway; starting one on each
+    // of several would cost seconds and memory.
+    let lone = devices.len() == 1;
+    let free = |device: &cuda::Device| {
+        lone.then(|| device.context().and_then(cuda::Context::free_memory).ok()).flatten()
+    };
+    Ok(devices
+        .into_iter()
+        .map(|device| (free(&device), device))
+        .map(|(free, device)| (device, free))
+        .collect())
+}
+
+fn adapters() -> Vec<Card> {
+    let backends = match PLATFORM {
+        Platform::Linux => wgpu::Backends::VULKAN,
+        Platform::Windows => wgpu::Backends::DX12,
+        Platform::MacOs => wgpu::Backends::METAL,
+    };
+    let flags = wgpu::InstanceFlags::empty().with_env();
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends,
+        flags,
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
+
+    let mut cards: Vec<Card> = Vec::new();
+    for (index, adapter) in
+        pollster::block_on(instance.enumerate_adapters(backends)).into_iter().enumerate()
+    {
+        let (info, details) = (adapter.get_info(), vulkan::details(&adapter));
+        // A driver that is registered twice shows its cards twice.
+        if details.uuid.is_some() && cards.iter().any(|card| card.uuid == details.uuid) {
+            continue;
+        }
+
+        let kind = match info.device_type {
+            wgpu::DeviceType::DiscreteGpu => GpuKind::Discrete,
+            wgpu::DeviceType::Cpu => GpuKind::Software,
+            _ => GpuKind::Integrated,
+        };
+        let mut card = Card::new(
+            info.name,
+            Vendor::from_pci(info.vendor),
+            kind,
+            info.device_pci_bus_id.to_lowercase(),
+        );
+        (card.facts.kernels, card.facts.free_memory) = (Ok(details.sharing), details.free_memory);
+        (card.uuid, card.adapter) = (details.uuid, Some((index, adapter)));
+        cards.push(card);
+    }
+    tracing::debug!("the graphics API sees {} adapters", cards.len());
+    cards
+}
+
+fn add_cuda(cards: &mut Vec<Card>, device: cuda::Device, free_memory: Option<u64>) {
+    // Partitions of one card share its PCI address, so that counts only where there is no UUID.
+    let same = |card: &Card| {
+        card.uuid.map_or(card.cuda.is_none() && card.pci_address == device.pci_address, |uuid| {
+            uuid == device.uuid
+        })
+    };
+    let kind = if device.integrated { GpuKind::Integrated } else { GpuKind::Discrete };
+    let index = cards.iter().position(same).unwrap_or_else(|| {
+        cards.push(Card::new(String::new(), Vendor::Nvidia, kind, device.pci_address.clone()));
+        cards.len() - 1
+    });
+
+    let facts = &mut cards[index].facts;
+    (facts.name, facts.kind, facts.cuda) = (device.name.clone(), kind, Ok(()));
+    facts.free_memory = free_memory.or(facts.free_memory);
+    cards[index].cuda = Some(device);
+}

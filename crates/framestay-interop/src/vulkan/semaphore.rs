@@ -1,0 +1,115 @@
+//! A timeline semaphore that both Vulkan and CUDA can wait on and signal.
+
+use super::{raw_device, require};
+use crate::cuda::{Context, Stream};
+use crate::{GPU_LIMIT, Result, failed};
+use ash::{khr, vk};
+use cudarc::driver::sys as cu;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::{mem, ptr};
+
+const HANDLE: vk::ExternalSemaphoreHandleTypeFlags =
+    vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
+
+/// It starts at zero. Drop it only when neither side has work left that names it.
+pub struct SharedSemaphore {
+    device: wgpu::Device,
+    context: Context,
+    pub(super) raw: vk::Semaphore,
+    import: cu::CUexternalSemaphore,
+}
+
+// SAFETY: the handles are not tied to a thread.
+unsafe impl Send for SharedSemaphore {}
+
+impl SharedSemaphore {
+    pub fn new(device: &wgpu::Device, context: Context) -> Result<Self> {
+        let hal = raw_device(device)?;
+        require(&hal, khr::external_semaphore_fd::NAME)?;
+        let (instance, vulkan) = (hal.shared_instance().raw_instance(), hal.raw_device());
+
+        let mut timeline =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(HANDLE);
+        let description =
+            vk::SemaphoreCreateInfo::default().push_next(&mut timeline).push_next(&mut export);
+
+        // SAFETY: the extension is enabled, and `semaphore` keeps the device alive and owns the handles.
+        unsafe {
+            let raw = vulkan
+                .create_semaphore(&description, None)
+                .map_err(failed("making a semaphore"))?;
+            let mut semaphore =
+                Self { device: device.clone(), context, raw, import: ptr::null_mut() };
+
+            let request = vk::SemaphoreGetFdInfoKHR::default().semaphore(raw).handle_type(HANDLE);
+            let file = khr::external_semaphore_fd::Device::new(instance, vulkan)
+                .get_semaphore_fd(&request);
+            let file = OwnedFd::from_raw_fd(file.map_err(failed("exporting a semaphore"))?);
+
+            // CUDA has a handle type of its own for timelines, though Vulkan exports an opaque one.
+            let description = cu::CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC {
+                type_: cu::CUexternalSemaphoreHandleType::CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD,
+                handle: cu::CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st__bindgen_ty_1 { fd: file.as_raw_fd() },
+                flags: 0,
+                reserved: [0; 16],
+            };
+            context.call("importing a semaphore into CUDA", || {
+                cu::cuImportExternalSemaphore(&mut semaphore.import, &description)
+            })?;
+            mem::forget(file); // A successful import takes the descriptor.
+            Ok(semaphore)
+        }
+    }
+
+    /// Holds back the stream's later work until the semaphore reaches `value`.
+    pub fn cuda_wait(&self, stream: &Stream, value: u64) -> Result<()> {
+        // SAFETY: the parameters are plain integers, and the handles are live.
+        unsafe {
+            let mut parameters: cu::CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS = mem::zeroed();
+            parameters.params.fence.value = value;
+            self.context.call("waiting on a semaphore", || {
+                cu::cuWaitExternalSemaphoresAsync(&self.import, &parameters, 1, stream.raw)
+            })
+        }
+    }
+
+    /// Sets the semaphore to `value` once the stream's earlier work is done.
+    pub fn cuda_signal(&self, stream: &Stream, value: u64) -> Result<()> {
+        // SAFETY: as in `cuda_wait`.
+        unsafe {
+            let mut parameters: cu::CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS = mem::zeroed();
+            parameters.params.fence.value = value;
+            self.context.call("signalling a semaphore", || {
+                cu::cuSignalExternalSemaphoresAsync(&self.import, &parameters, 1, stream.raw)
+            })
+        }
+    }
+
+    /// Blocks until the semaphore reaches `value`.
+    pub fn host_wait(&self, value: u64) -> Result<()> {
+        let (semaphores, values) = ([self.raw], [value]);
+        let request = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is this device's, and sharing is offered only from Vulkan 1.2 on.
+        let waited = unsafe {
+            raw_device(&self.device)?
+                .raw_device()
+                .wait_semaphores(&request, GPU_LIMIT.as_nanos() as u64)
+        };
+        waited.map_err(failed("waiting for the GPU"))
+    }
+}
+
+impl Drop for SharedSemaphore {
+    fn drop(&mut self) {
+        // SAFETY: we own both handles.
+        unsafe {
+            if !self.import.is_null() {
+                self.context.release(|| cu::cuDestroyExternalSemaphore(self.import));
+            }
+            if let Ok(hal) = raw_device(&self.device) {
+                hal.raw_device().destroy_semaphore(self.raw, None);
+            }
+        }
+    }
+}
