@@ -1,0 +1,70 @@
+//! The `framestay` program.
+
+mod arguments;
+mod convert;
+mod print;
+mod progress;
+mod report_file;
+
+use anyhow::Result;
+use arguments::{Arguments, Command};
+use clap::Parser;
+use framestay::ErrorKind;
+use std::io::{self, Write};
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, fmt, prelude::*};
+
+const FAILED: i32 = 1;
+const WRONG_USAGE: i32 = 2;
+const INTERRUPTED: i32 = 130;
+
+fn main() {
+    framestay::quiet_libraries();
+    let arguments = Arguments::parse();
+    if arguments.verbose {
+        let ours = Targets::new()
+            .with_target("framestay", Level::DEBUG)
+            .with_target("ffmpeg", Level::DEBUG);
+        let log =
+            fmt::layer().with_writer(io::stderr).with_timer(fmt::time::uptime()).with_level(false);
+        tracing_subscriber::registry().with(log).with(ours).init();
+    }
+
+    let status = run(arguments).map_or_else(|error| explain(&error), |()| 0);
+    // A cancelled job may leave an encoder at work, which the libraries' exit handlers would pull
+    // the floor from under. All that matters is already flushed.
+    signal_hook::low_level::exit(status);
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    match arguments.command {
+        Command::Convert(convert) => convert::run(&convert, arguments.quiet),
+        Command::Plan(plan) => show(&plan.job.conversion().plan()?, plan.json, print::plan),
+        Command::Probe { input, json } => show(&framestay::probe(input)?, json, print::probe),
+        Command::Devices { json } => show(&framestay::devices(), json, print::devices),
+    }
+}
+
+/// Writes an answer to standard output, as JSON or as text.
+fn show<T: serde::Serialize>(answer: &T, json: bool, as_text: fn(&T) -> String) -> Result<()> {
+    let text = if json { serde_json::to_string_pretty(answer)? + "\n" } else { as_text(answer) };
+    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+        // The reader has all that it wanted, as `head` does.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written?),
+    }
+}
+
+/// Prints an error, and returns its exit status.
+fn explain(error: &anyhow::Error) -> i32 {
+    let (status, message) = match error
+        .downcast_ref::<framestay::Error>()
+        .map(framestay::Error::kind)
+    {
+        Some(ErrorKind::Cancelled) => (INTERRUPTED, "interrupted; no output was written".into()),
+        Some(ErrorKind::Usage) => (WRONG_USAGE, format!("error: {error:#}")),
+        _ => (FAILED, format!("error: {error:#}")),
+    };
+    print::to_stderr(&(message + "\n"));
+    status
+}

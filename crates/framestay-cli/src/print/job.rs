@@ -1,0 +1,76 @@
+//! A job's plan and its report.
+
+use super::Table;
+use framestay::{Candidate, Fallback, Plan, Report, Route, VideoFormat};
+use indicatif::DecimalBytes;
+use std::path::Path;
+
+fn route(input: &VideoFormat, output: &VideoFormat, route: &Route) -> Table {
+    let mut table = Table::default();
+    table.row([&"from", input]);
+    table.row([&"to", output]);
+    table.row([&"route", route]);
+    if !route.gpus.is_empty() {
+        table.row([&"on", &route.gpus.join(", ")]);
+    }
+    table
+}
+
+fn add_fallbacks(table: &mut Table, fallbacks: &[Fallback]) {
+    for Fallback { what, why, frame, .. } in fallbacks {
+        let when = if *frame > 0 { format!(" at frame {frame}") } else { String::new() };
+        table.row([&"fallback", &format_args!("{what}{when}: {why}")]);
+    }
+}
+
+pub fn report(report: &Report, output: Option<&Path>) -> String {
+    let name = output.map_or_else(|| "discarded".into(), |output| output.display().to_string());
+    let (to_host, to_gpu) =
+        (DecimalBytes(report.pixel_bytes.to_host), DecimalBytes(report.pixel_bytes.to_gpu));
+
+    let mut table = route(&report.input, &report.output, &report.route);
+    table.row([&"pixels", &format_args!("{to_host} to the host, {to_gpu} to the GPU")]);
+    table.row([&"bottleneck", &report.bottleneck]);
+    add_fallbacks(&mut table, &report.fallbacks);
+    format!(
+        "{name}: {} frames in {:.1} s, {:.0} fps\n{}",
+        report.frames,
+        report.seconds,
+        report.fps,
+        table.text("  ")
+    )
+}
+
+pub fn plan(plan: &Plan) -> String {
+    let mut summary = route(&plan.input, &plan.output, &plan.route);
+    add_fallbacks(&mut summary, &plan.fallbacks);
+    plan.warnings.iter().for_each(|warning| summary.row([&"warning", warning]));
+
+    let stages = plan.candidates.chunk_by(|a, b| a.role == b.role);
+    summary.text("")
+        + &stages
+            .map(|stage| format!("\n{}\n{}", stage[0].role, ranking(stage)))
+            .collect::<String>()
+}
+
+fn ranking(candidates: &[Candidate]) -> String {
+    let mut table = Table::default();
+    for candidate in candidates {
+        let terms: Vec<_> = candidate
+            .terms
+            .iter()
+            .map(|term| format!("{} {:+}", term.reason, term.points))
+            .collect();
+        let reasons = candidate.excluded.clone().unwrap_or_else(|| terms.join(", "));
+        let score = candidate.score.map_or("out".into(), |score| format!("{score:3}"));
+        let place = candidate.gpu.as_ref().map_or(String::new(), |gpu| format!(" [{gpu}]"));
+
+        let mark = if candidate.chosen { "*" } else { " " };
+        table.row([
+            &format_args!("{mark} {}", candidate.name),
+            &score,
+            &format_args!("{reasons}{place}"),
+        ]);
+    }
+    table.text("")
+}

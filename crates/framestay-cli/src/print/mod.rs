@@ -1,0 +1,74 @@
+//! Answers as text for people.
+
+mod devices;
+mod job;
+mod probe;
+
+pub use devices::devices;
+pub use job::{plan, report};
+pub use probe::probe;
+
+use std::io::Write;
+
+/// Writes to standard error. If that is closed there is nobody left to tell.
+pub fn to_stderr(text: &str) {
+    let _ = std::io::stderr().write_all(printable(text).as_bytes());
+}
+
+/// Seconds as `1:05` or `2:01:05`.
+pub fn clock(seconds: f64) -> String {
+    let seconds = seconds.round() as u64;
+    match seconds / 3600 {
+        0 => format!("{}:{:02}", seconds / 60, seconds % 60),
+        hours => format!("{hours}:{:02}:{:02}", seconds / 60 % 60, seconds % 60),
+    }
+}
+
+/// File names and tags may hold control characters, which a terminal would obey.
+fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && character != '\n', "\u{fffd}")
+}
+
+/// Lines of cells, with each column but a line's last padded to its widest.
+#[derive(Default)]
+struct Table(Vec<Vec<String>>);
+
+impl Table {
+    fn row<const N: usize>(&mut self, cells: [&dyn std::fmt::Display; N]) {
+        self.0.push(cells.iter().map(ToString::to_string).collect());
+    }
+
+    fn text(&self, indent: &str) -> String {
+        let width = |column: usize| {
+            let padded = self.0.iter().filter(|row| column + 1 < row.len());
+            padded.map(|row| row[column].chars().count()).max().unwrap_or(0)
+        };
+        let line = |row: &Vec<String>| {
+            let cells: Vec<_> = row
+                .iter()
+                .enumerate()
+                .map(|(column, cell)| format!("{cell:0$}", width(column)))
+                .collect();
+            format!("{indent}{}\n", cells.join("  ").trim_end())
+        };
+        printable(&self.0.iter().map(line).collect::<String>())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clocks_show_hours_only_when_there_are_any() {
+        assert_eq!([0.4, 65.0, 7265.0].map(clock), ["0:00", "1:05", "2:01:05"]);
+    }
+
+    #[test]
+    fn columns_line_up_and_control_characters_stay_text() {
+        let mut table = Table::default();
+        table.row([&"a", &"\x1b[2J"]);
+        table.row([&"long", &1]);
+        assert_eq!(table.text(" "), " a     \u{fffd}[2J\n long  1\n");
+    }
+}

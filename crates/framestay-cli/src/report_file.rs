@@ -1,0 +1,61 @@
+//! `--report FILE`, which must never cost the user another file.
+
+use crate::arguments::Job;
+use anyhow::{Context, Result, bail};
+use framestay::Report;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// No report is larger, so a larger file is not read to see whether it is one.
+const LARGEST_REPORT: u64 = 1 << 20;
+
+/// Refuses, before the job starts, a place where the report cannot or must not go.
+pub fn check(path: &Path, job: &Job) -> Result<()> {
+    let name = path.display();
+    let Some(place) = resolve(path).filter(|place| !place.is_dir()) else {
+        bail!("cannot write the report to {name}: it is a folder, or its folder does not exist");
+    };
+
+    let is_same = |other: &Path| {
+        resolve(other).as_ref() == Some(&place)
+            || (path.is_file() && same_file::is_same_file(path, other).unwrap_or(false))
+    };
+    if is_same(&job.input) || job.output.as_deref().is_some_and(is_same) {
+        bail!("cannot write the report to {name}: that is the input or the output");
+    }
+    if !job.overwrite && !may_replace(path) {
+        bail!(
+            "{name} exists and is not a report; choose another name, or allow overwriting (--overwrite)"
+        );
+    }
+    Ok(())
+}
+
+pub fn write(path: &Path, report: &Report) -> Result<()> {
+    let json = serde_json::to_string_pretty(report)? + "\n";
+    fs::write(path, json).with_context(|| {
+        format!("the job is done, but its report could not be written to {}", path.display())
+    })
+}
+
+/// The one true name of a file that need not exist, if its folder does.
+fn resolve(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    path.canonicalize()
+        .ok()
+        .or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))
+}
+
+/// Whether nothing would be lost: it is missing, empty, a pipe or the like, or an earlier report.
+fn may_replace(path: &Path) -> bool {
+    let Ok(existing) = fs::metadata(path) else { return true };
+    let is_report = || {
+        let json = fs::read(path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+        json.is_some_and(|json| {
+            json.get("pixel_bytes").is_some() && json.get("bottleneck").is_some()
+        })
+    };
+    !existing.is_file() || existing.len() == 0 || (existing.len() <= LARGEST_REPORT && is_report())
+}

@@ -1,0 +1,107 @@
+//! The job of converting one file.
+
+use crate::destination::{self, Destination};
+use crate::pipeline::{self, Observer};
+use crate::setup::Setup;
+use crate::{CancelToken, Error, Plan, Progress, Report, Result, Segments, Settings};
+use framestay_core::plan::{Request, Sink, check_settings};
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// One file to convert. Nothing happens until [`run`](Self::run) or [`plan`](Self::plan).
+#[must_use = "a conversion does nothing until it is run"]
+pub struct Conversion<'a> {
+    input: PathBuf,
+    output: Option<PathBuf>,
+    settings: Settings,
+    overwrite: bool,
+    observer: Observer<'a>,
+}
+
+impl<'a> Conversion<'a> {
+    /// A conversion of `input` to `output`, whose extension names the container: mp4, mov, mkv or webm.
+    pub fn new(input: impl Into<PathBuf>, output: impl Into<PathBuf>, settings: Settings) -> Self {
+        Self { output: Some(output.into()), ..Self::discarding(input, settings) }
+    }
+
+    /// A job that decodes and processes every frame as for an MP4 file, and encodes none. It is for measuring.
+    pub fn discarding(input: impl Into<PathBuf>, settings: Settings) -> Self {
+        let observer = Observer {
+            cancel: CancelToken::new(),
+            progress: Box::new(|_| ()),
+            warning: Box::new(|_| ()),
+        };
+        Self { input: input.into(), output: None, settings, overwrite: false, observer }
+    }
+
+    /// Allows an existing output to be replaced, once the new one is whole. The input never is.
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// Lets `token` stop the job.
+    pub fn cancel_with(mut self, token: &CancelToken) -> Self {
+        self.observer.cancel = token.clone();
+        self
+    }
+
+    /// Calls `callback` about ten times a second and at the end, on the thread that runs the job.
+    pub fn on_progress(mut self, callback: impl FnMut(&Progress) + Send + 'a) -> Self {
+        self.observer.progress = Box::new(callback);
+        self
+    }
+
+    /// Calls `callback` with each warning as it arises; most do before the first frame. The report has them too.
+    pub fn on_warning(mut self, callback: impl FnMut(&str) + Send + 'a) -> Self {
+        self.observer.warning = Box::new(callback);
+        self
+    }
+
+    /// Finds the route that [`run`](Self::run) would take, opening each part as it would. No file is written.
+    pub fn plan(&self) -> Result<Plan> {
+        Ok(Setup::new(&self.input, self.request()?, &self.observer.cancel)?.plan)
+    }
+
+    /// Converts the file. On any failure, no output is left and an existing one is untouched.
+    pub fn run(mut self) -> Result<Report> {
+        let started = Instant::now();
+        let request = self.request()?;
+        let destination = self
+            .output
+            .as_deref()
+            .map(|output| Destination::create(&self.input, output, self.overwrite))
+            .transpose()?;
+
+        let Setup { plan, parts } = Setup::new(&self.input, request, &self.observer.cancel)?;
+        plan.warnings.iter().for_each(|warning| (self.observer.warning)(warning));
+
+        let file = destination.as_ref().map(Destination::partial_path).zip(self.output.as_deref());
+        let outcome = pipeline::run(parts, file, &mut self.observer)?;
+        self.observer.cancel.check()?;
+        destination.map(Destination::commit).transpose()?;
+
+        let seconds = started.elapsed().as_secs_f64();
+        Ok(Report {
+            version: crate::FORMAT_VERSION,
+            frames: outcome.frames,
+            seconds,
+            fps: outcome.frames as f64 / seconds,
+            input: plan.input,
+            output: plan.output,
+            route: plan.route,
+            pixel_bytes: outcome.pixel_bytes,
+            fallbacks: [plan.fallbacks, outcome.fallbacks].concat(),
+            warnings: [plan.warnings, outcome.warnings].concat(),
+            segments: Segments { total: 1, reused: 0 },
+            bottleneck: outcome.bottleneck,
+        })
+    }
+
+    fn request(&self) -> Result<Request<'_>> {
+        let container = self.output.as_deref().map(destination::container).transpose()?;
+        let request =
+            Request { settings: &self.settings, sink: container.map_or(Sink::Discard, Sink::File) };
+        check_settings(request).map_err(Error::planning)?;
+        Ok(request)
+    }
+}

@@ -1,0 +1,225 @@
+//! Describing the machine: what it can do, and why not the rest.
+
+use crate::setup::{OpenEncoder, Timing};
+use framestay_core::codec::{Codec, Container};
+use framestay_core::color::{Color, HdrMetadata};
+use framestay_core::orientation::Orientation;
+use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
+use framestay_core::plan::{
+    self, DECODERS, DecoderRow, ENCODERS, EncoderRow, Machine, Request, Sink, Source,
+};
+use framestay_core::settings::{Bridge, Decoder, Encoder, FilterChoice, Settings};
+use framestay_core::size::Size;
+use framestay_core::time::Fraction;
+use framestay_interop::{self as interop, Card, Scope};
+use serde::Serialize;
+
+/// A size that every hardware encoder takes.
+const TRIAL_SIZE: Size = Size::new(640, 360);
+
+/// What this machine offers.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Devices {
+    /// The version of this format.
+    pub version: u32,
+    /// The version of the FFmpeg libraries.
+    pub ffmpeg: String,
+    /// The CPU threads that this process may use.
+    pub cores: usize,
+    /// Its GPUs, with software adapters last.
+    pub gpus: Vec<Gpu>,
+    /// Every decoder, whether it is here or not.
+    pub decoders: Vec<Backend>,
+    /// The GPU's filters and the CPU's.
+    pub filters: Vec<Backend>,
+    /// The rungs of the bridge ladder, best first.
+    pub bridges: Vec<Backend>,
+    /// Every encoder, whether it is here or not.
+    pub encoders: Vec<Backend>,
+}
+
+/// One GPU.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Gpu {
+    /// Its product name.
+    pub name: String,
+    /// `discrete`, `integrated` or `software`.
+    pub kind: &'static str,
+    /// The graphics API and driver that kernels would run on.
+    pub driver: Option<String>,
+    /// Whether CUDA sees it.
+    pub cuda: bool,
+    /// Bytes of its memory that are free, if that is known.
+    pub free_memory: Option<u64>,
+    /// What keeps it from being used in full, and what would help.
+    pub problems: Vec<String>,
+}
+
+/// A decoder, an encoder, a bridge or a place for filters.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Backend {
+    /// The name that forces it.
+    pub name: &'static str,
+    /// Whether it can be used here.
+    pub available: bool,
+    /// The codecs that it handles. The software decoder handles all of FFmpeg's, and lists none.
+    pub codecs: Vec<&'static str>,
+    /// Why it is missing and how to get it, or a limit on its use.
+    pub note: Option<String>,
+}
+
+impl Backend {
+    fn new(name: &'static str, codecs: Result<Vec<&'static str>, String>) -> Self {
+        Self {
+            name,
+            available: codecs.is_ok(),
+            note: codecs.clone().err(),
+            codecs: codecs.unwrap_or_default(),
+        }
+    }
+
+    fn with_limit(self, limit: Option<&str>) -> Self {
+        Self { note: self.note.or(limit.map(str::to_owned)), ..self }
+    }
+}
+
+/// Describes this machine. It starts every driver, and opens each hardware encoder to see if it works.
+pub fn devices() -> Devices {
+    let cards = interop::survey(Scope { cuda: true, kernels: true });
+    let machine = interop::machine(&cards);
+    let on_any_gpu = |check: &dyn Fn(&plan::Gpu) -> Result<(), String>| {
+        let none = "no GPU or software adapter was found; install a GPU driver with Vulkan";
+        any(machine.gpus.iter().map(|gpu| check(gpu).map(|()| Vec::new())), none)
+    };
+
+    let real =
+        machine.gpus.iter().any(|gpu| gpu.kernels.is_ok() && gpu.kind != plan::GpuKind::Software);
+    let gpu_filters = Backend::new("gpu", on_any_gpu(&|gpu| gpu.kernels.clone().map(drop)))
+        .with_limit(
+            (!real)
+                .then_some("only on a software adapter, which is slow and used only when forced"),
+        );
+    let bridge = |&bridge: &Bridge| {
+        Backend::new(bridge.name(), on_any_gpu(&|gpu| plan::bridge_support(bridge, gpu)))
+    };
+
+    Devices {
+        version: crate::FORMAT_VERSION,
+        ffmpeg: framestay_av::version(),
+        cores: machine.cores,
+        gpus: cards.iter().map(describe_gpu).collect(),
+        decoders: DECODERS.iter().map(|row| describe_decoder(row, &cards, &machine)).collect(),
+        filters: vec![gpu_filters, Backend::new("cpu", Ok(Vec::new()))],
+        bridges: Bridge::ALL.iter().map(bridge).collect(),
+        encoders: ENCODERS
+            .iter()
+            .map(|row| Backend::new(row.encoder.name(), encoder_codecs(row, &cards, &machine)))
+            .collect(),
+    }
+}
+
+/// The first success, or else the first failure.
+fn any<T>(
+    results: impl IntoIterator<Item = Result<T, String>>,
+    if_none: &str,
+) -> Result<T, String> {
+    let mut first_failure = None;
+    for result in results {
+        match result {
+            Ok(value) => return Ok(value),
+            Err(reason) => first_failure.get_or_insert(reason),
+        };
+    }
+    Err(first_failure.unwrap_or_else(|| if_none.to_owned()))
+}
+
+fn describe_gpu(card: &Card) -> Gpu {
+    let facts = &card.facts;
+    let no_cuda = facts.cuda.clone().err().filter(|_| facts.vendor == plan::Vendor::Nvidia);
+    Gpu {
+        name: facts.name.clone(),
+        kind: facts.kind.name(),
+        driver: card.driver(),
+        cuda: facts.cuda.is_ok(),
+        free_memory: facts.free_memory,
+        problems: facts.kernels.clone().err().into_iter().chain(no_cuda).collect(),
+    }
+}
+
+fn describe_decoder(row: &DecoderRow, cards: &[Card], machine: &Machine) -> Backend {
+    let only_forced = row.decoder == Decoder::Vulkan;
+    let opens = |gpu: Option<usize>| match gpu.zip(row.api) {
+        // What may hang a driver is not started unasked.
+        Some((gpu, api)) if !only_forced => {
+            cards[gpu].open_for_codec(api).map(drop).map_err(|error| error.to_string())
+        }
+        _ => Ok(()),
+    };
+
+    let opened = row.places(machine).and_then(|places| any(places.into_iter().map(opens), ""));
+    let codecs = opened.map(|()| row.codecs(machine).map(|codec| codec.name()).collect());
+    let limit = row
+        .api
+        .map(|_| if only_forced { "used only when forced" } else { "older cards decode fewer" });
+    Backend::new(row.decoder.name(), codecs).with_limit(limit)
+}
+
+fn encoder_codecs(
+    row: &EncoderRow,
+    cards: &[Card],
+    machine: &Machine,
+) -> Result<Vec<&'static str>, String> {
+    let is_hardware = row.places(machine)?.iter().any(Option::is_some);
+    let trial = |codec| {
+        if is_hardware { try_encoder(row.encoder, codec, cards, machine.clone()) } else { Ok(()) }
+    };
+    let trials: Vec<_> = row
+        .built(machine)
+        .map(|variant| trial(variant.codec).map(|()| variant.codec.name()))
+        .collect();
+
+    any(trials.clone(), "")?;
+    Ok(trials.into_iter().flatten().collect())
+}
+
+/// Opens an encoder as a job would, on each GPU until one works.
+fn try_encoder(
+    encoder: Encoder,
+    codec: Codec,
+    cards: &[Card],
+    mut machine: Machine,
+) -> Result<(), String> {
+    let source = Source {
+        codec: "rawvideo".into(),
+        format: PictureFormat {
+            size: TRIAL_SIZE,
+            pixel: PixelFormat::planar(Chroma::Yuv420, 8),
+            color: Color::BT709,
+        },
+        converted_from: None,
+        hdr: HdrMetadata::default(),
+        orientation: Orientation::UPRIGHT,
+        pixel_aspect: Fraction::ONE,
+        frames: None,
+    };
+    let mut settings = Settings::default();
+    (settings.encoder, settings.codec, settings.filters) =
+        (Some(encoder), Some(codec), FilterChoice::Cpu);
+    let request = Request { settings: &settings, sink: Sink::File(Container::Mkv) };
+
+    loop {
+        let route = plan::plan(&source, &machine, request).map_err(|error| {
+            machine
+                .failures
+                .first()
+                .map_or_else(|| error.to_string(), |failure| failure.reason.clone())
+        })?;
+        match OpenEncoder::open(&route.route, cards, Timing::new(Fraction::MICROSECOND, None)) {
+            Ok(_) => return Ok(()),
+            Err(failure) => machine.failures.push(failure),
+        }
+    }
+}

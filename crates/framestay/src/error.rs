@@ -1,0 +1,66 @@
+//! What can go wrong.
+
+use framestay_core::plan::PlanError;
+use std::fmt::Display;
+use std::path::Path;
+
+/// The result of anything that Framestay does.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure, with a message for the user: what failed, on which file, and what to do next.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request cannot be met on any machine.
+    Usage,
+    /// The input cannot be read, or holds no video that can be converted.
+    Input,
+    /// The output cannot be written.
+    Output,
+    /// The output exists, and overwriting was not allowed.
+    OutputExists,
+    /// This machine lacks something that the request needs.
+    Unavailable,
+    /// A codec or a device failed during the job.
+    Failed,
+    /// The job was cancelled.
+    Cancelled,
+}
+
+impl Error {
+    /// Its broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    pub(crate) fn input(path: &Path, cause: impl Display) -> Self {
+        Self::new(ErrorKind::Input, format_args!("cannot read {}: {cause}", path.display()))
+    }
+
+    pub(crate) fn output(path: &Path, cause: impl Display) -> Self {
+        Self::new(ErrorKind::Output, format_args!("cannot write {}: {cause}", path.display()))
+    }
+
+    pub(crate) fn failed(cause: impl Display) -> Self {
+        Self::new(ErrorKind::Failed, cause)
+    }
+
+    pub(crate) fn planning(error: PlanError) -> Self {
+        match error {
+            PlanError::Impossible(message) => Self::new(ErrorKind::Usage, message),
+            PlanError::Unavailable(message) => Self::new(ErrorKind::Unavailable, message),
+        }
+    }
+}

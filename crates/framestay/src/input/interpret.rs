@@ -1,0 +1,48 @@
+//! Making a decoder's frames ones that the kernels can read, with nothing about their colour left open.
+
+use framestay_av::{self as av, Reformatter, Stream};
+use framestay_core::color::ColorTags;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::size::{MAX_SIDE, Size};
+
+/// Interprets the frames of one stream.
+pub struct Interpreter {
+    container: ColorTags,
+    /// Missing tags are guessed from the first frame's size, so that a change of size is not one of colour.
+    first_size: Option<Size>,
+    reformatter: Reformatter,
+}
+
+impl Interpreter {
+    pub fn new(stream: &Stream, first_size: Option<Size>) -> Self {
+        Self { container: stream.color(), first_size, reformatter: Reformatter::default() }
+    }
+
+    /// The frame, converted if need be, and its format. Where tags disagree, the bitstream's win.
+    pub fn interpret(&mut self, frame: av::Frame) -> Result<(av::Frame, PictureFormat), String> {
+        let size = frame.size();
+        if size.width.max(size.height) > MAX_SIDE {
+            return Err(format!("its picture is {size}, and no side may pass {MAX_SIDE}"));
+        }
+
+        let tags = frame.color().map_err(|error| error.to_string())?.or(self.container);
+        let readable =
+            if frame.is_surface() { frame.pixel().is_some() } else { frame.planes().is_some() };
+        let (frame, tags) = match readable {
+            true => (frame, tags),
+            false => self.reformatter.convert(&frame, tags).map_err(|error| error.to_string())?,
+        };
+
+        let pixel = frame.pixel().ok_or_else(|| {
+            format!("its pixel format, {}, is not supported", frame.format_name())
+        })?;
+        Ok((
+            frame,
+            PictureFormat {
+                size,
+                pixel,
+                color: tags.resolve(*self.first_size.get_or_insert(size)),
+            },
+        ))
+    }
+}

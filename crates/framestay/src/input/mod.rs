@@ -1,0 +1,11 @@
+//! The input of a job: its packets, its video and its time.
+
+mod interpret;
+mod reader;
+mod timeline;
+mod video;
+
+pub use interpret::Interpreter;
+pub use reader::Reader;
+pub use timeline::{Cut, Timeline};
+pub use video::{Primed, VideoInput};

@@ -1,0 +1,176 @@
+//! Choosing a file's video, learning what it is from its first frame, and finding a place in it.
+
+use super::{Cut, Interpreter, Reader};
+use crate::{CancelToken, Result};
+use framestay_av::{self as av, Decoder, Stream, StreamKind, Threads};
+use framestay_core::plan::Source;
+use framestay_core::time::{Fraction, Timestamp};
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Containers store sound up to about this far from the pictures that it goes with.
+const SOUND_LEAD: Duration = Duration::from_millis(500);
+
+/// The video track of a job.
+pub struct VideoInput {
+    pub stream: Arc<Stream>,
+    pub source: Source,
+    /// FFmpeg's name for the decoded pixels.
+    pub pixel_format: String,
+    pub interlaced: bool,
+    pub has_alpha: bool,
+    /// The time of the first frame, if frames have times.
+    first_time: Option<i64>,
+}
+
+/// A decoder that may have been fed some of the packets that the reader still holds.
+pub struct Primed {
+    pub decoder: Decoder,
+    /// The frame that came of them.
+    pub first: Option<av::Frame>,
+    /// How many of the video's packets it has had.
+    pub packets: usize,
+    /// Whether it has also been told of the end.
+    pub drained: bool,
+}
+
+impl Primed {
+    /// A decoder that has had nothing yet.
+    pub fn fresh(decoder: Decoder) -> Self {
+        Self { decoder, first: None, packets: 0, drained: false }
+    }
+
+    /// Feeds `decoder` until it gives a frame or the file ends. The inner error is the decoder's.
+    pub fn new(
+        decoder: Decoder,
+        reader: &mut Reader,
+        stream: &Stream,
+        cancel: &CancelToken,
+    ) -> Result<av::Result<Self>> {
+        let (mut primed, mut damage) = (Self::fresh(decoder), None);
+        for index in 0.. {
+            cancel.check()?;
+            let packet = reader.peek(index)?;
+            if packet.is_some_and(|packet| packet.stream() != stream.index) {
+                continue;
+            }
+
+            (primed.packets, primed.drained) =
+                (primed.packets + usize::from(packet.is_some()), packet.is_none());
+            match primed.decoder.send(packet).and_then(|()| primed.decoder.receive()) {
+                Ok(frame) => primed.first = frame,
+                Err(error) if error.is_damage() => damage = Some(error),
+                Err(error) => return Ok(Err(error)),
+            }
+            if primed.first.is_some() || primed.drained {
+                break;
+            }
+        }
+        Ok(damage.filter(|_| primed.first.is_none()).map_or(Ok(primed), Err))
+    }
+}
+
+fn first_frame(
+    reader: &mut Reader,
+    stream: &Stream,
+    cancel: &CancelToken,
+) -> Result<av::Result<Option<av::Frame>>> {
+    let decoder =
+        Decoder::software(stream, Threads::Latency).map_err(|error| reader.error(error))?;
+    Ok(Primed::new(decoder, reader, stream, cancel)?.map(|primed| primed.first))
+}
+
+impl VideoInput {
+    /// The track that a player would show, if the file has video.
+    pub fn inspect(reader: &mut Reader, cancel: &CancelToken) -> Result<Option<Self>> {
+        let videos = reader.streams().iter().filter(|stream| stream.kind == StreamKind::Video);
+        // Phones store a still picture as a second, larger track.
+        let rank = |stream: &&Arc<Stream>| Reverse((stream.frames != Some(1), stream.is_default()));
+        let Some(stream) = videos.min_by_key(rank).cloned() else { return Ok(None) };
+
+        let frame = first_frame(reader, &stream, cancel)?.map_err(|error| reader.error(error))?;
+        let frame =
+            frame.ok_or_else(|| reader.error("its video has no picture that can be decoded"))?;
+        let (pixel_format, has_alpha, converted) =
+            (frame.format_name(), frame.has_alpha(), frame.pixel().is_none());
+        let (frame, format) = Interpreter::new(&stream, None)
+            .interpret(frame)
+            .map_err(|cause| reader.error(cause))?;
+
+        let source = Source {
+            codec: stream.codec.clone(),
+            format,
+            converted_from: converted.then(|| pixel_format.clone()),
+            hdr: frame.hdr().or(stream.hdr),
+            orientation: stream.orientation.or(frame.orientation()).unwrap_or_default(),
+            pixel_aspect: stream.pixel_aspect.or(frame.pixel_aspect()).unwrap_or(Fraction::ONE),
+            frames: stream.frames,
+        };
+        Ok(Some(Self {
+            stream,
+            source,
+            pixel_format,
+            interlaced: frame.is_interlaced(),
+            has_alpha,
+            first_time: frame.time(),
+        }))
+    }
+
+    /// Where the file's timeline begins: with whichever of video and sound starts first. Sound
+    /// before zero only primes its decoder, and does not count.
+    pub fn origin(&self, reader: &Reader) -> Timestamp {
+        let tick = self.stream.tick;
+        let video = [self.stream.start.map(|start| start.ticks), self.first_time]
+            .into_iter()
+            .flatten()
+            .min()
+            .unwrap_or(0);
+        let sounds = reader.streams().iter().filter(|stream| stream.kind == StreamKind::Audio);
+        let sound =
+            sounds.filter_map(|stream| Some(stream.start?.ticks_of(tick))).min().unwrap_or(video);
+        Timestamp::new(video.min(sound.max(0)), tick)
+    }
+
+    /// The length that the file claims, from its origin to the video's end.
+    pub fn length(&self, reader: &Reader) -> Option<Duration> {
+        let delay = self
+            .stream
+            .start
+            .map_or(0, |start| start.ticks.saturating_sub(self.origin(reader).ticks));
+        let own = self
+            .stream
+            .duration
+            .map(|duration| Timestamp::new(duration.ticks.saturating_add(delay), duration.tick));
+        own.or(reader.container().duration()).map(Timestamp::to_duration)
+    }
+
+    /// Moves `reader` to a place from which every frame of the cut can be decoded.
+    ///
+    /// Seeking is approximate in many containers, so each try is checked by decoding, and the next
+    /// goes back twice as far. The last resort is the start of the file.
+    pub fn seek(&self, reader: &mut Reader, cut: Cut, cancel: &CancelToken) -> Result<()> {
+        let ticks = |duration: Duration| Timestamp::from(duration).ticks_of(self.stream.tick);
+        let has_sound = reader.streams().iter().any(|stream| stream.kind == StreamKind::Audio);
+        let wanted = cut.zero().ticks.saturating_sub(if has_sound { ticks(SOUND_LEAD) } else { 0 });
+        let Some(first) = self
+            .first_time
+            .filter(|&first| cut.skips() && first < wanted && reader.path().is_file())
+        else {
+            return Ok(());
+        };
+
+        let mut margin = 0;
+        while wanted.saturating_sub(margin) > first && reader.seek(&self.stream, wanted - margin) {
+            let landed = first_frame(reader, &self.stream, cancel)?
+                .ok()
+                .flatten()
+                .and_then(|frame| frame.time());
+            if landed.is_some_and(|time| time <= wanted) {
+                return Ok(());
+            }
+            margin = margin.saturating_mul(2).max(ticks(Duration::from_secs(1))).max(1);
+        }
+        Reader::open(reader.path()).map(|fresh| *reader = fresh)
+    }
+}

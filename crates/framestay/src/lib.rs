@@ -1,0 +1,51 @@
+//! Framestay converts video with the frames kept in GPU memory from decoding to encoding. Where a
+//! machine cannot do that, it steps down a rung, finishes the job and says what it did.
+//!
+//! ```no_run
+//! # use framestay::{CancelToken, ColorTarget, Conversion, Settings};
+//! # let cancel = CancelToken::new();
+//! let mut settings = Settings::default();
+//! settings.size = Some("1080p".parse()?);
+//! settings.color = ColorTarget::Sdr;
+//! let job = Conversion::new("holiday.mov", "holiday.mp4", settings).cancel_with(&cancel);
+//! let report = job.on_progress(|progress| println!("{} frames", progress.frames)).run()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Conversion::plan`] gives the route without converting, [`probe()`] describes a file, and
+//! [`devices()`] the machine. All that they return can be serialised with serde, to the same JSON
+//! that the `framestay` program writes.
+
+mod cancel;
+mod conversion;
+mod destination;
+mod devices;
+mod error;
+mod input;
+mod pipeline;
+mod plan;
+mod probe;
+mod report;
+mod setup;
+
+pub use cancel::CancelToken;
+pub use conversion::Conversion;
+pub use devices::{Backend, Devices, Gpu, devices};
+pub use error::{Error, ErrorKind, Result};
+pub use plan::{Candidate, Plan, ScoreTerm};
+pub use probe::{Hdr, Probe, Track, Video, probe};
+pub use report::{Fallback, Filters, Progress, Report, Route, Segments, Stage, VideoFormat};
+
+pub use framestay_av::quiet_libraries;
+pub use framestay_core::ParseError;
+pub use framestay_core::codec::Codec;
+pub use framestay_core::pixel::Chroma;
+pub use framestay_core::settings::{
+    Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, Rate, Settings,
+};
+pub use framestay_core::size::{Size, SizeLimit};
+pub use framestay_core::time::parse_time;
+pub use framestay_core::traffic::PixelBytes;
+
+/// The `version` of reports, plans, probes and device lists. New keys may appear without it changing.
+const FORMAT_VERSION: u32 = 1;

@@ -1,0 +1,147 @@
+//! The stage that turns packets into frames, each with its format and its time in the output.
+
+use super::crew::Worker;
+use crate::input::{Interpreter, Primed, Timeline};
+use crate::setup::{Input, Timing};
+use crate::{Error, Result};
+use crossbeam_channel::{Receiver, Sender};
+use framestay_av::{self as av, Packet};
+use framestay_core::color::HdrMetadata;
+use framestay_core::time::Timestamp;
+use framestay_interop::{Frame, FrameInfo};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+/// Errors in a row, with no packet in between, after which a decoder is taken to be stuck.
+const ERRORS_IN_A_ROW: usize = 64;
+
+pub struct Decode {
+    path: PathBuf,
+    primed: Primed,
+    interpreter: Interpreter,
+    timeline: Timeline,
+    timing: Timing,
+    /// The stream's, not each frame's: most files repeat it only on keyframes.
+    hdr: HdrMetadata,
+    skips: bool,
+    last_time: Timestamp,
+    damaged: bool,
+}
+
+impl Decode {
+    pub fn new(input: &Input, primed: Primed) -> Self {
+        let (stream, source) = (&input.video.stream, &input.video.source);
+        Self {
+            path: input.reader.path().to_owned(),
+            primed,
+            interpreter: Interpreter::new(stream, Some(source.format.size)),
+            timeline: Timeline::new(input.cut, stream.tick),
+            timing: Timing::of(stream),
+            hdr: source.hdr,
+            skips: input.cut.skips(),
+            last_time: Timestamp::ZERO,
+            damaged: false,
+        }
+    }
+
+    /// How many packets the decoder had while it was being opened.
+    pub fn packets_had(&self) -> usize {
+        self.primed.packets
+    }
+
+    pub fn run(
+        mut self,
+        worker: &Worker,
+        packets: &Receiver<Packet>,
+        output: &Sender<Frame>,
+    ) -> Result<()> {
+        if self.drain(worker, output)?.is_break() || self.primed.drained {
+            return Ok(());
+        }
+
+        for packet in worker.each(packets).map(Some).chain([None]) {
+            let sent = worker.work(|| self.primed.decoder.send(packet.as_ref()));
+            sent.or_else(|error| self.tolerate(worker, &error))?;
+            if self.drain(worker, output)?.is_break() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes on every frame that is ready, and says whether more are wanted.
+    fn drain(&mut self, worker: &Worker, output: &Sender<Frame>) -> Result<ControlFlow<()>> {
+        let mut errors = 0;
+        while errors < ERRORS_IN_A_ROW && !worker.must_stop() {
+            let next = self.primed.first.take().map_or_else(
+                || worker.work(|| self.primed.decoder.receive()),
+                |first| Ok(Some(first)),
+            );
+            match next {
+                Ok(None) => return Ok(ControlFlow::Continue(())),
+                Ok(Some(frame)) => {
+                    if self.pass_on(worker, frame, output)?.is_break() {
+                        return Ok(ControlFlow::Break(()));
+                    }
+                }
+                Err(error) => {
+                    self.tolerate(worker, &error)?;
+                    errors += 1;
+                }
+            }
+        }
+        if worker.must_stop() {
+            Ok(ControlFlow::Break(()))
+        } else {
+            Err(Error::input(&self.path, "its decoder is stuck"))
+        }
+    }
+
+    fn pass_on(
+        &mut self,
+        worker: &Worker,
+        frame: av::Frame,
+        output: &Sender<Frame>,
+    ) -> Result<ControlFlow<()>> {
+        let duration = frame.duration().unwrap_or(self.timing.usual_duration());
+        let time = self.timeline.place(frame.time(), duration);
+        if time >= self.timeline.end() {
+            return Ok(ControlFlow::Break(()));
+        }
+        if time < 0 && self.skips {
+            return Ok(ControlFlow::Continue(()));
+        }
+
+        let (frame, format) = worker
+            .work(|| self.interpreter.interpret(frame))
+            .map_err(|cause| Error::input(&self.path, cause))?;
+        let [time, duration] =
+            [time, duration].map(|ticks| Timestamp::new(ticks, self.timing.tick));
+        self.last_time = time;
+
+        let frame = Frame {
+            info: FrameInfo { format, time, duration, hdr: self.hdr },
+            memory: frame.into(),
+        };
+        Ok(if output.send(frame).is_ok() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        })
+    }
+
+    /// Goes on past damaged data, with one warning, and fails on anything else.
+    fn tolerate(&mut self, worker: &Worker, error: &av::Error) -> Result<()> {
+        let seconds = self.last_time.to_duration().as_secs_f64();
+        if !error.is_damage() {
+            return Err(Error::failed(format_args!(
+                "{} failed near {seconds:.2} s: {error}",
+                self.path.display()
+            )));
+        }
+        if !std::mem::replace(&mut self.damaged, true) {
+            worker.warn(format!("the video is damaged near {seconds:.2} s; frames that cannot be decoded are left out"));
+        }
+        Ok(())
+    }
+}

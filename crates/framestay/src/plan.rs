@@ -1,0 +1,101 @@
+//! The route that a job would take, and every candidate's score.
+
+use crate::{Fallback, Route, VideoFormat};
+use framestay_core::plan as core;
+use serde::Serialize;
+
+/// What a job would do on this machine.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The version of this format.
+    pub version: u32,
+    /// The video that would go in.
+    pub input: VideoFormat,
+    /// The video that would come out.
+    pub output: VideoFormat,
+    /// The way that the frames would take.
+    #[serde(flatten)]
+    pub route: Route,
+    /// Stage by stage, from the chosen candidate to the worst.
+    pub candidates: Vec<Candidate>,
+    /// Each step down.
+    pub fallbacks: Vec<Fallback>,
+    /// What the user should know before starting.
+    pub warnings: Vec<String>,
+}
+
+/// One way to fill a stage of the route.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// `decoder`, `bridge`, `filters` or `encoder`.
+    pub role: &'static str,
+    /// The name that forces it.
+    pub name: &'static str,
+    /// The name of the GPU that it runs on.
+    pub gpu: Option<String>,
+    /// Whether it is part of the route.
+    pub chosen: bool,
+    /// Its score beside the other chosen stages, unless it is out.
+    pub score: Option<i32>,
+    /// What the score is the sum of.
+    pub terms: Vec<ScoreTerm>,
+    /// Why it is out.
+    pub excluded: Option<String>,
+}
+
+/// A part of a [`Candidate`]'s score.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ScoreTerm {
+    /// What the points are for.
+    pub reason: &'static str,
+    /// How many; negative for a cost.
+    pub points: i32,
+}
+
+impl Plan {
+    pub(crate) fn new(
+        plan: &core::Plan,
+        source: &core::Source,
+        machine: &core::Machine,
+        warnings: Vec<String>,
+    ) -> Self {
+        let describe = |(rank, candidate): (usize, &core::Candidate)| {
+            let (part, score) = (candidate.part, candidate.verdict.as_ref().ok());
+            Candidate {
+                role: part.role(),
+                name: part.name(),
+                gpu: part.gpu().map(|gpu| machine.gpus[gpu].name.clone()),
+                chosen: rank == 0,
+                score: score.map(core::Score::total),
+                terms: score
+                    .iter()
+                    .flat_map(|score| &score.terms)
+                    .map(|&(reason, points)| ScoreTerm { reason, points })
+                    .collect(),
+                excluded: candidate
+                    .verdict
+                    .as_ref()
+                    .err()
+                    .map(|exclusion| exclusion.reason().to_owned()),
+            }
+        };
+
+        let target = plan.route.target;
+        Self {
+            version: crate::FORMAT_VERSION,
+            input: VideoFormat::new(&source.codec, source.format),
+            output: VideoFormat::new(target.codec.name(), target.format),
+            route: Route::new(&plan.route, machine),
+            candidates: plan
+                .ranking
+                .iter()
+                .flat_map(|ranked| ranked.iter().enumerate().map(describe))
+                .collect(),
+            fallbacks: plan.step_downs.iter().map(Fallback::at_start).collect(),
+            warnings,
+        }
+    }
+}

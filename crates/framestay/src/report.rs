@@ -1,0 +1,237 @@
+//! What a job says about itself, while it runs and afterwards.
+
+use framestay_core::named;
+use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
+use framestay_core::plan;
+use framestay_core::settings::{Bridge, Decoder, Encoder};
+use framestay_core::size::Size;
+use framestay_core::traffic::PixelBytes;
+use serde::{Serialize, Serializer};
+use std::fmt;
+use std::time::Duration;
+
+/// How far a job has come.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Frames that are finished.
+    pub frames: u64,
+    /// How much of the output they cover.
+    pub position: Duration,
+    /// How long the output is expected to be, if the input says.
+    pub length: Option<Duration>,
+    /// The time since frames began to flow.
+    pub elapsed: Duration,
+}
+
+/// What a finished job did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The version of this format.
+    pub version: u32,
+    /// Frames that were made.
+    pub frames: u64,
+    /// The time that the whole job took, start-up included.
+    pub seconds: f64,
+    /// `frames` over `seconds`.
+    pub fps: f64,
+    /// The video that went in.
+    pub input: VideoFormat,
+    /// The video that came out.
+    pub output: VideoFormat,
+    /// The way that the frames took.
+    #[serde(flatten)]
+    pub route: Route,
+    /// Pixel bytes that crossed between system memory and a GPU.
+    pub pixel_bytes: PixelBytes,
+    /// Each step down, in order.
+    pub fallbacks: Vec<Fallback>,
+    /// What the user should know about the result.
+    pub warnings: Vec<String>,
+    /// The pieces that the job ran in.
+    pub segments: Segments,
+    /// The stage that the others waited for.
+    pub bottleneck: Stage,
+}
+
+/// The pieces that a job ran in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Segments {
+    /// How many there were.
+    pub total: u32,
+    /// How many were taken from an earlier run.
+    pub reused: u32,
+}
+
+named! {
+    /// A stage of a job.
+    #[non_exhaustive]
+    pub enum Stage {
+        /// Reading the input.
+        Demux = "demux",
+        /// Decoding.
+        Decode = "decode",
+        /// Moving frames between kinds of memory.
+        Bridge = "bridge",
+        /// Processing pictures.
+        Filter = "filter",
+        /// Encoding pictures.
+        Encode = "encode",
+        /// Encoding sound.
+        Sound = "sound",
+        /// Writing the output.
+        Mux = "mux",
+    }
+}
+
+named! {
+    /// Where pictures are processed.
+    #[non_exhaustive]
+    pub enum Filters {
+        /// In kernels on a GPU.
+        Gpu = "gpu",
+        /// On the CPU.
+        Cpu = "cpu",
+        /// Nowhere: they need nothing.
+        None = "none",
+    }
+}
+
+/// The way that frames take. In JSON, a part that is absent is `"none"`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Route {
+    /// The decoder.
+    pub decoder: Decoder,
+    /// The bridge, unless no frame changes memory.
+    #[serde(serialize_with = "or_none")]
+    pub bridge: Option<Bridge>,
+    /// Where pictures are processed.
+    pub filters: Filters,
+    /// The encoder, unless frames are discarded.
+    #[serde(serialize_with = "or_none")]
+    pub encoder: Option<Encoder>,
+    /// The names of the GPUs that take part.
+    pub gpus: Vec<String>,
+}
+
+fn or_none<S: Serializer>(part: &Option<impl Serialize>, serializer: S) -> Result<S::Ok, S::Error> {
+    match part {
+        Some(part) => part.serialize(serializer),
+        None => serializer.serialize_str("none"),
+    }
+}
+
+impl Route {
+    pub(crate) fn new(route: &plan::Route, machine: &plan::Machine) -> Self {
+        let (filters, filter_gpu) = match route.filters {
+            plan::Filters::None => (Filters::None, None),
+            plan::Filters::Cpu => (Filters::Cpu, None),
+            plan::Filters::Gpu(gpu) => (Filters::Gpu, Some(gpu)),
+        };
+        let used =
+            [route.decoder_gpu, filter_gpu, route.encoder.as_ref().and_then(|setup| setup.gpu)];
+        let gpus =
+            machine.gpus.iter().enumerate().filter(|(index, _)| used.contains(&Some(*index)));
+
+        Self {
+            decoder: route.decoder,
+            bridge: route.bridge,
+            filters,
+            encoder: route.encoder.as_ref().map(|setup| setup.encoder),
+            gpus: gpus.map(|(_, gpu)| gpu.name.clone()).collect(),
+        }
+    }
+}
+
+/// As in `nvdec decoder -> semaphore bridge -> gpu filters -> x264 encoder`.
+impl fmt::Display for Route {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} decoder", self.decoder)?;
+        if let Some(bridge) = self.bridge {
+            write!(formatter, " -> {bridge} bridge")?;
+        }
+        if self.filters != Filters::None {
+            write!(formatter, " -> {} filters", self.filters)?;
+        }
+        match self.encoder {
+            Some(encoder) => write!(formatter, " -> {encoder} encoder"),
+            None => write!(formatter, " -> discarded"),
+        }
+    }
+}
+
+/// A step down from something better.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Fallback {
+    /// What gave way to what, as in `encoder nvenc -> x264`.
+    pub what: String,
+    /// The reason.
+    pub why: String,
+    /// The first frame that it applied to, counting from 0.
+    pub frame: u64,
+}
+
+impl Fallback {
+    pub(crate) fn at_start(step: &plan::StepDown) -> Self {
+        let what = format!("{} {} -> {}", step.from.role(), step.from.name(), step.to.name());
+        Self { what, why: step.reason.clone(), frame: 0 }
+    }
+}
+
+/// A video's codec, size and colour.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct VideoFormat {
+    /// FFmpeg's name for the codec.
+    pub codec: String,
+    /// The stored size, before rotation and pixel aspect.
+    #[serde(flatten)]
+    pub size: Size,
+    /// Bits per sample.
+    pub depth: u8,
+    /// The chroma subsampling.
+    pub chroma: Chroma,
+    /// As in `bt709` or `bt2020`. This and the next three are guessed where a file does not say.
+    pub primaries: &'static str,
+    /// As in `bt709`, `pq` or `hlg`.
+    pub transfer: &'static str,
+    /// As in `bt709` or `smpte170m`.
+    pub matrix: &'static str,
+    /// `limited` or `full`.
+    pub range: &'static str,
+    /// Whether the transfer is PQ or HLG.
+    pub hdr: bool,
+}
+
+impl VideoFormat {
+    pub(crate) fn new(codec: &str, PictureFormat { size, pixel, color }: PictureFormat) -> Self {
+        Self {
+            codec: codec.to_owned(),
+            size,
+            depth: pixel.depth,
+            chroma: pixel.chroma,
+            primaries: color.primaries.name(),
+            transfer: color.transfer.name(),
+            matrix: color.matrix.name(),
+            range: color.range.name(),
+            hdr: color.transfer.is_hdr(),
+        }
+    }
+}
+
+/// As in `3840x2160 hevc, 10-bit 4:2:0, HDR (pq, bt2020)`.
+impl fmt::Display for VideoFormat {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (pixel, kind) =
+            (PixelFormat::planar(self.chroma, self.depth), if self.hdr { "HDR" } else { "SDR" });
+        write!(
+            formatter,
+            "{} {}, {pixel}, {kind} ({}, {})",
+            self.size, self.codec, self.transfer, self.primaries
+        )
+    }
+}

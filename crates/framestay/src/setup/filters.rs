@@ -1,0 +1,83 @@
+//! Opening the route's filters, and the bridge on both sides of them.
+
+use super::blame;
+use crate::pipeline::{GPU_SLOTS, treatment};
+use framestay_core::pixel::PictureFormat;
+use framestay_core::plan::{Failure, Part, Route, Source};
+use framestay_core::pool::Generation;
+use framestay_interop::{Card, Direction, Gpu, GpuPool};
+use framestay_picture::{Recipe, gpu};
+
+/// A GPU with the kernels compiled for it.
+pub struct OpenGpu {
+    pub index: usize,
+    gpu: Gpu,
+    kernels: gpu::Kernels,
+}
+
+impl OpenGpu {
+    pub fn open(index: usize, card: &Card) -> Result<Self, Failure> {
+        let part = Part::GpuFilters(Some(index));
+        let gpu = card.open().map_err(blame(part))?;
+        tracing::debug!("{} is open", card.facts.name);
+
+        let kernels = gpu::Kernels::new(gpu.device()).map_err(blame(part))?;
+        gpu.check().map_err(blame(part))?;
+        tracing::debug!("the kernels are compiled");
+        Ok(Self { index, gpu, kernels })
+    }
+}
+
+/// Kernels that are ready for a job's first frame.
+pub struct GpuFilters {
+    pub gpu: Gpu,
+    pub kernels: gpu::Kernels,
+    pub processor: gpu::Processor,
+    pub outputs: GpuPool,
+}
+
+pub enum OpenFilters {
+    /// The CPU, for the frames that need anything. It has nothing to open.
+    Host,
+    /// A GPU, and the pool that its frames must arrive in.
+    Gpu(Box<GpuFilters>, GpuPool),
+}
+
+impl OpenFilters {
+    /// `decoded` is the format of the decoder's first frame.
+    pub fn open(
+        route: &Route,
+        source: &Source,
+        decoded: PictureFormat,
+        gpu: Option<&OpenGpu>,
+        job: &Generation,
+    ) -> Result<Self, Failure> {
+        let Some((OpenGpu { index, gpu, kernels }, bridge)) = gpu.zip(route.bridge) else {
+            return Ok(Self::Host);
+        };
+
+        let part = Part::GpuFilters(Some(*index));
+        let recipe =
+            Recipe::new(treatment(decoded, source.hdr, source.orientation, route.target.format));
+        let processor = gpu::Processor::new(kernels, &recipe).map_err(blame(part))?;
+        gpu.check().map_err(blame(part))?;
+
+        // If even plain buffers cannot be had, it is the GPU that must be given up.
+        let part = if Some(&bridge) == framestay_core::settings::Bridge::ALL.last() {
+            part
+        } else {
+            Part::Bridge(bridge)
+        };
+        let pool = |direction, format| {
+            GpuPool::new(gpu, bridge, direction, format, GPU_SLOTS, job).map_err(blame(part))
+        };
+        let (inputs, outputs) =
+            (pool(Direction::In, decoded)?, pool(Direction::Out, route.target.format)?);
+        tracing::debug!("the {bridge} bridge is open");
+
+        Ok(Self::Gpu(
+            Box::new(GpuFilters { gpu: gpu.clone(), kernels: kernels.clone(), processor, outputs }),
+            inputs,
+        ))
+    }
+}
