@@ -86,6 +86,17 @@ pub unsafe fn new_stream_side_data(
     }
 }
 
+/// The samples by which the packets of a Matroska track must be given to the muxer late.
+///
+/// Players subtract Opus's delay from its times, and FFmpeg 5.1 states the delay without adding it.
+pub fn matroska_delay(track: &ff::AVCodecParameters) -> i32 {
+    if cfg!(not(ffmpeg_6_0)) && track.codec_id == ff::AVCodecID::OPUS {
+        track.initial_padding
+    } else {
+        0
+    }
+}
+
 /// Declares a function that lists what an encoder takes; the list is empty if it takes anything.
 macro_rules! supported {
     ($function:ident, $item:ty, $field:ident, $end:expr, $config:ident) => {

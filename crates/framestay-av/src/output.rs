@@ -3,8 +3,11 @@
 use crate::codec_context::CodecContext;
 use crate::dictionary::{Dictionary, c_string, file_url};
 use crate::error::{allocated, call};
-use crate::{Encoder, Input, Packet, Result, SoundTranscoder, Stream, ff, log, side_data, tags};
+use crate::{
+    Encoder, Input, Packet, Result, SoundTranscoder, Stream, compat, ff, log, side_data, tags,
+};
 use framestay_core::codec::{Codec, Container};
+use framestay_core::time::{Fraction, Timestamp};
 use std::ffi::CStr;
 use std::path::Path;
 use std::ptr::{self, NonNull};
@@ -15,6 +18,9 @@ const STALE_TAGS: [&CStr; 5] =
 /// The tags of a stream that stay true when it is encoded again.
 const LASTING_STREAM_TAGS: [&CStr; 2] = [c"language", c"title"];
 
+/// Opus counts its delay at 48 kHz, whatever its rate.
+const OPUS_SAMPLE: Fraction = Fraction::new(1, 48_000).unwrap();
+
 /// One of an [`Output`]'s streams.
 #[derive(Clone, Copy, Debug)]
 pub struct Track(usize);
@@ -23,6 +29,8 @@ struct TrackState {
     stream: NonNull<ff::AVStream>,
     /// The clock of the packets that we are given. The muxer chooses its own.
     tick: ff::AVRational,
+    /// What is added to their times.
+    delay: i64,
     last_decoded: Option<i64>,
 }
 
@@ -123,7 +131,7 @@ impl Output {
         // SAFETY: the context owns the new stream, and outlives the reference. Tags are copied.
         unsafe {
             let mut pointer = allocated(ff::avformat_new_stream(self.raw.as_ptr(), ptr::null()))?;
-            self.tracks.push(TrackState { stream: pointer, tick, last_decoded: None });
+            self.tracks.push(TrackState { stream: pointer, tick, delay: 0, last_decoded: None });
 
             let stream = pointer.as_mut();
             (stream.time_base, stream.disposition) = (tick, source.disposition);
@@ -142,6 +150,15 @@ impl Output {
 
     /// Writes the header, once every track is added.
     pub fn start(&mut self) -> Result<()> {
+        if matches!(self.container, Container::Mkv | Container::Webm) {
+            for track in &mut self.tracks {
+                // SAFETY: the stream lives as long as the context, and has parameters.
+                let samples = compat::matroska_delay(unsafe { &*track.stream.as_ref().codecpar });
+                let tick = tags::fraction(track.tick).unwrap_or(OPUS_SAMPLE);
+                track.delay = Timestamp::new(samples.into(), OPUS_SAMPLE).ticks_of(tick);
+            }
+        }
+
         // The index goes in front, so that playing can start before the whole file has arrived.
         let mut options = Dictionary::new([("movflags", "+faststart+write_colr")])?;
         // SAFETY: the context has its file and its streams.
@@ -156,6 +173,11 @@ impl Output {
         let state = &mut self.tracks[track.0];
         let raw = packet.raw_mut();
         (raw.stream_index, raw.pos) = (track.0 as i32, -1);
+        for time in
+            [&mut raw.pts, &mut raw.dts].into_iter().filter(|time| tags::known(**time).is_some())
+        {
+            *time = time.saturating_add(state.delay);
+        }
         // SAFETY: the stream lives as long as the context.
         unsafe { ff::av_packet_rescale_ts(raw, state.tick, state.stream.as_ref().time_base) };
 

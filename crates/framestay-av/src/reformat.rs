@@ -88,7 +88,7 @@ impl Scaler {
         let full = key.tags.range.map_or(source.nb_components < 3, |range| range == Range::Full);
         let range = if full && !is_rgb { Range::Full } else { Range::Limited };
         let tags = if is_rgb {
-            tags_for_rgb(key.tags)
+            tags_for_rgb(source, key.tags)
         } else {
             ColorTags { range: Some(range), ..key.tags }
         };
@@ -151,12 +151,21 @@ fn nearest(source: &ff::AVPixFmtDescriptor, is_rgb: bool) -> PixelFormat {
 }
 
 /// RGB with no tags comes from a computer, whatever its size.
-fn tags_for_rgb(tags: ColorTags) -> ColorTags {
+fn tags_for_rgb(source: &ff::AVPixFmtDescriptor, tags: ColorTags) -> ColorTags {
     let primaries = tags.primaries.unwrap_or(Primaries::Bt709);
+    // libswscale takes pixels of a byte or less through a palette, and every palette through BT.601.
+    let paletted =
+        pixel_format::has_flag(source, ff::AV_PIX_FMT_FLAG_PAL) || source.comp[0].depth <= 3;
+    let matrix = match primaries {
+        _ if paletted => Matrix::Smpte170M,
+        Primaries::Bt2020 => Matrix::Bt2020,
+        _ => Matrix::Bt709,
+    };
+
     ColorTags {
         primaries: Some(primaries),
         transfer: tags.transfer.or(Some(Transfer::Bt709)),
-        matrix: Some(if primaries == Primaries::Bt2020 { Matrix::Bt2020 } else { Matrix::Bt709 }),
+        matrix: Some(matrix),
         range: Some(Range::Limited),
         chroma_location: Some(ChromaLocation::Left),
     }

@@ -1,0 +1,188 @@
+//! What happens to the user's files, also when things go wrong.
+
+use crate::folder::{Folder, NO_HARDWARE, pattern};
+use std::fs;
+
+fn folder() -> Folder {
+    Folder::with(&format!("{} in.mp4", pattern("64x64", 0.2)))
+}
+
+#[test]
+fn an_existing_output_needs_overwrite_and_survives_a_failure() {
+    let folder = folder();
+    fs::write(folder.path("out.mp4"), "precious").unwrap();
+    fs::write(folder.path("text.mp4"), "not a video").unwrap();
+
+    assert!(folder.fail("convert in.mp4 out.mp4", 1).contains("--overwrite"));
+    assert!(
+        folder.fail("convert text.mp4 out.mp4 --overwrite", 1).contains("cannot read text.mp4")
+    );
+    assert_eq!(folder.read("out.mp4"), b"precious");
+
+    folder.text("convert in.mp4 out.mp4 --overwrite");
+    assert_eq!(folder.frames("out.mp4").len(), 5);
+    assert_eq!(folder.names(), ["in.mp4", "out.mp4", "text.mp4"]);
+}
+
+#[test]
+fn the_input_is_never_the_output_under_any_name() {
+    let folder = folder();
+    let before = folder.read("in.mp4");
+    let mut names = vec!["in.mp4", "./in.mp4", "hard.mp4"];
+    fs::hard_link(folder.path("in.mp4"), folder.path("hard.mp4")).unwrap();
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("in.mp4", folder.path("soft.mp4")).unwrap();
+        names.push("soft.mp4");
+    }
+
+    for name in names {
+        assert!(
+            folder.fail(&format!("convert in.mp4 {name} --overwrite"), 2).contains("is the input")
+        );
+        folder.fail(&format!("convert in.mp4 out.mp4 --overwrite --report {name}"), 1);
+    }
+    assert_eq!(folder.read("in.mp4"), before);
+}
+
+#[test]
+fn a_report_replaces_only_a_report() {
+    let folder = folder();
+    fs::write(folder.path("notes.json"), r#"{"mine": true}"#).unwrap();
+    assert!(
+        folder.fail("convert in.mp4 --discard --report notes.json", 1).contains("not a report")
+    );
+    assert!(folder.fail("convert in.mp4 out.mp4 --report ./out.mp4", 1).contains("the output"));
+    assert!(
+        folder
+            .fail("convert in.mp4 out.mp4 --report nowhere/report.json", 1)
+            .contains("does not exist")
+    );
+
+    for _ in 0..2 {
+        folder.text("convert in.mp4 --discard --report report.json");
+    }
+    assert_eq!(folder.names(), ["in.mp4", "notes.json", "report.json"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn names_are_only_names() {
+    let folder = folder();
+    for name in ["a b.MP4", "pipe:1.mp4", "100%d.mp4", "-dash.mp4", "видео.mp4"] {
+        assert!(
+            folder
+                .framestay("convert --quiet --")
+                .args(["in.mp4", name])
+                .status()
+                .unwrap()
+                .success(),
+            "{name}"
+        );
+        assert!(
+            folder.framestay("convert --quiet --discard --").arg(name).status().unwrap().success(),
+            "{name}"
+        );
+    }
+    assert_eq!(folder.names().len(), 6);
+}
+
+#[test]
+fn bad_requests_and_bad_inputs_are_explained_and_leave_nothing() {
+    let folder = folder();
+    folder.ffmpeg("-f lavfi -i sine=d=0.1 tone.wav");
+    fs::write(folder.path("empty.mp4"), "").unwrap();
+    let cases = [
+        ("in.mp4 out.avi", 2, ".mp4, .mov, .mkv or .webm"),
+        ("in.mp4 out.mp4 --codec prores", 2, "cannot hold prores"),
+        ("in.mp4 out.mkv --codec ffv1 --crf 5", 2, "takes neither"),
+        ("in.mp4 out.mp4 --size 0x0", 2, "WxH"),
+        ("in.mp4 out.mp4 --duration 0", 2, "more than zero"),
+        ("in.mp4 out.mp4 --crf 20 --bitrate 1M", 2, "cannot be used with"),
+        ("in.mp4 out.mp4 --discard", 2, "cannot be used with"),
+        ("in.mp4", 2, "<OUT>"),
+        ("missing.mp4 out.mp4", 1, "cannot read missing.mp4"),
+        ("empty.mp4 out.mp4", 1, "cannot read empty.mp4"),
+        (". out.mp4", 1, "it is a folder"),
+        ("tone.wav out.mp4", 1, "it has no video"),
+        ("in.mp4 nowhere/out.mp4", 1, "there is no folder nowhere"),
+    ];
+
+    for (arguments, status, cause) in cases {
+        let said = folder.fail(&format!("convert {arguments}"), status);
+        assert!(said.contains(cause), "{arguments}: {said}");
+    }
+    assert_eq!(folder.names(), ["empty.mp4", "in.mp4", "tone.wav"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_the_job_and_leaves_nothing() {
+    use std::process::{Command, Stdio};
+
+    // The input never ends, so only the signal can end the job.
+    let folder = Folder::new();
+    let endless = "-v quiet -f lavfi -i testsrc2=s=320x180 -f yuv4mpegpipe -";
+    let mut source = Command::new("ffmpeg")
+        .args(endless.split(' '))
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut job = folder
+        .framestay("convert /dev/stdin out.mkv --codec ffv1 -q")
+        .stdin(source.stdout.take().unwrap())
+        .spawn()
+        .unwrap();
+
+    while !folder.names().iter().any(|name| !folder.read(name).is_empty()) {
+        assert!(job.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    assert!(
+        folder.names().iter().all(|name| name.ends_with(".part")),
+        "the output has its name too early"
+    );
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", job.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+
+    assert_eq!(job.wait().unwrap().code(), Some(130));
+    assert_eq!(folder.names(), [""; 0]);
+    source.wait().unwrap();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn memory_does_not_grow_with_the_length_of_the_file() {
+    let folder = Folder::with(&format!(
+        "{} -f lavfi -i sine=d=8 -preset ultrafast short.mp4",
+        pattern("320x180", 8.0)
+    ));
+    folder.ffmpeg("-stream_loop 9 -i short.mp4 -c copy long.mp4");
+
+    let [short, long] = ["short.mp4", "long.mp4"].map(|name| {
+        let mut job = folder
+            .framestay(&format!(
+                "convert {name} out.mkv --size 256x256 --effort fast --overwrite -q {NO_HARDWARE}"
+            ))
+            .spawn()
+            .unwrap();
+        let mut peak = 0.0;
+        while job.try_wait().unwrap().is_none() {
+            let status = fs::read_to_string(format!("/proc/{}/status", job.id())).unwrap();
+            let kilobytes = status.lines().find_map(|line| {
+                line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok()
+            });
+            peak = kilobytes.unwrap_or(peak);
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        assert!(job.wait().unwrap().success());
+        peak
+    });
+    assert!(long < 1.1 * short, "{short} kB, then {long} kB");
+}

@@ -1,0 +1,96 @@
+//! `probe`, `plan` and `devices`.
+
+use crate::folder::{Folder, HDR10, fields, pattern};
+
+#[test]
+fn probe_describes_the_video_from_its_bitstream() {
+    let folder = Folder::with(&format!(
+        "{} -f lavfi -i sine=d=1 {HDR10} -metadata:s:a language=fin in.mp4",
+        pattern("192x128", 1.0)
+    ));
+    let probe = folder.json("probe in.mp4");
+
+    let keys = "codec width height depth chroma transfer primaries hdr fps frames rotation";
+    assert_eq!(fields(&probe["video"], keys), "hevc 192 128 10 420 pq bt2020 true 25.0 25 0");
+    assert_eq!(
+        fields(&probe["video"]["hdr_metadata"], "mastering_max max_content"),
+        "4000.0 1500.0"
+    );
+    assert_eq!(
+        fields(&probe["tracks"][1], "kind codec channels sample_rate language"),
+        "audio aac 1 44100 fin"
+    );
+    assert!(folder.text("probe in.mp4").contains("192x128 hevc, 10-bit 4:2:0, HDR (pq, bt2020)"));
+}
+
+#[test]
+fn probe_also_takes_a_file_without_video() {
+    let probe = Folder::with("-f lavfi -i sine=d=1 in.wav").json("probe in.wav");
+    assert_eq!(fields(&probe, "video seconds"), "null 1.0");
+}
+
+#[test]
+fn plan_foretells_the_route_and_writes_nothing() {
+    let folder = Folder::with(&format!("{} {HDR10} in.mp4", pattern("192x160", 0.2)));
+    let job = "in.mp4 out.mp4 --size 96x96 --color sdr";
+    let plan = folder.json(&format!("plan {job}"));
+    assert!(folder.text(&format!("plan {job}")).contains("96x80 h264, 8-bit 4:2:0, SDR"));
+    assert_eq!(folder.names(), ["in.mp4"]);
+
+    let route = "decoder bridge filters encoder output fallbacks";
+    assert_eq!(fields(&plan, route), fields(&folder.convert(job), route));
+
+    for candidate in plan["candidates"].as_array().unwrap() {
+        let sum: i64 = candidate["terms"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|term| term["points"].as_i64().unwrap())
+            .sum();
+        assert!(candidate["score"] == sum || candidate["excluded"].is_string(), "{candidate}");
+        assert!(
+            candidate["chosen"] == false
+                || plan[candidate["role"].as_str().unwrap()] == candidate["name"]
+        );
+    }
+}
+
+#[test]
+fn devices_lists_every_name_and_a_reason_for_each_that_is_missing() {
+    let folder = Folder::new();
+    let (devices, help) = (folder.json("devices"), folder.text("convert --help"));
+
+    for (kind, count) in [("decoders", 8), ("filters", 2), ("bridges", 4), ("encoders", 12)] {
+        let backends = devices[kind].as_array().unwrap();
+        assert_eq!(backends.len(), count);
+        for backend in backends {
+            assert!(help.contains(backend["name"].as_str().unwrap()));
+            assert!(
+                backend["available"] == true || backend["note"].as_str().unwrap().len() > 10,
+                "{backend}"
+            );
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_any_vulkan_driver_the_cpu_takes_over() {
+    let folder = Folder::with(&format!("{} in.mp4", pattern("96x64", 0.2)));
+    let run = |arguments| {
+        folder
+            .framestay(arguments)
+            .envs(["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, "none.json")))
+            .output()
+            .unwrap()
+    };
+
+    assert!(
+        String::from_utf8(run("convert in.mp4 out.mp4 --size 48x48").stderr)
+            .unwrap()
+            .contains("cpu filters")
+    );
+    let forced = run("convert in.mp4 --discard --size 48x48 --filters gpu");
+    assert_eq!(forced.status.code(), Some(1));
+    assert!(String::from_utf8(forced.stderr).unwrap().contains("Vulkan"));
+}

@@ -1,0 +1,177 @@
+//! What only an NVIDIA GPU can show. `scripts/test-nvidia` runs these.
+
+use crate::folder::{Folder, HDR10, fields, pattern, psnr};
+use serde_json::Value;
+
+const TO_SDR: &str = "--size 360p --color sdr --codec ffv1 --depth 8";
+
+/// More frames than there are slots, each different, so that a slot reused too early shows.
+fn hdr_clip() -> Folder {
+    Folder::with(&format!("{} {HDR10} in.mp4", pattern("1280x720", 4.0)))
+}
+
+fn fallback<'a>(report: &'a Value, what: &str) -> Option<&'a str> {
+    report["fallbacks"].as_array().unwrap().iter().find(|fallback| fallback["what"] == what)?["why"]
+        .as_str()
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn every_rung_gives_the_same_pixels_from_either_decoder() {
+    let folder = hdr_clip();
+    folder.convert(&format!("in.mp4 cpu.mkv {TO_SDR} --hwaccel off --filters cpu"));
+    let (source_bytes, target_bytes, mut first) =
+        (100 * 1280 * 720 * 3, 100 * 640 * 360 * 3 / 2, None);
+
+    for decoder in ["nvdec", "software"] {
+        for (bridge, shared) in
+            [("semaphore", true), ("cpu-wait", true), ("staging", false), ("copy", false)]
+        {
+            let report = folder
+                .convert(&format!("in.mp4 out.mkv {TO_SDR} --decoder {decoder} --bridge {bridge}"));
+            assert_eq!(
+                fields(&report, "frames decoder bridge filters"),
+                format!("100 {decoder} {bridge} gpu")
+            );
+
+            let down = if decoder == "nvdec" && !shared { source_bytes } else { 0 };
+            let up = if decoder == "nvdec" && shared { 0 } else { source_bytes };
+            assert_eq!(
+                fields(&report["pixel_bytes"], "to_host to_gpu"),
+                format!("{} {up}", down + target_bytes)
+            );
+
+            let checksums = folder.checksums("out.mkv");
+            assert!(
+                *first.get_or_insert_with(|| checksums.clone()) == checksums,
+                "{decoder} and {bridge}"
+            );
+        }
+    }
+    assert!(psnr(&folder.pixels("cpu.mkv", "null"), &folder.pixels("out.mkv", "null")) > 60.0);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn nvdec_gives_the_frames_of_software_decoding() {
+    let (x265, vp9) = ("-c:v libx265 -x265-params log-level=error", "-c:v libvpx-vp9 -cpu-used 8");
+    let streams = [
+        ("1920x1080", "yuv420p", "-c:v libx264"),
+        ("322x242", "yuv420p", "-c:v libx264 -refs 16 -bf 8"),
+        ("640x362", "yuv420p", x265),
+        ("640x360", "yuv420p10le", x265),
+        ("640x360", "yuv420p12le", x265),
+        ("640x360", "yuv444p", x265),
+        ("321x241", "yuv444p10le", x265),
+        ("640x360", "yuv420p", vp9),
+        ("321x241", "yuv420p", vp9),
+        ("640x360", "yuv420p10le", vp9),
+    ];
+
+    for (size, format, codec) in streams {
+        let folder = Folder::with(&format!(
+            "-f lavfi -i testsrc=s={size}:d=1.6 -pix_fmt {format} {codec} in.mkv"
+        ));
+        for bridge in ["staging", "copy", "semaphore"] {
+            folder
+                .convert(&format!("in.mkv out.mkv --codec ffv1 --decoder nvdec --bridge {bridge}"));
+            assert!(
+                folder.checksums("out.mkv") == folder.checksums("in.mkv"),
+                "{size} {format} {codec}, {bridge}"
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn no_pixel_reaches_the_host_before_the_encoder() {
+    let report = hdr_clip().convert("in.mp4 --discard --size 360p --color sdr --hwaccel on");
+    assert_eq!(
+        fields(&report, "frames decoder bridge filters fallbacks"),
+        "100 nvdec semaphore gpu []"
+    );
+    assert_eq!(fields(&report["pixel_bytes"], "to_host to_gpu"), "0 0");
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn nvenc_takes_cuda_frames_or_gives_way_to_x264_with_a_reason() {
+    let folder = hdr_clip();
+    let report = folder.convert("in.mp4 out.mp4 --size 360p --color sdr --decoder nvdec");
+    assert_eq!(folder.frames("out.mp4").len(), 100);
+
+    // Data-centre cards have no encoder.
+    if folder.json("devices")["encoders"][0]["available"] == true {
+        assert_eq!(
+            (&report["encoder"], &report["pixel_bytes"]["to_host"]),
+            (&"nvenc".into(), &0.into())
+        );
+    } else {
+        assert_eq!(report["encoder"], "x264");
+        assert!(
+            fallback(&report, "encoder nvenc -> x264").unwrap().contains("h264_nvenc"),
+            "{report}"
+        );
+        assert!(folder.fail("convert in.mp4 forced.mp4 --encoder nvenc", 1).contains("nvenc"));
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_stream_that_nvdec_cannot_take_goes_to_software() {
+    // The table rules out the first. The second gets as far as the driver.
+    for options in ["-pix_fmt yuv422p10le", "-c:v libx264 -qp 0"] {
+        let folder = Folder::with(&format!("{} {options} in.mp4", pattern("3840x2160", 0.2)));
+        let report = folder.convert("in.mp4 out.mkv --codec ffv1");
+        assert_eq!(folder.checksums("out.mkv"), folder.checksums("in.mp4"));
+        assert_eq!(
+            report["decoder"] == "software",
+            fallback(&report, "decoder nvdec -> software").is_some(),
+            "{report}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn cuts_and_changes_of_size_work_on_nvdec() {
+    let folder = Folder::with(&format!("{} -g 10 small.h264", pattern("320x180", 1.0)));
+    folder.ffmpeg(&format!("{} -g 10 large.h264", pattern("640x360", 1.0)));
+    std::fs::write(
+        folder.path("in.h264"),
+        [folder.read("small.h264"), folder.read("large.h264")].concat(),
+    )
+    .unwrap();
+
+    let [hardware, software] = ["nvdec", "software"].map(|decoder| {
+        folder.convert(&format!(
+            "in.h264 out.mkv --codec ffv1 --size 270p --start 0.6 --duration 1 --decoder {decoder}"
+        ));
+        folder.checksums("out.mkv")
+    });
+    assert_eq!((hardware.len(), &hardware), (25, &software));
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn with_cuda_but_no_vulkan_the_job_steps_down_and_names_the_remedy() {
+    let folder = hdr_clip();
+    let run = |arguments: &str| {
+        let output = folder
+            .framestay(arguments)
+            .envs(["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].map(|name| (name, "none.json")))
+            .output()
+            .unwrap();
+        assert!(output.status.success());
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+
+    let said = run(&format!("convert in.mp4 out.mkv {TO_SDR} --hwaccel on"));
+    assert!(
+        said.contains("nvdec decoder -> staging bridge -> cpu filters")
+            && said.contains("libvulkan1"),
+        "{said}"
+    );
+    assert!(run("devices").contains("NVIDIA_DRIVER_CAPABILITIES"));
+}

@@ -1,0 +1,85 @@
+//! Sound: copied where it can be, encoded where it must be, and always in step.
+
+use crate::folder::{Folder, fields, number, pattern};
+
+/// Four seconds of picture, and of silence with a tone from 2 to 2.5 s.
+fn clip(options: &str) -> Folder {
+    let tone = r"-f lavfi -i aevalsrc=0.5*sin(2*PI*880*t)*between(t\,2\,2.5):s=44100:d=4";
+    Folder::with(&format!("{} {tone} -g 25 {options}", pattern("64x64", 4.0)))
+}
+
+/// When the tone starts and the sound ends, in seconds from the first picture.
+fn tone_and_end(folder: &Folder, name: &str) -> (f64, f64) {
+    let bytes = folder.ffmpeg(&format!("-copyts -i {name} -map 0:a:0 -af aresample=48000:async=1:min_hard_comp=0.002:first_pts=0 -ac 1 -f s16le -"));
+    let samples = bytes.as_chunks().0;
+    let onset = samples
+        .iter()
+        .position(|&sample| i16::from_le_bytes(sample).unsigned_abs() > 2000)
+        .unwrap();
+    let first_picture = folder.times(name)[0] as f64 / 1000.0;
+    (onset as f64 / 48_000.0 - first_picture, samples.len() as f64 / 48_000.0 - first_picture)
+}
+
+#[test]
+fn sound_that_the_container_holds_is_copied_with_its_language() {
+    let folder =
+        clip("-map 0 -map 1 -map 1 -c:a:0 aac -c:a:1 ac3 -metadata:s:a:1 language=fin in.mp4");
+    folder.convert("in.mp4 out.mp4 --effort fast");
+
+    let packets = |name| folder.ffmpeg(&format!("-i {name} -map 0:a -c copy -f streamhash -"));
+    assert_eq!(packets("out.mp4"), packets("in.mp4"));
+    assert_eq!(folder.stream("out.mp4", "a:1")["tags"]["language"], "fin");
+}
+
+#[test]
+fn sound_stays_in_step_whether_copied_or_encoded_and_cut_or_whole() {
+    let cases = [
+        ("-c:a aac in.mp4", "out.mp4", "aac"),
+        ("-c:a aac in.mp4", "out.mkv", "aac"),
+        ("-c:a aac in.mp4", "out.webm", "opus"),
+        ("-c:a pcm_s24le in.mov", "out.mp4", "aac"),
+        ("-c:a flac in.mkv", "out.mov", "aac"),
+        ("-c:v libx264 -c:a aac in.ts", "out.mkv", "aac"),
+    ];
+    for (options, output, codec) in cases {
+        let (folder, input) = (clip(options), options.rsplit(' ').next().unwrap());
+        for (cut, tone, end) in [("", 2.0, 4.0), ("--start 1.6 --duration 1.2", 0.4, 1.2)] {
+            folder.convert(&format!("{input} {output} --effort fast {cut}"));
+            assert_eq!(folder.stream(output, "a")["codec_name"], codec);
+            let actual = tone_and_end(&folder, output);
+            assert!(
+                (actual.0 - tone).abs() < 0.005 && (actual.1 - end).abs() < 0.05,
+                "{input} to {output} {cut}: {actual:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_gap_in_encoded_sound_stays_a_gap() {
+    let folder = clip(r"-af aselect=not(between(t\,0.5\,1.5)) -c:a flac -frame_size 1024 in.mkv");
+    folder.convert("in.mkv out.mp4 --effort fast");
+    assert!((tone_and_end(&folder, "out.mp4").0 - 2.0).abs() < 0.03);
+    assert!((number(&folder.stream("out.mp4", "a")["duration"]) - 4.0).abs() < 0.05);
+}
+
+#[test]
+fn surround_sound_keeps_its_channels() {
+    let folder = clip("-af aformat=channel_layouts=5.1(side) -c:a flac -t 0.4 in.mkv");
+    for output in ["out.mp4", "out.webm"] {
+        folder.convert(&format!("in.mkv {output} --effort fast"));
+        assert_eq!(fields(&folder.stream(output, "a"), "channels channel_layout"), "6 5.1");
+    }
+}
+
+#[test]
+fn a_track_that_is_left_out_is_named() {
+    let folder = Folder::new();
+    std::fs::write(folder.path("in.srt"), "1\n00:00:00,000 --> 00:00:00,100\nHello\n").unwrap();
+    folder.ffmpeg(&format!("{} -i in.srt -c:s srt in.mkv", pattern("64x64", 0.2)));
+    assert!(
+        folder.convert("in.mkv out.mp4")["warnings"]
+            .to_string()
+            .contains("subtitle track 1 (subrip)")
+    );
+}

@@ -1,0 +1,73 @@
+//! Frame times, and cutting with `--start` and `--duration`.
+
+use crate::folder::{Folder, number, pattern};
+
+#[test]
+fn every_frame_keeps_its_time() {
+    let uneven = "-vf settb=1/1000,setpts=N*N*7+N*20 -fps_mode passthrough -enc_time_base 1:1000";
+    let folder = Folder::with(&format!("{} {uneven} in.mkv", pattern("96x64", 0.8)));
+    let expected: Vec<_> = (0..20).map(|frame| frame * frame * 7 + frame * 20).collect();
+
+    for options in [
+        "out.mp4",
+        "out.mkv --codec hevc",
+        "out.webm --size 64x64",
+        "out.mov --size 64x64 --filters gpu",
+    ] {
+        folder.convert(&format!("in.mkv {options} --effort fast"));
+        assert_eq!(folder.times(options.split(' ').next().unwrap()), expected, "{options}");
+    }
+}
+
+#[test]
+fn the_last_frame_keeps_its_length() {
+    let folder = Folder::with("-f lavfi -i testsrc2=s=64x64:r=30000/1001 -frames:v 30 in.mp4");
+    folder.convert("in.mp4 out.mp4");
+    assert_eq!(number(&folder.stream("out.mp4", "v")["duration"]), 1.001);
+}
+
+#[test]
+fn a_cut_is_exact_to_the_frame_in_every_kind_of_file() {
+    let open_gops = "-c:v libx265 -x265-params log-level=error:keyint=25:open-gop=1:scenecut=0";
+    let inputs = [
+        ("-g 25", "in.mp4"),
+        ("-g 25", "in.mkv"),
+        ("-g 60", "in.ts"),
+        ("-g 25", "in.h264"),
+        (open_gops, "open.mp4"),
+        ("-g 12", "in.avi"),
+    ];
+
+    for (options, name) in inputs {
+        let folder = Folder::with(&format!("{} {options} {name}", pattern("96x64", 6.0)));
+        let all = folder.checksums(name);
+        for (start, duration, frames) in [
+            ("3.96", "0.4", 99..109),
+            ("0:02", "1", 50..75),
+            ("0.01", "0.08", 1..3),
+            ("5.9", "60", 148..150),
+        ] {
+            folder.convert(&format!(
+                "{name} out.mkv --codec ffv1 --hwaccel off --start {start} --duration {duration}"
+            ));
+            assert_eq!(folder.checksums("out.mkv"), all[frames], "{name} from {start}");
+            assert!(folder.times("out.mkv")[0] < 40);
+        }
+    }
+}
+
+#[test]
+fn a_clock_that_starts_late_starts_at_zero() {
+    let folder = Folder::with(&format!("{} -output_ts_offset 5000 in.ts", pattern("64x64", 0.2)));
+    folder.convert("in.ts out.mkv");
+    assert_eq!(folder.times("out.mkv"), [0, 40, 80, 120, 160]);
+}
+
+#[test]
+fn a_start_past_the_end_is_an_error_and_leaves_nothing() {
+    let folder = Folder::with(&format!("{} in.mp4", pattern("64x64", 1.0)));
+    assert!(
+        folder.fail("convert in.mp4 out.mp4 --start 1:00", 2).contains("no frame in the range")
+    );
+    assert_eq!(folder.names(), ["in.mp4"]);
+}
