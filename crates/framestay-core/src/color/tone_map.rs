@@ -11,6 +11,11 @@ const LMS_TO_ICTCP: [[f64; 3]; 3] =
     [[2048.0, 2048.0, 0.0], [6610.0, -13613.0, 7003.0], [17933.0, -17390.0, -543.0]];
 const MATRIX_UNIT: f64 = 4096.0;
 
+/// How much of a channel's excess over white is paid in brightness rather than in saturation.
+/// With all of it, bright colours lose their shading; with half, they turn pastel.
+const DIMMED_SHARE: f64 = 0.8;
+const PERCEPTUAL_GAMMA: f64 = 2.4;
+
 /// The tone curve of ITU-R BT.2390, 5.4, from a source's peak to the SDR display.
 ///
 /// It leaves shadows and mid-tones alone, and rolls highlights off with a Hermite spline.
@@ -77,21 +82,27 @@ impl Bt2390 {
     }
 }
 
-/// Brings light, in nits, between SDR's black and white on every channel, keeping its dominant
-/// wavelength. Colours that are inside stay as they are.
+/// Brings light, in nits, between SDR's black and white on every channel, keeping its hue.
+/// Colours that are inside stay as they are.
 pub(super) fn fit_gamut(light: DVec3, luminance_weights: DVec3) -> DVec3 {
     let span = Nits::SDR_WHITE.0 - Nits::SDR_BLACK.0;
     let color = (light - Nits::SDR_BLACK.0) / span;
+    let grey_of = |color: DVec3| color.dot(luminance_weights).clamp(0.0, 1.0);
 
-    // A colour too bright for one channel pays half in brightness and half in saturation: all of
-    // the one turns a sunset brown, and all of the other turns it white.
-    let color = color / color.max_element().max(1.0).sqrt();
-    let grey = color.dot(luminance_weights).clamp(0.0, 1.0);
-    let (low, high) = (color.min_element(), color.max_element());
-    let above_black = if low < 0.0 { grey / (grey - low) } else { 1.0 };
-    let below_white = if high > 1.0 { (1.0 - grey) / (high - grey) } else { 1.0 };
+    // Too saturated: mix in grey of the same luminance, until no channel is negative.
+    let (grey, low) = (grey_of(color), color.min_element());
+    let color = if low < 0.0 { grey + (color - grey) * grey / (grey - low) } else { color };
 
-    (grey + (color - grey) * above_black.min(below_white)) * span + Nits::SDR_BLACK.0
+    // Too bright for a channel: dim it, and let it pale for the rest. Paling in linear light would
+    // turn skies violet and oranges pink, so that is done on a perceptual scale.
+    if color.max_element() <= 1.0 {
+        return color * span + Nits::SDR_BLACK.0;
+    }
+    let dimmed = (color.max(DVec3::ZERO) / color.max_element().powf(DIMMED_SHARE))
+        .powf(1.0 / PERCEPTUAL_GAMMA);
+    let (grey, high) = (grey_of(dimmed), dimmed.max_element());
+    let paled = grey + (dimmed - grey) * (1.0 - grey) / (high - grey).max(f64::MIN_POSITIVE);
+    paled.powf(PERCEPTUAL_GAMMA) * span + Nits::SDR_BLACK.0
 }
 
 #[cfg(test)]
