@@ -6,6 +6,7 @@ use crate::{
 };
 use framestay_core::codec::Codec;
 use framestay_core::color::HdrMetadata;
+use framestay_core::decode_times::DecodeTimes;
 use framestay_core::hdr_bitstream::HdrHeaders;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::time::Fraction;
@@ -42,6 +43,8 @@ pub struct Encoder {
     headers: Option<HdrHeaders>,
     /// The duration of each frame inside the encoder, by its time. Most encoders lose it.
     durations: BTreeMap<i64, i64>,
+    /// For an encoder that says how far it reorders.
+    decode_times: Option<DecodeTimes>,
 }
 
 impl Encoder {
@@ -76,14 +79,10 @@ impl Encoder {
         }
 
         context.open(config.options.iter().map(|(key, value)| (*key, value.as_str())))?;
-        Ok(Self {
-            context,
-            codec,
-            hdr,
-            format,
-            headers: HdrHeaders::new(codec, hdr),
-            durations: BTreeMap::new(),
-        })
+        let decode_times =
+            (context.has_b_frames > 0).then(|| DecodeTimes::new(context.has_b_frames as u32));
+        let headers = HdrHeaders::new(codec, hdr);
+        Ok(Self { context, codec, hdr, format, headers, durations: BTreeMap::new(), decode_times })
     }
 
     /// Takes a frame that is shown from `time` for `duration` ticks, and returns the packets that are ready.
@@ -115,6 +114,9 @@ impl Encoder {
         }
 
         self.durations.insert(time, duration);
+        if let Some(times) = &mut self.decode_times {
+            times.push(time, duration);
+        }
         self.run(Some(&frame))
     }
 
@@ -130,6 +132,9 @@ impl Encoder {
     fn complete(&mut self, mut packet: Packet) -> Result<Packet> {
         if let Some(duration) = self.durations.remove(&packet.raw().pts) {
             packet.raw_mut().duration = duration;
+        }
+        if let Some(latest) = self.decode_times.as_mut().and_then(DecodeTimes::pop) {
+            packet.raw_mut().dts = packet.raw().dts.min(latest);
         }
 
         let headers = self.headers.as_ref().filter(|_| packet.is_keyframe());

@@ -64,6 +64,12 @@ impl Input {
             .map(|ticks| Timestamp::new(ticks, Fraction::MICROSECOND))
     }
 
+    /// Whether the container lets its clock jump or start again, as joined broadcast recordings do.
+    pub fn clock_may_jump(&self) -> bool {
+        // SAFETY: an open input has a format.
+        unsafe { (*self.raw().iformat).flags & ff::AVFMT_TS_DISCONT != 0 }
+    }
+
     /// The number of chapters.
     pub fn chapters(&self) -> usize {
         self.raw().nb_chapters as usize

@@ -185,7 +185,9 @@ impl Output {
         if let Some(decoded) = tags::known(raw.dts) {
             raw.dts =
                 state.last_decoded.map_or(decoded, |last| decoded.max(last.saturating_add(1)));
-            raw.pts = raw.pts.max(raw.dts);
+            if raw.pts >= decoded {
+                raw.pts = raw.pts.max(raw.dts);
+            }
             state.last_decoded = Some(raw.dts);
         }
         // SAFETY: the muxer takes the packet's contents and leaves it empty.

@@ -59,8 +59,8 @@ fn all() -> impl Iterator<Item = ff::AVPixelFormat> {
         Some(unsafe { ff::av_pix_fmt_desc_next(previous) }).filter(|next| !next.is_null())
     };
     // SAFETY: the descriptor is one of FFmpeg's own.
-    std::iter::successors(next(ptr::null()), move |&previous| next(previous))
-        .map(|found| unsafe { ff::av_pix_fmt_desc_get_id(found) })
+    let identify = |descriptor| unsafe { ff::av_pix_fmt_desc_get_id(descriptor) };
+    std::iter::successors(next(ptr::null()), move |&previous| next(previous)).map(identify)
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ mod named;
 
 pub mod codec;
 pub mod color;
+pub mod decode_times;
 pub mod hdr_bitstream;
 pub mod layout;
 pub mod orientation;

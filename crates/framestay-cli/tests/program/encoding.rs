@@ -45,7 +45,7 @@ fn ffv1_keeps_every_sample() {
 fn quality_and_rate_steer_every_lossy_encoder() {
     let folder = Folder::with(&format!(
         "{} -vf noise=alls=12:allf=t -c:v ffv1 in.mkv",
-        pattern("192x128", 1.0)
+        pattern("128x96", 5.0)
     ));
     for codec in ["h264", "hevc", "vp9", "av1"] {
         let bytes = |option: &str| {
@@ -56,11 +56,13 @@ fn quality_and_rate_steer_every_lossy_encoder() {
         };
         assert!(bytes("--crf 15") > 2 * bytes("--crf 45"), "{codec}");
 
-        let (low, high) = (bytes("--bitrate 200k"), bytes("--bitrate 0.8M"));
-        assert!(
-            (12_000..50_000).contains(&low) && high > 2 * low,
-            "{codec}: {low} and {high} bytes"
-        );
+        for kilobits in [200.0, 600.0] {
+            let actual = bytes(&format!("--bitrate {kilobits}k")) as f64 * 8.0 / 5000.0;
+            assert!(
+                (0.6..1.6).contains(&(actual / kilobits)),
+                "{codec}: {actual} for {kilobits} kb/s"
+            );
+        }
     }
 }
 

@@ -56,6 +56,15 @@ fn sound_stays_in_step_whether_copied_or_encoded_and_cut_or_whole() {
 }
 
 #[test]
+fn sound_that_an_edit_list_hides_stays_hidden() {
+    let folder = clip("whole.mp4");
+    folder.ffmpeg("-ss 1.6 -i whole.mp4 -c copy in.mp4");
+    folder.convert("in.mp4 out.mkv --effort fast");
+    assert!(folder.times("out.mkv")[0] < 50);
+    assert!((tone_and_end(&folder, "out.mkv").0 - 0.4).abs() < 0.005);
+}
+
+#[test]
 fn a_gap_in_encoded_sound_stays_a_gap() {
     let folder = clip(r"-af aselect=not(between(t\,0.5\,1.5)) -c:a flac -frame_size 1024 in.mkv");
     folder.convert("in.mkv out.mp4 --effort fast");

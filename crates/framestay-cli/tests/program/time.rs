@@ -57,6 +57,25 @@ fn a_cut_is_exact_to_the_frame_in_every_kind_of_file() {
 }
 
 #[test]
+fn a_cut_counts_through_a_clock_that_starts_again() {
+    let folder = Folder::with(&format!("{} -c:v libx264 -g 10 part.ts", pattern("64x64", 3.0)));
+    std::fs::write(folder.path("in.ts"), folder.read("part.ts").repeat(2)).unwrap();
+    assert_eq!(folder.convert("in.ts out.mp4 --start 2")["frames"], 100);
+    assert_eq!(folder.convert("in.ts out.mp4 --start 4")["frames"], 50);
+}
+
+#[test]
+fn a_cut_inside_a_held_picture_shows_that_picture() {
+    let held = r"-vf select=not(between(t\,1.01\,7.99)) -fps_mode passthrough";
+    let folder = Folder::with(&format!("{} {held} in.mp4", pattern("64x64", 9.0)));
+    folder.convert("in.mp4 out.mov --start 3 --duration 2");
+    assert_eq!(
+        (folder.times("out.mov"), number(&folder.stream("out.mov", "v")["duration"])),
+        (vec![0], 2.0)
+    );
+}
+
+#[test]
 fn a_clock_that_starts_late_starts_at_zero() {
     let folder = Folder::with(&format!("{} -output_ts_offset 5000 in.ts", pattern("64x64", 0.2)));
     folder.convert("in.ts out.mkv");

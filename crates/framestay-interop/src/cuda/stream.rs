@@ -119,8 +119,8 @@ impl Stream {
                 Height: plane.rows,
             };
             // SAFETY: the caller's contract.
-            self.context
-                .call("copying a frame", || unsafe { cu::cuMemcpy2DAsync_v2(&copy, self.raw) })?;
+            let enqueue = || unsafe { cu::cuMemcpy2DAsync_v2(&copy, self.raw) };
+            self.context.call("copying a frame", enqueue)?;
         }
         Ok(())
     }

@@ -153,9 +153,10 @@ impl VideoInput {
         let ticks = |duration: Duration| Timestamp::from(duration).ticks_of(self.stream.tick);
         let has_sound = reader.streams().iter().any(|stream| stream.kind == StreamKind::Audio);
         let wanted = cut.zero().ticks.saturating_sub(if has_sound { ticks(SOUND_LEAD) } else { 0 });
-        let Some(first) = self
-            .first_time
-            .filter(|&first| cut.skips() && first < wanted && reader.path().is_file())
+        // Where the clock may have started again, a timestamp does not say how far into the file it is.
+        let can_seek = reader.path().is_file() && !reader.container().clock_may_jump();
+        let Some(first) =
+            self.first_time.filter(|&first| can_seek && cut.skips() && first < wanted)
         else {
             return Ok(());
         };

@@ -1,7 +1,7 @@
 //! The stage that turns packets into frames, each with its format and its time in the output.
 
 use super::crew::Worker;
-use crate::input::{Interpreter, Primed, Timeline};
+use crate::input::{Interpreter, Placed, Primed, Trim};
 use crate::setup::{Input, Timing};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
@@ -19,11 +19,10 @@ pub struct Decode {
     path: PathBuf,
     primed: Primed,
     interpreter: Interpreter,
-    timeline: Timeline,
+    trim: Trim<av::Frame>,
     timing: Timing,
     /// The stream's, not each frame's: most files repeat it only on keyframes.
     hdr: HdrMetadata,
-    skips: bool,
     last_time: Timestamp,
     damaged: bool,
 }
@@ -35,10 +34,9 @@ impl Decode {
             path: input.reader.path().to_owned(),
             primed,
             interpreter: Interpreter::new(stream, Some(source.format.size)),
-            timeline: Timeline::new(input.cut, stream.tick),
+            trim: Trim::new(input.cut, stream.tick),
             timing: Timing::of(stream),
             hdr: source.hdr,
-            skips: input.cut.skips(),
             last_time: Timestamp::ZERO,
             damaged: false,
         }
@@ -55,16 +53,17 @@ impl Decode {
         packets: &Receiver<Packet>,
         output: &Sender<Frame>,
     ) -> Result<()> {
-        if self.drain(worker, output)?.is_break() || self.primed.drained {
-            return Ok(());
-        }
+        let mut packets = worker.each(packets);
+        while self.drain(worker, output)?.is_continue() {
+            if self.primed.drained {
+                let last = self.trim.finish();
+                return self.pass_on(worker, last, output).map(drop);
+            }
 
-        for packet in worker.each(packets).map(Some).chain([None]) {
+            let packet = packets.next();
+            self.primed.drained = packet.is_none();
             let sent = worker.work(|| self.primed.decoder.send(packet.as_ref()));
             sent.or_else(|error| self.tolerate(worker, &error))?;
-            if self.drain(worker, output)?.is_break() {
-                break;
-            }
         }
         Ok(())
     }
@@ -80,7 +79,10 @@ impl Decode {
             match next {
                 Ok(None) => return Ok(ControlFlow::Continue(())),
                 Ok(Some(frame)) => {
-                    if self.pass_on(worker, frame, output)?.is_break() {
+                    let (time, duration) =
+                        (frame.time(), frame.duration().unwrap_or(self.timing.usual_duration()));
+                    let kept = self.trim.push(frame, time, duration);
+                    if self.pass_on(worker, kept, output)?.is_break() || self.trim.has_ended() {
                         return Ok(ControlFlow::Break(()));
                     }
                 }
@@ -100,34 +102,22 @@ impl Decode {
     fn pass_on(
         &mut self,
         worker: &Worker,
-        frame: av::Frame,
+        frames: impl IntoIterator<Item = Placed<av::Frame>>,
         output: &Sender<Frame>,
     ) -> Result<ControlFlow<()>> {
-        let duration = frame.duration().unwrap_or(self.timing.usual_duration());
-        let time = self.timeline.place(frame.time(), duration);
-        if time >= self.timeline.end() {
-            return Ok(ControlFlow::Break(()));
-        }
-        if time < 0 && self.skips {
-            return Ok(ControlFlow::Continue(()));
-        }
+        for Placed { frame, time, duration } in frames {
+            let interpreted = worker.work(|| self.interpreter.interpret(frame));
+            let (frame, format) = interpreted.map_err(|cause| Error::input(&self.path, cause))?;
+            let [time, duration] =
+                [time, duration].map(|ticks| Timestamp::new(ticks, self.timing.tick));
+            self.last_time = time;
 
-        let (frame, format) = worker
-            .work(|| self.interpreter.interpret(frame))
-            .map_err(|cause| Error::input(&self.path, cause))?;
-        let [time, duration] =
-            [time, duration].map(|ticks| Timestamp::new(ticks, self.timing.tick));
-        self.last_time = time;
-
-        let frame = Frame {
-            info: FrameInfo { format, time, duration, hdr: self.hdr },
-            memory: frame.into(),
-        };
-        Ok(if output.send(frame).is_ok() {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
-        })
+            let info = FrameInfo { format, time, duration, hdr: self.hdr };
+            if output.send(Frame { info, memory: frame.into() }).is_err() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
     }
 
     /// Goes on past damaged data, with one warning, and fails on anything else.

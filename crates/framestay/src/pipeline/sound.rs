@@ -16,9 +16,7 @@ struct Lane {
     source: SoundTrack,
     track: Track,
     timeline: Timeline,
-    /// Whether packets before time zero are left out. Without a cut they prime the decoder, and stay.
-    skips: bool,
-    /// The last packet before the cut. Most codecs need it to get the first one after it right.
+    /// The last packet before time zero. A lossy codec needs it to get the first one after it right.
     lead_in: Option<Packet>,
     past_end: bool,
     damaged: bool,
@@ -31,7 +29,6 @@ impl Sound {
             timeline: Timeline::new(cut, source.stream.tick),
             source,
             track,
-            skips: cut.skips(),
             lead_in: None,
             past_end: false,
             damaged: false,
@@ -88,8 +85,11 @@ impl Lane {
         if self.past_end {
             return Vec::new();
         }
-        if self.skips && time.saturating_add(duration) <= 0 {
-            self.lead_in = Some(packet);
+        if time.saturating_add(duration) <= 0 {
+            let codec = self.source.stream.codec.as_str();
+            let stands_alone =
+                codec.starts_with("pcm_") || matches!(codec, "flac" | "alac" | "wavpack");
+            self.lead_in = (!stands_alone).then_some(packet);
             return Vec::new();
         }
         self.lead_in.take().into_iter().chain([packet]).collect()
