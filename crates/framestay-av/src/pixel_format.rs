@@ -54,9 +54,10 @@ pub(crate) fn to_ffmpeg(pixel: PixelFormat) -> Result<ff::AVPixelFormat> {
 }
 
 fn all() -> impl Iterator<Item = ff::AVPixelFormat> {
-    // SAFETY: each call gets null or the result of the one before.
     let next = |previous| {
-        Some(unsafe { ff::av_pix_fmt_desc_next(previous) }).filter(|next| !next.is_null())
+        // SAFETY: each call gets null or the result of the one before.
+        let next = unsafe { ff::av_pix_fmt_desc_next(previous) };
+        (!next.is_null()).then_some(next)
     };
     // SAFETY: the descriptor is one of FFmpeg's own.
     let identify = |descriptor| unsafe { ff::av_pix_fmt_desc_get_id(descriptor) };

@@ -286,7 +286,13 @@ fn every_rung_can_be_forced_even_where_no_filter_is_needed() {
 #[test]
 fn a_forced_choice_fails_rather_than_step_down() {
     let broken = failing(linux([nvidia()]), &[Part::Encoder(Encoder::Nvenc, Some(0))]);
+    let emulated = linux([gpu(Vendor::Other, GpuKind::Software)]);
     let cases = [
+        (
+            &emulated,
+            to_sdr_1080p(|settings| settings.bridge = Some(Bridge::CpuWait)),
+            "not an NVIDIA",
+        ),
         (&broken, to_sdr_1080p(|settings| settings.encoder = Some(Encoder::Nvenc)), "it broke"),
         (
             &linux([intel()]),

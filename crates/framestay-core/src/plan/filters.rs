@@ -49,7 +49,7 @@ fn score(job: Job, index: usize) -> Result<Score, Exclusion> {
     let mut score = Score::new(match gpu.kind {
         GpuKind::Discrete => DISCRETE_SCORE,
         GpuKind::Integrated => INTEGRATED_SCORE,
-        GpuKind::Software if job.settings.filters == FilterChoice::Gpu => SOFTWARE_ADAPTER_SCORE,
+        GpuKind::Software if wants_gpu(job) => SOFTWARE_ADAPTER_SCORE,
         GpuKind::Software => {
             return Err(Exclusion::Unwanted("a software adapter is used only when forced".into()));
         }
