@@ -55,7 +55,13 @@ fn fixed(
         (Encoder::Ffv1, _) => &[("level", "3"), ("g", "1"), ("slicecrc", "1")],
         (Encoder::X265, _) => &[("x265-params", "log-level=error")],
         (Encoder::Libvpx, _) => &[("deadline", "good"), ("row-mt", "1")],
+        // It would choose Main, and leave out the 8x8 transform. For 4:4:4 it overrides this itself.
+        (Encoder::Nvenc, Codec::H264) => &[("rc", "vbr"), ("profile", "high")],
         (Encoder::Nvenc, _) => &[("rc", "vbr")],
+        // Some versions of these choose the 8-bit profile whatever they are given.
+        (Encoder::Qsv | Encoder::Amf | Encoder::VideoToolbox, Codec::Hevc) if pixel.depth > 8 => {
+            &[("profile", "main10")]
+        }
         (Encoder::MediaFoundation, _) => &[("hw_encoding", "1")],
         _ => &[],
     }
