@@ -211,6 +211,7 @@ fn streams_beyond_the_hardware_are_decoded_in_software_and_say_so() {
         (video("h264", 1920, 1080, 10, Color::BT709), "10-bit 4:2:0 h264"),
         (video("h264", 5120, 1440, 8, Color::BT709), "not 5120x1440"),
         (video("dnxhd", 1920, 1080, 8, Color::BT709), "does not decode dnxhd"),
+        (video("vp9", 321, 241, 8, Color::BT709), "odd size"),
         (chroma_422, "10-bit 4:2:2 hevc"),
     ];
     for (source, reason) in cases {

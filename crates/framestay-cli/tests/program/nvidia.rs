@@ -64,7 +64,7 @@ fn nvdec_gives_the_frames_of_software_decoding() {
         ("640x360", "yuv444p", x265),
         ("321x241", "yuv444p10le", x265),
         ("640x360", "yuv420p", vp9),
-        ("321x241", "yuv420p", vp9),
+        ("322x242", "yuv420p", vp9),
         ("640x360", "yuv420p10le", vp9),
     ];
 
@@ -120,8 +120,9 @@ fn nvenc_takes_cuda_frames_or_gives_way_to_x264_with_a_reason() {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn a_stream_that_nvdec_cannot_take_goes_to_software() {
-    // The table rules out the first. The second gets as far as the driver.
-    for options in ["-pix_fmt yuv422p10le", "-c:v libx264 -qp 0"] {
+    // The table rules out all but the last, which gets as far as the driver.
+    let odd_vp9 = "-s 3839x2159 -c:v libvpx-vp9 -deadline realtime -cpu-used 8";
+    for options in ["-pix_fmt yuv422p10le", odd_vp9, "-c:v libx264 -qp 0"] {
         let folder = Folder::with(&format!("{} {options} in.mp4", pattern("3840x2160", 0.2)));
         let report = folder.convert("in.mp4 out.mkv --codec ffv1");
         assert_eq!(folder.checksums("out.mkv"), folder.checksums("in.mp4"));

@@ -5,6 +5,7 @@ use super::{
 };
 use crate::codec::HardwareCodec::{self, *};
 use crate::pixel::Chroma::{self, *};
+use crate::pixel::subsampling;
 use crate::settings::Decoder;
 use Platform::{Linux, MacOs, Windows};
 use std::ops::RangeInclusive;
@@ -183,6 +184,10 @@ impl DecoderRow {
         let limit = self.limits.iter().find(|limit| limit.codec.name() == name);
         let limit = limit.ok_or_else(|| format!("it does not decode {name}"))?;
 
+        let unit = subsampling(pixel.chroma);
+        let is_whole =
+            size.width.is_multiple_of(unit.width) && size.height.is_multiple_of(unit.height);
+
         if !self.codecs(machine).any(|codec| codec == limit.codec) {
             Err(format!("this FFmpeg cannot decode {name} with it"))
         } else if let Some(format) = &source.converted_from {
@@ -192,6 +197,9 @@ impl DecoderRow {
         } else if !(limit.sides.contains(&size.width) && limit.sides.contains(&size.height)) {
             let (least, most) = (limit.sides.start(), limit.sides.end());
             Err(format!("it decodes {name} with sides from {least} to {most}, not {size}"))
+        } else if self.decoder == Decoder::Nvdec && !is_whole {
+            // Its surfaces have even sides, and through FFmpeg such a picture comes out changed.
+            Err(format!("it does not decode {pixel} exactly at an odd size, {size}"))
         } else {
             Ok(())
         }

@@ -5,6 +5,7 @@ mod drm;
 use crate::{Error, Gpu, Result, cuda, vulkan};
 use framestay_av as av;
 use framestay_core::plan::{self, GpuKind, HardwareApi, Machine, Platform, Sharing, Vendor};
+use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
 use std::thread;
 
@@ -89,7 +90,25 @@ impl Card {
         Some(format!("{:?}, {} {}", info.backend, info.driver, info.driver_info).trim().to_owned())
     }
 
-    /// Opens it for kernels.
+    /// The process's one device on this card, which is opened on first use and again if it is lost.
+    ///
+    /// Opening a device and closing it take a quarter of a second each, so jobs share one, as they
+    /// do the CUDA context. Their buffers are their own, and go when they end.
+    pub fn shared(&self) -> Result<Gpu> {
+        type Identity = (Option<[u8; 16]>, Option<usize>, bool);
+        static OPEN: Mutex<Vec<(Identity, Gpu)>> = Mutex::new(Vec::new());
+
+        let identity =
+            (self.uuid, self.adapter.as_ref().map(|(index, _)| *index), self.cuda.is_some());
+        let mut open = OPEN.lock();
+        open.retain(|(_, gpu)| !gpu.generation().is_retired());
+        if let Some((_, gpu)) = open.iter().find(|(known, _)| *known == identity) {
+            return Ok(gpu.clone());
+        }
+        self.open().inspect(|gpu| open.push((identity, gpu.clone())))
+    }
+
+    /// Opens a device of its own on it, for kernels.
     pub fn open(&self) -> Result<Gpu> {
         self.facts.kernels.clone().map_err(Error::Device)?;
         let (_, adapter) =

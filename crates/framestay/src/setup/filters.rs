@@ -18,7 +18,7 @@ pub struct OpenGpu {
 impl OpenGpu {
     pub fn open(index: usize, card: &Card) -> Result<Self, Failure> {
         let part = Part::GpuFilters(Some(index));
-        let gpu = card.open().map_err(blame(part))?;
+        let gpu = card.shared().map_err(blame(part))?;
         tracing::debug!("{} is open", card.facts.name);
 
         let kernels = gpu::Kernels::new(gpu.device()).map_err(blame(part))?;
