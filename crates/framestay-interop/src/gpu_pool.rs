@@ -5,6 +5,7 @@ use crate::gpu::{Submission, Ticket};
 use crate::{Error, Gpu, Result, STALL_LIMIT, cuda};
 use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::PictureFormat;
+use framestay_core::plan::shares_memory;
 use framestay_core::pool::{Generation, Pool, Slot};
 use framestay_core::settings::Bridge;
 
@@ -76,8 +77,7 @@ impl GpuPool {
         slots: usize,
         job: &Generation,
     ) -> Result<Self> {
-        let stream =
-            bridge::uses_cuda(bridge).then(|| cuda::Stream::new(gpu.cuda()?)).transpose()?;
+        let stream = shares_memory(bridge).then(|| cuda::Stream::new(gpu.cuda()?)).transpose()?;
         let maker = Maker { gpu: gpu.clone(), bridge, direction, stream };
         let (layout, generation) = (
             FrameLayout::new(format.size, format.pixel),

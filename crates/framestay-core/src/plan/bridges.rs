@@ -5,7 +5,7 @@ use super::{Candidate, Exclusion, Gpu, Job, Part, Score, Sharing};
 use crate::settings::Bridge;
 
 /// Whether the rung shares memory between CUDA and the kernels.
-pub(super) fn shares_memory(bridge: Bridge) -> bool {
+pub fn shares_memory(bridge: Bridge) -> bool {
     matches!(bridge, Bridge::Semaphore | Bridge::CpuWait)
 }
 

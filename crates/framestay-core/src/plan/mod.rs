@@ -13,7 +13,7 @@ mod machine;
 mod route;
 mod target;
 
-pub use bridges::bridge_support;
+pub use bridges::{bridge_support, shares_memory};
 pub use candidate::{Candidate, Exclusion, Score};
 pub use decoders::{DECODERS, DecoderRow};
 pub use encoders::{ENCODERS, EncoderInput, EncoderRow, Variant};

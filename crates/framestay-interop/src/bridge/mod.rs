@@ -45,10 +45,6 @@ pub(crate) trait Port: Send {
     }
 }
 
-pub(crate) fn uses_cuda(bridge: Bridge) -> bool {
-    matches!(bridge, Bridge::Semaphore | Bridge::CpuWait)
-}
-
 pub(crate) fn port(maker: &Maker, layout: &FrameLayout) -> Result<Box<dyn Port>> {
     let Maker { gpu, direction, .. } = maker;
     Ok(match (maker.bridge, &maker.stream) {

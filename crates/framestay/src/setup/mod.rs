@@ -17,7 +17,7 @@ use crate::{CancelToken, Error, Plan, Result};
 use filters::OpenGpu;
 use framestay_core::plan::{self, Failure, Filters, Machine, Request, Route, Sink, Target};
 use framestay_core::pool::Generation;
-use framestay_core::settings::{Bridge, FilterChoice, Hwaccel};
+use framestay_core::settings::{FilterChoice, Hwaccel};
 use framestay_interop::{self as interop, Card, Scope};
 use std::path::Path;
 use std::thread;
@@ -111,7 +111,7 @@ impl Setup {
 /// Opens the input while the drivers start. Only those that the job may use are started.
 fn look_around(path: &Path, request: Request, cancel: &CancelToken) -> Result<(Input, Vec<Card>)> {
     let settings = request.settings;
-    let shared_memory = matches!(settings.bridge, Some(Bridge::Semaphore | Bridge::CpuWait));
+    let shared_memory = settings.bridge.is_some_and(plan::shares_memory);
     let scope = |filtered: bool| Scope {
         cuda: settings.hwaccel != Hwaccel::Off || shared_memory,
         kernels: shared_memory || (filtered && settings.filters != FilterChoice::Cpu),
