@@ -7,6 +7,10 @@ use framestay_core::size::MAX_SIDE;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+/// A second thread hands NVDEC the next picture while the first waits for its own, which keeps the
+/// engine busy. A third gains nothing.
+const NVDEC_THREADS: i32 = 2;
+
 /// How a software decoder uses the CPU.
 #[derive(Clone, Copy, Debug)]
 pub enum Threads {
@@ -96,8 +100,11 @@ impl Decoder {
         context.hw_device_ctx = device.share()?;
         context.opaque = Arc::as_ptr(&choice).cast_mut().cast();
         context.get_format = Some(choose_surfaces);
-        context.extra_hw_frames = held as i32;
-        context.thread_count = 1;
+        context.thread_count = if device.api() == HardwareApi::Cuda { NVDEC_THREADS } else { 1 };
+        // NVDEC has 32 surfaces at most. FFmpeg adds one for each of several threads, and keeps three
+        // spare that cover them.
+        let added = if context.thread_count > 1 { context.thread_count } else { 0 };
+        context.extra_hw_frames = (held as i32 - added).max(0);
         Self::open(context, Some(choice))
     }
 
