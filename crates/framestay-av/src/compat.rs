@@ -1,7 +1,18 @@
 //! All that differs between the supported versions of FFmpeg.
 
 use crate::ff;
+use framestay_core::fields::FieldOrder;
 use std::slice;
+
+/// Whether FFmpeg writes and reads a Matroska track's rotation.
+pub const MATROSKA_HOLDS_ROTATION: bool = cfg!(ffmpeg_6_1);
+
+/// The side data in which a container's crop comes, if FFmpeg reads it.
+#[cfg(ffmpeg_7_1)]
+pub const CROPPING: Option<ff::AVPacketSideDataType> =
+    Some(ff::AVPacketSideDataType::FRAME_CROPPING);
+#[cfg(not(ffmpeg_7_1))]
+pub const CROPPING: Option<ff::AVPacketSideDataType> = None;
 
 /// A frame's duration, in ticks; 0 if unknown.
 pub fn frame_duration(frame: &ff::AVFrame) -> i64 {
@@ -19,21 +30,29 @@ pub fn set_frame_duration(frame: &mut ff::AVFrame, ticks: i64) {
     *duration = ticks;
 }
 
-pub fn is_interlaced(frame: &ff::AVFrame) -> bool {
+pub fn fields(frame: &ff::AVFrame) -> Option<FieldOrder> {
     #[cfg(ffmpeg_6_1)]
-    return frame.flags & ff::AV_FRAME_FLAG_INTERLACED != 0;
+    let [interlaced, top_first] = [ff::AV_FRAME_FLAG_INTERLACED, ff::AV_FRAME_FLAG_TOP_FIELD_FIRST]
+        .map(|flag| frame.flags & flag != 0);
     #[cfg(not(ffmpeg_6_1))]
-    return frame.interlaced_frame != 0;
+    let [interlaced, top_first] = [frame.interlaced_frame != 0, frame.top_field_first != 0];
+    interlaced.then_some(if top_first { FieldOrder::TopFirst } else { FieldOrder::BottomFirst })
 }
 
-/// Forgets how a frame was coded, which an encoder would take as an order.
-pub fn clear_coding_flags(frame: &mut ff::AVFrame) {
-    frame.pict_type = ff::AVPictureType::NONE;
-    frame.flags = 0;
-    frame.repeat_pict = 0;
+/// Forgets how a frame was coded, which an encoder would take as an order, and flags its `fields`.
+pub fn set_coding_flags(frame: &mut ff::AVFrame, fields: Option<FieldOrder>) {
+    let [interlaced, top_first] =
+        [fields.is_some(), fields == Some(FieldOrder::TopFirst)].map(i32::from);
+    (frame.pict_type, frame.repeat_pict) = (ff::AVPictureType::NONE, 0);
+    #[cfg(ffmpeg_6_1)]
+    {
+        frame.flags = (interlaced * ff::AV_FRAME_FLAG_INTERLACED)
+            | (top_first * ff::AV_FRAME_FLAG_TOP_FIELD_FIRST);
+    }
     #[cfg(not(ffmpeg_6_1))]
     {
-        (frame.key_frame, frame.interlaced_frame, frame.top_field_first) = (0, 0, 0);
+        (frame.flags, frame.key_frame) = (0, 0);
+        (frame.interlaced_frame, frame.top_field_first) = (interlaced, top_first);
     }
 }
 

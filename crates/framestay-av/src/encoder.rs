@@ -2,11 +2,13 @@
 
 use crate::codec_context::{CodecContext, find_encoder};
 use crate::{
-    Error, Frame, HardwareDevice, Packet, Result, SurfacePool, compat, ff, pixel_format, tags,
+    Error, Frame, HardwareDevice, Original, Packet, Reformatter, Result, SurfacePool, compat, ff,
+    pixel_format, tags,
 };
 use framestay_core::codec::Codec;
 use framestay_core::color::HdrMetadata;
 use framestay_core::decode_times::DecodeTimes;
+use framestay_core::fields::FieldOrder;
 use framestay_core::hdr_bitstream::HdrHeaders;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::time::Fraction;
@@ -22,6 +24,10 @@ pub struct EncoderConfig<'a> {
     pub options: &'a [(&'static str, String)],
     /// The frames that it will get, which have square pixels.
     pub format: PictureFormat,
+    /// The order of their fields, if they are interlaced.
+    pub fields: Option<FieldOrder>,
+    /// In place of the format's pixels, colour and square pixels, for frames that come as they were decoded.
+    pub original: Option<Original>,
     /// The metadata to carry.
     pub hdr: HdrMetadata,
     /// The clock of frames and packets.
@@ -40,6 +46,10 @@ pub struct Encoder {
     pub(crate) codec: Codec,
     pub(crate) hdr: HdrMetadata,
     format: PictureFormat,
+    original: Option<Original>,
+    /// For original frames whose samples must move.
+    repacker: Option<Reformatter>,
+    tags: tags::Fields,
     headers: Option<HdrHeaders>,
     /// The duration of each frame inside the encoder, by its time. Most encoders lose it.
     durations: BTreeMap<i64, i64>,
@@ -50,9 +60,18 @@ pub struct Encoder {
 impl Encoder {
     /// Opens an encoder. This is where missing hardware shows.
     pub fn open(config: &EncoderConfig) -> Result<Self> {
-        let EncoderConfig { codec, format, hdr, .. } = *config;
-        let mut context = CodecContext::new(find_encoder(config.name)?)?;
+        let EncoderConfig { codec, format, hdr, original, .. } = *config;
+        let encoder = find_encoder(config.name)?;
+        let (tags, pixel_aspect, (pixel_format, repacks)) = match &original {
+            Some(original) => (original.tags, original.pixel_aspect, original.format_for(encoder)?),
+            None => (
+                tags::write(format.color.into()),
+                Some(Fraction::ONE),
+                (pixel_format::to_ffmpeg(format.pixel)?, false),
+            ),
+        };
 
+        let mut context = CodecContext::new(encoder)?;
         let raw = &mut *context;
         (raw.width, raw.height) = (format.size.width as i32, format.size.height as i32);
         (
@@ -61,16 +80,20 @@ impl Encoder {
             raw.colorspace,
             raw.color_range,
             raw.chroma_sample_location,
-        ) = tags::write(format.color);
+        ) = tags;
         (raw.time_base, raw.framerate) =
             (tags::rational(config.tick), tags::rational(config.frame_rate));
-        raw.sample_aspect_ratio = tags::rational(Fraction::ONE);
-        raw.field_order = ff::AVFieldOrder::PROGRESSIVE;
+        raw.sample_aspect_ratio = pixel_aspect.map_or(raw.sample_aspect_ratio, tags::rational);
+        raw.field_order = match config.fields {
+            Some(FieldOrder::TopFirst) => ff::AVFieldOrder::TT,
+            Some(FieldOrder::BottomFirst) => ff::AVFieldOrder::BB,
+            None => ff::AVFieldOrder::PROGRESSIVE,
+        };
         raw.thread_count = 0;
         // All our containers keep the codec's headers apart from its frames.
         raw.flags |= ff::AV_CODEC_FLAG_GLOBAL_HEADER as i32;
 
-        raw.pix_fmt = pixel_format::to_ffmpeg(format.pixel)?;
+        raw.pix_fmt = pixel_format;
         if let Some(surfaces) = config.surfaces {
             raw.sw_pix_fmt = raw.pix_fmt;
             (raw.pix_fmt, raw.hw_frames_ctx) = surfaces.share()?;
@@ -81,19 +104,33 @@ impl Encoder {
         context.open(config.options.iter().map(|(key, value)| (*key, value.as_str())))?;
         let decode_times =
             (context.has_b_frames > 0).then(|| DecodeTimes::new(context.has_b_frames as u32));
-        let headers = HdrHeaders::new(codec, hdr);
-        Ok(Self { context, codec, hdr, format, headers, durations: BTreeMap::new(), decode_times })
+        Ok(Self {
+            context,
+            codec,
+            hdr,
+            format,
+            original,
+            repacker: repacks.then(Reformatter::default),
+            tags,
+            headers: HdrHeaders::new(codec, hdr),
+            durations: BTreeMap::new(),
+            decode_times,
+        })
     }
 
     /// Takes a frame that is shown from `time` for `duration` ticks, and returns the packets that are ready.
-    pub fn encode(&mut self, mut frame: Frame, time: i64, duration: i64) -> Result<Vec<Packet>> {
-        let expected =
-            (self.format.size, Some(self.format.pixel), !self.context.hw_frames_ctx.is_null());
-        if (frame.size(), frame.pixel(), frame.is_surface()) != expected {
-            return Err(Error::new(
-                "a frame does not have the format that the encoder was opened for",
-            ));
-        }
+    pub fn encode(
+        &mut self,
+        frame: Frame,
+        fields: Option<FieldOrder>,
+        time: i64,
+        duration: i64,
+    ) -> Result<Vec<Packet>> {
+        self.check_format(&frame)?;
+        let mut frame = match &mut self.repacker {
+            Some(repacker) => repacker.repack(&frame, self.context.pix_fmt)?,
+            None => frame,
+        };
 
         let raw = frame.raw_mut();
         (raw.format, raw.pts, raw.sample_aspect_ratio) =
@@ -104,9 +141,9 @@ impl Encoder {
             raw.colorspace,
             raw.color_range,
             raw.chroma_location,
-        ) = tags::write(self.format.color);
+        ) = self.tags;
         compat::set_frame_duration(raw, duration);
-        compat::clear_coding_flags(raw);
+        compat::set_coding_flags(raw, fields);
         // What came with a decoded frame describes the source, and encoders would write some of it.
         while raw.nb_side_data > 0 {
             // SAFETY: the list has an entry, which the call removes.
@@ -118,6 +155,22 @@ impl Encoder {
             times.push(time, duration);
         }
         self.run(Some(&frame))
+    }
+
+    fn check_format(&self, frame: &Frame) -> Result<()> {
+        let same_pixels = match self.original {
+            Some(original) => frame.sample_format() == original.format,
+            None => frame.pixel() == Some(self.format.pixel),
+        };
+        let in_its_memory = frame.is_surface() != self.context.hw_frames_ctx.is_null();
+        match same_pixels && frame.size() == self.format.size && in_its_memory {
+            true => Ok(()),
+            false => Err(Error::new(format!(
+                "the video changes to {} {}, and one track cannot keep both that and its first format",
+                frame.size(),
+                frame.format_name()
+            ))),
+        }
     }
 
     /// Ends the stream, and returns the remaining packets.

@@ -3,6 +3,8 @@
 use crate::error::{allocated, call};
 use crate::{Error, Result, compat, ff, pixel_format, side_data, tags};
 use framestay_core::color::{ColorTags, HdrMetadata, Range};
+use framestay_core::crop::Area;
+use framestay_core::fields::FieldOrder;
 use framestay_core::layout::{FrameLayout, Plane};
 use framestay_core::orientation::Orientation;
 use framestay_core::pixel::{Packing, PixelFormat};
@@ -111,9 +113,15 @@ impl Frame {
         }
     }
 
-    /// The size that is shown, without the codec's padding.
+    /// The size without the codec's padding on the right and below.
     pub fn size(&self) -> Size {
         Size::new(self.raw().width as u32, self.raw().height as u32)
+    }
+
+    /// The part that is shown. FFmpeg cannot take a margin off the left or the top of a surface.
+    pub fn shown(&self) -> Area {
+        let [left, top] = [self.raw().crop_left, self.raw().crop_top].map(|margin| margin as u32);
+        Area::inside(self.size(), [left, top, 0, 0]).unwrap_or(Area::whole(self.size()))
     }
 
     /// How the samples are stored, if the kernels can read them.
@@ -177,7 +185,8 @@ impl Frame {
 
     /// The orientation that came with it.
     pub fn orientation(&self) -> Option<Orientation> {
-        side_data::read_orientation(self.side_data(ff::AVFrameSideDataType::DISPLAYMATRIX))
+        side_data::read(self.side_data(ff::AVFrameSideDataType::DISPLAYMATRIX))
+            .map(side_data::orientation)
     }
 
     /// A pixel's width over its height, if the bitstream says.
@@ -185,9 +194,9 @@ impl Frame {
         tags::fraction(self.raw().sample_aspect_ratio)
     }
 
-    /// Whether it is flagged as two fields.
-    pub fn is_interlaced(&self) -> bool {
-        compat::is_interlaced(self.raw())
+    /// The order of its fields, if it is flagged as having two.
+    pub fn fields(&self) -> Option<FieldOrder> {
+        compat::fields(self.raw())
     }
 
     /// The planes, if they are in system memory, top row first, in a format that the kernels read.

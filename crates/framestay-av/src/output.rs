@@ -3,10 +3,12 @@
 use crate::codec_context::CodecContext;
 use crate::dictionary::{Dictionary, c_string, file_url};
 use crate::error::{allocated, call};
+use crate::stream::ROTATE_TAG;
 use crate::{
     Encoder, Input, Packet, Result, SoundTranscoder, Stream, compat, ff, log, side_data, tags,
 };
 use framestay_core::codec::{Codec, Container};
+use framestay_core::orientation::Orientation;
 use framestay_core::time::{Fraction, Timestamp};
 use std::ffi::CStr;
 use std::path::Path;
@@ -93,6 +95,46 @@ impl Output {
             side_data::write_hdr(stream, encoder.hdr)?;
         }
         Ok(track)
+    }
+
+    /// Gives a video track what `source` tells players: its `orientation`, its crop, and its own word
+    /// for the order of its fields.
+    pub fn copy_presentation(
+        &mut self,
+        track: Track,
+        source: &Stream,
+        orientation: Orientation,
+    ) -> Result<()> {
+        use ff::AVPacketSideDataType as Kind;
+        let matroska = matches!(self.container, Container::Mkv | Container::Webm);
+        let turned = orientation != Orientation::UPRIGHT;
+
+        // SAFETY: the stream lives as long as the context, and has parameters. The tag is copied.
+        unsafe {
+            let stream = self.tracks[track.0].stream.as_mut();
+            let (ours, theirs) =
+                (&mut (*stream.codecpar).field_order, source.parameters().field_order);
+            if tags::field_order(theirs)
+                .is_some_and(|order| tags::field_order(*ours) == Some(order))
+            {
+                *ours = theirs;
+            }
+            if let Some((kind, cropping)) = compat::CROPPING.zip(source.cropping) {
+                side_data::attach(stream, kind, cropping)?;
+            }
+
+            if turned && matroska && !compat::MATROSKA_HOLDS_ROTATION {
+                let degrees = c_string(orientation.degrees().to_string().as_str())?;
+                call("copying tags", || {
+                    ff::av_dict_set(&mut stream.metadata, ROTATE_TAG.as_ptr(), degrees.as_ptr(), 0)
+                })?;
+            } else if turned {
+                let matrix =
+                    source.display_matrix.unwrap_or(side_data::display_matrix(orientation));
+                side_data::attach(stream, Kind::DISPLAYMATRIX, matrix)?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds the sound that `transcoder` makes of `source`.

@@ -18,6 +18,8 @@ struct Key {
     size: Size,
     format: ff::AVPixelFormat,
     tags: ColorTags,
+    /// The format to rearrange the samples into. Without one, they become planar Y'CbCr.
+    repacked: Option<ff::AVPixelFormat>,
 }
 
 /// Converts frames in system memory with libswscale, keeping their depth and detail.
@@ -27,11 +29,25 @@ pub struct Reformatter(Option<Scaler>);
 impl Reformatter {
     /// The frame as planar Y'CbCr, and the tags that then apply. `tags` are those of `source`.
     pub fn convert(&mut self, source: &Frame, tags: ColorTags) -> Result<(Frame, ColorTags)> {
+        self.run(source, tags, None)
+    }
+
+    /// The frame in a format that has the same samples in other places.
+    pub(crate) fn repack(&mut self, source: &Frame, format: ff::AVPixelFormat) -> Result<Frame> {
+        Ok(self.run(source, ColorTags::default(), Some(format))?.0)
+    }
+
+    fn run(
+        &mut self,
+        source: &Frame,
+        tags: ColorTags,
+        repacked: Option<ff::AVPixelFormat>,
+    ) -> Result<(Frame, ColorTags)> {
         if source.is_surface() {
             return Err(Error::new(format!("surfaces of {} cannot be read", source.format_name())));
         }
 
-        let key = Key { size: source.size(), format: source.sample_format(), tags };
+        let key = Key { size: source.size(), format: source.sample_format(), tags, repacked };
         let scaler = match self.0.take().filter(|scaler| scaler.key == key) {
             Some(scaler) => self.0.insert(scaler),
             None => self.0.insert(Scaler::new(key)?),
@@ -82,7 +98,8 @@ impl Scaler {
         let source = pixel_format::describe(key.format).ok_or_else(unsupported)?;
         let is_rgb =
             pixel_format::has_flag(source, ff::AV_PIX_FMT_FLAG_RGB | ff::AV_PIX_FMT_FLAG_PAL);
-        let target = pixel_format::to_ffmpeg(nearest(source, is_rgb))?;
+        let target =
+            key.repacked.map_or_else(|| pixel_format::to_ffmpeg(nearest(source, is_rgb)), Ok)?;
 
         // Grey with no tag is full range, as in pictures and scans.
         let full = key.tags.range.map_or(source.nb_components < 3, |range| range == Range::Full);
@@ -111,6 +128,9 @@ impl Scaler {
             );
             let scaler =
                 Self { raw: allocated(raw).map_err(|_| unsupported())?, key, target, tags };
+            if key.repacked.is_some() {
+                return Ok(scaler);
+            }
 
             // libswscale numbers its matrices as H.273 does. Between two Y'CbCr formats it reports
             // failure after taking the ranges, so the result says nothing.

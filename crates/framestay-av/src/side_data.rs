@@ -24,13 +24,20 @@ struct RawMastering {
 /// `AVContentLightMetadata`: MaxCLL and MaxFALL.
 type RawLight = [u32; 2];
 
+/// ISO/IEC 14496-12, 6.2.2. The last column has 30 bits of fraction, and the others 16.
+pub(crate) type DisplayMatrix = [i32; 9];
+
+/// The pixels to leave off the top, the bottom, the left and the right, each little-endian.
+pub(crate) type Cropping = [u32; 4];
+
 /// Structs of nothing but 32-bit integers, for which any bytes are valid.
-trait Integers: Copy {}
+pub(crate) trait Integers: Copy {}
 impl Integers for RawMastering {}
 impl Integers for RawLight {}
-impl Integers for [i32; 9] {}
+impl Integers for DisplayMatrix {}
+impl Integers for Cropping {}
 
-fn read<T: Integers>(bytes: Option<&[u8]>) -> Option<T> {
+pub(crate) fn read<T: Integers>(bytes: Option<&[u8]>) -> Option<T> {
     let bytes = bytes.filter(|bytes| bytes.len() >= size_of::<T>())?;
     // SAFETY: there are enough bytes, and any are valid.
     Some(unsafe { bytes.as_ptr().cast::<T>().read_unaligned() })
@@ -54,8 +61,13 @@ pub(crate) fn read_hdr(mastering: Option<&[u8]>, light: Option<&[u8]>) -> HdrMet
     }
 }
 
-pub(crate) fn read_orientation(matrix: Option<&[u8]>) -> Option<Orientation> {
-    read::<[i32; 9]>(matrix).map(|[a, b, _, c, d, ..]| Orientation::from_matrix([a, b, c, d]))
+pub(crate) fn orientation([a, b, _, c, d, ..]: DisplayMatrix) -> Orientation {
+    Orientation::from_matrix([a, b, c, d])
+}
+
+pub(crate) fn display_matrix(orientation: Orientation) -> DisplayMatrix {
+    let [a, b, c, d] = orientation.matrix().map(|entry| entry << 16);
+    [a, b, 0, c, d, 0, 0, 0, 1 << 30]
 }
 
 /// Gives a muxer's stream the metadata, for its container to hold.
@@ -89,7 +101,7 @@ pub(crate) unsafe fn write_hdr(stream: &mut ff::AVStream, metadata: HdrMetadata)
 
 /// # Safety
 /// `stream` must belong to an open context.
-unsafe fn attach<T: Integers>(
+pub(crate) unsafe fn attach<T: Integers>(
     stream: &mut ff::AVStream,
     kind: ff::AVPacketSideDataType,
     value: T,

@@ -4,13 +4,23 @@ use crate::dictionary::Dictionary;
 use crate::error::{allocated, call, text};
 use crate::{Result, compat, ff, side_data, tags};
 use framestay_core::color::{ColorTags, HdrMetadata};
+use framestay_core::crop::Area;
+use framestay_core::fields::FieldOrder;
 use framestay_core::orientation::Orientation;
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
+use std::ffi::CStr;
 use std::ptr::{self, NonNull};
 
 /// Where the profile lies in an `AVDOVIDecoderConfigurationRecord`.
 const DOLBY_VISION_PROFILE_BYTE: usize = 2;
+
+/// Codecs whose frames have no flag for interlacing, so that only the container can tell.
+const WITHOUT_FIELD_FLAGS: [&str; 9] =
+    ["v210", "v410", "r210", "rawvideo", "huffyuv", "ffvhuff", "utvideo", "lagarith", "jpeg2000"];
+
+/// The clockwise turn in degrees, where Matroska had no place for a display matrix.
+pub(crate) const ROTATE_TAG: &CStr = c"rotate";
 
 framestay_core::named! {
     /// What a stream holds.
@@ -58,6 +68,8 @@ pub struct Stream {
     pub dolby_vision: Option<u8>,
     /// Its language tag.
     pub language: Option<String>,
+    pub(crate) display_matrix: Option<side_data::DisplayMatrix>,
+    pub(crate) cropping: Option<side_data::Cropping>,
     pub(crate) disposition: i32,
     pub(crate) metadata: Dictionary,
     parameters: NonNull<ff::AVCodecParameters>,
@@ -81,8 +93,15 @@ impl Stream {
                 &*stream.codecpar,
                 tags::fraction(stream.time_base).unwrap_or(Fraction::MICROSECOND),
             );
-            let language =
-                ff::av_dict_get(stream.metadata, c"language".as_ptr(), ptr::null(), 0).as_ref();
+            let tag = |key: &CStr| {
+                ff::av_dict_get(stream.metadata, key.as_ptr(), ptr::null(), 0)
+                    .as_ref()
+                    .map(|entry| text(entry.value))
+            };
+            let display_matrix = side_data::read(side_data(Kind::DISPLAYMATRIX));
+            let degrees = tag(ROTATE_TAG).and_then(|degrees| degrees.parse::<i32>().ok());
+            let turn = degrees
+                .map(|degrees| Orientation::UPRIGHT.turned(degrees.rem_euclid(360) as u32 / 90));
             let time = |ticks| tags::known(ticks).map(|ticks| Timestamp::new(ticks, tick));
 
             let mut copy = Self {
@@ -96,14 +115,16 @@ impl Stream {
                 frame_rate: tags::fraction(stream.avg_frame_rate)
                     .or(tags::fraction(stream.r_frame_rate)),
                 pixel_aspect: tags::fraction(stream.sample_aspect_ratio),
-                orientation: side_data::read_orientation(side_data(Kind::DISPLAYMATRIX)),
+                orientation: display_matrix.map(side_data::orientation).or(turn),
                 hdr: side_data::read_hdr(
                     side_data(Kind::MASTERING_DISPLAY_METADATA),
                     side_data(Kind::CONTENT_LIGHT_LEVEL),
                 ),
                 dolby_vision: side_data(Kind::DOVI_CONF)
                     .and_then(|record| record.get(DOLBY_VISION_PROFILE_BYTE).copied()),
-                language: language.map(|entry| text(entry.value)).filter(|tag| tag != "und"),
+                language: tag(c"language").filter(|tag| tag != "und"),
+                display_matrix,
+                cropping: side_data::read(compat::CROPPING.and_then(side_data)),
                 disposition: stream.disposition,
                 metadata: Dictionary::new([])?,
                 parameters: allocated(ff::avcodec_parameters_alloc())?,
@@ -126,6 +147,18 @@ impl Stream {
     /// The picture size that the container claims; zero for other kinds.
     pub fn size(&self) -> Size {
         Size::new(self.parameters().width.max(0) as u32, self.parameters().height.max(0) as u32)
+    }
+
+    /// The part of a decoded picture of `size` that the container says is shown.
+    pub fn shown(&self, size: Size) -> Area {
+        let [top, bottom, left, right] = self.cropping.unwrap_or_default().map(u32::from_le);
+        Area::inside(size, [left, top, right, bottom]).unwrap_or(Area::whole(size))
+    }
+
+    /// The order of the fields, for an interlaced stream whose frames cannot say so themselves.
+    pub fn unflagged_fields(&self) -> Option<FieldOrder> {
+        tags::field_order(self.parameters().field_order)
+            .filter(|_| WITHOUT_FIELD_FLAGS.contains(&self.codec.as_str()))
     }
 
     /// The number of sound channels, and samples a second; zero for other kinds.

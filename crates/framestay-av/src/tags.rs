@@ -1,7 +1,8 @@
 //! Colour tags and fractions, between FFmpeg's structs and ours.
 
 use crate::{Error, Result, ff};
-use framestay_core::color::{ChromaLocation, Color, ColorTags, Matrix, Primaries, Range, Transfer};
+use framestay_core::color::{ChromaLocation, ColorTags, Matrix, Primaries, Range, Transfer};
+use framestay_core::fields::FieldOrder;
 use framestay_core::time::Fraction;
 
 /// The five colour fields that frames, codecs and streams each have under names of their own.
@@ -16,6 +17,8 @@ pub(crate) type Fields = (
 /// Matrices from here on (ITU-T H.273, table 4) are not linear in R'G'B', or not fixed.
 const FIRST_UNSUPPORTED_MATRIX: u32 = 10;
 const LAST_KNOWN_MATRIX: u32 = 17;
+/// The same in all three of H.273's tables.
+const UNSPECIFIED: u32 = 2;
 
 #[allow(clippy::unnecessary_cast, reason = "C enums are signed on some platforms")]
 pub(crate) fn read((primaries, transfer, matrix, range, location): Fields) -> Result<ColorTags> {
@@ -31,7 +34,8 @@ pub(crate) fn read((primaries, transfer, matrix, range, location): Fields) -> Re
     Ok(ColorTags {
         primaries: Primaries::from_code(primaries.0 as u32),
         transfer: Transfer::from_code(transfer.0 as u32),
-        matrix: Matrix::from_code(matrix.0 as u32),
+        // The pixel format says whether it is RGB; files with Y'CbCr have this tag by mistake.
+        matrix: Matrix::from_code(matrix.0 as u32).filter(|&matrix| matrix != Matrix::Rgb),
         range: match range {
             ff::AVColorRange::MPEG => Some(Range::Limited),
             ff::AVColorRange::JPEG => Some(Range::Full),
@@ -42,14 +46,27 @@ pub(crate) fn read((primaries, transfer, matrix, range, location): Fields) -> Re
     })
 }
 
-pub(crate) fn write(color: Color) -> Fields {
+pub(crate) fn write(tags: ColorTags) -> Fields {
     (
-        ff::AVColorPrimaries(color.primaries.code() as _),
-        ff::AVColorTransferCharacteristic(color.transfer.code() as _),
-        ff::AVColorSpace(color.matrix.code() as _),
-        if color.range == Range::Full { ff::AVColorRange::JPEG } else { ff::AVColorRange::MPEG },
-        ff::AVChromaLocation((color.chroma_location.code() + 1) as _),
+        ff::AVColorPrimaries(tags.primaries.map_or(UNSPECIFIED, Primaries::code) as _),
+        ff::AVColorTransferCharacteristic(tags.transfer.map_or(UNSPECIFIED, Transfer::code) as _),
+        ff::AVColorSpace(tags.matrix.map_or(UNSPECIFIED, Matrix::code) as _),
+        match tags.range {
+            Some(Range::Full) => ff::AVColorRange::JPEG,
+            Some(Range::Limited) => ff::AVColorRange::MPEG,
+            None => ff::AVColorRange::UNSPECIFIED,
+        },
+        ff::AVChromaLocation(tags.chroma_location.map_or(0, |location| location.code() + 1) as _),
     )
+}
+
+/// Which field is first in time. FFmpeg's own program writes `TB` for top first, whatever its name says.
+pub(crate) fn field_order(order: ff::AVFieldOrder) -> Option<FieldOrder> {
+    match order {
+        ff::AVFieldOrder::TT | ff::AVFieldOrder::TB => Some(FieldOrder::TopFirst),
+        ff::AVFieldOrder::BB | ff::AVFieldOrder::BT => Some(FieldOrder::BottomFirst),
+        _ => None,
+    }
 }
 
 pub(crate) fn fraction(rational: ff::AVRational) -> Option<Fraction> {

@@ -1,7 +1,7 @@
 //! The `framestay` program.
 
 mod arguments;
-mod convert;
+mod jobs;
 mod print;
 mod progress;
 mod report_file;
@@ -38,8 +38,9 @@ fn main() {
 
 fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
-        Command::Convert(convert) => convert::run(&convert, arguments.quiet),
-        Command::Plan(plan) => show(&plan.job.conversion().plan()?, plan.json, print::plan),
+        Command::Convert(convert) => jobs::convert(&convert, arguments.quiet),
+        Command::Stills(stills) => jobs::stills(&stills, arguments.quiet),
+        Command::Plan(plan) => show(&plan.job.conversion()?.plan()?, plan.json, print::plan),
         Command::Probe { input, json } => show(&framestay::probe(input)?, json, print::probe),
         Command::Devices { json } => show(&framestay::devices(), json, print::devices),
     }
@@ -57,14 +58,14 @@ fn show<T: serde::Serialize>(answer: &T, json: bool, as_text: fn(&T) -> String) 
 
 /// Prints an error, and returns its exit status.
 fn explain(error: &anyhow::Error) -> i32 {
-    let (status, message) = match error
-        .downcast_ref::<framestay::Error>()
-        .map(framestay::Error::kind)
-    {
-        Some(ErrorKind::Cancelled) => (INTERRUPTED, "interrupted; no output was written".into()),
-        Some(ErrorKind::Usage) => (WRONG_USAGE, format!("error: {error:#}")),
-        _ => (FAILED, format!("error: {error:#}")),
-    };
+    let (status, message) =
+        match error.downcast_ref::<framestay::Error>().map(framestay::Error::kind) {
+            Some(ErrorKind::Cancelled) => {
+                (INTERRUPTED, "interrupted; no unfinished file was left".into())
+            }
+            Some(ErrorKind::Usage) => (WRONG_USAGE, format!("error: {error:#}")),
+            _ => (FAILED, format!("error: {error:#}")),
+        };
     print::to_stderr(&(message + "\n"));
     status
 }

@@ -20,8 +20,12 @@ pub fn check(path: &Path, job: &Job) -> Result<()> {
         resolve(other).as_ref() == Some(&place)
             || (path.is_file() && same_file::is_same_file(path, other).unwrap_or(false))
     };
-    if is_same(&job.input) || job.output.as_deref().is_some_and(is_same) {
-        bail!("cannot write the report to {name}: that is the input or the output");
+    if [Some(&job.input), job.processing.lut.as_ref(), job.output.as_ref()]
+        .into_iter()
+        .flatten()
+        .any(|file| is_same(file))
+    {
+        bail!("cannot write the report to {name}: that is an input or the output");
     }
     if !job.overwrite && !may_replace(path) {
         bail!(

@@ -8,9 +8,12 @@ mod named;
 
 pub mod codec;
 pub mod color;
+pub mod crop;
 pub mod decode_times;
+pub mod fields;
 pub mod hdr_bitstream;
 pub mod layout;
+pub mod look;
 pub mod orientation;
 pub mod pixel;
 pub mod plan;
@@ -20,6 +23,7 @@ pub mod settings;
 pub mod size;
 pub mod time;
 pub mod traffic;
+pub mod treatment;
 
 pub use named::ParseError;
 #[doc(hidden)]

@@ -1,5 +1,6 @@
 //! The eight ways in which a stored picture can lie.
 
+use crate::crop::Area;
 use crate::size::Size;
 
 /// What turns a stored picture upright: flips along its own axes, and then a transposition.
@@ -23,6 +24,42 @@ impl Orientation {
         match b.unsigned_abs() > a.unsigned_abs() {
             true => Self { flip_x: b < 0, flip_y: c < 0, transpose: true },
             false => Self { flip_x: a < 0, flip_y: d < 0, transpose: false },
+        }
+    }
+
+    /// The reverse of [`from_matrix`](Self::from_matrix).
+    pub fn matrix(self) -> [i32; 4] {
+        let [x, y] = [self.flip_x, self.flip_y].map(|flip| if flip { -1 } else { 1 });
+        if self.transpose { [0, x, y, 0] } else { [x, 0, 0, y] }
+    }
+
+    /// This, and then `quarters` quarter turns clockwise.
+    pub fn turned(self, quarters: u32) -> Self {
+        Self::from_matrix((0..quarters).fold(self.matrix(), |[a, b, c, d], _| [-b, a, -d, c]))
+    }
+
+    /// Where an `area` of the `upright` picture lies in the stored one.
+    pub fn to_stored(self, area: Area, upright: Size) -> Area {
+        self.flip(self.transposed(area), self.turn(upright))
+    }
+
+    /// Where an `area` of the `stored` picture lies in the upright one.
+    pub fn to_upright(self, area: Area, stored: Size) -> Area {
+        self.transposed(self.flip(area, stored))
+    }
+
+    fn transposed(self, area: Area) -> Area {
+        match self.transpose {
+            true => Area { left: area.top, top: area.left, size: area.size.transposed() },
+            false => area,
+        }
+    }
+
+    fn flip(self, Area { left, top, size }: Area, stored: Size) -> Area {
+        Area {
+            left: if self.flip_x { stored.width - size.width - left } else { left },
+            top: if self.flip_y { stored.height - size.height - top } else { top },
+            size,
         }
     }
 
@@ -50,6 +87,27 @@ impl Orientation {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn turns_add_up_and_leave_mirroring_alone() {
+        let mirrored = Orientation { flip_x: true, ..Orientation::UPRIGHT };
+        for start in [Orientation::UPRIGHT, mirrored] {
+            for quarters in 0..5 {
+                let turned = start.turned(1).turned(quarters);
+                assert_eq!(turned.degrees(), (quarters + 1) * 90 % 360);
+                assert_eq!(turned.is_mirrored(), start.is_mirrored());
+            }
+        }
+    }
+
+    #[test]
+    fn after_a_quarter_turn_the_top_left_corner_comes_from_the_bottom_left() {
+        let (turn, stored) = (Orientation::UPRIGHT.turned(1), Size::new(40, 30));
+        let corner = Area { left: 1, top: 2, size: Size::new(4, 6) };
+        let found = turn.to_stored(corner, turn.turn(stored));
+        assert_eq!(found.to_string(), "6x4+2+25");
+        assert_eq!(turn.to_upright(found, stored), corner);
+    }
 
     #[test]
     fn display_matrices_give_their_turn_and_mirror() {

@@ -2,6 +2,10 @@
 
 use crate::ParseError;
 use crate::codec::Codec;
+use crate::color::Lut;
+use crate::crop::Crop;
+use crate::fields::{Deinterlace, FieldOrder};
+use crate::look::Look;
 use crate::pixel::Chroma;
 use crate::size::SizeLimit;
 use std::str::FromStr;
@@ -16,8 +20,27 @@ use std::time::Duration;
 pub struct Settings {
     /// The box to fit the picture into. By default it keeps its size.
     pub size: Option<SizeLimit>,
-    /// Whether HDR is kept.
+    /// The part of the picture to keep. By default, all that the file says is shown.
+    pub crop: Option<Crop>,
+    /// A turn after the picture has been made upright and cropped.
+    pub rotate: Rotation,
+    /// Which frames are deinterlaced.
+    pub deinterlace: Deinterlace,
+    /// Whether to rebuild film from 3:2 pulldown, in place of deinterlacing.
+    pub detelecine: bool,
+    /// The order of the fields, for a file that flags it wrongly or not at all.
+    pub field_order: Option<FieldOrder>,
+    /// A table that the source's colours go through first.
+    pub lut: Option<Lut>,
+    /// Whether the output is HDR, and of which kind.
     pub color: ColorTarget,
+    /// Other primaries for SDR output.
+    pub primaries: Option<OutputPrimaries>,
+    /// The methods of scaling, tone mapping and finishing.
+    pub look: Look,
+    /// Turns every correction off, and keeps fields, pixel aspect, rotation tag and pixel format.
+    /// With FFV1 the output is then bit-exact.
+    pub preserve: bool,
     /// By default H.264, or HEVC for HDR; VP9 in WebM.
     pub codec: Option<Codec>,
     /// Bits per sample: 8, 10 or 12. The default depends on the codec and the source.
@@ -86,6 +109,43 @@ named! {
         Keep = "keep",
         /// HDR is tone-mapped to BT.709. An SDR source keeps its own curve and primaries.
         Sdr = "sdr",
+        /// PQ in BT.2020, with static metadata.
+        Hdr10 = "hdr10",
+        /// HLG in BT.2020.
+        Hlg = "hlg",
+    }
+}
+
+named! {
+    /// The colours of red, green and blue that SDR output can be given.
+    #[non_exhaustive]
+    pub enum OutputPrimaries {
+        /// BT.601 with 525 lines.
+        Bt601Ntsc = "bt601-525",
+        /// BT.601 with 625 lines.
+        Bt601Pal = "bt601-625",
+        /// HD video and sRGB.
+        Bt709 = "bt709",
+        /// Display P3.
+        P3 = "p3",
+        /// UHD.
+        Bt2020 = "bt2020",
+    }
+}
+
+named! {
+    /// A clockwise turn, in degrees.
+    #[derive(Default)]
+    pub enum Rotation {
+        /// None.
+        #[default]
+        None = "0",
+        /// To the right.
+        Quarter = "90",
+        /// Upside down.
+        Half = "180",
+        /// To the left.
+        ThreeQuarters = "270",
     }
 }
 

@@ -33,6 +33,17 @@ impl Fraction {
         Self { numerator: self.denominator, denominator: self.numerator }
     }
 
+    /// This times `numerator` over `denominator`, unless that cannot be written in 32 bits.
+    pub fn times(self, numerator: i32, denominator: i32) -> Option<Self> {
+        let top = i64::from(self.numerator) * i64::from(numerator);
+        let bottom = i64::from(self.denominator) * i64::from(denominator);
+        let (mut common, mut rest) = (top, bottom);
+        while rest != 0 {
+            (common, rest) = (rest, common % rest);
+        }
+        Self::new(top.checked_div(common)?.try_into().ok()?, (bottom / common).try_into().ok()?)
+    }
+
     /// The nearest floating-point number.
     pub fn value(self) -> f64 {
         f64::from(self.numerator) / f64::from(self.denominator)
@@ -64,6 +75,11 @@ impl Timestamp {
         let divisor = i128::from(self.tick.denominator) * i128::from(tick.numerator);
         let nearest = (dividend + divisor / 2).div_euclid(divisor);
         nearest.clamp(i64::MIN.into(), i64::MAX.into()) as i64
+    }
+
+    /// The same time on another clock, to its nearest tick.
+    pub fn on(self, tick: Fraction) -> Self {
+        Self::new(self.ticks_of(tick), tick)
     }
 
     /// The time from zero, to the nanosecond. Negative times give zero.

@@ -2,12 +2,10 @@
 
 use framestay_core::codec::{Codec, Container, HardwareCodec};
 use framestay_core::color::{Color, HdrMetadata, LightLevels, Nits, Range};
-use framestay_core::orientation::Orientation;
 use framestay_core::pixel::{Chroma, Packing, PictureFormat, PixelFormat};
 use framestay_core::plan::*;
 use framestay_core::settings::*;
 use framestay_core::size::Size;
-use framestay_core::time::Fraction;
 
 const GIB: u64 = 1 << 30;
 const MP4: Sink = Sink::File(Container::Mp4);
@@ -66,19 +64,8 @@ fn linux(gpus: impl Into<Vec<Gpu>>) -> Machine {
 }
 
 fn video(codec: &str, width: u32, height: u32, depth: u8, color: Color) -> Source {
-    Source {
-        codec: codec.into(),
-        format: PictureFormat {
-            size: Size::new(width, height),
-            pixel: PixelFormat::planar(Chroma::Yuv420, depth),
-            color,
-        },
-        converted_from: None,
-        hdr: HdrMetadata::default(),
-        orientation: Orientation::UPRIGHT,
-        pixel_aspect: Fraction::ONE,
-        frames: Some(100_000),
-    }
+    let (size, pixel) = (Size::new(width, height), PixelFormat::planar(Chroma::Yuv420, depth));
+    Source::plain(codec, PictureFormat { size, pixel, color })
 }
 
 fn hdr_4k() -> Source {

@@ -3,6 +3,8 @@
 use crate::GpuPixels;
 use framestay_av as av;
 use framestay_core::color::HdrMetadata;
+use framestay_core::crop::Area;
+use framestay_core::fields::FieldOrder;
 use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::time::Timestamp;
@@ -12,6 +14,10 @@ use framestay_core::time::Timestamp;
 pub struct FrameInfo {
     /// Its size, pixel format and colour.
     pub format: PictureFormat,
+    /// The part of it that is picture rather than the codec's padding.
+    pub shown: Area,
+    /// The order of its fields, if it is interlaced.
+    pub fields: Option<FieldOrder>,
     /// When it is shown, on the output's timeline.
     pub time: Timestamp,
     /// For how long, on the same clock.

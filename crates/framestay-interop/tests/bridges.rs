@@ -2,6 +2,7 @@
 
 use framestay_av as av;
 use framestay_core::color::{Color, HdrMetadata};
+use framestay_core::crop::Area;
 use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::plan::HardwareApi;
@@ -81,6 +82,8 @@ impl Bench {
             Ok(())
         });
         let info = FrameInfo {
+            shown: Area::whole(format.size),
+            fields: None,
             format,
             time: Timestamp::ZERO,
             duration: Timestamp::ZERO,

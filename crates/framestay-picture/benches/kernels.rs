@@ -5,12 +5,16 @@ mod harness;
 
 use criterion::Criterion;
 use framestay_core::color::Color;
+use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
+use framestay_core::look::Look;
 use framestay_core::pixel::Chroma::Yuv420;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::time::Timestamp;
-use framestay_picture::{Recipe, cpu};
-use harness::{GpuJob, Picture, format, upright};
-use std::time::Instant;
+use framestay_core::treatment::Treatment;
+use framestay_picture::cpu;
+use harness::{GpuJob, Picture, detelecine, format, sequence, upload};
+
+/// Frames that go round, so that none is still in a cache when its turn comes again.
+const FRAMES: usize = 5;
 
 /// Slow waves with a little noise, which reach about as much of the colour table as a photograph.
 fn scene(format: PictureFormat) -> Picture {
@@ -22,30 +26,53 @@ fn scene(format: PictureFormat) -> Picture {
     })
 }
 
+fn jobs() -> Vec<(&'static str, Treatment, FieldRule)> {
+    let [hd, uhd] = [(1920, 1080), (3840, 2160)]
+        .map(|(width, height)| format(width, height, Yuv420, 8, Color::BT709));
+    let mut hdr = format(3840, 2160, Yuv420, 10, Color::HDR10);
+    hdr.pixel = hdr.pixel.for_hardware();
+
+    let mut debanding = Treatment::plain(hd, hd);
+    debanding.look.deband = true;
+    let [whole, fields] = [Deinterlace::Off, Deinterlace::Frame].map(FieldRule::Deinterlace);
+    vec![
+        ("4k-hdr-to-1080p-sdr", Treatment::plain(hdr, hd), whole),
+        (
+            "4k-hdr-to-1080p-sdr-fast",
+            Treatment { look: Look::FAST, ..Treatment::plain(hdr, hd) },
+            whole,
+        ),
+        ("1080p-to-4k", Treatment::plain(hd, uhd), whole),
+        ("deinterlace-1080i", Treatment::plain(hd, hd), fields),
+        ("detelecine-1080i", Treatment::plain(hd, hd), detelecine()),
+        ("deband-1080p", debanding, whole),
+    ]
+}
+
 fn main() {
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
-    let target = format(1920, 1080, Yuv420, 8, Color::BT709);
 
-    for (name, color) in [("4k-hdr-to-1080p-sdr", Color::HDR10), ("4k-to-1080p", Color::BT709)] {
-        let source = scene(format(3840, 2160, Yuv420, 10, color));
-        let treatment = upright(source.format, target);
-        criterion.bench_function(&format!("tables/{name}"), |bencher| {
-            bencher.iter(|| Recipe::new(treatment))
-        });
+    for (name, treatment, rule) in jobs() {
+        let frames: Vec<_> = (0..FRAMES).map(|_| scene(treatment.source)).collect();
+        let shots = sequence(rule, FieldOrder::TopFirst, &frames);
 
-        let (mut processor, mut result) = (cpu::Processor::new(treatment), Picture::blank(target));
         criterion.bench_function(&format!("cpu/{name}"), |bencher| {
-            bencher.iter(|| {
-                processor.run(&source.planes(), &mut result.planes_mut(), Timestamp::ZERO)
-            });
+            let (mut processor, mut result) =
+                (cpu::Processor::new(&treatment), Picture::blank(treatment.target));
+            let mut shots = shots.iter().map(|shot| shot.map(|frame| frame.planes())).cycle();
+            bencher.iter(|| processor.run(&shots.next().unwrap(), Some(&mut result.planes_mut())));
         });
 
-        let job = GpuJob::new(treatment, &source);
         criterion.bench_function(&format!("gpu/{name}"), |bencher| {
-            bencher.iter_custom(|frames| {
-                let start = Instant::now();
-                job.run(Timestamp::ZERO, frames);
-                start.elapsed()
+            let shots: Vec<_> = shots.iter().map(|shot| shot.map(|frame| upload(frame))).collect();
+            let mut job = GpuJob::new(&treatment);
+            // The first run also moves the frames and the tables to the GPU.
+            job.run(&shots, true);
+            bencher.iter_custom(|count| {
+                job.run(
+                    &shots.iter().cycle().take(count as usize).cloned().collect::<Vec<_>>(),
+                    true,
+                )
             });
         });
     }

@@ -1,73 +1,191 @@
-//! A whole change of colour, tone mapping included, as one table with tetrahedral interpolation.
+//! A whole change of colour, tone and gamut mapping included, as tables with tetrahedral interpolation.
 //!
-//! The table is indexed by the source's R'G'B' rather than its Y'CbCr. Greys then lie on the
-//! diagonal that all the tetrahedra share, so they stay exactly grey.
+//! A table is indexed by the source's R'G'B' rather than its Y'CbCr. Greys then lie on the diagonal
+//! that all the tetrahedra share, so they stay exactly grey.
+//!
+//! Where the peak is measured, there is a ladder of tables for a row of peaks, and each frame gets a
+//! mix of the two that its own lies between. So no route needs colour science of its own, and a
+//! measurement never has to come back from the GPU.
 
-use crate::Treatment;
-use framestay_core::color::{Transform, rgb_to_samples};
+use framestay_core::color::transfer::{nits_to_pq, pq_to_nits};
+use framestay_core::color::{ColorChange, Nits, rgb_to_samples};
+use framestay_core::treatment::Treatment;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
+use parking_lot::Mutex;
 use rayon::prelude::*;
+use std::sync::{Arc, OnceLock};
 
-/// Nodes along each axis.
-pub(crate) const SIDE: usize = 49;
-/// How far apart neighbouring nodes are stored, along red, green and blue.
-pub(crate) const STRIDES: [usize; 3] = [1, SIDE, SIDE * SIDE];
-/// The largest coordinate that still has a node above it.
-pub(crate) const LIMIT: f32 = (SIDE - 1) as f32 - 1e-5;
+/// Nodes along each axis, unless a user's LUT calls for more.
+const SIDE: usize = 49;
+/// The most, which takes 34 MB.
+const LARGEST_SIDE: usize = 129;
+
+/// The most that the peaks of two rungs differ by, as PQ signals.
+const RUNG_SPACING: f64 = 0.05;
+/// A height on the ladder counts this many steps from one rung to the next.
+pub(crate) const STEPS: u32 = 256;
+
+/// How many sets of tables stay at hand for the process's later jobs and formats.
+const REMEMBERED: usize = 4;
 
 /// Y', Cb and Cr in the target's sample values, and padding.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(16))]
 pub(crate) struct Node(pub [f32; 4]);
 
-pub(crate) struct ColorTable {
-    /// From the source's sample values to coordinates in the table.
-    pub to_coordinates: Affine3A,
-    pub nodes: Box<[Node; SIDE * SIDE * SIDE]>,
+/// All that the tables follow from.
+#[derive(PartialEq)]
+struct Purpose {
+    change: ColorChange,
+    depths: [u8; 2],
+    /// That of each rung, rising evenly in PQ.
+    peaks: Vec<Nits>,
 }
 
-impl ColorTable {
-    pub fn new(treatment: &Treatment) -> Self {
-        let Treatment { source, target, peak, .. } = *treatment;
-        let transform = Transform::new(source.color, target.color, peak);
-        let to_samples = rgb_to_samples(target.color, target.pixel.depth);
-        let last = (SIDE - 1) as f64;
+/// The ladder, which has one rung unless the peak is measured. Rungs are computed when first used.
+pub(crate) struct ColorTables {
+    purpose: Purpose,
+    /// From the source's sample values to coordinates in a table.
+    pub to_coordinates: Affine3A,
+    /// Nodes along each axis.
+    pub side: usize,
+    /// The signals at the first node and at the last.
+    domain: [DVec3; 2],
+    rungs: Vec<OnceLock<Vec<Node>>>,
+}
 
-        let node = |index: usize| {
-            let signal = DVec3::from(STRIDES.map(|stride| (index / stride % SIDE) as f64)) / last;
-            Node(
-                to_samples
-                    .transform_point3(transform.apply(signal))
-                    .as_vec3()
-                    .extend(0.0)
-                    .to_array(),
-            )
+impl ColorTables {
+    pub fn of(treatment: &Treatment) -> Arc<Self> {
+        static RECENT: Mutex<Vec<Arc<ColorTables>>> = Mutex::new(Vec::new());
+
+        let change = treatment.color_change();
+        let peaks = match change.tone_range() {
+            Some(range) if treatment.measures_peak() => {
+                let [low, high] = range.map(|level| nits_to_pq(level.0));
+                let gaps = ((high - low) / RUNG_SPACING).ceil();
+                let peak = |rung| Nits(pq_to_nits(low + (high - low) * f64::from(rung) / gaps));
+                (0..=gaps as u32).map(peak).collect()
+            }
+            Some(_) => vec![treatment.peak()],
+            None => vec![Nits::NOMINAL_PEAK],
         };
-        let nodes: Vec<_> = (0..SIDE.pow(3)).into_par_iter().map(node).collect();
+        let depths = [treatment.source.pixel.depth, treatment.target.pixel.depth];
+        let purpose = Purpose { change, depths, peaks };
 
-        let to_signal = rgb_to_samples(source.color, source.pixel.depth).inverse();
-        Self {
-            to_coordinates: (DAffine3::from_scale(DVec3::splat(last)) * to_signal).as_affine3a(),
-            nodes: nodes
-                .try_into()
-                .unwrap_or_else(|_| unreachable!("one node was made for each index")),
-        }
+        let mut recent = RECENT.lock();
+        let known = recent.iter().position(|tables| tables.purpose == purpose);
+        let tables = known.map_or_else(|| Arc::new(Self::new(purpose)), |at| recent.remove(at));
+        recent.insert(0, Arc::clone(&tables));
+        recent.truncate(REMEMBERED);
+        tables
     }
 
+    fn new(purpose: Purpose) -> Self {
+        let (change, whole) = (&purpose.change, [DVec3::ZERO, DVec3::ONE]);
+        let (side, domain) = match change.lattice() {
+            // Cutting each cell of a LUT into equal ones leaves its interpolation exactly as it is.
+            Some((side, domain)) => {
+                (((SIDE - 1).next_multiple_of(side - 1) + 1).min(LARGEST_SIDE), domain)
+            }
+            None => (if change.lut.is_some() { LARGEST_SIDE } else { SIDE }, whole),
+        };
+
+        let to_signal = rgb_to_samples(change.source, purpose.depths[0]).inverse();
+        let to_coordinates = DAffine3::from_scale((side - 1) as f64 / (domain[1] - domain[0]))
+            * DAffine3::from_translation(-domain[0])
+            * to_signal;
+        let rungs = purpose.peaks.iter().map(|_| OnceLock::new()).collect();
+        Self { purpose, to_coordinates: to_coordinates.as_affine3a(), side, domain, rungs }
+    }
+
+    /// How far apart neighbouring nodes are stored, along red, green and blue.
+    pub fn strides(&self) -> [usize; 3] {
+        [1, self.side, self.side * self.side]
+    }
+
+    /// The largest coordinate that still has a node above it.
+    pub fn limit(&self) -> f32 {
+        ((self.side - 1) as f32).next_down()
+    }
+
+    pub fn rung_count(&self) -> usize {
+        self.rungs.len()
+    }
+
+    /// The nodes of a rung. It computes on rayon's threads, and so must not be called from one.
+    pub fn rung(&self, rung: usize) -> &[Node] {
+        self.rungs[rung].get_or_init(|| {
+            let Purpose { change, depths, peaks } = &self.purpose;
+            let (transform, [low, high]) = (change.at_peak(peaks[rung]), self.domain);
+            let to_samples = rgb_to_samples(change.target, depths[1]);
+
+            let node = |index: usize| {
+                let place =
+                    DVec3::from(self.strides().map(|stride| (index / stride % self.side) as f64));
+                let signal = transform.apply(low + (high - low) * place / (self.side - 1) as f64);
+                Node(to_samples.transform_point3(signal).as_vec3().extend(0.0).to_array())
+            };
+            (0..self.side.pow(3)).into_par_iter().map(node).collect()
+        })
+    }
+
+    /// The height on the ladder of a picture with this peak.
+    pub fn height_of(&self, peak: Nits) -> u32 {
+        let (peaks, gaps) = (&self.purpose.peaks, self.rungs.len() - 1);
+        let [low, high, level] = [peaks[0], peaks[gaps], peak].map(|level| nits_to_pq(level.0));
+        (((level - low) / (high - low)).clamp(0.0, 1.0) * f64::from(gaps as u32 * STEPS)).round()
+            as u32
+    }
+}
+
+/// The table for one frame after another, on the host.
+#[derive(Default)]
+pub(crate) struct Mixer {
+    height: Option<u32>,
+    nodes: Vec<Node>,
+}
+
+impl Mixer {
+    pub fn at<'a>(&'a mut self, tables: &'a ColorTables, height: u32) -> Table<'a> {
+        let (rung, share) = ((height / STEPS) as usize, (height % STEPS) as f32 / STEPS as f32);
+        if share == 0.0 {
+            return Table { tables, nodes: tables.rung(rung) };
+        }
+
+        if self.height.replace(height) != Some(height) {
+            let mix = |(Node(low), Node(high)): (&Node, &Node)| {
+                Node(std::array::from_fn(|index| low[index] + (high[index] - low[index]) * share))
+            };
+            self.nodes.clear();
+            self.nodes.extend(tables.rung(rung).iter().zip(tables.rung(rung + 1)).map(mix));
+        }
+        Table { tables, nodes: &self.nodes }
+    }
+}
+
+/// One table.
+#[derive(Clone, Copy)]
+pub(crate) struct Table<'a> {
+    pub tables: &'a ColorTables,
+    pub nodes: &'a [Node],
+}
+
+impl Table<'_> {
     /// The reference look-up: from the cell's lowest corner, step along the axes in the order of
     /// how far the point lies along them.
-    pub fn look_up(&self, samples: Vec3) -> Vec3 {
-        let point =
-            self.to_coordinates.transform_point3(samples).clamp(Vec3::ZERO, Vec3::splat(LIMIT));
+    pub fn look_up(self, samples: Vec3) -> Vec3 {
+        let (point, strides) =
+            (self.tables.to_coordinates.transform_point3(samples), self.tables.strides());
+        let point = point.clamp(Vec3::ZERO, Vec3::splat(self.tables.limit()));
         let node = |index: usize| Vec3::from_slice(&self.nodes[index].0);
 
         let mut axes = [0, 1, 2];
         axes.sort_by(|&a, &b| point[b].fract().total_cmp(&point[a].fract()));
-        let mut index: usize = (0..3).map(|axis| point[axis] as usize * STRIDES[axis]).sum();
+        let mut index: usize = (0..3).map(|axis| point[axis] as usize * strides[axis]).sum();
         let mut result = node(index);
         for axis in axes {
-            result += (node(index + STRIDES[axis]) - node(index)) * point[axis].fract();
-            index += STRIDES[axis];
+            result += (node(index + strides[axis]) - node(index)) * point[axis].fract();
+            index += strides[axis];
         }
         result
     }

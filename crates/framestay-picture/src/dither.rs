@@ -1,37 +1,107 @@
 //! The noise that is added before samples are rounded, so that gradients do not become bands.
 //!
-//! It is the R2 low-discrepancy sequence (Roberts, 2018) over the picture: nearly as fine-grained
-//! as blue noise, and made of integer sums, so every route gets the same values without a table.
+//! It is a tile of blue noise, made by void-and-cluster (Ulichney, 1993), which has nothing in the
+//! low frequencies that the eye sees best. Each frame and each component lays it down at another place.
 
 use framestay_core::time::{Fraction, Timestamp};
+use std::sync::LazyLock;
 
-/// 2^32 over the plastic number, and over its square.
-pub(crate) const STEP_X: u32 = 3_242_174_889;
-pub(crate) const STEP_Y: u32 = 2_447_445_414;
+/// The tile's width and height.
+pub(crate) const SIDE: usize = 64;
+
+/// Just under a step from the lowest value to the highest. The margin keeps a value that is already
+/// whole from moving, despite rounding errors before it.
+const SPAN: f32 = 0.96;
+
+/// The paper's Gaussian has a deviation of 1.5 samples, and is nothing beyond this many.
+const REACH: usize = 7;
+/// Its value one sample from the middle, exp(-1 / 4.5), in 16 bits. Whole numbers make every machine's tile the same.
+const FALL: u64 = 52_477;
+
+/// 2^32 over the plastic number and over its square, which spread points evenly (Roberts, 2018).
+pub(crate) const SPREAD: [u32; 2] = [3_242_174_889, 2_447_445_414];
 /// 2^32 over the golden ratio.
-const STEP_PHASE: u32 = 2_654_435_769;
+const PHASE_STEP: u32 = 2_654_435_769;
+/// The number of places that frames choose from.
+const PHASES: u32 = 64;
 
-/// From a signed 32-bit number to just under half a step either way. The margin keeps a value that
-/// is already whole from moving, despite rounding errors before it.
-pub(crate) const SCALE: f32 = 0.96 / 4_294_967_296.0;
+/// The noise, in steps of the output, row by row.
+pub(crate) static TILE: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    let count = (SIDE * SIDE) as f32;
+    ranks().into_iter().map(|rank| ((rank as f32 + 0.5) / count - 0.5) * SPAN).collect()
+});
 
-/// The number of patterns that frames choose from.
-pub(crate) const PHASES: u32 = 64;
-
-/// The pattern of a frame. It follows from the time alone, never from the frames before it.
+/// The place of a frame. It follows from the time alone, never from the frames before it.
 pub(crate) fn phase(time: Timestamp) -> u32 {
     let microseconds = time.ticks_of(Fraction::MICROSECOND) as u32;
-    microseconds.wrapping_mul(STEP_PHASE) >> (32 - PHASES.ilog2())
+    microseconds.wrapping_mul(PHASE_STEP) >> (32 - PHASES.ilog2())
 }
 
-/// Where the sequence starts for a component (0 to 2) in a phase.
-pub(crate) fn seed(phase: u32, component: u32) -> u32 {
-    (phase * 3 + component).wrapping_mul(STEP_PHASE)
+/// The noise for row `y` of a component (0 to 2). It repeats across.
+pub(crate) fn row(phase: u32, component: usize, y: usize) -> [f32; SIDE] {
+    let seed = phase * 3 + component as u32;
+    let [left, top] = SPREAD.map(|step| (seed.wrapping_mul(step) >> (32 - SIDE.ilog2())) as usize);
+    let mut row = TILE.as_chunks::<SIDE>().0[(y + top) % SIDE];
+    row.rotate_left(left);
+    row
 }
 
-/// The noise at a sample, in steps of the output.
-#[inline(always)]
-pub(crate) fn noise(seed: u32, x: u32, y: u32) -> f32 {
-    seed.wrapping_add(x.wrapping_mul(STEP_X)).wrapping_add(y.wrapping_mul(STEP_Y)) as i32 as f32
-        * SCALE
+/// The order in which the tile's samples are lit, each in the middle of the largest void that is left.
+fn ranks() -> Vec<usize> {
+    let gaussian: Vec<u32> =
+        std::iter::successors(Some(1u64 << 24), |weight| Some((weight * FALL) >> 16))
+            .take(2 * REACH * REACH + 1)
+            .map(|weight| weight as u32)
+            .collect();
+    // A little disorder to start from keeps the first points off a lattice.
+    let scramble = |index: u32| (index * index + index).wrapping_mul(PHASE_STEP) >> 22;
+    let mut crowding: Vec<u32> = (0..(SIDE * SIDE) as u32).map(scramble).collect();
+    let mut ranks = vec![0; SIDE * SIDE];
+
+    for rank in 0..SIDE * SIDE {
+        let least = crowding.iter().copied().min();
+        let void =
+            crowding.iter().position(|&value| Some(value) == least).expect("one is the least");
+        (ranks[void], crowding[void]) = (rank, u32::MAX);
+
+        for (dy, dx) in (0..=2 * REACH).flat_map(|dy| (0..=2 * REACH).map(move |dx| (dy, dx))) {
+            let [y, x] = [void / SIDE + dy, void % SIDE + dx].map(|at| (at + SIDE - REACH) % SIDE);
+            let weight = gaussian[dy.abs_diff(REACH).pow(2) + dx.abs_diff(REACH).pow(2)];
+            crowding[y * SIDE + x] = crowding[y * SIDE + x].saturating_add(weight);
+        }
+    }
+    ranks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The power of one wave in the tile, against the mean of all waves'.
+    fn power(across: i32, down: i32) -> f64 {
+        let (mut real, mut imaginary, mut total) = (0.0, 0.0, 0.0);
+        for (index, value) in (0..).zip(TILE.iter().map(|&value| f64::from(value))) {
+            let turns = f64::from(index % 64 * across + index / 64 * down) / 64.0;
+            let (sine, cosine) = (turns * std::f64::consts::TAU).sin_cos();
+            (real, imaginary, total) =
+                (real + value * cosine, imaginary + value * sine, total + value * value);
+        }
+        (real * real + imaginary * imaginary) / total
+    }
+
+    #[test]
+    fn the_noise_is_blue_and_has_no_pattern() {
+        for (across, down) in (0..=32).flat_map(|across| (-31..=32).map(move |down| (across, down)))
+        {
+            let most = if across * across + down * down <= 64 { 0.02 } else { 20.0 };
+            assert!(power(across, down) < most, "{across}, {down}: {}", power(across, down));
+        }
+    }
+
+    #[test]
+    fn every_level_comes_once() {
+        let mut ranks = ranks();
+        ranks.sort_unstable();
+        assert!(ranks.into_iter().eq(0..SIDE * SIDE));
+    }
 }

@@ -3,13 +3,19 @@
 mod harness;
 
 use fastrand::Rng;
-use framestay_core::color::{ChromaLocation, Color, Matrix, Nits, Range, Transfer};
+use framestay_core::color::{
+    ChromaLocation, Color, Lut, Matrix, Nits, Primaries, Range, ToneCurve,
+};
+use framestay_core::crop::Area;
+use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule, Shot};
+use framestay_core::look::Scaler;
 use framestay_core::orientation::Orientation;
 use framestay_core::pixel::{Chroma, Packing, PictureFormat, PixelFormat};
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
-use framestay_picture::Treatment;
-use harness::{Picture, Route};
+use framestay_core::treatment::Treatment;
+use framestay_picture::cpu;
+use harness::{Picture, Route, detelecine, sequence, whole};
 
 fn pick<T: Copy>(rng: &mut Rng, values: &[T]) -> T {
     values[rng.usize(..values.len())]
@@ -42,48 +48,153 @@ fn any_picture(rng: &mut Rng, format: PictureFormat) -> Picture {
     })
 }
 
-fn check_agreement(seeds: std::ops::Range<u64>, sources: &[Color], target: Color) {
-    for seed in seeds {
-        let rng = &mut Rng::with_seed(seed);
-        let color = pick(rng, sources);
-        let treatment = Treatment {
-            source: any_format(rng, color),
-            target: any_format(rng, target),
-            orientation: Orientation {
-                flip_x: rng.bool(),
-                flip_y: rng.bool(),
-                transpose: rng.bool(),
-            },
-            peak: Nits(pick(rng, &[400.0, 1000.0, 10_000.0])),
-        };
-        let source = any_picture(rng, treatment.source);
-        let time = Timestamp::new(rng.i64(..1 << 40), Fraction::MICROSECOND);
-        let expected = Route::Reference.run(treatment, &source, time).samples();
+/// Any geometry and scaler between these colours.
+fn any_treatment(rng: &mut Rng, source: Color, target: Color) -> Treatment {
+    let mut treatment = Treatment::plain(any_format(rng, source), any_format(rng, target));
+    treatment.orientation =
+        Orientation { flip_x: rng.bool(), flip_y: rng.bool(), transpose: rng.bool() };
+    (treatment.look.upscaler, treatment.look.downscaler) =
+        (pick(rng, Scaler::ALL), pick(rng, Scaler::ALL));
+    (treatment.look.anti_ringing, treatment.look.measure_peak) = (rng.bool(), false);
 
-        for route in Route::fast() {
-            let actual = route.run(treatment, &source, time).samples();
-            let errors = || actual.iter().zip(&expected).map(|(a, b)| a.abs_diff(*b));
-            // Floats summed in another order can round the other way, but only by one and rarely.
-            let (worst, wrong) =
-                (errors().max().unwrap(), errors().filter(|&error| error > 0).count());
-            assert!(
-                worst <= 1 && wrong <= 2 + expected.len() / 100,
-                "seed {seed}, {route:?}: {wrong} off, by up to {worst}"
-            );
-        }
+    let size = treatment.source.size;
+    let margins =
+        [size.width, size.height, size.width, size.height].map(|side| rng.u32(..=side / 3));
+    treatment.crop = Area::inside(size, margins).filter(|_| rng.bool()).unwrap_or(treatment.crop);
+    treatment
+}
+
+fn any_time(rng: &mut Rng) -> Timestamp {
+    Timestamp::new(rng.i64(..1 << 40), Fraction::MICROSECOND)
+}
+
+fn check_agreement(seed: u64, treatment: &Treatment, shots: &[Shot<&Picture>]) {
+    let samples = |route: Route, treatment: &Treatment| -> Vec<_> {
+        route.play(treatment, shots, 0).iter().flat_map(Picture::samples).collect()
+    };
+    let mut cheaper = treatment.clone();
+    cheaper.look.upscaler = cpu::scaler_for(cheaper.look.upscaler);
+    cheaper.look.downscaler = cpu::scaler_for(cheaper.look.downscaler);
+    let [on_gpu, on_cpu] =
+        [treatment, &cheaper].map(|treatment| samples(Route::Reference, treatment));
+
+    for route in Route::fast() {
+        let (actual, expected) =
+            (samples(route, treatment), if let Route::Gpu = route { &on_gpu } else { &on_cpu });
+        let errors = || actual.iter().zip(expected).map(|(a, b)| a.abs_diff(*b));
+        // Floats summed in another order can round the other way, but only by one and rarely.
+        let (worst, wrong) = (errors().max().unwrap(), errors().filter(|&error| error > 0).count());
+        assert!(
+            worst <= 1 && wrong <= 2 + expected.len() / 100,
+            "seed {seed}, {route:?}: {wrong} off, by up to {worst}"
+        );
+    }
+}
+
+fn check_one_picture(seed: u64, rng: &mut Rng, treatment: &Treatment) {
+    check_agreement(seed, treatment, &[whole(&any_picture(rng, treatment.source), any_time(rng))]);
+}
+
+#[test]
+fn cropping_scaling_turning_and_levels_agree() {
+    for seed in 0..200 {
+        let rng = &mut Rng::with_seed(seed);
+        let treatment = any_treatment(rng, Color::BT709, Color::BT709);
+        check_one_picture(seed, rng, &treatment);
     }
 }
 
 #[test]
-fn scaling_turning_and_levels_agree() {
-    check_agreement(0..200, &[Color::BT709], Color::BT709);
+fn tone_mapping_and_other_changes_of_colour_agree() {
+    let bt601 = Color { matrix: Matrix::Smpte170M, primaries: Primaries::Bt470Bg, ..Color::BT709 };
+    for seed in 1000..1040 {
+        let rng = &mut Rng::with_seed(seed);
+        let source = pick(rng, &[Color::HDR10, Color::HLG, bt601]);
+        let target = pick(rng, &[Color::BT709, Color::BT709, Color::RGB, Color::HDR10, Color::HLG]);
+        let mut treatment = any_treatment(rng, source, target);
+        treatment.stated_peak = Nits(pick(rng, &[400.0, 1000.0, 10_000.0]));
+        treatment.look.tone_curve = pick(rng, ToneCurve::ALL);
+        check_one_picture(seed, rng, &treatment);
+    }
 }
 
 #[test]
-fn tone_mapping_and_other_changes_of_colour_agree() {
-    let hlg = Color { transfer: Transfer::Hlg, ..Color::HDR10 };
-    let bt601 = Color { matrix: Matrix::Smpte170M, ..Color::BT709 };
-    check_agreement(1000..1040, &[Color::HDR10, hlg, bt601], Color::BT709);
+fn users_tables_agree() {
+    for seed in 2000..2008 {
+        let rng = &mut Rng::with_seed(seed);
+        let side = rng.usize(2..12);
+        let rows: String = (0..side.pow(3))
+            .map(|_| format!("{} {} {}\n", rng.f32(), rng.f32(), rng.f32()))
+            .collect();
+        let file = format!("LUT_3D_SIZE {side}\nDOMAIN_MIN -0.1 0 0.1\n{rows}");
+        let mut treatment = any_treatment(rng, Color::BT709, Color::BT709);
+        treatment.lut = Some(Lut::from_cube(file.as_bytes()).unwrap());
+        check_one_picture(seed, rng, &treatment);
+    }
+}
+
+#[test]
+fn measured_peaks_agree_through_scenes_and_gaps() {
+    for seed in 3000..3006 {
+        let rng = &mut Rng::with_seed(seed);
+        let source = pick(rng, &[Color::HDR10, Color::HLG]);
+        let mut treatment = any_treatment(rng, source, Color::BT709);
+        (treatment.look.measure_peak, treatment.frame_rate) = (true, pick(rng, &[3.0, 5.0, 500.0]));
+
+        let (top, mut level, mut time) = (treatment.source.pixel.max_value(), 0, 0);
+        let mut next = |index| {
+            level = if index % 7 == 0 { rng.u32(..top / 2) } else { level };
+            time += if rng.u8(..8) == 0 { 1500 } else { 250 };
+            let highlight = rng.u32(top / 2..=top);
+            let picture = Picture::new(treatment.source, |component, _, _| match component {
+                0 if rng.u8(..20) == 0 => highlight,
+                0 => level + rng.u32(..top / 8),
+                _ => top / 2 + rng.u32(..top / 50),
+            });
+            (picture, Timestamp::new(time, Fraction::new(1, 1000).unwrap()))
+        };
+        let frames: Vec<_> = (0..16).map(&mut next).collect();
+        let shots: Vec<_> = frames.iter().map(|(picture, time)| whole(picture, *time)).collect();
+        check_agreement(seed, &treatment, &shots);
+    }
+}
+
+#[test]
+fn debanding_agrees() {
+    for seed in 4000..4040 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut treatment = any_treatment(rng, Color::BT709, Color::BT709);
+        treatment.look.deband = true;
+
+        // Bands from black or up to white, with specks that end a spiral.
+        let (top, width, from_white) =
+            (treatment.source.pixel.max_value(), rng.usize(3..60), rng.bool());
+        let picture = Picture::new(treatment.source, |component, x, y| {
+            let level =
+                ((x + component * y) / width) as u32 + if rng.u8(..50) == 0 { 20 } else { 0 };
+            if from_white { top - level } else { level }
+        });
+        check_agreement(seed, &treatment, &[whole(&picture, any_time(rng))]);
+    }
+}
+
+#[test]
+fn deinterlacing_and_field_matching_agree() {
+    for seed in 5000..5060 {
+        let rng = &mut Rng::with_seed(seed);
+        let format = any_format(rng, Color::BT709);
+        // Faint noise leaves fields that fit each other, and the rest leaves none.
+        let faint = rng.bool().then(|| 12 << (format.pixel.depth - 8));
+        let mut frame = |_| match faint {
+            Some(range) => Picture::new(format, |_, _, _| rng.u32(..range)),
+            None => any_picture(rng, format),
+        };
+        let frames: Vec<_> = (0..[1, 2, 3, 6, 11][seed as usize % 5]).map(&mut frame).collect();
+
+        let rule = pick(rng, &[FieldRule::Deinterlace(Deinterlace::Field), detelecine()]);
+        let shots = sequence(rule, pick(rng, FieldOrder::ALL), &frames);
+        check_agreement(seed, &Treatment::plain(format, format), &shots);
+    }
 }
 
 #[test]
@@ -97,7 +208,7 @@ fn a_change_of_packing_alone_keeps_every_sample() {
 
         for route in Route::all() {
             let result = route.run(
-                harness::upright(source, PictureFormat { pixel, ..source }),
+                &Treatment::plain(source, PictureFormat { pixel, ..source }),
                 &picture,
                 Timestamp::ZERO,
             );

@@ -2,23 +2,27 @@
 
 mod harness;
 
-use framestay_core::color::{
-    ChromaLocation, Color, Matrix, Nits, Range, Transfer, Transform, rgb_to_samples,
-};
+use framestay_core::color::{ChromaLocation, Color, Matrix, Nits, Range, rgb_to_samples};
 use framestay_core::orientation::Orientation;
 use framestay_core::pixel::Chroma::{Yuv420, Yuv444};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::time::{Fraction, Timestamp};
-use framestay_picture::{Recipe, Treatment, gpu};
+use framestay_core::treatment::Treatment;
+use framestay_picture::gpu;
 use glam::DVec3;
-use harness::{GPU, Picture, Route, format, upright};
+use harness::{GPU, Picture, Route, format};
 
-const HLG: Color = Color { transfer: Transfer::Hlg, ..Color::HDR10 };
+/// With the peak at 1,000 nits.
+fn upright(source: PictureFormat, target: PictureFormat) -> Treatment {
+    let mut treatment = Treatment::plain(source, target);
+    treatment.look.measure_peak = false;
+    treatment
+}
 
 fn on_every_route(source: &Picture, target: PictureFormat, check: impl Fn(Picture)) {
     for route in Route::all() {
         println!("{route:?}");
-        check(route.run(upright(source.format, target), source, Timestamp::ZERO));
+        check(route.run(&upright(source.format, target), source, Timestamp::ZERO));
     }
 }
 
@@ -87,7 +91,7 @@ fn a_quarter_turn_clockwise_puts_the_top_left_corner_top_right() {
         Treatment { orientation, ..upright(source.format, format(2, 3, Yuv444, 8, Color::BT709)) };
     for route in Route::all() {
         assert_eq!(
-            route.run(treatment, &source, Timestamp::ZERO).samples(),
+            route.run(&treatment, &source, Timestamp::ZERO).samples(),
             [4, 1, 5, 2, 6, 3].repeat(3),
             "{route:?}"
         );
@@ -100,7 +104,7 @@ fn dither_keeps_levels_between_the_steps_and_moves_with_time() {
     let treatment = upright(source.format, format(64, 64, Yuv444, 8, Color::BT709));
     for route in Route::all() {
         let at = |seconds| {
-            route.run(treatment, &source, Timestamp::new(seconds, Fraction::ONE)).samples()
+            route.run(&treatment, &source, Timestamp::new(seconds, Fraction::ONE)).samples()
         };
         let mean = f64::from(at(0).iter().sum::<u32>()) / at(0).len() as f64;
         assert!((mean - 100.25).abs() < 0.02, "{route:?}: {mean}");
@@ -111,7 +115,7 @@ fn dither_keeps_levels_between_the_steps_and_moves_with_time() {
 
 #[test]
 fn hdr_greys_stay_grey_and_rise_from_black_to_white() {
-    for color in [Color::HDR10, HLG] {
+    for color in [Color::HDR10, Color::HLG] {
         let source = Picture::new(format(1024, 1, Yuv444, 10, color), |component, x, _| {
             if component == 0 { x as u32 } else { 512 }
         });
@@ -130,7 +134,7 @@ fn hdr_greys_stay_grey_and_rise_from_black_to_white() {
 
 #[test]
 fn the_table_follows_the_exact_tone_mapping() {
-    for color in [Color::HDR10, HLG] {
+    for color in [Color::HDR10, Color::HLG] {
         // Colours as cameras give them: any brightness, and channels within a tenth of the signal's range.
         let rng = &mut fastrand::Rng::with_seed(1);
         let to_samples = rgb_to_samples(color, 12);
@@ -145,13 +149,10 @@ fn the_table_follows_the_exact_tone_mapping() {
         let source = Picture::new(format(4000, 1, Yuv444, 12, color), |component, x, _| {
             pixels[x][component] as u32
         });
-        let result = Route::Reference.run(
-            upright(source.format, format(4000, 1, Yuv444, 12, Color::BT709)),
-            &source,
-            Timestamp::ZERO,
-        );
+        let treatment = upright(source.format, format(4000, 1, Yuv444, 12, Color::BT709));
+        let result = Route::Reference.run(&treatment, &source, Timestamp::ZERO);
 
-        let transform = Transform::new(color, Color::BT709, Nits::NOMINAL_PEAK);
+        let transform = treatment.color_change().at_peak(Nits::NOMINAL_PEAK);
         let squared_error = |(x, pixel): (usize, &DVec3)| {
             let exact = transform.apply(to_samples.inverse().transform_point3(*pixel));
             let actual =
@@ -167,6 +168,6 @@ fn the_table_follows_the_exact_tone_mapping() {
 #[test]
 fn a_picture_too_large_for_the_adapter_is_refused_by_name() {
     let huge = format(16_384, 16_384, Yuv444, 10, Color::BT709);
-    let error = gpu::Processor::new(&GPU.kernels, &Recipe::new(upright(huge, huge))).err().unwrap();
+    let error = gpu::Processor::new(&GPU.kernels, &upright(huge, huge)).err().unwrap();
     assert_eq!(error.to_string(), "a frame takes 1536 MiB, and the adapter binds at most 128");
 }

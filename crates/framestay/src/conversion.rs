@@ -1,9 +1,9 @@
 //! The job of converting one file.
 
 use crate::destination::{self, Destination};
-use crate::pipeline::{self, Observer};
+use crate::pipeline::{self, Observer, Outlet};
 use crate::setup::Setup;
-use crate::{CancelToken, Error, Plan, Progress, Report, Result, Segments, Settings};
+use crate::{CancelToken, Error, ErrorKind, Plan, Progress, Report, Result, Segments, Settings};
 use framestay_core::plan::{Request, Sink, check_settings};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -26,11 +26,7 @@ impl<'a> Conversion<'a> {
 
     /// A job that decodes and processes every frame as for an MP4 file, and encodes none. It is for measuring.
     pub fn discarding(input: impl Into<PathBuf>, settings: Settings) -> Self {
-        let observer = Observer {
-            cancel: CancelToken::new(),
-            progress: Box::new(|_| ()),
-            warning: Box::new(|_| ()),
-        };
+        let observer = Observer::default();
         Self { input: input.into(), output: None, settings, overwrite: false, observer }
     }
 
@@ -76,8 +72,14 @@ impl<'a> Conversion<'a> {
         plan.warnings.iter().for_each(|warning| (self.observer.warning)(warning));
 
         let file = destination.as_ref().map(Destination::partial_path).zip(self.output.as_deref());
-        let outcome = pipeline::run(parts, file, &mut self.observer)?;
+        let outlet = file.map_or(Outlet::Discard, |(path, name)| Outlet::File { path, name });
+        let outcome = pipeline::run(parts, outlet, &mut self.observer)?;
         self.observer.cancel.check()?;
+        if outcome.frames == 0 {
+            let message =
+                format!("{} has no frame in the range that was asked for", self.input.display());
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
         destination.map(Destination::commit).transpose()?;
 
         let seconds = started.elapsed().as_secs_f64();
@@ -89,6 +91,7 @@ impl<'a> Conversion<'a> {
             input: plan.input,
             output: plan.output,
             route: plan.route,
+            picture: plan.picture,
             pixel_bytes: outcome.pixel_bytes,
             fallbacks: [plan.fallbacks, outcome.fallbacks].concat(),
             warnings: [plan.warnings, outcome.warnings].concat(),

@@ -26,8 +26,8 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Checks that `output` may be written, and creates its temporary file.
-    pub fn create(input: &Path, output: &Path, overwrite: bool) -> Result<Self> {
+    /// Fails if `output` may not be written.
+    pub fn check(input: &Path, output: &Path, overwrite: bool) -> Result<()> {
         let existing = fs::metadata(output).ok();
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return Err(Error::output(output, "it exists and is not an ordinary file"));
@@ -44,6 +44,12 @@ impl Destination {
             );
             return Err(Error::new(ErrorKind::OutputExists, message));
         }
+        Ok(())
+    }
+
+    /// Checks that `output` may be written, and creates its temporary file.
+    pub fn create(input: &Path, output: &Path, overwrite: bool) -> Result<Self> {
+        Self::check(input, output, overwrite)?;
 
         // Through a link, it is the file behind it that is replaced.
         let path = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());

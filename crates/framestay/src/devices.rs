@@ -1,9 +1,9 @@
 //! Describing the machine: what it can do, and why not the rest.
 
-use crate::setup::{OpenEncoder, Timing};
+use crate::input::Timing;
+use crate::setup::OpenEncoder;
 use framestay_core::codec::{Codec, Container};
-use framestay_core::color::{Color, HdrMetadata};
-use framestay_core::orientation::Orientation;
+use framestay_core::color::Color;
 use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::plan::{
     self, DECODERS, DecoderRow, ENCODERS, EncoderRow, Machine, Request, Sink, Source,
@@ -192,19 +192,9 @@ fn try_encoder(
     cards: &[Card],
     mut machine: Machine,
 ) -> Result<(), String> {
-    let source = Source {
-        codec: "rawvideo".into(),
-        format: PictureFormat {
-            size: TRIAL_SIZE,
-            pixel: PixelFormat::planar(Chroma::Yuv420, 8),
-            color: Color::BT709,
-        },
-        converted_from: None,
-        hdr: HdrMetadata::default(),
-        orientation: Orientation::UPRIGHT,
-        pixel_aspect: Fraction::ONE,
-        frames: None,
-    };
+    let pixel = PixelFormat::planar(Chroma::Yuv420, 8);
+    let source =
+        Source::plain("rawvideo", PictureFormat { size: TRIAL_SIZE, pixel, color: Color::BT709 });
     let mut settings = Settings::default();
     (settings.encoder, settings.codec, settings.filters) =
         (Some(encoder), Some(codec), FilterChoice::Cpu);
@@ -217,7 +207,8 @@ fn try_encoder(
                 .first()
                 .map_or_else(|| error.to_string(), |failure| failure.reason.clone())
         })?;
-        match OpenEncoder::open(&route.route, cards, Timing::new(Fraction::MICROSECOND, None)) {
+        match OpenEncoder::open(&route.route, cards, Timing::new(Fraction::MICROSECOND, None), None)
+        {
             Ok(_) => return Ok(()),
             Err(failure) => machine.failures.push(failure),
         }

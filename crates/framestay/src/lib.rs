@@ -12,9 +12,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Conversion::plan`] gives the route without converting, [`probe()`] describes a file, and
-//! [`devices()`] the machine. All that they return can be serialised with serde, to the same JSON
-//! that the `framestay` program writes.
+//! [`Conversion::plan`] gives the route without converting, [`Stills`] takes pictures, [`probe()`]
+//! describes a file, and [`devices()`] the machine. All that they return can be serialised with
+//! serde, to the same JSON that the `framestay` program writes.
 
 mod cancel;
 mod conversion;
@@ -27,6 +27,7 @@ mod plan;
 mod probe;
 mod report;
 mod setup;
+mod stills;
 
 pub use cancel::CancelToken;
 pub use conversion::Conversion;
@@ -35,13 +36,19 @@ pub use error::{Error, ErrorKind, Result};
 pub use plan::{Candidate, Plan, ScoreTerm};
 pub use probe::{Hdr, Probe, Track, Video, probe};
 pub use report::{Fallback, Filters, Progress, Report, Route, Segments, Stage, VideoFormat};
+pub use stills::{Moments, StillFormat, Stills, StillsReport};
 
 pub use framestay_av::quiet_libraries;
 pub use framestay_core::ParseError;
 pub use framestay_core::codec::Codec;
+pub use framestay_core::color::{Lut, LutError, LutOutput, ToneCurve};
+pub use framestay_core::crop::{Area, Crop};
+pub use framestay_core::fields::{Deinterlace, FieldOrder};
+pub use framestay_core::look::{Look, Scaler};
 pub use framestay_core::pixel::Chroma;
 pub use framestay_core::settings::{
-    Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, Rate, Settings,
+    Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, OutputPrimaries,
+    Rate, Rotation, Settings,
 };
 pub use framestay_core::size::{Size, SizeLimit};
 pub use framestay_core::time::parse_time;

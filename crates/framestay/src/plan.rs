@@ -17,6 +17,8 @@ pub struct Plan {
     /// The way that the frames would take.
     #[serde(flatten)]
     pub route: Route,
+    /// What would be done to the pictures, in order, as in `deinterlace` or `scale lanczos`.
+    pub picture: Vec<String>,
     /// Stage by stage, from the chosen candidate to the worst.
     pub candidates: Vec<Candidate>,
     /// Each step down.
@@ -60,6 +62,7 @@ impl Plan {
         plan: &core::Plan,
         source: &core::Source,
         machine: &core::Machine,
+        picture: Vec<String>,
         warnings: Vec<String>,
     ) -> Self {
         let describe = |(rank, candidate): (usize, &core::Candidate)| {
@@ -89,6 +92,7 @@ impl Plan {
             input: VideoFormat::new(&source.codec, source.format),
             output: VideoFormat::new(target.codec.name(), target.format),
             route: Route::new(&plan.route, machine),
+            picture,
             candidates: plan
                 .ranking
                 .iter()

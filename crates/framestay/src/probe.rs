@@ -1,11 +1,12 @@
 //! Describing a file.
 
-use crate::input::{Reader, VideoInput};
-use crate::{CancelToken, Result, Size, VideoFormat};
+use crate::input::{Cut, Reader, VideoInput, pulldown};
+use crate::{CancelToken, FieldOrder, Result, Size, VideoFormat};
 use framestay_av::{Stream, StreamKind};
 use framestay_core::color::HdrMetadata;
 use serde::Serialize;
 use std::path::Path;
+use std::time::Duration;
 
 /// What a file holds.
 #[derive(Clone, Debug, Serialize)]
@@ -48,6 +49,10 @@ pub struct Video {
     pub pixel_aspect: f64,
     /// Whether it is flagged as interlaced.
     pub interlaced: bool,
+    /// Which field comes first, if it is.
+    pub field_order: Option<FieldOrder>,
+    /// Whether it looks like film with 3:2 pulldown burnt in.
+    pub telecined: bool,
     /// Its HDR metadata.
     pub hdr_metadata: Hdr,
 }
@@ -89,22 +94,26 @@ pub struct Track {
 }
 
 /// Describes a file. It decodes the first frame, since the bitstream knows the colour better than
-/// the container does, and starts no GPU.
+/// the container does, and a few dozen more of video that could be telecined. It starts no GPU.
 pub fn probe(path: impl AsRef<Path>) -> Result<Probe> {
     let mut reader = Reader::open(path.as_ref())?;
-    let video = VideoInput::inspect(&mut reader, &CancelToken::new())?;
+    let cancel = CancelToken::new();
+    let video = VideoInput::inspect(&mut reader, &cancel)?.map(|video| {
+        let whole = Cut::new(video.origin(&reader), Duration::ZERO, None);
+        Ok(describe_video(&video, pulldown::is_telecined(&reader, &video, whole, &cancel)?))
+    });
 
     Ok(Probe {
         version: crate::FORMAT_VERSION,
         container: reader.container().container(),
         seconds: reader.container().duration().map(|duration| duration.to_duration().as_secs_f64()),
-        video: video.map(|video| describe_video(&video)),
+        video: video.transpose()?,
         tracks: reader.streams().iter().map(|stream| describe_track(stream)).collect(),
         chapters: reader.container().chapters(),
     })
 }
 
-fn describe_video(video: &VideoInput) -> Video {
+fn describe_video(video: &VideoInput, telecined: bool) -> Video {
     let (stream, source) = (&video.stream, &video.source);
     let HdrMetadata { mastering, light } = source.hdr;
     Video {
@@ -116,7 +125,9 @@ fn describe_video(video: &VideoInput) -> Video {
         rotation: source.orientation.degrees(),
         mirrored: source.orientation.is_mirrored(),
         pixel_aspect: source.pixel_aspect.value(),
-        interlaced: video.interlaced,
+        interlaced: source.fields.is_some(),
+        field_order: source.fields,
+        telecined,
         hdr_metadata: Hdr {
             mastering_min: mastering.map(|display| display.min.0),
             mastering_max: mastering.map(|display| display.max.0),

@@ -43,6 +43,8 @@ pub struct Report {
     /// The way that the frames took.
     #[serde(flatten)]
     pub route: Route,
+    /// What was done to the pictures, in order, as in `deinterlace` or `scale lanczos`.
+    pub picture: Vec<String>,
     /// Pixel bytes that crossed between system memory and a GPU.
     pub pixel_bytes: PixelBytes,
     /// Each step down, in order.
@@ -158,7 +160,7 @@ impl fmt::Display for Route {
         }
         match self.encoder {
             Some(encoder) => write!(formatter, " -> {encoder} encoder"),
-            None => write!(formatter, " -> discarded"),
+            None => Ok(()),
         }
     }
 }

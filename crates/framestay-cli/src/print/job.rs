@@ -1,19 +1,25 @@
 //! A job's plan and its report.
 
 use super::Table;
-use framestay::{Candidate, Fallback, Plan, Report, Route, VideoFormat};
+use framestay::{Candidate, Fallback, Plan, Report, Route, StillsReport, VideoFormat};
 use indicatif::DecimalBytes;
 use std::path::Path;
 
-fn route(input: &VideoFormat, output: &VideoFormat, route: &Route) -> Table {
+fn formats(input: &VideoFormat, output: &VideoFormat) -> Table {
     let mut table = Table::default();
     table.row([&"from", input]);
     table.row([&"to", output]);
+    table
+}
+
+fn add_route(table: &mut Table, route: &Route, picture: &[String]) {
+    if !picture.is_empty() {
+        table.row([&"picture", &picture.join(", ")]);
+    }
     table.row([&"route", route]);
     if !route.gpus.is_empty() {
         table.row([&"on", &route.gpus.join(", ")]);
     }
-    table
 }
 
 fn add_fallbacks(table: &mut Table, fallbacks: &[Fallback]) {
@@ -28,7 +34,8 @@ pub fn report(report: &Report, output: Option<&Path>) -> String {
     let (to_host, to_gpu) =
         (DecimalBytes(report.pixel_bytes.to_host), DecimalBytes(report.pixel_bytes.to_gpu));
 
-    let mut table = route(&report.input, &report.output, &report.route);
+    let mut table = formats(&report.input, &report.output);
+    add_route(&mut table, &report.route, &report.picture);
     table.row([&"pixels", &format_args!("{to_host} to the host, {to_gpu} to the GPU")]);
     table.row([&"bottleneck", &report.bottleneck]);
     add_fallbacks(&mut table, &report.fallbacks);
@@ -41,8 +48,23 @@ pub fn report(report: &Report, output: Option<&Path>) -> String {
     )
 }
 
+pub fn stills(report: &StillsReport) -> String {
+    let mut table = Table::default();
+    add_route(&mut table, &report.route, &report.picture);
+    add_fallbacks(&mut table, &report.fallbacks);
+
+    let files = match &report.files[..] {
+        [first, .., last] => {
+            format!("{} stills, {} to {}", report.files.len(), first.display(), last.display())
+        }
+        files => files.iter().map(|file| file.display().to_string()).collect(),
+    };
+    format!("{files}\n{}", table.text("  "))
+}
+
 pub fn plan(plan: &Plan) -> String {
-    let mut summary = route(&plan.input, &plan.output, &plan.route);
+    let mut summary = formats(&plan.input, &plan.output);
+    add_route(&mut summary, &plan.route, &plan.picture);
     add_fallbacks(&mut summary, &plan.fallbacks);
     plan.warnings.iter().for_each(|warning| summary.row([&"warning", warning]));
 

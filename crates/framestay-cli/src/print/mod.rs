@@ -5,7 +5,7 @@ mod job;
 mod probe;
 
 pub use devices::devices;
-pub use job::{plan, report};
+pub use job::{plan, report, stills};
 pub use probe::probe;
 
 use std::io::Write;

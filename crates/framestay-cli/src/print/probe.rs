@@ -35,7 +35,8 @@ fn video_track(video: &Video) -> Vec<String> {
     let motion = list([
         video.fps.map(|fps| format!("{} fps", (fps * 1000.0).round() / 1000.0)),
         video.frames.map(|frames| format!("{frames} frames")),
-        video.interlaced.then(|| "interlaced".into()),
+        video.field_order.map(|first| format!("interlaced with the {first} field first")),
+        video.telecined.then(|| "looks telecined (see --detelecine)".into()),
         video.mirrored.then(|| "mirrored".into()),
         (video.rotation != 0).then(|| format!("turned {} degrees clockwise", video.rotation)),
         (video.pixel_aspect != 1.0).then(|| format!("pixel aspect {:.4}", video.pixel_aspect)),

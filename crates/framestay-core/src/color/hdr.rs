@@ -1,6 +1,6 @@
 //! Brightness, and the static metadata that travels with HDR video.
 
-use super::Transfer;
+use super::{Color, Expansion, Primaries, Transfer, primaries};
 
 /// A luminance in candelas per square metre.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -30,6 +30,14 @@ pub struct MasteringDisplay {
     pub max: Nits,
 }
 
+impl MasteringDisplay {
+    /// The nominal 1,000-nit display, for video that was graded on none.
+    fn nominal(gamut: Primaries) -> Self {
+        let (min, max) = (Nits(0.0001), Nits::NOMINAL_PEAK);
+        Self { primaries: gamut.chromaticities(), white: primaries::WHITE, min, max }
+    }
+}
+
 /// How bright the video gets (CTA-861.3). Zero means unknown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct LightLevels {
@@ -52,6 +60,26 @@ impl HdrMetadata {
     /// This metadata, with gaps filled from `other`.
     pub fn or(self, other: Self) -> Self {
         Self { mastering: self.mastering.or(other.mastering), light: self.light.or(other.light) }
+    }
+
+    /// What holds for video of `source` with this metadata once it has become `target`.
+    ///
+    /// Headers are written before the first frame, so a MaxCLL that is made here is the most that the
+    /// conversion can give, and MaxFALL is unknown.
+    pub fn converted(self, source: Color, target: Transfer) -> Self {
+        let made = |max_content: Nits| Self {
+            mastering: Some(MasteringDisplay::nominal(source.primaries)),
+            light: Some(LightLevels {
+                max_content: Nits(max_content.0.ceil()),
+                max_average: Nits(0.0),
+            }),
+        };
+        match (source.transfer, target) {
+            (from, to) if from == to && to.is_hdr() => self,
+            (Transfer::Hlg, Transfer::Pq) => made(Nits::NOMINAL_PEAK),
+            (_, Transfer::Pq) => made(Expansion::peak()),
+            _ => Self::default(),
+        }
     }
 
     /// The brightest level that tone mapping must make room for.

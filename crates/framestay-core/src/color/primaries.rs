@@ -4,11 +4,11 @@ use super::Primaries;
 use glam::{DMat3, DVec3};
 
 /// CIE D65. It serves for every set, so that white stays white between them.
-const WHITE: [f64; 2] = [0.3127, 0.3290];
+pub(super) const WHITE: [f64; 2] = [0.3127, 0.3290];
 
 impl Primaries {
     /// The CIE 1931 x and y of red, green and blue (ITU-T H.273, table 2).
-    const fn chromaticities(self) -> [[f64; 2]; 3] {
+    pub(super) const fn chromaticities(self) -> [[f64; 2]; 3] {
         match self {
             Self::Bt709 => [[0.640, 0.330], [0.300, 0.600], [0.150, 0.060]],
             Self::Bt470M => [[0.67, 0.33], [0.21, 0.71], [0.14, 0.08]],
@@ -21,7 +21,7 @@ impl Primaries {
         }
     }
 
-    fn to_xyz(self) -> DMat3 {
+    pub(super) fn to_xyz(self) -> DMat3 {
         let xyz = |[x, y]: [f64; 2]| DVec3::new(x / y, 1.0, (1.0 - x - y) / y);
         let [red, green, blue] = self.chromaticities().map(xyz);
         let unscaled = DMat3::from_cols(red, green, blue);
@@ -31,6 +31,11 @@ impl Primaries {
     /// The matrix from linear RGB in these primaries to linear RGB in `other`.
     pub fn to(self, other: Self) -> DMat3 {
         other.to_xyz().inverse() * self.to_xyz()
+    }
+
+    /// Whether every colour of `other` can be mixed from these.
+    pub fn holds(self, other: Self) -> bool {
+        other.to(self).to_cols_array().iter().all(|&share| share > -1e-9)
     }
 
     /// The share of red, green and blue in luminance.

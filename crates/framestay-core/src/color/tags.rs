@@ -98,6 +98,8 @@ impl Transfer {
 code_points! {
     /// How luma and chroma are made from R'G'B' (H.273, table 4).
     pub enum Matrix {
+        /// None: the three planes are green, blue and red. Only output has this.
+        Rgb = (0, "rgb"),
         /// HD video.
         Bt709 = (1, "bt709"),
         /// NTSC of 1953.
@@ -189,6 +191,12 @@ impl Color {
         matrix: Matrix::Bt2020,
         ..Self::BT709
     };
+
+    /// HLG as it is broadcast.
+    pub const HLG: Self = Self { transfer: Transfer::Hlg, ..Self::HDR10 };
+
+    /// The R'G'B' of picture files.
+    pub const RGB: Self = Self { matrix: Matrix::Rgb, range: Range::Full, ..Self::BT709 };
 }
 
 /// What a file says about its colour. Each field is `None` where it says nothing.
@@ -200,6 +208,18 @@ pub struct ColorTags {
     pub matrix: Option<Matrix>,
     pub range: Option<Range>,
     pub chroma_location: Option<ChromaLocation>,
+}
+
+impl From<Color> for ColorTags {
+    fn from(color: Color) -> Self {
+        Self {
+            primaries: Some(color.primaries),
+            transfer: Some(color.transfer),
+            matrix: Some(color.matrix),
+            range: Some(color.range),
+            chroma_location: Some(color.chroma_location),
+        }
+    }
 }
 
 impl ColorTags {

@@ -1,153 +1,171 @@
-//! Fitting HDR's brightness and colours into what an SDR display shows.
+//! Tone curves, which fit HDR's brightness into what a dimmer display shows.
 
 use super::Nits;
 use super::transfer::{nits_to_pq, pq_to_nits};
-use glam::{DMat3, DVec3};
+use glam::DVec3;
 
-/// Rows of the matrices from BT.2020 to LMS, and from L'M'S' to ICtCp (ITU-R BT.2100, table 7).
-const RGB_TO_LMS: [[f64; 3]; 3] =
-    [[1688.0, 2146.0, 262.0], [683.0, 2951.0, 462.0], [99.0, 309.0, 3688.0]];
-const LMS_TO_ICTCP: [[f64; 3]; 3] =
-    [[2048.0, 2048.0, 0.0], [6610.0, -13613.0, 7003.0], [17933.0, -17390.0, -543.0]];
-const MATRIX_UNIT: f64 = 4096.0;
-
-/// How much of a channel's excess over white is paid in brightness rather than in saturation.
-/// With all of it, bright colours lose their shading; with half, they turn pastel.
-const DIMMED_SHARE: f64 = 0.8;
-const PERCEPTUAL_GAMMA: f64 = 2.4;
-
-/// The tone curve of ITU-R BT.2390, 5.4, from a source's peak to the SDR display.
-///
-/// It leaves shadows and mid-tones alone, and rolls highlights off with a Hermite spline.
-#[derive(Clone, Copy, Debug)]
-pub struct Bt2390 {
-    /// The source's peak as a PQ signal. The next three are fractions of it.
-    source_peak: f64,
-    white: f64,
-    black: f64,
-    knee: f64,
-    to_lms: DMat3,
-    to_ictcp: DMat3,
-    from_lms: DMat3,
-    from_ictcp: DMat3,
+named! {
+    /// The way that HDR's highlights are fitted into SDR.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum ToneCurve {
+        /// ITU-R BT.2390: shadows and mid-tones stay as they are, and only highlights are squeezed.
+        #[default]
+        Bt2390 = "bt2390",
+        /// A curve through mid-grey that dims everything a little, and keeps more of the highlights.
+        Spline = "spline",
+        /// Reinhard's (2002), with a white point. It is soft, and dims the upper mid-tones most.
+        Reinhard = "reinhard",
+        /// Hable's (2010) filmic curve. It is darker, with more contrast in the highlights.
+        Hable = "hable",
+    }
 }
 
-impl Bt2390 {
-    /// The curve that takes `peak` to SDR white. A source dimmer than that is not brightened.
-    pub fn new(peak: Nits) -> Self {
-        let source_peak = nits_to_pq(peak.0.max(Nits::SDR_WHITE.0));
-        let [black, white] =
-            [Nits::SDR_BLACK, Nits::SDR_WHITE].map(|level| nits_to_pq(level.0) / source_peak);
-        let [to_lms, to_ictcp] = [RGB_TO_LMS, LMS_TO_ICTCP]
-            .map(|rows| DMat3::from_cols_array_2d(&rows).transpose() / MATRIX_UNIT);
-        Self {
-            source_peak,
-            white,
-            black,
-            knee: 1.5 * white - 0.5,
-            to_lms,
-            to_ictcp,
-            from_lms: to_lms.inverse(),
-            from_ictcp: to_ictcp.inverse(),
+/// An 18% grey card in HDR (ITU-R BT.2408, table 1), which the spline pivots on.
+const MID_GREY: f64 = 26.0;
+/// How far the spline lowers mid-grey, as a share of what an even squeeze of the signal would.
+const PIVOT_DROP: f64 = 0.25;
+
+/// The published constants of Hable's curve, A to F, and its exposure bias.
+const HABLE: [f64; 6] = [0.15, 0.50, 0.10, 0.20, 0.02, 0.30];
+const HABLE_EXPOSURE: f64 = 2.0;
+
+/// A tone curve from one source's peak to one display. All its levels are PQ signals.
+#[derive(Clone, Copy, Debug)]
+pub struct ToneMap {
+    curve: ToneCurve,
+    peak: f64,
+    black: f64,
+    white: f64,
+    /// The peak and white in nits.
+    levels: [f64; 2],
+    pivot: f64,
+}
+
+impl ToneMap {
+    /// The curve that takes `peak` to the display's `white`. A source dimmer than that is not brightened.
+    pub fn new(curve: ToneCurve, peak: Nits, black: Nits, white: Nits) -> Self {
+        let levels = [peak.0.max(white.0), white.0];
+        let [peak, white] = levels.map(nits_to_pq);
+        Self { curve, peak, black: nits_to_pq(black.0), white, levels, pivot: nits_to_pq(MID_GREY) }
+    }
+
+    /// Maps an intensity.
+    pub fn map_intensity(&self, intensity: f64) -> f64 {
+        let level = intensity.clamp(0.0, self.peak);
+        let mapped = match self.curve {
+            ToneCurve::Bt2390 => self.bt2390(level),
+            ToneCurve::Spline => self.spline(level),
+            ToneCurve::Reinhard => {
+                self.in_light(level, |x, peak| x * (1.0 + x / (peak * peak)) / (1.0 + x))
+            }
+            ToneCurve::Hable => self.in_light(level, |x, peak| hable(x) / hable(peak)),
+        };
+
+        // BT.2390's lift to the display's black also raises white a little. Measuring it against the
+        // display's white instead of the source's keeps the peak exactly on white.
+        mapped + self.black * (1.0 - mapped / self.white).powi(4)
+    }
+
+    /// Maps a colour in IPT. Hue is kept, and chroma shrinks with the change of intensity so that
+    /// dimmed highlights do not look more colourful.
+    pub fn map(&self, color: DVec3) -> DVec3 {
+        let intensity = self.map_intensity(color.x);
+        (color * (intensity / color.x).min(color.x / intensity)).with_x(intensity)
+    }
+
+    /// ITU-R BT.2390, 5.4: straight up to a knee, and then a Hermite spline that ends flat.
+    fn bt2390(&self, level: f64) -> f64 {
+        let knee = 1.5 * self.white - 0.5 * self.peak;
+        match level <= knee {
+            true => level,
+            false => hermite(level, [knee, knee, 1.0], [self.peak, self.white, 0.0]),
         }
     }
 
-    /// Maps an intensity, as a PQ signal.
-    pub fn map_intensity(&self, intensity: f64) -> f64 {
-        let level = (intensity / self.source_peak).clamp(0.0, 1.0);
-        let rolled = if level <= self.knee {
-            level
-        } else {
-            let t = (level - self.knee) / (1.0 - self.knee);
-            let (t2, t3) = (t * t, t * t * t);
-            (2.0 * t3 - 3.0 * t2 + 1.0) * self.knee
-                + (t3 - 2.0 * t2 + t) * (1.0 - self.knee)
-                + (3.0 * t2 - 2.0 * t3) * self.white
-        };
-
-        // The report's black lift also raises white a little. Measuring it against the target's
-        // white instead of the source's keeps the peak exactly on white.
-        let lifted = rolled + self.black * (1.0 - rolled / self.white).powi(4);
-        lifted * self.source_peak
+    /// Two Hermite pieces that meet at mid-grey. Each slope is the harmonic mean of the chords beside
+    /// it, or less, so the curve cannot fall (Fritsch and Butland, 1984).
+    fn spline(&self, level: f64) -> f64 {
+        let grey = self.pivot * (1.0 - PIVOT_DROP * (1.0 - self.white / self.peak));
+        let (below, above) = (grey / self.pivot, (self.white - grey) / (self.peak - self.pivot));
+        let pivot = [self.pivot, grey, 2.0 * below * above / (below + above)];
+        match level <= self.pivot {
+            true => hermite(level, [0.0, 0.0, 1.0], pivot),
+            false => hermite(level, pivot, [self.peak, self.white, above * above]),
+        }
     }
 
-    /// Maps BT.2020 light, in nits, by its intensity in ICtCp. Hue is kept, and chroma shrinks
-    /// with the change of intensity so that dimmed highlights do not look more colourful.
-    pub fn map(&self, light: DVec3) -> DVec3 {
-        let ictcp = self.to_ictcp * (self.to_lms * light).map(nits_to_pq);
-        let intensity = self.map_intensity(ictcp.x);
-        let chroma = (intensity / ictcp.x).min(ictcp.x / intensity);
-        let mapped = DVec3::new(intensity, ictcp.y * chroma, ictcp.z * chroma);
-        self.from_lms * (self.from_ictcp * mapped).map(pq_to_nits)
+    /// Applies a curve of light and the peak, both counted in whites.
+    fn in_light(&self, level: f64, curve: impl Fn(f64, f64) -> f64) -> f64 {
+        let [peak, white] = self.levels;
+        nits_to_pq(white * curve(pq_to_nits(level) / white, peak / white))
     }
 }
 
-/// Brings light, in nits, between SDR's black and white on every channel, keeping its hue.
-/// Colours that are inside stay as they are.
-pub(super) fn fit_gamut(light: DVec3, luminance_weights: DVec3) -> DVec3 {
-    let span = Nits::SDR_WHITE.0 - Nits::SDR_BLACK.0;
-    let color = (light - Nits::SDR_BLACK.0) / span;
-    let grey_of = |color: DVec3| color.dot(luminance_weights).clamp(0.0, 1.0);
+/// The cubic between two points, each given as x, y and slope.
+fn hermite(x: f64, [x0, y0, slope0]: [f64; 3], [x1, y1, slope1]: [f64; 3]) -> f64 {
+    let (t, width) = ((x - x0) / (x1 - x0), x1 - x0);
+    y0 + (y1 - y0) * t * t * (3.0 - 2.0 * t)
+        + width * t * (1.0 - t) * (slope0 * (1.0 - t) - slope1 * t)
+}
 
-    // Too saturated: mix in grey of the same luminance, until no channel is negative.
-    let (grey, low) = (grey_of(color), color.min_element());
-    let color = if low < 0.0 { grey + (color - grey) * grey / (grey - low) } else { color };
-
-    // Too bright for a channel: dim it, and let it pale for the rest. Paling in linear light would
-    // turn skies violet and oranges pink, so that is done on a perceptual scale.
-    if color.max_element() <= 1.0 {
-        return color * span + Nits::SDR_BLACK.0;
-    }
-    let dimmed = (color.max(DVec3::ZERO) / color.max_element().powf(DIMMED_SHARE))
-        .powf(1.0 / PERCEPTUAL_GAMMA);
-    let (grey, high) = (grey_of(dimmed), dimmed.max_element());
-    let paled = grey + (dimmed - grey) * (1.0 - grey) / (high - grey).max(f64::MIN_POSITIVE);
-    paled.powf(PERCEPTUAL_GAMMA) * span + Nits::SDR_BLACK.0
+fn hable(light: f64) -> f64 {
+    let ([a, b, c, d, e, f], x) = (HABLE, light * HABLE_EXPOSURE);
+    (x * (a * x + c * b) + d * e) / (x * (a * x + b) + d * f) - e / f
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::color::Primaries;
     use proptest::prelude::*;
 
-    fn map_grey(peak: f64, nits: f64) -> f64 {
-        Bt2390::new(Nits(peak)).map(DVec3::splat(nits)).y
+    fn map_grey(curve: ToneCurve, peak: f64, black: Nits, nits: f64) -> f64 {
+        let map = ToneMap::new(curve, Nits(peak), black, Nits::SDR_WHITE);
+        pq_to_nits(map.map_intensity(nits_to_pq(nits)))
     }
 
     #[test]
     fn black_and_the_peak_land_on_the_displays_own() {
-        for peak in [203.0, 600.0, 1_000.0, 4_000.0, 10_000.0] {
-            assert!((map_grey(peak, 0.0) - 0.203).abs() < 1e-3);
-            assert!((map_grey(peak, peak) - 203.0).abs() < 1e-3);
+        for &curve in ToneCurve::ALL {
+            for peak in [203.0, 600.0, 1_000.0, 4_000.0, 10_000.0] {
+                assert!((map_grey(curve, peak, Nits::SDR_BLACK, 0.0) - 0.203).abs() < 1e-3);
+                assert!((map_grey(curve, peak, Nits::SDR_BLACK, peak) - 203.0).abs() < 1e-3);
+            }
         }
     }
 
     #[test]
-    fn mid_tones_are_left_nearly_alone() {
-        assert!((map_grey(1_000.0, 26.0) / 26.0 - 1.0).abs() < 0.03);
-        assert!((map_grey(1_000.0, 80.0) / 80.0 - 1.0).abs() < 0.01);
+    fn curves_give_the_values_of_their_published_formulas() {
+        let at = |curve, peak, nits| map_grey(curve, peak, Nits(0.0), nits);
+        // From 1,000 nits BT.2390's knee lies at 88 nits, and its spline has 7/8 of its rise behind it half-way.
+        assert!((at(ToneCurve::Bt2390, 1_000.0, 85.0) - 85.0).abs() < 1e-3);
+        let [peak, white] = [1_000.0, 203.0].map(nits_to_pq);
+        let knee = 1.5 * white - 0.5 * peak;
+        let half_way = at(ToneCurve::Bt2390, 1_000.0, pq_to_nits((knee + peak) / 2.0));
+        assert!((nits_to_pq(half_way) - (knee + (white - knee) * 7.0 / 8.0)).abs() < 1e-6);
+
+        // With a white point of 4, Reinhard's curve takes 1 to 17/32.
+        assert!((at(ToneCurve::Reinhard, 812.0, 203.0) / 203.0 - 17.0 / 32.0).abs() < 1e-5);
+        // Hable's white of 11.2 has the value 0.7251, and a light of 1 has 0.2207.
+        assert!((at(ToneCurve::Hable, 5.6 * 203.0, 101.5) / 203.0 - 0.2207 / 0.7251).abs() < 1e-3);
+    }
+
+    #[test]
+    fn a_source_that_fits_the_display_is_left_alone() {
+        for curve in [ToneCurve::Bt2390, ToneCurve::Spline, ToneCurve::Reinhard] {
+            for nits in [1.0, 26.0, 150.0] {
+                assert!((map_grey(curve, 180.0, Nits(0.0), nits) / nits - 1.0).abs() < 1e-3);
+            }
+        }
     }
 
     proptest! {
         #[test]
-        fn the_curve_never_falls(peak in 100.0..10_000.0f64, low in 0.0..1.0f64, step in 0.0..0.05f64) {
-            let curve = Bt2390::new(Nits(peak));
-            prop_assert!(curve.map_intensity(low + step) >= curve.map_intensity(low) - 1e-12);
-        }
-
-        #[test]
-        fn any_colour_ends_in_gamut_with_its_channels_in_order(light in proptest::array::uniform3(-50.0..900.0f64)) {
-            let light = DVec3::from(light);
-            let fitted = fit_gamut(light, Primaries::Bt709.luminance());
-            prop_assert!(fitted.min_element() > 0.2029 && fitted.max_element() < 203.001);
-            prop_assert!((light.x - light.y) * (fitted.x - fitted.y) >= -1e-9);
-        }
-
-        #[test]
-        fn colours_in_gamut_do_not_move(light in proptest::array::uniform3(0.203..203.0f64)) {
-            let light = DVec3::from(light);
-            prop_assert!(fit_gamut(light, Primaries::Bt709.luminance()).abs_diff_eq(light, 1e-9));
+        fn no_curve_falls(peak in 100.0..10_000.0f64, low in 0.0..1.0f64, step in 0.0..0.05f64) {
+            for &curve in ToneCurve::ALL {
+                let map = ToneMap::new(curve, Nits(peak), Nits::SDR_BLACK, Nits::SDR_WHITE);
+                prop_assert!(map.map_intensity(low + step) >= map.map_intensity(low) - 1e-12, "{curve}");
+            }
         }
     }
 }

@@ -43,7 +43,9 @@ fn hlg_to_nits(signal: DVec3) -> DVec3 {
 fn nits_to_hlg(nits: DVec3) -> DVec3 {
     let display = nits / Nits::NOMINAL_PEAK.0;
     let luminance = display.dot(HLG_LUMINANCE).max(f64::MIN_POSITIVE);
-    (display * luminance.powf(1.0 / HLG_GAMMA - 1.0)).map(|scene| match scene <= 1.0 / 12.0 {
+    let scene = display * luminance.powf(1.0 / HLG_GAMMA - 1.0);
+    // HLG cannot make pure colours as bright as white. Dimming them keeps their hue; clipping would not.
+    (scene / scene.max_element().max(1.0)).map(|scene| match scene <= 1.0 / 12.0 {
         true => (3.0 * scene).sqrt(),
         false => HLG_A * (12.0 * scene - HLG_B).ln() + HLG_C,
     })

@@ -15,17 +15,19 @@ pub struct Levels {
 
 impl Levels {
     /// The levels of `depth`-bit samples.
-    pub fn new(range: Range, depth: u8) -> Self {
+    pub fn new(color: Color, depth: u8) -> Self {
         let scale = f64::from(1u32 << (depth - 8));
-        match range {
-            Range::Limited => Self {
-                gain: DVec3::new(219.0, 224.0, 224.0) * scale,
-                offset: DVec3::new(16.0, 128.0, 128.0) * scale,
-            },
-            Range::Full => Self {
-                gain: DVec3::splat(256.0 * scale - 1.0),
-                offset: DVec3::new(0.0, 128.0, 128.0) * scale,
-            },
+        let (gain, offset) = match color.range {
+            Range::Limited => {
+                (DVec3::new(219.0, 224.0, 224.0) * scale, DVec3::new(16.0, 128.0, 128.0) * scale)
+            }
+            Range::Full => {
+                (DVec3::splat(256.0 * scale - 1.0), DVec3::new(0.0, 128.0, 128.0) * scale)
+            }
+        };
+        match color.matrix {
+            Matrix::Rgb => Self { gain: DVec3::splat(gain.x), offset: DVec3::splat(offset.x) },
+            _ => Self { gain, offset },
         }
     }
 
@@ -44,6 +46,7 @@ fn rgb_to_signal(matrix: Matrix) -> DMat3 {
         Matrix::Bt470Bg | Matrix::Smpte170M => (0.299, 0.114),
         Matrix::Smpte240M => (0.212, 0.087),
         Matrix::Bt2020 => (0.2627, 0.0593),
+        Matrix::Rgb => return from_rows(DVec3::Y, DVec3::Z, DVec3::X),
         Matrix::YCgCo => {
             let (luma, green) = (DVec3::new(0.25, 0.5, 0.25), DVec3::new(-0.25, 0.5, -0.25));
             return from_rows(luma, green, DVec3::new(0.5, 0.0, -0.5));
@@ -56,7 +59,7 @@ fn rgb_to_signal(matrix: Matrix) -> DMat3 {
 
 /// The map from R'G'B', from 0 to 1, to the values of `depth`-bit Y'CbCr samples.
 pub fn rgb_to_samples(color: Color, depth: u8) -> DAffine3 {
-    let Levels { gain, offset } = Levels::new(color.range, depth);
+    let Levels { gain, offset } = Levels::new(color, depth);
     DAffine3::from_mat3_translation(
         DMat3::from_diagonal(gain) * rgb_to_signal(color.matrix),
         offset,

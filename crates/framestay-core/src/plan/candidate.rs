@@ -103,6 +103,7 @@ impl Exclusion {
     /// Rules out hardware codecs under `--hwaccel off`.
     pub(super) fn unless_hardware_allowed(job: Job) -> Result<(), Self> {
         match job.settings.hwaccel {
+            _ if job.settings.preserve => Err(Self::Unwanted("preserve uses no hardware".into())),
             Hwaccel::Off => Err(Self::Unwanted("hardware codecs are turned off".into())),
             _ => Ok(()),
         }

@@ -1,5 +1,6 @@
 //! Quality, rate and effort in each encoder's own terms, as FFmpeg options.
 
+use super::Target;
 use crate::codec::Codec;
 use crate::pixel::{Chroma, PixelFormat};
 use crate::settings::{Effort, Encoder, Rate, Settings};
@@ -24,13 +25,17 @@ pub(super) fn rate_factors(codec: Codec) -> Option<(f32, f32)> {
 
 pub(super) fn options(
     encoder: Encoder,
-    codec: Codec,
+    target: &Target,
     pixel: PixelFormat,
     settings: &Settings,
 ) -> Options {
+    let codec = target.codec;
     let mut options: Options =
         fixed(encoder, codec, pixel).iter().map(|&(key, value)| (key, value.into())).collect();
     options.extend(effort(encoder, settings.effort).map(|(key, value)| (key, value.into())));
+    if target.fields.is_some() && matches!(encoder, Encoder::X264 | Encoder::Prores) {
+        options.push(("flags", "+ildct+ilme".into()));
+    }
 
     if let Some((default, highest)) = rate_factors(codec) {
         options.push(("g", KEYFRAME_INTERVAL.to_string()));

@@ -233,6 +233,9 @@ impl EncoderRow {
         if job.machine.ffmpeg.encoder(variant.name).is_none() {
             return Err(Exclusion::Absent(not_built(variant.name)));
         }
+        if gpu.is_some() && job.target.fields.is_some() {
+            return Err(Exclusion::Unfit("it is given only progressive video".into()));
+        }
         if !variant.takes(pixel) || self.pixel_format(job, variant, pixel).is_none() {
             return Err(Exclusion::Unfit(format!("it does not encode {pixel} {codec}")));
         }

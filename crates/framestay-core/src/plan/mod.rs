@@ -26,6 +26,8 @@ pub use target::{Target, check_settings};
 
 use crate::codec::Container;
 use crate::color::HdrMetadata;
+use crate::crop::Area;
+use crate::fields::FieldOrder;
 use crate::orientation::Orientation;
 use crate::pixel::PictureFormat;
 use crate::settings::Settings;
@@ -42,12 +44,33 @@ pub struct Source {
     pub converted_from: Option<String>,
     /// The static HDR metadata.
     pub hdr: HdrMetadata,
+    /// The part of the picture that the container says is shown.
+    pub shown: Area,
+    /// The order of the first frame's fields, if it is interlaced.
+    pub fields: Option<FieldOrder>,
     /// What turns the picture upright.
     pub orientation: Orientation,
     /// A stored pixel's width over its height.
     pub pixel_aspect: Fraction,
     /// About how many frames the job has, if that is known.
     pub frames: Option<u64>,
+}
+
+impl Source {
+    /// Upright, progressive video with square pixels and no metadata, of unknown length.
+    pub fn plain(codec: &str, format: PictureFormat) -> Self {
+        Self {
+            codec: codec.into(),
+            format,
+            converted_from: None,
+            hdr: HdrMetadata::default(),
+            shown: Area::whole(format.size),
+            fields: None,
+            orientation: Orientation::UPRIGHT,
+            pixel_aspect: Fraction::ONE,
+            frames: None,
+        }
+    }
 }
 
 /// Where the finished frames go.
@@ -57,6 +80,8 @@ pub enum Sink {
     File(Container),
     /// Nowhere, after being made as for an MP4 file.
     Discard,
+    /// To system memory, as 8-bit R'G'B' for picture files.
+    Pictures,
     /// To the GPU that drives the display.
     Screen,
 }

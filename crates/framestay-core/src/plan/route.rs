@@ -118,6 +118,7 @@ impl Stages {
     /// Whether the decoder's frames reach the next stage without passing between host and GPU.
     fn decoder_needs_no_bridge(self, job: Job) -> bool {
         match (self.decoder, self.filters.or(self.encoder)) {
+            (decoder, None) if job.sink == Sink::Pictures => decoder.gpu().is_none(),
             (_, None) => job.sink == Sink::Discard,
             (Part::Decoder(Decoder::Nvdec, from), Some(Part::Encoder(Encoder::Nvenc, to))) => {
                 from == to
@@ -305,7 +306,7 @@ fn route(job: Job, stages: Stages, bridge: Option<Bridge>) -> Route {
         let variant = row.variant(target.codec).expect("candidates write the job's codec");
         pixel =
             row.pixel_format(job, variant, arriving).expect("candidates take the job's samples");
-        let options = options(encoder, target.codec, pixel, job.settings);
+        let options = options(encoder, &target, pixel, job.settings);
         setup = Some(EncoderSetup {
             encoder,
             gpu,

@@ -14,6 +14,8 @@ pub struct StagedPort {
     storage: wgpu::Buffer,
     twin: wgpu::Buffer,
     last_copy: Option<Ticket>,
+    /// Whether the twin holds a frame that the GPU has not fetched. Its neighbours' kernels bind it again.
+    unfetched: bool,
 }
 
 impl StagedPort {
@@ -31,6 +33,7 @@ impl StagedPort {
             storage,
             twin,
             last_copy: None,
+            unfetched: false,
         })
     }
 
@@ -52,6 +55,7 @@ impl Port for StagedPort {
             .get_mapped_range_mut(..)
             .map(|mut bytes| write_rows(planes, &self.layout, bytes.slice(..)));
         self.twin.unmap();
+        self.unfetched = true;
         written.map_err(failed("writing a frame to the GPU"))
     }
 
@@ -62,6 +66,7 @@ impl Port for StagedPort {
 
     fn join(&mut self, submission: &mut Submission) -> Result<()> {
         match self.direction {
+            Direction::In if !self.unfetched => {}
             Direction::In => {
                 submission.before.copy_buffer_to_buffer(&self.twin, 0, &self.storage, 0, None)
             }
@@ -73,6 +78,6 @@ impl Port for StagedPort {
     }
 
     fn submitted(&mut self, ticket: &Ticket) {
-        self.last_copy = Some(ticket.clone());
+        (self.last_copy, self.unfetched) = (Some(ticket.clone()), false);
     }
 }

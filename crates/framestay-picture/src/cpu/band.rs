@@ -2,7 +2,7 @@
 
 use super::samples::{Floats, Line};
 use super::{color, filter, quantise};
-use crate::color_table::ColorTable;
+use crate::color_table::Table;
 use crate::recipe::Resampling;
 use crate::{Recipe, dither};
 use fearless_simd::{Simd, prelude::*};
@@ -53,7 +53,7 @@ impl Bands<'_> {
         self,
         simd: S,
         Scratch { stages, components }: &mut Scratch,
-        table: &ColorTable,
+        table: Table,
         band: usize,
         luma_rows: LumaRows,
         chroma_rows: [&mut [f32]; 2],
@@ -68,7 +68,7 @@ impl Bands<'_> {
         let subsample = &self.recipe.subsample.across;
         let columns = stages.columns.sized(columns_len::<S>(subsample.outputs()));
         for (component, rows) in [blue, red].into_iter().zip(chroma_rows) {
-            filter::across(simd, component, subsample, [columns]);
+            filter::across(simd, component, (subsample, 0.0), [columns]);
             filter::to_rows(simd, columns, rows, rows.len() / S::f32s::LEN);
         }
     }
@@ -122,14 +122,15 @@ impl Bands<'_> {
         let (subsample, pixel) = (&self.recipe.subsample, self.recipe.treatment.target.pixel);
         let [_, first, second] =
             scratch.components.each_mut().map(|row| row.sized(subsample.across.outputs()));
-        let seeds = [1, 2].map(|component| dither::seed(self.phase, component));
+        let (run, noise) =
+            ((subsample.down.at(y), 0.0), |component| dither::row(self.phase, component, y));
 
-        filter::down(simd, (chroma[plane], pitch), subsample.down.at(y), 1.0, first);
+        filter::down(simd, (chroma[plane], pitch), run, 1.0, first);
         if pixel.is_interleaved() {
-            filter::down(simd, (chroma[1], pitch), subsample.down.at(y), 1.0, second);
-            quantise::row([first, second], seeds, y, pixel, output);
+            filter::down(simd, (chroma[1], pitch), run, 1.0, second);
+            quantise::row([first, second], [noise(1), noise(2)], pixel, output);
         } else {
-            quantise::row([first], [seeds[plane]], y, pixel, output);
+            quantise::row([first], [noise(1 + plane)], pixel, output);
         }
     }
 
@@ -141,7 +142,7 @@ impl Bands<'_> {
         band: usize,
         outputs: [&mut [f32]; 2],
     ) {
-        if self.recipe.treatment.source.pixel.is_interleaved() {
+        if self.recipe.scaled_pixel().is_interleaved() {
             return self.resample(simd, stages, 1, &self.recipe.chroma, band, outputs);
         }
         for (plane, output) in (1..).zip(outputs) {
@@ -160,15 +161,15 @@ impl Bands<'_> {
         band: usize,
         outputs: [&mut [f32]; N],
     ) {
-        let (plane, scale) = (self.source[plane], self.recipe.source_scale());
+        let (plane, scale) = (self.source[plane], self.recipe.word_scale());
         let (lanes, width) = (S::f32s::LEN, N * resampling.across.inputs());
         let pitch = row_pitch(width);
 
         let rows = stages.rows.sized(lanes * pitch);
         for (y, row) in (band * lanes..resampling.down.outputs()).zip(rows.chunks_exact_mut(pitch))
         {
-            let (taps, row) = (resampling.down.at(y), &mut row[..width]);
-            match self.recipe.treatment.source.pixel.sample_bytes() {
+            let (taps, row) = ((resampling.down.at(y), resampling.anti_ringing), &mut row[..width]);
+            match self.recipe.scaled_pixel().sample_bytes() {
                 1 => filter::down(simd, (plane.data, plane.pitch), taps, scale, row),
                 _ => filter::down::<S, u16>(
                     simd,
@@ -182,7 +183,7 @@ impl Bands<'_> {
 
         let columns = stages.columns.sized(columns_len::<S>(width));
         filter::to_columns(simd, rows, pitch, columns);
-        filter::across(simd, columns, &resampling.across, outputs);
+        filter::across(simd, columns, (&resampling.across, resampling.anti_ringing), outputs);
     }
 
     #[inline(always)]
@@ -199,11 +200,11 @@ impl Bands<'_> {
         let rows = stages.rows.sized(lanes * pitch);
         filter::to_rows(simd, columns, rows, pitch);
 
-        let (seed, pixel) = (dither::seed(self.phase, 0), self.recipe.treatment.target.pixel);
+        let pixel = self.recipe.treatment.target.pixel;
         for (y, (row, output)) in
             (band * lanes..).zip(rows.chunks_exact(pitch).zip(output.chunks_mut(output_pitch)))
         {
-            quantise::row([&row[..width]], [seed], y, pixel, output);
+            quantise::row([&row[..width]], [dither::row(self.phase, 0, y)], pixel, output);
         }
     }
 }

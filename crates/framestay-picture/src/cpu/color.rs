@@ -1,7 +1,7 @@
 //! The colour step, in place.
 
 use super::samples::Line;
-use crate::color_table::{ColorTable, LIMIT, STRIDES};
+use crate::color_table::Table;
 use fearless_simd::{Simd, f32x4, prelude::*};
 
 /// Pixels that go through each stage of the look-up together.
@@ -25,7 +25,7 @@ pub fn levels<S: Simd>(simd: S, values: &mut [f32], gain: f32, offset: f32) {
 
 /// Sends pixels through the table. The three components hold whole blocks.
 #[inline(always)]
-pub fn look_up<S: Simd>(simd: S, table: &ColorTable, components: [&mut [f32]; 3]) {
+pub fn look_up<S: Simd>(simd: S, table: Table, components: [&mut [f32]; 3]) {
     let [luma, blue, red] = components.map(|values| values.as_chunks_mut::<BLOCK>().0);
     let mut tetrahedra = Tetrahedra { nodes: [[0; BLOCK]; 3], weights: [[0.0; BLOCK]; 4] };
     let mut pixels = [[0.0; 4]; BLOCK];
@@ -39,11 +39,12 @@ pub fn look_up<S: Simd>(simd: S, table: &ColorTable, components: [&mut [f32]; 3]
 
 /// Finds the tetrahedra, a vector of pixels at a time.
 #[inline(always)]
-fn locate<S: Simd>(simd: S, table: &ColorTable, block: [&[f32; BLOCK]; 3], found: &mut Tetrahedra) {
+fn locate<S: Simd>(simd: S, table: Table, block: [&[f32; BLOCK]; 3], found: &mut Tetrahedra) {
     let lanes = S::f32s::LEN;
-    let matrix = table.to_coordinates.to_cols_array_2d();
+    let matrix = table.tables.to_coordinates.to_cols_array_2d();
+    let limit = table.tables.limit();
     // Node numbers are far below 2^24, so floats hold them exactly.
-    let strides = STRIDES.map(|stride| S::f32s::splat(simd, stride as f32));
+    let strides = table.tables.strides().map(|stride| S::f32s::splat(simd, stride as f32));
     let diagonal = strides[0] + strides[1] + strides[2];
 
     for at in (0..BLOCK).step_by(lanes) {
@@ -55,7 +56,7 @@ fn locate<S: Simd>(simd: S, table: &ColorTable, block: [&[f32; BLOCK]; 3], found
                 point = S::f32s::from_slice(simd, &block[component][at..][..lanes])
                     .mul_add(matrix[component][axis], point);
             }
-            let point = point.max(0.0).min(LIMIT);
+            let point = point.max(0.0).min(limit);
             let cell = point.floor();
             fractions[axis] = point - cell;
             lowest = cell.mul_add(strides[axis], lowest);
@@ -87,12 +88,12 @@ fn locate<S: Simd>(simd: S, table: &ColorTable, block: [&[f32; BLOCK]; 3], found
 
 /// Mixes the nodes, a pixel at a time: one load brings all of a node, which beats gather instructions.
 #[inline(always)]
-fn blend<S: Simd>(simd: S, table: &ColorTable, found: &Tetrahedra, pixels: &mut [[f32; 4]; BLOCK]) {
-    const DIAGONAL: usize = STRIDES[0] + STRIDES[1] + STRIDES[2];
+fn blend<S: Simd>(simd: S, table: Table, found: &Tetrahedra, pixels: &mut [[f32; 4]; BLOCK]) {
+    let diagonal: usize = table.tables.strides().iter().sum();
 
     for (index, pixel) in pixels.iter_mut().enumerate() {
         let [lowest, second, third] = [0, 1, 2].map(|corner| found.nodes[corner][index] as usize);
-        let mut sum = f32x4::load_array_ref(simd, &table.nodes[lowest + DIAGONAL].0)
+        let mut sum = f32x4::load_array_ref(simd, &table.nodes[lowest + diagonal].0)
             * found.weights[3][index];
         for (corner, node) in [lowest, second, third].into_iter().enumerate() {
             sum = f32x4::load_array_ref(simd, &table.nodes[node].0)

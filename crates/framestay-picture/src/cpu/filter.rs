@@ -4,41 +4,83 @@
 
 use super::samples::{Line, Sample};
 use fearless_simd::{Simd, prelude::*};
-use framestay_core::resample::Weights;
+use framestay_core::resample::{Run, Weights};
 
 /// Vectors that are summed side by side, to hide the latency of each multiply-add.
 const UNROLL: usize = 4;
+
+/// `N` weighted sums, of `load(tap, which)`, with that share of their ringing taken away.
+#[inline(always)]
+fn weigh<S: Simd, const N: usize>(
+    simd: S,
+    (run, anti_ringing): (Run, f32),
+    load: impl Fn(usize, usize) -> S::f32s,
+) -> [S::f32s; N] {
+    let mut sums = [S::f32s::splat(simd, 0.0); N];
+    let (mut lows, mut highs) =
+        ([S::f32s::splat(simd, f32::MAX); N], [S::f32s::splat(simd, f32::MIN); N]);
+    let watched = if anti_ringing > 0.0 { run.nearest[0]..run.nearest[1] + 1 } else { 0..0 };
+
+    for (tap, &weight) in run.weights.iter().enumerate() {
+        let mut values = sums;
+        for which in 0..N {
+            values[which] = load(tap, which);
+            sums[which] = values[which].mul_add(weight, sums[which]);
+        }
+        if watched.contains(&tap) {
+            for which in 0..N {
+                (lows[which], highs[which]) =
+                    (lows[which].min(values[which]), highs[which].max(values[which]));
+            }
+        }
+    }
+
+    if anti_ringing > 0.0 {
+        for which in 0..N {
+            let held = sums[which].max(lows[which]).min(highs[which]);
+            sums[which] = (held - sums[which]).mul_add(anti_ringing, sums[which]);
+        }
+    }
+    sums
+}
 
 /// Sets `output` to the weighted sum of rows of `input`, which are `pitch` samples apart, times `scale`.
 #[inline(always)]
 pub fn down<S: Simd, T: Sample>(
     simd: S,
     (input, pitch): (&[T], usize),
-    (start, weights): (usize, &[f32]),
+    filter: (Run, f32),
     scale: f32,
     output: &mut [f32],
 ) {
     let (lanes, width) = (S::f32s::LEN, output.len());
     let block = lanes * UNROLL;
-    let input = &input[start * pitch..];
+    let input = &input[filter.0.start * pitch..];
 
     if width < block {
-        for (x, sum) in output.iter_mut().enumerate() {
-            let term = |(tap, weight): (usize, &f32)| input[tap * pitch + x].into() * weight;
-            *sum = weights.iter().enumerate().map(term).sum::<f32>() * scale;
+        for (x, output) in output.iter_mut().enumerate() {
+            let [sum] = weigh(
+                simd,
+                filter,
+                #[inline(always)]
+                |tap, _| S::f32s::splat(simd, input[tap * pitch + x].into()),
+            );
+            *output = sum.as_slice()[0] * scale;
         }
         return;
     }
 
     // The last block overlaps the one before it rather than run past the row's end.
     for x in (0..width).step_by(block).map(|x| x.min(width - block)) {
-        let mut sums = [S::f32s::splat(simd, 0.0); UNROLL];
-        for (tap, &weight) in weights.iter().enumerate() {
-            let samples = &input[tap * pitch + x..][..block];
-            for (sum, samples) in sums.iter_mut().zip(samples.chunks_exact(lanes)) {
-                *sum = S::f32s::from_fn(simd, |lane| samples[lane].into()).mul_add(weight, *sum);
-            }
-        }
+        let sums: [_; UNROLL] = weigh(
+            simd,
+            filter,
+            #[inline(always)]
+            |tap, which| {
+                let samples = &input[tap * pitch + x..][..block][which * lanes..][..lanes];
+                S::f32s::from_fn(simd, |lane| samples[lane].into())
+            },
+        );
         for (sum, output) in sums.into_iter().zip(output[x..][..block].chunks_exact_mut(lanes)) {
             (sum * scale).store_slice(output);
         }
@@ -50,18 +92,19 @@ pub fn down<S: Simd, T: Sample>(
 pub fn across<S: Simd, const N: usize>(
     simd: S,
     input: &[f32],
-    weights: &Weights,
+    (weights, anti_ringing): (&Weights, f32),
     mut outputs: [&mut [f32]; N],
 ) {
     let lanes = S::f32s::LEN;
     for x in 0..weights.outputs() {
-        let (start, taps) = weights.at(x);
-        let mut sums = [S::f32s::splat(simd, 0.0); N];
-        for (columns, &weight) in input[start * N * lanes..].chunks_exact(N * lanes).zip(taps) {
-            for (sum, column) in sums.iter_mut().zip(columns.chunks_exact(lanes)) {
-                *sum = S::f32s::from_slice(simd, column).mul_add(weight, *sum);
-            }
-        }
+        let run = weights.at(x);
+        let columns = &input[run.start * N * lanes..][..run.weights.len() * N * lanes];
+        let sums: [_; N] = weigh(
+            simd,
+            (run, anti_ringing),
+            #[inline(always)]
+            |tap, which| S::f32s::from_slice(simd, &columns[(tap * N + which) * lanes..][..lanes]),
+        );
         for (sum, output) in sums.into_iter().zip(&mut outputs) {
             sum.store_slice(&mut output[x * lanes..][..lanes]);
         }

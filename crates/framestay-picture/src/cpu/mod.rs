@@ -1,26 +1,30 @@
 //! The CPU route: the recipe on all cores, with the widest vector instructions that they have.
-//!
-//! A frame is made in bands of as many rows as a vector has lanes. A band is filtered downwards
-//! along its rows and then transposed, so that one vector holds one column of it. Filtering across
-//! is then the same multiply-and-add on whole vectors, whatever the scale or the number of taps,
-//! and a band stays in the cache from the source's samples to the target's.
 
 mod band;
+mod cadence;
 mod color;
+mod deband;
+mod fields;
 mod filter;
 mod quantise;
 mod rearrange;
 mod samples;
+mod scale;
 
-use crate::recipe::ColorStep;
-use crate::{Recipe, Treatment, dither};
-use band::{Bands, Scratch};
-use fearless_simd::{Level, Simd, dispatch, prelude::*};
-use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
-use framestay_core::time::Timestamp;
-use parking_lot::Mutex;
-use rayon::prelude::*;
-use samples::{Floats, Line};
+use crate::Recipe;
+use crate::color_table::Mixer;
+use crate::peak::Tracker;
+use fearless_simd::Level;
+use framestay_core::fields::{Shot, Subject};
+use framestay_core::layout::{Plane, PlaneMut};
+use framestay_core::look::Scaler;
+use framestay_core::treatment::Treatment;
+
+/// The scaler that this route takes for `scaler`. A round kernel cannot be split into two passes, and
+/// would cost several times all the rest.
+pub fn scaler_for(scaler: Scaler) -> Scaler {
+    if scaler == Scaler::EwaLanczos { Scaler::Lanczos } else { scaler }
+}
 
 /// Runs one treatment on frames in system memory.
 pub struct Processor {
@@ -28,29 +32,33 @@ pub struct Processor {
     /// `None` where samples only move.
     recipe: Option<Recipe>,
     level: Level,
-    /// Cb and Cr, subsampled across but not yet down.
-    chroma: [Floats; 2],
-    /// The frame before it is transposed, for a treatment that does that.
-    sideways: Vec<u16>,
-    /// One for each of rayon's threads.
-    scratch: Vec<Mutex<Scratch>>,
+    fields: fields::Fields,
+    tracker: Tracker,
+    mixer: Mixer,
+    deband: deband::Buffers,
+    scale: scale::Buffers,
 }
 
 impl Processor {
-    /// A processor that uses the best instructions of this machine.
-    pub fn new(treatment: Treatment) -> Self {
+    /// A processor for one stream, which uses the best instructions of this machine.
+    pub fn new(treatment: &Treatment) -> Self {
         Self::with_level(treatment, Level::new())
     }
 
     /// A processor that uses the instructions of `level`.
-    pub fn with_level(treatment: Treatment, level: Level) -> Self {
+    pub fn with_level(treatment: &Treatment, level: Level) -> Self {
+        let mut cheaper = treatment.clone();
+        cheaper.look.upscaler = scaler_for(treatment.look.upscaler);
+        cheaper.look.downscaler = scaler_for(treatment.look.downscaler);
         Self {
-            treatment,
-            recipe: (!treatment.keeps_samples()).then(|| Recipe::new(treatment)),
+            treatment: treatment.clone(),
+            recipe: (!treatment.keeps_samples()).then(|| Recipe::new(&cheaper)),
             level,
-            chroma: Default::default(),
-            sideways: Vec::new(),
-            scratch: (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect(),
+            fields: fields::Fields::new(treatment.source, level),
+            tracker: Tracker::default(),
+            mixer: Mixer::default(),
+            deband: deband::Buffers::default(),
+            scale: scale::Buffers::new(),
         }
     }
 
@@ -59,84 +67,30 @@ impl Processor {
         &self.treatment
     }
 
-    /// Makes the target frame from a source frame shown at `time`.
+    /// Takes the next shot, and makes its picture if there is a `target`.
     ///
     /// # Panics
     /// If the planes do not have the treatment's formats, or 16-bit rows start at odd addresses.
-    pub fn run(&mut self, source: &[Plane], target: &mut [PlaneMut], time: Timestamp) {
-        let pixel = self.treatment.target.pixel;
-        let Some(recipe) = &self.recipe else {
-            return rearrange::repack(source, self.treatment.source.pixel, target, pixel);
+    pub fn run(&mut self, shot: &Shot<Vec<Plane>>, target: Option<&mut [PlaneMut]>) {
+        let format = self.treatment.source;
+        let source = match &shot.subject {
+            Subject::Whole(planes) => planes.clone(),
+            Subject::Field { frames, second } => self.fields.complete(frames, *second, None),
+            Subject::Film { cycle, place } => self.fields.film(cycle, *place),
         };
 
-        let bands = Bands { recipe, source, phase: dither::phase(time) };
-        let pass = Pass { bands, level: self.level, scratch: &self.scratch };
-        if !self.treatment.orientation.transpose {
-            return pass.run(&mut self.chroma, target);
-        }
+        let meter = self.recipe.as_ref().and_then(|recipe| recipe.meter.as_ref());
+        let height = meter.map(|meter| self.tracker.follow(meter, &source, shot.time));
+        let Some(target) = target else { return };
+        let Some(recipe) = &self.recipe else {
+            return rearrange::repack(&source, format.pixel, target, self.treatment.target.pixel);
+        };
 
-        let layout =
-            FrameLayout::with_chroma_size(recipe.luma.output(), recipe.subsample.output(), pixel);
-        self.sideways.resize(layout.bytes() / 2, 0);
-        let sideways = bytemuck::cast_slice_mut(&mut self.sideways);
-        pass.run(&mut self.chroma, &mut layout.view_mut(sideways));
-        rearrange::transpose(&layout.view(sideways), target, pixel);
+        let source = match &recipe.deband {
+            Some(deband) => self.deband.run(self.level, deband, format, &source),
+            None => source,
+        };
+        let color = recipe.color.at(&mut self.mixer, height);
+        self.scale.run(self.level, (recipe, color), &source, target, shot.time);
     }
-}
-
-/// One frame's bands, spread over the threads.
-struct Pass<'a> {
-    bands: Bands<'a>,
-    level: Level,
-    scratch: &'a [Mutex<Scratch>],
-}
-
-impl Pass<'_> {
-    fn run(&self, chroma: &mut [Floats; 2], target: &mut [PlaneMut]) {
-        let (bands, recipe) = (self.bands, self.bands.recipe);
-        let lanes = dispatch!(self.level, simd => lanes(simd));
-        let pitch = recipe.subsample.across.outputs().next_multiple_of(Line::LEN);
-        let rows = recipe.chroma.down.outputs().next_multiple_of(lanes);
-
-        let [blue, red] = chroma.each_mut().map(|plane| plane.sized(pitch * rows));
-        let (luma, chroma_target) = target.split_first_mut().expect("a frame has planes");
-        let luma_pitch = luma.pitch;
-        let luma_bands = luma.data.par_chunks_mut(lanes * luma_pitch).enumerate();
-        let chroma_bands =
-            blue.par_chunks_mut(lanes * pitch).zip(red.par_chunks_mut(lanes * pitch));
-
-        match &recipe.color {
-            ColorStep::Table(table) => luma_bands.zip(chroma_bands).for_each(|((band, luma), chroma)| {
-                let scratch = &mut self.scratch();
-                dispatch!(self.level, simd => bands.through_table(simd, scratch, table, band, (luma, luma_pitch), chroma.into()));
-            }),
-            &ColorStep::Levels { gain, offset } => {
-                luma_bands.for_each(|(band, luma)| {
-                    let scratch = &mut self.scratch();
-                    dispatch!(self.level, simd => bands.luma(simd, scratch, (gain, offset), band, (luma, luma_pitch)));
-                });
-                chroma_bands.enumerate().for_each(|(band, chroma)| {
-                    let scratch = &mut self.scratch();
-                    dispatch!(self.level, simd => bands.chroma(simd, scratch, (gain, offset), band, chroma.into()));
-                });
-            }
-        }
-
-        for (index, plane) in chroma_target.iter_mut().enumerate() {
-            let rows = plane.data.par_chunks_mut(plane.pitch).with_min_len(lanes).enumerate();
-            rows.for_each(|(y, row)| {
-                let scratch = &mut self.scratch();
-                dispatch!(self.level, simd => bands.finish_chroma(simd, scratch, ([blue, red], pitch), index, y, row));
-            });
-        }
-    }
-
-    fn scratch(&self) -> parking_lot::MutexGuard<'_, Scratch> {
-        self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()].lock()
-    }
-}
-
-#[inline(always)]
-fn lanes<S: Simd>(_: S) -> usize {
-    S::f32s::LEN
 }

@@ -1,4 +1,6 @@
-//! The kinds of sample that the CPU route reads and writes, and aligned buffers of floats.
+//! The kinds of sample that the CPU route reads and writes, and its buffers.
+
+use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
 
 /// A sample as it is stored.
 pub trait Sample: bytemuck::Pod + Into<f32> + Send + Sync {}
@@ -48,5 +50,27 @@ impl Floats {
             self.0.resize(lines, Line::default());
         }
         &mut bytemuck::cast_slice_mut(&mut self.0)[..len]
+    }
+}
+
+/// A reusable frame between two steps.
+#[derive(Default)]
+pub struct FrameBuffer(Vec<u16>);
+
+impl FrameBuffer {
+    /// Lets `write` make each plane, given with its number, and returns them all.
+    pub fn fill(
+        &mut self,
+        layout: &FrameLayout,
+        mut write: impl FnMut(usize, PlaneMut),
+    ) -> Vec<Plane<'_>> {
+        self.0.resize(layout.bytes() / 2, 0);
+        let bytes = bytemuck::cast_slice_mut(&mut self.0);
+        layout
+            .view_mut(bytes)
+            .into_iter()
+            .enumerate()
+            .for_each(|(index, plane)| write(index, plane));
+        layout.view(bytes)
     }
 }

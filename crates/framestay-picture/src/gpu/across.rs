@@ -1,9 +1,11 @@
 //! The driver of `across.wgsl`.
 
+use super::GpuError;
+use super::builder::{Builder, Step};
 use super::down::Filtered;
-use super::weights::{Filter, FilterPair};
-use super::{Builder, Dispatch, GpuError};
-use crate::color_table::{LIMIT, Node, SIDE};
+use super::kernels::Kernel;
+use super::weights::{Filter, FilterPair, Filters};
+use crate::Recipe;
 use crate::recipe::ColorStep;
 use glam::Mat4;
 
@@ -21,21 +23,23 @@ struct Parameters {
     chroma_step: u32,
     table_side: u32,
     table_limit: f32,
-    padding: u32,
 }
 
-/// The dispatch, and the Y', Cb and Cr that it makes, in the target's sample values.
+/// The step, and the Y', Cb and Cr that it makes, in the target's sample values.
 pub fn prepare(
     builder: &Builder,
+    recipe: &Recipe,
+    filters: &Filters,
+    nodes: &wgpu::Buffer,
     inputs: &[Filtered],
-) -> Result<(Dispatch, [wgpu::Buffer; 3]), GpuError> {
-    let (luma, chroma) = (builder.filters.luma, builder.filters.chroma);
-    let (matrix, table_side, nodes) = match &builder.recipe.color {
-        ColorStep::Table(table) => {
-            (Mat4::from(table.to_coordinates), SIDE as u32, &table.nodes[..])
+) -> Result<(Step, [wgpu::Buffer; 3]), GpuError> {
+    let (luma, chroma) = (filters.luma, filters.chroma);
+    let (matrix, table_side, table_limit) = match &recipe.color {
+        ColorStep::Table(tables) => {
+            (Mat4::from(tables.to_coordinates), tables.side as u32, tables.limit())
         }
         &ColorStep::Levels { gain, offset } => {
-            (Mat4::from_translation(offset) * Mat4::from_scale(gain), 0, &[Node([0.0; 4])][..])
+            (Mat4::from_translation(offset) * Mat4::from_scale(gain), 0, 0.0)
         }
     };
     let parameters = Parameters {
@@ -46,20 +50,18 @@ pub fn prepare(
         chroma_rows: chroma.down.outputs,
         luma_pitch: inputs[0].pitch,
         chroma_pitch: inputs[1].pitch,
-        chroma_step: if builder.recipe.treatment.source.pixel.is_interleaved() { 2 } else { 1 },
+        chroma_step: if recipe.scaled_pixel().is_interleaved() { 2 } else { 1 },
         table_side,
-        table_limit: LIMIT,
-        padding: 0,
+        table_limit,
     };
 
-    let nodes =
-        super::constant(builder.device, "the colour table", nodes, wgpu::BufferUsages::STORAGE)?;
     let output =
         |pair: FilterPair| builder.floats("a scaled plane", pair.across.outputs, pair.down.outputs);
     let outputs = [output(luma)?, output(chroma)?, output(chroma)?];
     let [luma_in, blue_in, red_in] = [0, 1, inputs.len() - 1].map(|plane| &inputs[plane].buffer);
 
-    let buffers = [&nodes, luma_in, blue_in, red_in, &outputs[0], &outputs[1], &outputs[2]];
+    let buffers =
+        [&filters.buffer, nodes, luma_in, blue_in, red_in, &outputs[0], &outputs[1], &outputs[2]];
     let size = [luma.across.outputs, luma.down.outputs];
-    Ok((builder.dispatch(&builder.kernels.across, &parameters, &buffers, size)?, outputs))
+    Ok((builder.step(Kernel::Across).with(parameters, &buffers, size)?, outputs))
 }

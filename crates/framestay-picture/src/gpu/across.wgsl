@@ -31,23 +31,39 @@ struct Parameters {
 fn filter_luma(at: vec2u) -> f32 {
     let across = parameters.luma;
     let first = at.y * parameters.luma_pitch + first_input(across, at.x);
+    let nearest = nearest_taps(across, at.x);
     var sum = 0.0;
+    var low = HUGE;
+    var high = -low;
     for (var tap = 0u; tap < across.taps; tap++) {
-        sum += luma_in[first + tap] * weight(across, at.x, tap);
+        let value = luma_in[first + tap];
+        sum += value * weight(across, at.x, tap);
+        if is_among(nearest, tap) {
+            low = min(low, value);
+            high = max(high, value);
+        }
     }
-    return sum;
+    return sum + (clamp(sum, low, high) - sum) * across.anti_ringing;
 }
 
 fn filter_chroma(at: vec2u) -> vec2f {
     let across = parameters.chroma;
     let step = parameters.chroma_step;
     let first = at.y * parameters.chroma_pitch + first_input(across, at.x) * step;
+    let nearest = nearest_taps(across, at.x);
     var sum = vec2f();
+    var low = vec2f(HUGE);
+    var high = -low;
     for (var tap = 0u; tap < across.taps; tap++) {
         let index = first + tap * step;
-        sum += vec2f(blue_in[index], red_in[index + step - 1u]) * weight(across, at.x, tap);
+        let values = vec2f(blue_in[index], red_in[index + step - 1u]);
+        sum += values * weight(across, at.x, tap);
+        if is_among(nearest, tap) {
+            low = min(low, values);
+            high = max(high, values);
+        }
     }
-    return sum;
+    return sum + (clamp(sum, low, high) - sum) * across.anti_ringing;
 }
 
 // Tetrahedral interpolation: from the cell's lowest corner to its highest, stepping first along

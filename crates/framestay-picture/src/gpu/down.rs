@@ -1,54 +1,83 @@
-//! The driver of `down.wgsl`.
+//! The driver of `down.wgsl`, and of `polar.wgsl`, which takes its place for luma under a round kernel.
 
-use super::weights::Filter;
-use super::{Builder, Dispatch, GpuError};
+use super::GpuError;
+use super::builder::{Builder, Plane, Step};
+use super::kernels::Kernel;
+use super::weights::{Filter, Filters};
+use crate::Recipe;
+use framestay_core::resample::{POLAR_STEPS, polar_profile};
 
 /// `Parameters` in `down.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-struct Parameters {
+struct Down {
+    plane: Plane,
     down: Filter,
-    offset: u32,
-    pitch: u32,
-    sample_bytes: u32,
     scale: f32,
     quads: u32,
-    padding: [u32; 3],
 }
 
-/// A source plane after filtering downwards.
+/// `Parameters` in `polar.wgsl`.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Polar {
+    plane: Plane,
+    across: Filter,
+    down: Filter,
+    scale: f32,
+    last_step: f32,
+}
+
+/// A source plane that has the target's height.
 pub struct Filtered {
     pub buffer: wgpu::Buffer,
     /// Floats from one row to the next.
     pub pitch: u32,
 }
 
-/// One dispatch for each of the source's planes, and what it makes.
-pub fn prepare(builder: &Builder) -> Result<(Vec<Dispatch>, Vec<Filtered>), GpuError> {
-    let sample_bytes = builder.recipe.treatment.source.pixel.sample_bytes();
-    let mut prepared = (Vec::new(), Vec::new());
+/// The steps for the source's planes, and what they make of each.
+pub fn prepare(
+    builder: &Builder,
+    recipe: &Recipe,
+    filters: &Filters,
+) -> Result<(Vec<Step>, Vec<Filtered>), GpuError> {
+    let scale = recipe.word_scale();
+    let (mut steps, mut results) = (Vec::new(), Vec::new());
+    let mut separable = builder.step(Kernel::Down);
 
-    for (index, plane) in builder.source.planes().iter().enumerate() {
-        let down = if index == 0 { builder.filters.luma.down } else { builder.filters.chroma.down };
-        let quads = (plane.row_bytes / sample_bytes).div_ceil(4) as u32;
-        let parameters = Parameters {
-            down,
-            offset: (plane.offset / 4) as u32,
-            pitch: (plane.pitch / 4) as u32,
-            sample_bytes: sample_bytes as u32,
-            scale: builder.recipe.source_scale(),
-            quads,
-            padding: [0; 3],
-        };
+    for (index, plane) in
+        Plane::all(recipe.treatment.source.size, recipe.scaled_pixel()).into_iter().enumerate()
+    {
+        if let Some(pair) = filters.polar.filter(|_| index == 0) {
+            let size @ [pitch, rows] = [pair.across.outputs, pair.down.outputs];
+            let buffer = builder.floats("a scaled plane", pitch, rows)?;
+            let profile = builder.table("a round kernel", &[&polar_profile()])?;
+            let scale = scale * (1u32 << recipe.scaled_pixel().shift()) as f32;
+            let parameters = Polar {
+                plane,
+                across: pair.across,
+                down: pair.down,
+                scale,
+                last_step: POLAR_STEPS as f32,
+            };
 
+            steps.push(builder.step(Kernel::Polar).with(
+                parameters,
+                &[&filters.buffer, &profile, &buffer],
+                size,
+            )?);
+            results.push(Filtered { buffer, pitch });
+            continue;
+        }
+
+        let down = if index == 0 { filters.luma.down } else { filters.chroma.down };
+        let quads = plane.samples.div_ceil(4);
         let buffer = builder.floats("a plane filtered downwards", quads * 4, down.outputs)?;
-        prepared.0.push(builder.dispatch(
-            &builder.kernels.down,
-            &parameters,
-            &[&buffer],
-            [quads, down.outputs],
-        )?);
-        prepared.1.push(Filtered { buffer, pitch: quads * 4 });
+        let parameters = Down { plane, down, scale, quads };
+        separable =
+            separable.with(parameters, &[&filters.buffer, &buffer], [quads, down.outputs])?;
+        results.push(Filtered { buffer, pitch: quads * 4 });
     }
-    Ok(prepared)
+    steps.push(separable);
+    Ok((steps, results))
 }

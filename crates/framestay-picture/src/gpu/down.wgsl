@@ -2,11 +2,8 @@
 // samples, so that it reads whole words. Interleaved chroma stays interleaved.
 
 struct Parameters {
+    plane: Plane,
     down: Filter,
-    // The plane's place in the frame, in words.
-    offset: u32,
-    pitch: u32,
-    sample_bytes: u32,
     // From a stored word to its sample value.
     scale: f32,
     // Groups of four samples in a row.
@@ -18,9 +15,9 @@ struct Parameters {
 @group(1) @binding(0) var<storage> frame: array<u32>;
 
 fn unpack(quad: u32, y: u32) -> vec4f {
-    let index = parameters.offset + y * parameters.pitch + quad * parameters.sample_bytes;
+    let index = word_at(parameters.plane, 4u * quad, y);
     let word = frame[index];
-    if parameters.sample_bytes == 1u {
+    if parameters.plane.bits == 8u {
         return vec4f((vec4u(word) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(0xffu));
     }
 
@@ -36,9 +33,19 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
 
     let first = first_input(down, id.y);
+    let nearest = nearest_taps(down, id.y);
     var sum = vec4f();
+    var low = vec4f(HUGE);
+    var high = -low;
     for (var tap = 0u; tap < down.taps; tap++) {
-        sum += unpack(id.x, first + tap) * weight(down, id.y, tap);
+        let values = unpack(id.x, first + tap);
+        sum += values * weight(down, id.y, tap);
+        if is_among(nearest, tap) {
+            low = min(low, values);
+            high = max(high, values);
+        }
     }
+
+    sum += (clamp(sum, low, high) - sum) * down.anti_ringing;
     filtered[id.y * parameters.quads + id.x] = sum * parameters.scale;
 }

@@ -1,21 +1,34 @@
-//! The GPU route: a recipe as three compute kernels over storage buffers.
+//! The GPU route: a recipe as compute kernels over storage buffers.
 //!
-//! `down` unpacks and filters vertically, `across` filters horizontally and colours, and `pack`
-//! subsamples, dithers and packs. Frames are linear buffers in a [`FrameLayout`]. No optional
-//! feature is needed, so the same kernels run on a software adapter.
+//! | Kernels | Work |
+//! |---|---|
+//! | `compare`, `choose`, `fields` | make a progressive frame of fields |
+//! | `measure`, `smooth`, `mix` | find the peak, and make the colour table for it |
+//! | `deband` | evens out gradients |
+//! | `down` or `polar`, and `across` | unpack, scale and colour |
+//! | `pack` | subsamples, dithers and packs |
+//!
+//! Only those that a treatment needs are compiled and run. Frames are linear buffers in a
+//! [`FrameLayout`]. Nothing is uploaded for a frame and nothing is read back, and no optional feature
+//! is needed, so the same kernels run on a software adapter.
 
 mod across;
+mod builder;
+mod deband;
 mod down;
+mod fields;
+mod kernels;
 mod pack;
+mod peak;
 mod weights;
 
-use crate::{Recipe, Treatment};
-use framestay_core::layout::FrameLayout;
-use framestay_core::time::Timestamp;
-use weights::Filters;
+pub use kernels::Kernels;
 
-/// Every kernel's `@workgroup_size`.
-const WORKGROUP: [u32; 2] = [32, 8];
+use crate::{Recipe, dither};
+use builder::{Builder, Step};
+use framestay_core::fields::{Shot, Subject};
+use framestay_core::layout::FrameLayout;
+use framestay_core::treatment::Treatment;
 
 /// Why a device cannot run a recipe.
 #[derive(Debug, thiserror::Error)]
@@ -35,75 +48,46 @@ pub enum GpuError {
     NoMemory(&'static str),
 }
 
-/// The compiled kernels of one device. They serve every recipe.
-#[derive(Clone)]
-pub struct Kernels {
-    device: wgpu::Device,
-    down: wgpu::ComputePipeline,
-    across: wgpu::ComputePipeline,
-    pack: wgpu::ComputePipeline,
-    seeds: pack::Seeds,
-}
-
-impl Kernels {
-    /// Compiles the kernels, side by side.
-    pub fn new(device: &wgpu::Device) -> Result<Self, GpuError> {
-        let compile = |label, kernel: &str| {
-            let source =
-                wgpu::ShaderSource::Wgsl([include_str!("weights.wgsl"), kernel].concat().into());
-            device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(label),
-                layout: None,
-                module: &device.create_shader_module(wgpu::ShaderModuleDescriptor {
-                    label: Some(label),
-                    source,
-                }),
-                entry_point: None,
-                compilation_options: Default::default(),
-                cache: None,
-            })
-        };
-
-        let (down, (across, pack)) = rayon::join(
-            || compile("down", include_str!("down.wgsl")),
-            || {
-                rayon::join(
-                    || compile("across", include_str!("across.wgsl")),
-                    || compile("pack", include_str!("pack.wgsl")),
-                )
-            },
-        );
-        Ok(Self { device: device.clone(), down, across, pack, seeds: pack::Seeds::new(device)? })
-    }
-}
-
-/// Runs one treatment on frames in GPU memory. Its frames take turns with one set of buffers
-/// between the passes, in the order in which they are submitted.
+/// Runs one treatment on frames in GPU memory. Its shots take turns with one set of buffers between
+/// the kernels, and must be submitted in the order in which they are recorded.
 pub struct Processor {
     treatment: Treatment,
-    kernels: Kernels,
-    down: Vec<Dispatch>,
-    across: Dispatch,
-    pack: Vec<Dispatch>,
+    builder: Builder,
+    /// Made for the first shot that has fields.
+    fields: Option<fields::Fields>,
+    peak: Option<peak::Peak>,
+    deband: Option<(Step, wgpu::Buffer)>,
+    down: Vec<Step>,
+    across: Step,
+    pack: Step,
 }
 
 impl Processor {
-    /// Uploads the recipe's tables, and allocates the buffers between passes.
-    pub fn new(kernels: &Kernels, recipe: &Recipe) -> Result<Self, GpuError> {
-        let device = &kernels.device;
-        let [source, target] = [recipe.treatment.source, recipe.treatment.target]
-            .map(|format| FrameLayout::new(format.size, format.pixel));
-        check_size(device, "a frame", source.bytes().max(target.bytes()) as u64)?;
+    /// Uploads the treatment's tables, and allocates the buffers between the kernels.
+    pub fn new(kernels: &Kernels, treatment: &Treatment) -> Result<Self, GpuError> {
+        let builder = Builder::new(kernels);
+        for format in [treatment.source, treatment.target] {
+            builder.check_size(
+                "a frame",
+                FrameLayout::new(format.size, format.pixel).bytes() as u64,
+            )?;
+        }
 
-        let filters = Filters::new(recipe);
-        let weights =
-            constant(device, "filter weights", &filters.words, wgpu::BufferUsages::STORAGE)?;
-        let builder = Builder { device, kernels, recipe, source, target, filters, weights };
-
-        let (down, filtered) = down::prepare(&builder)?;
-        let (across, scaled) = across::prepare(&builder, &filtered)?;
-        let pack = pack::prepare(&builder, &scaled)?;
-        Ok(Self { treatment: recipe.treatment, kernels: kernels.clone(), down, across, pack })
+        let recipe = Recipe::new(treatment);
+        let filters = weights::Filters::new(&builder, &recipe)?;
+        let (peak, nodes) = peak::prepare(&builder, &recipe)?;
+        let (down, filtered) = down::prepare(&builder, &recipe, &filters)?;
+        let (across, scaled) = across::prepare(&builder, &recipe, &filters, &nodes, &filtered)?;
+        Ok(Self {
+            treatment: treatment.clone(),
+            fields: None,
+            peak,
+            deband: deband::prepare(&builder, &recipe)?,
+            down,
+            across,
+            pack: pack::prepare(&builder, &recipe, &filters, &scaled)?,
+            builder,
+        })
     }
 
     /// What the processor does.
@@ -111,140 +95,37 @@ impl Processor {
         &self.treatment
     }
 
-    /// Records the work that makes `target` from a `source` frame shown at `time`.
+    /// Records the work on the next shot, which makes its picture if there is a `target`.
     pub fn record(
-        &self,
+        &mut self,
         pass: &mut wgpu::ComputePass,
-        source: &wgpu::Buffer,
-        target: &wgpu::Buffer,
-        time: Timestamp,
-    ) {
-        let Kernels { device, down, across, pack, seeds } = &self.kernels;
+        shot: &Shot<wgpu::Buffer>,
+        target: Option<&wgpu::Buffer>,
+    ) -> Result<(), GpuError> {
+        let mut source = match &shot.subject {
+            Subject::Whole(frame) => frame.clone(),
+            Subject::Field { frames, second } => self.fields()?.field(pass, frames, *second),
+            Subject::Film { cycle, place } => self.fields()?.film(pass, cycle, *place),
+        };
+        if let Some(peak) = &mut self.peak {
+            peak.record(pass, &source, shot.time);
+        }
+        let Some(target) = target else { return Ok(()) };
 
-        pass.set_pipeline(down);
-        pass.set_bind_group(1, &bind(device, down, 1, [source.as_entire_binding()]), &[]);
-        self.down.iter().for_each(|dispatch| dispatch.record(pass));
-
-        pass.set_pipeline(across);
-        self.across.record(pass);
-
-        pass.set_pipeline(pack);
-        pass.set_bind_group(
-            1,
-            &bind(device, pack, 1, [target.as_entire_binding(), seeds.at(time)]),
-            &[],
-        );
-        self.pack.iter().for_each(|dispatch| dispatch.record(pass));
-    }
-}
-
-/// One run of a kernel, with all that is the same for every frame.
-struct Dispatch {
-    bindings: wgpu::BindGroup,
-    invocations: [u32; 2],
-}
-
-impl Dispatch {
-    fn record(&self, pass: &mut wgpu::ComputePass) {
-        let [x, y] = [0, 1].map(|axis| self.invocations[axis].div_ceil(WORKGROUP[axis]));
-        pass.set_bind_group(0, &self.bindings, &[]);
-        pass.dispatch_workgroups(x, y, 1);
-    }
-}
-
-/// What the kernels' drivers build their dispatches from.
-struct Builder<'a> {
-    device: &'a wgpu::Device,
-    kernels: &'a Kernels,
-    recipe: &'a Recipe,
-    source: FrameLayout,
-    target: FrameLayout,
-    filters: Filters,
-    weights: wgpu::Buffer,
-}
-
-impl Builder<'_> {
-    fn floats(
-        &self,
-        what: &'static str,
-        width: u32,
-        height: u32,
-    ) -> Result<wgpu::Buffer, GpuError> {
-        let size = u64::from(width) * u64::from(height) * 4;
-        check_size(self.device, what, size)?;
-        let usage = wgpu::BufferUsages::STORAGE;
-        Ok(self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: Some(what),
-            size,
-            usage,
-            mapped_at_creation: false,
-        }))
+        if let Some((deband, result)) = &self.deband {
+            deband.record(pass, &[&source], &[]);
+            source = result.clone();
+        }
+        self.down.iter().for_each(|step| step.record(pass, &[&source], &[]));
+        self.across.record(pass, &[], &[]);
+        self.pack.record(pass, &[target], &[dither::phase(shot.time)]);
+        Ok(())
     }
 
-    /// Binds the parameters at 0, the weights at 1, and `buffers` from 2 on.
-    fn dispatch(
-        &self,
-        kernel: &wgpu::ComputePipeline,
-        parameters: &impl bytemuck::Pod,
-        buffers: &[&wgpu::Buffer],
-        invocations: [u32; 2],
-    ) -> Result<Dispatch, GpuError> {
-        let parameters = constant(
-            self.device,
-            "kernel parameters",
-            &[*parameters],
-            wgpu::BufferUsages::UNIFORM,
-        )?;
-        let buffers = [&parameters, &self.weights].into_iter().chain(buffers.iter().copied());
-        Ok(Dispatch {
-            bindings: bind(self.device, kernel, 0, buffers.map(wgpu::Buffer::as_entire_binding)),
-            invocations,
-        })
+    fn fields(&mut self) -> Result<&fields::Fields, GpuError> {
+        let known = self.fields.take().map(Ok);
+        let fields =
+            known.unwrap_or_else(|| fields::Fields::new(&self.builder, self.treatment.source))?;
+        Ok(self.fields.insert(fields))
     }
-}
-
-fn check_size(device: &wgpu::Device, what: &'static str, bytes: u64) -> Result<(), GpuError> {
-    let limits = device.limits();
-    let limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-    if bytes > limit { Err(GpuError::TooLarge { what, bytes, limit }) } else { Ok(()) }
-}
-
-/// A buffer that holds `values`. wgpu's own helper for this panics when memory has run out.
-fn constant(
-    device: &wgpu::Device,
-    what: &'static str,
-    values: &[impl bytemuck::Pod],
-    usage: wgpu::BufferUsages,
-) -> Result<wgpu::Buffer, GpuError> {
-    let size = size_of_val(values) as u64;
-    let buffer = device.create_buffer(&wgpu::BufferDescriptor {
-        label: Some(what),
-        size,
-        usage,
-        mapped_at_creation: true,
-    });
-    buffer
-        .get_mapped_range_mut(..)
-        .map_err(|_| GpuError::NoMemory(what))?
-        .copy_from_slice(bytemuck::cast_slice(values));
-    buffer.unmap();
-    Ok(buffer)
-}
-
-fn bind<'a>(
-    device: &wgpu::Device,
-    kernel: &wgpu::ComputePipeline,
-    group: u32,
-    resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
-) -> wgpu::BindGroup {
-    let entries: Vec<_> = (0..)
-        .zip(resources)
-        .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-        .collect();
-    let layout = kernel.get_bind_group_layout(group);
-    device.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: None,
-        layout: &layout,
-        entries: &entries,
-    })
 }

@@ -1,8 +1,10 @@
 //! A recipe's filter weights in one buffer, as `weights.wgsl` reads them.
 
+use super::GpuError;
+use super::builder::Builder;
 use crate::Recipe;
 use crate::recipe::Resampling;
-use framestay_core::resample::{Grid, Kernel, Weights};
+use framestay_core::resample::{Run, Weights};
 
 /// `Filter` in `weights.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -11,7 +13,7 @@ pub struct Filter {
     offset: u32,
     pub outputs: u32,
     taps: u32,
-    pub inputs: u32,
+    anti_ringing: f32,
 }
 
 /// A filter across and a filter down.
@@ -21,44 +23,44 @@ pub struct FilterPair {
     pub down: Filter,
 }
 
-/// Where each of a recipe's filters lies in `words`.
+/// Where each of a recipe's filters lies in `buffer`.
 pub struct Filters {
-    pub words: Vec<u32>,
+    pub buffer: wgpu::Buffer,
+    pub polar: Option<FilterPair>,
     pub luma: FilterPair,
     pub chroma: FilterPair,
     pub subsample: FilterPair,
-    /// Leaves luma as it is, so that one kernel packs every plane.
-    pub copy_luma: FilterPair,
 }
 
 impl Filters {
-    pub fn new(recipe: &Recipe) -> Self {
-        let size = recipe.luma.output();
-        let [across, down] = [size.width, size.height]
-            .map(|side| Weights::new(Kernel::Triangle, Grid::luma(side), Grid::luma(side)));
-
+    pub fn new(builder: &Builder, recipe: &Recipe) -> Result<Self, GpuError> {
         let mut words = Vec::new();
-        let [luma, chroma, subsample, copy_luma] =
-            [&recipe.luma, &recipe.chroma, &recipe.subsample, &Resampling { across, down }].map(
-                |pair| FilterPair {
-                    across: append(&mut words, &pair.across),
-                    down: append(&mut words, &pair.down),
-                },
-            );
-        Self { words, luma, chroma, subsample, copy_luma }
+        let mut add = |pair: &Resampling| FilterPair {
+            across: append(&mut words, &pair.across, pair.anti_ringing),
+            down: append(&mut words, &pair.down, pair.anti_ringing),
+        };
+        let polar = recipe.polar.as_ref().map(&mut add);
+        let [luma, chroma, subsample] = [&recipe.luma, &recipe.chroma, &recipe.subsample].map(add);
+        Ok(Self {
+            buffer: builder.table("filter weights", &[&words])?,
+            polar,
+            luma,
+            chroma,
+            subsample,
+        })
     }
 }
 
-fn append(words: &mut Vec<u32>, weights: &Weights) -> Filter {
+fn append(words: &mut Vec<u32>, weights: &Weights, anti_ringing: f32) -> Filter {
     let (offset, outputs, taps) = (words.len(), weights.outputs(), weights.taps());
-    words.extend((0..outputs).map(|output| weights.at(output).0 as u32));
+    let runs = || (0..outputs).map(|output| weights.at(output));
+
+    words.extend(runs().map(|run| run.start as u32));
+    words.extend(
+        runs().map(|Run { nearest: [first, last], .. }| (first | (last - first + 1) << 16) as u32),
+    );
     for tap in 0..taps {
-        words.extend((0..outputs).map(|output| weights.at(output).1[tap].to_bits()));
+        words.extend(runs().map(|run| run.weights[tap].to_bits()));
     }
-    Filter {
-        offset: offset as u32,
-        outputs: outputs as u32,
-        taps: taps as u32,
-        inputs: weights.inputs() as u32,
-    }
+    Filter { offset: offset as u32, outputs: outputs as u32, taps: taps as u32, anti_ringing }
 }

@@ -3,15 +3,16 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 use fearless_simd::Level;
-use framestay_core::color::{Color, Nits};
+use framestay_core::color::Color;
+use framestay_core::fields::{Arrival, Cadence, FieldOrder, FieldRule, Sequencer, Shot, Subject};
 use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
-use framestay_core::orientation::Orientation;
 use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::size::Size;
-use framestay_core::time::Timestamp;
-use framestay_picture::{Recipe, Treatment, cpu, gpu, reference};
+use framestay_core::time::{Fraction, Timestamp};
+use framestay_core::treatment::Treatment;
+use framestay_picture::{cpu, gpu, read_sample, reference, write_sample};
 use std::sync::LazyLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use wgpu::BufferUsages as Usage;
 
 pub fn format(width: u32, height: u32, chroma: Chroma, depth: u8, color: Color) -> PictureFormat {
@@ -22,8 +23,34 @@ pub fn format(width: u32, height: u32, chroma: Chroma, depth: u8, color: Color) 
     }
 }
 
-pub fn upright(source: PictureFormat, target: PictureFormat) -> Treatment {
-    Treatment { source, target, orientation: Orientation::UPRIGHT, peak: Nits::NOMINAL_PEAK }
+pub fn whole(picture: &Picture, time: Timestamp) -> Shot<&Picture> {
+    Shot { subject: Subject::Whole(picture), time, duration: Timestamp::ZERO }
+}
+
+/// What a sequencer makes of interlaced frames that come 30 a second.
+pub fn sequence(rule: FieldRule, order: FieldOrder, frames: &[Picture]) -> Vec<Shot<&Picture>> {
+    let (mut sequencer, mut shots) = (Sequencer::new(rule, None), Vec::new());
+    for (number, frame) in (0..).zip(frames) {
+        let [time, duration] =
+            [4 * number, 4].map(|ticks| Timestamp::new(ticks, Fraction::new(1, 120).unwrap()));
+        shots.extend(
+            sequencer
+                .push(frame, Arrival { format: frame.format, fields: Some(order), time, duration }),
+        );
+    }
+    [shots, sequencer.finish()].concat()
+}
+
+pub fn detelecine() -> FieldRule {
+    FieldRule::Detelecine(Cadence::new(Fraction::new(30, 1).unwrap(), Timestamp::ZERO))
+}
+
+/// The peak signal-to-noise ratio of two runs of 8-bit samples, in decibels.
+pub fn psnr(first: &[u32], second: &[u32]) -> f64 {
+    assert_eq!(first.len(), second.len());
+    let squares: u64 =
+        first.iter().zip(second).map(|(a, b)| u64::from(a.abs_diff(*b).pow(2))).sum();
+    10.0 * (255.0 * 255.0 * first.len() as f64 / squares as f64).log10()
 }
 
 /// A frame whose rows are padded with ones, which would show if a route read them.
@@ -44,13 +71,7 @@ impl Picture {
         let mut picture = Self::blank(format);
         let mut planes = picture.planes_mut();
         for (component, x, y) in positions(format) {
-            reference::write_sample(
-                &mut planes,
-                format.pixel,
-                component,
-                [x, y],
-                value(component, x, y),
-            );
+            write_sample(&mut planes, format.pixel, component, [x, y], value(component, x, y));
         }
         picture
     }
@@ -64,16 +85,18 @@ impl Picture {
     }
 
     pub fn at(&self, component: usize, x: usize, y: usize) -> u32 {
-        reference::read_sample(&self.planes(), self.format.pixel, component, x, y)
+        read_sample(&self.planes(), self.format.pixel, component, x, y)
+    }
+
+    pub fn luma(&self) -> Vec<u32> {
+        self.samples()[..self.format.size.area() as usize].to_vec()
     }
 
     /// Luma, then Cb, then Cr.
     pub fn samples(&self) -> Vec<u32> {
         let planes = self.planes();
         positions(self.format)
-            .map(|(component, x, y)| {
-                reference::read_sample(&planes, self.format.pixel, component, x, y)
-            })
+            .map(|(component, x, y)| read_sample(&planes, self.format.pixel, component, x, y))
             .collect()
     }
 }
@@ -106,27 +129,53 @@ impl Route {
         [Self::fast(), vec![Self::Reference]].concat()
     }
 
-    pub fn run(self, treatment: Treatment, source: &Picture, time: Timestamp) -> Picture {
-        let mut target = Picture::blank(treatment.target);
-        match self {
-            Self::Reference => reference::run(
-                &Recipe::new(treatment),
-                &source.planes(),
-                &mut target.planes_mut(),
-                time,
-            ),
-            Self::Cpu(level) => cpu::Processor::with_level(treatment, level).run(
-                &source.planes(),
-                &mut target.planes_mut(),
-                time,
-            ),
-            Self::Gpu => {
-                let job = GpuJob::new(treatment, source);
-                job.run(time, 1);
-                job.read(&mut target);
+    /// The picture that it makes of one progressive frame.
+    pub fn run(self, treatment: &Treatment, source: &Picture, time: Timestamp) -> Picture {
+        self.play(treatment, &[whole(source, time)], 0).remove(0)
+    }
+
+    /// The pictures that it makes of `shots`, of which the first `unshown` are only looked at.
+    pub fn play(
+        self,
+        treatment: &Treatment,
+        shots: &[Shot<&Picture>],
+        unshown: usize,
+    ) -> Vec<Picture> {
+        type Process = Box<dyn FnMut(&Shot<&Picture>, Option<&mut Picture>)>;
+        let mut process: Process = match self {
+            Self::Reference => {
+                let mut processor = reference::Processor::new(treatment);
+                Box::new(move |shot, target| {
+                    processor.run(
+                        &shot.map(|frame| frame.planes()),
+                        target.map(Picture::planes_mut).as_deref_mut(),
+                    )
+                })
             }
-        }
-        target
+            Self::Cpu(level) => {
+                let mut processor = cpu::Processor::with_level(treatment, level);
+                Box::new(move |shot, target| {
+                    processor.run(
+                        &shot.map(|frame| frame.planes()),
+                        target.map(Picture::planes_mut).as_deref_mut(),
+                    )
+                })
+            }
+            Self::Gpu => {
+                let mut job = GpuJob::new(treatment);
+                Box::new(move |shot, target| {
+                    job.run(&[shot.map(|frame| upload(frame))], target.is_some());
+                    target.into_iter().for_each(|target| job.read(target));
+                })
+            }
+        };
+
+        let make = |(index, shot)| {
+            let mut target = (index >= unshown).then(|| Picture::blank(treatment.target));
+            process(shot, target.as_mut());
+            target
+        };
+        shots.iter().enumerate().filter_map(make).collect()
     }
 }
 
@@ -149,31 +198,35 @@ pub static GPU: LazyLock<Gpu> = LazyLock::new(|| {
     Gpu { kernels: gpu::Kernels::new(&device).unwrap(), device, queue }
 });
 
-/// A source frame in GPU memory, and a processor for it.
+pub fn upload(picture: &Picture) -> wgpu::Buffer {
+    let frame = buffer(picture.layout.bytes(), Usage::STORAGE | Usage::COPY_DST);
+    GPU.queue.write_buffer(&frame, 0, bytemuck::cast_slice(&picture.words));
+    frame
+}
+
+/// A processor, and a frame in GPU memory for its results.
 pub struct GpuJob {
     processor: gpu::Processor,
-    source: wgpu::Buffer,
     target: wgpu::Buffer,
 }
 
 impl GpuJob {
-    pub fn new(treatment: Treatment, picture: &Picture) -> Self {
-        let source = buffer(picture.layout.bytes(), Usage::STORAGE | Usage::COPY_DST);
-        GPU.queue.write_buffer(&source, 0, bytemuck::cast_slice(&picture.words));
+    pub fn new(treatment: &Treatment) -> Self {
         let layout = FrameLayout::new(treatment.target.size, treatment.target.pixel);
         Self {
-            processor: gpu::Processor::new(&GPU.kernels, &Recipe::new(treatment)).unwrap(),
-            source,
+            processor: gpu::Processor::new(&GPU.kernels, treatment).unwrap(),
             target: buffer(layout.bytes(), Usage::STORAGE | Usage::COPY_SRC),
         }
     }
 
-    pub fn run(&self, time: Timestamp, frames: u64) {
+    /// Returns the time from the submission to the end of the work.
+    pub fn run(&mut self, shots: &[Shot<wgpu::Buffer>], shown: bool) -> Duration {
         submit(|encoder| {
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            (0..frames)
-                .for_each(|_| self.processor.record(&mut pass, &self.source, &self.target, time));
-        });
+            for shot in shots {
+                self.processor.record(&mut pass, shot, shown.then_some(&self.target)).unwrap();
+            }
+        })
     }
 
     fn read(&self, picture: &mut Picture) {
@@ -200,11 +253,13 @@ fn buffer(size: usize, usage: Usage) -> wgpu::Buffer {
     })
 }
 
-fn submit(record: impl FnOnce(&mut wgpu::CommandEncoder)) {
+fn submit(record: impl FnOnce(&mut wgpu::CommandEncoder)) -> Duration {
     let mut encoder = GPU.device.create_command_encoder(&Default::default());
     record(&mut encoder);
-    let submission_index = GPU.queue.submit([encoder.finish()]);
+    let (commands, started) = (encoder.finish(), Instant::now());
+    let submission_index = GPU.queue.submit([commands]);
     GPU.device
         .poll(wgpu::PollType::Wait { submission_index, timeout: Some(Duration::from_secs(120)) })
         .unwrap();
+    started.elapsed()
 }

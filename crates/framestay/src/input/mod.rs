@@ -1,13 +1,19 @@
 //! The input of a job: its packets, its video and its time.
 
+pub mod bars;
 mod interpret;
+pub mod pulldown;
 mod reader;
+mod sampler;
 mod timeline;
+mod timing;
 mod trim;
 mod video;
 
 pub use interpret::Interpreter;
 pub use reader::Reader;
+pub use sampler::Sampler;
 pub use timeline::{Cut, Timeline};
-pub use trim::{Placed, Trim};
+pub use timing::Timing;
+pub use trim::{Margin, Placed, Trim};
 pub use video::{Primed, VideoInput};

@@ -1,6 +1,7 @@
 //! From the times in a file to times in the output, in whole ticks.
 
 use framestay_core::time::{Fraction, Timestamp};
+use std::ops::Range;
 use std::time::Duration;
 
 /// A step back of more than this is a clock that started again, not jitter.
@@ -44,6 +45,17 @@ impl Cut {
         self.start.ticks > 0
     }
 
+    /// How much is.
+    pub fn start(self) -> Duration {
+        self.start.to_duration()
+    }
+
+    /// The times that belong to the output, on a clock of `tick`.
+    pub fn range(self, tick: Fraction) -> Range<i64> {
+        let start = if self.skips() { 0 } else { i64::MIN };
+        start..self.length.map_or(i64::MAX, |length| length.ticks_of(tick))
+    }
+
     pub fn length(self) -> Option<Duration> {
         self.length.map(Timestamp::to_duration)
     }
@@ -70,7 +82,7 @@ impl Timeline {
     pub fn new(cut: Cut, tick: Fraction) -> Self {
         Self {
             offset: cut.zero().ticks_of(tick).saturating_neg(),
-            end: cut.length.map_or(i64::MAX, |length| length.ticks_of(tick)),
+            end: cut.range(tick).end,
             restart: Timestamp::from(RESTART).ticks_of(tick),
             last: None,
             next: -cut.start.ticks_of(tick),

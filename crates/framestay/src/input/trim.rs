@@ -1,4 +1,4 @@
-//! Choosing the frames of a cut.
+//! Choosing the frames of a cut, and those around it that bear on them.
 
 use super::{Cut, Timeline};
 use framestay_core::time::{Fraction, Timestamp};
@@ -16,23 +16,38 @@ pub struct Placed<T> {
     pub duration: i64,
 }
 
-/// Takes a video's frames in order, and gives those that the output shows.
+/// What is wanted around a cut. These frames have times outside the output.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Margin {
+    pub before: Duration,
+    /// In frames.
+    pub after: usize,
+}
+
+/// Takes a video's frames in order, and gives those that the output needs.
 pub struct Trim<T> {
     timeline: Timeline,
     skips: bool,
     held_picture: i64,
+    /// The margin before the cut, in ticks.
+    lead: i64,
+    /// The frames that may still come after it.
+    trailing: usize,
     /// The last frame before the cut.
     before: Option<Placed<T>>,
     ended: bool,
 }
 
 impl<T> Trim<T> {
-    pub fn new(cut: Cut, tick: Fraction) -> Self {
-        let held_picture = Timestamp::from(HELD_PICTURE).ticks_of(tick);
+    pub fn new(cut: Cut, margin: Margin, tick: Fraction) -> Self {
+        let [held_picture, lead] =
+            [HELD_PICTURE, margin.before].map(|length| Timestamp::from(length).ticks_of(tick));
         Self {
             timeline: Timeline::new(cut, tick),
             skips: cut.skips(),
             held_picture,
+            lead,
+            trailing: margin.after,
             before: None,
             ended: false,
         }
@@ -40,19 +55,19 @@ impl<T> Trim<T> {
 
     /// Takes the next frame, which the file puts at `stated`.
     pub fn push(&mut self, frame: T, stated: Option<i64>, duration: i64) -> Vec<Placed<T>> {
-        let (time, end) = (self.timeline.place(stated, duration), self.timeline.end());
+        let time = self.timeline.place(stated, duration);
+        let placed = Placed { frame, time, duration };
         if time < 0 && self.skips {
-            self.before = Some(Placed { frame, time, duration });
-            return Vec::new();
+            return self.before.replace(placed).filter(|_| time > -self.lead).into_iter().collect();
         }
 
-        self.ended = time >= end;
-        let inside = (!self.ended).then(|| Placed {
-            frame,
-            time,
-            duration: duration.min(end.saturating_sub(time)),
-        });
-        self.opening(time, self.ended).into_iter().chain(inside).collect()
+        let is_past = time >= self.timeline.end();
+        let wanted = !is_past || self.trailing > 0;
+        if is_past {
+            self.trailing = self.trailing.saturating_sub(1);
+            self.ended = self.trailing == 0;
+        }
+        self.opening(time, is_past).into_iter().chain(wanted.then_some(placed)).collect()
     }
 
     /// What is still owed when the video ends.
@@ -61,19 +76,19 @@ impl<T> Trim<T> {
         self.opening(until, true)
     }
 
-    /// Whether the rest of the video is past the cut.
+    /// Whether the rest of the video is not needed.
     pub fn has_ended(&self) -> bool {
         self.ended
     }
 
-    /// The picture that is on screen from the cut `until` the next, if it is needed.
+    /// The picture that is on screen from the cut `until` the next: at the cut if it opens the output,
+    /// and else at its own time if there is a margin.
     fn opening(&mut self, until: i64, is_all: bool) -> Option<Placed<T>> {
-        let (frame, duration) = (self.before.take()?.frame, until.min(self.timeline.end()));
-        (duration > if is_all { 0 } else { self.held_picture }).then_some(Placed {
-            frame,
-            time: 0,
-            duration,
-        })
+        let (last, duration) = (self.before.take()?, until.min(self.timeline.end()));
+        match duration > if is_all { 0 } else { self.held_picture } {
+            true => Some(Placed { time: 0, duration, ..last }),
+            false => (self.lead > 0).then_some(last),
+        }
     }
 }
 
@@ -83,17 +98,23 @@ mod tests {
 
     /// Each kept frame's time in the file, and its time and duration in the output.
     fn trim(start: u64, duration: u64) -> Vec<[i64; 3]> {
+        trim_with(Margin::default(), start, duration)
+    }
+
+    fn trim_with(margin: Margin, start: u64, duration: u64) -> Vec<[i64; 3]> {
         let tick = Fraction::new(1, 1000).unwrap();
         let cut = Cut::new(
             Timestamp::new(0, tick),
             Duration::from_millis(start),
             Some(Duration::from_millis(duration)),
         );
-        let mut trim = Trim::new(cut, tick);
+        let mut trim = Trim::new(cut, margin, tick);
 
         let mut kept = Vec::new();
         for (time, duration) in [(0, 40), (40, 40), (80, 5000), (5080, 40), (5120, 2000)] {
-            kept.extend(trim.push(time, Some(time), duration));
+            if !trim.has_ended() {
+                kept.extend(trim.push(time, Some(time), duration));
+            }
         }
         kept.into_iter()
             .chain(trim.finish())
@@ -102,13 +123,19 @@ mod tests {
     }
 
     #[test]
-    fn frames_in_the_range_are_kept_and_the_last_ends_with_it() {
-        assert_eq!(trim(10, 1000), [[40, 30, 40], [80, 70, 930]]);
+    fn frames_in_the_range_are_kept() {
+        assert_eq!(trim(10, 1000), [[40, 30, 40], [80, 70, 5000]]);
+    }
+
+    #[test]
+    fn a_margin_brings_the_frames_around_the_range() {
+        let margin = Margin { before: Duration::from_millis(30), after: 1 };
+        assert_eq!(trim_with(margin, 80, 1000), [[40, -40, 40], [80, 0, 5000], [5080, 5000, 40]]);
     }
 
     #[test]
     fn a_held_picture_opens_the_output() {
-        assert_eq!(trim(3000, 2100), [[80, 0, 2080], [5080, 2080, 20]]);
+        assert_eq!(trim(3000, 2100), [[80, 0, 2080], [5080, 2080, 40]]);
         assert_eq!(trim(3000, 1000), [[80, 0, 1000]]);
         assert_eq!(trim(7000, 1000), [[5120, 0, 120]]);
         assert!(trim(7120, 1000).is_empty());

@@ -1,8 +1,8 @@
 //! Choosing a file's video, learning what it is from its first frame, and finding a place in it.
 
-use super::{Cut, Interpreter, Reader};
+use super::{Cut, Interpreter, Reader, Timing};
 use crate::{CancelToken, Result};
-use framestay_av::{self as av, Decoder, Stream, StreamKind, Threads};
+use framestay_av::{self as av, Decoder, Original, Stream, StreamKind, Threads};
 use framestay_core::plan::Source;
 use framestay_core::time::{Fraction, Timestamp};
 use std::cmp::Reverse;
@@ -18,7 +18,7 @@ pub struct VideoInput {
     pub source: Source,
     /// FFmpeg's name for the decoded pixels.
     pub pixel_format: String,
-    pub interlaced: bool,
+    pub original: Original,
     pub has_alpha: bool,
     /// The time of the first frame, if frames have times.
     first_time: Option<i64>,
@@ -94,6 +94,7 @@ impl VideoInput {
             frame.ok_or_else(|| reader.error("its video has no picture that can be decoded"))?;
         let (pixel_format, has_alpha, converted) =
             (frame.format_name(), frame.has_alpha(), frame.pixel().is_none());
+        let original = Original::of(&stream, &frame).map_err(|error| reader.error(error))?;
         let (frame, format) = Interpreter::new(&stream, None)
             .interpret(frame)
             .map_err(|cause| reader.error(cause))?;
@@ -103,6 +104,8 @@ impl VideoInput {
             format,
             converted_from: converted.then(|| pixel_format.clone()),
             hdr: frame.hdr().or(stream.hdr),
+            shown: stream.shown(format.size),
+            fields: frame.fields().or(stream.unflagged_fields()),
             orientation: stream.orientation.or(frame.orientation()).unwrap_or_default(),
             pixel_aspect: stream.pixel_aspect.or(frame.pixel_aspect()).unwrap_or(Fraction::ONE),
             frames: stream.frames,
@@ -111,7 +114,7 @@ impl VideoInput {
             stream,
             source,
             pixel_format,
-            interlaced: frame.is_interlaced(),
+            original,
             has_alpha,
             first_time: frame.time(),
         }))
@@ -132,6 +135,29 @@ impl VideoInput {
         Timestamp::new(video.min(sound.max(0)), tick)
     }
 
+    /// Where the file's very first frame lies on the timeline of a cut.
+    pub fn first_frame_in(&self, cut: Cut) -> Timestamp {
+        Timestamp::new(
+            self.first_time.unwrap_or(0).saturating_sub(cut.zero().ticks),
+            self.stream.tick,
+        )
+    }
+
+    /// The sum of the frames' durations, for a file that claims no length or cannot be believed. It
+    /// reads the whole file, but decodes nothing.
+    pub fn measure_length(&self, file: &Reader, cancel: &CancelToken) -> Result<Duration> {
+        let (mut reader, usual) =
+            (Reader::open(file.path())?, Timing::of(&self.stream).usual_duration());
+        let mut ticks = 0i64;
+        while let Ok(Some(packet)) = reader.read() {
+            cancel.check()?;
+            if packet.stream() == self.stream.index {
+                ticks = ticks.saturating_add(packet.duration().unwrap_or(usual));
+            }
+        }
+        Ok(Timestamp::new(ticks, self.stream.tick).to_duration())
+    }
+
     /// The length that the file claims, from its origin to the video's end.
     pub fn length(&self, reader: &Reader) -> Option<Duration> {
         let delay = self
@@ -145,14 +171,24 @@ impl VideoInput {
         own.or(reader.container().duration()).map(Timestamp::to_duration)
     }
 
-    /// Moves `reader` to a place from which every frame of the cut can be decoded.
+    /// Moves `reader` to a place from which every frame of the cut, and of its `lead`, can be decoded.
     ///
     /// Seeking is approximate in many containers, so each try is checked by decoding, and the next
     /// goes back twice as far. The last resort is the start of the file.
-    pub fn seek(&self, reader: &mut Reader, cut: Cut, cancel: &CancelToken) -> Result<()> {
+    pub fn seek(
+        &self,
+        reader: &mut Reader,
+        cut: Cut,
+        lead: Duration,
+        cancel: &CancelToken,
+    ) -> Result<()> {
         let ticks = |duration: Duration| Timestamp::from(duration).ticks_of(self.stream.tick);
         let has_sound = reader.streams().iter().any(|stream| stream.kind == StreamKind::Audio);
-        let wanted = cut.zero().ticks.saturating_sub(if has_sound { ticks(SOUND_LEAD) } else { 0 });
+        let wanted = cut.zero().ticks.saturating_sub(ticks(if has_sound {
+            lead.max(SOUND_LEAD)
+        } else {
+            lead
+        }));
         // Where the clock may have started again, a timestamp does not say how far into the file it is.
         let can_seek = reader.path().is_file() && !reader.container().clock_may_jump();
         let Some(first) =

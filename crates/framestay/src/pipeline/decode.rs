@@ -1,12 +1,14 @@
 //! The stage that turns packets into frames, each with its format and its time in the output.
 
 use super::crew::Worker;
-use crate::input::{Interpreter, Placed, Primed, Trim};
-use crate::setup::{Input, Timing};
+use crate::input::{Interpreter, Placed, Primed, Timing, Trim};
+use crate::setup::Input;
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::{self as av, Packet};
 use framestay_core::color::HdrMetadata;
+use framestay_core::fields::FieldOrder;
+use framestay_core::pixel::PictureFormat;
 use framestay_core::time::Timestamp;
 use framestay_interop::{Frame, FrameInfo};
 use std::ops::ControlFlow;
@@ -19,6 +21,9 @@ pub struct Decode {
     path: PathBuf,
     primed: Primed,
     interpreter: Interpreter,
+    /// The first frame's format, for a job whose frames go to the encoder as they are.
+    preserved: Option<PictureFormat>,
+    unflagged_fields: Option<FieldOrder>,
     trim: Trim<av::Frame>,
     timing: Timing,
     /// The stream's, not each frame's: most files repeat it only on keyframes.
@@ -28,13 +33,15 @@ pub struct Decode {
 }
 
 impl Decode {
-    pub fn new(input: &Input, primed: Primed) -> Self {
+    pub fn new(input: &Input, primed: Primed, preserve: bool) -> Self {
         let (stream, source) = (&input.video.stream, &input.video.source);
         Self {
             path: input.reader.path().to_owned(),
             primed,
             interpreter: Interpreter::new(stream, Some(source.format.size)),
-            trim: Trim::new(input.cut, stream.tick),
+            preserved: preserve.then_some(source.format),
+            unflagged_fields: stream.unflagged_fields(),
+            trim: Trim::new(input.cut, input.margin, stream.tick),
             timing: Timing::of(stream),
             hdr: source.hdr,
             last_time: Timestamp::ZERO,
@@ -106,13 +113,17 @@ impl Decode {
         output: &Sender<Frame>,
     ) -> Result<ControlFlow<()>> {
         for Placed { frame, time, duration } in frames {
-            let interpreted = worker.work(|| self.interpreter.interpret(frame));
+            let interpreted = match self.preserved {
+                Some(format) => Ok((frame, format)),
+                None => worker.work(|| self.interpreter.interpret(frame)),
+            };
             let (frame, format) = interpreted.map_err(|cause| Error::input(&self.path, cause))?;
             let [time, duration] =
                 [time, duration].map(|ticks| Timestamp::new(ticks, self.timing.tick));
             self.last_time = time;
 
-            let info = FrameInfo { format, time, duration, hdr: self.hdr };
+            let (shown, fields) = (frame.shown(), frame.fields().or(self.unflagged_fields));
+            let info = FrameInfo { format, shown, fields, time, duration, hdr: self.hdr };
             if output.send(Frame { info, memory: frame.into() }).is_err() {
                 return Ok(ControlFlow::Break(()));
             }

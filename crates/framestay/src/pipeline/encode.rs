@@ -1,4 +1,4 @@
-//! The last stage for frames: an encoder, or nothing.
+//! The last stage for frames: an encoder, the caller, or nothing.
 
 use super::crew::Worker;
 use super::filter::wait_for_kernels;
@@ -26,7 +26,7 @@ pub fn run(
         };
         if !send(
             worker
-                .work(|| encoder.encode(pixels, info.time.ticks, info.duration.ticks))
+                .work(|| encoder.encode(pixels, info.fields, info.time.ticks, info.duration.ticks))
                 .map_err(Error::failed)?,
         ) {
             return Ok(());
@@ -42,16 +42,19 @@ pub fn run(
     Ok(())
 }
 
-/// Counts each frame once its kernels have run. The muxer's queue is held open meanwhile, since its
-/// closing is what ends the job.
-pub fn discard(
+/// Hands each frame to `take` once its kernels have run. The muxer's queue is held open meanwhile,
+/// since its closing is what ends the job.
+pub fn hand_over(
+    mut take: impl FnMut(Frame) -> Result<()>,
     worker: &Worker,
     input: &Receiver<Frame>,
     _output: Sender<(Track, Packet)>,
 ) -> Result<()> {
     for mut frame in worker.each(input) {
         wait_for_kernels(worker, &mut frame)?;
-        worker.count(&frame.info);
+        let info = frame.info;
+        worker.work(|| take(frame))?;
+        worker.count(&info);
     }
     Ok(())
 }

@@ -16,17 +16,19 @@ mod filter;
 mod mux;
 mod sound;
 
-pub use filter::treatment;
+pub use filter::take_passed;
 
 use crate::setup::{OpenFilters, Parts};
-use crate::{CancelToken, Error, ErrorKind, Fallback, PixelBytes, Progress, Result, Stage};
+use crate::{CancelToken, Error, Fallback, PixelBytes, Progress, Result, Stage};
 use crew::{Crew, Post};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
+use filter::{Director, Showing};
 use framestay_av::{Packet, Track};
 use framestay_core::plan::Filters;
 use framestay_core::traffic::Traffic;
 use framestay_interop::{Accepts, Crossing, Frame};
 use mux::Muxer;
+use std::collections::VecDeque;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -55,6 +57,24 @@ pub struct Observer<'a> {
     pub warning: Box<dyn FnMut(&str) + Send + 'a>,
 }
 
+impl Default for Observer<'_> {
+    fn default() -> Self {
+        Self { cancel: CancelToken::new(), progress: Box::new(|_| ()), warning: Box::new(|_| ()) }
+    }
+}
+
+/// Where a job's pictures go.
+pub enum Outlet<'a> {
+    /// Through its encoder to `path`, which errors call by `name`.
+    File {
+        path: &'a Path,
+        name: &'a Path,
+    },
+    Discard,
+    /// Those that are on screen at these times of the output, in system memory, to a function.
+    Pictures(VecDeque<Duration>, Box<dyn FnMut(Frame) -> Result<()> + Send>),
+}
+
 /// What happened while a job ran.
 pub struct Outcome {
     pub frames: u64,
@@ -64,22 +84,21 @@ pub struct Outcome {
     pub bottleneck: Stage,
 }
 
-/// Runs the job. `file` is the path to write to, and the name to call it by in errors.
-pub fn run(parts: Parts, file: Option<(&Path, &Path)>, observer: &mut Observer) -> Result<Outcome> {
-    let mut muxer = file.map(|(path, name)| Muxer::start(path, name, &parts)).transpose()?;
-    let (input, length) = (parts.input.reader.path().to_owned(), parts.input.length);
-    let (mut crew, traffic) = (Crew::new(&parts.job), Traffic::default());
+/// Runs the job. If it has no frame, a file is left unfinished.
+pub fn run(parts: Parts, outlet: Outlet, observer: &mut Observer) -> Result<Outcome> {
+    let mut muxer = match outlet {
+        Outlet::File { path, name } => Some(Muxer::start(path, name, &parts)?),
+        _ => None,
+    };
+    let (mut crew, traffic, length) =
+        (Crew::new(&parts.job), Traffic::default(), parts.input.length);
 
-    let packets = start_stages(&mut crew, parts, muxer.as_ref(), &traffic)?;
+    let packets = start_stages(&mut crew, parts, outlet, muxer.as_ref(), &traffic)?;
     supervise(&crew, packets, muxer.as_mut(), length, observer)?;
     let shared = crew.finish()?;
 
     let (frames, _) = shared.position();
-    if frames == 0 {
-        let message = format!("{} has no frame in the range that was asked for", input.display());
-        return Err(Error::new(ErrorKind::Usage, message));
-    }
-    muxer.map(Muxer::finish).transpose()?;
+    muxer.filter(|_| frames > 0).map(Muxer::finish).transpose()?;
 
     let (warnings, fallbacks) = shared.notes();
     Ok(Outcome {
@@ -95,16 +114,22 @@ pub fn run(parts: Parts, file: Option<(&Path, &Path)>, observer: &mut Observer) 
 fn start_stages(
     crew: &mut Crew,
     parts: Parts,
+    outlet: Outlet,
     muxer: Option<&Muxer>,
     traffic: &Traffic,
 ) -> Result<Receiver<(Track, Packet)>> {
-    let Parts { input, route, decoder, filters, encoder, sound, job, .. } = parts;
+    let Parts { input, route, processing, decoder, filters, encoder, sound, job, .. } = parts;
     let crossing = |accepts| Crossing::new(accepts, route.bridge, traffic, &job);
     let (to_mux, coded) = bounded(PACKET_QUEUE);
 
     let sound = sound::Sound::new(sound, muxer.map_or(&[], |muxer| &muxer.sound), input.cut);
-    let decode = decode::Decode::new(&input, decoder.primed);
-    let (orientation, target) = (input.video.source.orientation, route.target.format);
+    let (preserve, tick) = (processing.preserve, input.timing().tick);
+    let showing = match &outlet {
+        Outlet::Pictures(moments, _) => Showing::At(moments.clone()),
+        _ => Showing::Between(input.cut.range(tick)),
+    };
+    let director = move || Director::new(processing, tick, showing);
+    let decode = decode::Decode::new(&input, decoder.primed, preserve);
     let demux = demux::Demux::new(input, decode.packets_had(), sound.streams());
 
     let (to_sound, sound_packets) = bounded(PACKET_QUEUE);
@@ -122,36 +147,45 @@ fn start_stages(
             let frames =
                 bridge(crew, Post::BridgeIn, decoded, crossing(Accepts::Gpu(inputs)), FRAME_QUEUE)?;
             crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
-                filter::on_gpu(*filters, worker, &frames, &output)
+                filter::on_gpu(*filters, director(), worker, &frames, &output)
             })?
         }
         OpenFilters::Host => {
-            let planned = route.filters == Filters::Cpu;
-            let frames = if planned {
+            let frames = if route.filters == Filters::Cpu {
                 bridge(crew, Post::BridgeIn, decoded, crossing(Accepts::System), FRAME_QUEUE)?
             } else {
                 decoded
             };
             let filter =
-                filter::OnHost::new(orientation, target, planned, crossing(Accepts::System), &job);
+                filter::OnHost::new(route.filters, preserve, crossing(Accepts::System), &job);
             crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
-                filter.run(worker, &frames, &output)
+                filter.run(director(), worker, &frames, &output)
             })?
         }
     };
 
-    match encoder.zip(muxer) {
-        Some((open, muxer)) => {
+    let mut bridge_out =
+        |frames, accepts| bridge(crew, Post::BridgeOut, frames, crossing(accepts), ENCODER_QUEUE);
+    match (encoder.zip(muxer), outlet) {
+        (Some((open, muxer)), _) => {
             let (frames, track) = (
-                bridge(crew, Post::BridgeOut, filtered, crossing(open.accepts), ENCODER_QUEUE)?,
+                if preserve { filtered } else { bridge_out(filtered, open.accepts)? },
                 muxer.video,
             );
             crew.spawn(Post::Encode, move |worker| {
                 encode::run(open.encoder, track, worker, &frames, &to_mux)
             })?;
         }
-        None => {
-            crew.spawn(Post::BridgeOut, move |worker| encode::discard(worker, &filtered, to_mux))?
+        (None, Outlet::Pictures(_, take)) => {
+            let frames = bridge_out(filtered, Accepts::System)?;
+            crew.spawn(Post::Encode, move |worker| {
+                encode::hand_over(take, worker, &frames, to_mux)
+            })?;
+        }
+        (None, _) => {
+            crew.spawn(Post::BridgeOut, move |worker| {
+                encode::hand_over(|_| Ok(()), worker, &filtered, to_mux)
+            })?;
         }
     }
     Ok(coded)

@@ -24,6 +24,10 @@ impl Muxer {
         let start = || -> av::Result<Self> {
             let mut output = Output::create(path, container, parts.input.reader.container())?;
             let video = output.add_video(&parts.input.video.stream, &encoder.encoder)?;
+            if parts.processing.preserve {
+                let source = &parts.input.video;
+                output.copy_presentation(video, &source.stream, source.source.orientation)?;
+            }
             let add = |track: &SoundTrack| match &track.transcoder {
                 Some(transcoder) => output.add_sound(&track.stream, transcoder),
                 None => output.add_copy(&track.stream),

@@ -1,39 +1,12 @@
 //! Opening the route's encoder.
 
 use super::blame;
-use framestay_av::{self as av, EncoderConfig, Stream, SurfacePool};
+use crate::input::Timing;
+use framestay_av::{self as av, EncoderConfig, Original, SurfacePool};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{EncoderInput, EncoderSetup, Failure, Part, Route};
-use framestay_core::time::{Fraction, Timestamp};
 use framestay_interop::{Accepts, Card};
 use std::sync::Arc;
-
-/// What FFmpeg assumes of video that gives no rate.
-const USUAL_RATE: Fraction = Fraction::new(25, 1).unwrap();
-/// A higher rate than this is a clock's, which some files give for want of a frame rate.
-const HIGHEST_RATE: f64 = 999.0;
-
-/// A video's clock and its usual rate.
-#[derive(Clone, Copy)]
-pub struct Timing {
-    pub tick: Fraction,
-    rate: Fraction,
-}
-
-impl Timing {
-    pub fn new(tick: Fraction, rate: Option<Fraction>) -> Self {
-        Self { tick, rate: rate.filter(|rate| rate.value() <= HIGHEST_RATE).unwrap_or(USUAL_RATE) }
-    }
-
-    pub fn of(stream: &Stream) -> Self {
-        Self::new(stream.tick, stream.frame_rate)
-    }
-
-    /// The ticks of a frame that does not say how long it lasts.
-    pub fn usual_duration(self) -> i64 {
-        Timestamp::new(1, self.rate.inverse()).ticks_of(self.tick).max(1)
-    }
-}
 
 pub struct OpenEncoder {
     opened_for: (EncoderSetup, PictureFormat),
@@ -43,8 +16,13 @@ pub struct OpenEncoder {
 }
 
 impl OpenEncoder {
-    /// `None` for a route without one.
-    pub fn open(route: &Route, cards: &[Card], timing: Timing) -> Result<Option<Self>, Failure> {
+    /// `None` for a route without one. `original` is given for a job that preserves it.
+    pub fn open(
+        route: &Route,
+        cards: &[Card],
+        timing: Timing,
+        original: Option<Original>,
+    ) -> Result<Option<Self>, Failure> {
         let Some(setup) = &route.encoder else { return Ok(None) };
         let (part, target) = (Part::Encoder(setup.encoder, setup.gpu), route.target);
 
@@ -64,6 +42,8 @@ impl OpenEncoder {
             codec: target.codec,
             options: &setup.options,
             format: target.format,
+            fields: target.fields,
+            original,
             hdr: target.hdr,
             tick: timing.tick,
             frame_rate: timing.rate,

@@ -1,12 +1,13 @@
 //! Opening the route's filters, and the bridge on both sides of them.
 
-use super::blame;
-use crate::pipeline::{GPU_SLOTS, treatment};
+use super::{Processing, blame};
+use crate::pipeline::GPU_SLOTS;
+use framestay_core::crop::Area;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{Failure, Part, Route, Source};
+use framestay_core::plan::{Failure, Part, Route};
 use framestay_core::pool::Generation;
 use framestay_interop::{Card, Direction, Gpu, GpuPool};
-use framestay_picture::{Recipe, gpu};
+use framestay_picture::gpu;
 
 /// A GPU with the kernels compiled for it.
 pub struct OpenGpu {
@@ -47,7 +48,7 @@ impl OpenFilters {
     /// `decoded` is the format of the decoder's first frame.
     pub fn open(
         route: &Route,
-        source: &Source,
+        processing: &Processing,
         decoded: PictureFormat,
         gpu: Option<&OpenGpu>,
         job: &Generation,
@@ -57,9 +58,8 @@ impl OpenFilters {
         };
 
         let part = Part::GpuFilters(Some(*index));
-        let recipe =
-            Recipe::new(treatment(decoded, source.hdr, source.orientation, route.target.format));
-        let processor = gpu::Processor::new(kernels, &recipe).map_err(blame(part))?;
+        let treatment = processing.treatment(decoded, Area::whole(decoded.size));
+        let processor = gpu::Processor::new(kernels, &treatment).map_err(blame(part))?;
         gpu.check().map_err(blame(part))?;
 
         // If even plain buffers cannot be had, it is the GPU that must be given up.
@@ -68,11 +68,13 @@ impl OpenFilters {
         } else {
             Part::Bridge(bridge)
         };
-        let pool = |direction, format| {
-            GpuPool::new(gpu, bridge, direction, format, GPU_SLOTS, job).map_err(blame(part))
+        let pool = |direction, format, slots| {
+            GpuPool::new(gpu, bridge, direction, format, slots, job).map_err(blame(part))
         };
-        let (inputs, outputs) =
-            (pool(Direction::In, decoded)?, pool(Direction::Out, route.target.format)?);
+        // The usual slots leave room for a frame's two neighbours, but not for a cycle.
+        let held = processing.field_rule.reach().saturating_sub(1);
+        let inputs = pool(Direction::In, decoded, GPU_SLOTS + held)?;
+        let outputs = pool(Direction::Out, route.target.format, GPU_SLOTS)?;
         tracing::debug!("the {bridge} bridge is open");
 
         Ok(Self::Gpu(

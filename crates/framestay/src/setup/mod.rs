@@ -4,27 +4,28 @@
 mod decoder;
 mod encoder;
 mod filters;
+mod input;
+mod processing;
 mod tracks;
 mod warnings;
 
 pub use decoder::OpenDecoder;
-pub use encoder::{OpenEncoder, Timing};
+pub use encoder::OpenEncoder;
 pub use filters::{GpuFilters, OpenFilters};
+pub use input::{Input, find_picture, open_video};
+pub use processing::Processing;
 pub use tracks::SoundTrack;
 
-use crate::input::{Cut, Reader, VideoInput};
 use crate::{CancelToken, Error, Plan, Result};
 use filters::OpenGpu;
+use framestay_core::crop::Area;
 use framestay_core::plan::{self, Failure, Filters, Machine, Request, Route, Sink, Target};
 use framestay_core::pool::Generation;
 use framestay_core::settings::{FilterChoice, Hwaccel};
 use framestay_interop::{self as interop, Card, Scope};
+use framestay_picture::Recipe;
 use std::path::Path;
 use std::thread;
-use std::time::Duration;
-
-/// Dolby Vision's profile whose base layer is in a colour space of its own.
-const DOLBY_VISION_ONLY: u8 = 5;
 
 /// A job that is ready to run, and the account of how it will.
 pub struct Setup {
@@ -37,44 +38,13 @@ pub struct Parts {
     pub input: Input,
     pub route: Route,
     pub sink: Sink,
+    pub processing: Processing,
     pub decoder: OpenDecoder,
     pub filters: OpenFilters,
     pub encoder: Option<OpenEncoder>,
     pub sound: Vec<SoundTrack>,
     /// The job's life. Its pools end with it.
     pub job: Generation,
-}
-
-/// The file, with its reader at the place to start from.
-pub struct Input {
-    pub reader: Reader,
-    pub video: VideoInput,
-    pub cut: Cut,
-    /// How long the output should turn out, if the file says.
-    pub length: Option<Duration>,
-}
-
-impl Input {
-    fn open(path: &Path, request: Request, cancel: &CancelToken) -> Result<Self> {
-        let mut reader = Reader::open(path)?;
-        let mut video = VideoInput::inspect(&mut reader, cancel)?
-            .ok_or_else(|| reader.error("it has no video"))?;
-        if video.stream.dolby_vision == Some(DOLBY_VISION_ONLY) {
-            return Err(reader.error("it is Dolby Vision profile 5, whose colours only a Dolby Vision decoder gets right"));
-        }
-
-        let cut =
-            Cut::new(video.origin(&reader), request.settings.start, request.settings.duration);
-        let length = cut.expected_length(video.length(&reader));
-        let frames = length
-            .zip(video.stream.frame_rate)
-            .map(|(length, rate)| (length.as_secs_f64() * rate.value()) as u64);
-        video.source.frames = frames.or(video.source.frames);
-
-        video.seek(&mut reader, cut, cancel)?;
-        tracing::debug!("the input is open");
-        Ok(Self { reader, video, cut, length })
-    }
 }
 
 impl Setup {
@@ -89,15 +59,21 @@ impl Setup {
             Sink::File(container) => tracks::choose(&input, container),
             _ => Default::default(),
         };
-        warnings.extend(warnings::about(&input.video, &plan.route, request));
+        warnings.extend(warnings::about(&input, &plan.route, request));
+
+        let processing = Processing::new(&input, plan.route.target, request.settings);
+        let picture = processing.steps(&input, plan.route.filters);
+        let mut account = Plan::new(&plan, &input.video.source, &machine, picture, warnings);
+        account.fallbacks.extend(processing.cheaper_scaler(plan.route.filters));
 
         let decoder = opened.decoder.expect("a route that opened has its decoder");
         Ok(Self {
-            plan: Plan::new(&plan, &input.video.source, &machine, warnings),
+            plan: account,
             parts: Parts {
                 input,
                 route: plan.route,
                 sink: request.sink,
+                processing,
                 decoder,
                 filters,
                 encoder: opened.encoder,
@@ -113,7 +89,7 @@ fn look_around(path: &Path, request: Request, cancel: &CancelToken) -> Result<(I
     let settings = request.settings;
     let shared_memory = settings.bridge.is_some_and(plan::shares_memory);
     let scope = |filtered: bool| Scope {
-        cuda: settings.hwaccel != Hwaccel::Off || shared_memory,
+        cuda: (settings.hwaccel != Hwaccel::Off && !settings.preserve) || shared_memory,
         kernels: shared_memory || (filtered && settings.filters != FilterChoice::Cpu),
     };
 
@@ -151,12 +127,13 @@ fn open_route(
     loop {
         cancel.check()?;
         let plan = plan::plan(&input.video.source, machine, request).map_err(Error::planning)?;
-        let mut failures = opened.open(&plan.route, input, cards, cancel)?;
+        let processing = Processing::new(input, plan.route.target, request.settings);
+        let mut failures = opened.open(&plan.route, &processing, input, cards, cancel)?;
 
         if let (true, Some(decoder)) = (failures.is_empty(), &opened.decoder) {
             match OpenFilters::open(
                 &plan.route,
-                &input.video.source,
+                &processing,
                 decoder.format,
                 opened.gpu.as_ref(),
                 job,
@@ -177,22 +154,29 @@ impl Opened {
     fn open(
         &mut self,
         route: &Route,
+        processing: &Processing,
         input: &mut Input,
         cards: &[Card],
         cancel: &CancelToken,
     ) -> Result<Vec<Failure>> {
         let Self { decoder, gpu, encoder } = std::mem::take(self);
-        let timing = Timing::of(&input.video.stream);
+        let (timing, format) = (input.timing(), input.video.source.format);
+        let original = processing.preserve.then_some(input.video.original);
         let wanted_gpu = if let Filters::Gpu(index) = route.filters { Some(index) } else { None };
 
         let (decoder, gpu, encoder) = thread::scope(|threads| {
+            if wanted_gpu.is_some() {
+                threads.spawn(|| {
+                    Recipe::new(&processing.treatment(format, Area::whole(format.size))).prepare()
+                });
+            }
             let gpu = threads.spawn(|| match gpu.filter(|gpu| Some(gpu.index) == wanted_gpu) {
                 Some(gpu) => Ok(Some(gpu)),
                 None => wanted_gpu.map(|index| OpenGpu::open(index, &cards[index])).transpose(),
             });
             let encoder = threads.spawn(|| match encoder.filter(|encoder| encoder.serves(route)) {
                 Some(encoder) => Ok(Some(encoder)),
-                None => OpenEncoder::open(route, cards, timing),
+                None => OpenEncoder::open(route, cards, timing, original),
             });
             let decoder = match decoder.filter(|decoder| decoder.serves(route)) {
                 Some(decoder) => Ok(Ok(decoder)),

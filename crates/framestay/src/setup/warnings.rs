@@ -1,20 +1,32 @@
 //! What the user should know about the picture before a job starts.
 
-use crate::input::VideoInput;
-use framestay_core::plan::{Request, Route};
+use super::Input;
+use framestay_av::MATROSKA_HOLDS_ROTATION;
+use framestay_core::codec::{Codec, Container};
+use framestay_core::fields::FieldRule;
+use framestay_core::orientation::Orientation;
+use framestay_core::plan::{Request, Route, Sink};
 
-pub fn about(video: &VideoInput, route: &Route, request: Request) -> Vec<String> {
-    let target = route.target.format;
-    let unused_bridge = request.settings.bridge.filter(|_| route.bridge.is_none());
+pub fn about(input: &Input, route: &Route, request: Request) -> Vec<String> {
+    let (video, target, settings) = (&input.video, route.target.format, request.settings);
+    let unused_bridge = settings.bridge.filter(|_| route.bridge.is_none());
+    let loses_rotation = settings.preserve
+        && video.source.orientation != Orientation::UPRIGHT
+        && matches!(request.sink, Sink::File(Container::Mkv | Container::Webm))
+        && !MATROSKA_HOLDS_ROTATION;
 
     let warnings = [
-        video.interlaced.then(|| {
-            "the video is interlaced and is treated as progressive, so motion may show combing"
-                .into()
+        about_fields(input, route),
+        input.unwanted_pulldown.then(|| {
+            "the video looks like film with 3:2 pulldown; --detelecine would give back its 24 frames a second".into()
         }),
-        video.has_alpha.then(|| "the video's transparency is left out".into()),
+        (video.has_alpha && !settings.preserve).then(|| "the video's transparency is left out".into()),
         video.stream.dolby_vision.map(|profile| {
             format!("Dolby Vision (profile {profile}) is left out; its base layer is converted")
+        }),
+        loses_rotation.then(|| {
+            "FFmpeg before 6.1 cannot give Matroska a display matrix, so the rotation is kept as a ROTATE tag, \
+             which few players obey, and any mirroring is lost".into()
         }),
         (target.color.transfer.is_hdr() && target.pixel.depth == 8)
             .then(|| "HDR at 8 bits shows bands; 10 would not".into()),
@@ -23,4 +35,26 @@ pub fn about(video: &VideoInput, route: &Route, request: Request) -> Vec<String>
         }),
     ];
     warnings.into_iter().flatten().collect()
+}
+
+fn about_fields(input: &Input, route: &Route) -> Option<String> {
+    let (flags, codec) = (input.video.source.fields, route.target.codec);
+    let is_left = flags.is_some() && !input.field_rule.applies_to(flags);
+
+    if input.field_rule == FieldRule::Detelecine(None) {
+        Some("the video does not have 30 frames a second, so its fields are matched but no frame is dropped".into())
+    } else if route.target.fields.is_some()
+        && !matches!(codec, Codec::H264 | Codec::Prores | Codec::Ffv1)
+    {
+        Some(format!(
+            "{codec} is encoded as whole frames, so only the container says that the video is interlaced"
+        ))
+    } else if is_left && route.target.fields.is_none() {
+        Some(
+            "the video is interlaced and is processed as whole frames, so motion will show combing"
+                .into(),
+        )
+    } else {
+        None
+    }
 }

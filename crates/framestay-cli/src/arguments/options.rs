@@ -1,0 +1,179 @@
+//! The groups of options that become a job's settings.
+
+use anyhow::{Context, Result};
+use clap::Args;
+use framestay::{
+    Bitrate, Bridge, Chroma, Codec, ColorTarget, Crop, Decoder, Deinterlace, Effort, Encoder,
+    FieldOrder, FilterChoice, Hwaccel, Look, Lut, LutOutput, OutputPrimaries, Rate, Rotation,
+    Scaler, Settings, SizeLimit, ToneCurve, parse_time,
+};
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// What every job that makes pictures takes.
+#[derive(Args)]
+pub struct Processing {
+    /// Where to begin: 90, 1.5, 1:30 or 00:01:30.500
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    start: Option<Duration>,
+
+    /// How much of the input to take
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    duration: Option<Duration>,
+
+    /// The box to fit the picture into: WxH, or 720p, 1080p, 2160p, which turn for portrait video
+    #[arg(long, help_heading = "Picture")]
+    size: Option<SizeLimit>,
+
+    /// The part of the upright picture to keep: WxH+LEFT+TOP, WxH from the middle, or auto for all but black bars
+    #[arg(long, value_name = "AREA", help_heading = "Picture")]
+    crop: Option<Crop>,
+
+    /// Turn clockwise, after cropping
+    #[arg(long, value_name = "DEGREES", value_parser = one_of!(Rotation), help_heading = "Picture")]
+    rotate: Option<Rotation>,
+
+    /// 'quality', or 'fast' for bilinear scaling and no measured peak
+    #[arg(long, value_name = "PRESET", default_value = "quality", help_heading = "Picture")]
+    picture: Look,
+
+    /// [default: ewa-lanczos to enlarge, lanczos otherwise]
+    #[arg(long, value_parser = one_of!(Scaler), help_heading = "Picture")]
+    scaler: Option<Scaler>,
+
+    /// Even out the steps in smooth gradients
+    #[arg(long, help_heading = "Picture")]
+    deband: bool,
+
+    /// 'auto' takes flagged frames, 'frame' all, and 'field' makes two of each
+    #[arg(long, value_name = "MODE", value_parser = one_of!(Deinterlace), default_value_t, help_heading = "Picture")]
+    deinterlace: Deinterlace,
+
+    /// Rebuild 24 film frames a second from 30 with 3:2 pulldown
+    #[arg(long, help_heading = "Picture")]
+    detelecine: bool,
+
+    /// Take every frame as interlaced with this field first, whatever the file says
+    #[arg(long, value_name = "FIELD", value_parser = one_of!(FieldOrder), help_heading = "Picture")]
+    field_order: Option<FieldOrder>,
+
+    /// The curve from HDR to SDR
+    #[arg(long, value_name = "CURVE", value_parser = one_of!(ToneCurve), default_value_t, help_heading = "Colour")]
+    tonemap: ToneCurve,
+
+    /// A .cube look-up table for the source's colours, as for camera log footage
+    #[arg(long, value_name = "FILE", help_heading = "Colour")]
+    pub lut: Option<PathBuf>,
+
+    /// What the table makes [default: sdr]
+    #[arg(long, value_name = "COLOR", value_parser = one_of!(LutOutput), requires = "lut", help_heading = "Colour")]
+    lut_output: Option<LutOutput>,
+
+    /// Hardware decoders and encoders; 'on' fails if the job would use neither
+    #[arg(long, value_parser = one_of!(Hwaccel), default_value_t, help_heading = "Route")]
+    hwaccel: Hwaccel,
+
+    /// Where pictures are processed; 'gpu' takes a software adapter too
+    #[arg(long, value_parser = one_of!(FilterChoice), default_value_t, help_heading = "Route")]
+    filters: FilterChoice,
+
+    /// Force a decoder
+    #[arg(long, value_parser = one_of!(Decoder), help_heading = "Route")]
+    decoder: Option<Decoder>,
+
+    /// Force a bridge
+    #[arg(long, value_parser = one_of!(Bridge), help_heading = "Route")]
+    bridge: Option<Bridge>,
+}
+
+impl Processing {
+    pub fn settings(&self) -> Result<Settings> {
+        let mut settings = Settings::default();
+        settings.start = self.start.unwrap_or_default();
+        settings.duration = self.duration;
+        settings.size = self.size;
+        settings.crop = self.crop;
+        settings.rotate = self.rotate.unwrap_or_default();
+        settings.deinterlace = self.deinterlace;
+        settings.detelecine = self.detelecine;
+        settings.field_order = self.field_order;
+        settings.lut = self.read_lut()?;
+        settings.hwaccel = self.hwaccel;
+        settings.filters = self.filters;
+        settings.decoder = self.decoder;
+        settings.bridge = self.bridge;
+
+        settings.look = self.picture;
+        (settings.look.tone_curve, settings.look.deband) = (self.tonemap, self.deband);
+        if let Some(scaler) = self.scaler {
+            (settings.look.upscaler, settings.look.downscaler) = (scaler, scaler);
+        }
+        Ok(settings)
+    }
+
+    fn read_lut(&self) -> Result<Option<Lut>> {
+        let Some(path) = &self.lut else { return Ok(None) };
+        let read = || anyhow::Ok(Lut::from_cube(&fs::read(path)?)?);
+        let lut = read().with_context(|| format!("cannot read the LUT {}", path.display()))?;
+        Ok(Some(lut.with_output(self.lut_output.unwrap_or_default())))
+    }
+}
+
+/// What only a job that makes video takes.
+#[derive(Args)]
+pub struct Encoding {
+    /// For archives: correct nothing, and keep fields, pixel aspect, rotation tag and pixel format
+    #[arg(long, help_heading = "Picture")]
+    preserve: bool,
+
+    /// Keep the source's kind of colour, or convert it
+    #[arg(long, value_parser = one_of!(ColorTarget), default_value_t, help_heading = "Colour")]
+    color: ColorTarget,
+
+    /// Convert SDR output to these primaries [default: the source's; bt709 from HDR]
+    #[arg(long, value_parser = one_of!(OutputPrimaries), help_heading = "Colour")]
+    primaries: Option<OutputPrimaries>,
+
+    /// [default: h264, or hevc for HDR; vp9 in WebM]
+    #[arg(long, value_parser = one_of!(Codec), help_heading = "Encoding")]
+    codec: Option<Codec>,
+
+    /// Bits per sample: 8, 10 or 12 [default: by codec and source]
+    #[arg(long, value_name = "BITS", help_heading = "Encoding")]
+    depth: Option<u8>,
+
+    /// Chroma subsampling [default: 420; by the source for prores and ffv1]
+    #[arg(long, value_parser = one_of!(Chroma), help_heading = "Encoding")]
+    chroma: Option<Chroma>,
+
+    /// Constant quality; lower is better [default: 23 for h264, 24 for hevc, 31 for vp9 and av1]
+    #[arg(long, value_name = "N", help_heading = "Encoding")]
+    crf: Option<f32>,
+
+    /// Average bits per second, such as 8M, in place of constant quality
+    #[arg(long, value_name = "RATE", conflicts_with = "crf", help_heading = "Encoding")]
+    bitrate: Option<Bitrate>,
+
+    /// Time spent on a smaller file
+    #[arg(long, value_parser = one_of!(Effort), default_value_t, help_heading = "Encoding")]
+    effort: Effort,
+
+    /// Force an encoder
+    #[arg(long, value_parser = one_of!(Encoder), help_heading = "Route")]
+    encoder: Option<Encoder>,
+}
+
+impl Encoding {
+    pub fn apply(&self, settings: &mut Settings) {
+        settings.preserve = self.preserve;
+        settings.color = self.color;
+        settings.primaries = self.primaries;
+        settings.codec = self.codec;
+        settings.depth = self.depth;
+        settings.chroma = self.chroma;
+        settings.rate = self.crf.map(Rate::Crf).or(self.bitrate.map(Rate::Bitrate));
+        settings.effort = self.effort;
+        settings.encoder = self.encoder;
+    }
+}

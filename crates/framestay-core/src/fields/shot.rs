@@ -1,0 +1,107 @@
+//! The order for one picture of the output. `F` is any handle of a source frame.
+
+use super::FieldOrder;
+use crate::time::Timestamp;
+
+/// Frames of video that 3:2 pulldown makes of four frames of film.
+pub const CYCLE: usize = 5;
+
+/// An interlaced frame, with those of its neighbours that are like it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trio<F> {
+    /// The frame before.
+    pub previous: Option<F>,
+    /// The frame itself.
+    pub current: F,
+    /// The frame after.
+    pub next: Option<F>,
+    /// Which field of each comes first.
+    pub order: FieldOrder,
+}
+
+impl<F> Trio<F> {
+    /// The three frames. A missing neighbour is stood in for by the other one, or else by the frame itself.
+    pub fn frames(&self) -> [&F; 3] {
+        let (previous, next) = (self.previous.as_ref(), self.next.as_ref());
+        let [previous, next] = [previous.or(next), next.or(previous)];
+        [previous.unwrap_or(&self.current), &self.current, next.unwrap_or(&self.current)]
+    }
+
+    /// Whether it has no neighbour, so that nothing is known of its motion.
+    pub fn is_alone(&self) -> bool {
+        self.previous.is_none() && self.next.is_none()
+    }
+
+    /// The first row of its first field, or of its `second`.
+    pub fn first_row(&self, second: bool) -> usize {
+        usize::from((self.order == FieldOrder::BottomFirst) != second)
+    }
+
+    fn map<'a, G>(&'a self, mut change: impl FnMut(&'a F) -> G) -> Trio<G> {
+        Trio {
+            previous: self.previous.as_ref().map(&mut change),
+            current: change(&self.current),
+            next: self.next.as_ref().map(&mut change),
+            order: self.order,
+        }
+    }
+}
+
+/// What a picture is made of.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject<F> {
+    /// A frame as it is.
+    Whole(F),
+    /// A frame's first field or its second, with the rows between filled in.
+    Field {
+        /// The frame.
+        frames: Trio<F>,
+        /// Which field.
+        second: bool,
+    },
+    /// A frame of film, woven from fields that match. A whole [`CYCLE`] has one of them twice, which
+    /// is dropped; a shorter one has a single frame. Its places must be made in order, from 0.
+    Film {
+        /// The frames of the cycle.
+        cycle: Vec<Trio<F>>,
+        /// Which of those that remain.
+        place: usize,
+    },
+}
+
+/// One picture of the output.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shot<F> {
+    /// What it is made of.
+    pub subject: Subject<F>,
+    /// When it is shown.
+    pub time: Timestamp,
+    /// For how long, on the same clock.
+    pub duration: Timestamp,
+}
+
+impl<F> Shot<F> {
+    /// A frame whose format all of its frames share.
+    pub fn main_frame(&self) -> &F {
+        match &self.subject {
+            Subject::Whole(frame) => frame,
+            Subject::Field { frames, .. } => &frames.current,
+            Subject::Film { cycle, place } => &cycle[*place].current,
+        }
+    }
+
+    /// The same shot with other handles.
+    pub fn map<'a, G>(&'a self, mut change: impl FnMut(&'a F) -> G) -> Shot<G> {
+        let subject = match &self.subject {
+            Subject::Whole(frame) => Subject::Whole(change(frame)),
+            Subject::Field { frames, second } => {
+                Subject::Field { frames: frames.map(change), second: *second }
+            }
+            Subject::Film { cycle, place } => Subject::Film {
+                cycle: cycle.iter().map(|frames| frames.map(&mut change)).collect(),
+                place: *place,
+            },
+        };
+        Shot { subject, time: self.time, duration: self.duration }
+    }
+}

@@ -1,0 +1,45 @@
+//! The output's colour.
+
+use super::impossible;
+use crate::color::{Color, Matrix, Primaries};
+use crate::plan::{PlanError, Request, Sink};
+use crate::settings::{ColorTarget, OutputPrimaries};
+
+/// The colour that the request makes of `graded`, which is the source's or its LUT's.
+pub(super) fn choose(graded: Color, request: Request) -> Result<Color, PlanError> {
+    let settings = request.settings;
+    let sited = |color| Color { chroma_location: graded.chroma_location, ..color };
+    let color = match settings.color {
+        _ if request.sink == Sink::Pictures => return Ok(for_pictures(graded)),
+        ColorTarget::Sdr if graded.transfer.is_hdr() => Color::BT709,
+        ColorTarget::Keep | ColorTarget::Sdr => graded,
+        ColorTarget::Hdr10 => sited(Color::HDR10),
+        ColorTarget::Hlg => sited(Color::HLG),
+    };
+
+    let (primaries, matrix) = match settings.primaries {
+        None => return Ok(color),
+        Some(OutputPrimaries::Bt2020) => (Primaries::Bt2020, Matrix::Bt2020),
+        Some(other) if color.transfer.is_hdr() => {
+            return impossible(format!(
+                "HDR has bt2020 primaries, not {other}; for others, make the colour sdr"
+            ));
+        }
+        Some(OutputPrimaries::Bt709) => (Primaries::Bt709, Matrix::Bt709),
+        Some(OutputPrimaries::P3) => (Primaries::DisplayP3, Matrix::Bt709),
+        Some(OutputPrimaries::Bt601Ntsc) => (Primaries::Smpte170M, Matrix::Smpte170M),
+        Some(OutputPrimaries::Bt601Pal) => (Primaries::Bt470Bg, Matrix::Bt470Bg),
+    };
+    Ok(Color { primaries, matrix, ..color })
+}
+
+/// Picture files are shown as sRGB. BT.601's primaries are so near to that that players take them for it.
+fn for_pictures(graded: Color) -> Color {
+    use Primaries::{Bt470Bg, Ebu3213, Smpte170M, Smpte240M};
+    match graded.primaries {
+        Bt470Bg | Smpte170M | Smpte240M | Ebu3213 if !graded.transfer.is_hdr() => {
+            Color { primaries: graded.primaries, ..Color::RGB }
+        }
+        _ => Color::RGB,
+    }
+}

@@ -1,0 +1,62 @@
+//! Settings that contradict each other, whatever the input is.
+
+use super::{codec, impossible};
+use crate::fields::Deinterlace;
+use crate::look::Look;
+use crate::plan::{EncoderInput, EncoderRow, PlanError, Request, Sink, shares_memory};
+use crate::settings::{ColorTarget, Decoder, FilterChoice, Hwaccel, Rotation, Settings};
+use crate::size::{self, MAX_SIDE};
+
+/// Refuses settings that contradict each other whatever the input is.
+pub fn check_settings(request: Request) -> Result<(), PlanError> {
+    let settings = request.settings;
+    let hardware_decoder = settings.decoder.is_some_and(|decoder| decoder != Decoder::Software);
+    let hardware_encoder =
+        settings.encoder.is_some_and(|encoder| EncoderRow::of(encoder).input != EncoderInput::Host);
+    let hardware = hardware_decoder || hardware_encoder;
+    let makes_hdr = matches!(settings.color, ColorTarget::Hdr10 | ColorTarget::Hlg);
+
+    if settings.size.is_some_and(|limit| !size::is_valid(limit)) {
+        impossible(format!("the size must have sides from 2 to {MAX_SIDE}"))
+    } else if settings.depth.is_some_and(|depth| ![8, 10, 12].contains(&depth)) {
+        impossible("the depth must be 8, 10 or 12")
+    } else if settings.duration.is_some_and(|duration| duration.is_zero()) {
+        impossible("the duration must be more than zero")
+    } else if settings.hwaccel == Hwaccel::Off && hardware {
+        impossible("a hardware decoder or encoder is forced, but hwaccel is off")
+    } else if settings.filters == FilterChoice::Cpu && settings.bridge.is_some_and(shares_memory) {
+        impossible("that bridge leads only to the GPU's filters, but the CPU's are forced")
+    } else if settings.detelecine && settings.deinterlace != Deinterlace::Auto {
+        impossible("detelecine takes the place of deinterlacing; choose one of them")
+    } else if request.sink == Sink::Pictures && (makes_hdr || settings.preserve) {
+        impossible("stills are always corrected, and always SDR")
+    } else if let Some(change) = change_asked_for(settings).filter(|_| settings.preserve) {
+        impossible(format!("preserve leaves the picture as it is, so it cannot go with {change}"))
+    } else if settings.preserve
+        && (hardware || settings.hwaccel == Hwaccel::On || settings.bridge.is_some())
+    {
+        impossible("preserve keeps frames away from hardware, which is not always bit-exact")
+    } else {
+        codec(request, false).map(drop)
+    }
+}
+
+/// The first setting that would change the picture.
+fn change_asked_for(settings: &Settings) -> Option<&'static str> {
+    let changes = [
+        ("size", settings.size.is_some()),
+        ("crop", settings.crop.is_some()),
+        ("rotate", settings.rotate != Rotation::None),
+        ("deinterlace", matches!(settings.deinterlace, Deinterlace::Frame | Deinterlace::Field)),
+        ("detelecine", settings.detelecine),
+        ("field-order", settings.field_order.is_some()),
+        ("color", settings.color != ColorTarget::Keep),
+        ("primaries", settings.primaries.is_some()),
+        ("lut", settings.lut.is_some()),
+        ("deband", settings.look.deband),
+        ("picture, scaler or tonemap", settings.look != Look::default()),
+        ("depth", settings.depth.is_some()),
+        ("chroma", settings.chroma.is_some()),
+    ];
+    changes.into_iter().find_map(|(name, asked)| asked.then_some(name))
+}

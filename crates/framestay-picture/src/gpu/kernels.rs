@@ -1,0 +1,104 @@
+//! A device's compiled kernels, and the constants that all recipes share.
+
+use super::GpuError;
+use super::builder::upload;
+use crate::dither;
+use std::sync::{Arc, OnceLock};
+
+/// A kernel can be handed any number below this.
+const NUMBERS: u32 = 256;
+/// Bytes from one of them to the next: the largest alignment that a device may ask of a binding.
+const NUMBER_STRIDE: u32 = 256;
+
+/// Declares the kernels, each with the files that make its source.
+macro_rules! kernels {
+    ($($kernel:ident = $($file:literal)+,)+) => {
+        #[derive(Clone, Copy, Debug)]
+        pub(super) enum Kernel { $($kernel,)+ }
+
+        const SOURCES: &[&str] = &[$(concat!($(include_str!($file)),+)),+];
+    };
+}
+
+kernels! {
+    Compare = "plane.wgsl" "compare.wgsl",
+    Choose = "choose.wgsl",
+    Fields = "plane.wgsl" "fields.wgsl",
+    Measure = "plane.wgsl" "measure.wgsl",
+    Smooth = "smooth.wgsl",
+    Mix = "mix.wgsl",
+    Deband = "plane.wgsl" "deband.wgsl",
+    Polar = "plane.wgsl" "weights.wgsl" "polar.wgsl",
+    Down = "plane.wgsl" "weights.wgsl" "down.wgsl",
+    Across = "weights.wgsl" "across.wgsl",
+    Pack = "plane.wgsl" "weights.wgsl" "pack.wgsl",
+}
+
+/// The kernels of one device, each compiled when it is first needed. They serve every recipe.
+#[derive(Clone)]
+pub struct Kernels {
+    pub(super) device: wgpu::Device,
+    pipelines: Arc<[OnceLock<wgpu::ComputePipeline>; SOURCES.len()]>,
+    numbers: wgpu::Buffer,
+    pub(super) noise: wgpu::Buffer,
+}
+
+impl Kernels {
+    /// Compiles the kernels that every recipe needs, side by side.
+    pub fn new(device: &wgpu::Device) -> Result<Self, GpuError> {
+        let numbers: Vec<_> =
+            (0..NUMBERS).map(|number| [number; NUMBER_STRIDE as usize / 4]).collect();
+        let kernels = Self {
+            device: device.clone(),
+            pipelines: Arc::default(),
+            numbers: upload(
+                device,
+                "numbers",
+                &[numbers.as_flattened()],
+                wgpu::BufferUsages::UNIFORM,
+            )?,
+            noise: upload(device, "dither", &[&dither::TILE], wgpu::BufferUsages::STORAGE)?,
+        };
+
+        std::thread::scope(|threads| {
+            for kernel in [Kernel::Down, Kernel::Across, Kernel::Pack] {
+                let kernels = &kernels;
+                threads.spawn(move || kernels.pipeline(kernel));
+            }
+        });
+        Ok(kernels)
+    }
+
+    pub(super) fn pipeline(&self, kernel: Kernel) -> &wgpu::ComputePipeline {
+        self.pipelines[kernel as usize].get_or_init(|| {
+            let label = format!("{kernel:?}");
+            let source = wgpu::ShaderSource::Wgsl(SOURCES[kernel as usize].into());
+            let checks =
+                wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
+            #[allow(unsafe_code, reason = "wgpu's guard against endless loops slows every tap")]
+            // SAFETY: every loop in the kernels counts up to a bound that does not change within it.
+            let module = unsafe {
+                let descriptor = wgpu::ShaderModuleDescriptor { label: Some(&label), source };
+                self.device.create_shader_module_trusted(descriptor, checks)
+            };
+
+            self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(&label),
+                layout: None,
+                module: &module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                cache: None,
+            })
+        })
+    }
+
+    /// A uniform that holds `number`. Binding the right one saves an upload for each frame.
+    pub(super) fn number(&self, number: u32) -> wgpu::BindingResource<'_> {
+        wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: &self.numbers,
+            offset: u64::from(number * NUMBER_STRIDE),
+            size: wgpu::BufferSize::new(16),
+        })
+    }
+}

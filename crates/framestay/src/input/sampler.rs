@@ -1,0 +1,164 @@
+//! Looking at a few pictures from all over a video, before a job starts.
+
+use super::{Cut, Interpreter, Reader, Timing, VideoInput};
+use crate::{CancelToken, Result};
+use framestay_av::{self as av, Decoder, Threads};
+use framestay_core::color::Range;
+use framestay_core::size::Size;
+use framestay_core::time::Timestamp;
+use std::time::Duration;
+
+/// The most frames that are decoded on the way to a place. Samples need only be far apart, not exact.
+const WALK_LIMIT: usize = 300;
+/// How far apart the places are in a file that does not say how long it is.
+const BLIND_SPACING: Duration = Duration::from_secs(1);
+
+/// The brightness of the shown part of a frame, in 8-bit steps above black.
+pub struct Luma {
+    pub size: Size,
+    values: Vec<u8>,
+}
+
+impl Luma {
+    pub fn new(size: Size, values: Vec<u8>) -> Self {
+        Self { size, values }
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        self.values.chunks_exact(self.size.width as usize)
+    }
+}
+
+/// Decodes in software, with readers of its own. Damage only costs it samples.
+pub struct Sampler<'a> {
+    video: &'a VideoInput,
+    cancel: &'a CancelToken,
+    reader: Reader,
+    /// Tries each seek first, so that the decoder goes on where a seek would only lead back.
+    scout: Reader,
+    decoder: Decoder,
+    drained: bool,
+    interpreter: Interpreter,
+    /// The time of the last frame, in the file.
+    position: i64,
+    /// Where the cut begins in the file, and its ticks if they are known.
+    start: i64,
+    length: Option<i64>,
+}
+
+impl<'a> Sampler<'a> {
+    /// A sampler of the `cut` of a video, unless its file is a pipe or the like, which cannot be read twice.
+    pub fn new(
+        file: &Reader,
+        video: &'a VideoInput,
+        cut: Cut,
+        cancel: &'a CancelToken,
+    ) -> Result<Option<Self>> {
+        if !file.path().is_file() {
+            return Ok(None);
+        }
+        let length = cut.expected_length(video.length(file));
+        Ok(Some(Self {
+            video,
+            cancel,
+            reader: Reader::open(file.path())?,
+            scout: Reader::open(file.path())?,
+            decoder: Decoder::software(&video.stream, Threads::Throughput)
+                .map_err(|error| file.error(error))?,
+            drained: false,
+            interpreter: Interpreter::new(&video.stream, None),
+            position: video.origin(file).ticks.saturating_sub(1),
+            start: cut.zero().ticks,
+            length: length.map(|length| Timestamp::from(length).ticks_of(video.stream.tick)),
+        }))
+    }
+
+    /// Up to `count` pictures in a row, from near the start of one of so many equal `parts` of the cut.
+    /// The parts must be asked for in order.
+    pub fn pictures(&mut self, part: u32, parts: u32, count: usize) -> Result<Vec<Luma>> {
+        let blind = Timestamp::from(BLIND_SPACING).ticks_of(self.video.stream.tick);
+        let spacing = self.length.map_or(blind, |length| length / i64::from(parts));
+        let place = self.start.saturating_add(spacing.saturating_mul(part.into()));
+        let from = if self.jump_towards(place)? { self.start } else { place };
+
+        let (mut pictures, mut walked) = (Vec::new(), 0);
+        while pictures.len() < count
+            && let Some(frame) = self.next_frame()?
+        {
+            walked += 1;
+            if self.position >= from || walked > WALK_LIMIT {
+                let Some(luma) = self.luma(frame) else { break };
+                pictures.push(luma);
+            }
+        }
+        Ok(pictures)
+    }
+
+    /// Goes to the keyframe before `place`, if that is further on, and says whether it did.
+    fn jump_towards(&mut self, place: i64) -> Result<bool> {
+        let stream = &self.video.stream;
+        if self.drained || place <= self.position || !self.scout.seek(stream, place) {
+            return Ok(false);
+        }
+        let mut landing = None;
+        for index in 0.. {
+            let Ok(Some(packet)) = self.scout.peek(index) else { break };
+            if packet.stream() == stream.index {
+                landing = packet.time();
+                break;
+            }
+        }
+
+        let usual = Timing::of(stream).usual_duration();
+        let is_further = landing.is_some_and(|time| time > self.position.saturating_add(usual));
+        if is_further {
+            std::mem::swap(&mut self.reader, &mut self.scout);
+            self.decoder = Decoder::software(stream, Threads::Throughput)
+                .map_err(|error| self.reader.error(error))?;
+        }
+        Ok(is_further)
+    }
+
+    fn next_frame(&mut self) -> Result<Option<av::Frame>> {
+        let stream = &self.video.stream;
+        loop {
+            self.cancel.check()?;
+            if let Ok(Some(frame)) = self.decoder.receive() {
+                let guess = self.position.saturating_add(Timing::of(stream).usual_duration());
+                self.position = frame.time().unwrap_or(guess);
+                return Ok(Some(frame));
+            } else if self.drained {
+                return Ok(None);
+            }
+
+            let packet = self.reader.read().ok().flatten();
+            self.drained = packet.is_none();
+            if packet.as_ref().is_none_or(|packet| packet.stream() == stream.index) {
+                _ = self.decoder.send(packet.as_ref());
+            }
+        }
+    }
+
+    /// `None` for a frame of another size than the first.
+    fn luma(&mut self, frame: av::Frame) -> Option<Luma> {
+        let source = &self.video.source;
+        let (frame, format) = self.interpreter.interpret(frame).ok()?;
+        let planes = frame.planes().filter(|_| format.size == source.format.size)?;
+
+        let (shown, bytes) = (source.shown, format.pixel.sample_bytes());
+        let shift = format.pixel.shift() + u32::from(format.pixel.depth) - 8;
+        let black = if format.color.range == Range::Limited { 16 } else { 0 };
+        let mut values = Vec::with_capacity(shown.size.area() as usize);
+        for row in planes[0].rows().skip(shown.top as usize).take(shown.size.height as usize) {
+            let row = &row[shown.left as usize * bytes..][..shown.size.width as usize * bytes];
+            match bytes {
+                1 => values.extend_from_slice(row),
+                _ => values.extend(
+                    row.as_chunks().0.iter().map(|&word| (u16::from_le_bytes(word) >> shift) as u8),
+                ),
+            }
+        }
+        values.iter_mut().for_each(|value| *value = value.saturating_sub(black));
+        Some(Luma::new(shown.size, values))
+    }
+}

@@ -1,0 +1,108 @@
+//! Which shots the decoded frames make, and which of those the output shows. The others lie around the
+//! cut, and are only looked at.
+
+use crate::setup::Processing;
+use framestay_core::fields::{Arrival, Sequencer, Shot};
+use framestay_core::time::{Fraction, Timestamp};
+use framestay_core::treatment::Treatment;
+use framestay_interop::{Frame, FrameInfo};
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::Duration;
+
+/// A frame that several shots may need. It goes back to its pool with the last of them.
+pub type Shared = Rc<RefCell<Frame>>;
+
+/// The shots that the output has.
+pub enum Showing {
+    /// Those that begin in this range of the output's ticks.
+    Between(Range<i64>),
+    /// Those that are on screen at these times, which rise. Each lasts until the next shot.
+    At(VecDeque<Duration>),
+}
+
+/// Removes the moments that come before the end of a picture, and counts them.
+pub fn take_passed(
+    moments: &mut VecDeque<Duration>,
+    time: Timestamp,
+    duration: Timestamp,
+) -> usize {
+    let end = Timestamp::new(time.ticks.saturating_add(duration.ticks), time.tick).to_duration();
+    moments.drain(..moments.partition_point(|&moment| moment < end)).count()
+}
+
+/// A shot, and what is to become of it.
+pub struct Order {
+    pub shot: Shot<Shared>,
+    pub treatment: Treatment,
+    /// The picture to make, unless the shot is only looked at.
+    pub result: Option<FrameInfo>,
+}
+
+pub struct Director {
+    processing: Processing,
+    tick: Fraction,
+    showing: Showing,
+    sequencer: Sequencer<Shared>,
+    /// The shot that waits to learn how long it stays on screen.
+    undecided: Option<Shot<Shared>>,
+}
+
+impl Director {
+    /// `tick` is the output's clock.
+    pub fn new(processing: Processing, tick: Fraction, showing: Showing) -> Self {
+        let sequencer = Sequencer::new(processing.field_rule, processing.field_order);
+        Self { processing, tick, showing, sequencer, undecided: None }
+    }
+
+    /// Whether a frame is taken apart into fields, and so may be held.
+    pub fn takes_apart(&self, frame: &FrameInfo) -> bool {
+        self.processing.field_rule.applies_to(frame.fields)
+    }
+
+    pub fn push(&mut self, frame: Frame) -> Vec<Order> {
+        let FrameInfo { format, fields, time, duration, .. } = frame.info;
+        let arrival =
+            Arrival { format, fields, time: time.on(self.tick), duration: duration.on(self.tick) };
+        let shots = self.sequencer.push(Rc::new(RefCell::new(frame)), arrival);
+        shots.into_iter().filter_map(|shot| self.decide(shot)).collect()
+    }
+
+    /// The orders that are still owed when the frames end.
+    pub fn finish(&mut self) -> Vec<Order> {
+        let shots = self.sequencer.finish();
+        let mut orders: Vec<_> = shots.into_iter().filter_map(|shot| self.decide(shot)).collect();
+        orders.extend(self.undecided.take().map(|last| self.order(last)));
+        orders
+    }
+
+    fn decide(&mut self, shot: Shot<Shared>) -> Option<Order> {
+        if let Showing::Between(_) = self.showing {
+            return Some(self.order(shot));
+        }
+        let until = shot.time.ticks;
+        let mut previous = self.undecided.replace(shot)?;
+        previous.duration.ticks = until.saturating_sub(previous.time.ticks);
+        Some(self.order(previous))
+    }
+
+    fn order(&mut self, shot: Shot<Shared>) -> Order {
+        let (time, mut duration) = (shot.time, shot.duration);
+        let is_shown = match &mut self.showing {
+            Showing::Between(range) => {
+                duration.ticks = duration.ticks.min(range.end.saturating_sub(time.ticks));
+                range.contains(&time.ticks)
+            }
+            Showing::At(moments) => take_passed(moments, time, duration) > 0,
+        };
+
+        let source = shot.main_frame().borrow().info;
+        Order {
+            treatment: self.processing.treatment(source.format, source.shown),
+            result: is_shown.then(|| self.processing.result(&source, time, duration)),
+            shot,
+        }
+    }
+}

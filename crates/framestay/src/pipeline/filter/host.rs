@@ -1,0 +1,129 @@
+//! The filter stage on the CPU. A frame that is already the target's passes untouched, wherever its
+//! pixels are.
+
+use super::director::{Director, Order};
+use crate::pipeline::crew::{Post, Worker};
+use crate::{Error, Fallback, Result};
+use crossbeam_channel::{Receiver, Sender};
+use framestay_core::fields::Subject;
+use framestay_core::layout::{FrameLayout, Plane};
+use framestay_core::plan::Filters;
+use framestay_core::pool::Generation;
+use framestay_interop::{Crossing, Frame, HostPool, Memory};
+use framestay_picture::cpu;
+use std::rc::Rc;
+
+pub struct OnHost {
+    /// Whether every frame passes, whatever its format.
+    preserve: bool,
+    /// Whether the report already says that the CPU processes pictures.
+    announced: bool,
+    frames: u64,
+    download: Crossing,
+    outputs: HostPool,
+    processor: Option<cpu::Processor>,
+}
+
+impl OnHost {
+    pub fn new(planned: Filters, preserve: bool, download: Crossing, job: &Generation) -> Self {
+        let announced = planned == Filters::Cpu;
+        Self {
+            preserve,
+            announced,
+            frames: 0,
+            download,
+            outputs: HostPool::new(job),
+            processor: None,
+        }
+    }
+
+    pub fn run(
+        mut self,
+        mut director: Director,
+        worker: &Worker,
+        input: &Receiver<Frame>,
+        output: &Sender<Frame>,
+    ) -> Result<()> {
+        let mut frames = worker.each(input);
+        loop {
+            let (orders, more) = match frames.next() {
+                // A decoder cannot spare its surfaces for as long as neighbours are held.
+                Some(frame) if director.takes_apart(&frame.info) => {
+                    (director.push(self.fetch(worker, frame)?), true)
+                }
+                Some(frame) => (director.push(frame), true),
+                None if worker.must_stop() => return Ok(()),
+                None => (director.finish(), false),
+            };
+
+            for order in orders {
+                let Some(frame) = self.carry_out(worker, order)? else { continue };
+                self.frames += 1;
+                if output.send(frame).is_err() {
+                    return Ok(());
+                }
+            }
+            if !more {
+                return Ok(());
+            }
+        }
+    }
+
+    fn fetch(&mut self, worker: &Worker, frame: Frame) -> Result<Frame> {
+        worker.work_for(Post::BridgeIn, || self.download.carry(frame)).map_err(Error::failed)
+    }
+
+    fn carry_out(&mut self, worker: &Worker, mut order: Order) -> Result<Option<Frame>> {
+        let (source, keeps_samples) = (order.treatment.source, order.treatment.keeps_samples());
+        match order.shot.subject {
+            Subject::Whole(frame) => {
+                let frame =
+                    Rc::into_inner(frame).expect("a whole frame is in one shot").into_inner();
+                if self.preserve || (keeps_samples && source == order.treatment.target) {
+                    return Ok(order.result.map(|info| Frame { info, ..frame }));
+                } else if !keeps_samples {
+                    self.announce(worker, || {
+                        format!("{} {}, {}", source.size, source.pixel, source.color.matrix)
+                    });
+                }
+                order.shot.subject = Subject::Whole(Rc::new(self.fetch(worker, frame)?.into()));
+            }
+            _ => self.announce(worker, || "interlaced".into()),
+        }
+        worker.work(|| self.process(&order))
+    }
+
+    fn announce(&mut self, worker: &Worker, change: impl FnOnce() -> String) {
+        if !std::mem::replace(&mut self.announced, true) {
+            let why = format!("the video changes to {}", change());
+            worker.fall_back(Fallback {
+                what: "filters none -> cpu".into(),
+                why,
+                frame: self.frames,
+            });
+        }
+    }
+
+    fn process(&mut self, Order { shot, treatment, result }: &Order) -> Result<Option<Frame>> {
+        self.processor.take_if(|processor| processor.treatment() != treatment);
+        let processor = self.processor.get_or_insert_with(|| cpu::Processor::new(treatment));
+        let frames = shot.map(|frame| frame.borrow());
+        let shot = frames.map(|frame| planes(frame));
+
+        let Some(info) = *result else {
+            processor.run(&shot, None);
+            return Ok(None);
+        };
+        let layout = FrameLayout::new(info.format.size, info.format.pixel);
+        let pixels = self.outputs.frame(info.format, |bytes| {
+            processor.run(&shot, Some(&mut layout.view_mut(bytes)));
+            Ok(())
+        });
+        Ok(Some(Frame { info, memory: Memory::System(pixels.map_err(Error::failed)?) }))
+    }
+}
+
+fn planes(frame: &Frame) -> Vec<Plane<'_>> {
+    let planes = if let Memory::System(pixels) = &frame.memory { pixels.planes() } else { None };
+    planes.expect("it was interpreted, and fetched to system memory")
+}

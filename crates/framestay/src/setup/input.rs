@@ -1,0 +1,112 @@
+//! Opening the file, and learning all that a job must know of it beforehand.
+
+use crate::input::{Cut, Margin, Reader, Sampler, Timing, VideoInput, bars, pulldown};
+use crate::{CancelToken, Error, Result};
+use framestay_core::crop::{Area, Crop};
+use framestay_core::fields::{Cadence, FieldRule};
+use framestay_core::plan::{Request, Sink, Target};
+use framestay_core::time::Timestamp;
+use framestay_core::treatment::PEAK_WINDOW;
+use std::path::Path;
+use std::time::Duration;
+
+/// Dolby Vision's profile whose base layer is in a colour space of its own.
+const DOLBY_VISION_ONLY: u8 = 5;
+
+/// Video up to this height is searched for pulldown even if it is not flagged as interlaced, as careless
+/// copies of DVDs are not. Above it, that would hold up the start of every ordinary job.
+const STANDARD_DEFINITION: u32 = 576;
+
+/// The file, with its reader at the place to start from.
+pub struct Input {
+    pub reader: Reader,
+    pub video: VideoInput,
+    pub cut: Cut,
+    /// What is decoded around the cut, for the steps that look at a frame's neighbours.
+    pub margin: Margin,
+    /// How long the output should turn out, if the file says.
+    pub length: Option<Duration>,
+    pub field_rule: FieldRule,
+    /// Whether it looks telecined, and the job would leave that in.
+    pub unwanted_pulldown: bool,
+}
+
+/// Opens a file whose video can be converted.
+pub fn open_video(path: &Path, cancel: &CancelToken) -> Result<(Reader, VideoInput)> {
+    let mut reader = Reader::open(path)?;
+    let video =
+        VideoInput::inspect(&mut reader, cancel)?.ok_or_else(|| reader.error("it has no video"))?;
+    if video.stream.dolby_vision == Some(DOLBY_VISION_ONLY) {
+        return Err(reader.error(
+            "it is Dolby Vision profile 5, whose colours only a Dolby Vision decoder gets right",
+        ));
+    }
+    Ok((reader, video))
+}
+
+/// The part inside the black bars, of the part of the stored picture that is shown.
+pub fn find_picture(
+    reader: &Reader,
+    video: &VideoInput,
+    cut: Cut,
+    cancel: &CancelToken,
+) -> Result<Area> {
+    let sampler = Sampler::new(reader, video, cut, cancel)?.ok_or_else(|| {
+        reader.error(
+            "finding black bars needs a file that can be read twice; give the crop in numbers",
+        )
+    })?;
+    bars::find(sampler, video.source.shown.size)
+}
+
+impl Input {
+    pub fn open(path: &Path, request: Request, cancel: &CancelToken) -> Result<Self> {
+        let settings = request.settings;
+        let (mut reader, mut video) = open_video(path, cancel)?;
+
+        let cut = Cut::new(video.origin(&reader), settings.start, settings.duration);
+        let length = cut.expected_length(video.length(&reader));
+        let frames = length
+            .zip(video.stream.frame_rate)
+            .map(|(length, rate)| (length.as_secs_f64() * rate.value()) as u64);
+        video.source.frames = frames.or(video.source.frames);
+
+        if settings.crop == Some(Crop::Auto) {
+            video.source.shown =
+                find_picture(&reader, &video, cut, cancel)?.within(video.source.shown);
+        }
+        let source = &video.source;
+        let suspect = source.fields.is_some() || source.format.size.height <= STANDARD_DEFINITION;
+        let matters =
+            matches!(request.sink, Sink::File(_)) && !settings.detelecine && !settings.preserve;
+        let unwanted_pulldown =
+            suspect && matters && pulldown::is_telecined(&reader, &video, cut, cancel)?;
+
+        let cadence = Cadence::new(Timing::of(&video.stream).rate, video.first_frame_in(cut));
+        let field_rule = FieldRule::new(settings, cadence);
+        let margin = margin(&video, field_rule, request)?;
+        video.seek(&mut reader, cut, margin.before, cancel)?;
+        tracing::debug!("the input is open");
+        Ok(Self { reader, video, cut, margin, length, field_rule, unwanted_pulldown })
+    }
+
+    /// That of the output.
+    pub fn timing(&self) -> Timing {
+        Timing::of(&self.video.stream).after(self.field_rule)
+    }
+}
+
+/// The neighbours that a cut's pictures need, to come out as they would without it.
+fn margin(video: &VideoInput, rule: FieldRule, request: Request) -> Result<Margin> {
+    let target = Target::new(&video.source, request).map_err(Error::planning)?;
+    let measures = target.treatment(&video.source, request.settings).measures_peak();
+
+    // A still is the picture that is on screen at its time, which only the next frame's time tells.
+    let reach = if rule.applies_to(video.source.fields) { rule.reach() } else { 0 };
+    let frames = reach + usize::from(request.sink == Sink::Pictures);
+    let lead = Timestamp::new(2 * frames as i64, Timing::of(&video.stream).rate.inverse());
+    Ok(Margin {
+        before: lead.to_duration() + if measures { PEAK_WINDOW } else { Duration::ZERO },
+        after: frames,
+    })
+}

@@ -1,0 +1,132 @@
+//! What becomes of a job's pictures: for each frame, and in words.
+
+use super::Input;
+use crate::Fallback;
+use framestay_core::color::{HdrMetadata, Transfer};
+use framestay_core::crop::Area;
+use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
+use framestay_core::look::Scaler;
+use framestay_core::orientation::Orientation;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::plan::{Filters, Target};
+use framestay_core::settings::Settings;
+use framestay_core::time::Timestamp;
+use framestay_core::treatment::Treatment;
+use framestay_interop::FrameInfo;
+use framestay_picture::cpu;
+
+/// Each frame is treated by its own format, so a stream may change size or colour on the way.
+#[derive(Clone)]
+pub struct Processing {
+    /// The first frame's treatment.
+    first: Treatment,
+    source_hdr: HdrMetadata,
+    target: Target,
+    pub field_rule: FieldRule,
+    pub field_order: Option<FieldOrder>,
+    /// Whether frames go to the encoder as they were decoded, whatever their format.
+    pub preserve: bool,
+}
+
+impl Processing {
+    pub fn new(input: &Input, target: Target, settings: &Settings) -> Self {
+        let source = &input.video.source;
+        Self {
+            first: Treatment {
+                frame_rate: input.timing().rate.value(),
+                ..target.treatment(source, settings)
+            },
+            source_hdr: source.hdr,
+            target,
+            field_rule: input.field_rule,
+            field_order: settings.field_order,
+            preserve: settings.preserve,
+        }
+    }
+
+    /// The treatment of a frame of `format`, whose picture is its `shown` part.
+    pub fn treatment(&self, format: PictureFormat, shown: Area) -> Treatment {
+        Treatment {
+            source: format,
+            crop: self.first.crop.rescaled(self.first.source.size, shown.size).within(shown),
+            stated_peak: self.source_hdr.peak(format.color.transfer),
+            ..self.first.clone()
+        }
+    }
+
+    /// What is made of a frame like `source`, to be shown at `time` for `duration`.
+    pub fn result(&self, source: &FrameInfo, time: Timestamp, duration: Timestamp) -> FrameInfo {
+        let Target { format, hdr, fields, .. } = self.target;
+        let fields =
+            self.field_order.or(source.fields).filter(|_| self.preserve || fields.is_some());
+        FrameInfo { format, shown: Area::whole(format.size), fields, time, duration, hdr }
+    }
+
+    /// The step down to a cheaper scaler, if `filters` take one.
+    pub fn cheaper_scaler(&self, filters: Filters) -> Option<Fallback> {
+        let (wanted, taken) = self
+            .first
+            .scaler()
+            .zip(self.scaler(filters))
+            .filter(|(wanted, taken)| wanted != taken)?;
+        let why = "the CPU route has only separable kernels".into();
+        Some(Fallback { what: format!("scaler {wanted} -> {taken}"), why, frame: 0 })
+    }
+
+    fn scaler(&self, filters: Filters) -> Option<Scaler> {
+        self.first
+            .scaler()
+            .map(|scaler| if filters == Filters::Cpu { cpu::scaler_for(scaler) } else { scaler })
+    }
+
+    /// The steps that the first frame takes, in order. A crop is given as `--crop` would take it.
+    pub fn steps(&self, input: &Input, filters: Filters) -> Vec<String> {
+        let (source, Treatment { crop, orientation, look, .. }) =
+            (&input.video.source, &self.first);
+        let container = input.video.stream.shown(source.format.size);
+        let inner = Area {
+            left: crop.left.saturating_sub(container.left),
+            top: crop.top.saturating_sub(container.top),
+            ..*crop
+        };
+        let cropped = !self.preserve && *crop != container;
+
+        let steps = [
+            self.field_rule.applies_to(source.fields).then(|| match self.field_rule {
+                FieldRule::Detelecine(_) => "detelecine".into(),
+                FieldRule::Deinterlace(Deinterlace::Field) => "deinterlace each field".into(),
+                FieldRule::Deinterlace(_) => "deinterlace".into(),
+            }),
+            look.deband.then(|| "deband".into()),
+            cropped
+                .then(|| format!("crop {}", source.orientation.to_upright(inner, container.size))),
+            orientation.is_mirrored().then(|| "mirror".into()),
+            Some(orientation)
+                .filter(|turn| turn.degrees() != 0)
+                .map(|turn: &Orientation| format!("rotate {}", turn.degrees())),
+            self.scaler(filters).map(|scaler| format!("scale {scaler}")),
+            self.first.lut.as_ref().map(|_| "lut".into()),
+            self.color_step(),
+        ];
+        steps.into_iter().flatten().collect()
+    }
+
+    fn color_step(&self) -> Option<String> {
+        let change = self.first.color_change();
+        let (from, to) = (change.graded(), change.target);
+        let peak = match self.first.measures_peak() {
+            true => "the measured peak".into(),
+            false => format!("{} nits", self.first.peak().0),
+        };
+
+        match (from.transfer, to.transfer) {
+            (Transfer::Pq, Transfer::Hlg) => Some(format!("pq to hlg from {peak}")),
+            (Transfer::Hlg, Transfer::Pq) => Some("hlg to pq".into()),
+            _ if change.tone_range().is_some() => {
+                Some(format!("tonemap {} from {peak}", change.curve))
+            }
+            (from, to) if to.is_hdr() && !from.is_hdr() => Some(format!("sdr to {to}")),
+            _ => (from.primaries != to.primaries).then(|| format!("primaries {}", to.primaries)),
+        }
+    }
+}

@@ -1,0 +1,262 @@
+//! The job of taking still pictures from a video.
+
+mod album;
+mod moments;
+
+pub use album::StillFormat;
+pub use moments::Moments;
+
+use crate::input::{Cut, Reader, Timing, VideoInput};
+use crate::pipeline::{self, Observer, Outlet};
+use crate::setup::{Setup, find_picture, open_video};
+use crate::{
+    CancelToken, Crop, Error, ErrorKind, Fallback, Progress, Result, Route, Settings, Size,
+    SizeLimit,
+};
+use album::Album;
+use framestay_core::plan::{Request, Sink, check_settings};
+use framestay_core::time::Timestamp;
+use framestay_interop::{Frame, Memory};
+use parking_lot::Mutex;
+use serde::Serialize;
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// The box of a sheet's tiles, unless the settings give a size.
+const TILE: Size = Size::new(480, 480);
+/// A millisecond clock has rounded its frames' times, so a frame this much later is the one that is meant.
+const ROUNDING: Duration = Duration::from_micros(500);
+
+/// Stills to take from one file, through the same processing as a conversion, as SDR. Settings for
+/// encoding play no part. Nothing happens until [`run`](Self::run).
+#[must_use = "stills are not taken until the job is run"]
+pub struct Stills<'a> {
+    input: PathBuf,
+    folder: PathBuf,
+    moments: Moments,
+    settings: Settings,
+    format: StillFormat,
+    overwrite: bool,
+    observer: Observer<'a>,
+}
+
+/// What a job of [`Stills`] did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct StillsReport {
+    /// The version of this format.
+    pub version: u32,
+    /// The files, in order of time.
+    pub files: Vec<PathBuf>,
+    /// The way that the first still took.
+    #[serde(flatten)]
+    pub route: Route,
+    /// What was done to the pictures, in order.
+    pub picture: Vec<String>,
+    /// Each step down.
+    pub fallbacks: Vec<Fallback>,
+    /// What the user should know about the result.
+    pub warnings: Vec<String>,
+}
+
+impl<'a> Stills<'a> {
+    /// Stills of `input` in `folder`, which is made if need be. They are named for the input and their
+    /// time, as in `holiday_00-01-30.500.png`, or `holiday_sheet.png`.
+    pub fn new(
+        input: impl Into<PathBuf>,
+        folder: impl Into<PathBuf>,
+        moments: Moments,
+        settings: Settings,
+    ) -> Self {
+        let (input, folder, format) = (input.into(), folder.into(), StillFormat::default());
+        Self {
+            input,
+            folder,
+            moments,
+            settings,
+            format,
+            overwrite: false,
+            observer: Observer::default(),
+        }
+    }
+
+    /// Chooses the kind of file, which is PNG by default.
+    pub fn format(self, format: StillFormat) -> Self {
+        Self { format, ..self }
+    }
+
+    /// Allows existing files to be replaced. Otherwise the job fails before it writes any.
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// Lets `token` stop the job. The stills that are finished stay.
+    pub fn cancel_with(mut self, token: &CancelToken) -> Self {
+        self.observer.cancel = token.clone();
+        self
+    }
+
+    /// Calls `callback` about ten times a second, on the thread that runs the job. Its frames are stills.
+    pub fn on_progress(mut self, callback: impl FnMut(&Progress) + Send + 'a) -> Self {
+        self.observer.progress = Box::new(callback);
+        self
+    }
+
+    /// Takes the stills.
+    pub fn run(mut self) -> Result<StillsReport> {
+        check_settings(Request { settings: &self.settings, sink: Sink::Pictures })
+            .map_err(Error::planning)?;
+        let (reader, video) = open_video(&self.input, &self.observer.cancel)?;
+        if !self.input.is_file() {
+            return Err(reader.error("stills need a file that can be read more than once"));
+        }
+        let times = self.choose_times(&reader, &video)?;
+        self.settle_settings(&reader, &video)?;
+
+        let album = Album {
+            input: self.input.clone(),
+            folder: self.folder.clone(),
+            format: self.format,
+            overwrite: self.overwrite,
+            grid: if let Moments::Sheet { columns, rows } = self.moments {
+                Some([columns, rows])
+            } else {
+                None
+            },
+            times: times.clone(),
+            taken: 0,
+            sheet: None,
+            files: Vec::new(),
+        };
+        album.prepare()?;
+
+        let (album, started) = (Arc::new(Mutex::new(album)), Instant::now());
+        let mut reports = Vec::new();
+        for run in moments::runs(&times, !reader.container().clock_may_jump()) {
+            reports.push(self.take(run, Timing::of(&video.stream), &album, started)?);
+        }
+
+        let mut album = album.lock();
+        let mut report = reports.into_iter().reduce(merged).expect("there is at least one time");
+        match times.get(album.taken) {
+            // Files often claim to be a little longer than their video is.
+            Some(_) if album.taken > 0 && !matches!(self.moments, Moments::At(_)) => {}
+            Some(&time) => return Err(self.too_late(time)),
+            None => {}
+        }
+        report.files = album.finish()?;
+        Ok(report)
+    }
+
+    fn too_late(&self, time: Duration) -> Error {
+        let (name, seconds) = (self.input.display(), time.as_secs_f64());
+        Error::new(ErrorKind::Usage, format_args!("{name} has ended by {seconds} s"))
+    }
+
+    fn choose_times(&self, reader: &Reader, video: &VideoInput) -> Result<Vec<Duration>> {
+        let Settings { start, duration, .. } = self.settings;
+        if let Moments::At(_) = self.moments {
+            return match start.is_zero() && duration.is_none() {
+                true => self.moments.times(start, Duration::MAX),
+                false => Err(Error::new(
+                    ErrorKind::Usage,
+                    "stills at given times take no start or duration",
+                )),
+            };
+        }
+
+        let stated = video.length(reader).filter(|_| !reader.container().clock_may_jump());
+        let whole =
+            stated.map_or_else(|| video.measure_length(reader, &self.observer.cancel), Ok)?;
+        self.moments
+            .times(start, whole.saturating_sub(start).min(duration.unwrap_or(Duration::MAX)))
+    }
+
+    /// Decides once what would otherwise differ from one run to the next.
+    fn settle_settings(&mut self, reader: &Reader, video: &VideoInput) -> Result<()> {
+        let (settings, source) = (&mut self.settings, &video.source);
+        if let Moments::Sheet { .. } = self.moments {
+            settings.size.get_or_insert(SizeLimit::Box(TILE));
+        }
+        if settings.crop == Some(Crop::Auto) {
+            let cut = Cut::new(video.origin(reader), settings.start, settings.duration);
+            let picture = find_picture(reader, video, cut, &self.observer.cancel)?;
+            settings.crop =
+                Some(Crop::Area(source.orientation.to_upright(picture, source.shown.size)));
+        }
+        Ok(())
+    }
+
+    /// Runs the pipeline over the part of the video that `times` lie in.
+    fn take(
+        &mut self,
+        times: &[Duration],
+        timing: Timing,
+        album: &Arc<Mutex<Album>>,
+        started: Instant,
+    ) -> Result<StillsReport> {
+        // A cut begins on a tick of the video's clock, which must not lie after the first time.
+        let tick = Timestamp::new(1, timing.tick).to_duration();
+        let mut settings = self.settings.clone();
+        settings.start = times[0].saturating_sub(tick);
+        settings.duration = Some(times[times.len() - 1] - settings.start + tick + 2 * ROUNDING);
+
+        let request = Request { settings: &settings, sink: Sink::Pictures };
+        let Setup { plan, parts } = Setup::new(&self.input, request, &self.observer.cancel)?;
+        let zero = parts.input.cut.start();
+        let moments: VecDeque<_> =
+            times.iter().map(|&time| (time + ROUNDING).saturating_sub(zero)).collect();
+
+        let (mut waiting, shared) = (moments.clone(), Arc::clone(album));
+        let develop = move |Frame { info, memory }: Frame| {
+            let planes = if let Memory::System(pixels) = &memory { pixels.planes() } else { None };
+            let planes =
+                planes.ok_or_else(|| Error::failed("a still did not reach system memory"))?;
+            let count = pipeline::take_passed(&mut waiting, info.time, info.duration);
+            shared.lock().add(&planes, info.format.size, count)
+        };
+
+        let (before, range) = {
+            let album = album.lock();
+            (album.taken as u64, [album.times[0], album.times[album.times.len() - 1]])
+        };
+        let progress = |run: &Progress| {
+            let (position, length) =
+                ((zero + run.position).saturating_sub(range[0]), range[1] - range[0]);
+            let (position, length) = (position.min(length), Some(length));
+            (self.observer.progress)(&Progress {
+                frames: before + run.frames,
+                position,
+                length,
+                elapsed: started.elapsed(),
+            });
+        };
+        let mut observer = Observer {
+            cancel: self.observer.cancel.clone(),
+            progress: Box::new(progress),
+            ..Observer::default()
+        };
+        let outcome =
+            pipeline::run(parts, Outlet::Pictures(moments, Box::new(develop)), &mut observer)?;
+
+        Ok(StillsReport {
+            version: crate::FORMAT_VERSION,
+            files: Vec::new(),
+            route: plan.route,
+            picture: plan.picture,
+            fallbacks: [plan.fallbacks, outcome.fallbacks].concat(),
+            warnings: [plan.warnings, outcome.warnings].concat(),
+        })
+    }
+}
+
+/// The first run's report, with whatever a later one has to add.
+fn merged(mut first: StillsReport, mut later: StillsReport) -> StillsReport {
+    later.fallbacks.retain(|fallback| !first.fallbacks.contains(fallback));
+    later.warnings.retain(|warning| !first.warnings.contains(warning));
+    first.fallbacks.extend(later.fallbacks);
+    first.warnings.extend(later.warnings);
+    first
+}
