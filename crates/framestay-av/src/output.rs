@@ -3,7 +3,7 @@
 use crate::codec_context::CodecContext;
 use crate::dictionary::{Dictionary, c_string, file_url};
 use crate::error::{allocated, call};
-use crate::stream::ROTATE_TAG;
+use crate::stream::{MIRROR_TAG, ROTATE_TAG};
 use crate::{
     Encoder, Input, Packet, Result, SoundTranscoder, Stream, compat, ff, log, side_data, tags,
 };
@@ -124,10 +124,13 @@ impl Output {
             }
 
             if turned && matroska && !compat::MATROSKA_HOLDS_ROTATION {
-                let degrees = c_string(orientation.degrees().to_string().as_str())?;
-                call("copying tags", || {
-                    ff::av_dict_set(&mut stream.metadata, ROTATE_TAG.as_ptr(), degrees.as_ptr(), 0)
-                })?;
+                let mirror = orientation.is_mirrored().then_some((MIRROR_TAG, 1));
+                for (key, value) in [(ROTATE_TAG, orientation.degrees())].into_iter().chain(mirror)
+                {
+                    call("copying tags", || {
+                        ff::av_dict_set_int(&mut stream.metadata, key.as_ptr(), value.into(), 0)
+                    })?;
+                }
             } else if turned {
                 let matrix =
                     source.display_matrix.unwrap_or(side_data::display_matrix(orientation));

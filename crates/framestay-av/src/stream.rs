@@ -19,8 +19,10 @@ const DOLBY_VISION_PROFILE_BYTE: usize = 2;
 const WITHOUT_FIELD_FLAGS: [&str; 9] =
     ["v210", "v410", "r210", "rawvideo", "huffyuv", "ffvhuff", "utvideo", "lagarith", "jpeg2000"];
 
-/// The clockwise turn in degrees, where Matroska had no place for a display matrix.
+/// Where Matroska has no place for a display matrix: the clockwise turn in degrees, and whether the
+/// picture is mirrored before it.
 pub(crate) const ROTATE_TAG: &CStr = c"rotate";
+pub(crate) const MIRROR_TAG: &CStr = c"mirror";
 
 framestay_core::named! {
     /// What a stream holds.
@@ -100,8 +102,11 @@ impl Stream {
             };
             let display_matrix = side_data::read(side_data(Kind::DISPLAYMATRIX));
             let degrees = tag(ROTATE_TAG).and_then(|degrees| degrees.parse::<i32>().ok());
-            let turn = degrees
-                .map(|degrees| Orientation::UPRIGHT.turned(degrees.rem_euclid(360) as u32 / 90));
+            let unturned = Orientation {
+                flip_x: tag(MIRROR_TAG).is_some_and(|tag| tag == "1"),
+                ..Orientation::UPRIGHT
+            };
+            let turn = degrees.map(|degrees| unturned.turned(degrees.rem_euclid(360) as u32 / 90));
             let time = |ticks| tags::known(ticks).map(|ticks| Timestamp::new(ticks, tick));
 
             let mut copy = Self {

@@ -50,14 +50,17 @@ fn main() -> Result<()> {
     let bench = Bench { arguments: Arguments::parse(), folder: tempfile::tempdir()? };
     for clip in &bench.arguments.clips {
         std::fs::write(bench.folder.path().join("clip"), std::fs::read(clip)?)?;
-        let probe: Value = serde_json::from_slice(&bench.run(&bench.arguments.framestay, "probe clip --json")?)?;
+        let probe: Value =
+            serde_json::from_slice(&bench.run(&bench.arguments.framestay, "probe clip --json")?)?;
         println!("{}", clip.display());
         if probe["video"]["hdr"] == true {
             bench.tone_mapping()?;
         }
 
         let even = "setpts=N/50/TB,crop=trunc(iw/4)*4:trunc(ih/4)*4,format=yuv420p,setparams=color_trc=bt709";
-        bench.ffmpeg(&format!("-i clip -map 0:v:0 -frames:v {FRAMES} -vf {even} {LOSSLESS} truth.mkv"))?;
+        bench.ffmpeg(&format!(
+            "-i clip -map 0:v:0 -frames:v {FRAMES} -vf {even} {LOSSLESS} truth.mkv"
+        ))?;
         bench.deinterlacing()?;
         bench.enlarging()?;
     }
@@ -66,7 +69,8 @@ fn main() -> Result<()> {
 
 impl Bench {
     fn tone_mapping(&self) -> Result<()> {
-        let size = self.convert("clip --color sdr --tonemap bt2390 --size 640x640 --chroma 444 --depth 10")?;
+        let size = self
+            .convert("clip --color sdr --tonemap bt2390 --size 640x640 --chroma 444 --depth 10")?;
         let to_rgb = "scale=in_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=rgb24";
         let ours = self.pixels("-i ours.mkv", to_rgb)?;
         let theirs = format!("libplacebo=w={}:h={}:{LIBPLACEBO},{to_rgb}", size[0], size[1]);
@@ -89,20 +93,33 @@ impl Bench {
         let ours = self.pixels("-i ours.mkv", "extractplanes=y")?;
         let theirs = self.pixels("-i fields.mkv", "bwdif=send_field,extractplanes=y")?;
         let truth = self.pixels("-i truth.mkv", "extractplanes=y")?;
-        println!("  deinterlacing  {:.2} dB, bwdif {:.2} dB", psnr(&ours, &truth), psnr(&theirs, &truth));
+        println!(
+            "  deinterlacing  {:.2} dB, bwdif {:.2} dB",
+            psnr(&ours, &truth),
+            psnr(&theirs, &truth)
+        );
         Ok(())
     }
 
     fn enlarging(&self) -> Result<()> {
-        self.ffmpeg(&format!("-i truth.mkv -frames:v 4 -vf scale=iw/2:ih/2:flags=lanczos {LOSSLESS} small.mkv"))?;
+        self.ffmpeg(&format!(
+            "-i truth.mkv -frames:v 4 -vf scale=iw/2:ih/2:flags=lanczos {LOSSLESS} small.mkv"
+        ))?;
         let [width, height] = self.convert("small.mkv")?.map(|side| 2 * side);
         self.convert(&format!("small.mkv --size {width}x{height}"))?;
         let ours = self.pixels("-i ours.mkv", "extractplanes=y")?;
-        let theirs = self.pixels("-i small.mkv", "scale=iw*2:ih*2:flags=lanczos+accurate_rnd,extractplanes=y")?;
+        let theirs = self.pixels(
+            "-i small.mkv",
+            "scale=iw*2:ih*2:flags=lanczos+accurate_rnd,format=yuv420p,extractplanes=y",
+        )?;
         let truth = self.pixels("-i truth.mkv", "extractplanes=y")?;
 
         let [ours, theirs] = [ours, theirs].map(|result| {
-            format!("{:.2} dB with ringing of {:.4}", psnr(&result, &truth), ringing(&result, &truth, width))
+            format!(
+                "{:.2} dB with ringing of {:.4}",
+                psnr(&result, &truth),
+                ringing(&result, &truth, width)
+            )
         });
         println!("  enlarging      {ours}, swscale's Lanczos {theirs}");
         Ok(())
@@ -111,16 +128,25 @@ impl Bench {
     /// Converts to `ours.mkv`, and returns its width and height.
     fn convert(&self, arguments: &str) -> Result<[usize; 2]> {
         let (input, options) = arguments.split_once(' ').unwrap_or((arguments, ""));
-        let fixed = format!("--codec ffv1 --filters {} --overwrite --report report.json", self.arguments.filters);
-        self.run(&self.arguments.framestay, &format!("convert {input} ours.mkv {options} {fixed}"))?;
+        let fixed = format!(
+            "--codec ffv1 --filters {} --overwrite --report report.json",
+            self.arguments.filters
+        );
+        self.run(
+            &self.arguments.framestay,
+            &format!("convert {input} ours.mkv {options} {fixed}"),
+        )?;
 
-        let report: Value = serde_json::from_slice(&std::fs::read(self.folder.path().join("report.json"))?)?;
+        let report: Value =
+            serde_json::from_slice(&std::fs::read(self.folder.path().join("report.json"))?)?;
         let side = |name| report["output"][name].as_u64().context("the report has no size");
         Ok([side("width")? as usize, side("height")? as usize])
     }
 
     fn pixels(&self, input: &str, filters: &str) -> Result<Vec<u8>> {
-        self.ffmpeg(&format!("{input} -map 0:v:0 -fps_mode passthrough -vf {filters} -f rawvideo -"))
+        self.ffmpeg(&format!(
+            "{input} -map 0:v:0 -fps_mode passthrough -vf {filters} -f rawvideo -"
+        ))
     }
 
     fn ffmpeg(&self, arguments: &str) -> Result<Vec<u8>> {
@@ -135,7 +161,11 @@ impl Bench {
             .stdin(Stdio::null())
             .output()
             .with_context(|| format!("cannot run {}", program.display()))?;
-        ensure!(output.status.success(), "{arguments}: {}", String::from_utf8_lossy(&output.stderr).trim());
+        ensure!(
+            output.status.success(),
+            "{arguments}: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        );
         Ok(output.stdout)
     }
 }
@@ -146,16 +176,18 @@ fn lab(pixel: &[u8; 3]) -> [f64; 3] {
         signal if signal <= 0.04045 => signal / 12.92,
         signal => ((signal + 0.055) / 1.055).powf(2.4),
     });
-    let [x, y, z] = TO_XYZ.map(|row| match (0..3).map(|axis| row[axis] * linear[axis]).sum::<f64>() {
-        share if share > 0.008_856 => share.cbrt(),
-        share => 7.787 * share + 16.0 / 116.0,
-    });
+    let [x, y, z] =
+        TO_XYZ.map(|row| match (0..3).map(|axis| row[axis] * linear[axis]).sum::<f64>() {
+            share if share > 0.008_856 => share.cbrt(),
+            share => 7.787 * share + 16.0 / 116.0,
+        });
     [116.0 * y - 16.0, 500.0 * (x - y), 200.0 * (y - z)]
 }
 
 /// Against as much of `truth` as `result` has.
 fn psnr(result: &[u8], truth: &[u8]) -> f64 {
-    let squares: u64 = result.iter().zip(truth).map(|(a, b)| u64::from(a.abs_diff(*b)).pow(2)).sum();
+    let squares: u64 =
+        result.iter().zip(truth).map(|(a, b)| u64::from(a.abs_diff(*b)).pow(2)).sum();
     10.0 * (255.0 * 255.0 * result.len() as f64 / squares as f64).log10()
 }
 
@@ -165,7 +197,8 @@ fn ringing(result: &[u8], truth: &[u8], width: usize) -> f64 {
     let reach = 2 * width + 2;
     let excess = |at: usize| {
         let around = (0..5).flat_map(|row| &truth[at - reach + row * width..][..5]);
-        let (low, high) = around.fold((u8::MAX, 0), |(low, high), &value| (low.min(value), high.max(value)));
+        let (low, high) =
+            around.fold((u8::MAX, 0), |(low, high), &value| (low.min(value), high.max(value)));
         u64::from(result[at].abs_diff(result[at].clamp(low, high)).saturating_sub(1))
     };
     (reach..result.len() - reach).map(excess).sum::<u64>() as f64 / result.len() as f64

@@ -7,7 +7,6 @@
 
 use crate::color_table::ColorTables;
 use crate::read_sample;
-use framestay_core::color::transfer::Curve;
 use framestay_core::color::{Nits, rgb_to_samples};
 use framestay_core::layout::Plane;
 use framestay_core::pixel::{PixelFormat, subsampling};
@@ -59,7 +58,7 @@ impl Meter {
 
         let to_signal = DMat4::from(rgb_to_samples(source.color, source.pixel.depth).inverse());
         let scale = f64::from((BINS as u32) << FRACTION_BITS);
-        let curve = Curve::new(source.color.transfer);
+        let curve = treatment.color_change().source_curve();
         let level = |bin| Nits(curve.to_nits(DVec3::splat(bin as f64 / BINS as f64)).x);
 
         let bulk = samples - samples / 4;

@@ -82,10 +82,11 @@ fn sdr_output_is_bt709_and_has_no_hdr_metadata() {
 #[test]
 fn hdr_levels_land_where_the_standards_put_them() {
     // BT.2408's grey card of 26 nits is 38% in both; BT.1886 shows 26 of 203 nits at 39%.
+    // BT.2100 lifts HLG over the SDR display's black, which makes that 31.5 nits, or 43%.
     // Then the peak of 1,000 nits, which becomes white.
     for (transfer, levels) in [
         ("smpte2084", [(397, 102), (723, 235), (64, 16)]),
-        ("arib-std-b67", [(396, 102), (940, 235), (64, 16)]),
+        ("arib-std-b67", [(396, 110), (940, 235), (64, 16)]),
     ] {
         for (level, expected) in levels {
             let flat = format!(

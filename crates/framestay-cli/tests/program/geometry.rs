@@ -67,9 +67,10 @@ fn pixels_become_square_and_odd_sizes_even() {
 
 #[test]
 fn scaling_agrees_with_another_lanczos() {
+    let plain = "--picture fast --scaler lanczos"; // Without anti-ringing, as libswscale is.
     let folder = Folder::with(&format!("{} -c:v ffv1 in.mkv", pattern("320x180", 0.08)));
     for (width, height) in [(128, 72), (736, 414)] {
-        folder.convert(&format!("in.mkv out.mkv --size {width}x{height} --codec ffv1"));
+        folder.convert(&format!("in.mkv out.mkv --size {width}x{height} --codec ffv1 {plain}"));
         let theirs = folder.pixels(
             "in.mkv",
             &format!("extractplanes=y,scale={width}:{height}:flags=lanczos+accurate_rnd"),

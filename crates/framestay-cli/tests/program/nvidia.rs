@@ -176,3 +176,44 @@ fn with_cuda_but_no_vulkan_the_job_steps_down_and_names_the_remedy() {
     );
     assert!(run("devices").contains("NVIDIA_DRIVER_CAPABILITIES"));
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn steps_that_hold_neighbours_work_on_shared_memory() {
+    let film = "-f lavfi -i testsrc2=s=720x480:r=24000/1001:d=2";
+    let folder = Folder::with(&format!(
+        "{film} -vf telecine,setfield=tff -flags +ildct -c:v libx264 -crf 10 in.mp4"
+    ));
+
+    for option in ["--deinterlace field --deband --start 0.5", "--detelecine"] {
+        let frames = folder
+            .convert(&format!("in.mp4 cpu.mkv --codec ffv1 {option} --hwaccel off --filters cpu"))
+            ["frames"]
+            .take();
+        for bridge in ["semaphore", "cpu-wait"] {
+            let report = folder.convert(&format!(
+                "in.mp4 out.mkv --codec ffv1 {option} --decoder nvdec --bridge {bridge}"
+            ));
+            assert_eq!(
+                fields(&report["pixel_bytes"], "to_host to_gpu"),
+                format!("{} 0", frames.as_u64().unwrap() * 720 * 480 * 3 / 2)
+            );
+            assert!(
+                psnr(&folder.pixels("cpu.mkv", "null"), &folder.pixels("out.mkv", "null")) > 60.0,
+                "{option}, {bridge}"
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_bitstreams_left_and_top_margins_are_cropped_from_nvdecs_frames() {
+    let margins = "-bsf:v h264_metadata=crop_left=6:crop_top=10";
+    let folder =
+        Folder::with(&format!("{} -c:v libx264 {margins} in.h264", pattern("640x368", 0.4)));
+    folder.convert("in.h264 software.mkv --codec ffv1 --hwaccel off");
+    let report = folder.convert("in.h264 out.mkv --codec ffv1 --decoder nvdec");
+    assert_eq!(fields(&report["output"], "width height"), "634 358");
+    assert_eq!(folder.checksums("out.mkv"), folder.checksums("software.mkv"));
+}

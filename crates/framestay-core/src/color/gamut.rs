@@ -1,12 +1,21 @@
-//! Bringing colours inside what a display shows, without changing their hue.
+//! Bringing colours inside what a display shows.
+//!
+//! A colour that is only too pure keeps its hue. One that is too bright for a channel gives up a few
+//! degrees of it, to keep more of its brightness.
 
 use super::transfer::nits_to_pq;
 use super::{Ipt, Nits, Primaries};
-use glam::DVec3;
+use glam::{DMat3, DVec2, DVec3};
 
 /// A colour that is too bright keeps its excess over white to this power of its chroma. With 0, bright
 /// colours would lose their shading; with much less, they would turn pastel.
 const PALING_POWER: f64 = -0.3;
+
+/// How far such a colour goes towards simply being clipped. With none, skies and sunlit walls are dull
+/// beside the white around them; with all, they turn cyan and yellow.
+const CLIPPED_SHARE: f64 = 0.4;
+/// The most that this may turn its hue.
+const MOST_DEGREES: f64 = 7.0;
 
 /// Times that a colour that is too pure is paled and given back its hue. Near blue a line of one hue
 /// leaves the gamut and enters it again, so going on until the hue is exact would tear gradients.
@@ -29,25 +38,38 @@ impl Gamut {
 
     /// The display's light, in nits, for a colour in IPT. One that it can show stays as it is.
     pub fn fit(&self, color: DVec3) -> DVec3 {
+        let color = self.under_white(color);
         let mut light = self.ipt.decode(color);
-        let hue = color.with_x(0.0).normalize_or_zero();
-        let with_hue = |ipt: DVec3| (hue * ipt.with_x(0.0).length()).with_x(ipt.x);
-
-        // Too bright: dim it until it fits, and show how much brighter it was by moving it towards white.
-        let excess = light.max_element() / self.white;
-        if excess > 1.0 {
-            let (dimmed, white) =
-                (self.ipt.encode(light / excess), DVec3::X * nits_to_pq(self.white));
-            light = self.ipt.decode(white.lerp(with_hue(dimmed), excess.powf(PALING_POWER)));
-        }
 
         // Too pure: mix in grey. Alone, that would turn skies violet and oranges pink.
         for _ in 0..HUE_CORRECTIONS {
             let Some(paled) = self.above_black(light) else { break };
-            light = self.ipt.decode(with_hue(self.ipt.encode(paled)));
+            light = self.ipt.decode(with_hue_of(color, self.ipt.encode(paled)));
         }
         let light = self.above_black(light).unwrap_or(light) - self.black;
         light / (light.max_element() / (self.white - self.black)).max(1.0) + self.black
+    }
+
+    /// Dims a colour until its brightest channel fits, and shows how much brighter it was by moving it towards white.
+    fn under_white(&self, color: DVec3) -> DVec3 {
+        let light = self.ipt.decode(color);
+        let excess = light.max_element() / self.white;
+        if excess <= 1.0 {
+            return color;
+        }
+
+        let (dimmed, white) = (
+            with_hue_of(color, self.ipt.encode(light / excess)),
+            DVec3::X * nits_to_pq(self.white),
+        );
+        let clipped =
+            self.ipt.encode(light.clamp(light.min(DVec3::ZERO) / excess, DVec3::splat(self.white)));
+        let result = white.lerp(dimmed, excess.powf(PALING_POWER)).lerp(clipped, CLIPPED_SHARE);
+
+        let [before, after] = [color, result].map(|ipt| DVec2::new(ipt.y, ipt.z));
+        let (turn, most) =
+            (before.perp_dot(after).atan2(before.dot(after)), MOST_DEGREES.to_radians());
+        with_hue_of(DMat3::from_rotation_x(turn.clamp(-most, most)) * color, result)
     }
 
     /// Mixes in grey of the same luminance until no channel is below black, if one is.
@@ -57,11 +79,15 @@ impl Gamut {
     }
 }
 
+/// The intensity and the chroma of `color`, with the hue of `model`.
+fn with_hue_of(model: DVec3, color: DVec3) -> DVec3 {
+    (model.with_x(0.0).normalize_or_zero() * color.with_x(0.0).length()).with_x(color.x)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::color::transfer::pq_to_nits;
-    use glam::DVec2;
     use proptest::prelude::*;
 
     fn bt709() -> Gamut {
@@ -95,7 +121,8 @@ mod tests {
 
             let [before, after] = [color, narrow.encode(light)].map(|ipt| DVec2::new(ipt.y, ipt.z));
             let turned = before.angle_to(after).to_degrees().abs();
-            assert!(after.length() < 0.02 || turned < 3.0, "{signal} turns by {turned} degrees");
+            let most = if narrow.decode(color).max_element() > 203.0 { 10.0 } else { 3.0 };
+            assert!(after.length() < 0.02 || turned < most, "{signal} turns by {turned} degrees");
         }
     }
 

@@ -35,6 +35,8 @@ const HABLE_EXPOSURE: f64 = 2.0;
 pub struct ToneMap {
     curve: ToneCurve,
     peak: f64,
+    /// Where the curve alone would put the source's black.
+    floor: f64,
     black: f64,
     white: f64,
     /// The peak and white in nits.
@@ -43,28 +45,37 @@ pub struct ToneMap {
 }
 
 impl ToneMap {
-    /// The curve that takes `peak` to the display's `white`. A source dimmer than that is not brightened.
-    pub fn new(curve: ToneCurve, peak: Nits, black: Nits, white: Nits) -> Self {
-        let levels = [peak.0.max(white.0), white.0];
-        let [peak, white] = levels.map(nits_to_pq);
-        Self { curve, peak, black: nits_to_pq(black.0), white, levels, pivot: nits_to_pq(MID_GREY) }
+    /// The curve that takes the `source`'s black and peak to the `display`'s. A source dimmer than the
+    /// display is not brightened.
+    pub fn new(curve: ToneCurve, source: [Nits; 2], display: [Nits; 2]) -> Self {
+        let levels = [source[1].0.max(display[1].0), display[1].0];
+        let ([peak, white], [source_black, black]) =
+            (levels.map(nits_to_pq), [source[0].0, display[0].0].map(nits_to_pq));
+        let unlifted =
+            Self { curve, peak, floor: 0.0, black, white, levels, pivot: nits_to_pq(MID_GREY) };
+        Self { floor: unlifted.squeeze(source_black), ..unlifted }
     }
 
     /// Maps an intensity.
     pub fn map_intensity(&self, intensity: f64) -> f64 {
+        // BT.2390's lift to the display's black also raises white a little. Measuring it against the
+        // display's white instead of the source's keeps the peak exactly on white.
+        let squeezed = self.squeeze(intensity).max(self.floor);
+        squeezed
+            + (self.black - self.floor)
+                * ((self.white - squeezed) / (self.white - self.floor)).powi(4)
+    }
+
+    fn squeeze(&self, intensity: f64) -> f64 {
         let level = intensity.clamp(0.0, self.peak);
-        let mapped = match self.curve {
+        match self.curve {
             ToneCurve::Bt2390 => self.bt2390(level),
             ToneCurve::Spline => self.spline(level),
             ToneCurve::Reinhard => {
                 self.in_light(level, |x, peak| x * (1.0 + x / (peak * peak)) / (1.0 + x))
             }
             ToneCurve::Hable => self.in_light(level, |x, peak| hable(x) / hable(peak)),
-        };
-
-        // BT.2390's lift to the display's black also raises white a little. Measuring it against the
-        // display's white instead of the source's keeps the peak exactly on white.
-        mapped + self.black * (1.0 - mapped / self.white).powi(4)
+        }
     }
 
     /// Maps a colour in IPT. Hue is kept, and chroma shrinks with the change of intensity so that
@@ -120,7 +131,7 @@ mod tests {
     use proptest::prelude::*;
 
     fn map_grey(curve: ToneCurve, peak: f64, black: Nits, nits: f64) -> f64 {
-        let map = ToneMap::new(curve, Nits(peak), black, Nits::SDR_WHITE);
+        let map = ToneMap::new(curve, [Nits(0.0), Nits(peak)], [black, Nits::SDR_WHITE]);
         pq_to_nits(map.map_intensity(nits_to_pq(nits)))
     }
 
@@ -161,9 +172,11 @@ mod tests {
 
     proptest! {
         #[test]
-        fn no_curve_falls(peak in 100.0..10_000.0f64, low in 0.0..1.0f64, step in 0.0..0.05f64) {
+        fn no_curve_falls(
+            black in 0.0..0.203f64, peak in 100.0..10_000.0f64, low in 0.0..1.0f64, step in 0.0..0.05f64,
+        ) {
             for &curve in ToneCurve::ALL {
-                let map = ToneMap::new(curve, Nits(peak), Nits::SDR_BLACK, Nits::SDR_WHITE);
+                let map = ToneMap::new(curve, [Nits(black), Nits(peak)], [Nits::SDR_BLACK, Nits::SDR_WHITE]);
                 prop_assert!(map.map_intensity(low + step) >= map.map_intensity(low) - 1e-12, "{curve}");
             }
         }

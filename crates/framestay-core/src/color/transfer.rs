@@ -60,6 +60,8 @@ pub struct Curve {
     /// SDR's black and its distance to white, both raised to 1 / gamma.
     black: f64,
     span: f64,
+    /// HLG's black level lift.
+    lift: f64,
 }
 
 impl Curve {
@@ -67,14 +69,21 @@ impl Curve {
     pub fn new(transfer: Transfer) -> Self {
         let [black, white] =
             [Nits::SDR_BLACK, Nits::SDR_WHITE].map(|level| level.0.powf(1.0 / SDR_GAMMA));
-        Self { transfer, black, span: white - black }
+        Self { transfer, black, span: white - black, lift: 0.0 }
+    }
+
+    /// The same, on a display whose black is SDR's. HLG, unlike PQ, is relative to its display, and
+    /// raises its shadows to stay clear of that (ITU-R BT.2100, table 5).
+    pub fn over_sdr_black(self) -> Self {
+        let share = Nits::SDR_BLACK.0 / Nits::NOMINAL_PEAK.0;
+        Self { lift: (3.0 * share.powf(1.0 / HLG_GAMMA)).sqrt(), ..self }
     }
 
     /// The light that the display gives for R'G'B'.
     pub fn to_nits(self, signal: DVec3) -> DVec3 {
         match self.transfer {
             Transfer::Pq => signal.map(pq_to_nits),
-            Transfer::Hlg => hlg_to_nits(signal),
+            Transfer::Hlg => hlg_to_nits(signal * (1.0 - self.lift) + self.lift),
             _ => (signal * self.span + self.black).powf(SDR_GAMMA),
         }
     }
@@ -84,7 +93,7 @@ impl Curve {
         let nits = nits.max(DVec3::ZERO);
         let signal = match self.transfer {
             Transfer::Pq => nits.map(nits_to_pq),
-            Transfer::Hlg => nits_to_hlg(nits),
+            Transfer::Hlg => (nits_to_hlg(nits) - self.lift) / (1.0 - self.lift),
             _ => (nits.powf(1.0 / SDR_GAMMA) - self.black) / self.span,
         };
         signal.clamp(DVec3::ZERO, DVec3::ONE)
@@ -104,6 +113,11 @@ mod tests {
         assert!((signal(Transfer::Pq, 10_000.0) - 1.0).abs() < 1e-12);
         assert!((signal(Transfer::Hlg, 203.0) - 0.75).abs() < 0.001);
         assert!((signal(Transfer::Hlg, 26.0) - 0.38).abs() < 0.002);
+
+        let [black, peak] = [0.0, 1.0].map(|signal| {
+            Curve::new(Transfer::Hlg).over_sdr_black().to_nits(DVec3::splat(signal)).x
+        });
+        assert!((black - Nits::SDR_BLACK.0).abs() < 1e-6 && (peak - 1_000.0).abs() < 1e-3);
     }
 
     proptest! {

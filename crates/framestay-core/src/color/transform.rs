@@ -45,6 +45,12 @@ impl ColorChange {
         }
     }
 
+    /// The curve that gives the graded signal its light.
+    pub fn source_curve(&self) -> Curve {
+        let curve = Curve::new(self.graded().transfer);
+        if self.target.transfer.is_hdr() { curve } else { curve.over_sdr_black() }
+    }
+
     /// The change for a picture whose brightest level is `peak`.
     pub fn at_peak(&self, peak: Nits) -> Transform {
         let (source, target) = (self.graded(), self.target);
@@ -54,7 +60,8 @@ impl ColorChange {
             Transfer::Hlg => (Nits(0.0), Nits::NOMINAL_PEAK, ToneCurve::Bt2390),
             _ => (Nits::SDR_BLACK, Nits::SDR_WHITE, self.curve),
         };
-        let tone_map = self.tone_range().map(|_| ToneMap::new(curve, peak, black, white));
+        let levels = [Nits(self.source_curve().to_nits(DVec3::ZERO).x), peak];
+        let tone_map = self.tone_range().map(|_| ToneMap::new(curve, levels, [black, white]));
 
         let fitting = if tone_map.is_some() || !target.primaries.holds(source.primaries) {
             let gamut = Box::new(Gamut::new(target.primaries, black, white));
@@ -65,7 +72,7 @@ impl ColorChange {
         let expands = !source.transfer.is_hdr() && target.transfer.is_hdr();
         Transform {
             lut: self.lut.clone(),
-            source: Curve::new(source.transfer),
+            source: self.source_curve(),
             expansion: expands.then(|| Expansion::new(source.primaries)),
             fitting,
             target: Curve::new(target.transfer),

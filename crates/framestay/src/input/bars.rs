@@ -10,10 +10,10 @@ use framestay_core::size::Size;
 
 const PLACES: u32 = 16;
 
-/// A pixel this many 8-bit steps above black is lit. Noise and ringing in a bar stay below.
-const LIT: u8 = 10;
-/// A line is picture if more than one pixel in this many is lit.
-const STRAY_ONE_IN: u32 = 50;
+/// A line is picture if more than one pixel in so many is this many 8-bit steps above black: a good
+/// part of it faintly, or a little of it brightly. The noise and the ringing in a bar are neither.
+const FAINT: (u32, u8) = (3, 10);
+const BRIGHT: (u32, u8) = (50, 40);
 /// The lines that a soft edge may take to become bright, and that two bars may differ by and be a pair.
 const EDGE_WIDTH: usize = 4;
 
@@ -26,25 +26,34 @@ pub fn find(mut sampler: Sampler, size: Size) -> Result<Area> {
     Ok(lines.picture())
 }
 
+/// The pixels of a line that reach the faint and the bright level.
+type Lit = [u32; 2];
+
 /// For each column and each row, the most pixels that were lit in it at once.
 struct Lines {
-    columns: Vec<u32>,
-    rows: Vec<u32>,
+    columns: Vec<Lit>,
+    rows: Vec<Lit>,
 }
 
 impl Lines {
     fn new(size: Size) -> Self {
-        Self { columns: vec![0; size.width as usize], rows: vec![0; size.height as usize] }
+        let [columns, rows] = [size.width, size.height].map(|side| vec![[0; 2]; side as usize]);
+        Self { columns, rows }
     }
 
     fn add(&mut self, picture: &Luma) {
-        let mut columns = vec![0; self.columns.len()];
-        for (most, row) in self.rows.iter_mut().zip(picture.rows()) {
-            let lit = row.iter().map(|&value| u32::from(value >= LIT));
-            columns.iter_mut().zip(lit.clone()).for_each(|(count, lit)| *count += lit);
-            *most = lit.sum::<u32>().max(*most);
+        for (kind, (_, level)) in [FAINT, BRIGHT].into_iter().enumerate() {
+            let mut columns = vec![0; self.columns.len()];
+            for (most, row) in self.rows.iter_mut().zip(picture.rows()) {
+                let lit = row.iter().map(|&value| u32::from(value >= level));
+                columns.iter_mut().zip(lit.clone()).for_each(|(count, lit)| *count += lit);
+                most[kind] = most[kind].max(lit.sum());
+            }
+            self.columns
+                .iter_mut()
+                .zip(columns)
+                .for_each(|(most, count)| most[kind] = most[kind].max(count));
         }
-        self.columns.iter_mut().zip(columns).for_each(|(most, count)| *most = count.max(*most));
     }
 
     fn picture(&self) -> Area {
@@ -61,16 +70,17 @@ impl Lines {
 }
 
 /// The dark lines at the start and at the end, unless all are.
-fn dark_ends(lines: &[u32], length: u32) -> Option<[usize; 2]> {
-    let is_picture = |&lit: &u32| lit > length / STRAY_ONE_IN;
+fn dark_ends(lines: &[Lit], length: u32) -> Option<[usize; 2]> {
+    let is_picture =
+        |&[faint, bright]: &Lit| faint > length / FAINT.0 || bright > length / BRIGHT.0;
     Some([lines.iter().position(is_picture)?, lines.iter().rev().position(is_picture)?])
 }
 
 /// Those of the two `dark` ends that are bars beside a picture of `breadth`. They are made even, which
 /// leaves colour samples and fields where they are.
-fn bars(lines: &[u32], dark: [usize; 2], breadth: usize) -> [u32; 2] {
+fn bars(lines: &[Lit], dark: [usize; 2], breadth: usize) -> [u32; 2] {
     let picture = &lines[dark[0]..lines.len() - dark[1]];
-    let is_bright = |&lit: &u32| lit as usize * 2 >= breadth;
+    let is_bright = |&[faint, _]: &Lit| faint as usize * 2 >= breadth;
     let straight = [
         picture.iter().take(EDGE_WIDTH).any(is_bright),
         picture.iter().rev().take(EDGE_WIDTH).any(is_bright),

@@ -26,7 +26,7 @@ pub fn about(input: &Input, route: &Route, request: Request) -> Vec<String> {
         }),
         loses_rotation.then(|| {
             "FFmpeg before 6.1 cannot give Matroska a display matrix, so the rotation is kept as a ROTATE tag, \
-             which few players obey, and any mirroring is lost".into()
+             which Framestay obeys but few players do".into()
         }),
         (target.color.transfer.is_hdr() && target.pixel.depth == 8)
             .then(|| "HDR at 8 bits shows bands; 10 would not".into()),

@@ -24,7 +24,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// The box of a sheet's tiles, unless the settings give a size.
+/// The box that a sheet's tiles are shrunk into, unless the settings give a size.
 const TILE: Size = Size::new(480, 480);
 /// A millisecond clock has rounded its frames' times, so a frame this much later is the one that is meant.
 const ROUNDING: Duration = Duration::from_micros(500);
@@ -177,7 +177,9 @@ impl<'a> Stills<'a> {
     /// Decides once what would otherwise differ from one run to the next.
     fn settle_settings(&mut self, reader: &Reader, video: &VideoInput) -> Result<()> {
         let (settings, source) = (&mut self.settings, &video.source);
-        if let Moments::Sheet { .. } = self.moments {
+        let is_large =
+            source.shown.size.width > TILE.width || source.shown.size.height > TILE.height;
+        if is_large && matches!(self.moments, Moments::Sheet { .. }) {
             settings.size.get_or_insert(SizeLimit::Box(TILE));
         }
         if settings.crop == Some(Crop::Auto) {

@@ -1,0 +1,178 @@
+//! Deinterlacing and inverse telecine.
+
+use crate::folder::{Folder, fields, psnr};
+
+const LOSSLESS: &str = "-c:v libx264 -qp 0 -preset ultrafast";
+const LUMA: &str = "extractplanes=y";
+
+/// `whole.mkv`, and `in.mkv` with each two of its frames as fields.
+fn interlaced(scan: &str) -> Folder {
+    let folder = Folder::with(
+        "-f lavfi -i testsrc2=s=640x480:r=50:d=0.8 -vf scale=320:240 -c:v ffv1 whole.mkv",
+    );
+    folder.ffmpeg(&format!("-i whole.mkv -vf interlace=scan={scan}:lowpass=off -c:v ffv1 in.mkv"));
+    folder
+}
+
+/// `film.mkv`, and `in.mkv` with 3:2 pulldown.
+fn telecined(flags: &str) -> Folder {
+    let folder = Folder::with(&format!(
+        "-f lavfi -i testsrc2=s=320x240:r=24000/1001:d=2 {LOSSLESS} film.mkv"
+    ));
+    folder.ffmpeg(&format!("-i film.mkv -vf telecine,setfield={flags} -c:v ffv1 in.mkv"));
+    folder
+}
+
+#[test]
+fn both_orders_are_deinterlaced_as_well_as_by_bwdif_on_both_routes() {
+    for scan in ["tff", "bff"] {
+        let folder = interlaced(scan);
+        let truth = folder.pixels("whole.mkv", LUMA);
+        let theirs = psnr(&folder.pixels("in.mkv", &format!("bwdif=send_field,{LUMA}")), &truth);
+
+        for route in ["cpu", "gpu"] {
+            folder.convert(&format!(
+                "in.mkv out.mkv --codec ffv1 --deinterlace field --filters {route}"
+            ));
+            let ours = psnr(&folder.pixels("out.mkv", LUMA), &truth);
+            assert!(ours > theirs - 0.2, "{scan} on the {route}: {ours:.2} and {theirs:.2} dB");
+            assert_eq!(folder.times("out.mkv"), folder.times("whole.mkv"));
+        }
+    }
+}
+
+#[test]
+fn by_default_each_flagged_frame_becomes_its_first_field() {
+    let folder = interlaced("bff");
+    folder.convert("in.mkv fields.mkv --codec ffv1 --deinterlace field");
+    let report = folder.convert("in.mkv out.mkv --codec ffv1");
+
+    assert_eq!(fields(&report, "picture warnings"), r#"["deinterlace"] []"#);
+    assert_eq!(
+        folder.checksums("out.mkv"),
+        Vec::from_iter(folder.checksums("fields.mkv").into_iter().step_by(2))
+    );
+    assert_eq!(folder.stream("out.mkv", "v")["field_order"], "progressive");
+}
+
+#[test]
+fn unflagged_frames_are_left_unless_asked_for() {
+    let folder = interlaced("bff");
+    folder.convert("in.mkv right.mkv --codec ffv1");
+    folder.ffmpeg("-i in.mkv -vf setfield=prog -c:v ffv1 unflagged.mkv");
+
+    assert_eq!(folder.convert("unflagged.mkv out.mkv --codec ffv1")["filters"], "none");
+    folder.convert("unflagged.mkv out.mkv --codec ffv1 --field-order bottom");
+    assert_eq!(folder.checksums("out.mkv"), folder.checksums("right.mkv"));
+    assert_eq!(
+        folder.convert("unflagged.mkv out.mkv --codec ffv1 --deinterlace frame")["picture"][0],
+        "deinterlace"
+    );
+    assert_ne!(folder.checksums("out.mkv"), folder.checksums("right.mkv"));
+}
+
+#[test]
+fn the_container_speaks_for_a_codec_without_flags_and_a_coarse_clock_gets_finer() {
+    let folder = interlaced("bff");
+    folder.ffmpeg("-i in.mkv -field_order bb -c:v ffvhuff huff.mkv -c:v ffv1 coarse.avi");
+    assert_eq!(folder.json("probe huff.mkv")["video"]["field_order"], "bottom");
+
+    folder.convert("coarse.avi out.mp4 --deinterlace field --effort fast");
+    assert_eq!(folder.times("out.mp4"), folder.times("whole.mkv"));
+    assert_eq!(folder.stream("out.mp4", "v")["avg_frame_rate"], "50/1");
+}
+
+#[test]
+fn with_deinterlacing_off_fields_stay_flagged_while_rows_stay_apart() {
+    let folder = interlaced("bff");
+    let report = folder.convert("in.mkv out.mp4 --deinterlace off --effort fast");
+    assert_eq!(fields(&report, "filters warnings"), "none []");
+    assert_eq!(fields(&folder.frames("out.mp4")[3], "interlaced_frame top_field_first"), "1 0");
+
+    let report = folder.convert("in.mkv out.mp4 --deinterlace off --effort fast --size 160x120");
+    assert!(report["warnings"][0].as_str().unwrap().contains("combing"));
+    assert_eq!(folder.frames("out.mp4")[3]["interlaced_frame"], 0);
+}
+
+#[test]
+fn video_that_turns_interlaced_on_the_way_is_deinterlaced_from_there() {
+    let folder = interlaced("tff");
+    folder.ffmpeg("-i whole.mkv -r 25 -frames:v 5 -c:v libx264 first.h264");
+    folder.ffmpeg("-i in.mkv -flags +ildct -top 1 -c:v libx264 second.h264");
+    std::fs::write(
+        folder.path("both.h264"),
+        [folder.read("first.h264"), folder.read("second.h264")].concat(),
+    )
+    .unwrap();
+
+    folder.convert("second.h264 second.mkv --codec ffv1");
+    let report = folder.convert("both.h264 out.mkv --codec ffv1");
+    assert_eq!(fields(&report["fallbacks"][0], "why frame"), "the video changes to interlaced 5");
+    assert_eq!(
+        folder.checksums("out.mkv"),
+        [folder.checksums("first.h264"), folder.checksums("second.mkv")].concat()
+    );
+}
+
+#[test]
+fn detelecine_gives_back_every_frame_of_the_film_on_both_routes() {
+    let folder = telecined("tff");
+    for route in ["cpu", "gpu"] {
+        let report =
+            folder.convert(&format!("in.mkv out.mkv --codec ffv1 --detelecine --filters {route}"));
+        assert_eq!(fields(&report, "frames warnings"), "48 []");
+        assert_eq!(folder.checksums("out.mkv"), folder.checksums("film.mkv"));
+        let times = folder.times("out.mkv").into_iter().zip(folder.times("film.mkv"));
+        assert!(times.into_iter().all(|(ours, theirs)| ours.abs_diff(theirs) <= 1));
+    }
+}
+
+#[test]
+fn a_cut_has_the_same_pictures_as_that_part_of_the_whole() {
+    for (folder, option, frames) in [
+        (interlaced("tff"), "--deinterlace field", 15..25),
+        (telecined("tff"), "--detelecine", 8..12),
+    ] {
+        folder.convert(&format!("in.mkv all.mkv --codec ffv1 {option}"));
+        folder
+            .convert(&format!("in.mkv cut.mkv --codec ffv1 {option} --start 0.3 --duration 0.19"));
+        assert_eq!(folder.checksums("cut.mkv"), folder.checksums("all.mkv")[frames], "{option}");
+    }
+}
+
+#[test]
+fn pulldown_is_pointed_out_flagged_or_not_and_other_video_is_not_taken_for_it() {
+    for flags in ["tff", "prog"] {
+        let folder = telecined(flags);
+        assert_eq!(folder.json("probe in.mkv")["video"]["telecined"], true);
+        assert!(folder.text("probe in.mkv").contains("looks telecined"));
+        assert!(
+            folder.json("plan in.mkv out.mp4")["warnings"][0]
+                .as_str()
+                .unwrap()
+                .contains("--detelecine")
+        );
+    }
+
+    for (rate, filter) in
+        [("60000/1001", "interlace"), ("24000/1001", "fps=30000/1001"), ("30000/1001", "null")]
+    {
+        let folder = Folder::with(&format!(
+            "-f lavfi -i testsrc2=s=320x240:r={rate}:d=2 -vf {filter} -c:v ffv1 in.mkv"
+        ));
+        assert_eq!(folder.json("probe in.mkv")["video"]["telecined"], false, "{filter}");
+    }
+}
+
+#[test]
+fn detelecine_drops_nothing_from_video_of_another_rate() {
+    let folder = telecined("tff");
+    let report = folder.convert("film.mkv out.mkv --codec ffv1 --detelecine");
+    assert!(report["warnings"][0].as_str().unwrap().contains("no frame is dropped"));
+    assert_eq!(folder.checksums("out.mkv"), folder.checksums("film.mkv"));
+    assert!(
+        folder
+            .fail("convert in.mkv x.mp4 --detelecine --deinterlace field", 2)
+            .contains("choose one")
+    );
+}

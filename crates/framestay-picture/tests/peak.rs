@@ -1,0 +1,155 @@
+//! Tone mapping from a measured peak, over time.
+
+mod harness;
+
+use framestay_core::color::transfer::nits_to_pq;
+use framestay_core::color::{Color, Nits, ToneCurve};
+use framestay_core::pixel::Chroma::Yuv420;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::time::{Fraction, Timestamp};
+use framestay_core::treatment::Treatment;
+use harness::{Picture, Route, format, whole};
+
+const RATE: i32 = 10;
+
+fn source() -> PictureFormat {
+    format(64, 36, Yuv420, 10, Color::HDR10)
+}
+
+/// A grey of `background` nits, with a square of `highlight` nits in its corner.
+fn scene(background: f64, highlight: f64, side: usize) -> Picture {
+    let [background, highlight] =
+        [background, highlight].map(|nits| (64.0 + 876.0 * nits_to_pq(nits)).round() as u32);
+    Picture::new(source(), |component, x, y| match component {
+        0 if x < side && y < side => highlight,
+        0 => background,
+        _ => 512,
+    })
+}
+
+fn treatment(curve: ToneCurve) -> Treatment {
+    let mut treatment = Treatment::plain(source(), format(64, 36, Yuv420, 10, Color::BT709));
+    (treatment.look.tone_curve, treatment.frame_rate) = (curve, RATE.into());
+    treatment
+}
+
+/// Plays frames from number `start`, and shows them from number `shown`.
+fn play(
+    route: Route,
+    treatment: &Treatment,
+    frames: &[Picture],
+    start: usize,
+    shown: usize,
+) -> Vec<Picture> {
+    let time = |number| Timestamp::new(number, Fraction::new(1, RATE).unwrap());
+    let shots: Vec<_> =
+        (0..).zip(frames).map(|(number, frame)| whole(frame, time(number))).collect();
+    route.play(treatment, &shots[start..], shown - start)
+}
+
+/// The background's 10-bit luma in each frame, under the curve that follows the peak most.
+fn backgrounds(route: Route, frames: &[Picture]) -> Vec<u32> {
+    let pictures = play(route, &treatment(ToneCurve::Hable), frames, 0, 0);
+    pictures.iter().map(|picture| picture.at(0, 50, 30)).collect()
+}
+
+#[test]
+fn the_pictures_own_peak_lands_on_white_whatever_the_file_says() {
+    // Between two rungs of the ladder, a curve that does not end flat falls a little short of 940.
+    for (curve, white) in [(ToneCurve::Bt2390, 932), (ToneCurve::Reinhard, 905)] {
+        for (route, peak) in
+            Route::all().into_iter().zip([250.0, 900.0, 5_000.0].into_iter().cycle())
+        {
+            let frame = [scene(20.0, peak, 8)];
+            let measuring = Treatment { stated_peak: Nits(10_000.0), ..treatment(curve) };
+            let mut told = Treatment { stated_peak: Nits(peak), ..measuring.clone() };
+            told.look.measure_peak = false;
+
+            let [measured, told] =
+                [measuring, told].map(|treatment| play(route, &treatment, &frame, 0, 0).remove(0));
+            assert!(
+                measured.at(0, 2, 2) >= white,
+                "{route:?}, {curve}, {peak}: {}",
+                measured.at(0, 2, 2)
+            );
+            assert!(
+                measured.at(0, 50, 30).abs_diff(told.at(0, 50, 30)) <= 2,
+                "{route:?}, {curve}, {peak}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_hot_pixel_dims_nothing() {
+    for route in Route::all() {
+        let [clean, hot, lamp] =
+            [0, 1, 3].map(|side| backgrounds(route, &[scene(100.0, 10_000.0, side)])[0]);
+        assert!(hot == clean && lamp < clean - 100, "{route:?}: {clean}, {hot}, {lamp}");
+    }
+}
+
+#[test]
+fn a_blinking_highlight_dims_the_rest_once_and_gently() {
+    let blink = |number: usize| {
+        scene(100.0, 4_000.0, if number < 45 && number / 5 % 2 == 1 { 16 } else { 0 })
+    };
+    let frames: Vec<_> = (0..65).map(blink).collect();
+
+    for route in Route::all() {
+        let levels = backgrounds(route, &frames);
+        let (bright, dim) = (levels[0], levels[20]);
+        assert!(
+            bright > dim + 100 && levels[14..49].iter().all(|level| level.abs_diff(dim) <= 1),
+            "{levels:?}"
+        );
+        assert!(
+            levels.windows(2).all(|pair| pair[0].abs_diff(pair[1]) < (bright - dim) / 3),
+            "{levels:?}"
+        );
+        assert!(levels[59].abs_diff(bright) <= 1, "the window is not bounded: {levels:?}");
+    }
+}
+
+#[test]
+fn under_the_default_curve_a_flash_leaves_mid_tones_alone() {
+    let frames: Vec<_> =
+        (0..30).map(|number| scene(26.0, 4_000.0, 8 * (number / 10 % 2))).collect();
+    for route in Route::all() {
+        let pictures = play(route, &treatment(ToneCurve::default()), &frames, 0, 0);
+        assert!(
+            pictures
+                .iter()
+                .all(|picture| picture.at(0, 50, 30).abs_diff(pictures[0].at(0, 50, 30)) <= 1)
+        );
+    }
+}
+
+#[test]
+fn a_new_scene_owes_nothing_to_the_one_before() {
+    let frames: Vec<_> = (0..8)
+        .map(|number| if number < 5 { scene(200.0, 4_000.0, 16) } else { scene(30.0, 0.0, 0) })
+        .collect();
+    for route in Route::all() {
+        assert!(
+            backgrounds(route, &frames)[5].abs_diff(backgrounds(route, &frames[5..])[0]) <= 1,
+            "{route:?}"
+        );
+    }
+}
+
+#[test]
+fn a_window_of_lead_gives_the_pixels_of_the_whole_stream() {
+    let rng = &mut fastrand::Rng::with_seed(7);
+    let frames: Vec<_> =
+        (0..40).map(|_| scene(100.0, 200.0 * 40f64.powf(rng.f64().powi(3)), 8)).collect();
+    for route in Route::all() {
+        let from = |start| -> Vec<_> {
+            play(route, &treatment(ToneCurve::Hable), &frames, start, 30)
+                .iter()
+                .map(Picture::samples)
+                .collect()
+        };
+        assert!(from(10) == from(0) && from(29) != from(0), "{route:?}");
+    }
+}
