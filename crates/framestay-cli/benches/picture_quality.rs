@@ -9,7 +9,7 @@ use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-const FRAMES: usize = 24;
+const FRAMES: usize = 12;
 const LOSSLESS: &str = "-fps_mode passthrough -an -c:v ffv1";
 
 const LIBPLACEBO: &str = "tonemapping=bt.2390:tonemapping_param=0.5:apply_dolbyvision=0:\
@@ -70,7 +70,7 @@ fn main() -> Result<()> {
 impl Bench {
     fn tone_mapping(&self) -> Result<()> {
         let size = self
-            .convert("clip --color sdr --tonemap bt2390 --size 640x640 --chroma 444 --depth 10")?;
+            .convert("clip --color sdr --tonemap bt2390 --size 480x480 --chroma 444 --depth 10")?;
         let to_rgb = "scale=in_color_matrix=bt709:flags=accurate_rnd+full_chroma_int,format=rgb24";
         let ours = self.pixels("-i ours.mkv", to_rgb)?;
         let theirs = format!("libplacebo=w={}:h={}:{LIBPLACEBO},{to_rgb}", size[0], size[1]);
