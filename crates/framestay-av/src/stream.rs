@@ -60,6 +60,8 @@ pub struct Stream {
     pub frames: Option<u64>,
     /// The average frame rate, or else the nominal one.
     pub frame_rate: Option<Fraction>,
+    /// The lowest rate on whose grid all its frames lie, as far as its start shows.
+    pub base_rate: Option<Fraction>,
     /// The pixel aspect, if the container states one. It overrides the bitstream's.
     pub pixel_aspect: Option<Fraction>,
     /// The orientation, if the container states one.
@@ -119,6 +121,7 @@ impl Stream {
                 frames: u64::try_from(stream.nb_frames).ok().filter(|&frames| frames > 0),
                 frame_rate: tags::fraction(stream.avg_frame_rate)
                     .or(tags::fraction(stream.r_frame_rate)),
+                base_rate: tags::fraction(stream.r_frame_rate),
                 pixel_aspect: tags::fraction(stream.sample_aspect_ratio),
                 orientation: display_matrix.map(side_data::orientation).or(turn),
                 hdr: side_data::read_hdr(

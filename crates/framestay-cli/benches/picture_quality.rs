@@ -61,7 +61,9 @@ fn main() -> Result<()> {
         bench.ffmpeg(&format!(
             "-i clip -map 0:v:0 -frames:v {FRAMES} -vf {even} {LOSSLESS} truth.mkv"
         ))?;
-        bench.deinterlacing()?;
+        if probe["video"]["frames"] != 1 {
+            bench.deinterlacing()?;
+        }
         bench.enlarging()?;
     }
     Ok(())

@@ -5,6 +5,7 @@ use crate::crop::Area;
 use crate::look::{Look, Scaler};
 use crate::orientation::Orientation;
 use crate::pixel::PictureFormat;
+use crate::size::Size;
 use std::time::Duration;
 
 /// A picture must grow by this much both ways to count as enlarged. Less is only the rounding of its size.
@@ -58,9 +59,17 @@ impl Treatment {
             && !self.look.deband
     }
 
+    /// The part of the target that the picture fills. Where odd sides only grow to the even ones that a
+    /// codec needs, the last column or row is repeated, since scaling by one pixel would blur them all.
+    pub fn filled(&self) -> Size {
+        let (from, to) = (self.orientation.turn(self.crop.size), self.target.size);
+        let is_padded = |from: u32, to: u32| to == from || to == from.next_multiple_of(2);
+        if is_padded(from.width, to.width) && is_padded(from.height, to.height) { from } else { to }
+    }
+
     /// The scaler that the look asks for, if the size changes.
     pub fn scaler(&self) -> Option<Scaler> {
-        let (from, to) = (self.crop.size, self.orientation.turn(self.target.size));
+        let (from, to) = (self.crop.size, self.orientation.turn(self.filled()));
         let grows = |from: u32, to: u32| f64::from(to) > f64::from(from) * ENLARGED;
         let enlarged = grows(from.width, to.width) && grows(from.height, to.height);
         (from != to).then_some(if enlarged { self.look.upscaler } else { self.look.downscaler })

@@ -61,7 +61,7 @@ fn only_a_picture_that_grows_both_ways_gets_the_round_kernel() {
         [None, Some("720p")].map(|size| scaler(&dvd, size)),
         [Scaler::Lanczos, Scaler::EwaLanczos].map(Some)
     );
-    assert_eq!(scaler(&video(321, 241, Chroma::Yuv420, Color::BT709), None), Some(Scaler::Lanczos));
+    assert_eq!(scaler(&video(321, 241, Chroma::Yuv420, Color::BT709), None), None);
 }
 
 #[test]

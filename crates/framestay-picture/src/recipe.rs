@@ -85,7 +85,7 @@ impl Recipe {
     pub fn new(treatment: &Treatment) -> Self {
         let Treatment { source, target, orientation, crop, look, .. } = *treatment;
         let (source_luma, source_chroma) = grids(source, crop);
-        let (mut target_luma, mut target_chroma) = grids(target, Area::whole(target.size));
+        let (mut target_luma, mut target_chroma) = grids(target, Area::whole(treatment.filled()));
         if orientation.transpose {
             target_luma.reverse();
             target_chroma.reverse();

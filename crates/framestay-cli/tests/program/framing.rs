@@ -78,3 +78,35 @@ fn each_scaler_makes_its_own_picture_and_the_cpus_cheaper_one_is_reported() {
     assert!(round.1 != separable.1 && separable.1 != fast.1);
     assert!(enlarge(NO_HARDWARE).0.contains("scaler ewa-lanczos -> lanczos"));
 }
+
+#[test]
+fn an_odd_size_is_made_even_by_repeating_its_edge_rather_than_by_scaling() {
+    let folder = clip();
+    for (turn, filter) in [("0", "null"), ("90", "transpose=clock"), ("180", "hflip,vflip")] {
+        for route in ["cpu", "gpu"] {
+            folder.convert(&format!(
+                "in.mp4 out.mp4 --crop 101x51+4+2 --rotate {turn} --crf 0 --filters {route}"
+            ));
+            let padded = "pad=iw+1:ih+1,fillborders=right=1:bottom=1";
+            let theirs = folder
+                .pixels("in.mp4", &format!("extractplanes=y,crop=101:51:4:2,{filter},{padded}"));
+            assert!(folder.pixels("out.mp4", "extractplanes=y") == theirs, "{turn} on the {route}");
+        }
+    }
+}
+
+#[test]
+fn bars_are_found_in_any_part_of_a_transport_stream() {
+    let bars = "-vf pad=320:240:0:30 -c:v libx264 -preset veryfast";
+    let folder =
+        Folder::with(&format!("{} {bars} one.ts {bars} -g 50 some.ts", pattern("320x180", 8.0)));
+    std::fs::write(folder.path("joined.ts"), folder.read("some.ts").repeat(2)).unwrap();
+
+    for job in ["one.ts", "some.ts --start 6.5", "joined.ts --start 12 --duration 1"] {
+        assert_eq!(
+            folder.json(&format!("plan {job} --discard --crop auto"))["picture"][0],
+            "crop 320x180+0+30",
+            "{job}"
+        );
+    }
+}

@@ -52,6 +52,12 @@ fn hdr10_from_hdr10_changes_nothing_and_hdr_takes_no_other_primaries() {
     let folder = Folder::with(&format!("{} {HDR10} in.mp4", pattern("128x72", 0.08)));
     assert_eq!(folder.convert("in.mp4 out.mp4 --color hdr10")["filters"], "none");
     assert_eq!(side_data(&folder, "out.mp4", "max_luminance"), Some(4000.0));
+    assert!(
+        folder.json("plan in.mp4 x.mp4 --tonemap hable")["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("--color sdr")
+    );
     assert!(folder.fail("convert in.mp4 p3.mp4 --primaries p3", 2).contains("make the colour sdr"));
 }
 

@@ -105,7 +105,12 @@ fn video_that_turns_interlaced_on_the_way_is_deinterlaced_from_there() {
     )
     .unwrap();
 
+    let warning = folder.convert("both.h264 kept.mp4 --preserve")["warnings"][0].take();
+    assert!(warning.as_str().unwrap().contains("turns interlaced at 0.20 s"));
+    folder.convert("both.h264 cut.mkv --codec ffv1 --start 0.4 --duration 0.2");
     folder.convert("second.h264 second.mkv --codec ffv1");
+    assert_eq!(folder.checksums("cut.mkv"), folder.checksums("second.mkv")[5..10]);
+
     let report = folder.convert("both.h264 out.mkv --codec ffv1");
     assert_eq!(fields(&report["fallbacks"][0], "why frame"), "the video changes to interlaced 5");
     assert_eq!(
@@ -175,4 +180,14 @@ fn detelecine_drops_nothing_from_video_of_another_rate() {
             .fail("convert in.mkv x.mp4 --detelecine --deinterlace field", 2)
             .contains("choose one")
     );
+}
+
+#[test]
+fn lost_frames_do_not_hide_the_pulldown() {
+    let folder = telecined("tff");
+    folder.ffmpeg(
+        r"-i in.mkv -vf select=not(between(n\,30\,34)) -fps_mode passthrough -flags +ildct gap.mp4",
+    );
+    assert_eq!(folder.json("probe gap.mp4")["video"]["telecined"], true);
+    assert_eq!(fields(&folder.convert("gap.mp4 out.mp4 --detelecine"), "frames warnings"), "44 []");
 }

@@ -18,9 +18,25 @@ pub struct Cadence {
 }
 
 impl Cadence {
-    /// That of video of `rate` whose very first frame is at `origin`, if pulldown can have made it.
-    pub fn new(rate: Fraction, origin: Timestamp) -> Option<Self> {
-        PULLDOWN_RATES.contains(&rate.value()).then_some(Self { rate, origin })
+    /// That of video whose very first frame is at `origin`, if pulldown can have made it.
+    ///
+    /// Lost frames and stretches of flagged film pull the `average` rate off the grid. The `base` rate
+    /// then tells it, though where fields are flagged to repeat it counts those.
+    pub fn new(
+        average: Option<Fraction>,
+        base: Option<Fraction>,
+        origin: Timestamp,
+    ) -> Option<Self> {
+        let of_fields =
+            base.filter(|base| average.is_some_and(|rate| rate.value() < 0.6 * base.value()));
+        let mut rates =
+            [average, base, of_fields.and_then(|rate| rate.times(1, 2))].into_iter().flatten();
+        rates.find(|rate| PULLDOWN_RATES.contains(&rate.value())).map(|rate| Self { rate, origin })
+    }
+
+    /// The frames a second of the grid.
+    pub fn rate(self) -> Fraction {
+        self.rate
     }
 
     fn place_in_cycle(self, time: Timestamp) -> usize {
@@ -253,7 +269,7 @@ mod tests {
     }
 
     fn film(numbers: impl IntoIterator<Item = i64>) -> String {
-        let cadence = Cadence::new(Fraction::new(30, 1).unwrap(), Timestamp::ZERO);
+        let cadence = Cadence::new(Fraction::new(30, 1), None, Timestamp::ZERO);
         shots(FieldRule::Detelecine(cadence), numbers.into_iter().map(|number| (number, TOP, 4)))
     }
 
@@ -277,6 +293,23 @@ mod tests {
         let cycle = "20:5+0of5 25:5+1of5 30:5+2of5 35:5+3of5";
         assert_eq!(film(5..10), cycle);
         assert_eq!(film(3..11), format!("12:3+0of1 16:4+0of1 {cycle} 40:10+0of1"));
+    }
+
+    #[test]
+    fn the_grid_is_found_when_the_average_rate_is_off() {
+        let rate = |average, base| {
+            let cadence = Cadence::new(
+                Fraction::new(average, 1001),
+                Fraction::new(base, 1001),
+                Timestamp::ZERO,
+            );
+            cadence.map(|cadence| cadence.rate().parts().0)
+        };
+        assert_eq!(
+            [rate(29_830, 30_000), rate(30_500, 60_000), rate(24_000, 60_000)],
+            [Some(30_000); 3]
+        );
+        assert_eq!([rate(60_000, 60_000), rate(24_000, 24_000)], [None; 2]);
     }
 
     #[test]

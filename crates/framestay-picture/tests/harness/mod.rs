@@ -42,7 +42,7 @@ pub fn sequence(rule: FieldRule, order: FieldOrder, frames: &[Picture]) -> Vec<S
 }
 
 pub fn detelecine() -> FieldRule {
-    FieldRule::Detelecine(Cadence::new(Fraction::new(30, 1).unwrap(), Timestamp::ZERO))
+    FieldRule::Detelecine(Cadence::new(Fraction::new(30, 1), None, Timestamp::ZERO))
 }
 
 /// The peak signal-to-noise ratio of two runs of 8-bit samples, in decibels.

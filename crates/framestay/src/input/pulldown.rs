@@ -4,10 +4,9 @@
 //! repeats both fields of a frame or neither.
 
 use super::sampler::{Luma, Sampler};
-use super::{Cut, Reader, Timing, VideoInput};
+use super::{Cut, Reader, VideoInput};
 use crate::{CancelToken, Result};
-use framestay_core::fields::{CYCLE, Cadence};
-use framestay_core::time::Timestamp;
+use framestay_core::fields::CYCLE;
 
 const PLACES: u32 = 3;
 /// Frames in a row that hold two whole cycles, wherever they begin.
@@ -28,8 +27,7 @@ pub fn is_telecined(
     cut: Cut,
     cancel: &CancelToken,
 ) -> Result<bool> {
-    let may_be = Cadence::new(Timing::of(&video.stream).rate, Timestamp::ZERO).is_some()
-        && video.source.format.size.height <= TALLEST;
+    let may_be = video.cadence(cut).is_some() && video.source.format.size.height <= TALLEST;
     let sampler = if may_be { Sampler::new(file, video, cut, cancel)? } else { None };
     let Some(mut sampler) = sampler else { return Ok(false) };
 

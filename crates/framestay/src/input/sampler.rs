@@ -1,6 +1,6 @@
 //! Looking at a few pictures from all over a video, before a job starts.
 
-use super::{Cut, Interpreter, Reader, Timing, VideoInput};
+use super::{Cut, Interpreter, Reader, Timeline, Timing, VideoInput};
 use crate::{CancelToken, Result};
 use framestay_av::{self as av, Decoder, Threads};
 use framestay_core::color::Range;
@@ -10,6 +10,8 @@ use std::time::Duration;
 
 /// The most frames that are decoded on the way to a place. Samples need only be far apart, not exact.
 const WALK_LIMIT: usize = 300;
+/// How far before a place a keyframe is looked for, where a seek lands on any packet.
+const KEYFRAME_SEARCH: Duration = Duration::from_secs(10);
 /// How far apart the places are in a file that does not say how long it is.
 const BLIND_SPACING: Duration = Duration::from_secs(1);
 
@@ -39,10 +41,11 @@ pub struct Sampler<'a> {
     decoder: Decoder,
     drained: bool,
     interpreter: Interpreter,
-    /// The time of the last frame, in the file.
+    timeline: Timeline,
+    /// The time of the last frame, from the start of the cut.
     position: i64,
     /// Where the cut begins in the file, and its ticks if they are known.
-    start: i64,
+    zero: i64,
     length: Option<i64>,
 }
 
@@ -67,8 +70,9 @@ impl<'a> Sampler<'a> {
                 .map_err(|error| file.error(error))?,
             drained: false,
             interpreter: Interpreter::new(&video.stream, None),
-            position: video.origin(file).ticks.saturating_sub(1),
-            start: cut.zero().ticks,
+            timeline: Timeline::new(cut, video.stream.tick),
+            position: video.origin(file).ticks.saturating_sub(cut.zero().ticks).saturating_sub(1),
+            zero: cut.zero().ticks,
             length: length.map(|length| Timestamp::from(length).ticks_of(video.stream.tick)),
         }))
     }
@@ -78,8 +82,8 @@ impl<'a> Sampler<'a> {
     pub fn pictures(&mut self, part: u32, parts: u32, count: usize) -> Result<Vec<Luma>> {
         let blind = Timestamp::from(BLIND_SPACING).ticks_of(self.video.stream.tick);
         let spacing = self.length.map_or(blind, |length| length / i64::from(parts));
-        let place = self.start.saturating_add(spacing.saturating_mul(part.into()));
-        let from = if self.jump_towards(place)? { self.start } else { place };
+        let place = spacing.saturating_mul(part.into());
+        let from = if self.jump_towards(place, spacing)? { 0 } else { place };
 
         let (mut pictures, mut walked) = (Vec::new(), 0);
         while pictures.len() < count
@@ -94,29 +98,48 @@ impl<'a> Sampler<'a> {
         Ok(pictures)
     }
 
-    /// Goes to the keyframe before `place`, if that is further on, and says whether it did.
-    fn jump_towards(&mut self, place: i64) -> Result<bool> {
+    /// Goes to a keyframe that is further on and at most `slack` past `place`, and says whether there is one.
+    fn jump_towards(&mut self, place: i64, slack: i64) -> Result<bool> {
         let stream = &self.video.stream;
-        if self.drained || place <= self.position || !self.scout.seek(stream, place) {
-            return Ok(false);
-        }
-        let mut landing = None;
-        for index in 0.. {
-            let Ok(Some(packet)) = self.scout.peek(index) else { break };
-            if packet.stream() == stream.index {
-                landing = packet.time();
+        let useful = self.position.saturating_add(Timing::of(stream).usual_duration() + 1)
+            ..place.saturating_add(slack);
+        for back in [0, Timestamp::from(KEYFRAME_SEARCH).ticks_of(stream.tick)] {
+            let aim = place.saturating_sub(back);
+            if self.drained
+                || aim <= useful.start
+                || !self.scout.seek(stream, self.zero.saturating_add(aim))
+            {
                 break;
             }
+            if self
+                .scout_keyframe()?
+                .is_some_and(|time| useful.contains(&time.saturating_sub(self.zero)))
+            {
+                std::mem::swap(&mut self.reader, &mut self.scout);
+                self.decoder = Decoder::software(stream, Threads::Throughput)
+                    .map_err(|error| self.reader.error(error))?;
+                return Ok(true);
+            }
         }
+        Ok(false)
+    }
 
-        let usual = Timing::of(stream).usual_duration();
-        let is_further = landing.is_some_and(|time| time > self.position.saturating_add(usual));
-        if is_further {
-            std::mem::swap(&mut self.reader, &mut self.scout);
-            self.decoder = Decoder::software(stream, Threads::Throughput)
-                .map_err(|error| self.reader.error(error))?;
+    /// Moves the scout on to the video's next keyframe, and returns its time in the file.
+    fn scout_keyframe(&mut self) -> Result<Option<i64>> {
+        let mut passed = 0;
+        while passed <= WALK_LIMIT
+            && let Ok(Some(packet)) = self.scout.peek(0)
+        {
+            self.cancel.check()?;
+            if packet.stream() == self.video.stream.index {
+                if packet.is_keyframe() {
+                    return Ok(packet.time());
+                }
+                passed += 1;
+            }
+            _ = self.scout.read();
         }
-        Ok(is_further)
+        Ok(None)
     }
 
     fn next_frame(&mut self) -> Result<Option<av::Frame>> {
@@ -124,8 +147,8 @@ impl<'a> Sampler<'a> {
         loop {
             self.cancel.check()?;
             if let Ok(Some(frame)) = self.decoder.receive() {
-                let guess = self.position.saturating_add(Timing::of(stream).usual_duration());
-                self.position = frame.time().unwrap_or(guess);
+                let duration = frame.duration().unwrap_or(Timing::of(stream).usual_duration());
+                self.position = self.timeline.place(frame.time(), duration);
                 return Ok(Some(frame));
             } else if self.drained {
                 return Ok(None);

@@ -29,11 +29,16 @@ impl Timing {
     /// That of the pictures which `rule` makes. They can fall between the frames, so the clock gets finer.
     pub fn after(self, rule: FieldRule) -> Self {
         let (pictures, frames) = rule.ratio();
+        let rate = if let FieldRule::Detelecine(Some(cadence)) = rule {
+            cadence.rate()
+        } else {
+            self.rate
+        };
         let finer =
             self.tick.times(1, pictures).filter(|_| self.tick.inverse().value() < FINE_CLOCK);
         Self {
             tick: finer.unwrap_or(self.tick),
-            rate: self.rate.times(pictures, frames).unwrap_or(self.rate),
+            rate: rate.times(pictures, frames).unwrap_or(rate),
         }
     }
 

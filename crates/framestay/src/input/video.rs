@@ -3,6 +3,7 @@
 use super::{Cut, Interpreter, Reader, Timing};
 use crate::{CancelToken, Result};
 use framestay_av::{self as av, Decoder, Original, Stream, StreamKind, Threads};
+use framestay_core::fields::Cadence;
 use framestay_core::plan::Source;
 use framestay_core::time::{Fraction, Timestamp};
 use std::cmp::Reverse;
@@ -135,27 +136,40 @@ impl VideoInput {
         Timestamp::new(video.min(sound.max(0)), tick)
     }
 
-    /// Where the file's very first frame lies on the timeline of a cut.
-    pub fn first_frame_in(&self, cut: Cut) -> Timestamp {
-        Timestamp::new(
-            self.first_time.unwrap_or(0).saturating_sub(cut.zero().ticks),
-            self.stream.tick,
+    /// The grid of pulldown's cycles on the timeline of a cut, if the video has the rate for it.
+    pub fn cadence(&self, cut: Cut) -> Option<Cadence> {
+        let first = self.first_time.unwrap_or(0).saturating_sub(cut.zero().ticks);
+        Cadence::new(
+            self.stream.frame_rate,
+            self.stream.base_rate,
+            Timestamp::new(first, self.stream.tick),
         )
     }
 
-    /// The sum of the frames' durations, for a file that claims no length or cannot be believed. It
-    /// reads the whole file, but decodes nothing.
+    /// From the file's origin to the video's end, as its packets show. Where times can be trusted it reads
+    /// only the last of them; otherwise it adds up the durations of all.
     pub fn measure_length(&self, file: &Reader, cancel: &CancelToken) -> Result<Duration> {
-        let (mut reader, usual) =
-            (Reader::open(file.path())?, Timing::of(&self.stream).usual_duration());
-        let mut ticks = 0i64;
+        let (mut reader, tick) = (Reader::open(file.path())?, self.stream.tick);
+        let (origin, usual) = (self.origin(file).ticks, Timing::of(&self.stream).usual_duration());
+        let has_times = self.first_time.is_some() && !file.container().clock_may_jump();
+        if let Some(claimed) = self.length(file).filter(|_| has_times) {
+            reader
+                .seek(&self.stream, origin.saturating_add(Timestamp::from(claimed).ticks_of(tick)));
+        }
+
+        let mut end = 0i64;
         while let Ok(Some(packet)) = reader.read() {
             cancel.check()?;
             if packet.stream() == self.stream.index {
-                ticks = ticks.saturating_add(packet.duration().unwrap_or(usual));
+                let start = packet
+                    .time()
+                    .filter(|_| has_times)
+                    .map_or(end, |time| time.saturating_sub(origin));
+                end = end.max(start.saturating_add(packet.duration().unwrap_or(usual)));
             }
         }
-        Ok(Timestamp::new(ticks, self.stream.tick).to_duration())
+        let measured = (end > 0).then(|| Timestamp::new(end, tick).to_duration());
+        Ok(measured.or(self.length(file)).unwrap_or_default())
     }
 
     /// The length that the file claims, from its origin to the video's end.

@@ -2,7 +2,7 @@
 
 use super::crew::Worker;
 use crate::input::{Interpreter, Placed, Primed, Timing, Trim};
-use crate::setup::Input;
+use crate::setup::{Input, Processing};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::{self as av, Packet};
@@ -24,6 +24,8 @@ pub struct Decode {
     /// The first frame's format, for a job whose frames go to the encoder as they are.
     preserved: Option<PictureFormat>,
     unflagged_fields: Option<FieldOrder>,
+    /// Whether interlaced frames would go out as progressive, and nobody has been told.
+    loses_fields: bool,
     trim: Trim<av::Frame>,
     timing: Timing,
     /// The stream's, not each frame's: most files repeat it only on keyframes.
@@ -33,14 +35,15 @@ pub struct Decode {
 }
 
 impl Decode {
-    pub fn new(input: &Input, primed: Primed, preserve: bool) -> Self {
+    pub fn new(input: &Input, primed: Primed, processing: &Processing) -> Self {
         let (stream, source) = (&input.video.stream, &input.video.source);
         Self {
             path: input.reader.path().to_owned(),
             primed,
             interpreter: Interpreter::new(stream, Some(source.format.size)),
-            preserved: preserve.then_some(source.format),
+            preserved: processing.preserve.then_some(source.format),
             unflagged_fields: stream.unflagged_fields(),
+            loses_fields: source.fields.is_none() && processing.loses_fields(),
             trim: Trim::new(input.cut, input.margin, stream.tick),
             timing: Timing::of(stream),
             hdr: source.hdr,
@@ -123,6 +126,10 @@ impl Decode {
             self.last_time = time;
 
             let (shown, fields) = (frame.shown(), frame.fields().or(self.unflagged_fields));
+            if fields.is_some() && std::mem::take(&mut self.loses_fields) {
+                let seconds = time.to_duration().as_secs_f64();
+                worker.warn(format!("the video turns interlaced at {seconds:.2} s but the output stays progressive, so motion will show combing"));
+            }
             let info = FrameInfo { format, shown, fields, time, duration, hdr: self.hdr };
             if output.send(Frame { info, memory: frame.into() }).is_err() {
                 return Ok(ControlFlow::Break(()));

@@ -128,8 +128,8 @@ fn start_stages(
         Outlet::Pictures(moments, _) => Showing::At(moments.clone()),
         _ => Showing::Between(input.cut.range(tick)),
     };
+    let decode = decode::Decode::new(&input, decoder.primed, &processing);
     let director = move || Director::new(processing, tick, showing);
-    let decode = decode::Decode::new(&input, decoder.primed, preserve);
     let demux = demux::Demux::new(input, decode.packets_had(), sound.streams());
 
     let (to_sound, sound_packets) = bounded(PACKET_QUEUE);

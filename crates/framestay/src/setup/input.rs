@@ -3,7 +3,7 @@
 use crate::input::{Cut, Margin, Reader, Sampler, Timing, VideoInput, bars, pulldown};
 use crate::{CancelToken, Error, Result};
 use framestay_core::crop::{Area, Crop};
-use framestay_core::fields::{Cadence, FieldRule};
+use framestay_core::fields::FieldRule;
 use framestay_core::plan::{Request, Sink, Target};
 use framestay_core::time::Timestamp;
 use framestay_core::treatment::PEAK_WINDOW;
@@ -82,8 +82,7 @@ impl Input {
         let unwanted_pulldown =
             suspect && matters && pulldown::is_telecined(&reader, &video, cut, cancel)?;
 
-        let cadence = Cadence::new(Timing::of(&video.stream).rate, video.first_frame_in(cut));
-        let field_rule = FieldRule::new(settings, cadence);
+        let field_rule = FieldRule::new(settings, video.cadence(cut));
         let margin = margin(&video, field_rule, request)?;
         video.seek(&mut reader, cut, margin.before, cancel)?;
         tracing::debug!("the input is open");
@@ -102,8 +101,7 @@ fn margin(video: &VideoInput, rule: FieldRule, request: Request) -> Result<Margi
     let measures = target.treatment(&video.source, request.settings).measures_peak();
 
     // A still is the picture that is on screen at its time, which only the next frame's time tells.
-    let reach = if rule.applies_to(video.source.fields) { rule.reach() } else { 0 };
-    let frames = reach + usize::from(request.sink == Sink::Pictures);
+    let frames = rule.reach() + usize::from(request.sink == Sink::Pictures);
     let lead = Timestamp::new(2 * frames as i64, Timing::of(&video.stream).rate.inverse());
     Ok(Margin {
         before: lead.to_duration() + if measures { PEAK_WINDOW } else { Duration::ZERO },

@@ -2,6 +2,7 @@
 
 use super::Input;
 use crate::Fallback;
+use framestay_core::codec::Codec;
 use framestay_core::color::{HdrMetadata, Transfer};
 use framestay_core::crop::Area;
 use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
@@ -60,6 +61,14 @@ impl Processing {
         let fields =
             self.field_order.or(source.fields).filter(|_| self.preserve || fields.is_some());
         FrameInfo { format, shown: Area::whole(format.size), fields, time, duration, hdr }
+    }
+
+    /// Whether an interlaced frame would neither be deinterlaced nor keep its flags. Only FFV1 can flag
+    /// single frames of a track that began progressive.
+    pub fn loses_fields(&self) -> bool {
+        let flags_frames =
+            self.target.fields.is_some() || (self.preserve && self.target.codec == Codec::Ffv1);
+        self.field_rule == FieldRule::Deinterlace(Deinterlace::Off) && !flags_frames
     }
 
     /// The step down to a cheaper scaler, if `filters` take one.

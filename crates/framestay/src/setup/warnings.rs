@@ -3,6 +3,7 @@
 use super::Input;
 use framestay_av::MATROSKA_HOLDS_ROTATION;
 use framestay_core::codec::{Codec, Container};
+use framestay_core::color::ToneCurve;
 use framestay_core::fields::FieldRule;
 use framestay_core::orientation::Orientation;
 use framestay_core::plan::{Request, Route, Sink};
@@ -14,6 +15,11 @@ pub fn about(input: &Input, route: &Route, request: Request) -> Vec<String> {
         && video.source.orientation != Orientation::UPRIGHT
         && matches!(request.sink, Sink::File(Container::Mkv | Container::Webm))
         && !MATROSKA_HOLDS_ROTATION;
+
+    let graded = route.target.treatment(&video.source, settings).color_change().graded();
+    let unused_curve = Some(settings.look.tone_curve)
+        .filter(|&curve| curve != ToneCurve::default())
+        .filter(|_| target.color.transfer.is_hdr() || !graded.transfer.is_hdr());
 
     let warnings = [
         about_fields(input, route),
@@ -30,6 +36,7 @@ pub fn about(input: &Input, route: &Route, request: Request) -> Vec<String> {
         }),
         (target.color.transfer.is_hdr() && target.pixel.depth == 8)
             .then(|| "HDR at 8 bits shows bands; 10 would not".into()),
+        unused_curve.map(|curve| format!("the {curve} curve is not used, since this job does not make SDR of HDR (--color sdr)")),
         unused_bridge.map(|bridge| {
             format!("the {bridge} bridge is forced, but no frame of this job changes memory")
         }),

@@ -14,7 +14,7 @@ use crate::{
     SizeLimit,
 };
 use album::Album;
-use framestay_core::plan::{Request, Sink, check_settings};
+use framestay_core::plan::{Request, Sink, Target, check_settings};
 use framestay_core::time::Timestamp;
 use framestay_interop::{Frame, Memory};
 use parking_lot::Mutex;
@@ -141,7 +141,7 @@ impl<'a> Stills<'a> {
         let mut album = album.lock();
         let mut report = reports.into_iter().reduce(merged).expect("there is at least one time");
         match times.get(album.taken) {
-            // Files often claim to be a little longer than their video is.
+            // The last packets of a damaged file may hold no picture.
             Some(_) if album.taken > 0 && !matches!(self.moments, Moments::At(_)) => {}
             Some(&time) => return Err(self.too_late(time)),
             None => {}
@@ -167,9 +167,7 @@ impl<'a> Stills<'a> {
             };
         }
 
-        let stated = video.length(reader).filter(|_| !reader.container().clock_may_jump());
-        let whole =
-            stated.map_or_else(|| video.measure_length(reader, &self.observer.cancel), Ok)?;
+        let whole = video.measure_length(reader, &self.observer.cancel)?;
         self.moments
             .times(start, whole.saturating_sub(start).min(duration.unwrap_or(Duration::MAX)))
     }
@@ -177,16 +175,19 @@ impl<'a> Stills<'a> {
     /// Decides once what would otherwise differ from one run to the next.
     fn settle_settings(&mut self, reader: &Reader, video: &VideoInput) -> Result<()> {
         let (settings, source) = (&mut self.settings, &video.source);
-        let is_large =
-            source.shown.size.width > TILE.width || source.shown.size.height > TILE.height;
-        if is_large && matches!(self.moments, Moments::Sheet { .. }) {
-            settings.size.get_or_insert(SizeLimit::Box(TILE));
-        }
         if settings.crop == Some(Crop::Auto) {
             let cut = Cut::new(video.origin(reader), settings.start, settings.duration);
             let picture = find_picture(reader, video, cut, &self.observer.cancel)?;
             settings.crop =
                 Some(Crop::Area(source.orientation.to_upright(picture, source.shown.size)));
+        }
+
+        let target = Target::new(source, Request { settings, sink: Sink::Pictures });
+        let size = target.map_err(Error::planning)?.format.size;
+        if matches!(self.moments, Moments::Sheet { .. })
+            && (size.width > TILE.width || size.height > TILE.height)
+        {
+            settings.size.get_or_insert(SizeLimit::Box(TILE));
         }
         Ok(())
     }
