@@ -2,7 +2,7 @@
 
 use crate::dictionary::{Dictionary, file_url};
 use crate::error::{allocated, call, poll, text};
-use crate::{Packet, Result, Stream, compat, ff, log, tags};
+use crate::{Chapter, Packet, Result, Stream, Tags, compat, ff, log, tags};
 use framestay_core::time::{Fraction, Timestamp};
 use std::path::Path;
 use std::ptr::{self, NonNull};
@@ -70,9 +70,27 @@ impl Input {
         unsafe { (*self.raw().iformat).flags & ff::AVFMT_TS_DISCONT != 0 }
     }
 
-    /// The number of chapters.
-    pub fn chapters(&self) -> usize {
-        self.raw().nb_chapters as usize
+    /// The tags of the whole file.
+    pub fn tags(&self) -> Tags {
+        // SAFETY: the context owns its tags.
+        unsafe { Tags::read(self.raw().metadata) }
+    }
+
+    /// The chapters, in order.
+    pub fn chapters(&self) -> Vec<Chapter> {
+        let read = |&chapter: &*mut ff::AVChapter| {
+            // SAFETY: the context owns its chapters, and they their tags.
+            let (chapter, named) = unsafe { (&*chapter, Tags::read((*chapter).metadata)) };
+            let tick = tags::fraction(chapter.time_base)?;
+            let [start, end] =
+                [chapter.start, chapter.end].map(|ticks| Timestamp::new(ticks, tick));
+            Some(Chapter { start, end, tags: named })
+        };
+        // SAFETY: the context has this many.
+        unsafe { compat::array(self.raw().chapters, self.raw().nb_chapters as usize) }
+            .iter()
+            .filter_map(read)
+            .collect()
     }
 
     /// The next packet of any stream, or `None` at the end.

@@ -49,6 +49,25 @@ impl Packet {
         (self.raw_mut().pts, self.raw_mut().dts) = (ticks, ticks);
     }
 
+    /// Sets how long it lasts.
+    pub fn set_duration(&mut self, ticks: i64) {
+        self.raw_mut().duration = ticks;
+    }
+
+    /// When it is decoded, or else when it is presented.
+    pub fn decode_time(&self) -> Option<i64> {
+        known(self.raw().dts).or(known(self.raw().pts))
+    }
+
+    /// Moves both of its times.
+    pub fn shift(&mut self, ticks: i64) {
+        let raw = self.raw_mut();
+        for time in [&mut raw.pts, &mut raw.dts].into_iter().filter(|time| known(**time).is_some())
+        {
+            *time = time.saturating_add(ticks);
+        }
+    }
+
     /// Whether decoding can start here.
     pub fn is_keyframe(&self) -> bool {
         self.raw().flags & ff::AV_PKT_FLAG_KEY != 0
@@ -58,6 +77,15 @@ impl Packet {
     pub fn data(&self) -> &[u8] {
         // SAFETY: a packet has `size` bytes, which nobody changes while they are shared.
         unsafe { compat::array(self.raw().data, self.raw().size as usize) }
+    }
+
+    /// # Safety
+    /// `source` must be a live packet.
+    pub(crate) unsafe fn share(source: &ff::AVPacket) -> Result<Self> {
+        let mut packet = Self::empty()?;
+        // SAFETY: both are live.
+        call("copying a packet", || unsafe { ff::av_packet_ref(packet.raw_mut(), source) })?;
+        Ok(packet)
     }
 
     /// A packet like this one, with other bytes.

@@ -1,16 +1,14 @@
 //! What a container says about one of its streams.
 
-use crate::dictionary::Dictionary;
 use crate::error::{allocated, call, text};
-use crate::{Result, compat, ff, side_data, tags};
+use crate::{Packet, Result, Tags, compat, ff, side_data, tags};
 use framestay_core::color::{ColorTags, HdrMetadata};
 use framestay_core::crop::Area;
 use framestay_core::fields::FieldOrder;
 use framestay_core::orientation::Orientation;
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
-use std::ffi::CStr;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
 /// Where the profile lies in an `AVDOVIDecoderConfigurationRecord`.
 const DOLBY_VISION_PROFILE_BYTE: usize = 2;
@@ -21,8 +19,8 @@ const WITHOUT_FIELD_FLAGS: [&str; 9] =
 
 /// Where Matroska has no place for a display matrix: the clockwise turn in degrees, and whether the
 /// picture is mirrored before it.
-pub(crate) const ROTATE_TAG: &CStr = c"rotate";
-pub(crate) const MIRROR_TAG: &CStr = c"mirror";
+pub(crate) const ROTATE_TAG: &str = "rotate";
+pub(crate) const MIRROR_TAG: &str = "mirror";
 
 framestay_core::named! {
     /// What a stream holds.
@@ -72,14 +70,16 @@ pub struct Stream {
     pub dolby_vision: Option<u8>,
     /// Its language tag.
     pub language: Option<String>,
+    /// All its tags.
+    pub tags: Tags,
+    pub(crate) cover: Option<Packet>,
     pub(crate) display_matrix: Option<side_data::DisplayMatrix>,
     pub(crate) cropping: Option<side_data::Cropping>,
     pub(crate) disposition: i32,
-    pub(crate) metadata: Dictionary,
     parameters: NonNull<ff::AVCodecParameters>,
 }
 
-// SAFETY: the parameters and the metadata are our own copies.
+// SAFETY: the parameters are our own copy, and the cover is counted atomically.
 unsafe impl Send for Stream {}
 // SAFETY: they never change.
 unsafe impl Sync for Stream {}
@@ -97,11 +97,8 @@ impl Stream {
                 &*stream.codecpar,
                 tags::fraction(stream.time_base).unwrap_or(Fraction::MICROSECOND),
             );
-            let tag = |key: &CStr| {
-                ff::av_dict_get(stream.metadata, key.as_ptr(), ptr::null(), 0)
-                    .as_ref()
-                    .map(|entry| text(entry.value))
-            };
+            let named = Tags::read(stream.metadata);
+            let tag = |name| named.get(name);
             let display_matrix = side_data::read(side_data(Kind::DISPLAYMATRIX));
             let degrees = tag(ROTATE_TAG).and_then(|degrees| degrees.parse::<i32>().ok());
             let unturned = Orientation {
@@ -111,7 +108,7 @@ impl Stream {
             let turn = degrees.map(|degrees| unturned.turned(degrees.rem_euclid(360) as u32 / 90));
             let time = |ticks| tags::known(ticks).map(|ticks| Timestamp::new(ticks, tick));
 
-            let mut copy = Self {
+            let copy = Self {
                 index: stream.index as usize,
                 kind: kind(source.codec_type, stream.disposition),
                 codec: text(ff::avcodec_get_name(source.codec_id)),
@@ -130,18 +127,18 @@ impl Stream {
                 ),
                 dolby_vision: side_data(Kind::DOVI_CONF)
                     .and_then(|record| record.get(DOLBY_VISION_PROFILE_BYTE).copied()),
-                language: tag(c"language").filter(|tag| tag != "und"),
+                language: tag("language").filter(|tag| tag != "und"),
                 display_matrix,
                 cropping: side_data::read(compat::CROPPING.and_then(side_data)),
                 disposition: stream.disposition,
-                metadata: Dictionary::new([])?,
+                cover: (stream.attached_pic.size > 0)
+                    .then(|| Packet::share(&stream.attached_pic))
+                    .transpose()?,
+                tags: named,
                 parameters: allocated(ff::avcodec_parameters_alloc())?,
             };
             call("copying a stream's parameters", || {
                 ff::avcodec_parameters_copy(copy.parameters.as_ptr(), source)
-            })?;
-            call("copying a stream's tags", || {
-                ff::av_dict_copy(&mut copy.metadata.0, stream.metadata, 0)
             })?;
             Ok(copy)
         }
@@ -188,6 +185,17 @@ impl Stream {
             raw.chroma_location,
         ))
         .unwrap_or_default()
+    }
+
+    /// Whether FFmpeg has a decoder for it.
+    pub fn can_be_decoded(&self) -> bool {
+        crate::codec_context::find_decoder(self).is_ok()
+    }
+
+    /// Whether it is an attached font.
+    pub fn is_font(&self) -> bool {
+        matches!(self.codec.as_str(), "ttf" | "otf")
+            || self.tags.get("mimetype").is_some_and(|kind| kind.contains("font"))
     }
 
     /// Whether the container marks it as the one to play.

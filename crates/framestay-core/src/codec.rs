@@ -89,34 +89,4 @@ impl Container {
             _ => Codec::H264,
         }
     }
-
-    /// Whether sound in the codec of this FFmpeg name can be copied in and will play.
-    pub fn holds_sound(self, codec: &str) -> bool {
-        let either_endian = ["pcm_s16", "pcm_s24", "pcm_s32"]
-            .iter()
-            .any(|pcm| codec.strip_prefix(pcm).is_some_and(|rest| rest == "le" || rest == "be"));
-        let pcm = either_endian || matches!(codec, "pcm_u8" | "pcm_f32le" | "pcm_f64le");
-        let everywhere = matches!(codec, "aac" | "mp3" | "ac3" | "eac3" | "alac");
-        let open = matches!(codec, "opus" | "vorbis");
-
-        match self {
-            Self::Mp4 => everywhere || codec == "opus",
-            Self::Mov => everywhere || pcm,
-            Self::Mkv => {
-                everywhere
-                    || pcm
-                    || open
-                    || matches!(codec, "flac" | "mp2" | "dts" | "truehd" | "wavpack")
-            }
-            Self::Webm => open,
-        }
-    }
-
-    /// FFmpeg's encoders for sound that cannot be copied, best first.
-    pub fn sound_encoders(self) -> &'static [&'static str] {
-        match self {
-            Self::Webm => &["libopus", "libvorbis"],
-            _ => &["aac"],
-        }
-    }
 }

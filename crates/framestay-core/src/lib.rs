@@ -6,6 +6,7 @@
 #[macro_use]
 mod named;
 
+pub mod clock;
 pub mod codec;
 pub mod color;
 pub mod crop;
@@ -22,6 +23,8 @@ pub mod resample;
 pub mod settings;
 pub mod size;
 pub mod time;
+pub mod timecode;
+pub mod tracks;
 pub mod traffic;
 pub mod treatment;
 

@@ -8,6 +8,7 @@ use crate::fields::{Deinterlace, FieldOrder};
 use crate::look::Look;
 use crate::pixel::Chroma;
 use crate::size::SizeLimit;
+use crate::tracks::{AudioCodec, TrackChoice};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -51,6 +52,20 @@ pub struct Settings {
     pub rate: Option<Rate>,
     /// How much time the encoder spends on a smaller file.
     pub effort: Effort,
+    /// The video to convert, by its place among all the file's tracks. By default, the one that a player would show.
+    pub video_track: Option<usize>,
+    /// The sound tracks to keep.
+    pub audio_tracks: TrackChoice,
+    /// The subtitle tracks to keep.
+    pub subtitle_tracks: TrackChoice,
+    /// By default sound is copied if the container can hold it, and else becomes AAC, or Opus in WebM.
+    pub audio_codec: Option<AudioCodec>,
+    /// Bits a second for each sound track, which is then always encoded again.
+    pub audio_bitrate: Option<Bitrate>,
+    /// Sound samples a second. By default the source's, if the codec has it.
+    pub audio_rate: Option<u32>,
+    /// Leaves out tags, timecode, chapters and cover art. Tracks keep their language.
+    pub strip_metadata: bool,
     /// Where to begin, from the start of the input.
     pub start: Duration,
     /// How much to convert. By default, all that follows `start`.

@@ -52,6 +52,7 @@ pub use framestay_core::settings::{
 };
 pub use framestay_core::size::{Size, SizeLimit};
 pub use framestay_core::time::parse_time;
+pub use framestay_core::tracks::{AudioCodec, TrackChoice};
 pub use framestay_core::traffic::PixelBytes;
 
 /// The `version` of reports, plans, probes and device lists. New keys may appear without it changing.

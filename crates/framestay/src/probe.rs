@@ -109,7 +109,7 @@ pub fn probe(path: impl AsRef<Path>) -> Result<Probe> {
         seconds: reader.container().duration().map(|duration| duration.to_duration().as_secs_f64()),
         video: video.transpose()?,
         tracks: reader.streams().iter().map(|stream| describe_track(stream)).collect(),
-        chapters: reader.container().chapters(),
+        chapters: reader.container().chapters().len(),
     })
 }
 

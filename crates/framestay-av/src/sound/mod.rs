@@ -19,6 +19,18 @@ const USUAL_BLOCK: i32 = 1024;
 /// and longer ones are a broken clock.
 const REAL_GAPS: std::ops::Range<f64> = 0.05..600.0;
 
+/// What sound is to become.
+pub struct SoundConfig<'a> {
+    /// FFmpeg's encoders, of which the first that takes the stream is used.
+    pub encoders: &'a [&'a str],
+    /// Samples a second, in place of the source's.
+    pub rate: Option<u32>,
+    /// Bits a second, in place of a generous number for each channel.
+    pub bitrate: Option<u64>,
+    /// Only sound from time zero on is kept, and for this long.
+    pub duration: Option<Duration>,
+}
+
 /// Decodes one sound stream and encodes it again, exact to the sample.
 pub struct SoundTranscoder {
     decoder: CodecContext,
@@ -32,9 +44,9 @@ pub struct SoundTranscoder {
 }
 
 impl SoundTranscoder {
-    /// Opens the first of `encoders` that takes the stream. Only sound from time zero on, for
-    /// `duration` if given, is kept.
-    pub fn open(stream: &Stream, encoders: &[&str], duration: Option<Duration>) -> Result<Self> {
+    /// Opens the stream's decoder, and an encoder.
+    pub fn open(stream: &Stream, config: &SoundConfig) -> Result<Self> {
+        let SoundConfig { encoders, duration, .. } = *config;
         let mut decoder = CodecContext::for_stream(find_decoder(stream)?, stream)?;
         decoder.open([])?;
 
@@ -43,7 +55,7 @@ impl SoundTranscoder {
             encoders.iter().flat_map(|name| layouts.iter().map(move |layout| (name, layout)));
         let mut encoder = Err(crate::Error::new("there is no encoder for it"));
         for (name, layout) in pairs {
-            encoder = encoder.or_else(|_| open_encoder(name, layout, decoder.sample_rate));
+            encoder = encoder.or_else(|_| open_encoder(name, layout, &decoder, config));
         }
         let encoder = encoder?;
 
@@ -140,24 +152,33 @@ fn layouts(source: &ff::AVChannelLayout) -> Vec<ff::AVChannelLayout> {
     }
 }
 
-fn open_encoder(name: &str, layout: &ff::AVChannelLayout, rate: i32) -> Result<CodecContext> {
+fn open_encoder(
+    name: &str,
+    layout: &ff::AVChannelLayout,
+    decoder: &CodecContext,
+    config: &SoundConfig,
+) -> Result<CodecContext> {
+    use ff::AVSampleFormat as Format;
     let codec = find_encoder(name)?;
     let (rates, formats) = (compat::sample_rates(codec), compat::sample_formats(codec));
-    let floats = [ff::AVSampleFormat::FLTP, ff::AVSampleFormat::FLT];
+    // Lossless encoders have no floats, and are given as many bits as the source has.
+    let is_short =
+        [Format::S16, Format::S16P, Format::U8, Format::U8P].contains(&decoder.sample_fmt);
+    let whole = if is_short { [Format::S16, Format::S16P] } else { [Format::S32, Format::S32P] };
+    let mut best = [Format::FLTP, Format::FLT].iter().chain(&whole);
 
     let mut encoder = CodecContext::new(codec)?;
-    encoder.sample_rate = if rates.is_empty() || rates.contains(&rate) { rate } else { USUAL_RATE };
-    encoder.sample_fmt = formats
-        .iter()
-        .find(|format| floats.contains(format))
-        .or(formats.first())
-        .copied()
-        .unwrap_or(floats[0]);
+    let own_rate =
+        Some(decoder.sample_rate).filter(|rate| rates.is_empty() || rates.contains(rate));
+    encoder.sample_rate = config.rate.map(|rate| rate as i32).or(own_rate).unwrap_or(USUAL_RATE);
+    encoder.sample_fmt =
+        *best.find(|format| formats.contains(format)).or(formats.first()).unwrap_or(&Format::FLTP);
     encoder.ch_layout = layout.clone();
     encoder.time_base = ff::AVRational { num: 1, den: encoder.sample_rate };
     // Low sample rates cannot use so many bits, and Vorbis refuses to try.
-    encoder.bit_rate =
+    let usual =
         BITS_PER_CHANNEL.min(3 * i64::from(encoder.sample_rate)) * i64::from(layout.nb_channels);
+    encoder.bit_rate = config.bitrate.map_or(usual, |bitrate| bitrate as i64);
     encoder.flags |= ff::AV_CODEC_FLAG_GLOBAL_HEADER as i32;
     encoder.open([])?;
     Ok(encoder)

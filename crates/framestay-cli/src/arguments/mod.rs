@@ -15,7 +15,7 @@ mod options;
 use anyhow::Result;
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use framestay::{Conversion, Moments, StillFormat, parse_time};
-use options::{Encoding, Processing};
+use options::{Encoding, Processing, Tracks};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -113,12 +113,16 @@ pub struct Job {
 
     #[command(flatten)]
     encoding: Encoding,
+
+    #[command(flatten)]
+    tracks: Tracks,
 }
 
 impl Job {
     pub fn conversion<'a>(&self) -> Result<Conversion<'a>> {
         let mut settings = self.processing.settings()?;
         self.encoding.apply(&mut settings);
+        self.tracks.apply(&mut settings);
         Ok(match &self.output {
             Some(output) => {
                 Conversion::new(&self.input, output, settings).overwrite(self.overwrite)

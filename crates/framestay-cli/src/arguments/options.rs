@@ -3,9 +3,9 @@
 use anyhow::{Context, Result};
 use clap::Args;
 use framestay::{
-    Bitrate, Bridge, Chroma, Codec, ColorTarget, Crop, Decoder, Deinterlace, Effort, Encoder,
-    FieldOrder, FilterChoice, Hwaccel, Look, Lut, LutOutput, OutputPrimaries, Rate, Rotation,
-    Scaler, Settings, SizeLimit, ToneCurve, parse_time,
+    AudioCodec, Bitrate, Bridge, Chroma, Codec, ColorTarget, Crop, Decoder, Deinterlace, Effort,
+    Encoder, FieldOrder, FilterChoice, Hwaccel, Look, Lut, LutOutput, OutputPrimaries, Rate,
+    Rotation, Scaler, Settings, SizeLimit, ToneCurve, TrackChoice, parse_time,
 };
 use std::fs;
 use std::path::PathBuf;
@@ -21,6 +21,10 @@ pub struct Processing {
     /// How much of the input to take
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     duration: Option<Duration>,
+
+    /// The video to take, by the number that probe gives it
+    #[arg(long, value_name = "N", help_heading = "Tracks")]
+    video_track: Option<usize>,
 
     /// The box to fit the picture into: WxH, or 720p, 1080p, 2160p, which turn for portrait video
     #[arg(long, help_heading = "Picture")]
@@ -92,6 +96,7 @@ impl Processing {
         let mut settings = Settings::default();
         settings.start = self.start.unwrap_or_default();
         settings.duration = self.duration;
+        settings.video_track = self.video_track;
         settings.size = self.size;
         settings.crop = self.crop;
         settings.rotate = self.rotate.unwrap_or_default();
@@ -175,5 +180,58 @@ impl Encoding {
         settings.rate = self.crf.map(Rate::Crf).or(self.bitrate.map(Rate::Bitrate));
         settings.effort = self.effort;
         settings.encoder = self.encoder;
+    }
+}
+
+/// What the output holds beside its video.
+#[derive(Args)]
+#[command(next_help_heading = "Tracks")]
+pub struct Tracks {
+    /// Keep only this sound track, by the number that probe gives it; repeat it for several
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    audio_track: Vec<usize>,
+
+    /// Leave out all sound
+    #[arg(long, conflicts_with_all = ["audio_track", "audio_codec", "audio_bitrate", "audio_rate"])]
+    no_audio: bool,
+
+    /// Keep only this subtitle track; repeat it for several
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    subtitle_track: Vec<usize>,
+
+    /// Leave out all subtitles and their fonts
+    #[arg(long, conflicts_with = "subtitle_track")]
+    no_subtitles: bool,
+
+    /// [default: copied if the container can hold it; else aac, or opus in WebM]
+    #[arg(long, value_name = "CODEC", value_parser = one_of!(AudioCodec))]
+    audio_codec: Option<AudioCodec>,
+
+    /// Bits per second for each sound track, such as 128k
+    #[arg(long, value_name = "RATE")]
+    audio_bitrate: Option<Bitrate>,
+
+    /// Sound samples per second, such as 48000
+    #[arg(long, value_name = "HZ")]
+    audio_rate: Option<u32>,
+
+    /// Leave out tags, timecode, chapters and cover art
+    #[arg(long)]
+    strip_metadata: bool,
+}
+
+impl Tracks {
+    pub fn apply(&self, settings: &mut Settings) {
+        let choice = |none, named: &[usize]| match named {
+            _ if none => TrackChoice::None,
+            [] => TrackChoice::All,
+            named => TrackChoice::Only(named.to_vec()),
+        };
+        settings.audio_tracks = choice(self.no_audio, &self.audio_track);
+        settings.subtitle_tracks = choice(self.no_subtitles, &self.subtitle_track);
+        settings.audio_codec = self.audio_codec;
+        settings.audio_bitrate = self.audio_bitrate;
+        settings.audio_rate = self.audio_rate;
+        settings.strip_metadata = self.strip_metadata;
     }
 }

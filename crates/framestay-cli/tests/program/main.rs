@@ -15,3 +15,4 @@ mod routes;
 mod sound;
 mod stills;
 mod time;
+mod tracks;

@@ -80,15 +80,3 @@ fn surround_sound_keeps_its_channels() {
         assert_eq!(fields(&folder.stream(output, "a"), "channels channel_layout"), "6 5.1");
     }
 }
-
-#[test]
-fn a_track_that_is_left_out_is_named() {
-    let folder = Folder::new();
-    std::fs::write(folder.path("in.srt"), "1\n00:00:00,000 --> 00:00:00,100\nHello\n").unwrap();
-    folder.ffmpeg(&format!("{} -i in.srt -c:s srt in.mkv", pattern("64x64", 0.2)));
-    assert!(
-        folder.convert("in.mkv out.mp4")["warnings"]
-            .to_string()
-            .contains("subtitle track 1 (subrip)")
-    );
-}

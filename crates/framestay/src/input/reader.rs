@@ -3,7 +3,9 @@
 //! Inspecting a video and trying decoders on it all need its first packets, and so does the job.
 
 use crate::{Error, Result};
-use framestay_av::{self as av, Packet, Stream};
+use framestay_av::{self as av, Packet, Stream, StreamKind};
+use framestay_core::clock::{Clock, Times};
+use framestay_core::time::Timestamp;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,6 +17,8 @@ pub struct Reader {
     path: PathBuf,
     input: av::Input,
     streams: Vec<Arc<Stream>>,
+    /// For a container whose clock may break. Packets come with their times mended.
+    clock: Option<Clock>,
     ahead: VecDeque<Packet>,
     ahead_bytes: usize,
 }
@@ -35,7 +39,15 @@ impl Reader {
             .into_iter()
             .map(Arc::new)
             .collect();
-        Ok(Self { path: path.to_owned(), input, streams, ahead: VecDeque::new(), ahead_bytes: 0 })
+        let clock = input.clock_may_jump().then(Clock::default);
+        Ok(Self {
+            path: path.to_owned(),
+            input,
+            streams,
+            clock,
+            ahead: VecDeque::new(),
+            ahead_bytes: 0,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -61,7 +73,7 @@ impl Reader {
             if self.ahead_bytes > LOOK_AHEAD_BYTES {
                 return Err(self.error("no picture could be decoded from its first gigabyte"));
             }
-            let Some(packet) = self.input.read().map_err(|error| self.error(error))? else { break };
+            let Some(packet) = self.fetch().map_err(|error| self.error(error))? else { break };
             self.ahead_bytes += packet.data().len();
             self.ahead.push_back(packet);
         }
@@ -70,14 +82,31 @@ impl Reader {
 
     /// Takes the next packet. `None` is the end.
     pub fn read(&mut self) -> av::Result<Option<Packet>> {
-        let Some(packet) = self.ahead.pop_front() else { return self.input.read() };
+        let Some(packet) = self.ahead.pop_front() else { return self.fetch() };
         self.ahead_bytes -= packet.data().len();
+        Ok(Some(packet))
+    }
+
+    fn fetch(&mut self) -> av::Result<Option<Packet>> {
+        let Some(mut packet) = self.input.read()? else { return Ok(None) };
+        if let (Some(clock), Some(stream)) = (&mut self.clock, self.streams.get(packet.stream())) {
+            let ticks = match (stream.kind, packet.decode_time().zip(packet.time())) {
+                (StreamKind::Video | StreamKind::Audio, Some((decoded, presented))) => {
+                    let (decoded, duration) =
+                        (Timestamp::new(decoded, stream.tick), packet.duration().unwrap_or(0));
+                    clock.follow(stream.index, Times { decoded, presented, duration })
+                }
+                _ => clock.offset(stream.tick),
+            };
+            packet.shift(ticks);
+        }
         Ok(Some(packet))
     }
 
     /// Goes to about the keyframe before `ticks` of `stream`, and says whether the container could.
     pub fn seek(&mut self, stream: &Stream, ticks: i64) -> bool {
         (self.ahead, self.ahead_bytes) = (VecDeque::new(), 0);
+        self.clock = self.clock.take().map(|_| Clock::default());
         self.input.seek(stream, ticks).inspect_err(|error| tracing::debug!("{error}")).is_ok()
     }
 }

@@ -13,6 +13,9 @@ use std::time::Duration;
 /// Containers store sound up to about this far from the pictures that it goes with.
 const SOUND_LEAD: Duration = Duration::from_millis(500);
 
+/// A subtitle that began this long before a cut may still be on screen at it.
+const LONGEST_CUE: Duration = Duration::from_secs(10);
+
 /// The video track of a job.
 pub struct VideoInput {
     pub stream: Arc<Stream>,
@@ -88,8 +91,10 @@ impl VideoInput {
         let videos = reader.streams().iter().filter(|stream| stream.kind == StreamKind::Video);
         // Phones store a still picture as a second, larger track.
         let rank = |stream: &&Arc<Stream>| Reverse((stream.frames != Some(1), stream.is_default()));
-        let Some(stream) = videos.min_by_key(rank).cloned() else { return Ok(None) };
+        videos.min_by_key(rank).cloned().map(|stream| Self::of(stream, reader, cancel)).transpose()
+    }
 
+    pub fn of(stream: Arc<Stream>, reader: &mut Reader, cancel: &CancelToken) -> Result<Self> {
         let frame = first_frame(reader, &stream, cancel)?.map_err(|error| reader.error(error))?;
         let frame =
             frame.ok_or_else(|| reader.error("its video has no picture that can be decoded"))?;
@@ -111,14 +116,7 @@ impl VideoInput {
             pixel_aspect: stream.pixel_aspect.or(frame.pixel_aspect()).unwrap_or(Fraction::ONE),
             frames: stream.frames,
         };
-        Ok(Some(Self {
-            stream,
-            source,
-            pixel_format,
-            original,
-            has_alpha,
-            first_time: frame.time(),
-        }))
+        Ok(Self { stream, source, pixel_format, original, has_alpha, first_time: frame.time() })
     }
 
     /// Where the file's timeline begins: with whichever of video and sound starts first. Sound
@@ -197,12 +195,13 @@ impl VideoInput {
         cancel: &CancelToken,
     ) -> Result<()> {
         let ticks = |duration: Duration| Timestamp::from(duration).ticks_of(self.stream.tick);
-        let has_sound = reader.streams().iter().any(|stream| stream.kind == StreamKind::Audio);
-        let wanted = cut.zero().ticks.saturating_sub(ticks(if has_sound {
-            lead.max(SOUND_LEAD)
-        } else {
-            lead
-        }));
+        let lead_for = |stream: &Arc<Stream>| match stream.kind {
+            StreamKind::Audio => SOUND_LEAD,
+            StreamKind::Subtitle => LONGEST_CUE,
+            _ => Duration::ZERO,
+        };
+        let lead = reader.streams().iter().map(lead_for).fold(lead, Duration::max);
+        let wanted = cut.zero().ticks.saturating_sub(ticks(lead));
         // Where the clock may have started again, a timestamp does not say how far into the file it is.
         let can_seek = reader.path().is_file() && !reader.container().clock_may_jump();
         let Some(first) =

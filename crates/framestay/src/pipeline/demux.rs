@@ -7,7 +7,7 @@ use crate::setup::Input;
 use crossbeam_channel::Sender;
 use framestay_av::Packet;
 
-/// Once the video is past the cut, sound that is still owed is looked for through this many more
+/// Once the video is past the cut, sound or subtitles that are still owed are looked for through this many more
 /// video packets. A track that ended early would otherwise have the whole file read.
 const SOUND_SEARCH: usize = 2_000;
 

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! demux -> decode -> bridge in -> filter -> bridge out -> encode -> mux
-//!      \-> sound ---------------------------------------------------^
+//!      \-> sound and subtitles -------------------------------------^
 //! ```
 //!
 //! A full queue holds back the stages before it, so memory does not grow with the file. A stage
@@ -14,7 +14,7 @@ mod demux;
 mod encode;
 mod filter;
 mod mux;
-mod sound;
+mod side_tracks;
 
 pub use filter::take_passed;
 
@@ -118,11 +118,15 @@ fn start_stages(
     muxer: Option<&Muxer>,
     traffic: &Traffic,
 ) -> Result<Receiver<(Track, Packet)>> {
-    let Parts { input, route, processing, decoder, filters, encoder, sound, job, .. } = parts;
+    let Parts { input, route, processing, decoder, filters, encoder, contents, job, .. } = parts;
     let crossing = |accepts| Crossing::new(accepts, route.bridge, traffic, &job);
     let (to_mux, coded) = bounded(PACKET_QUEUE);
 
-    let sound = sound::Sound::new(sound, muxer.map_or(&[], |muxer| &muxer.sound), input.cut);
+    let sound = side_tracks::SideTracks::new(
+        contents.tracks,
+        muxer.map_or(&[], |muxer| &muxer.others),
+        input.cut,
+    );
     let (preserve, tick) = (processing.preserve, input.timing().tick);
     let showing = match &outlet {
         Outlet::Pictures(moments, _) => Showing::At(moments.clone()),

@@ -1,6 +1,6 @@
 //! The output file's tracks.
 
-use crate::setup::{Parts, SoundTrack};
+use crate::setup::{Carriage, Contents, Parts};
 use crate::{Error, Result};
 use framestay_av::{self as av, Output, Packet, Track};
 use framestay_core::plan::Sink;
@@ -11,30 +11,27 @@ pub struct Muxer {
     /// What the user calls the file, which has another name while it is written.
     name: PathBuf,
     pub video: Track,
-    pub sound: Vec<Track>,
+    /// In the order of the job's contents.
+    pub others: Vec<Track>,
 }
 
 impl Muxer {
-    /// Creates the file at `path`, with a track for the video and for each sound track.
+    /// Creates the file at `path`, with a track for the video and for each of the job's others.
     pub fn start(path: &Path, name: &Path, parts: &Parts) -> Result<Self> {
         let (Sink::File(container), Some(encoder)) = (parts.sink, &parts.encoder) else {
             return Err(Error::output(name, "the job has no encoder"));
         };
 
         let start = || -> av::Result<Self> {
-            let mut output = Output::create(path, container, parts.input.reader.container())?;
+            let mut output = Output::create(path, container)?;
             let video = output.add_video(&parts.input.video.stream, &encoder.encoder)?;
             if parts.processing.preserve {
                 let source = &parts.input.video;
                 output.copy_presentation(video, &source.stream, source.source.orientation)?;
             }
-            let add = |track: &SoundTrack| match &track.transcoder {
-                Some(transcoder) => output.add_sound(&track.stream, transcoder),
-                None => output.add_copy(&track.stream),
-            };
-            let sound = parts.sound.iter().map(add).collect::<av::Result<_>>()?;
+            let others = add_contents(&mut output, video, &parts.contents)?;
             output.start()?;
-            Ok(Self { output, name: name.to_owned(), video, sound })
+            Ok(Self { output, name: name.to_owned(), video, others })
         };
         start().map_err(|error| Error::output(name, error))
     }
@@ -46,4 +43,27 @@ impl Muxer {
     pub fn finish(self) -> Result<()> {
         self.output.finish().map_err(|error| Error::output(&self.name, error))
     }
+}
+
+fn add_contents(
+    output: &mut Output,
+    video: Track,
+    Contents { tracks, metadata }: &Contents,
+) -> av::Result<Vec<Track>> {
+    output.set_tags(&metadata.tags, metadata.free_tags)?;
+    output.set_track_tags(video, &metadata.video_tags)?;
+    metadata.chapters.iter().try_for_each(|chapter| output.add_chapter(chapter))?;
+
+    let mut added = Vec::new();
+    for source in tracks {
+        let track = match &source.carriage {
+            Carriage::Copied => output.add_copy(&source.stream),
+            Carriage::Sound(transcoder) => output.add_sound(&source.stream, transcoder),
+            Carriage::Subtitles(transcoder) => output.add_subtitles(&source.stream, transcoder),
+            Carriage::Cover => output.add_cover(&source.stream),
+        }?;
+        output.set_track_tags(track, &source.tags)?;
+        added.push(track);
+    }
+    Ok(added)
 }

@@ -1,7 +1,9 @@
 //! Opening the file, and learning all that a job must know of it beforehand.
 
+use super::tracks;
 use crate::input::{Cut, Margin, Reader, Sampler, Timing, VideoInput, bars, pulldown};
 use crate::{CancelToken, Error, Result};
+use framestay_av::StreamKind;
 use framestay_core::crop::{Area, Crop};
 use framestay_core::fields::FieldRule;
 use framestay_core::plan::{Request, Sink, Target};
@@ -32,10 +34,21 @@ pub struct Input {
 }
 
 /// Opens a file whose video can be converted.
-pub fn open_video(path: &Path, cancel: &CancelToken) -> Result<(Reader, VideoInput)> {
+pub fn open_video(
+    path: &Path,
+    track: Option<usize>,
+    cancel: &CancelToken,
+) -> Result<(Reader, VideoInput)> {
     let mut reader = Reader::open(path)?;
-    let video =
-        VideoInput::inspect(&mut reader, cancel)?.ok_or_else(|| reader.error("it has no video"))?;
+    let video = match track {
+        Some(index) => VideoInput::of(
+            tracks::named(reader.streams(), StreamKind::Video, index)?.clone(),
+            &mut reader,
+            cancel,
+        )?,
+        None => VideoInput::inspect(&mut reader, cancel)?
+            .ok_or_else(|| reader.error("it has no video"))?,
+    };
     if video.stream.dolby_vision == Some(DOLBY_VISION_ONLY) {
         return Err(reader.error(
             "it is Dolby Vision profile 5, whose colours only a Dolby Vision decoder gets right",
@@ -62,7 +75,7 @@ pub fn find_picture(
 impl Input {
     pub fn open(path: &Path, request: Request, cancel: &CancelToken) -> Result<Self> {
         let settings = request.settings;
-        let (mut reader, mut video) = open_video(path, cancel)?;
+        let (mut reader, mut video) = open_video(path, settings.video_track, cancel)?;
 
         let cut = Cut::new(video.origin(&reader), settings.start, settings.duration);
         let length = cut.expected_length(video.length(&reader));

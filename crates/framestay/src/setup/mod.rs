@@ -5,6 +5,7 @@ mod decoder;
 mod encoder;
 mod filters;
 mod input;
+mod metadata;
 mod processing;
 mod tracks;
 mod warnings;
@@ -14,7 +15,7 @@ pub use encoder::OpenEncoder;
 pub use filters::{GpuFilters, OpenFilters};
 pub use input::{Input, find_picture, open_video};
 pub use processing::Processing;
-pub use tracks::SoundTrack;
+pub use tracks::{Carriage, Contents, SideTrack};
 
 use crate::{CancelToken, Error, Plan, Result};
 use filters::OpenGpu;
@@ -42,7 +43,7 @@ pub struct Parts {
     pub decoder: OpenDecoder,
     pub filters: OpenFilters,
     pub encoder: Option<OpenEncoder>,
-    pub sound: Vec<SoundTrack>,
+    pub contents: Contents,
     /// The job's life. Its pools end with it.
     pub job: Generation,
 }
@@ -55,8 +56,8 @@ impl Setup {
         let (plan, opened, filters) =
             open_route(&mut input, &cards, &mut machine, request, &job, cancel)?;
 
-        let (sound, mut warnings) = match request.sink {
-            Sink::File(container) => tracks::choose(&input, container),
+        let (contents, mut warnings) = match request.sink {
+            Sink::File(container) => tracks::choose(&input, container, request.settings)?,
             _ => Default::default(),
         };
         warnings.extend(warnings::about(&input, &plan.route, request));
@@ -77,7 +78,7 @@ impl Setup {
                 decoder,
                 filters,
                 encoder: opened.encoder,
-                sound,
+                contents,
                 job,
             },
         })

@@ -1,60 +1,187 @@
 //! What becomes of the tracks beside the video.
 
 use super::Input;
-use framestay_av::{SoundTranscoder, Stream, StreamKind};
+use super::metadata::{self, Metadata};
+use crate::{Error, ErrorKind, Result, Settings};
+use framestay_av::{SoundConfig, SoundTranscoder, Stream, StreamKind, SubtitleTranscoder, Tags};
 use framestay_core::codec::Container;
+use framestay_core::tracks::TrackChoice;
 use std::sync::Arc;
 
-/// A sound track that goes into the output.
-pub struct SoundTrack {
-    pub stream: Arc<Stream>,
-    /// `None` if it is copied.
-    pub transcoder: Option<SoundTranscoder>,
+/// How a track gets into the output.
+pub enum Carriage {
+    Copied,
+    Sound(Box<SoundTranscoder>),
+    Subtitles(SubtitleTranscoder),
+    Cover,
 }
 
-/// The sound tracks of the output, and a warning for all that is left out.
-pub fn choose(input: &Input, container: Container) -> (Vec<SoundTrack>, Vec<String>) {
-    let (mut sound, mut warnings, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+/// A track that goes into the output.
+pub struct SideTrack {
+    pub stream: Arc<Stream>,
+    pub carriage: Carriage,
+    pub tags: Tags,
+}
 
-    for stream in
-        input.reader.streams().iter().filter(|stream| stream.index != input.video.stream.index)
-    {
+/// All of the output but its pictures.
+#[derive(Default)]
+pub struct Contents {
+    pub tracks: Vec<SideTrack>,
+    pub metadata: Metadata,
+}
+
+/// The contents, and a warning for all that is left out unasked.
+pub fn choose(
+    input: &Input,
+    container: Container,
+    settings: &Settings,
+) -> Result<(Contents, Vec<String>)> {
+    let (mut tracks, mut warnings) = (Vec::new(), Vec::new());
+    for (stream, was_named) in wanted(input, settings)? {
         let name = format!("{} track {} ({})", stream.kind, stream.index, stream.codec);
-        if stream.kind != StreamKind::Audio {
-            left_out.push(name);
-            continue;
-        }
-        match open_sound(stream, container, input) {
-            Ok(transcoder) => sound.push(SoundTrack { stream: Arc::clone(stream), transcoder }),
+        match carriage(&stream, container, input, settings) {
+            Ok(carriage) => {
+                let tags = metadata::track_tags(&stream, container, settings.strip_metadata);
+                tracks.push(SideTrack { stream, carriage, tags });
+            }
+            Err(cause) if was_named || has_own_options(&stream, settings) => {
+                return Err(input.reader.error(format_args!("{name} cannot be kept: {cause}")));
+            }
             Err(cause) => warnings.push(format!("{name} is left out: {cause}")),
         }
     }
 
-    if input.reader.container().chapters() > 0 {
-        left_out.push("chapters".into());
-    }
-    if !left_out.is_empty() {
-        warnings.push(format!(
-            "only one video track and the sound are converted; left out: {}",
-            left_out.join(", ")
-        ));
-    }
-    (sound, warnings)
+    let has_cover = tracks.iter().any(|track| matches!(track.carriage, Carriage::Cover));
+    let (metadata, warning) =
+        metadata::choose(input, container, has_cover, settings.strip_metadata);
+    warnings.extend(warning);
+    Ok((Contents { tracks, metadata }, warnings))
 }
 
-fn open_sound(
+/// Whether this is sound that can be read, and that the user asked to have encoded in some way.
+fn has_own_options(stream: &Stream, settings: &Settings) -> bool {
+    let asked = settings.audio_codec.is_some()
+        || settings.audio_bitrate.is_some()
+        || settings.audio_rate.is_some();
+    asked
+        && stream.kind == StreamKind::Audio
+        && stream.can_be_decoded()
+        && stream.sound_format().0 > 0
+}
+
+/// The track of this kind at `index`, or an error that lists those which there are.
+pub fn named<'a>(
+    streams: &'a [Arc<Stream>],
+    kind: StreamKind,
+    index: usize,
+) -> Result<&'a Arc<Stream>> {
+    streams.get(index).filter(|stream| stream.kind == kind).ok_or_else(|| {
+        let others: Vec<_> = streams
+            .iter()
+            .filter(|stream| stream.kind == kind)
+            .map(|stream| stream.index.to_string())
+            .collect();
+        let others = if others.is_empty() { "none".into() } else { others.join(", ") };
+        Error::new(
+            ErrorKind::Usage,
+            format_args!("track {index} is not {kind}; the file's {kind} tracks are: {others}"),
+        )
+    })
+}
+
+/// The tracks to keep if they can be, each with whether the user named it. Attachments come last, as
+/// Matroska's muxer needs.
+fn wanted(input: &Input, settings: &Settings) -> Result<Vec<(Arc<Stream>, bool)>> {
+    let (streams, mut wanted) = (input.reader.streams(), Vec::new());
+    let of_kind = |kind| {
+        streams
+            .iter()
+            .filter(move |stream| stream.kind == kind)
+            .map(|stream| (Arc::clone(stream), false))
+    };
+
+    for (kind, choice) in [
+        (StreamKind::Audio, &settings.audio_tracks),
+        (StreamKind::Subtitle, &settings.subtitle_tracks),
+    ] {
+        match choice {
+            TrackChoice::All => wanted.extend(of_kind(kind)),
+            TrackChoice::Only(indices) => {
+                let is_first =
+                    |(place, index): &(usize, &usize)| !indices[..*place].contains(index);
+                for (_, &index) in indices.iter().enumerate().filter(is_first) {
+                    wanted.push((Arc::clone(named(streams, kind, index)?), true));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    let has_chapters = !input.reader.container().chapters().is_empty();
+    let others = [StreamKind::Video, StreamKind::Data, StreamKind::Cover, StreamKind::Attachment];
+    wanted.extend(others.into_iter().flat_map(of_kind).filter(|(stream, _)| match stream.kind {
+        StreamKind::Video => {
+            settings.video_track.is_none() && stream.index != input.video.stream.index
+        }
+        // The muxer makes these two anew, from the timecode and the chapters.
+        StreamKind::Data if stream.tags.get("timecode").is_some() => false,
+        StreamKind::Data if has_chapters && stream.codec == "bin_data" => false,
+        StreamKind::Data | StreamKind::Cover => !settings.strip_metadata,
+        _ => settings.subtitle_tracks != TrackChoice::None || !stream.is_font(),
+    }));
+    Ok(wanted)
+}
+
+fn carriage(
     stream: &Stream,
     container: Container,
     input: &Input,
-) -> Result<Option<SoundTranscoder>, String> {
+    settings: &Settings,
+) -> std::result::Result<Carriage, String> {
+    match stream.kind {
+        StreamKind::Audio => sound(stream, container, input, settings),
+        StreamKind::Subtitle if container.holds_subtitles(&stream.codec) => Ok(Carriage::Copied),
+        StreamKind::Subtitle => SubtitleTranscoder::open(stream, container.subtitle_encoder())
+            .map(Carriage::Subtitles)
+            .map_err(|error| error.to_string()),
+        StreamKind::Cover if container.holds_cover(&stream.codec) => Ok(Carriage::Cover),
+        StreamKind::Attachment if container == Container::Mkv => Ok(Carriage::Copied),
+        StreamKind::Cover | StreamKind::Attachment => {
+            Err(format!("a .{container} file has no place for it"))
+        }
+        StreamKind::Video => {
+            Err("only one video track is converted; --video-track chooses it".into())
+        }
+        StreamKind::Data => Err("data tracks are not carried over".into()),
+    }
+}
+
+fn sound(
+    stream: &Stream,
+    container: Container,
+    input: &Input,
+    settings: &Settings,
+) -> std::result::Result<Carriage, String> {
     let (channels, rate) = stream.sound_format();
     if channels == 0 || rate == 0 {
         return Err("it has no sound that can be read".into());
     }
-    if container.holds_sound(&stream.codec) {
-        return Ok(None);
+
+    let names = settings.audio_codec.map(|codec| codec.ffmpeg_names());
+    let is_as_asked = names.is_none_or(|(codec, _)| codec == stream.codec)
+        && settings.audio_rate.is_none_or(|wanted| wanted == rate)
+        && settings.audio_bitrate.is_none();
+    if is_as_asked && container.holds_sound(&stream.codec) {
+        return Ok(Carriage::Copied);
     }
-    SoundTranscoder::open(stream, container.sound_encoders(), input.cut.length())
-        .map(Some)
-        .map_err(|error| error.to_string())
+
+    let named = names.map(|(_, encoder)| [encoder]);
+    let config = SoundConfig {
+        encoders: named.as_ref().map_or(container.sound_encoders(), |named| named),
+        rate: settings.audio_rate,
+        bitrate: settings.audio_bitrate.map(|bitrate| bitrate.0),
+        duration: input.cut.length(),
+    };
+    let transcoder = SoundTranscoder::open(stream, &config).map_err(|error| error.to_string())?;
+    Ok(Carriage::Sound(Box::new(transcoder)))
 }

@@ -108,7 +108,8 @@ impl<'a> Stills<'a> {
     pub fn run(mut self) -> Result<StillsReport> {
         check_settings(Request { settings: &self.settings, sink: Sink::Pictures })
             .map_err(Error::planning)?;
-        let (reader, video) = open_video(&self.input, &self.observer.cancel)?;
+        let (reader, video) =
+            open_video(&self.input, self.settings.video_track, &self.observer.cancel)?;
         if !self.input.is_file() {
             return Err(reader.error("stills need a file that can be read more than once"));
         }

@@ -7,6 +7,9 @@ use crate::plan::{EncoderInput, EncoderRow, PlanError, Request, Sink, shares_mem
 use crate::settings::{ColorTarget, Decoder, FilterChoice, Hwaccel, Rotation, Settings};
 use crate::size::{self, MAX_SIDE};
 
+const SOUND_BITRATES: std::ops::RangeInclusive<u64> = 6_000..=2_000_000;
+const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 8_000..=192_000;
+
 /// Refuses settings that contradict each other whatever the input is.
 pub fn check_settings(request: Request) -> Result<(), PlanError> {
     let settings = request.settings;
@@ -37,7 +40,26 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
     {
         impossible("preserve keeps frames away from hardware, which is not always bit-exact")
     } else {
-        codec(request, false).map(drop)
+        check_sound(request).and_then(|()| codec(request, false).map(drop))
+    }
+}
+
+fn check_sound(Request { settings, sink }: Request) -> Result<(), PlanError> {
+    let Settings { audio_codec, audio_bitrate, audio_rate, .. } = *settings;
+    match (audio_codec, sink) {
+        (Some(codec), Sink::File(container)) if !container.holds_sound(codec.ffmpeg_names().0) => {
+            impossible(format!("a .{container} file cannot hold {codec} sound; a .mkv file can"))
+        }
+        (Some(codec), _) if codec.is_lossless() && audio_bitrate.is_some() => {
+            impossible(format!("{codec} is lossless, and takes no bitrate"))
+        }
+        _ if audio_bitrate.is_some_and(|bitrate| !SOUND_BITRATES.contains(&bitrate.0)) => {
+            impossible("the sound's bitrate must be from 6k to 2M")
+        }
+        _ if audio_rate.is_some_and(|rate| !SAMPLE_RATES.contains(&rate)) => {
+            impossible("the sound's rate must be from 8000 to 192000 samples a second")
+        }
+        _ => Ok(()),
     }
 }
 

@@ -1,24 +1,20 @@
 //! Writing a container.
 
+mod extras;
+
 use crate::codec_context::CodecContext;
 use crate::dictionary::{Dictionary, c_string, file_url};
 use crate::error::{allocated, call};
 use crate::stream::{MIRROR_TAG, ROTATE_TAG};
 use crate::{
-    Encoder, Input, Packet, Result, SoundTranscoder, Stream, compat, ff, log, side_data, tags,
+    Encoder, Packet, Result, SoundTranscoder, Stream, SubtitleTranscoder, Tags, compat, ff, log,
+    side_data, tags,
 };
 use framestay_core::codec::{Codec, Container};
 use framestay_core::orientation::Orientation;
 use framestay_core::time::{Fraction, Timestamp};
-use std::ffi::CStr;
 use std::path::Path;
 use std::ptr::{self, NonNull};
-
-/// Tags that describe how the source was made, and would be false of the output.
-const STALE_TAGS: [&CStr; 5] =
-    [c"encoder", c"major_brand", c"minor_version", c"compatible_brands", c"timecode"];
-/// The tags of a stream that stay true when it is encoded again.
-const LASTING_STREAM_TAGS: [&CStr; 2] = [c"language", c"title"];
 
 /// Opus counts its delay at 48 kHz, whatever its rate.
 const OPUS_SAMPLE: Fraction = Fraction::new(1, 48_000).unwrap();
@@ -41,11 +37,14 @@ pub struct Output {
     raw: NonNull<ff::AVFormatContext>,
     container: Container,
     tracks: Vec<TrackState>,
+    /// The pictures that are written once the header is.
+    covers: Vec<(Track, Packet)>,
+    free_tags: bool,
 }
 
 impl Output {
-    /// Opens `path` for writing, with the tags of `source`.
-    pub fn create(path: &Path, container: Container, source: &Input) -> Result<Self> {
+    /// Opens `path` for writing.
+    pub fn create(path: &Path, container: Container) -> Result<Self> {
         log::capture();
         let url = file_url(path)?;
         let format =
@@ -62,19 +61,16 @@ impl Output {
                     url.as_ptr(),
                 )
             })?;
-            let output = Self { raw: allocated(raw)?, container, tracks: Vec::new() };
+            let output = Self {
+                raw: allocated(raw)?,
+                container,
+                tracks: Vec::new(),
+                covers: Vec::new(),
+                free_tags: false,
+            };
             call("creating it", || {
                 ff::avio_open(&mut (*raw).pb, url.as_ptr(), ff::AVIO_FLAG_WRITE)
             })?;
-
-            call("copying tags", || {
-                ff::av_dict_copy(&mut (*raw).metadata, source.raw().metadata, 0)
-            })?;
-            for key in STALE_TAGS {
-                call("copying tags", || {
-                    ff::av_dict_set(&mut (*raw).metadata, key.as_ptr(), ptr::null(), 0)
-                })?;
-            }
             Ok(output)
         }
     }
@@ -124,13 +120,9 @@ impl Output {
             }
 
             if turned && matroska && !compat::MATROSKA_HOLDS_ROTATION {
-                let mirror = orientation.is_mirrored().then_some((MIRROR_TAG, 1));
-                for (key, value) in [(ROTATE_TAG, orientation.degrees())].into_iter().chain(mirror)
-                {
-                    call("copying tags", || {
-                        ff::av_dict_set_int(&mut stream.metadata, key.as_ptr(), value.into(), 0)
-                    })?;
-                }
+                let turn = Tags::default().with(ROTATE_TAG, &orientation.degrees().to_string());
+                if orientation.is_mirrored() { turn.with(MIRROR_TAG, "1") } else { turn }
+                    .write(&mut stream.metadata)?;
             } else if turned {
                 let matrix =
                     source.display_matrix.unwrap_or(side_data::display_matrix(orientation));
@@ -142,6 +134,15 @@ impl Output {
 
     /// Adds the sound that `transcoder` makes of `source`.
     pub fn add_sound(&mut self, source: &Stream, transcoder: &SoundTranscoder) -> Result<Track> {
+        Ok(self.add_encoded(source, &transcoder.encoder)?.0)
+    }
+
+    /// Adds the subtitles that `transcoder` makes of `source`.
+    pub fn add_subtitles(
+        &mut self,
+        source: &Stream,
+        transcoder: &SubtitleTranscoder,
+    ) -> Result<Track> {
         Ok(self.add_encoded(source, &transcoder.encoder)?.0)
     }
 
@@ -173,22 +174,13 @@ impl Output {
     }
 
     fn add(&mut self, source: &Stream, tick: ff::AVRational) -> Result<(Track, &mut ff::AVStream)> {
-        // SAFETY: the context owns the new stream, and outlives the reference. Tags are copied.
+        // SAFETY: the context owns the new stream, and outlives the reference.
         unsafe {
             let mut pointer = allocated(ff::avformat_new_stream(self.raw.as_ptr(), ptr::null()))?;
             self.tracks.push(TrackState { stream: pointer, tick, delay: 0, last_decoded: None });
 
             let stream = pointer.as_mut();
             (stream.time_base, stream.disposition) = (tick, source.disposition);
-            for key in LASTING_STREAM_TAGS {
-                if let Some(tag) =
-                    ff::av_dict_get(source.metadata.0, key.as_ptr(), ptr::null(), 0).as_ref()
-                {
-                    call("copying tags", || {
-                        ff::av_dict_set(&mut stream.metadata, key.as_ptr(), tag.value, 0)
-                    })?;
-                }
-            }
             Ok((Track(self.tracks.len() - 1), stream))
         }
     }
@@ -205,24 +197,28 @@ impl Output {
         }
 
         // The index goes in front, so that playing can start before the whole file has arrived.
-        let mut options = Dictionary::new([("movflags", "+faststart+write_colr")])?;
+        let flags = format!(
+            "+faststart+write_colr{}",
+            if self.free_tags { "+use_metadata_tags" } else { "" }
+        );
+        let mut options = Dictionary::new([("movflags", flags.as_str())])?;
         // SAFETY: the context has its file and its streams.
         call("writing its header", || unsafe {
             ff::avformat_write_header(self.raw.as_ptr(), &mut options.0)
+        })?;
+
+        std::mem::take(&mut self.covers).into_iter().try_for_each(|(track, mut picture)| {
+            picture.set_time(0);
+            self.write(track, picture)
         })
-        .map(drop)
     }
 
     /// Writes a packet, interleaving it with the other tracks'.
     pub fn write(&mut self, track: Track, mut packet: Packet) -> Result<()> {
         let state = &mut self.tracks[track.0];
+        packet.shift(state.delay);
         let raw = packet.raw_mut();
         (raw.stream_index, raw.pos) = (track.0 as i32, -1);
-        for time in
-            [&mut raw.pts, &mut raw.dts].into_iter().filter(|time| tags::known(**time).is_some())
-        {
-            *time = time.saturating_add(state.delay);
-        }
         // SAFETY: the stream lives as long as the context.
         unsafe { ff::av_packet_rescale_ts(raw, state.tick, state.stream.as_ref().time_base) };
 

@@ -1,0 +1,162 @@
+//! The stage that puts sound and subtitles on the output's timeline, and copies or converts them.
+
+use super::crew::Worker;
+use crate::input::{Cut, Timeline};
+use crate::setup::{Carriage, SideTrack};
+use crate::{Error, Result};
+use crossbeam_channel::{Receiver, Sender};
+use framestay_av::{Packet, StreamKind, Track};
+
+pub struct SideTracks {
+    lanes: Vec<Lane>,
+}
+
+/// One track on its way.
+struct Lane {
+    source: SideTrack,
+    track: Track,
+    /// Sound's times must rise, while cues may begin together and only need moving.
+    timeline: Timeline,
+    zero: i64,
+    /// The last packet before time zero, if what follows may depend on it: lossy sound does, and a
+    /// subtitle without a duration stays until the next.
+    lead_in: Option<Packet>,
+    past_end: bool,
+    damaged: bool,
+}
+
+impl SideTracks {
+    /// `tracks` are the output's, in the order of `sources`.
+    pub fn new(sources: Vec<SideTrack>, tracks: &[Track], cut: Cut) -> Self {
+        let lane = |(source, &track): (SideTrack, &Track)| Lane {
+            timeline: Timeline::new(cut, source.stream.tick),
+            zero: cut.zero().ticks_of(source.stream.tick),
+            source,
+            track,
+            lead_in: None,
+            past_end: false,
+            damaged: false,
+        };
+        let is_timed = |lane: &Lane| {
+            matches!(lane.source.stream.kind, StreamKind::Audio | StreamKind::Subtitle)
+        };
+        Self { lanes: sources.into_iter().zip(tracks).map(lane).filter(is_timed).collect() }
+    }
+
+    /// The input streams that it wants.
+    pub fn streams(&self) -> Vec<usize> {
+        self.lanes.iter().map(|lane| lane.source.stream.index).collect()
+    }
+
+    pub fn run(
+        mut self,
+        worker: &Worker,
+        input: &Receiver<Packet>,
+        output: &Sender<(Track, Packet)>,
+    ) -> Result<()> {
+        let send = |track, packets: Vec<Packet>| {
+            packets.into_iter().all(|packet| output.send((track, packet)).is_ok())
+        };
+
+        for packet in worker.each(input) {
+            let Some(lane) =
+                self.lanes.iter_mut().find(|lane| lane.source.stream.index == packet.stream())
+            else {
+                continue;
+            };
+            let packets =
+                if lane.is_sound() { lane.cut_sound(packet) } else { lane.cut_cue(packet) };
+            for packet in packets {
+                if !send(lane.track, lane.convert(worker, Some(packet))?) {
+                    return Ok(());
+                }
+            }
+            if self.lanes.iter().all(|lane| lane.past_end) {
+                break;
+            }
+        }
+
+        for lane in &mut self.lanes {
+            if let Some(cue) = lane.lead_in.take().filter(|_| !lane.is_sound()) {
+                send(lane.track, lane.convert(worker, Some(cue))?);
+            }
+            send(lane.track, lane.convert(worker, None)?);
+        }
+        Ok(())
+    }
+}
+
+impl Lane {
+    fn is_sound(&self) -> bool {
+        self.source.stream.kind == StreamKind::Audio
+    }
+
+    /// Gives a packet its time in the output, and returns those that belong there now.
+    fn cut_sound(&mut self, mut packet: Packet) -> Vec<Packet> {
+        let duration = packet.duration().unwrap_or(1);
+        let time = self.timeline.place(packet.time(), duration);
+        packet.set_time(time);
+
+        self.past_end |= time >= self.timeline.end();
+        if self.past_end {
+            return Vec::new();
+        }
+        if time.saturating_add(duration) <= 0 {
+            let codec = self.source.stream.codec.as_str();
+            let stands_alone =
+                codec.starts_with("pcm_") || matches!(codec, "flac" | "alac" | "wavpack");
+            self.lead_in = (!stands_alone).then_some(packet);
+            return Vec::new();
+        }
+        self.lead_in.take().into_iter().chain([packet]).collect()
+    }
+
+    /// The same for a cue, which is shortened to the part of it that lies in the cut.
+    fn cut_cue(&mut self, mut packet: Packet) -> Vec<Packet> {
+        let Some(time) = packet.time().map(|time| time.saturating_sub(self.zero)) else {
+            return Vec::new();
+        };
+        let (start, end) = (time.max(0), self.timeline.end());
+        self.past_end |= time >= end;
+        packet.set_time(start);
+
+        match packet.duration().map(|duration| time.saturating_add(duration).min(end) - start) {
+            _ if self.past_end => return Vec::new(),
+            Some(..=0) => return Vec::new(),
+            Some(duration) => packet.set_duration(duration),
+            None if time < 0 => {
+                self.lead_in = Some(packet);
+                return Vec::new();
+            }
+            None => {}
+        }
+        self.lead_in.take().into_iter().chain([packet]).collect()
+    }
+
+    /// What goes into the output for a packet, or at the end.
+    fn convert(&mut self, worker: &Worker, packet: Option<Packet>) -> Result<Vec<Packet>> {
+        let converted = worker.work(|| match (&mut self.source.carriage, packet) {
+            (Carriage::Sound(transcoder), packet) => transcoder.transcode(packet.as_ref()),
+            (Carriage::Subtitles(transcoder), Some(packet)) => {
+                transcoder.transcode(packet).map(Vec::from_iter)
+            }
+            (_, packet) => Ok(packet.into_iter().collect()),
+        });
+
+        let (kind, index) = (self.source.stream.kind, self.source.stream.index);
+        match converted {
+            Err(error) if error.is_damage() || !self.is_sound() => {
+                if !std::mem::replace(&mut self.damaged, true) {
+                    let outcome = if self.is_sound() { "silent" } else { "left out" };
+                    worker.warn(format!(
+                        "{kind} track {index} is damaged; what cannot be decoded is {outcome}"
+                    ));
+                }
+                Ok(Vec::new())
+            }
+            result => result.map_err(|error| {
+                Error::failed(format_args!("{kind} track {index} failed: {error}"))
+            }),
+        }
+    }
+}
