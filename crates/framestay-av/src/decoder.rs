@@ -136,6 +136,7 @@ impl Decoder {
     /// Keeps a refusal from passing for damaged data, which callers skip.
     fn unless_refused<T>(&self, result: Result<T>) -> Result<T> {
         match result {
+            _ if self.choice.is_none() => result.map_err(Error::blame_data),
             _ if self.choice.as_ref().is_none_or(|choice| !choice.refused.load(Relaxed)) => result,
             Ok(_) => Err(Error::new("the hardware refused the stream")),
             Err(error) => Err(Error::new(format!("the hardware refused the stream: {error}"))),

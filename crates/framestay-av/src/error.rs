@@ -38,6 +38,13 @@ impl Error {
         Self { message, code }
     }
 
+    /// Takes any failure of a decoder on the CPU for the data's fault, unless memory ran out. Decoders
+    /// report damage under many codes, some of their own.
+    pub(crate) fn blame_data(self) -> Self {
+        let is_ours = self.code == 0 || self.code == ff::AVERROR(libc::ENOMEM);
+        if is_ours { self } else { Self { code: ff::AVERROR_INVALIDDATA, ..self } }
+    }
+
     /// Whether the data was at fault, so that later data may still be good.
     pub fn is_damage(&self) -> bool {
         self.code == ff::AVERROR_INVALIDDATA

@@ -183,6 +183,21 @@ impl Frame {
         side_data::read_hdr(mastering, self.side_data(ff::AVFrameSideDataType::CONTENT_LIGHT_LEVEL))
     }
 
+    /// Whether the decoder had to make up part of it.
+    pub fn is_damaged(&self) -> bool {
+        self.raw().decode_error_flags != 0
+    }
+
+    /// Whether HDR10+ metadata came with it.
+    pub fn has_hdr10_plus(&self) -> bool {
+        self.side_data(ff::AVFrameSideDataType::DYNAMIC_HDR_PLUS).is_some()
+    }
+
+    /// Whether closed captions came with it.
+    pub fn has_captions(&self) -> bool {
+        self.side_data(ff::AVFrameSideDataType::A53_CC).is_some()
+    }
+
     /// The orientation that came with it.
     pub fn orientation(&self) -> Option<Orientation> {
         side_data::read(self.side_data(ff::AVFrameSideDataType::DISPLAYMATRIX))

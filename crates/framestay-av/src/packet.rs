@@ -68,6 +68,11 @@ impl Packet {
         }
     }
 
+    /// Whether the container had only part of it.
+    pub fn is_damaged(&self) -> bool {
+        self.raw().flags & ff::AV_PKT_FLAG_CORRUPT != 0
+    }
+
     /// Whether decoding can start here.
     pub fn is_keyframe(&self) -> bool {
         self.raw().flags & ff::AV_PKT_FLAG_KEY != 0

@@ -66,6 +66,8 @@ pub struct Settings {
     pub audio_rate: Option<u32>,
     /// Leaves out tags, timecode, chapters and cover art. Tracks keep their language.
     pub strip_metadata: bool,
+    /// Whether damaged or cut-off input is an error. Otherwise it is converted as far as it can be, with a warning.
+    pub strict: bool,
     /// Where to begin, from the start of the input.
     pub start: Duration,
     /// How much to convert. By default, all that follows `start`.

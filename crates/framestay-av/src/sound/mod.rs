@@ -3,7 +3,7 @@
 mod queue;
 
 use crate::codec_context::{CodecContext, find_decoder, find_encoder};
-use crate::{Frame, Packet, Result, Stream, compat, ff, tags};
+use crate::{Error, Frame, Packet, Result, Stream, compat, ff, tags};
 use framestay_core::time::{Fraction, Timestamp};
 use queue::SampleQueue;
 use std::time::Duration;
@@ -53,7 +53,7 @@ impl SoundTranscoder {
         let layouts = layouts(&decoder.ch_layout);
         let pairs =
             encoders.iter().flat_map(|name| layouts.iter().map(move |layout| (name, layout)));
-        let mut encoder = Err(crate::Error::new("there is no encoder for it"));
+        let mut encoder = Err(Error::new("there is no encoder for it"));
         for (name, layout) in pairs {
             encoder = encoder.or_else(|_| open_encoder(name, layout, &decoder, config));
         }
@@ -75,8 +75,8 @@ impl SoundTranscoder {
     /// the packets that are ready.
     pub fn transcode(&mut self, packet: Option<&Packet>) -> Result<Vec<Packet>> {
         let mut packets = Vec::new();
-        self.decoder.send_packet(packet)?;
-        while let Some(frame) = self.decoder.receive_frame()? {
+        self.decoder.send_packet(packet).map_err(Error::blame_data)?;
+        while let Some(frame) = self.decoder.receive_frame().map_err(Error::blame_data)? {
             self.fill_gap_before(&frame, &mut packets)?;
             self.queue.push(Some(&frame))?;
             self.encode_blocks(self.block(), &mut packets)?;

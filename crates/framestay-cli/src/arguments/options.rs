@@ -22,6 +22,10 @@ pub struct Processing {
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     duration: Option<Duration>,
 
+    /// Fail on damaged or cut-off input, rather than take what can be read
+    #[arg(long)]
+    strict: bool,
+
     /// The video to take, by the number that probe gives it
     #[arg(long, value_name = "N", help_heading = "Tracks")]
     video_track: Option<usize>,
@@ -96,6 +100,7 @@ impl Processing {
         let mut settings = Settings::default();
         settings.start = self.start.unwrap_or_default();
         settings.duration = self.duration;
+        settings.strict = self.strict;
         settings.video_track = self.video_track;
         settings.size = self.size;
         settings.crop = self.crop;

@@ -1,6 +1,7 @@
 //! The `framestay` program, used as people use it. FFmpeg's own programs make the inputs and judge the outputs.
 
 mod color;
+mod damage;
 mod encoding;
 mod files;
 mod folder;

@@ -24,6 +24,8 @@ pub struct VideoInput {
     pub pixel_format: String,
     pub original: Original,
     pub has_alpha: bool,
+    pub has_hdr10_plus: bool,
+    pub has_captions: bool,
     /// The time of the first frame, if frames have times.
     first_time: Option<i64>,
 }
@@ -116,7 +118,16 @@ impl VideoInput {
             pixel_aspect: stream.pixel_aspect.or(frame.pixel_aspect()).unwrap_or(Fraction::ONE),
             frames: stream.frames,
         };
-        Ok(Self { stream, source, pixel_format, original, has_alpha, first_time: frame.time() })
+        Ok(Self {
+            stream,
+            source,
+            pixel_format,
+            original,
+            has_alpha,
+            has_hdr10_plus: frame.has_hdr10_plus(),
+            has_captions: frame.has_captions(),
+            first_time: frame.time(),
+        })
     }
 
     /// Where the file's timeline begins: with whichever of video and sound starts first. Sound

@@ -1,6 +1,7 @@
 //! The stage that turns packets into frames, each with its format and its time in the output.
 
 use super::crew::Worker;
+use super::damage::Damage;
 use crate::input::{Interpreter, Placed, Primed, Timing, Trim};
 use crate::setup::{Input, Processing};
 use crate::{Error, Result};
@@ -17,6 +18,9 @@ use std::path::PathBuf;
 /// Errors in a row, with no packet in between, after which a decoder is taken to be stuck.
 const ERRORS_IN_A_ROW: usize = 64;
 
+const VIDEO_FAULT: &str = "the video is damaged";
+const VIDEO_OUTCOME: &str = "what cannot be decoded is patched or left out";
+
 pub struct Decode {
     path: PathBuf,
     primed: Primed,
@@ -31,7 +35,7 @@ pub struct Decode {
     /// The stream's, not each frame's: most files repeat it only on keyframes.
     hdr: HdrMetadata,
     last_time: Timestamp,
-    damaged: bool,
+    damage: Damage,
 }
 
 impl Decode {
@@ -47,8 +51,8 @@ impl Decode {
             trim: Trim::new(input.cut, input.margin, stream.tick),
             timing: Timing::of(stream),
             hdr: source.hdr,
-            last_time: Timestamp::ZERO,
-            damaged: false,
+            last_time: Timestamp::new(-1, stream.tick),
+            damage: Damage::new(input),
         }
     }
 
@@ -124,6 +128,9 @@ impl Decode {
             let [time, duration] =
                 [time, duration].map(|ticks| Timestamp::new(ticks, self.timing.tick));
             self.last_time = time;
+            if frame.is_damaged() {
+                self.damage.found(worker, VIDEO_FAULT, time, VIDEO_OUTCOME)?;
+            }
 
             let (shown, fields) = (frame.shown(), frame.fields().or(self.unflagged_fields));
             if fields.is_some() && std::mem::take(&mut self.loses_fields) {
@@ -147,9 +154,6 @@ impl Decode {
                 self.path.display()
             )));
         }
-        if !std::mem::replace(&mut self.damaged, true) {
-            worker.warn(format!("the video is damaged near {seconds:.2} s; frames that cannot be decoded are left out"));
-        }
-        Ok(())
+        self.damage.found(worker, VIDEO_FAULT, self.last_time, VIDEO_OUTCOME)
     }
 }

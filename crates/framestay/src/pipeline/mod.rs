@@ -9,6 +9,7 @@
 //! ends when its input does. Muxing and the callbacks run on the caller's thread.
 
 mod crew;
+mod damage;
 mod decode;
 mod demux;
 mod encode;
@@ -125,7 +126,7 @@ fn start_stages(
     let sound = side_tracks::SideTracks::new(
         contents.tracks,
         muxer.map_or(&[], |muxer| &muxer.others),
-        input.cut,
+        &input,
     );
     let (preserve, tick) = (processing.preserve, input.timing().tick);
     let showing = match &outlet {

@@ -1,11 +1,13 @@
 //! The stage that puts sound and subtitles on the output's timeline, and copies or converts them.
 
 use super::crew::Worker;
-use crate::input::{Cut, Timeline};
-use crate::setup::{Carriage, SideTrack};
+use super::damage::Damage;
+use crate::input::Timeline;
+use crate::setup::{Carriage, Input, SideTrack};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::{Packet, StreamKind, Track};
+use framestay_core::time::Timestamp;
 
 pub struct SideTracks {
     lanes: Vec<Lane>,
@@ -22,12 +24,13 @@ struct Lane {
     /// subtitle without a duration stays until the next.
     lead_in: Option<Packet>,
     past_end: bool,
-    damaged: bool,
+    damage: Damage,
 }
 
 impl SideTracks {
     /// `tracks` are the output's, in the order of `sources`.
-    pub fn new(sources: Vec<SideTrack>, tracks: &[Track], cut: Cut) -> Self {
+    pub fn new(sources: Vec<SideTrack>, tracks: &[Track], input: &Input) -> Self {
+        let cut = input.cut;
         let lane = |(source, &track): (SideTrack, &Track)| Lane {
             timeline: Timeline::new(cut, source.stream.tick),
             zero: cut.zero().ticks_of(source.stream.tick),
@@ -35,7 +38,7 @@ impl SideTracks {
             track,
             lead_in: None,
             past_end: false,
-            damaged: false,
+            damage: Damage::new(input),
         };
         let is_timed = |lane: &Lane| {
             matches!(lane.source.stream.kind, StreamKind::Audio | StreamKind::Subtitle)
@@ -135,6 +138,10 @@ impl Lane {
 
     /// What goes into the output for a packet, or at the end.
     fn convert(&mut self, worker: &Worker, packet: Option<Packet>) -> Result<Vec<Packet>> {
+        let time = Timestamp::new(
+            packet.as_ref().and_then(Packet::time).unwrap_or(0),
+            self.source.stream.tick,
+        );
         let converted = worker.work(|| match (&mut self.source.carriage, packet) {
             (Carriage::Sound(transcoder), packet) => transcoder.transcode(packet.as_ref()),
             (Carriage::Subtitles(transcoder), Some(packet)) => {
@@ -146,12 +153,14 @@ impl Lane {
         let (kind, index) = (self.source.stream.kind, self.source.stream.index);
         match converted {
             Err(error) if error.is_damage() || !self.is_sound() => {
-                if !std::mem::replace(&mut self.damaged, true) {
-                    let outcome = if self.is_sound() { "silent" } else { "left out" };
-                    worker.warn(format!(
-                        "{kind} track {index} is damaged; what cannot be decoded is {outcome}"
-                    ));
-                }
+                let outcome =
+                    if self.is_sound() { "it is silent there" } else { "that cue is left out" };
+                self.damage.found(
+                    worker,
+                    &format!("{kind} track {index} is damaged"),
+                    time,
+                    outcome,
+                )?;
                 Ok(Vec::new())
             }
             result => result.map_err(|error| {

@@ -31,6 +31,8 @@ pub struct Input {
     pub field_rule: FieldRule,
     /// Whether it looks telecined, and the job would leave that in.
     pub unwanted_pulldown: bool,
+    /// Whether damage ends the job.
+    pub strict: bool,
 }
 
 /// Opens a file whose video can be converted.
@@ -99,7 +101,16 @@ impl Input {
         let margin = margin(&video, field_rule, request)?;
         video.seek(&mut reader, cut, margin.before, cancel)?;
         tracing::debug!("the input is open");
-        Ok(Self { reader, video, cut, margin, length, field_rule, unwanted_pulldown })
+        Ok(Self {
+            reader,
+            video,
+            cut,
+            margin,
+            length,
+            field_rule,
+            unwanted_pulldown,
+            strict: settings.strict,
+        })
     }
 
     /// That of the output.

@@ -30,6 +30,8 @@ pub fn about(input: &Input, route: &Route, request: Request) -> Vec<String> {
         video.stream.dolby_vision.map(|profile| {
             format!("Dolby Vision (profile {profile}) is left out; its base layer is converted")
         }),
+        video.has_hdr10_plus.then(|| "HDR10+ metadata is left out; the video is converted as HDR10".into()),
+        video.has_captions.then(|| "the closed captions in the video are left out".into()),
         loses_rotation.then(|| {
             "FFmpeg before 6.1 cannot give Matroska a display matrix, so the rotation is kept as a ROTATE tag, \
              which Framestay obeys but few players do".into()

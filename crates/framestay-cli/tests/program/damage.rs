@@ -1,0 +1,105 @@
+//! Input that is damaged or cut off.
+
+use crate::folder::{Folder, fields, pattern};
+use serde_json::Value;
+use std::fs;
+
+/// The time in the first warning that has `words`.
+fn seconds(report: &Value, words: &str) -> f64 {
+    let mut warnings =
+        report["warnings"].as_array().unwrap().iter().map(|warning| warning.as_str().unwrap());
+    let warning =
+        warnings.find(|warning| warning.contains(words)).unwrap_or_else(|| panic!("{report}"));
+    warning.split("near ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap()
+}
+
+/// Overwrites bytes all through the middle tenth of a file.
+fn spoil(folder: &Folder, name: &str) {
+    let mut bytes = folder.read(name);
+    let middle = bytes.len() * 45 / 100..bytes.len() * 55 / 100;
+    middle.step_by(97).for_each(|at| bytes[at] ^= 0x5a);
+    fs::write(folder.path(name), bytes).unwrap();
+}
+
+#[test]
+fn a_file_that_is_cut_off_converts_as_far_as_it_goes_unless_strict() {
+    for name in ["in.mkv", "in.mp4", "in.flv"] {
+        let folder = Folder::with(&format!(
+            "{} -c:v libx264 -g 5 -movflags faststart {name}",
+            pattern("128x96", 4.0)
+        ));
+        assert_eq!(
+            fields(&folder.convert(&format!("{name} out.mp4 --strict")), "frames warnings"),
+            "100 []"
+        );
+
+        let bytes = folder.read(name);
+        fs::write(folder.path(name), &bytes[..bytes.len() / 2]).unwrap();
+        let report = folder.convert(&format!("{name} out.mp4"));
+        assert!((1.6..2.4).contains(&seconds(&report, "cut off")), "{name}: {report}");
+        assert!((40..60).contains(&report["frames"].as_u64().unwrap()), "{name}");
+
+        assert!(
+            folder.fail(&format!("convert {name} strict.mp4 --strict"), 1).contains("--strict")
+        );
+        assert!(!folder.path("strict.mp4").exists());
+    }
+}
+
+#[test]
+fn an_absurd_duration_is_not_taken_for_a_cut() {
+    let folder = Folder::with(&format!("{} in.mkv", pattern("64x48", 1.0)));
+    let mut bytes = folder.read("in.mkv");
+    let duration = bytes.windows(3).position(|element| element == [0x44, 0x89, 0x88]).unwrap() + 3;
+    bytes[duration..][..8].copy_from_slice(&1e11f64.to_be_bytes());
+    fs::write(folder.path("in.mkv"), bytes).unwrap();
+
+    assert_eq!(folder.json("probe in.mkv")["seconds"], 1e8);
+    assert_eq!(fields(&folder.convert("in.mkv out.mp4 --strict"), "frames warnings"), "25 []");
+}
+
+#[test]
+fn damaged_pictures_are_told_of_with_their_time_in_the_input() {
+    let folder =
+        Folder::with(&format!("{} -c:v mpeg2video -q:v 2 -g 5 in.mov", pattern("320x240", 4.0)));
+    spoil(&folder, "in.mov");
+
+    let report = folder.convert("in.mov out.mp4 --start 1 --effort fast");
+    assert!((1.5..2.3).contains(&seconds(&report, "the video is damaged")), "{report}");
+    assert!(report["frames"].as_u64().unwrap() > 65);
+    folder.fail("convert in.mov strict.mp4 --strict", 1);
+    assert_eq!(folder.convert("in.mov out.mp4 --start 3 --strict")["frames"], 25);
+}
+
+#[test]
+fn damaged_sound_becomes_silence_and_keeps_its_length() {
+    for codec in ["ac3", "aac", "mp3"] {
+        let sound = format!("-f lavfi -i anoisesrc=d=4:r=48000:seed=1 -c:a {codec} -b:a 192k");
+        let folder = Folder::with(&format!("-f lavfi -i color=s=16x16:d=4 {sound} in.mkv"));
+        folder.ffmpeg(
+            r"-i in.mkv -c copy -bsf:a noise=amount=if(between(pts*tb\,2\,2.3)\,3\,0) bad.mkv",
+        );
+
+        let report = folder.convert("bad.mkv out.mkv --audio-codec flac");
+        assert!((1.9..2.4).contains(&seconds(&report, "audio track 1 is damaged")), "{codec}");
+        let length =
+            folder.ffmpeg("-i out.mkv -map 0:a -ac 1 -ar 8000 -f u8 -").len() as f64 / 8000.0;
+        assert!((length - 4.0).abs() < 0.1, "{codec}: {length} s");
+    }
+}
+
+#[test]
+fn captions_that_cannot_be_kept_are_named() {
+    let folder = Folder::with(&format!("{} -c:v libx264 -bf 0 plain.h264", pattern("64x48", 0.04)));
+    // An SEI message of ATSC A/53 with one pair of caption bytes.
+    let sei = b"\0\0\0\x01\x06\x04\x0e\xb5\x00\x31GA94\x03\x41\xff\xfc\x94\x20\xff\x80";
+    fs::write(folder.path("in.h264"), [&sei[..], &folder.read("plain.h264")].concat()).unwrap();
+
+    assert!(
+        folder.json("plan in.h264 out.mp4")["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("closed captions")
+    );
+    assert_eq!(fields(&folder.json("plan plain.h264 out.mp4"), "warnings"), "[]");
+}
