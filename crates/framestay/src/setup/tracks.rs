@@ -70,11 +70,7 @@ fn has_own_options(stream: &Stream, settings: &Settings) -> bool {
 }
 
 /// The track of this kind at `index`, or an error that lists those which there are.
-pub fn named<'a>(
-    streams: &'a [Arc<Stream>],
-    kind: StreamKind,
-    index: usize,
-) -> Result<&'a Arc<Stream>> {
+pub fn named(streams: &[Arc<Stream>], kind: StreamKind, index: usize) -> Result<&Arc<Stream>> {
     streams.get(index).filter(|stream| stream.kind == kind).ok_or_else(|| {
         let others: Vec<_> = streams
             .iter()
