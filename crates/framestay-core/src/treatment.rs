@@ -11,6 +11,10 @@ use std::time::Duration;
 /// A picture must grow by this much both ways to count as enlarged. Less is only the rounding of its size.
 const ENLARGED: f64 = 1.02;
 
+/// Shapes that differ by less than this factor count as one. The sizes of an adaptive stream are rounded
+/// to whole blocks, and thin bars that come and go would be worse than the stretch.
+const SAME_SHAPE: f64 = 1.02;
+
 /// How far back the frames lie that bear on a measured peak.
 pub const PEAK_WINDOW: Duration = Duration::from_secs(2);
 
@@ -25,6 +29,8 @@ pub struct Treatment {
     pub orientation: Orientation,
     /// The frame that is wanted.
     pub target: PictureFormat,
+    /// The part of that which the picture takes, from an even corner. The rest is black.
+    pub place: Area,
     /// The methods.
     pub look: Look,
     /// The user's look-up table.
@@ -43,6 +49,7 @@ impl Treatment {
             crop: Area::whole(source.size),
             orientation: Orientation::UPRIGHT,
             target,
+            place: Area::whole(target.size),
             look: Look::default(),
             lut: None,
             stated_peak: Nits::NOMINAL_PEAK,
@@ -54,15 +61,21 @@ impl Treatment {
     pub fn keeps_samples(&self) -> bool {
         self.orientation == Orientation::UPRIGHT
             && self.crop == Area::whole(self.source.size)
+            && !self.has_bars()
             && self.source.has_same_samples(self.target)
             && self.lut.is_none()
             && !self.look.deband
     }
 
-    /// The part of the target that the picture fills. Where odd sides only grow to the even ones that a
+    /// Whether part of the target is left black.
+    pub fn has_bars(&self) -> bool {
+        self.place != Area::whole(self.target.size)
+    }
+
+    /// The part of its place that the picture fills. Where odd sides only grow to the even ones that a
     /// codec needs, the last column or row is repeated, since scaling by one pixel would blur them all.
     pub fn filled(&self) -> Size {
-        let (from, to) = (self.orientation.turn(self.crop.size), self.target.size);
+        let (from, to) = (self.orientation.turn(self.crop.size), self.place.size);
         let is_padded = |from: u32, to: u32| to == from || to == from.next_multiple_of(2);
         if is_padded(from.width, to.width) && is_padded(from.height, to.height) { from } else { to }
     }
@@ -93,5 +106,34 @@ impl Treatment {
     /// Whether the peak is measured. It is read from the source's samples, which say nothing of a LUT's.
     pub fn measures_peak(&self) -> bool {
         self.look.measure_peak && self.lut.is_none() && self.color_change().tone_range().is_some()
+    }
+}
+
+/// The place in a frame of `size` for a picture whose shape is `widening` times as wide as the frame's.
+pub fn letterbox(size: Size, widening: f64) -> Area {
+    // Even numbers keep the colour samples whole.
+    let span = |side: u32, shrinking: f64| match shrinking > SAME_SHAPE {
+        true => {
+            let length = ((f64::from(side) / shrinking / 2.0).round() as u32 * 2).max(2).min(side);
+            ((side - length) / 4 * 2, length)
+        }
+        false => (0, side),
+    };
+    let ((left, width), (top, height)) =
+        (span(size.width, 1.0 / widening), span(size.height, widening));
+    Area { left, top, size: Size::new(width, height) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_shape_is_fitted_into_the_middle_unless_it_is_nearly_the_same() {
+        let place = |widening| letterbox(Size::new(1920, 1080), widening).to_string();
+        assert_eq!(place(0.75), "1440x1080+240+0");
+        assert_eq!(place(1.35), "1920x800+0+140");
+        assert_eq!(place(1.01), "1920x1080+0+0");
+        assert_eq!(place(1e9), "1920x2+0+538");
     }
 }

@@ -7,7 +7,7 @@ use framestay_core::crop::Area;
 use framestay_core::fields::FieldOrder;
 use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::time::Timestamp;
+use framestay_core::time::{Fraction, Timestamp};
 
 /// Everything about a frame but its pixels.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,6 +16,8 @@ pub struct FrameInfo {
     pub format: PictureFormat,
     /// The part of it that is picture rather than the codec's padding.
     pub shown: Area,
+    /// A pixel's width over its height.
+    pub pixel_aspect: Fraction,
     /// The order of its fields, if it is interlaced.
     pub fields: Option<FieldOrder>,
     /// When it is shown, on the output's timeline.

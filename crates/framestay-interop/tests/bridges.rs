@@ -82,6 +82,7 @@ impl Bench {
             Ok(())
         });
         let info = FrameInfo {
+            pixel_aspect: framestay_core::time::Fraction::ONE,
             shown: Area::whole(format.size),
             fields: None,
             format,

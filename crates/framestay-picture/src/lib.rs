@@ -10,6 +10,7 @@
 //!
 //! This crate serves the `framestay` crate, which is the stable interface.
 
+mod bars;
 mod cadence;
 mod color_table;
 pub mod cpu;

@@ -3,6 +3,7 @@
 //! A frame is resampled first, so that a picture that shrinks has fewer pixels to colour. All work
 //! runs along the source's axes: flips are in the weights, and a transposition happens in packing.
 
+use crate::bars::Bars;
 use crate::color_table::{ColorTables, Mixer, Table};
 use crate::deband::Deband;
 use crate::dither;
@@ -64,7 +65,9 @@ impl ColorStep<Arc<ColorTables>> {
 
 /// The tables for one [`Treatment`].
 pub struct Recipe {
+    /// Its target is the picture alone.
     pub(crate) treatment: Treatment,
+    pub(crate) bars: Bars,
     pub(crate) meter: Option<Meter>,
     pub(crate) deband: Option<Deband>,
     /// From the source's luma to the target's with a round kernel, as squared distances. Chroma has
@@ -83,7 +86,11 @@ pub struct Recipe {
 impl Recipe {
     /// Computes the filters. Colour tables wait until they are used.
     pub fn new(treatment: &Treatment) -> Self {
-        let Treatment { source, target, orientation, crop, look, .. } = *treatment;
+        let (bars, size) = (Bars::new(treatment), treatment.place.size);
+        let target = PictureFormat { size, ..treatment.target };
+        let treatment = &Treatment { target, place: Area::whole(size), ..treatment.clone() };
+
+        let Treatment { source, orientation, crop, look, .. } = *treatment;
         let (source_luma, source_chroma) = grids(source, crop);
         let (mut target_luma, mut target_chroma) = grids(target, Area::whole(treatment.filled()));
         if orientation.transpose {
@@ -115,6 +122,7 @@ impl Recipe {
 
         Self {
             treatment: treatment.clone(),
+            bars,
             meter,
             deband: look.deband.then(|| Deband::new(source)),
             luma: Resampling::new(

@@ -13,7 +13,7 @@ use framestay_core::orientation::Orientation;
 use framestay_core::pixel::{Chroma, Packing, PictureFormat, PixelFormat};
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
-use framestay_core::treatment::Treatment;
+use framestay_core::treatment::{Treatment, letterbox};
 use framestay_picture::cpu;
 use harness::{Picture, Route, detelecine, sequence, whole};
 
@@ -61,6 +61,9 @@ fn any_treatment(rng: &mut Rng, source: Color, target: Color) -> Treatment {
     let margins =
         [size.width, size.height, size.width, size.height].map(|side| rng.u32(..=side / 3));
     treatment.crop = Area::inside(size, margins).filter(|_| rng.bool()).unwrap_or(treatment.crop);
+    if rng.u8(..4) == 0 {
+        treatment.place = letterbox(treatment.target.size, 0.3 + 2.0 * rng.f64());
+    }
     treatment
 }
 

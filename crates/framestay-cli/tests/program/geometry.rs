@@ -106,3 +106,48 @@ fn a_change_of_size_in_mid_stream_loses_no_frame() {
     let report = folder.convert("in.h264 out.mp4 --hwaccel off");
     assert_eq!(fields(&report["fallbacks"][0], "what frame"), "filters none -> cpu 5");
 }
+
+#[test]
+fn a_change_of_shape_in_mid_stream_gets_black_bars() {
+    let folder = Folder::new();
+    let parts = [("160x90", "1"), ("160x90", "3/4"), ("320x90", "1"), ("120x90", "4/3")].map(
+        |(size, aspect)| {
+            folder.ffmpeg(&format!(
+                "-f lavfi -i color=white:s={size}:d=0.04 -vf setsar={aspect} -f h264 -"
+            ))
+        },
+    );
+    std::fs::write(folder.path("in.h264"), parts.concat()).unwrap();
+
+    for options in ["", "--filters gpu --depth 10", "--filters cpu --rotate 90"] {
+        folder.convert(&format!("in.h264 out.mkv --codec ffv1 --hwaccel off {options}"));
+        let turn = if options.contains("rotate") { "transpose=cclock," } else { "" };
+        let pixels = folder.pixels("out.mkv", &format!("{turn}format=gray"));
+        assert!(pixels.iter().all(|&value| value <= 1 || value >= 254), "{options}");
+
+        let white = |frame: &[u8]| {
+            let column = (0..90).filter(|y| frame[y * 160 + 80] > 128).count();
+            (frame[45 * 160..][..160].iter().filter(|&&value| value > 128).count(), column)
+        };
+        let sizes: Vec<_> = pixels.chunks(160 * 90).map(white).collect();
+        assert_eq!(sizes, [(160, 90), (120, 90), (160, 46), (160, 90)], "{options}");
+    }
+}
+
+#[test]
+fn a_change_of_colour_tags_in_mid_stream_changes_no_colour() {
+    let folder = Folder::new();
+    let tags = [("bt709", "bt709", "tv"), ("bt601", "smpte170m", "tv"), ("bt709", "bt709", "pc")];
+    let parts = tags.map(|(matrix, name, range)| {
+        folder.ffmpeg(&format!(
+            "-f lavfi -i color=0x30c040:s=64x48:d=0.04,format=rgb24 \
+             -vf scale=out_color_matrix={matrix}:out_range={range},format=yuv420p -colorspace {name} \
+             -color_range {range} -color_primaries bt709 -color_trc bt709 -qp 0 -f h264 -"
+        ))
+    });
+    std::fs::write(folder.path("in.h264"), parts.concat()).unwrap();
+
+    folder.convert("in.h264 out.mkv --codec ffv1 --hwaccel off");
+    let colours = folder.pixels("out.mkv", "scale=1:1:in_color_matrix=bt709,format=rgb24");
+    assert!(psnr(&colours, &[0x30, 0xc0, 0x40].repeat(3)) > 40.0, "{colours:?}");
+}

@@ -16,7 +16,7 @@ use crate::color_table::Mixer;
 use crate::peak::Tracker;
 use fearless_simd::Level;
 use framestay_core::fields::{Shot, Subject};
-use framestay_core::layout::{Plane, PlaneMut};
+use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
 use framestay_core::look::Scaler;
 use framestay_core::treatment::Treatment;
 
@@ -37,6 +37,8 @@ pub struct Processor {
     mixer: Mixer,
     deband: deband::Buffers,
     scale: scale::Buffers,
+    /// The picture, where it does not fill the target.
+    inside_bars: Vec<u16>,
 }
 
 impl Processor {
@@ -59,6 +61,7 @@ impl Processor {
             mixer: Mixer::default(),
             deband: deband::Buffers::default(),
             scale: scale::Buffers::new(),
+            inside_bars: Vec::new(),
         }
     }
 
@@ -91,6 +94,20 @@ impl Processor {
             None => source,
         };
         let color = recipe.color.at(&mut self.mixer, height);
-        self.scale.run(self.level, (recipe, color), &source, target, shot.time);
+        if !self.treatment.has_bars() {
+            return self.scale.run(self.level, (recipe, color), &source, target, shot.time);
+        }
+
+        let layout = FrameLayout::new(self.treatment.place.size, self.treatment.target.pixel);
+        self.inside_bars.resize(layout.bytes() / 2, 0);
+        let picture = bytemuck::cast_slice_mut(&mut self.inside_bars);
+        self.scale.run(
+            self.level,
+            (recipe, color),
+            &source,
+            &mut layout.view_mut(picture),
+            shot.time,
+        );
+        rearrange::surround(&recipe.bars, &layout.view(picture), target);
     }
 }

@@ -1,6 +1,7 @@
-//! Moving samples without changing them: between packings, and across the diagonal.
+//! Moving samples without changing them: between packings, across the diagonal, and into a larger frame.
 
 use super::samples::Word;
+use crate::bars::Bars;
 use framestay_core::layout::{Plane, PlaneMut};
 use framestay_core::pixel::PixelFormat;
 use rayon::prelude::*;
@@ -74,4 +75,20 @@ fn transpose_plane<const BYTES: usize>(source: Plane, target: &mut PlaneMut) {
             }
         }
     });
+}
+
+/// Puts the picture in its place, with black around it.
+pub fn surround(bars: &Bars, picture: &[Plane], target: &mut [PlaneMut]) {
+    let pixel = bars.frame.pixel;
+    for (index, (picture, target)) in picture.iter().zip(target).enumerate() {
+        let word = (bars.black[index] << pixel.shift()).to_le_bytes();
+        let black = word[..pixel.sample_bytes()].repeat(target.row_bytes / pixel.sample_bytes());
+        target.rows().for_each(|row| row.copy_from_slice(&black));
+
+        let place = bars.place_of(index);
+        let left = place.left as usize * (picture.row_bytes / place.size.width as usize);
+        for (row, samples) in target.rows().skip(place.top as usize).zip(picture.rows()) {
+            row[left..][..samples.len()].copy_from_slice(samples);
+        }
+    }
 }

@@ -8,6 +8,10 @@ struct Parameters {
     down: Filter,
     // As in dither.rs.
     dither_spread: vec2u,
+    // Where the picture lies in the plane, and the value around it.
+    corner: vec2u,
+    extent: vec2u,
+    black: u32,
     // The plane's first component, from 0 to 2.
     component: u32,
     input_pitch: u32,
@@ -60,7 +64,11 @@ fn dither(component: u32, at: vec2u) -> f32 {
 fn make_sample(index: u32, y: u32) -> u32 {
     let plane = parameters.plane;
     let which = index & (plane.components - 1u);
-    let upright = vec2u(index >> (plane.components - 1u), y);
+    // Before the corner it wraps around, and so is past the extent too.
+    let upright = vec2u(index >> (plane.components - 1u), y) - parameters.corner;
+    if any(upright >= parameters.extent) {
+        return parameters.black << plane.shift;
+    }
     let at = select(upright, upright.yx, parameters.transposed != 0u);
 
     let value = subsample(which, at) + dither(parameters.component + which, at);

@@ -4,12 +4,14 @@ mod deband;
 mod fields;
 mod scale;
 
+use crate::bars::Bars;
 use crate::color_table::Mixer;
 use crate::peak::Tracker;
-use crate::{Recipe, write_sample};
+use crate::{Recipe, read_sample, write_sample};
+use framestay_core::crop::Area;
 use framestay_core::fields::{Shot, Subject};
 use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
-use framestay_core::pixel::PixelFormat;
+use framestay_core::pixel::{PictureFormat, PixelFormat};
 use framestay_core::size::Size;
 use framestay_core::treatment::Treatment;
 
@@ -48,7 +50,43 @@ impl Processor {
         let source = debanded.as_ref().map_or(source, Frame::planes);
 
         let mut mixer = Mixer::default();
-        scale::run(recipe, recipe.color.at(&mut mixer, height), &source, target, shot.time);
+        let Treatment { target: PictureFormat { size, pixel, .. }, .. } = recipe.treatment;
+        let Frame(layout, mut bytes) = Frame::new(size, pixel, |_, _, _, _| 0);
+        let color = recipe.color.at(&mut mixer, height);
+        scale::run(recipe, color, &source, &mut layout.view_mut(&mut bytes), shot.time);
+        surround(&recipe.bars, &layout.view(&bytes), target);
+    }
+}
+
+/// Puts the picture in its place, with black around it.
+fn surround(bars: &Bars, picture: &[Plane], target: &mut [PlaneMut]) {
+    let PictureFormat { size, pixel, .. } = bars.frame;
+    fill(target, size, pixel, |component, _, x, y| {
+        let Area { left, top, size } = bars.place_of(component);
+        let inside = |at: usize, start: u32, length: u32| {
+            at.checked_sub(start as usize).filter(|&at| at < length as usize)
+        };
+        match inside(x, left, size.width).zip(inside(y, top, size.height)) {
+            Some((x, y)) => read_sample(picture, pixel, component, x, y),
+            None => bars.black[component],
+        }
+    });
+}
+
+/// Sets each sample to `value(component, the component's size, x, y)`.
+fn fill(
+    planes: &mut [PlaneMut],
+    size: Size,
+    pixel: PixelFormat,
+    value: impl Fn(usize, Size, usize, usize) -> u32,
+) {
+    let chroma = pixel.chroma_size(size);
+    for (component, size) in [size, chroma, chroma].into_iter().enumerate() {
+        for y in 0..size.height as usize {
+            for x in 0..size.width as usize {
+                write_sample(planes, pixel, component, [x, y], value(component, size, x, y));
+            }
+        }
     }
 }
 
@@ -56,7 +94,7 @@ impl Processor {
 struct Frame(FrameLayout, Vec<u8>);
 
 impl Frame {
-    /// A frame with `value(component, the component's size, x, y)` at each sample.
+    /// A frame whose samples are set as by [`fill`].
     fn new(
         size: Size,
         pixel: PixelFormat,
@@ -64,22 +102,7 @@ impl Frame {
     ) -> Self {
         let layout = FrameLayout::new(size, pixel);
         let mut bytes = vec![0; layout.bytes()];
-        let mut planes = layout.view_mut(&mut bytes);
-
-        let chroma = pixel.chroma_size(size);
-        for (component, size) in [size, chroma, chroma].into_iter().enumerate() {
-            for y in 0..size.height as usize {
-                for x in 0..size.width as usize {
-                    write_sample(
-                        &mut planes,
-                        pixel,
-                        component,
-                        [x, y],
-                        value(component, size, x, y),
-                    );
-                }
-            }
-        }
+        fill(&mut layout.view_mut(&mut bytes), size, pixel, value);
         Self(layout, bytes)
     }
 

@@ -17,6 +17,7 @@ const SOUND_LEAD: Duration = Duration::from_millis(500);
 const LONGEST_CUE: Duration = Duration::from_secs(10);
 
 /// The video track of a job.
+#[derive(Clone)]
 pub struct VideoInput {
     pub stream: Arc<Stream>,
     pub source: Source,
@@ -26,6 +27,8 @@ pub struct VideoInput {
     pub has_alpha: bool,
     pub has_hdr10_plus: bool,
     pub has_captions: bool,
+    /// What the bitstream says of the first frame's pixels, which the container may overrule.
+    coded_aspect: Option<Fraction>,
     /// The time of the first frame, if frames have times.
     first_time: Option<i64>,
 }
@@ -126,8 +129,17 @@ impl VideoInput {
             has_alpha,
             has_hdr10_plus: frame.has_hdr10_plus(),
             has_captions: frame.has_captions(),
+            coded_aspect: frame.pixel_aspect(),
             first_time: frame.time(),
         })
+    }
+
+    /// The shape of a frame's pixels. The container speaks only for frames that are coded like the first.
+    pub fn pixel_aspect(&self, frame: &av::Frame) -> Fraction {
+        match frame.pixel_aspect() {
+            coded if coded == self.coded_aspect => self.source.pixel_aspect,
+            coded => coded.or(self.stream.pixel_aspect).unwrap_or(Fraction::ONE),
+        }
     }
 
     /// Where the file's timeline begins: with whichever of video and sound starts first. Sound

@@ -2,7 +2,7 @@
 
 use super::crew::Worker;
 use super::damage::Damage;
-use crate::input::{Interpreter, Placed, Primed, Timing, Trim};
+use crate::input::{Interpreter, Placed, Primed, Timing, Trim, VideoInput};
 use crate::setup::{Input, Processing};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
@@ -23,6 +23,7 @@ const VIDEO_OUTCOME: &str = "what cannot be decoded is patched or left out";
 
 pub struct Decode {
     path: PathBuf,
+    video: VideoInput,
     primed: Primed,
     interpreter: Interpreter,
     /// The first frame's format, for a job whose frames go to the encoder as they are.
@@ -43,6 +44,7 @@ impl Decode {
         let (stream, source) = (&input.video.stream, &input.video.source);
         Self {
             path: input.reader.path().to_owned(),
+            video: input.video.clone(),
             primed,
             interpreter: Interpreter::new(stream, Some(source.format.size)),
             preserved: processing.preserve.then_some(source.format),
@@ -137,7 +139,9 @@ impl Decode {
                 let seconds = time.to_duration().as_secs_f64();
                 worker.warn(format!("the video turns interlaced at {seconds:.2} s but the output stays progressive, so motion will show combing"));
             }
-            let info = FrameInfo { format, shown, fields, time, duration, hdr: self.hdr };
+            let pixel_aspect = self.video.pixel_aspect(&frame);
+            let info =
+                FrameInfo { format, shown, pixel_aspect, fields, time, duration, hdr: self.hdr };
             if output.send(Frame { info, memory: frame.into() }).is_err() {
                 return Ok(ControlFlow::Break(()));
             }

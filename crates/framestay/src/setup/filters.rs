@@ -2,7 +2,7 @@
 
 use super::{Processing, blame};
 use crate::pipeline::GPU_SLOTS;
-use framestay_core::crop::Area;
+
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Part, Route};
 use framestay_core::pool::Generation;
@@ -58,7 +58,7 @@ impl OpenFilters {
         };
 
         let part = Part::GpuFilters(Some(*index));
-        let treatment = processing.treatment(decoded, Area::whole(decoded.size));
+        let treatment = processing.first_treatment(decoded);
         let processor = gpu::Processor::new(kernels, &treatment).map_err(blame(part))?;
         gpu.check().map_err(blame(part))?;
 

@@ -19,7 +19,7 @@ pub use tracks::{Carriage, Contents, SideTrack};
 
 use crate::{CancelToken, Error, Plan, Result};
 use filters::OpenGpu;
-use framestay_core::crop::Area;
+
 use framestay_core::plan::{self, Failure, Filters, Machine, Request, Route, Sink, Target};
 use framestay_core::pool::Generation;
 use framestay_core::settings::{FilterChoice, Hwaccel};
@@ -167,9 +167,7 @@ impl Opened {
 
         let (decoder, gpu, encoder) = thread::scope(|threads| {
             if wanted_gpu.is_some() {
-                threads.spawn(|| {
-                    Recipe::new(&processing.treatment(format, Area::whole(format.size))).prepare()
-                });
+                threads.spawn(|| Recipe::new(&processing.first_treatment(format)).prepare());
             }
             let gpu = threads.spawn(|| match gpu.filter(|gpu| Some(gpu.index) == wanted_gpu) {
                 Some(gpu) => Ok(Some(gpu)),

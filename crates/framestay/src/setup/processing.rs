@@ -11,8 +11,9 @@ use framestay_core::orientation::Orientation;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Filters, Target};
 use framestay_core::settings::Settings;
-use framestay_core::time::Timestamp;
-use framestay_core::treatment::Treatment;
+use framestay_core::size::Size;
+use framestay_core::time::{Fraction, Timestamp};
+use framestay_core::treatment::{Treatment, letterbox};
 use framestay_interop::FrameInfo;
 use framestay_picture::cpu;
 
@@ -21,6 +22,7 @@ use framestay_picture::cpu;
 pub struct Processing {
     /// The first frame's treatment.
     first: Treatment,
+    first_aspect: Fraction,
     source_hdr: HdrMetadata,
     target: Target,
     pub field_rule: FieldRule,
@@ -37,6 +39,7 @@ impl Processing {
                 frame_rate: input.timing().rate.value(),
                 ..target.treatment(source, settings)
             },
+            first_aspect: source.pixel_aspect,
             source_hdr: source.hdr,
             target,
             field_rule: input.field_rule,
@@ -45,11 +48,31 @@ impl Processing {
         }
     }
 
-    /// The treatment of a frame of `format`, whose picture is its `shown` part.
-    pub fn treatment(&self, format: PictureFormat, shown: Area) -> Treatment {
+    /// The first frame's treatment, once a decoder has given it `format`.
+    pub fn first_treatment(&self, format: PictureFormat) -> Treatment {
+        self.treatment(format, Area::whole(format.size), self.first_aspect)
+    }
+
+    /// The treatment of a frame of `format`, whose picture is its `shown` part. One of another shape
+    /// than the first gets black bars.
+    pub fn treatment(
+        &self,
+        format: PictureFormat,
+        shown: Area,
+        pixel_aspect: Fraction,
+    ) -> Treatment {
+        let Treatment { source: first, target, orientation, .. } = self.first;
+        let shape = |size: Size, aspect: Fraction| {
+            f64::from(size.width) * aspect.value() / f64::from(size.height)
+        };
+        let widening = shape(shown.size, pixel_aspect) / shape(first.size, self.first_aspect);
         Treatment {
             source: format,
-            crop: self.first.crop.rescaled(self.first.source.size, shown.size).within(shown),
+            crop: self.first.crop.rescaled(first.size, shown.size).within(shown),
+            place: letterbox(
+                target.size,
+                if orientation.transpose { 1.0 / widening } else { widening },
+            ),
             stated_peak: self.source_hdr.peak(format.color.transfer),
             ..self.first.clone()
         }
@@ -60,7 +83,8 @@ impl Processing {
         let Target { format, hdr, fields, .. } = self.target;
         let fields =
             self.field_order.or(source.fields).filter(|_| self.preserve || fields.is_some());
-        FrameInfo { format, shown: Area::whole(format.size), fields, time, duration, hdr }
+        let (shown, pixel_aspect) = (Area::whole(format.size), Fraction::ONE);
+        FrameInfo { format, shown, pixel_aspect, fields, time, duration, hdr }
     }
 
     /// Whether an interlaced frame would neither be deinterlaced nor keep its flags. Only FFV1 can flag

@@ -100,7 +100,7 @@ impl Director {
 
         let source = shot.main_frame().borrow().info;
         Order {
-            treatment: self.processing.treatment(source.format, source.shown),
+            treatment: self.processing.treatment(source.format, source.shown, source.pixel_aspect),
             result: is_shown.then(|| self.processing.result(&source, time, duration)),
             shot,
         }
