@@ -30,6 +30,37 @@ pub fn set_frame_duration(frame: &mut ff::AVFrame, ticks: i64) {
     *duration = ticks;
 }
 
+/// Makes a decoder pass each packet's `opaque` on to its frame. It must be called before opening.
+pub fn number_frames(_decoder: &mut ff::AVCodecContext) {
+    #[cfg(ffmpeg_6_0)]
+    {
+        _decoder.flags |= ff::AV_CODEC_FLAG_COPY_OPAQUE as i32;
+    }
+}
+
+/// What that takes before each packet is sent.
+pub fn announce_packet(_decoder: &mut ff::AVCodecContext, _packet: &ff::AVPacket) {
+    #[cfg(not(ffmpeg_6_0))]
+    {
+        _decoder.reordered_opaque = _packet.opaque.addr() as i64;
+    }
+}
+
+/// The `opaque` of a frame's packet, or else 0.
+pub fn packet_opaque(frame: &ff::AVFrame) -> u64 {
+    #[cfg(ffmpeg_6_0)]
+    return frame.opaque.addr() as u64;
+    #[cfg(not(ffmpeg_6_0))]
+    return frame.reordered_opaque.max(0) as u64;
+}
+
+pub fn is_keyframe(frame: &ff::AVFrame) -> bool {
+    #[cfg(ffmpeg_6_1)]
+    return frame.flags & ff::AV_FRAME_FLAG_KEY != 0;
+    #[cfg(not(ffmpeg_6_1))]
+    return frame.key_frame != 0;
+}
+
 pub fn fields(frame: &ff::AVFrame) -> Option<FieldOrder> {
     #[cfg(ffmpeg_6_1)]
     let [interlaced, top_first] = [ff::AV_FRAME_FLAG_INTERLACED, ff::AV_FRAME_FLAG_TOP_FIELD_FIRST]

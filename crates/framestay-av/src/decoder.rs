@@ -1,7 +1,9 @@
 //! Video decoders, in software or on any of FFmpeg's hardware APIs.
 
 use crate::codec_context::{CodecContext, find_decoder};
-use crate::{Error, Frame, HardwareDevice, Packet, Result, Stream, ff, hardware, pixel_format};
+use crate::{
+    Error, Frame, HardwareDevice, Packet, Result, Stream, compat, ff, hardware, pixel_format,
+};
 use framestay_core::plan::HardwareApi;
 use framestay_core::size::MAX_SIDE;
 use std::sync::Arc;
@@ -112,12 +114,16 @@ impl Decoder {
         context.max_pixels = i64::from(MAX_SIDE).pow(2);
         // Without this, a crop on the left is rounded down to keep the rows aligned.
         context.flags |= ff::AV_CODEC_FLAG_UNALIGNED as i32;
+        compat::number_frames(&mut context);
         context.open([])?;
         Ok(Self { context, choice })
     }
 
     /// Feeds it a packet, once [`receive`](Self::receive) has run dry. `None` ends the stream.
     pub fn send(&mut self, packet: Option<&Packet>) -> Result<()> {
+        if let Some(packet) = packet {
+            compat::announce_packet(&mut self.context, packet.raw());
+        }
         let result = self.context.send_packet(packet);
         self.unless_refused(result)
     }

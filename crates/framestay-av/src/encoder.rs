@@ -157,7 +157,14 @@ impl Encoder {
         self.run(Some(&frame))
     }
 
-    fn check_format(&self, frame: &Frame) -> Result<()> {
+    /// The codec's headers. A track has one set of them for all its frames.
+    pub fn headers(&self) -> &[u8] {
+        // SAFETY: the context owns this many bytes.
+        unsafe { compat::array(self.context.extradata, self.context.extradata_size as usize) }
+    }
+
+    /// Fails for a frame that it was not opened for.
+    pub fn check_format(&self, frame: &Frame) -> Result<()> {
         let same_pixels = match self.original {
             Some(original) => frame.sample_format() == original.format,
             None => frame.pixel() == Some(self.format.pixel),

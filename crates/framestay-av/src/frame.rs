@@ -84,6 +84,15 @@ impl Frame {
         Ok(frame)
     }
 
+    /// Another frame with the same pixels, which are not copied.
+    pub fn share(&self) -> Result<Self> {
+        let mut frame = Self::empty()?;
+        frame.depth = self.depth;
+        // SAFETY: both are live, and the new one is empty.
+        call("repeating a frame", || unsafe { ff::av_frame_ref(frame.raw_mut(), self.raw()) })?;
+        Ok(frame)
+    }
+
     pub(crate) fn raw(&self) -> &ff::AVFrame {
         // SAFETY: we own it.
         unsafe { self.raw.as_ref() }
@@ -156,6 +165,17 @@ impl Frame {
     /// When it is shown, in ticks of its stream's clock, if the file says or implies that.
     pub fn time(&self) -> Option<i64> {
         tags::known(self.raw().best_effort_timestamp)
+    }
+
+    /// The number of the packet that it was decoded from, if the decoder passes that on.
+    pub fn packet(&self) -> Option<u64> {
+        compat::packet_opaque(self.raw()).checked_sub(1)
+    }
+
+    /// Whether it and all that is shown after it can be decoded without any earlier packet. The start of
+    /// a gradual refresh is flagged as a keyframe too, but is not a whole picture.
+    pub fn is_entry(&self) -> bool {
+        compat::is_keyframe(self.raw()) && self.raw().pict_type == ff::AVPictureType::I
     }
 
     /// How long it is shown, in the same ticks, if that is known.

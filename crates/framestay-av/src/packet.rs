@@ -5,6 +5,8 @@ use crate::tags::known;
 use crate::{Result, compat, ff};
 use std::ptr::NonNull;
 
+const NEW_HEADERS: ff::AVPacketSideDataType = ff::AVPacketSideDataType::NEW_EXTRADATA;
+
 /// One coded frame, or a block of coded sound.
 pub struct Packet(NonNull<ff::AVPacket>);
 
@@ -32,6 +34,16 @@ impl Packet {
     /// The index of the input stream that it came from.
     pub fn stream(&self) -> usize {
         self.raw().stream_index as usize
+    }
+
+    /// The number that its reader gave it, which a decoder passes on to its frame.
+    pub fn number(&self) -> Option<u64> {
+        (self.raw().opaque.addr() as u64).checked_sub(1)
+    }
+
+    /// Gives it a number.
+    pub fn set_number(&mut self, number: u64) {
+        self.raw_mut().opaque = std::ptr::without_provenance_mut(number as usize + 1);
     }
 
     /// When it is presented, or else when it is decoded.
@@ -76,6 +88,26 @@ impl Packet {
     /// Whether decoding can start here.
     pub fn is_keyframe(&self) -> bool {
         self.raw().flags & ff::AV_PKT_FLAG_KEY != 0
+    }
+
+    /// The codec headers that apply from here on, if the container changes them.
+    pub fn new_headers(&self) -> Option<&[u8]> {
+        let mut size = 0;
+        // SAFETY: side data has `size` bytes, and lives as long as the packet.
+        unsafe {
+            let data = ff::av_packet_get_side_data(self.raw(), NEW_HEADERS, &mut size);
+            (size > 0).then(|| compat::array(data, size))
+        }
+    }
+
+    /// Makes `headers` apply from here on.
+    pub fn set_new_headers(&mut self, headers: &[u8]) -> Result<()> {
+        // SAFETY: the new side data has room for them.
+        unsafe {
+            let data = ff::av_packet_new_side_data(self.raw_mut(), NEW_HEADERS, headers.len());
+            allocated(data)?.as_ptr().copy_from_nonoverlapping(headers.as_ptr(), headers.len());
+        }
+        Ok(())
     }
 
     /// The compressed bytes.

@@ -16,6 +16,7 @@ pub mod hdr_bitstream;
 pub mod layout;
 pub mod look;
 pub mod orientation;
+pub mod pace;
 pub mod pixel;
 pub mod plan;
 pub mod pool;

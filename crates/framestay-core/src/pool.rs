@@ -6,7 +6,7 @@ use parking_lot::{Condvar, Mutex};
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering};
 use std::time::{Duration, Instant};
 
 /// How soon a waiting thread notices that its pool's generation has ended.
@@ -16,13 +16,14 @@ const RETIREMENT_CHECK: Duration = Duration::from_millis(20);
 #[derive(Clone, Debug, Default)]
 pub struct Generation {
     retired: Arc<AtomicBool>,
+    slots_out: Arc<AtomicIsize>,
     parents: Vec<Generation>,
 }
 
 impl Generation {
-    /// A generation that also ends when either of these does.
-    pub fn within(first: &Self, second: &Self) -> Self {
-        Self { retired: Arc::default(), parents: vec![first.clone(), second.clone()] }
+    /// A generation that also ends when any of these does.
+    pub fn within<const N: usize>(parents: [&Self; N]) -> Self {
+        Self { parents: parents.map(Self::clone).into(), ..Self::default() }
     }
 
     /// Ends the generation, for good.
@@ -33,6 +34,16 @@ impl Generation {
     /// Whether it has ended.
     pub fn is_retired(&self) -> bool {
         self.retired.load(Ordering::Acquire) || self.parents.iter().any(Self::is_retired)
+    }
+
+    /// The slots that have not come back to its pools, or to those of the generations within it.
+    pub fn slots_out(&self) -> isize {
+        self.slots_out.load(Ordering::Acquire)
+    }
+
+    fn count_slots(&self, change: isize) {
+        self.slots_out.fetch_add(change, Ordering::AcqRel);
+        self.parents.iter().for_each(|parent| parent.count_slots(change));
     }
 }
 
@@ -109,6 +120,7 @@ impl<T> Pool<T> {
 
         // The slot exists before its item does, so that a failure to make one gives the room back.
         let mut slot = Slot { item, pool: Arc::clone(&self.0) };
+        self.0.generation.count_slots(1);
         if slot.item.is_none() {
             slot.item = Some(make()?);
         }
@@ -151,6 +163,7 @@ impl<T> Drop for Slot<T> {
             Some(item) => shelf.idle.push_back(item),
             None => shelf.made -= 1,
         }
+        self.pool.generation.count_slots(-1);
         self.pool.returned.notify_one();
     }
 }
@@ -199,7 +212,7 @@ mod tests {
     fn a_lost_device_wakes_waiters_and_destroys_what_returns() {
         let (device, job) = (Generation::default(), Generation::default());
         let item = Arc::new(());
-        let pool = Pool::filled(vec![Arc::clone(&item)], Generation::within(&device, &job));
+        let pool = Pool::filled(vec![Arc::clone(&item)], Generation::within([&device, &job]));
         let slot = take(&pool, LONG).unwrap();
 
         thread::scope(|scope| {
@@ -207,8 +220,9 @@ mod tests {
             device.retire();
             assert_eq!(waiter.join().unwrap(), Some(PoolError::Retired));
         });
+        assert_eq!(job.slots_out(), 1);
         drop(slot);
-        assert_eq!(Arc::strong_count(&item), 1);
+        assert_eq!((Arc::strong_count(&item), job.slots_out()), (1, 0));
         assert!(!job.is_retired());
     }
 }

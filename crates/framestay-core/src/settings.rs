@@ -6,6 +6,7 @@ use crate::color::Lut;
 use crate::crop::Crop;
 use crate::fields::{Deinterlace, FieldOrder};
 use crate::look::Look;
+use crate::pace::FrameRate;
 use crate::pixel::Chroma;
 use crate::size::SizeLimit;
 use crate::tracks::{AudioCodec, TrackChoice};
@@ -31,6 +32,8 @@ pub struct Settings {
     pub detelecine: bool,
     /// The order of the fields, for a file that flags it wrongly or not at all.
     pub field_order: Option<FieldOrder>,
+    /// A constant frame rate, made by repeating and dropping pictures. By default each keeps its time.
+    pub fps: Option<FrameRate>,
     /// A table that the source's colours go through first.
     pub lut: Option<Lut>,
     /// Whether the output is HDR, and of which kind.

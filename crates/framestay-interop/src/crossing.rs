@@ -14,12 +14,19 @@ use std::sync::Arc;
 
 /// The memory that a consumer takes frames in.
 pub enum Accepts {
+    /// Buffers of this pool, for kernels.
+    Gpu(GpuPool),
+    /// Memory that outlasts the kernels' device.
+    Outside(Intake),
+}
+
+/// The memory that FFmpeg's encoders and the CPU take frames in.
+#[derive(Clone)]
+pub enum Intake {
     /// System memory.
     System,
     /// System memory, from which the consumer's own driver sends each frame to a GPU.
     SystemThenGpu,
-    /// Buffers of this pool, for kernels.
-    Gpu(GpuPool),
     /// Surfaces of this pool, for an encoder.
     Surfaces(Arc<av::SurfacePool>),
 }
@@ -72,13 +79,17 @@ impl Crossing {
 
         let copier = &mut self.copier;
         let memory = match &mut self.accepts {
-            Accepts::System => Memory::System(copier.move_to_system(&info, memory)?),
-            Accepts::SystemThenGpu => {
+            Accepts::Outside(Intake::System) => {
+                Memory::System(copier.move_to_system(&info, memory)?)
+            }
+            Accepts::Outside(Intake::SystemThenGpu) => {
                 copier.traffic.count_to_gpu(info.layout().pixel_bytes());
                 Memory::System(copier.move_to_system(&info, memory)?)
             }
             Accepts::Gpu(pool) => Memory::Gpu(copier.move_to_gpu(&info, memory, pool)?),
-            Accepts::Surfaces(pool) => copier.move_to_surface(&info, memory, pool)?.into(),
+            Accepts::Outside(Intake::Surfaces(pool)) => {
+                copier.move_to_surface(&info, memory, pool)?.into()
+            }
         };
         Ok(Frame { info, memory })
     }

@@ -4,7 +4,10 @@ use crate::vulkan::{self, Handover};
 use crate::{Error, GPU_LIMIT, GpuPixels, Result, cuda, failed};
 use framestay_core::pool::Generation;
 use parking_lot::Mutex;
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
+use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
 /// A GPU that kernels run on. Clones are the same device.
@@ -16,9 +19,17 @@ struct Shared {
     queue: wgpu::Queue,
     cuda: Option<cuda::Device>,
     generation: Generation,
-    /// What wgpu first complained of since the last check. Left to itself it would panic.
-    fault: Arc<Mutex<Option<String>>>,
+    faults: Arc<Mutex<Faults>>,
     submitting: Mutex<()>,
+}
+
+/// What wgpu has complained of. Left to itself it would panic.
+#[derive(Default)]
+struct Faults {
+    loss: Option<String>,
+    /// Each thread's first error since its last check. wgpu reports one on the thread that caused it,
+    /// and no other may take it, or that thread would go on with a frame that was never made.
+    errors: HashMap<ThreadId, String>,
 }
 
 /// What the frames of a submission add around its kernels.
@@ -35,12 +46,10 @@ pub(crate) struct Ticket(Gpu, wgpu::SubmissionIndex);
 impl Ticket {
     pub fn wait(&self) -> Result<()> {
         let Self(gpu, index) = self;
-        let waited = gpu.device().poll(wgpu::PollType::Wait {
+        gpu.poll(wgpu::PollType::Wait {
             submission_index: Some(index.clone()),
             timeout: Some(GPU_LIMIT),
-        });
-        gpu.check()?;
-        waited.map(drop).map_err(failed("waiting for the GPU"))
+        })
     }
 }
 
@@ -55,14 +64,19 @@ impl Gpu {
         };
         let (device, queue) = vulkan::open(adapter, &descriptor)?;
 
-        let (generation, fault) = (Generation::default(), Arc::new(Mutex::new(None)));
+        let (generation, faults) = (Generation::default(), Arc::<Mutex<Faults>>::default());
         let (on_error, on_loss, lost) =
-            (Arc::clone(&fault), Arc::clone(&fault), generation.clone());
+            (Arc::clone(&faults), Arc::clone(&faults), generation.clone());
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
-            on_error.lock().get_or_insert_with(|| error.to_string());
+            on_error
+                .lock()
+                .errors
+                .entry(thread::current().id())
+                .or_insert_with(|| error.to_string());
         }));
-        device.set_device_lost_callback(move |_, message| {
-            *on_loss.lock() = Some(format!("the device was lost ({message})"));
+        device.set_device_lost_callback(move |reason, message| {
+            let cause = if message.is_empty() { format!("{reason:?}") } else { message };
+            on_loss.lock().loss = Some(format!("the device was lost ({cause})"));
             lost.retire();
         });
         Ok(Self(Arc::new(Shared {
@@ -70,7 +84,7 @@ impl Gpu {
             queue,
             cuda,
             generation,
-            fault,
+            faults,
             submitting: Mutex::new(()),
         })))
     }
@@ -96,10 +110,32 @@ impl Gpu {
             .context()
     }
 
-    /// Fails if anything has gone wrong on the device since the last check, or the device is lost.
+    /// Whether the device is gone for good, so that another must be opened.
+    pub fn is_lost(&self) -> bool {
+        // wgpu may tell of a loss only once the work that was in hand is over.
+        _ = self.poll(wgpu::PollType::Wait { submission_index: None, timeout: Some(GPU_LIMIT) });
+        self.0.generation.is_retired()
+    }
+
+    /// A device that does not answer in time counts as lost, so that no later job is given it.
+    fn poll(&self, how: wgpu::PollType) -> Result<()> {
+        // wgpu has no other way to say that the driver lost the device during the wait.
+        let cause = match catch_unwind(AssertUnwindSafe(|| self.device().poll(how))) {
+            Ok(Ok(_)) => return self.check(),
+            Ok(Err(error)) => format!("waiting for it: {error}"),
+            Err(_) => "the device was lost".into(),
+        };
+        self.0.faults.lock().loss.get_or_insert(cause);
+        self.0.generation.retire();
+        self.check()
+    }
+
+    /// Fails if anything that this thread asked of the device has gone wrong since its last check, or
+    /// the device is lost.
     pub fn check(&self) -> Result<()> {
-        let mut fault = self.0.fault.lock();
-        let fault = if self.0.generation.is_retired() { fault.clone() } else { fault.take() };
+        let mut faults = self.0.faults.lock();
+        let error = faults.errors.remove(&thread::current().id());
+        let fault = faults.loss.clone().or(error);
         fault
             .map_or(Ok(()), |fault| Err(Error::Device(format!("the GPU failed: {}", fault.trim()))))
     }
@@ -173,8 +209,7 @@ impl Gpu {
         // The answer comes from whichever thread polls first, which need not be this one.
         let deadline = Instant::now() + GPU_LIMIT;
         while Instant::now() < deadline {
-            self.device().poll(wgpu::PollType::Poll).map_err(failed("mapping a buffer"))?;
-            self.check()?;
+            self.poll(wgpu::PollType::Poll)?;
             if let Ok(result) = outcome.recv_timeout(Duration::from_millis(1)) {
                 return result.map_err(failed("mapping a buffer"));
             }

@@ -81,7 +81,7 @@ impl GpuPool {
         let maker = Maker { gpu: gpu.clone(), bridge, direction, stream };
         let (layout, generation) = (
             FrameLayout::new(format.size, format.pixel),
-            Generation::within(gpu.generation(), job),
+            Generation::within([gpu.generation(), job]),
         );
 
         let ports = (0..slots).map(|_| bridge::port(&maker, &layout)).collect::<Result<_>>()?;

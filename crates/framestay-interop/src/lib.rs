@@ -16,7 +16,7 @@ mod survey;
 #[cfg_attr(not(target_os = "linux"), path = "vulkan/absent.rs")]
 mod vulkan;
 
-pub use crossing::{Accepts, Crossing};
+pub use crossing::{Accepts, Crossing, Intake};
 pub use frame::{Frame, FrameInfo, Memory};
 pub use gpu::Gpu;
 pub use gpu_pool::{Direction, GpuPixels, GpuPool};

@@ -12,8 +12,8 @@ use framestay_core::size::Size;
 use framestay_core::time::Timestamp;
 use framestay_core::traffic::Traffic;
 use framestay_interop::{
-    Accepts, Card, Crossing, Direction, Frame, FrameInfo, Gpu, GpuPool, HostPool, Memory, Scope,
-    survey,
+    Accepts, Card, Crossing, Direction, Frame, FrameInfo, Gpu, GpuPool, HostPool, Intake, Memory,
+    Scope, survey,
 };
 use std::sync::Arc;
 
@@ -139,7 +139,7 @@ fn round_trip(card: &Card, bridge: Bridge) {
     ];
     let (mut inbound, mut outbound) = (
         bench.crossing(Accepts::Gpu(bench.pool(Direction::In, formats[0]))),
-        bench.crossing(Accepts::System),
+        bench.crossing(Accepts::Outside(Intake::System)),
     );
     let (mut outputs, mut bytes) = (bench.pool(Direction::Out, formats[0]), 0);
 
@@ -208,15 +208,15 @@ fn an_encoders_cuda_frames_are_filled_without_the_host() {
         let bench = Bench::new(&card, bridge);
         let to_surfaces = || {
             let device = card.open_for_codec(HardwareApi::Cuda).unwrap();
-            bench.crossing(Accepts::Surfaces(Arc::new(
+            bench.crossing(Accepts::Outside(Intake::Surfaces(Arc::new(
                 av::SurfacePool::new(&device, format.size, format.pixel).unwrap(),
-            )))
+            ))))
         };
         let (mut as_decoded, mut for_encoder, mut outputs) =
             (to_surfaces(), to_surfaces(), bench.pool(Direction::Out, format));
         let (mut inbound, mut check) = (
             bench.crossing(Accepts::Gpu(bench.pool(Direction::In, format))),
-            bench.crossing(Accepts::System),
+            bench.crossing(Accepts::Outside(Intake::System)),
         );
 
         for seed in 0..8 {

@@ -1,11 +1,12 @@
 //! The job of converting one file.
 
 use crate::destination::{self, Destination};
-use crate::pipeline::{self, Observer, Outlet};
-use crate::setup::Setup;
+use crate::pipeline::{self, Observer, Outlet, OutputFile};
+use crate::setup::{Backends, Installed, Setup};
 use crate::{CancelToken, Error, ErrorKind, Plan, Progress, Report, Result, Segments, Settings};
 use framestay_core::plan::{Request, Sink, check_settings};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 /// One file to convert. Nothing happens until [`run`](Self::run) or [`plan`](Self::plan).
@@ -16,6 +17,7 @@ pub struct Conversion<'a> {
     settings: Settings,
     overwrite: bool,
     observer: Observer<'a>,
+    pub(crate) backends: Arc<dyn Backends>,
 }
 
 impl<'a> Conversion<'a> {
@@ -27,7 +29,14 @@ impl<'a> Conversion<'a> {
     /// A job that decodes and processes every frame as for an MP4 file, and encodes none. It is for measuring.
     pub fn discarding(input: impl Into<PathBuf>, settings: Settings) -> Self {
         let observer = Observer::default();
-        Self { input: input.into(), output: None, settings, overwrite: false, observer }
+        Self {
+            input: input.into(),
+            output: None,
+            settings,
+            overwrite: false,
+            observer,
+            backends: Arc::new(Installed),
+        }
     }
 
     /// Allows an existing output to be replaced, once the new one is whole. The input never is.
@@ -55,25 +64,32 @@ impl<'a> Conversion<'a> {
 
     /// Finds the route that [`run`](Self::run) would take, opening each part as it would. No file is written.
     pub fn plan(&self) -> Result<Plan> {
-        Ok(Setup::new(&self.input, self.request()?, &self.observer.cancel)?.plan)
+        Ok(Setup::new(
+            &self.input,
+            request(self.output.as_deref(), &self.settings)?,
+            Arc::clone(&self.backends),
+            &self.observer.cancel,
+        )?
+        .plan)
     }
 
     /// Converts the file. On any failure, no output is left and an existing one is untouched.
     pub fn run(mut self) -> Result<Report> {
         let started = Instant::now();
-        let request = self.request()?;
+        let request = request(self.output.as_deref(), &self.settings)?;
         let destination = self
             .output
             .as_deref()
             .map(|output| Destination::create(&self.input, output, self.overwrite))
             .transpose()?;
 
-        let Setup { plan, parts } = Setup::new(&self.input, request, &self.observer.cancel)?;
-        plan.warnings.iter().for_each(|warning| (self.observer.warning)(warning));
+        let setup = Setup::new(&self.input, request, self.backends, &self.observer.cancel)?;
+        let (input, output) = (setup.plan.input.clone(), setup.plan.output.clone());
 
         let file = destination.as_ref().map(Destination::partial_path).zip(self.output.as_deref());
-        let outlet = file.map_or(Outlet::Discard, |(path, name)| Outlet::File { path, name });
-        let outcome = pipeline::run(parts, outlet, &mut self.observer)?;
+        let outlet =
+            file.map_or(Outlet::Discard, |(path, name)| Outlet::File(OutputFile { path, name }));
+        let outcome = pipeline::run(setup, outlet, &mut self.observer)?;
         self.observer.cancel.check()?;
         if outcome.frames == 0 {
             let message =
@@ -88,23 +104,22 @@ impl<'a> Conversion<'a> {
             frames: outcome.frames,
             seconds,
             fps: outcome.frames as f64 / seconds,
-            input: plan.input,
-            output: plan.output,
-            route: plan.route,
-            picture: plan.picture,
+            input,
+            output,
+            route: outcome.route,
+            picture: outcome.picture,
             pixel_bytes: outcome.pixel_bytes,
-            fallbacks: [plan.fallbacks, outcome.fallbacks].concat(),
-            warnings: [plan.warnings, outcome.warnings].concat(),
+            fallbacks: outcome.fallbacks,
+            warnings: outcome.warnings,
             segments: Segments { total: 1, reused: 0 },
             bottleneck: outcome.bottleneck,
         })
     }
+}
 
-    fn request(&self) -> Result<Request<'_>> {
-        let container = self.output.as_deref().map(destination::container).transpose()?;
-        let request =
-            Request { settings: &self.settings, sink: container.map_or(Sink::Discard, Sink::File) };
-        check_settings(request).map_err(Error::planning)?;
-        Ok(request)
-    }
+fn request<'a>(output: Option<&Path>, settings: &'a Settings) -> Result<Request<'a>> {
+    let container = output.map(destination::container).transpose()?;
+    let request = Request { settings, sink: container.map_or(Sink::Discard, Sink::File) };
+    check_settings(request).map_err(Error::planning)?;
+    Ok(request)
 }

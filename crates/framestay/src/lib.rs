@@ -21,6 +21,8 @@ mod conversion;
 mod destination;
 mod devices;
 mod error;
+#[cfg(test)]
+mod faults;
 mod input;
 mod pipeline;
 mod plan;
@@ -45,6 +47,7 @@ pub use framestay_core::color::{Lut, LutError, LutOutput, ToneCurve};
 pub use framestay_core::crop::{Area, Crop};
 pub use framestay_core::fields::{Deinterlace, FieldOrder};
 pub use framestay_core::look::{Look, Scaler};
+pub use framestay_core::pace::FrameRate;
 pub use framestay_core::pixel::Chroma;
 pub use framestay_core::settings::{
     Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, OutputPrimaries,

@@ -98,7 +98,11 @@ impl Plan {
                 .iter()
                 .flat_map(|ranked| ranked.iter().enumerate().map(describe))
                 .collect(),
-            fallbacks: plan.step_downs.iter().map(Fallback::at_start).collect(),
+            fallbacks: plan
+                .step_downs
+                .iter()
+                .map(|step| Fallback::new(step.from, Some(step.to), &step.reason, 0))
+                .collect(),
             warnings,
         }
     }

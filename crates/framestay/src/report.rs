@@ -40,7 +40,7 @@ pub struct Report {
     pub input: VideoFormat,
     /// The video that came out.
     pub output: VideoFormat,
-    /// The way that the frames took.
+    /// The way that the frames took; after a fallback in mid-job, the last of them.
     #[serde(flatten)]
     pub route: Route,
     /// What was done to the pictures, in order, as in `deinterlace` or `scale lanczos`.
@@ -169,7 +169,7 @@ impl fmt::Display for Route {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Fallback {
-    /// What gave way to what, as in `encoder nvenc -> x264`.
+    /// What gave way to what, as in `encoder nvenc -> x264`, or else as in `filters gpu restarted`.
     pub what: String,
     /// The reason.
     pub why: String,
@@ -178,9 +178,10 @@ pub struct Fallback {
 }
 
 impl Fallback {
-    pub(crate) fn at_start(step: &plan::StepDown) -> Self {
-        let what = format!("{} {} -> {}", step.from.role(), step.from.name(), step.to.name());
-        Self { what, why: step.reason.clone(), frame: 0 }
+    pub(crate) fn new(from: plan::Part, to: Option<plan::Part>, why: &str, frame: u64) -> Self {
+        let what =
+            format!("{} {} -> {}", from.role(), from.name(), to.map_or("none", plan::Part::name));
+        Self { what, why: why.to_owned(), frame }
     }
 }
 

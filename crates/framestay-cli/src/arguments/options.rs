@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use framestay::{
     AudioCodec, Bitrate, Bridge, Chroma, Codec, ColorTarget, Crop, Decoder, Deinterlace, Effort,
-    Encoder, FieldOrder, FilterChoice, Hwaccel, Look, Lut, LutOutput, OutputPrimaries, Rate,
-    Rotation, Scaler, Settings, SizeLimit, ToneCurve, TrackChoice, parse_time,
+    Encoder, FieldOrder, FilterChoice, FrameRate, Hwaccel, Look, Lut, LutOutput, OutputPrimaries,
+    Rate, Rotation, Scaler, Settings, SizeLimit, ToneCurve, TrackChoice, parse_time,
 };
 use std::fs;
 use std::path::PathBuf;
@@ -137,6 +137,10 @@ pub struct Encoding {
     #[arg(long, help_heading = "Picture")]
     preserve: bool,
 
+    /// Make the frame rate constant, by repeating and dropping frames: 25, 29.97 or 30000/1001
+    #[arg(long, value_name = "RATE", help_heading = "Picture")]
+    fps: Option<FrameRate>,
+
     /// Keep the source's kind of colour, or convert it
     #[arg(long, value_parser = one_of!(ColorTarget), default_value_t, help_heading = "Colour")]
     color: ColorTarget,
@@ -177,6 +181,7 @@ pub struct Encoding {
 impl Encoding {
     pub fn apply(&self, settings: &mut Settings) {
         settings.preserve = self.preserve;
+        settings.fps = self.fps;
         settings.color = self.color;
         settings.primaries = self.primaries;
         settings.codec = self.codec;

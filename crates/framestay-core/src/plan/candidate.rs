@@ -120,7 +120,7 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// A candidate with this verdict, unless it has already failed to open.
+    /// A candidate with this verdict, unless it has already failed.
     pub(super) fn new(job: Job, part: Part, verdict: Result<Score, Exclusion>) -> Self {
         let failure = job.machine.failures.iter().find(|failure| failure.part == part);
         let failed = failure.map(|failure| Exclusion::Unfit(failure.reason.clone()));

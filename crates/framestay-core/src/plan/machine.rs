@@ -132,7 +132,7 @@ impl Build {
     }
 }
 
-/// A part of a route that can fail to open. GPUs are indices into [`Machine::gpus`].
+/// A part of a route that can fail. GPUs are indices into [`Machine::gpus`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     /// A decoder, on a GPU unless it is software.
@@ -178,7 +178,7 @@ impl Part {
     }
 }
 
-/// A part that was tried for this job and did not open.
+/// A part that was tried for this job, and did not open or broke down.
 #[derive(Clone, Debug)]
 pub struct Failure {
     /// What was tried.
@@ -198,7 +198,7 @@ pub struct Machine {
     pub gpus: Vec<Gpu>,
     /// Its FFmpeg.
     pub ffmpeg: Build,
-    /// What has already failed to open for this job.
+    /// What has already failed in this job.
     pub failures: Vec<Failure>,
 }
 

@@ -1,6 +1,6 @@
 //! Planning: from a stream, a machine and a request to a route, with every candidate's score.
 //!
-//! There is no I/O here, so tests can describe any machine. When a part of a route fails to open,
+//! There is no I/O here, so tests can describe any machine. When a part of a route fails,
 //! the caller adds it to [`Machine::failures`] and plans again.
 
 mod bridges;

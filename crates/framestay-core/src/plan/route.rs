@@ -69,6 +69,37 @@ pub struct Route {
     pub target: Target,
 }
 
+impl Route {
+    /// Its decoder.
+    pub fn decoder_part(&self) -> Part {
+        Part::Decoder(self.decoder, self.decoder_gpu)
+    }
+
+    /// Its filters, if it has any.
+    pub fn filter_part(&self) -> Option<Part> {
+        match self.filters {
+            Filters::None => None,
+            Filters::Cpu => Some(Part::CpuFilters),
+            Filters::Gpu(gpu) => Some(Part::GpuFilters(Some(gpu))),
+        }
+    }
+
+    /// Its encoder, if it has one.
+    pub fn encoder_part(&self) -> Option<Part> {
+        self.encoder.as_ref().map(|setup| Part::Encoder(setup.encoder, setup.gpu))
+    }
+
+    /// What it has in the role of `other`.
+    pub fn in_place_of(&self, other: Part) -> Option<Part> {
+        match other {
+            Part::Decoder(..) => Some(self.decoder_part()),
+            Part::GpuFilters(_) | Part::CpuFilters => self.filter_part(),
+            Part::Bridge(_) => self.bridge.map(Part::Bridge),
+            Part::Encoder(..) => self.encoder_part(),
+        }
+    }
+}
+
 /// A better part that the machine has and the job could not use.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StepDown {

@@ -1,6 +1,8 @@
 //! The input of a job: its packets, its video and its time.
 
 pub mod bars;
+mod decoder;
+mod entry;
 mod interpret;
 pub mod pulldown;
 mod reader;
@@ -10,10 +12,12 @@ mod timing;
 mod trim;
 mod video;
 
+pub use decoder::{Decoder, Primed};
+pub use entry::{Entry, LEADING_FRAMES};
 pub use interpret::Interpreter;
 pub use reader::Reader;
 pub use sampler::Sampler;
 pub use timeline::{Cut, Timeline};
 pub use timing::Timing;
 pub use trim::{Margin, Placed, Trim};
-pub use video::{Primed, VideoInput};
+pub use video::VideoInput;

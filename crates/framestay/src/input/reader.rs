@@ -2,7 +2,7 @@
 //!
 //! Inspecting a video and trying decoders on it all need its first packets, and so does the job.
 
-use crate::{Error, Result};
+use crate::{CancelToken, Error, Result};
 use framestay_av::{self as av, Packet, Stream, StreamKind};
 use framestay_core::clock::{Clock, Times};
 use framestay_core::time::Timestamp;
@@ -13,6 +13,9 @@ use std::sync::Arc;
 /// How much is read in search of a first picture: minutes of most video, and many frames of any.
 const LOOK_AHEAD_BYTES: usize = 1 << 30;
 
+/// How much is held in search of a later keyframe. With one this far away, decoding is the slow part.
+const KEYFRAME_SEARCH_BYTES: usize = 64 << 20;
+
 pub struct Reader {
     path: PathBuf,
     input: av::Input,
@@ -21,6 +24,8 @@ pub struct Reader {
     clock: Option<Clock>,
     ahead: VecDeque<Packet>,
     ahead_bytes: usize,
+    /// The packets since it was opened or last sought. Each gets its place among them as its number.
+    fetched: u64,
 }
 
 impl Reader {
@@ -47,6 +52,7 @@ impl Reader {
             clock,
             ahead: VecDeque::new(),
             ahead_bytes: 0,
+            fetched: 0,
         })
     }
 
@@ -89,6 +95,9 @@ impl Reader {
 
     fn fetch(&mut self) -> av::Result<Option<Packet>> {
         let Some(mut packet) = self.input.read()? else { return Ok(None) };
+        packet.set_number(self.fetched);
+        self.fetched += 1;
+
         if let (Some(clock), Some(stream)) = (&mut self.clock, self.streams.get(packet.stream())) {
             let ticks = match (stream.kind, packet.decode_time().zip(packet.time())) {
                 (StreamKind::Video | StreamKind::Audio, Some((decoded, presented))) => {
@@ -103,9 +112,58 @@ impl Reader {
         Ok(Some(packet))
     }
 
+    /// Reads on until the packet of `stream` that has this number is next. It gets any headers that were passed.
+    pub fn skip_to_packet(
+        &mut self,
+        stream: &Stream,
+        number: u64,
+        cancel: &CancelToken,
+    ) -> Result<()> {
+        let mut headers = None;
+        while let Some(packet) = self.peek(0)?.filter(|packet| packet.number() < Some(number)) {
+            cancel.check()?;
+            if let Some(new) = packet.new_headers().filter(|_| packet.stream() == stream.index) {
+                headers = Some(new.to_vec());
+            }
+            _ = self.read();
+        }
+
+        let next = self.ahead.front_mut().filter(|next| next.new_headers().is_none());
+        let given = next.zip(headers).map(|(next, headers)| next.set_new_headers(&headers));
+        given.transpose().map(drop).map_err(|error| self.error(error))
+    }
+
+    /// Reads on until the last keyframe of `stream` that is shown by `ticks` is next.
+    pub fn skip_to_time(
+        &mut self,
+        stream: &Stream,
+        ticks: i64,
+        cancel: &CancelToken,
+    ) -> Result<()> {
+        let mut index = 0;
+        while self.ahead_bytes < KEYFRAME_SEARCH_BYTES
+            && let Ok(Some(packet)) = self.peek(index)
+        {
+            cancel.check()?;
+            let is_ours = packet.stream() == stream.index;
+            if is_ours && packet.decode_time() > Some(ticks) {
+                break;
+            }
+
+            let is_useful =
+                is_ours && packet.is_keyframe() && packet.time().is_some_and(|time| time <= ticks);
+            if let Some(number) = packet.number().filter(|_| is_useful) {
+                self.skip_to_packet(stream, number, cancel)?;
+                index = 0;
+            }
+            index += 1;
+        }
+        Ok(())
+    }
+
     /// Goes to about the keyframe before `ticks` of `stream`, and says whether the container could.
     pub fn seek(&mut self, stream: &Stream, ticks: i64) -> bool {
-        (self.ahead, self.ahead_bytes) = (VecDeque::new(), 0);
+        (self.ahead, self.ahead_bytes, self.fetched) = (VecDeque::new(), 0, 0);
         self.clock = self.clock.take().map(|_| Clock::default());
         self.input.seek(stream, ticks).inspect_err(|error| tracing::debug!("{error}")).is_ok()
     }

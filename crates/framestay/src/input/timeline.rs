@@ -68,6 +68,7 @@ impl Cut {
 }
 
 /// Gives each frame of one stream a time on the output's timeline that is later than the one before.
+#[derive(Clone)]
 pub struct Timeline {
     /// What is added to the file's times.
     offset: i64,

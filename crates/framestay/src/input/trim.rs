@@ -26,7 +26,7 @@ pub struct Margin {
 
 /// Takes a video's frames in order, and gives those that the output needs.
 pub struct Trim<T> {
-    timeline: Timeline,
+    pub timeline: Timeline,
     skips: bool,
     held_picture: i64,
     /// The margin before the cut, in ticks.

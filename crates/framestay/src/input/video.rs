@@ -1,8 +1,9 @@
 //! Choosing a file's video, learning what it is from its first frame, and finding a place in it.
 
+use super::decoder::first_frame;
 use super::{Cut, Interpreter, Reader, Timing};
 use crate::{CancelToken, Result};
-use framestay_av::{self as av, Decoder, Original, Stream, StreamKind, Threads};
+use framestay_av::{self as av, Original, Stream, StreamKind};
 use framestay_core::fields::Cadence;
 use framestay_core::plan::Source;
 use framestay_core::time::{Fraction, Timestamp};
@@ -31,63 +32,6 @@ pub struct VideoInput {
     coded_aspect: Option<Fraction>,
     /// The time of the first frame, if frames have times.
     first_time: Option<i64>,
-}
-
-/// A decoder that may have been fed some of the packets that the reader still holds.
-pub struct Primed {
-    pub decoder: Decoder,
-    /// The frame that came of them.
-    pub first: Option<av::Frame>,
-    /// How many of the video's packets it has had.
-    pub packets: usize,
-    /// Whether it has also been told of the end.
-    pub drained: bool,
-}
-
-impl Primed {
-    /// A decoder that has had nothing yet.
-    pub fn fresh(decoder: Decoder) -> Self {
-        Self { decoder, first: None, packets: 0, drained: false }
-    }
-
-    /// Feeds `decoder` until it gives a frame or the file ends. The inner error is the decoder's.
-    pub fn new(
-        decoder: Decoder,
-        reader: &mut Reader,
-        stream: &Stream,
-        cancel: &CancelToken,
-    ) -> Result<av::Result<Self>> {
-        let (mut primed, mut damage) = (Self::fresh(decoder), None);
-        for index in 0.. {
-            cancel.check()?;
-            let packet = reader.peek(index)?;
-            if packet.is_some_and(|packet| packet.stream() != stream.index) {
-                continue;
-            }
-
-            (primed.packets, primed.drained) =
-                (primed.packets + usize::from(packet.is_some()), packet.is_none());
-            match primed.decoder.send(packet).and_then(|()| primed.decoder.receive()) {
-                Ok(frame) => primed.first = frame,
-                Err(error) if error.is_damage() => damage = Some(error),
-                Err(error) => return Ok(Err(error)),
-            }
-            if primed.first.is_some() || primed.drained {
-                break;
-            }
-        }
-        Ok(damage.filter(|_| primed.first.is_none()).map_or(Ok(primed), Err))
-    }
-}
-
-fn first_frame(
-    reader: &mut Reader,
-    stream: &Stream,
-    cancel: &CancelToken,
-) -> Result<av::Result<Option<av::Frame>>> {
-    let decoder =
-        Decoder::software(stream, Threads::Latency).map_err(|error| reader.error(error))?;
-    Ok(Primed::new(decoder, reader, stream, cancel)?.map(|primed| primed.first))
 }
 
 impl VideoInput {
@@ -225,24 +169,33 @@ impl VideoInput {
         };
         let lead = reader.streams().iter().map(lead_for).fold(lead, Duration::max);
         let wanted = cut.zero().ticks.saturating_sub(ticks(lead));
-        // Where the clock may have started again, a timestamp does not say how far into the file it is.
-        let can_seek = reader.path().is_file() && !reader.container().clock_may_jump();
-        let Some(first) =
-            self.first_time.filter(|&first| can_seek && cut.skips() && first < wanted)
+        let Some(first) = self
+            .first_time
+            .filter(|&first| reader.path().is_file() && cut.skips() && first < wanted)
         else {
             return Ok(());
         };
+        let has_landed = |reader: &mut Reader| {
+            let frame = first_frame(reader, &self.stream, cancel)?.ok().flatten();
+            Ok(frame.and_then(|frame| frame.time()).is_some_and(|time| time <= wanted))
+        };
 
-        let mut margin = 0;
-        while wanted.saturating_sub(margin) > first && reader.seek(&self.stream, wanted - margin) {
-            let landed = first_frame(reader, &self.stream, cancel)?
-                .ok()
-                .flatten()
-                .and_then(|frame| frame.time());
-            if landed.is_some_and(|time| time <= wanted) {
+        // Where the clock may have started again, a timestamp does not say how far into the file it is.
+        if reader.container().clock_may_jump() {
+            reader.skip_to_time(&self.stream, wanted, cancel)?;
+            if has_landed(reader)? {
                 return Ok(());
             }
-            margin = margin.saturating_mul(2).max(ticks(Duration::from_secs(1))).max(1);
+        } else {
+            let mut margin = 0;
+            while wanted.saturating_sub(margin) > first
+                && reader.seek(&self.stream, wanted - margin)
+            {
+                if has_landed(reader)? {
+                    return Ok(());
+                }
+                margin = margin.saturating_mul(2).max(ticks(Duration::from_secs(1))).max(1);
+            }
         }
         Reader::open(reader.path()).map(|fresh| *reader = fresh)
     }

@@ -1,221 +1,187 @@
-//! A job's threads: starting them, stopping them all when one fails, and measuring who waits for whom.
+//! Threads that stand and fall together.
 
-use crate::{Error, Fallback, Result, Stage};
-use crossbeam_channel::{Receiver, Sender, bounded};
+use super::tally::{Post, Tally};
+use crate::setup::Backends;
+use crate::{Error, Result};
+use crossbeam_channel::{Receiver, RecvTimeoutError, SendTimeoutError, Sender, bounded};
 use framestay_core::pool::Generation;
-use framestay_interop::FrameInfo;
 use parking_lot::Mutex;
-use std::collections::BTreeMap;
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::{Duration, Instant};
 
-/// How long a job that has failed or was cancelled waits for its threads. An encoder cannot be
-/// interrupted inside a frame, and one that takes longer is left to end by itself.
+/// How long a crew that is dismissed waits for its threads. An encoder cannot be interrupted inside a
+/// frame, nor a driver that hangs, and a thread that takes longer is left to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
 
-/// A bridge also waits for slots that slow kernels hold, so only this share of its time counts.
-const BRIDGE_SHARE: f64 = 0.8;
+/// How soon a thread that waits on a queue notices that it must stop.
+const STOP_CHECK: Duration = Duration::from_millis(10);
 
-/// A thread's place in the pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Post {
-    Demux,
-    Decode,
-    BridgeIn,
-    Filter,
-    BridgeOut,
-    Encode,
-    Sound,
-    Mux,
+/// What ended a crew.
+#[derive(Clone)]
+pub struct Fault {
+    pub post: Post,
+    pub error: Error,
 }
 
-impl Post {
-    fn stage(self) -> Stage {
-        match self {
-            Self::Demux => Stage::Demux,
-            Self::Decode => Stage::Decode,
-            Self::BridgeIn | Self::BridgeOut => Stage::Bridge,
-            Self::Filter => Stage::Filter,
-            Self::Encode => Stage::Encode,
-            Self::Sound => Stage::Sound,
-            Self::Mux => Stage::Mux,
-        }
-    }
-}
-
-#[derive(Default)]
-struct State {
-    first_error: Option<Error>,
-    busy: BTreeMap<Post, Duration>,
-    frames: u64,
-    position: Duration,
-    warnings: Vec<String>,
-    fallbacks: Vec<Fallback>,
-}
-
-/// What a job's threads tell its caller.
-#[derive(Clone, Default)]
-pub struct Shared(Arc<Mutex<State>>);
-
-impl Shared {
-    /// The number of finished frames, and where the last one ends.
-    pub fn position(&self) -> (u64, Duration) {
-        let state = self.0.lock();
-        (state.frames, state.position)
-    }
-
-    pub fn notes(&self) -> (Vec<String>, Vec<Fallback>) {
-        let state = self.0.lock();
-        (state.warnings.clone(), state.fallbacks.clone())
-    }
-
-    /// The stage that spent the least time waiting on its queues.
-    pub fn bottleneck(&self) -> Stage {
-        let state = self.0.lock();
-        tracing::debug!("time at work: {:?}", state.busy);
-        let weigh = |post: &Post, busy: &Duration| {
-            busy.mul_f64(if post.stage() == Stage::Bridge { BRIDGE_SHARE } else { 1.0 })
-        };
-        state
-            .busy
-            .iter()
-            .max_by_key(|(post, busy)| weigh(post, busy))
-            .map_or(Stage::Decode, |(post, _)| post.stage())
-    }
+/// What all of a job's crews have in common.
+#[derive(Clone)]
+pub struct Site {
+    pub tally: Tally,
+    pub backends: Arc<dyn Backends>,
+    /// Rings when a thread ends.
+    pub bell: Sender<()>,
 }
 
 /// One thread's link to its job.
 pub struct Worker {
     post: Post,
-    job: Generation,
-    shared: Shared,
+    /// The post whose work it is doing, or failed at.
+    at_fault: Cell<Post>,
+    life: Generation,
+    site: Site,
 }
 
 impl Worker {
-    /// Whether the job has failed or was cancelled.
+    /// Whether its crew has failed or was dismissed.
     pub fn must_stop(&self) -> bool {
-        self.job.is_retired()
+        self.life.is_retired()
     }
 
-    /// The items of a queue, until it closes or the job stops.
+    pub fn tally(&self) -> &Tally {
+        &self.site.tally
+    }
+
+    /// The items of a queue, until it closes or the crew stops.
     pub fn each<T>(&self, queue: &Receiver<T>) -> impl Iterator<Item = T> {
-        queue.iter().take_while(|_| !self.must_stop())
+        std::iter::from_fn(move || {
+            loop {
+                match queue.recv_timeout(STOP_CHECK) {
+                    _ if self.must_stop() => return None,
+                    Err(RecvTimeoutError::Timeout) => {}
+                    received => return received.ok(),
+                }
+            }
+        })
     }
 
-    /// Runs `work`, and counts its time towards this stage.
-    pub fn work<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.work_for(self.post, work)
+    /// Waits for room in a queue. `false` means that it has closed, or that the crew stops.
+    #[must_use]
+    pub fn send<T>(&self, queue: &Sender<T>, mut item: T) -> bool {
+        while !self.must_stop() {
+            match queue.send_timeout(item, STOP_CHECK) {
+                Err(SendTimeoutError::Timeout(unsent)) => item = unsent,
+                sent => return sent.is_ok(),
+            }
+        }
+        false
     }
 
-    /// Runs `work`, and counts its time towards another stage.
-    pub fn work_for<T>(&self, post: Post, work: impl FnOnce() -> T) -> T {
+    /// Takes one step of this stage's work, and counts its time.
+    pub fn step<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.step_for(self.post, work)
+    }
+
+    /// The same for another stage's, which then gets the time and the blame.
+    pub fn step_for<T>(&self, post: Post, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let started = Instant::now();
-        let result = work();
-        *self.shared.0.lock().busy.entry(post).or_default() += started.elapsed();
-        result
-    }
-
-    /// Counts a frame as finished.
-    pub fn count(&self, frame: &FrameInfo) {
-        let mut state = self.shared.0.lock();
-        state.frames += 1;
-        state.position = frame.time.to_duration() + frame.duration.to_duration();
-    }
-
-    pub fn warn(&self, warning: String) {
-        self.shared.0.lock().warnings.push(warning);
-    }
-
-    pub fn fall_back(&self, fallback: Fallback) {
-        self.shared.0.lock().fallbacks.push(fallback);
+        self.at_fault.set(post);
+        let result = self.site.backends.before_step(post).and_then(|()| work());
+        self.site.tally.add_work(post, started.elapsed());
+        result.inspect(|_| self.at_fault.set(self.post))
     }
 }
 
-/// A job's threads. Dropping it ends the job.
+#[derive(Default)]
+struct Roll {
+    running: usize,
+    first_fault: Option<Fault>,
+}
+
+/// Stages that all stop when one fails. Dropping it stops them too.
 pub struct Crew {
-    job: Generation,
-    shared: Shared,
-    threads: Vec<JoinHandle<()>>,
+    life: Generation,
+    site: Site,
+    roll: Arc<Mutex<Roll>>,
 }
 
 impl Crew {
-    pub fn new(job: &Generation) -> Self {
-        Self { job: job.clone(), shared: Shared::default(), threads: Vec::new() }
-    }
-
-    pub fn shared(&self) -> &Shared {
-        &self.shared
+    /// A crew that retires `life` when it stops.
+    pub fn new(site: &Site, life: Generation) -> Self {
+        Self { life, site: site.clone(), roll: Arc::default() }
     }
 
     pub fn worker(&self, post: Post) -> Worker {
-        Worker { post, job: self.job.clone(), shared: self.shared.clone() }
+        Worker { post, at_fault: Cell::new(post), life: self.life.clone(), site: self.site.clone() }
     }
 
-    /// Runs `body` on a thread of its own. If it fails, the job ends with its error.
+    /// Runs `body` once, on a thread of its own.
+    ///
+    /// It is `FnMut` so that its queues stay open until its failure is known. Its neighbours would
+    /// otherwise take that for the end of the stream, and finish as if nothing were missing.
     pub fn spawn(
-        &mut self,
+        &self,
         post: Post,
-        body: impl FnOnce(&Worker) -> Result<()> + Send + 'static,
+        mut body: impl FnMut(&Worker) -> Result<()> + Send + 'static,
     ) -> Result<()> {
-        let worker = self.worker(post);
+        let (worker, roll) = (self.worker(post), Arc::clone(&self.roll));
         let run = move || {
-            let panicked = |_| {
-                Err(Error::failed(format_args!(
-                    "the {} stage crashed; this is a bug in Framestay",
-                    post.stage()
-                )))
+            let crashed = |panic: Box<dyn std::any::Any + Send>| {
+                let text = panic.downcast_ref::<String>().map(String::as_str);
+                let text =
+                    text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
+                Err(Error::failed(format_args!("the {} stage crashed: {text}", post.stage())))
             };
             if let Err(error) =
-                catch_unwind(AssertUnwindSafe(|| body(&worker))).unwrap_or_else(panicked)
+                catch_unwind(AssertUnwindSafe(|| body(&worker))).unwrap_or_else(crashed)
             {
-                worker.shared.0.lock().first_error.get_or_insert(error);
-                worker.job.retire();
+                roll.lock().first_fault.get_or_insert(Fault { post: worker.at_fault.get(), error });
+                worker.life.retire();
             }
+
+            // Releasing what a lost device left behind may panic too.
+            _ = catch_unwind(AssertUnwindSafe(|| drop(body)));
+            roll.lock().running -= 1;
+            _ = worker.site.bell.try_send(());
         };
 
-        let thread = thread::Builder::new().name(format!("{post:?}")).spawn(run);
-        self.threads.push(
-            thread
-                .map_err(|error| Error::failed(format_args!("cannot start a thread: {error}")))?,
-        );
-        Ok(())
+        self.roll.lock().running += 1;
+        thread::Builder::new().name(format!("{post:?}")).spawn(run).map(drop).map_err(|error| {
+            self.roll.lock().running -= 1;
+            Error::failed(format_args!("cannot start a thread: {error}"))
+        })
     }
 
     /// As [`spawn`](Self::spawn), for a stage that fills a queue of `capacity`.
     pub fn stage<T: Send + 'static>(
-        &mut self,
+        &self,
         post: Post,
         capacity: usize,
-        body: impl FnOnce(&Worker, Sender<T>) -> Result<()> + Send + 'static,
+        mut body: impl FnMut(&Worker, &Sender<T>) -> Result<()> + Send + 'static,
     ) -> Result<Receiver<T>> {
         let (sender, receiver) = bounded(capacity);
-        self.spawn(post, move |worker| body(worker, sender)).map(|()| receiver)
+        self.spawn(post, move |worker| body(worker, &sender)).map(|()| receiver)
     }
 
-    /// Fails if any stage has.
-    pub fn check(&self) -> Result<()> {
-        self.shared.0.lock().first_error.clone().map_or(Ok(()), Err)
+    /// Whether every thread has ended, well or not.
+    pub fn is_done(&self) -> bool {
+        self.roll.lock().running == 0
     }
 
-    /// Waits for every thread. A stage's queue closes before its error is known, so only this
-    /// tells a job that came to its end from one that broke off.
-    pub fn finish(mut self) -> Result<Shared> {
-        for thread in self.threads.drain(..) {
-            // Its panic was caught and recorded inside.
-            let _ = thread.join();
-        }
-        self.check().map(|()| self.shared.clone())
+    /// The first failure. Later ones only follow from it.
+    pub fn fault(&self) -> Option<Fault> {
+        self.roll.lock().first_fault.clone()
     }
 }
 
 impl Drop for Crew {
     fn drop(&mut self) {
-        self.job.retire();
+        self.life.retire();
         let deadline = Instant::now() + GRACE;
-        while self.threads.iter().any(|thread| !thread.is_finished()) && Instant::now() < deadline {
-            thread::sleep(Duration::from_millis(2));
+        while !self.is_done() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(1));
         }
     }
 }
@@ -223,48 +189,49 @@ impl Drop for Crew {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::setup::Installed;
+
+    /// The fault of a crew that `start` has put to work, once all its threads have ended.
+    fn fault(start: impl FnOnce(&Crew)) -> Fault {
+        let (bell, rings) = bounded(1);
+        let site = Site { tally: Tally::default(), backends: Arc::new(Installed), bell };
+        let crew = Crew::new(&site, Generation::default());
+        start(&crew);
+        while !crew.is_done() {
+            rings.recv().unwrap();
+        }
+        crew.fault().unwrap()
+    }
 
     #[test]
-    fn a_failing_stage_ends_the_others_and_its_error_is_the_jobs() {
-        let mut crew = Crew::new(&Generation::default());
-        let endless = |_: &Worker, output: Sender<u32>| {
-            while output.send(0).is_ok() {}
-            Ok(())
-        };
-        let numbers = crew.stage(Post::Demux, 1, endless).unwrap();
-        let failing = move |_: &Worker, _: Sender<u32>| {
-            numbers.recv().map_err(Error::failed).and(Err(Error::failed("it broke")))
-        };
-        let nothing = crew.stage(Post::Decode, 1, failing).unwrap();
-        crew.spawn(Post::Encode, move |worker| {
-            worker.each(&nothing).for_each(drop);
-            Ok(())
-        })
-        .unwrap();
-
-        assert_eq!(crew.finish().err().unwrap().to_string(), "it broke");
+    fn a_failing_stage_ends_the_others_and_none_takes_it_for_the_end() {
+        let (verdict, verdicts) = bounded(1);
+        let Fault { post, error } = fault(|crew| {
+            let endless = |worker: &Worker, output: &Sender<u32>| {
+                while worker.send(output, 0) {}
+                Ok(())
+            };
+            let numbers = crew.stage(Post::Demux, 1, endless).unwrap();
+            let failing = move |worker: &Worker, _: &Sender<u32>| {
+                numbers.recv().unwrap();
+                worker.step_for(Post::BridgeIn, || Err(Error::failed("it broke")))
+            };
+            let nothing = crew.stage(Post::Decode, 1, failing).unwrap();
+            let waiting = move |worker: &Worker| {
+                nothing.iter().for_each(drop);
+                verdict.send(worker.must_stop()).map_err(Error::failed)
+            };
+            crew.spawn(Post::Encode, waiting).unwrap();
+        });
+        assert_eq!(
+            (post, error.to_string(), verdicts.recv()),
+            (Post::BridgeIn, "it broke".into(), Ok(true))
+        );
     }
 
     #[test]
     fn a_panic_becomes_an_error() {
-        let mut crew = Crew::new(&Generation::default());
-        crew.spawn(Post::Filter, |_| panic!("on purpose")).unwrap();
-        assert!(crew.finish().err().unwrap().to_string().contains("filter stage crashed"));
-    }
-
-    #[test]
-    fn the_busiest_stage_is_the_bottleneck_and_a_bridge_must_lead_clearly() {
-        let bottleneck = |times: [(Post, u64); 3]| {
-            let busy = times.map(|(post, seconds)| (post, Duration::from_secs(seconds))).into();
-            Shared(Arc::new(Mutex::new(State { busy, ..State::default() }))).bottleneck()
-        };
-        assert_eq!(
-            bottleneck([(Post::Decode, 5), (Post::BridgeIn, 10), (Post::Filter, 9)]),
-            Stage::Filter
-        );
-        assert_eq!(
-            bottleneck([(Post::Decode, 5), (Post::BridgeOut, 10), (Post::Encode, 6)]),
-            Stage::Bridge
-        );
+        let fault = fault(|crew| crew.spawn(Post::Filter, |_| panic!("on purpose")).unwrap());
+        assert_eq!(fault.error.to_string(), "the filter stage crashed: on purpose");
     }
 }

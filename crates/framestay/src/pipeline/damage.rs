@@ -14,22 +14,16 @@ pub struct Damage {
     strict: bool,
     /// Where the output begins in the input.
     start: Duration,
-    told: bool,
 }
 
 impl Damage {
     pub fn new(input: &Input) -> Self {
-        Self {
-            path: input.reader.path().to_owned(),
-            strict: input.strict,
-            start: input.cut.start(),
-            told: false,
-        }
+        Self { path: input.path.clone(), strict: input.strict, start: input.cut.start() }
     }
 
     /// `fault` is at `time` on the output's timeline, and `outcome` is what becomes of it.
     pub fn found(
-        &mut self,
+        &self,
         worker: &Worker,
         fault: &str,
         time: Timestamp,
@@ -40,6 +34,7 @@ impl Damage {
             return Ok(());
         }
 
+        let is_news = worker.tally().is_news(fault);
         let fault = format!(
             "{fault} near {:.2} s",
             self.start.saturating_add(time.to_duration()).as_secs_f64()
@@ -50,8 +45,8 @@ impl Damage {
                 format_args!("{fault}; without --strict, {outcome}"),
             ));
         }
-        if !std::mem::replace(&mut self.told, true) {
-            worker.warn(format!("{fault}; {outcome}"));
+        if is_news {
+            worker.tally().warn(format!("{fault}; {outcome}"));
         }
         Ok(())
     }

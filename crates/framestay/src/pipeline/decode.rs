@@ -2,7 +2,8 @@
 
 use super::crew::Worker;
 use super::damage::Damage;
-use crate::input::{Interpreter, Placed, Primed, Timing, Trim, VideoInput};
+use super::ledger::Ledger;
+use crate::input::{Entry, Interpreter, LEADING_FRAMES, Placed, Primed, Timing, Trim, VideoInput};
 use crate::setup::{Input, Processing};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
@@ -29,21 +30,35 @@ pub struct Decode {
     /// The first frame's format, for a job whose frames go to the encoder as they are.
     preserved: Option<PictureFormat>,
     unflagged_fields: Option<FieldOrder>,
-    /// Whether interlaced frames would go out as progressive, and nobody has been told.
+    /// Whether interlaced frames would go out as progressive.
     loses_fields: bool,
     trim: Trim<av::Frame>,
     timing: Timing,
     /// The stream's, not each frame's: most files repeat it only on keyframes.
     hdr: HdrMetadata,
     last_time: Timestamp,
+    /// The last frame's packet and its time in the file.
+    last_frame: Option<(u64, Option<i64>)>,
     damage: Damage,
+    ledger: Ledger,
+    /// The keyframe that this leg starts from, until it has come, and how many frames may come first.
+    awaited: Option<(Entry, usize)>,
+    /// The time up to which an earlier leg has told of any damage.
+    known_until: Option<i64>,
 }
 
 impl Decode {
-    pub fn new(input: &Input, primed: Primed, processing: &Processing) -> Self {
+    /// The packets begin at `entry`, if there is one.
+    pub fn new(
+        input: &Input,
+        primed: Primed,
+        processing: &Processing,
+        entry: Option<Entry>,
+        ledger: &Ledger,
+    ) -> Self {
         let (stream, source) = (&input.video.stream, &input.video.source);
         Self {
-            path: input.reader.path().to_owned(),
+            path: input.path.clone(),
             video: input.video.clone(),
             primed,
             interpreter: Interpreter::new(stream, Some(source.format.size)),
@@ -54,17 +69,16 @@ impl Decode {
             timing: Timing::of(stream),
             hdr: source.hdr,
             last_time: Timestamp::new(-1, stream.tick),
+            last_frame: None,
             damage: Damage::new(input),
+            ledger: ledger.clone(),
+            known_until: entry.as_ref().map(Entry::time),
+            awaited: entry.map(|entry| (entry, LEADING_FRAMES)),
         }
     }
 
-    /// How many packets the decoder had while it was being opened.
-    pub fn packets_had(&self) -> usize {
-        self.primed.packets
-    }
-
     pub fn run(
-        mut self,
+        &mut self,
         worker: &Worker,
         packets: &Receiver<Packet>,
         output: &Sender<Frame>,
@@ -72,14 +86,15 @@ impl Decode {
         let mut packets = worker.each(packets);
         while self.drain(worker, output)?.is_continue() {
             if self.primed.drained {
+                self.awaited.take().map_or(Ok(()), |_| Err(missed_entry()))?;
                 let last = self.trim.finish();
                 return self.pass_on(worker, last, output).map(drop);
             }
 
             let packet = packets.next();
             self.primed.drained = packet.is_none();
-            let sent = worker.work(|| self.primed.decoder.send(packet.as_ref()));
-            sent.or_else(|error| self.tolerate(worker, &error))?;
+            let sent = worker.step(|| Ok(self.primed.decoder.send(packet.as_ref())))?;
+            sent.or_else(|error| self.tolerate(worker, error))?;
         }
         Ok(())
     }
@@ -87,32 +102,54 @@ impl Decode {
     /// Passes on every frame that is ready, and says whether more are wanted.
     fn drain(&mut self, worker: &Worker, output: &Sender<Frame>) -> Result<ControlFlow<()>> {
         let mut errors = 0;
-        while errors < ERRORS_IN_A_ROW && !worker.must_stop() {
-            let next = self.primed.first.take().map_or_else(
-                || worker.work(|| self.primed.decoder.receive()),
-                |first| Ok(Some(first)),
-            );
+        while !worker.must_stop() {
+            let next = match self.primed.first.take() {
+                Some(first) => Ok(Some(first)),
+                None => worker.step(|| Ok(self.primed.decoder.receive()))?,
+            };
             match next {
                 Ok(None) => return Ok(ControlFlow::Continue(())),
                 Ok(Some(frame)) => {
-                    let (time, duration) =
-                        (frame.time(), frame.duration().unwrap_or(self.timing.usual_duration()));
-                    let kept = self.trim.push(frame, time, duration);
+                    let kept = self.place(frame)?;
                     if self.pass_on(worker, kept, output)?.is_break() || self.trim.has_ended() {
-                        return Ok(ControlFlow::Break(()));
+                        break;
                     }
                 }
+                Err(error) if errors == ERRORS_IN_A_ROW => {
+                    return Err(Error::failed(format_args!("it is stuck: {error}")));
+                }
                 Err(error) => {
-                    self.tolerate(worker, &error)?;
+                    self.tolerate(worker, error)?;
                     errors += 1;
                 }
             }
         }
-        if worker.must_stop() {
-            Ok(ControlFlow::Break(()))
-        } else {
-            Err(Error::input(&self.path, "its decoder is stuck"))
+        Ok(ControlFlow::Break(()))
+    }
+
+    /// Puts a frame on the timeline, and returns those that are wanted now.
+    fn place(&mut self, frame: av::Frame) -> Result<Vec<Placed<av::Frame>>> {
+        // Times that repeat in a file belong to different packets, so this is one picture announced twice.
+        let identity = frame.packet().map(|packet| (packet, frame.time()));
+        if identity.is_some() && std::mem::replace(&mut self.last_frame, identity) == identity {
+            return Ok(Vec::new());
         }
+
+        match self.awaited.take() {
+            Some((entry, _)) if entry.is(&frame) => self.trim.timeline = entry.timeline,
+            Some((entry, allowed)) => {
+                self.awaited = Some((entry, allowed.checked_sub(1).ok_or_else(missed_entry)?));
+                return Ok(Vec::new());
+            }
+            None => {}
+        }
+        if let Some(entry) = Entry::at(&frame, &self.trim.timeline) {
+            self.ledger.note_entry(entry);
+        }
+
+        let (time, duration) =
+            (frame.time(), frame.duration().unwrap_or(self.timing.usual_duration()));
+        Ok(self.trim.push(frame, time, duration))
     }
 
     fn pass_on(
@@ -124,7 +161,7 @@ impl Decode {
         for Placed { frame, time, duration } in frames {
             let interpreted = match self.preserved {
                 Some(format) => Ok((frame, format)),
-                None => worker.work(|| self.interpreter.interpret(frame)),
+                None => worker.step(|| Ok(self.interpreter.interpret(frame)))?,
             };
             let (frame, format) = interpreted.map_err(|cause| Error::input(&self.path, cause))?;
             let [time, duration] =
@@ -135,14 +172,14 @@ impl Decode {
             }
 
             let (shown, fields) = (frame.shown(), frame.fields().or(self.unflagged_fields));
-            if fields.is_some() && std::mem::take(&mut self.loses_fields) {
+            if fields.is_some() && self.loses_fields && worker.tally().is_news("interlaced") {
                 let seconds = time.to_duration().as_secs_f64();
-                worker.warn(format!("the video turns interlaced at {seconds:.2} s but the output stays progressive, so motion will show combing"));
+                worker.tally().warn(format!("the video turns interlaced at {seconds:.2} s but the output stays progressive, so motion will show combing"));
             }
             let pixel_aspect = self.video.pixel_aspect(&frame);
             let info =
                 FrameInfo { format, shown, pixel_aspect, fields, time, duration, hdr: self.hdr };
-            if output.send(Frame { info, memory: frame.into() }).is_err() {
+            if !worker.send(output, Frame { info, memory: frame.into() }) {
                 return Ok(ControlFlow::Break(()));
             }
         }
@@ -150,14 +187,17 @@ impl Decode {
     }
 
     /// Goes on past damaged data, with one warning, and fails on anything else.
-    fn tolerate(&mut self, worker: &Worker, error: &av::Error) -> Result<()> {
-        let seconds = self.last_time.to_duration().as_secs_f64();
-        if !error.is_damage() {
-            return Err(Error::failed(format_args!(
-                "{} failed near {seconds:.2} s: {error}",
-                self.path.display()
-            )));
+    fn tolerate(&self, worker: &Worker, error: av::Error) -> Result<()> {
+        // The frames that are shown before an entry may refer to some that this leg never had.
+        let is_known = self.awaited.is_some() || self.known_until >= Some(self.last_time.ticks);
+        match error.is_damage() {
+            true if is_known => Ok(()),
+            true => self.damage.found(worker, VIDEO_FAULT, self.last_time, VIDEO_OUTCOME),
+            false => Err(Error::failed(error)),
         }
-        self.damage.found(worker, VIDEO_FAULT, self.last_time, VIDEO_OUTCOME)
     }
+}
+
+fn missed_entry() -> Error {
+    Error::failed("it did not give the keyframe that it was started from")
 }

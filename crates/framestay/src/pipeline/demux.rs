@@ -22,7 +22,7 @@ const ABSURD: i64 = 1_000;
 pub struct Demux {
     reader: Reader,
     video: usize,
-    /// Video packets that the decoder had while it was being opened.
+    /// The reader's packets that the decoder went through while it was being opened.
     already_decoded: usize,
     sound: Vec<usize>,
     damage: Damage,
@@ -33,9 +33,9 @@ pub struct Demux {
 }
 
 impl Demux {
-    pub fn new(input: Input, already_decoded: usize, sound: Vec<usize>) -> Self {
-        let (damage, zero) = (Damage::new(&input), input.cut.zero().ticks_of(TICK));
-        let (reader, video) = (input.reader, input.video.stream.index);
+    pub fn new(input: &Input, reader: Reader, already_decoded: usize, sound: Vec<usize>) -> Self {
+        let (damage, zero) = (Damage::new(input), input.cut.zero().ticks_of(TICK));
+        let video = input.video.stream.index;
         Self {
             reader,
             video,
@@ -50,7 +50,7 @@ impl Demux {
 
     /// Reads until the file ends, or both stages have closed their queues because they have enough.
     pub fn run(
-        mut self,
+        &mut self,
         worker: &Worker,
         to_decode: &Sender<Packet>,
         to_sound: &Sender<Packet>,
@@ -60,7 +60,7 @@ impl Demux {
         while !worker.must_stop()
             && (unwanted_video == 0 || (sound_wanted && unwanted_video < SOUND_SEARCH))
         {
-            let packet = match worker.work(|| self.reader.read()) {
+            let packet = match worker.step(|| Ok(self.reader.read()))? {
                 Ok(Some(packet)) => packet,
                 // The pictures that were wanted are all there.
                 Ok(None) | Err(_) if unwanted_video > 0 => break,
@@ -75,13 +75,12 @@ impl Demux {
             };
 
             self.note(&packet);
+            let is_decoded = self.already_decoded > 0;
+            self.already_decoded -= usize::from(is_decoded);
             if packet.stream() == self.video {
-                match self.already_decoded.checked_sub(1) {
-                    Some(left) => self.already_decoded = left,
-                    None => unwanted_video += usize::from(to_decode.send(packet).is_err()),
-                }
+                unwanted_video += usize::from(!is_decoded && !worker.send(to_decode, packet));
             } else if self.sound.contains(&packet.stream()) {
-                sound_wanted = to_sound.send(packet).is_ok();
+                sound_wanted = worker.send(to_sound, packet);
             }
         }
         Ok(())
@@ -108,7 +107,7 @@ impl Demux {
         !self.last_was_whole || claimed.zip(self.reached).is_some_and(falls_short)
     }
 
-    fn end_early(&mut self, worker: &Worker, fault: &str) -> Result<()> {
+    fn end_early(&self, worker: &Worker, fault: &str) -> Result<()> {
         let time = Timestamp::new(
             self.reached.map_or(0, |reached| reached.saturating_sub(self.zero)),
             TICK,

@@ -1,60 +1,115 @@
 //! The last stage for frames: an encoder, the caller, or nothing.
 
+use super::Taker;
 use super::crew::Worker;
-use super::filter::wait_for_kernels;
+use super::deliver::Picture;
+use super::ledger::Position;
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
-use framestay_av::{Encoder, Packet, Track};
-use framestay_interop::{Frame, Memory};
+use framestay_av::{Encoder, Packet};
+use std::collections::VecDeque;
+use std::path::PathBuf;
 
-pub fn run(
-    mut encoder: Encoder,
-    track: Track,
-    worker: &Worker,
-    input: &Receiver<Frame>,
-    output: &Sender<(Track, Packet)>,
-) -> Result<()> {
-    let send = |packets: Vec<Packet>| {
-        packets.into_iter().all(|packet| output.send((track, packet)).is_ok())
-    };
-    let mut any = false;
+/// No encoder reorders further. One that seems to has dropped a frame, which is not waited for.
+const MOST_REORDERED: usize = 64;
 
-    for Frame { info, memory } in worker.each(input) {
-        let (Memory::System(pixels) | Memory::Cuda(pixels) | Memory::Surface(pixels)) = memory
-        else {
-            return Err(Error::failed("a frame did not reach the encoder's memory"));
-        };
-        if !send(
-            worker
-                .work(|| encoder.encode(pixels, info.fields, info.time.ticks, info.duration.ticks))
-                .map_err(Error::failed)?,
-        ) {
-            return Ok(());
-        }
-        worker.count(&info);
-        any = true;
-    }
-
-    // Some encoders hang when they are asked to finish a stream that never began.
-    if any && !worker.must_stop() {
-        send(worker.work(|| encoder.finish()).map_err(Error::failed)?);
-    }
-    Ok(())
+/// Packets with which the track has every frame up to a place, and none beyond. It can be continued
+/// from there by an encoder that starts afresh.
+pub struct Stretch {
+    pub packets: Vec<Packet>,
+    pub end: Position,
 }
 
-/// Hands each frame to `take` once its kernels have run. The muxer's queue is held open meanwhile,
-/// since its closing is what ends the job.
-pub fn hand_over(
-    mut take: impl FnMut(Frame) -> Result<()>,
-    worker: &Worker,
-    input: &Receiver<Frame>,
-    _output: Sender<(Track, Packet)>,
-) -> Result<()> {
-    for mut frame in worker.each(input) {
-        wait_for_kernels(worker, &mut frame)?;
-        let info = frame.info;
-        worker.work(|| take(frame))?;
-        worker.count(&info);
+pub enum Consumer {
+    /// With the input's path, for errors.
+    Encoder(Box<Encoder>, PathBuf),
+    Caller(Taker),
+    Nobody,
+}
+
+impl Consumer {
+    /// Takes the frames that follow `from`.
+    pub fn run(
+        &mut self,
+        from: Position,
+        worker: &Worker,
+        input: &Receiver<Picture>,
+        output: &Sender<Stretch>,
+    ) -> Result<()> {
+        let (mut taken, mut gatherer) = (from.frames, Gatherer::default());
+        for picture in worker.each(input) {
+            // A leg that was stopped may have sent one more than its successor was told.
+            let (info, position) = (picture.info, picture.position);
+            if position.frames <= taken {
+                continue;
+            }
+
+            let stretches = worker.step(|| self.take(picture, &mut gatherer))?;
+            taken = position.frames;
+            worker.tally().count(taken, &info);
+            if !stretches.into_iter().all(|stretch| worker.send(output, stretch)) {
+                return Ok(());
+            }
+        }
+
+        // Some encoders hang when they are asked to finish a stream that never began.
+        if let Self::Encoder(encoder, _) = self
+            && taken > from.frames
+            && !worker.must_stop()
+        {
+            let packets = worker.step(|| encoder.finish().map_err(Error::failed))?;
+            _ = gatherer.finish(packets).is_none_or(|stretch| worker.send(output, stretch));
+        }
+        Ok(())
     }
-    Ok(())
+
+    fn take(
+        &mut self,
+        Picture { info, pixels, position }: Picture,
+        gatherer: &mut Gatherer,
+    ) -> Result<Vec<Stretch>> {
+        match (self, pixels) {
+            (Self::Encoder(encoder, input), Some(pixels)) => {
+                encoder.check_format(&pixels).map_err(|error| Error::input(input, error))?;
+                let packets =
+                    encoder.encode(pixels, info.fields, info.time.ticks, info.duration.ticks);
+                gatherer.inside.push_back((info.time.ticks, position));
+                return Ok(packets
+                    .map_err(Error::failed)?
+                    .into_iter()
+                    .filter_map(|packet| gatherer.push(packet))
+                    .collect());
+            }
+            (Self::Caller(take), Some(pixels)) => take(&info, pixels)?,
+            (Self::Nobody, _) => {}
+            (_, None) => return Err(Error::failed("a frame came without its pixels")),
+        }
+        Ok(vec![Stretch { packets: Vec::new(), end: position }])
+    }
+}
+
+/// Holds an encoder's packets until they make a [`Stretch`].
+#[derive(Default)]
+struct Gatherer {
+    /// The time and the place of each frame that is in no stretch yet.
+    inside: VecDeque<(i64, Position)>,
+    packets: Vec<Packet>,
+}
+
+impl Gatherer {
+    fn push(&mut self, packet: Packet) -> Option<Stretch> {
+        self.packets.push(packet);
+        let latest = self.packets.iter().filter_map(Packet::time).max()?;
+        let due = self.inside.partition_point(|&(time, _)| time <= latest);
+        if self.packets.len() < due.min(MOST_REORDERED) {
+            return None;
+        }
+        let (_, end) = self.inside.drain(..due).next_back()?;
+        Some(Stretch { packets: std::mem::take(&mut self.packets), end })
+    }
+
+    fn finish(mut self, last: Vec<Packet>) -> Option<Stretch> {
+        self.packets.extend(last);
+        Some(Stretch { end: self.inside.back()?.1, packets: self.packets })
+    }
 }

@@ -1,37 +1,50 @@
 //! The output file's tracks.
 
-use crate::setup::{Carriage, Contents, Parts};
+use super::OutputFile;
+use crate::setup::{Carriage, Contents, Router};
 use crate::{Error, Result};
-use framestay_av::{self as av, Output, Packet, Track};
+use framestay_av::{self as av, Encoder, Output, Packet, Track};
 use framestay_core::plan::Sink;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub struct Muxer {
     output: Output,
     /// What the user calls the file, which has another name while it is written.
     name: PathBuf,
     pub video: Track,
+    /// Those of the video's codec.
+    pub headers: Vec<u8>,
     /// In the order of the job's contents.
     pub others: Vec<Track>,
 }
 
 impl Muxer {
-    /// Creates the file at `path`, with a track for the video and for each of the job's others.
-    pub fn start(path: &Path, name: &Path, parts: &Parts) -> Result<Self> {
-        let (Sink::File(container), Some(encoder)) = (parts.sink, &parts.encoder) else {
-            return Err(Error::output(name, "the job has no encoder"));
+    /// Creates the file, with a track for what `encoder` makes and for each of the job's others.
+    pub fn start(
+        OutputFile { path, name }: OutputFile,
+        router: &Router,
+        encoder: &Encoder,
+        contents: &Contents,
+    ) -> Result<Self> {
+        let (source, Sink::File(container)) = (&router.input.video, router.request.sink) else {
+            return Err(Error::output(name, "the job has no container"));
         };
 
         let start = || -> av::Result<Self> {
             let mut output = Output::create(path, container)?;
-            let video = output.add_video(&parts.input.video.stream, &encoder.encoder)?;
-            if parts.processing.preserve {
-                let source = &parts.input.video;
+            let video = output.add_video(&source.stream, encoder)?;
+            if router.request.settings.preserve {
                 output.copy_presentation(video, &source.stream, source.source.orientation)?;
             }
-            let others = add_contents(&mut output, video, &parts.contents)?;
+            let others = add_contents(&mut output, video, contents)?;
             output.start()?;
-            Ok(Self { output, name: name.to_owned(), video, others })
+            Ok(Self {
+                output,
+                name: name.to_owned(),
+                video,
+                headers: encoder.headers().to_vec(),
+                others,
+            })
         };
         start().map_err(|error| Error::output(name, error))
     }

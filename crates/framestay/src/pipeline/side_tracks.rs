@@ -52,16 +52,24 @@ impl SideTracks {
     }
 
     pub fn run(
-        mut self,
+        &mut self,
         worker: &Worker,
         input: &Receiver<Packet>,
         output: &Sender<(Track, Packet)>,
     ) -> Result<()> {
         let send = |track, packets: Vec<Packet>| {
-            packets.into_iter().all(|packet| output.send((track, packet)).is_ok())
+            packets.into_iter().all(|packet| worker.send(output, (track, packet)))
         };
 
-        for packet in worker.each(input) {
+        // A leg that takes over from another reads some of the same packets.
+        let mut last = None;
+        let is_new = |packet: &Packet| {
+            let before = last;
+            last = last.max(packet.number());
+            last > before
+        };
+
+        for packet in worker.each(input).filter(is_new) {
             let Some(lane) =
                 self.lanes.iter_mut().find(|lane| lane.source.stream.index == packet.stream())
             else {
@@ -79,7 +87,7 @@ impl SideTracks {
             }
         }
 
-        for lane in &mut self.lanes {
+        for lane in self.lanes.iter_mut().filter(|_| !worker.must_stop()) {
             if let Some(cue) = lane.lead_in.take().filter(|_| !lane.is_sound()) {
                 send(lane.track, lane.convert(worker, Some(cue))?);
             }
@@ -142,13 +150,15 @@ impl Lane {
             packet.as_ref().and_then(Packet::time).unwrap_or(0),
             self.source.stream.tick,
         );
-        let converted = worker.work(|| match (&mut self.source.carriage, packet) {
-            (Carriage::Sound(transcoder), packet) => transcoder.transcode(packet.as_ref()),
-            (Carriage::Subtitles(transcoder), Some(packet)) => {
-                transcoder.transcode(packet).map(Vec::from_iter)
-            }
-            (_, packet) => Ok(packet.into_iter().collect()),
-        });
+        let converted = worker.step(|| {
+            Ok(match (&mut self.source.carriage, packet) {
+                (Carriage::Sound(transcoder), packet) => transcoder.transcode(packet.as_ref()),
+                (Carriage::Subtitles(transcoder), Some(packet)) => {
+                    transcoder.transcode(packet).map(Vec::from_iter)
+                }
+                (_, packet) => Ok(packet.into_iter().collect()),
+            })
+        })?;
 
         let (kind, index) = (self.source.stream.kind, self.source.stream.index);
         match converted {

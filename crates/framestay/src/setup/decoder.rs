@@ -1,13 +1,10 @@
 //! Opening the route's decoder.
 
-use super::{Input, blame};
-use crate::input::{Interpreter, Primed};
-use crate::pipeline::DECODED_FRAMES_HELD;
-use crate::{CancelToken, Result};
-use framestay_av::{Decoder, Threads};
+use super::{Router, blame};
+use crate::Result;
+use crate::input::{Interpreter, Primed, Reader};
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{DecoderRow, Failure, Part, Route};
-use framestay_interop::Card;
+use framestay_core::plan::{Failure, Part, Route};
 
 pub struct OpenDecoder {
     part: Part,
@@ -16,43 +13,28 @@ pub struct OpenDecoder {
     pub format: PictureFormat,
 }
 
-fn part(route: &Route) -> Part {
-    Part::Decoder(route.decoder, route.decoder_gpu)
-}
-
 impl OpenDecoder {
     /// Hardware must show a frame before it counts as open, since it refuses a stream only on seeing it.
     /// The outer error ends the job; the inner one only rules out this decoder.
     pub fn open(
         route: &Route,
-        input: &mut Input,
-        cards: &[Card],
-        cancel: &CancelToken,
+        router: &Router,
+        reader: &mut Reader,
     ) -> Result<std::result::Result<Self, Failure>> {
-        let (part, stream, format) = (part(route), &input.video.stream, input.video.source.format);
-        let Some((gpu, api)) = route.decoder_gpu.zip(DecoderRow::of(route.decoder).api) else {
-            let decoder = Decoder::software(stream, Threads::Throughput).map_err(blame(part));
-            return Ok(decoder.map(|decoder| Self {
-                part,
-                primed: Primed::fresh(decoder),
-                format,
-            }));
+        let (part, video) = (route.decoder_part(), &router.input.video);
+        let (stream, format) = (&video.stream, video.source.format);
+        let mut primed = match router.backends.decoder(route, &router.cards, stream) {
+            Ok(decoder) => Primed::fresh(decoder),
+            Err(failure) => return Ok(Err(failure)),
         };
+        if route.decoder_gpu.is_none() {
+            return Ok(Ok(Self { part, primed, format }));
+        }
 
-        let device = cards[gpu].open_for_codec(api).map_err(blame(part));
-        let decoder = device.and_then(|device| {
-            Decoder::hardware(stream, &device, DECODED_FRAMES_HELD).map_err(blame(part))
-        });
-        let primed = match decoder {
-            Ok(decoder) => {
-                Primed::new(decoder, &mut input.reader, stream, cancel)?.map_err(blame(part))
-            }
-            Err(failure) => Err(failure),
-        };
+        let first = primed.next_frame(reader, stream, &router.cancel)?.map_err(blame(part));
         tracing::debug!("{} has had its first packets", route.decoder);
-
-        Ok(primed.and_then(|mut primed| {
-            let first = primed.first.take().ok_or("it gave no picture").map_err(blame(part))?;
+        Ok(first.and_then(|first| {
+            let first = first.ok_or("it gave no picture").map_err(blame(part))?;
             let (first, format) = Interpreter::new(stream, Some(format.size))
                 .interpret(first)
                 .map_err(blame(part))?;
@@ -61,6 +43,6 @@ impl OpenDecoder {
     }
 
     pub fn serves(&self, route: &Route) -> bool {
-        self.part == part(route)
+        self.part == route.decoder_part()
     }
 }

@@ -5,14 +5,14 @@ use crate::input::Timing;
 use framestay_av::{self as av, EncoderConfig, Original, SurfacePool};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{EncoderInput, EncoderSetup, Failure, Part, Route};
-use framestay_interop::{Accepts, Card};
+use framestay_interop::{Card, Intake};
 use std::sync::Arc;
 
 pub struct OpenEncoder {
     opened_for: (EncoderSetup, PictureFormat),
     pub encoder: av::Encoder,
     /// The memory that it takes frames in.
-    pub accepts: Accepts,
+    pub intake: Intake,
 }
 
 impl OpenEncoder {
@@ -53,12 +53,12 @@ impl OpenEncoder {
         let encoder = av::Encoder::open(&config).map_err(blame(part))?;
         tracing::debug!("{} is open, with {:?}", setup.name, setup.options);
 
-        let accepts = match (surfaces, setup.input) {
-            (Some(surfaces), _) => Accepts::Surfaces(Arc::new(surfaces)),
-            (None, EncoderInput::Host) => Accepts::System,
-            (None, _) => Accepts::SystemThenGpu,
+        let intake = match (surfaces, setup.input) {
+            (Some(surfaces), _) => Intake::Surfaces(Arc::new(surfaces)),
+            (None, EncoderInput::Host) => Intake::System,
+            (None, _) => Intake::SystemThenGpu,
         };
-        Ok(Some(Self { opened_for: (setup.clone(), target.format), encoder, accepts }))
+        Ok(Some(Self { opened_for: (setup.clone(), target.format), encoder, intake }))
     }
 
     pub fn serves(&self, route: &Route) -> bool {

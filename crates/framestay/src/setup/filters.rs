@@ -1,26 +1,28 @@
 //! Opening the route's filters, and the bridge on both sides of them.
 
-use super::{Processing, blame};
+use super::{Backends, Processing, blame};
 use crate::pipeline::GPU_SLOTS;
 
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Part, Route};
 use framestay_core::pool::Generation;
-use framestay_interop::{Card, Direction, Gpu, GpuPool};
+use framestay_interop::{self as interop, Direction, Gpu, GpuPool};
 use framestay_picture::gpu;
 
 /// A GPU with the kernels compiled for it.
+#[derive(Clone)]
 pub struct OpenGpu {
     pub index: usize,
-    gpu: Gpu,
+    pub gpu: Gpu,
     kernels: gpu::Kernels,
 }
 
 impl OpenGpu {
-    pub fn open(index: usize, card: &Card) -> Result<Self, Failure> {
+    /// `opened` is what came of opening the GPU at `index`.
+    pub fn new(index: usize, opened: interop::Result<Gpu>) -> Result<Self, Failure> {
         let part = Part::GpuFilters(Some(index));
-        let gpu = card.shared().map_err(blame(part))?;
-        tracing::debug!("{} is open", card.facts.name);
+        let gpu = opened.map_err(blame(part))?;
+        tracing::debug!("GPU {index} is open");
 
         let kernels = gpu::Kernels::new(gpu.device()).map_err(blame(part))?;
         gpu.check().map_err(blame(part))?;
@@ -45,13 +47,18 @@ pub enum OpenFilters {
 }
 
 impl OpenFilters {
+    pub fn gpu(&self) -> Option<Gpu> {
+        if let Self::Gpu(filters, _) = self { Some(filters.gpu.clone()) } else { None }
+    }
+
     /// `decoded` is the format of the decoder's first frame.
     pub fn open(
         route: &Route,
         processing: &Processing,
         decoded: PictureFormat,
         gpu: Option<&OpenGpu>,
-        job: &Generation,
+        backends: &dyn Backends,
+        life: &Generation,
     ) -> Result<Self, Failure> {
         let Some((OpenGpu { index, gpu, kernels }, bridge)) = gpu.zip(route.bridge) else {
             return Ok(Self::Host);
@@ -69,11 +76,9 @@ impl OpenFilters {
             Part::Bridge(bridge)
         };
         let pool = |direction, format, slots| {
-            GpuPool::new(gpu, bridge, direction, format, slots, job).map_err(blame(part))
+            backends.pool((gpu, bridge), direction, format, slots, life).map_err(blame(part))
         };
-        // The usual slots leave room for a frame's two neighbours, but not for a cycle.
-        let held = processing.field_rule.reach().saturating_sub(1);
-        let inputs = pool(Direction::In, decoded, GPU_SLOTS + held)?;
+        let inputs = pool(Direction::In, decoded, GPU_SLOTS + processing.frames_held())?;
         let outputs = pool(Direction::Out, route.target.format, GPU_SLOTS)?;
         tracing::debug!("the {bridge} bridge is open");
 

@@ -1,16 +1,17 @@
 //! Opening the file, and learning all that a job must know of it beforehand.
 
 use super::tracks;
-use crate::input::{Cut, Margin, Reader, Sampler, Timing, VideoInput, bars, pulldown};
+use crate::input::{Cut, Entry, Margin, Reader, Sampler, Timing, VideoInput, bars, pulldown};
 use crate::{CancelToken, Error, Result};
 use framestay_av::StreamKind;
 use framestay_core::crop::{Area, Crop};
 use framestay_core::fields::FieldRule;
+use framestay_core::pace::Pace;
 use framestay_core::plan::{Request, Sink, Target};
 use framestay_core::time::Timestamp;
 use framestay_core::treatment::PEAK_WINDOW;
-use std::path::Path;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 /// Dolby Vision's profile whose base layer is in a colour space of its own.
 const DOLBY_VISION_ONLY: u8 = 5;
@@ -19,9 +20,10 @@ const DOLBY_VISION_ONLY: u8 = 5;
 /// copies of DVDs are not. Above it, that would hold up the start of every ordinary job.
 const STANDARD_DEFINITION: u32 = 576;
 
-/// The file, with its reader at the place to start from.
+/// What a job knows of its file.
 pub struct Input {
-    pub reader: Reader,
+    pub path: PathBuf,
+    stamp: Option<Stamp>,
     pub video: VideoInput,
     pub cut: Cut,
     /// What is decoded around the cut, for the steps that look at a frame's neighbours.
@@ -29,10 +31,21 @@ pub struct Input {
     /// How long the output should turn out, if the file says.
     pub length: Option<Duration>,
     pub field_rule: FieldRule,
+    /// The constant rate that the pictures are brought to.
+    pub pace: Option<Pace>,
     /// Whether it looks telecined, and the job would leave that in.
     pub unwanted_pulldown: bool,
     /// Whether damage ends the job.
     pub strict: bool,
+}
+
+/// A file's length and the time of its last change.
+type Stamp = (u64, Option<SystemTime>);
+
+/// `None` for a pipe or the like, which cannot be read twice.
+fn stamp(path: &Path) -> Option<Stamp> {
+    let file = path.metadata().ok().filter(|file| file.is_file())?;
+    Some((file.len(), file.modified().ok()))
 }
 
 /// Opens a file whose video can be converted.
@@ -75,8 +88,9 @@ pub fn find_picture(
 }
 
 impl Input {
-    pub fn open(path: &Path, request: Request, cancel: &CancelToken) -> Result<Self> {
-        let settings = request.settings;
+    /// The reader is at the place to start from.
+    pub fn open(path: &Path, request: Request, cancel: &CancelToken) -> Result<(Self, Reader)> {
+        let (settings, stamp) = (request.settings, stamp(path));
         let (mut reader, mut video) = open_video(path, settings.video_track, cancel)?;
 
         let cut = Cut::new(video.origin(&reader), settings.start, settings.duration);
@@ -101,21 +115,66 @@ impl Input {
         let margin = margin(&video, field_rule, request)?;
         video.seek(&mut reader, cut, margin.before, cancel)?;
         tracing::debug!("the input is open");
-        Ok(Self {
+
+        let usual = Timing::of(&video.stream).after(field_rule).rate;
+        let pace = settings
+            .fps
+            .filter(|_| request.sink != Sink::Pictures)
+            .map(|fps| Pace::new(fps, usual));
+        let (path, strict) = (path.to_owned(), settings.strict);
+        Ok((
+            Self {
+                path,
+                stamp,
+                video,
+                cut,
+                margin,
+                length,
+                field_rule,
+                pace,
+                unwanted_pulldown,
+                strict,
+            },
             reader,
-            video,
-            cut,
-            margin,
-            length,
-            field_rule,
-            unwanted_pulldown,
-            strict: settings.strict,
-        })
+        ))
+    }
+
+    /// A reader that numbers its packets as the first did. It is at `entry` if decoding can start
+    /// there, which the result then repeats, and else where the first began.
+    pub fn read_again(
+        &self,
+        entry: Option<Entry>,
+        cancel: &CancelToken,
+    ) -> Result<(Reader, Option<Entry>)> {
+        match self.stamp {
+            None => return Err(Error::input(&self.path, "it cannot be read a second time")),
+            first if first != stamp(&self.path) => {
+                return Err(Error::input(&self.path, "it has changed since the job began"));
+            }
+            _ => {}
+        }
+
+        let (mut reader, video) = open_video(&self.path, Some(self.video.stream.index), cancel)?;
+        video.seek(&mut reader, self.cut, self.margin.before, cancel)?;
+        match entry {
+            Some(entry) if !entry.reach(&mut reader, &video.stream, cancel)? => {
+                self.read_again(None, cancel)
+            }
+            entry => Ok((reader, entry)),
+        }
+    }
+
+    /// That of the pictures, as the filters make them.
+    pub fn picture_timing(&self) -> Timing {
+        Timing::of(&self.video.stream).after(self.field_rule)
     }
 
     /// That of the output.
     pub fn timing(&self) -> Timing {
-        Timing::of(&self.video.stream).after(self.field_rule)
+        self.pace.map_or(self.picture_timing(), |pace| Timing {
+            tick: pace.rate().inverse(),
+            rate: pace.rate(),
+        })
     }
 }
 
@@ -124,8 +183,10 @@ fn margin(video: &VideoInput, rule: FieldRule, request: Request) -> Result<Margi
     let target = Target::new(&video.source, request).map_err(Error::planning)?;
     let measures = target.treatment(&video.source, request.settings).measures_peak();
 
-    // A still is the picture that is on screen at its time, which only the next frame's time tells.
-    let frames = rule.reach() + usize::from(request.sink == Sink::Pictures);
+    // A still, or a frame of a constant rate, is the picture that is on screen at its time. Only the
+    // next frame's time tells which that is.
+    let looks_ahead = request.sink == Sink::Pictures || request.settings.fps.is_some();
+    let frames = rule.reach() + usize::from(looks_ahead);
     let lead = Timestamp::new(2 * frames as i64, Timing::of(&video.stream).rate.inverse());
     Ok(Margin {
         before: lead.to_duration() + if measures { PEAK_WINDOW } else { Duration::ZERO },

@@ -1,7 +1,7 @@
 //! The tags, the timecode and the chapters that the output gets.
 
 use super::Input;
-use crate::input::Timing;
+use crate::input::{Reader, Timing};
 use framestay_av::{Chapter, Stream, Tags};
 use framestay_core::codec::Container;
 use framestay_core::time::{Fraction, Timestamp};
@@ -73,6 +73,7 @@ pub fn track_tags(stream: &Stream, container: Container, strip: bool) -> Tags {
 /// The output's metadata, and a warning for tags that it cannot hold.
 pub fn choose(
     input: &Input,
+    reader: &Reader,
     container: Container,
     has_cover: bool,
     strip: bool,
@@ -81,11 +82,11 @@ pub fn choose(
     if strip {
         return (Metadata { video_tags, ..Metadata::default() }, None);
     }
-    if let Some(label) = first_timecode(input) {
+    if let Some(label) = first_timecode(input, reader) {
         video_tags = video_tags.with("timecode", &label);
     }
 
-    let tags = lasting(&input.reader.container().tags());
+    let tags = lasting(&reader.container().tags());
     let usual = match container {
         Container::Mp4 => Some(MP4_TAGS),
         Container::Mov => Some(MOV_TAGS),
@@ -100,12 +101,12 @@ pub fn choose(
     });
 
     let free_tags = !has_cover && !unusual.is_empty();
-    (Metadata { tags, free_tags, video_tags, chapters: chapters(input) }, warning)
+    (Metadata { tags, free_tags, video_tags, chapters: chapters(input, reader) }, warning)
 }
 
 /// That of the output's first frame.
-fn first_timecode(input: &Input) -> Option<String> {
-    let (reader, video) = (&input.reader, &input.video.stream);
+fn first_timecode(input: &Input, reader: &Reader) -> Option<String> {
+    let video = &input.video.stream;
     let mut tracks = [video].into_iter().chain(reader.streams()).map(|stream| &stream.tags);
     let label = tracks
         .find_map(|tags| tags.get("timecode"))
@@ -124,7 +125,7 @@ fn first_timecode(input: &Input) -> Option<String> {
 }
 
 /// The parts of the chapters that lie in the cut.
-fn chapters(input: &Input) -> Vec<Chapter> {
+fn chapters(input: &Input, reader: &Reader) -> Vec<Chapter> {
     const TICK: Fraction = Fraction::new(1, 1000).unwrap();
     let (zero, end) = (input.cut.zero().ticks_of(TICK), input.cut.range(TICK).end);
 
@@ -141,5 +142,5 @@ fn chapters(input: &Input) -> Vec<Chapter> {
             ..chapter
         })
     };
-    input.reader.container().chapters().into_iter().filter_map(cut).collect()
+    reader.container().chapters().into_iter().filter_map(cut).collect()
 }

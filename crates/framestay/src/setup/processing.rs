@@ -9,8 +9,8 @@ use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
 use framestay_core::look::Scaler;
 use framestay_core::orientation::Orientation;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{Filters, Target};
-use framestay_core::settings::Settings;
+use framestay_core::plan::{Filters, Request, Sink, Target};
+
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_core::treatment::{Treatment, letterbox};
@@ -27,16 +27,18 @@ pub struct Processing {
     target: Target,
     pub field_rule: FieldRule,
     pub field_order: Option<FieldOrder>,
+    /// Whether a shot must wait for the next, to learn how long it stays on screen.
+    pub looks_ahead: bool,
     /// Whether frames go to the encoder as they were decoded, whatever their format.
     pub preserve: bool,
 }
 
 impl Processing {
-    pub fn new(input: &Input, target: Target, settings: &Settings) -> Self {
+    pub fn new(input: &Input, target: Target, Request { settings, sink }: Request) -> Self {
         let source = &input.video.source;
         Self {
             first: Treatment {
-                frame_rate: input.timing().rate.value(),
+                frame_rate: input.picture_timing().rate.value(),
                 ..target.treatment(source, settings)
             },
             first_aspect: source.pixel_aspect,
@@ -44,6 +46,7 @@ impl Processing {
             target,
             field_rule: input.field_rule,
             field_order: settings.field_order,
+            looks_ahead: sink == Sink::Pictures || input.pace.is_some(),
             preserve: settings.preserve,
         }
     }
@@ -85,6 +88,12 @@ impl Processing {
             self.field_order.or(source.fields).filter(|_| self.preserve || fields.is_some());
         let (shown, pixel_aspect) = (Area::whole(format.size), Fraction::ONE);
         FrameInfo { format, shown, pixel_aspect, fields, time, duration, hdr }
+    }
+
+    /// The most frames that shots hold, beyond one with its two neighbours.
+    pub fn frames_held(&self) -> usize {
+        let reach = self.field_rule.reach();
+        reach.saturating_sub(1) + if self.looks_ahead { reach } else { 0 }
     }
 
     /// Whether an interlaced frame would neither be deinterlaced nor keep its flags. Only FFV1 can flag
@@ -140,6 +149,9 @@ impl Processing {
             self.scaler(filters).map(|scaler| format!("scale {scaler}")),
             self.first.lut.as_ref().map(|_| "lut".into()),
             self.color_step(),
+            input
+                .pace
+                .map(|pace| format!("fps {}", (pace.rate().value() * 1000.0).round() / 1000.0)),
         ];
         steps.into_iter().flatten().collect()
     }

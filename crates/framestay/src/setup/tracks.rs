@@ -2,9 +2,11 @@
 
 use super::Input;
 use super::metadata::{self, Metadata};
+use crate::input::Reader;
 use crate::{Error, ErrorKind, Result, Settings};
 use framestay_av::{SoundConfig, SoundTranscoder, Stream, StreamKind, SubtitleTranscoder, Tags};
 use framestay_core::codec::Container;
+use framestay_core::plan::{Request, Sink};
 use framestay_core::tracks::TrackChoice;
 use std::sync::Arc;
 
@@ -33,11 +35,12 @@ pub struct Contents {
 /// The contents, and a warning for all that is left out unasked.
 pub fn choose(
     input: &Input,
-    container: Container,
-    settings: &Settings,
+    reader: &Reader,
+    Request { settings, sink }: Request,
 ) -> Result<(Contents, Vec<String>)> {
+    let Sink::File(container) = sink else { return Ok(Default::default()) };
     let (mut tracks, mut warnings) = (Vec::new(), Vec::new());
-    for (stream, was_named) in wanted(input, settings)? {
+    for (stream, was_named) in wanted(input, reader, settings)? {
         let name = format!("{} track {} ({})", stream.kind, stream.index, stream.codec);
         match carriage(&stream, container, input, settings) {
             Ok(carriage) => {
@@ -45,7 +48,7 @@ pub fn choose(
                 tracks.push(SideTrack { stream, carriage, tags });
             }
             Err(cause) if was_named || has_own_options(&stream, settings) => {
-                return Err(input.reader.error(format_args!("{name} cannot be kept: {cause}")));
+                return Err(reader.error(format_args!("{name} cannot be kept: {cause}")));
             }
             Err(cause) => warnings.push(format!("{name} is left out: {cause}")),
         }
@@ -53,7 +56,7 @@ pub fn choose(
 
     let has_cover = tracks.iter().any(|track| matches!(track.carriage, Carriage::Cover));
     let (metadata, warning) =
-        metadata::choose(input, container, has_cover, settings.strip_metadata);
+        metadata::choose(input, reader, container, has_cover, settings.strip_metadata);
     warnings.extend(warning);
     Ok((Contents { tracks, metadata }, warnings))
 }
@@ -87,8 +90,8 @@ pub fn named(streams: &[Arc<Stream>], kind: StreamKind, index: usize) -> Result<
 
 /// The tracks to keep if they can be, each with whether the user named it. Attachments come last, as
 /// Matroska's muxer needs.
-fn wanted(input: &Input, settings: &Settings) -> Result<Vec<(Arc<Stream>, bool)>> {
-    let (streams, mut wanted) = (input.reader.streams(), Vec::new());
+fn wanted(input: &Input, reader: &Reader, settings: &Settings) -> Result<Vec<(Arc<Stream>, bool)>> {
+    let (streams, mut wanted) = (reader.streams(), Vec::new());
     let of_kind = |kind| {
         streams
             .iter()
@@ -113,7 +116,7 @@ fn wanted(input: &Input, settings: &Settings) -> Result<Vec<(Arc<Stream>, bool)>
         }
     }
 
-    let has_chapters = !input.reader.container().chapters().is_empty();
+    let has_chapters = !reader.container().chapters().is_empty();
     let others = [StreamKind::Video, StreamKind::Data, StreamKind::Cover, StreamKind::Attachment];
     wanted.extend(others.into_iter().flat_map(of_kind).filter(|(stream, _)| match stream.kind {
         StreamKind::Video => {

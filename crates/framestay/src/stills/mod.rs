@@ -8,7 +8,7 @@ pub use moments::Moments;
 
 use crate::input::{Cut, Reader, Timing, VideoInput};
 use crate::pipeline::{self, Observer, Outlet};
-use crate::setup::{Setup, find_picture, open_video};
+use crate::setup::{Installed, Setup, find_picture, open_video};
 use crate::{
     CancelToken, Crop, Error, ErrorKind, Fallback, Progress, Result, Route, Settings, Size,
     SizeLimit,
@@ -16,7 +16,7 @@ use crate::{
 use album::Album;
 use framestay_core::plan::{Request, Sink, Target, check_settings};
 use framestay_core::time::Timestamp;
-use framestay_interop::{Frame, Memory};
+use framestay_interop::FrameInfo;
 use parking_lot::Mutex;
 use serde::Serialize;
 use std::collections::VecDeque;
@@ -208,16 +208,16 @@ impl<'a> Stills<'a> {
         settings.duration = Some(times[times.len() - 1] - settings.start + tick + 2 * ROUNDING);
 
         let request = Request { settings: &settings, sink: Sink::Pictures };
-        let Setup { plan, parts } = Setup::new(&self.input, request, &self.observer.cancel)?;
-        let zero = parts.input.cut.start();
+        let setup = Setup::new(&self.input, request, Arc::new(Installed), &self.observer.cancel)?;
+        let zero = setup.router.input.cut.start();
         let moments: VecDeque<_> =
             times.iter().map(|&time| (time + ROUNDING).saturating_sub(zero)).collect();
 
         let (mut waiting, shared) = (moments.clone(), Arc::clone(album));
-        let develop = move |Frame { info, memory }: Frame| {
-            let planes = if let Memory::System(pixels) = &memory { pixels.planes() } else { None };
-            let planes =
-                planes.ok_or_else(|| Error::failed("a still did not reach system memory"))?;
+        let develop = move |info: &FrameInfo, pixels: framestay_av::Frame| {
+            let planes = pixels
+                .planes()
+                .ok_or_else(|| Error::failed("a still did not reach system memory"))?;
             let count = pipeline::take_passed(&mut waiting, info.time, info.duration);
             shared.lock().add(&planes, info.format.size, count)
         };
@@ -243,15 +243,15 @@ impl<'a> Stills<'a> {
             ..Observer::default()
         };
         let outcome =
-            pipeline::run(parts, Outlet::Pictures(moments, Box::new(develop)), &mut observer)?;
+            pipeline::run(setup, Outlet::Pictures(moments, Box::new(develop)), &mut observer)?;
 
         Ok(StillsReport {
             version: crate::FORMAT_VERSION,
             files: Vec::new(),
-            route: plan.route,
-            picture: plan.picture,
-            fallbacks: [plan.fallbacks, outcome.fallbacks].concat(),
-            warnings: [plan.warnings, outcome.warnings].concat(),
+            route: outcome.route,
+            picture: outcome.picture,
+            fallbacks: outcome.fallbacks,
+            warnings: outcome.warnings,
         })
     }
 }

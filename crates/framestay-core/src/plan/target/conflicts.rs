@@ -72,6 +72,7 @@ fn change_asked_for(settings: &Settings) -> Option<&'static str> {
         ("deinterlace", matches!(settings.deinterlace, Deinterlace::Frame | Deinterlace::Field)),
         ("detelecine", settings.detelecine),
         ("field-order", settings.field_order.is_some()),
+        ("fps", settings.fps.is_some()),
         ("color", settings.color != ColorTarget::Keep),
         ("primaries", settings.primaries.is_some()),
         ("lut", settings.lut.is_some()),

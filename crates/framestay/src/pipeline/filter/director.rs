@@ -1,8 +1,10 @@
 //! Which shots the decoded frames make, and which of those the output shows. The others lie around the
 //! cut, and are only looked at.
 
+use crate::pipeline::ledger::Position;
 use crate::setup::Processing;
 use framestay_core::fields::{Arrival, Sequencer, Shot};
+use framestay_core::pace::Pace;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_core::treatment::Treatment;
 use framestay_interop::{Frame, FrameInfo};
@@ -16,6 +18,7 @@ use std::time::Duration;
 pub type Shared = Rc<RefCell<Frame>>;
 
 /// The shots that the output has.
+#[derive(Clone)]
 pub enum Showing {
     /// Those that begin in this range of the output's ticks.
     Between(Range<i64>),
@@ -39,22 +42,33 @@ pub struct Order {
     pub treatment: Treatment,
     /// The picture to make, unless the shot is only looked at.
     pub result: Option<FrameInfo>,
+    /// The output's frames before it.
+    pub frames_before: u64,
 }
 
 pub struct Director {
     processing: Processing,
     tick: Fraction,
     showing: Showing,
+    pace: Option<Pace>,
+    /// Past the pictures that have been ordered, by this leg or an earlier one.
+    position: Position,
     sequencer: Sequencer<Shared>,
     /// The shot that waits to learn how long it stays on screen.
     undecided: Option<Shot<Shared>>,
 }
 
 impl Director {
-    /// `tick` is the output's clock.
-    pub fn new(processing: Processing, tick: Fraction, showing: Showing) -> Self {
+    /// `tick` is the pictures' clock. Those before `position` are only looked at.
+    pub fn new(
+        processing: Processing,
+        tick: Fraction,
+        showing: Showing,
+        pace: Option<Pace>,
+        position: Position,
+    ) -> Self {
         let sequencer = Sequencer::new(processing.field_rule, processing.field_order);
-        Self { processing, tick, showing, sequencer, undecided: None }
+        Self { processing, tick, showing, pace, position, sequencer, undecided: None }
     }
 
     /// Whether a frame is taken apart into fields, and so may be held.
@@ -79,7 +93,7 @@ impl Director {
     }
 
     fn decide(&mut self, shot: Shot<Shared>) -> Option<Order> {
-        if let Showing::Between(_) = self.showing {
+        if !self.processing.looks_ahead {
             return Some(self.order(shot));
         }
         let until = shot.time.ticks;
@@ -90,7 +104,7 @@ impl Director {
 
     fn order(&mut self, shot: Shot<Shared>) -> Order {
         let (time, mut duration) = (shot.time, shot.duration);
-        let is_shown = match &mut self.showing {
+        let is_wanted = match &mut self.showing {
             Showing::Between(range) => {
                 duration.ticks = duration.ticks.min(range.end.saturating_sub(time.ticks));
                 range.contains(&time.ticks)
@@ -98,10 +112,23 @@ impl Director {
             Showing::At(moments) => take_passed(moments, time, duration) > 0,
         };
 
+        let before = self.position;
+        let frames = match self.pace {
+            Some(pace) => pace.frames_through(time, duration),
+            None => {
+                before.frames + u64::from(before.shot.is_none_or(|last| last.ticks < time.ticks))
+            }
+        };
+        let is_shown = is_wanted && frames > before.frames;
+        if is_shown {
+            self.position = Position { frames, shot: Some(time) };
+        }
+
         let source = shot.main_frame().borrow().info;
         Order {
             treatment: self.processing.treatment(source.format, source.shown, source.pixel_aspect),
             result: is_shown.then(|| self.processing.result(&source, time, duration)),
+            frames_before: before.frames,
             shot,
         }
     }

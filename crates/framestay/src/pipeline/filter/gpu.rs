@@ -2,7 +2,7 @@
 
 use super::director::{Director, Order, Shared};
 use crate::pipeline::BATCH;
-use crate::pipeline::crew::{Post, Worker};
+use crate::pipeline::crew::Worker;
 use crate::setup::GpuFilters;
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
@@ -10,15 +10,9 @@ use framestay_interop::{Frame, GpuPixels, Memory};
 use framestay_picture::gpu;
 use std::rc::Rc;
 
-/// Waits for the kernels that make `frame`, if any, and counts the time as theirs.
-pub fn wait_for_kernels(worker: &Worker, frame: &mut Frame) -> Result<()> {
-    let Memory::Gpu(pixels) = &mut frame.memory else { return Ok(()) };
-    worker.work_for(Post::Filter, || pixels.wait()).map_err(Error::failed)
-}
-
 /// Submits whatever frames are ready together, and passes them on without waiting for the GPU.
 pub fn on_gpu(
-    mut filters: GpuFilters,
+    filters: &mut GpuFilters,
     mut director: Director,
     worker: &Worker,
     input: &Receiver<Frame>,
@@ -27,8 +21,8 @@ pub fn on_gpu(
     let mut carry_out = |orders: Vec<Order>| -> Result<bool> {
         let mut orders = orders.into_iter().peekable();
         while orders.peek().is_some() {
-            let made = worker.work(|| submit(&mut filters, orders.by_ref().take(BATCH)))?;
-            if made.into_iter().any(|frame| output.send(frame).is_err()) {
+            let made = worker.step(|| submit(filters, orders.by_ref().take(BATCH)))?;
+            if !made.into_iter().all(|frame| worker.send(output, frame)) {
                 return Ok(false);
             }
         }
@@ -56,7 +50,7 @@ fn submit(filters: &mut GpuFilters, orders: impl Iterator<Item = Order>) -> Resu
     let mut pass = commands.begin_compute_pass(&Default::default());
     let (mut sources, mut made): (Vec<Shared>, _) = Default::default();
 
-    for Order { shot, treatment, result } in orders {
+    for Order { shot, treatment, result, .. } in orders {
         if treatment != *filters.processor.treatment() {
             filters.processor =
                 gpu::Processor::new(&filters.kernels, &treatment).map_err(Error::failed)?;

@@ -2,7 +2,8 @@
 //! pixels are.
 
 use super::director::{Director, Order};
-use crate::pipeline::crew::{Post, Worker};
+use crate::pipeline::crew::Worker;
+use crate::pipeline::tally::Post;
 use crate::{Error, Fallback, Result};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_core::fields::Subject;
@@ -16,9 +17,8 @@ use std::rc::Rc;
 pub struct OnHost {
     /// Whether every frame passes, whatever its format.
     preserve: bool,
-    /// Whether the report already says that the CPU processes pictures.
-    announced: bool,
-    frames: u64,
+    /// Whether the route says that the CPU processes pictures.
+    is_planned: bool,
     download: Crossing,
     outputs: HostPool,
     processor: Option<cpu::Processor>,
@@ -26,11 +26,9 @@ pub struct OnHost {
 
 impl OnHost {
     pub fn new(planned: Filters, preserve: bool, download: Crossing, job: &Generation) -> Self {
-        let announced = planned == Filters::Cpu;
         Self {
             preserve,
-            announced,
-            frames: 0,
+            is_planned: planned == Filters::Cpu,
             download,
             outputs: HostPool::new(job),
             processor: None,
@@ -38,7 +36,7 @@ impl OnHost {
     }
 
     pub fn run(
-        mut self,
+        &mut self,
         mut director: Director,
         worker: &Worker,
         input: &Receiver<Frame>,
@@ -58,8 +56,7 @@ impl OnHost {
 
             for order in orders {
                 let Some(frame) = self.carry_out(worker, order)? else { continue };
-                self.frames += 1;
-                if output.send(frame).is_err() {
+                if !worker.send(output, frame) {
                     return Ok(());
                 }
             }
@@ -70,7 +67,7 @@ impl OnHost {
     }
 
     fn fetch(&mut self, worker: &Worker, frame: Frame) -> Result<Frame> {
-        worker.work_for(Post::BridgeIn, || self.download.carry(frame)).map_err(Error::failed)
+        worker.step_for(Post::BridgeIn, || self.download.carry(frame).map_err(Error::failed))
     }
 
     fn carry_out(&mut self, worker: &Worker, mut order: Order) -> Result<Option<Frame>> {
@@ -82,29 +79,26 @@ impl OnHost {
                 if self.preserve || (keeps_samples && source == order.treatment.target) {
                     return Ok(order.result.map(|info| Frame { info, ..frame }));
                 } else if !keeps_samples {
-                    self.announce(worker, || {
+                    self.announce(worker, order.frames_before, || {
                         format!("{} {}, {}", source.size, source.pixel, source.color.matrix)
                     });
                 }
                 order.shot.subject = Subject::Whole(Rc::new(self.fetch(worker, frame)?.into()));
             }
-            _ => self.announce(worker, || "interlaced".into()),
+            _ => self.announce(worker, order.frames_before, || "interlaced".into()),
         }
-        worker.work(|| self.process(&order))
+        worker.step(|| self.process(&order))
     }
 
-    fn announce(&mut self, worker: &Worker, change: impl FnOnce() -> String) {
-        if !std::mem::replace(&mut self.announced, true) {
+    fn announce(&self, worker: &Worker, frame: u64, change: impl FnOnce() -> String) {
+        const WHAT: &str = "filters none -> cpu";
+        if !self.is_planned && worker.tally().is_news(WHAT) {
             let why = format!("the video changes to {}", change());
-            worker.fall_back(Fallback {
-                what: "filters none -> cpu".into(),
-                why,
-                frame: self.frames,
-            });
+            worker.tally().fall_back(Fallback { what: WHAT.into(), why, frame });
         }
     }
 
-    fn process(&mut self, Order { shot, treatment, result }: &Order) -> Result<Option<Frame>> {
+    fn process(&mut self, Order { shot, treatment, result, .. }: &Order) -> Result<Option<Frame>> {
         self.processor.take_if(|processor| processor.treatment() != treatment);
         let processor = self.processor.get_or_insert_with(|| cpu::Processor::new(treatment));
         let frames = shot.map(|frame| frame.borrow());

@@ -5,5 +5,5 @@ mod gpu;
 mod host;
 
 pub use director::{Director, Showing, take_passed};
-pub use gpu::{on_gpu, wait_for_kernels};
+pub use gpu::on_gpu;
 pub use host::OnHost;

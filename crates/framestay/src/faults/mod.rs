@@ -1,0 +1,7 @@
+//! Tests that break parts of real jobs on purpose.
+
+mod nvidia;
+mod remedies;
+mod scenes;
+mod seeded;
+mod stand_ins;

@@ -1,0 +1,53 @@
+//! Faults on real hardware. `scripts/test-nvidia` runs these.
+
+use super::scenes::Scene;
+use crate::pipeline::Post;
+use crate::setup::{Backends, Installed};
+use crate::{Codec, ColorTarget, Error, Settings};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// The machine's own back ends, of which one step fails.
+struct FailingOnce {
+    post: Post,
+    steps_left: AtomicUsize,
+}
+
+impl Backends for FailingOnce {
+    fn before_step(&self, post: Post) -> crate::Result<()> {
+        let is_due = post == self.post && self.steps_left.fetch_sub(1, Relaxed) == 0;
+        if is_due { Err(Error::failed("injected failure")) } else { Ok(()) }
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_failure_of_nvdec_a_bridge_or_the_kernels_on_hevc_changes_no_frame() {
+    let mut settings = Settings::default();
+    (settings.color, settings.codec, settings.size) =
+        (ColorTarget::Sdr, Some(Codec::Ffv1), "360p".parse().ok());
+    // At this size and length NVDEC wins without being forced, and so can be given up.
+    let arguments = "-f lavfi -i testsrc2=s=3840x2160:d=6 -pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 \
+        -colorspace bt2020nc -c:v libx265 -preset ultrafast -x265-params log-level=error:keyint=20:open-gop=1";
+    let scene = Scene::made_with("in.mp4", arguments, settings);
+    let (report, clean) = scene.run(Arc::new(Installed)).unwrap();
+    assert_eq!(
+        report.route.to_string(),
+        "nvdec decoder -> semaphore bridge -> gpu filters -> ffv1 encoder"
+    );
+
+    for (post, step, remedy) in [
+        (Post::Decode, 3, "decoder nvdec -> software"),
+        (Post::Decode, 450, "decoder nvdec -> software"),
+        (Post::BridgeIn, 100, "bridge semaphore -> cpu-wait"),
+        (Post::Filter, 120, "filters gpu restarted"),
+    ] {
+        let (report, made) =
+            scene.run(Arc::new(FailingOnce { post, steps_left: step.into() })).unwrap();
+        assert_eq!(
+            report.fallbacks.iter().map(|fallback| &fallback.what).collect::<Vec<_>>(),
+            [remedy]
+        );
+        assert!(made == clean, "{remedy}: {:?}", made.difference(&clean));
+    }
+}

@@ -1,0 +1,176 @@
+//! Which remedy each fault gets, and what the report says of it.
+
+use super::scenes::Scene;
+use super::stand_ins::{Blow, Device, Mishap, Script, StandIns};
+use crate::pipeline::Post;
+use crate::setup::Backends;
+use crate::{Bridge, Decoder, Encoder, Error, Report};
+use std::sync::Arc;
+
+fn at(post: Post, step: usize, blow: Blow) -> Script {
+    Script { mishaps: vec![Mishap { post, step, lasts: false, blow }], ..Script::default() }
+}
+
+fn from(post: Post, step: usize, blow: Blow) -> Script {
+    Script { mishaps: vec![Mishap { post, step, lasts: true, blow }], ..Script::default() }
+}
+
+/// The report of a job that makes the right frames in spite of `script`, and the packets that it decoded.
+fn survive(scene: &Scene, script: Script) -> (Report, usize) {
+    let device = Device::default();
+    let (_, clean) = scene.run_on(&StandIns::new(Script::default(), &device)).unwrap();
+    let stand_ins = StandIns::new(script, &device);
+    let (report, made) = scene.run_on(&stand_ins).unwrap();
+    assert_eq!(made.difference(&clean), None);
+    (report, stand_ins.record.lock().decoded)
+}
+
+fn steps(report: &Report) -> Vec<&str> {
+    report.fallbacks.iter().map(|fallback| fallback.what.as_str()).collect()
+}
+
+fn long_scene(name: &'static str, options: &str) -> Scene {
+    let arguments =
+        format!("-f lavfi -i testsrc2=s=160x160:d=12,scroll=h=0.043 -c:v libx264 {options}");
+    Scene::made_with(name, &arguments, Scene::new("no-times.avi").settings)
+}
+
+#[test]
+fn a_decoder_hands_over_from_a_recent_keyframe_in_every_kind_of_file() {
+    for name in ["in.mp4", "in.mkv", "in.ts", "in.avi", "in.h264"] {
+        let scene = long_scene(name, "-x264-params keyint=10:open-gop=1");
+        let (report, decoded) = survive(&scene, at(Post::Decode, 1000, Blow::Error));
+        assert_eq!(
+            (steps(&report), report.route.decoder),
+            (vec!["decoder nvdec -> software"], Decoder::Software)
+        );
+        assert!((200..260).contains(&report.fallbacks[0].frame), "{name}: {report:?}");
+        assert!(decoded < 300 + 50, "{name}: {decoded} packets were decoded");
+    }
+}
+
+#[test]
+fn a_keyframe_whose_headers_came_earlier_is_not_started_from() {
+    let scene = long_scene("in.h264", "-g 10");
+    let (bytes, parameter_sets) = (std::fs::read(scene.input()).unwrap(), [0x67, 0x68]);
+    let starts: Vec<_> = (0..bytes.len())
+        .filter(|&at| bytes[at..].starts_with(&[0, 0, 1]))
+        .chain([bytes.len()])
+        .collect();
+    let units = starts.windows(2).map(|ends| &bytes[ends[0]..ends[1]]);
+    let once: Vec<_> = units
+        .enumerate()
+        .filter(|(index, unit)| *index < 2 || !parameter_sets.contains(&unit[3]))
+        .map(|(_, unit)| unit)
+        .collect();
+
+    // The first part's sets are the ones that FFmpeg keeps for the whole stream.
+    let other =
+        std::fs::read(long_scene("in.h264", "-frames:v 5 -x264-params sps-id=3").input()).unwrap();
+    std::fs::write(scene.input(), [other, once.concat()].concat()).unwrap();
+    let (report, decoded) = survive(&scene, at(Post::Decode, 1000, Blow::Error));
+    assert!(report.frames == 305 && decoded > 500, "{decoded} packets: {report:?}");
+}
+
+#[test]
+fn a_bridge_steps_down_a_rung_at_a_time_and_then_its_neighbours_do() {
+    let scene = Scene::new("scaled.mp4");
+    let (report, _) = survive(&scene, at(Post::BridgeOut, 10, Blow::Error));
+    assert_eq!(
+        (steps(&report), report.fallbacks[0].frame),
+        (vec!["bridge semaphore -> cpu-wait"], 10)
+    );
+
+    let (report, _) = survive(&scene, from(Post::BridgeIn, 15, Blow::Error));
+    let rungs =
+        ["bridge semaphore -> cpu-wait", "bridge cpu-wait -> staging", "bridge staging -> copy"];
+    assert_eq!(steps(&report)[..4], [&rungs[..], &["decoder nvdec -> software"]].concat());
+    assert_eq!(
+        report.route.to_string(),
+        "software decoder -> copy bridge -> cpu filters -> nvenc encoder"
+    );
+}
+
+#[test]
+fn a_lost_device_is_opened_again_wherever_the_loss_shows() {
+    let scene = Scene::new("open-gop-hdr.mp4");
+    for post in [Post::BridgeIn, Post::Filter, Post::BridgeOut] {
+        let (report, _) = survive(&scene, at(post, 18, Blow::DeviceLoss));
+        assert_eq!(
+            (steps(&report), report.route.bridge),
+            (vec!["filters gpu restarted"], Some(Bridge::Semaphore))
+        );
+    }
+}
+
+#[test]
+fn a_gpu_that_stays_out_of_memory_gives_way_to_the_cpu() {
+    let (report, _) =
+        survive(&Scene::new("interlaced.h264"), from(Post::Filter, 20, Blow::Exhaustion));
+    let steps = steps(&report);
+    assert_eq!((steps[0], steps[steps.len() - 1]), ("filters gpu restarted", "filters gpu -> cpu"));
+}
+
+#[test]
+fn an_encoder_is_tried_again_and_keeps_its_work() {
+    let (report, _) = survive(&Scene::new("plain.mp4"), at(Post::Encode, 30, Blow::Error));
+    assert_eq!(
+        (steps(&report), report.route.encoder),
+        (vec!["encoder nvenc restarted"], Some(Encoder::Nvenc))
+    );
+    assert!(report.fallbacks[0].frame > 0);
+}
+
+#[test]
+fn another_encoder_or_other_headers_begin_the_track_anew() {
+    let scene = Scene::new("plain.mp4");
+    let out_of_sessions = Script { refusals: vec![2], ..at(Post::Encode, 30, Blow::Error) };
+    for (script, last) in [
+        (from(Post::Encode, 30, Blow::Error), "encoder nvenc -> x264"),
+        (out_of_sessions, "encoder nvenc -> x264"),
+        (
+            Script { is_fickle: true, ..at(Post::Encode, 30, Blow::Error) },
+            "encoder nvenc restarted",
+        ),
+    ] {
+        let fallback = survive(&scene, script).0.fallbacks.pop().unwrap();
+        assert_eq!((fallback.what.as_str(), fallback.frame), (last, 0));
+    }
+}
+
+#[test]
+fn a_forced_part_fails_rather_than_step_down() {
+    let mut scene = Scene::new("plain.mp4");
+    (scene.settings.decoder, scene.settings.encoder) = (Some(Decoder::Nvdec), Some(Encoder::Nvenc));
+    for (post, part) in
+        [(Post::Decode, "decoder nvdec: injected"), (Post::Encode, "encoder nvenc: injected")]
+    {
+        let error = scene
+            .run_on(&StandIns::new(from(post, 20, Blow::Error), &Device::default()))
+            .err()
+            .unwrap();
+        assert!(
+            error.to_string().contains("plain.mp4 failed near frame")
+                && error.to_string().contains(part),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_has_changed_is_not_gone_on_with() {
+    struct Meddler(std::path::PathBuf);
+    impl Backends for Meddler {
+        fn before_step(&self, post: Post) -> crate::Result<()> {
+            if post != Post::Encode {
+                return Ok(());
+            }
+            std::fs::write(&self.0, std::fs::read(&self.0).unwrap().repeat(2)).unwrap();
+            Err(Error::failed("injected"))
+        }
+    }
+
+    let scene = Scene::new("refresh.mkv");
+    let error = scene.run(Arc::new(Meddler(scene.input()))).err().unwrap();
+    assert!(error.to_string().contains("has changed since the job began"), "{error}");
+}

@@ -1,0 +1,215 @@
+//! Short jobs of every kind that going on after a fault could get wrong, and judging what they make.
+
+use super::stand_ins::StandIns;
+use crate::input::{Primed, Reader};
+use crate::setup::Backends;
+use crate::{
+    AudioCodec, CancelToken, Codec, ColorTarget, Conversion, Deinterlace, Effort, Report, Result,
+    Settings,
+};
+use framestay_av::StreamKind;
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use tempfile::TempDir;
+
+/// A job that is still running after this long hangs.
+const HANG: Duration = Duration::from_secs(120);
+
+/// A picture that changes all over from one frame to the next, as small as NVENC allows.
+fn moving(rate: &str, frames: usize, more: &str) -> String {
+    format!("-f lavfi -i testsrc2=s=160x160:r={rate},trim=end_frame={frames},scroll=h=0.043{more}")
+}
+
+const SOUND: &str = "-f lavfi -i anoisesrc=r=8000:d=1.5:seed=1";
+const X265: &str = "-c:v libx265 -preset ultrafast -x265-params log-level=error:keyint=6:min-keyint=6:open-gop=1:scenecut=0";
+
+pub const KINDS: [&str; 9] = [
+    "plain.mp4",
+    "scaled.mp4",
+    "open-gop-hdr.mp4",
+    "interlaced.h264",
+    "restart.ts",
+    "telecined.vob",
+    "no-times.avi",
+    "uneven.webm",
+    "refresh.mkv",
+];
+
+pub struct Scene {
+    folder: TempDir,
+    name: &'static str,
+    pub settings: Settings,
+}
+
+/// A job's output, decoded.
+#[derive(PartialEq)]
+pub struct Made {
+    /// Each frame's time and luma.
+    pub frames: Vec<(i64, Vec<u8>)>,
+    /// Each packet's time and bytes.
+    sound: Vec<(Option<i64>, Vec<u8>)>,
+    /// Whether x264 signed the file with CABAC, as it is itself, and without, as the stand-in for NVENC.
+    pub signed_by: [bool; 2],
+}
+
+impl Scene {
+    pub fn new(name: &'static str) -> Self {
+        let mut settings = Settings::default();
+        (settings.effort, settings.codec) = (Effort::Fast, Some(Codec::Ffv1));
+        let arguments = match name {
+            "plain.mp4" => {
+                settings.codec = None;
+                format!("{} {SOUND} -g 8", moving("25", 36, ""))
+            }
+            "scaled.mp4" => {
+                (settings.codec, settings.size) = (None, "150x150".parse().ok());
+                settings.audio_codec = Some(AudioCodec::Flac);
+                format!(
+                    "{} {SOUND} -x264-params keyint=7:open-gop=1:b-adapt=0",
+                    moving("25", 30, "")
+                )
+            }
+            "open-gop-hdr.mp4" => {
+                (settings.color, settings.size) = (ColorTarget::Sdr, "48x48".parse().ok());
+                let dimming = moving("4", 30, ",eq=brightness=-0.2-0.013*n:eval=frame");
+                format!(
+                    "{dimming} -pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc {X265}"
+                )
+            }
+            "interlaced.h264" => {
+                (settings.deinterlace, settings.size) = (Deinterlace::Field, "64x64".parse().ok());
+                format!("{} -flags +ildct -g 4", moving("50", 32, ",interlace"))
+            }
+            "restart.ts" => {
+                (settings.start, settings.duration) =
+                    (Duration::from_millis(1100), Some(Duration::from_millis(1200)));
+                format!("{} {SOUND} -c:v libx264 -g 5 -c:a aac", moving("25", 38, ""))
+            }
+            "telecined.vob" => {
+                (settings.detelecine, settings.fps, settings.size) =
+                    (true, "25".parse().ok(), "48x48".parse().ok());
+                format!("{} -flags +ildct -g 6 -bf 2 -q:v 2", moving("24000/1001", 28, ",telecine"))
+            }
+            "no-times.avi" => format!("{} -c:v libx264 -g 9", moving("25", 30, "")),
+            "uneven.webm" => {
+                (settings.codec, settings.fps) = (None, "30".parse().ok());
+                let uneven = moving("25", 18, ",settb=1/1000,setpts=N*N*4");
+                format!(
+                    "{uneven} -fps_mode passthrough -enc_time_base 1:1000 -g 5 -deadline realtime"
+                )
+            }
+            "refresh.mkv" => {
+                format!("{} -x264-params keyint=6:intra-refresh=1", moving("25", 24, ""))
+            }
+            _ => unreachable!(),
+        };
+
+        let scene = Self::made_with(name, &arguments, settings);
+        if name == "restart.ts" {
+            fs::write(scene.input(), fs::read(scene.input()).unwrap().repeat(2)).unwrap();
+        }
+        scene
+    }
+
+    /// A job on what `ffmpeg` makes of these arguments.
+    pub fn made_with(name: &'static str, arguments: &str, settings: Settings) -> Self {
+        let scene = Self { folder: tempfile::tempdir().unwrap(), name, settings };
+        let status = Command::new("ffmpeg")
+            .args(["-v", "error", "-nostdin"])
+            .args(arguments.split(' '))
+            .arg(scene.input())
+            .status();
+        assert!(status.unwrap().success());
+        scene
+    }
+
+    pub fn input(&self) -> PathBuf {
+        self.folder.path().join(self.name)
+    }
+
+    /// Runs the job, and checks that it ends and leaves no file but a whole output.
+    pub fn run(&self, backends: Arc<dyn Backends>) -> Result<(Report, Made)> {
+        let (output, cancel) = (self.folder.path().join("out.mkv"), CancelToken::new());
+        let mut job =
+            Conversion::new(self.input(), &output, self.settings.clone()).cancel_with(&cancel);
+        job.backends = backends;
+        let report = job
+            .on_progress(|progress| {
+                if progress.elapsed > HANG {
+                    cancel.cancel()
+                }
+            })
+            .run();
+        assert!(!cancel.is_cancelled(), "the job hangs");
+
+        let made = report.map(|report| (report, Made::read(output)));
+        assert_eq!(fs::read_dir(self.folder.path()).unwrap().count(), 1);
+        made
+    }
+
+    /// The same on stand-ins, and that every slot comes back.
+    pub fn run_on(&self, stand_ins: &Arc<StandIns>) -> Result<(Report, Made)> {
+        let outcome = self.run(stand_ins.clone());
+        // A thread that is slow to stop is not waited for by its job.
+        let ended = Instant::now();
+        while stand_ins.life.slots_out() != 0 {
+            assert!(ended.elapsed() < HANG, "{} slots are still out", stand_ins.life.slots_out());
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        outcome
+    }
+}
+
+impl Made {
+    /// Reads the file and removes it.
+    fn read(path: PathBuf) -> Self {
+        let (mut reader, mut frames, mut sound) =
+            (Reader::open(&path).unwrap(), Vec::new(), Vec::new());
+        let video = Arc::clone(&reader.streams()[0]);
+        let mut decoder = Primed::for_inspection(&reader, &video).unwrap();
+        while let Some(frame) =
+            decoder.next_frame(&mut reader, &video, &CancelToken::new()).unwrap().unwrap()
+        {
+            assert!(!frame.is_damaged());
+            frames.push((
+                frame.time().unwrap(),
+                frame.planes().unwrap()[0].rows().collect::<Vec<_>>().concat(),
+            ));
+        }
+        while let Some(packet) = reader.read().unwrap() {
+            if reader.streams()[packet.stream()].kind == StreamKind::Audio {
+                sound.push((packet.time(), packet.data().to_vec()));
+            }
+        }
+
+        let bytes = fs::read(&path).unwrap();
+        let text = String::from_utf8_lossy(&bytes);
+        fs::remove_file(path).unwrap();
+        Self { frames, sound, signed_by: ["cabac=1", "cabac=0"].map(|mark| text.contains(mark)) }
+    }
+
+    /// Says how this differs from what an undisturbed job made, if by more than it may.
+    pub fn difference(&self, clean: &Self) -> Option<String> {
+        let times = |made: &Self| made.frames.iter().map(|(time, _)| *time).collect::<Vec<_>>();
+        if times(self) != times(clean) {
+            return Some(format!("frames at {:?}, not {:?}", times(self), times(clean)));
+        } else if self.sound != clean.sound {
+            return Some("the sound differs".into());
+        }
+
+        // The CPU may round the other way than the GPU. A neighbouring frame is off by over 15 on average.
+        let is_lossy = clean.signed_by.contains(&true);
+        let is_wrong = |((_, ours), (_, theirs)): (&(i64, Vec<u8>), &(i64, Vec<u8>))| {
+            let errors = ours.iter().zip(theirs).map(|(a, b)| usize::from(a.abs_diff(*b)));
+            if is_lossy { errors.sum::<usize>() > 5 * ours.len() } else { errors.max() > Some(1) }
+        };
+        self.frames
+            .iter()
+            .zip(&clean.frames)
+            .position(is_wrong)
+            .map(|frame| format!("frame {frame} differs"))
+    }
+}

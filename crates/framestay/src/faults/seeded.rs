@@ -1,0 +1,102 @@
+//! Faults at every stage and at random frames.
+
+use super::scenes::{KINDS, Scene};
+use super::stand_ins::{Blow, Device, Mishap, Record, Script, StandIns};
+use crate::pipeline::Post;
+use crate::{Encoder, ErrorKind};
+use fastrand::Rng;
+use std::collections::BTreeSet;
+
+/// For each kind of scene, which makes over a thousand in all.
+const RUNS: u64 = 120;
+
+/// Up to three mishaps, at any of the steps that a `clean` run took.
+fn any_script(rng: &mut Rng, clean: &Record) -> Script {
+    let spares_nothing = rng.u8(..3) == 0;
+    let can_be_struck = |(post, _): &(&Post, &usize)| {
+        spares_nothing || ![Post::Demux, Post::Sound, Post::Mux].contains(post)
+    };
+    let posts: Vec<_> = clean.steps.iter().filter(can_be_struck).collect();
+
+    let mishap = |rng: &mut Rng| {
+        let (&post, &last) = posts[rng.usize(..posts.len())];
+        // Compiling the kernels again takes as long as many runs.
+        let blow = match rng.u8(..40) {
+            0 => Blow::DeviceLoss,
+            1..4 if post == Post::Filter => Blow::Exhaustion,
+            // The muxer runs on the thread of the caller, who gets a panic as it is.
+            4..8 if post != Post::Mux => Blow::Panic,
+            _ => Blow::Error,
+        };
+        Mishap {
+            post,
+            step: rng.usize(..=last),
+            lasts: blow != Blow::DeviceLoss && rng.u8(..4) == 0,
+            blow,
+        }
+    };
+    Script {
+        mishaps: (0..rng.usize(1..=3)).map(|_| mishap(rng)).collect(),
+        spares_nothing,
+        refusals: (0..12).filter(|_| rng.u8(..12) == 0).collect(),
+        stutters: rng.u8(..4) == 0,
+        is_fickle: rng.u8(..4) == 0,
+    }
+}
+
+/// Runs every seed on one kind of scene, and returns the posts that were struck.
+fn play(index: usize, device: &Device) -> BTreeSet<Post> {
+    let (scene, stand_ins) = (Scene::new(KINDS[index]), StandIns::new(Script::default(), device));
+    let (clean_report, clean) = scene.run_on(&stand_ins).unwrap();
+    let record = stand_ins.record.lock().clone();
+    assert!(clean.frames.len() >= 24 && clean_report.fallbacks.is_empty(), "{clean_report:?}");
+    assert!(record.most_slots_out > 0 || clean_report.route.filters == crate::Filters::None);
+
+    let (mut struck, mut recoveries) = (BTreeSet::new(), 0);
+    for seed in (0..RUNS).map(|run| run + RUNS * index as u64) {
+        let script = any_script(&mut Rng::with_seed(seed), &record);
+        let (stand_ins, case) = (
+            StandIns::new(script.clone(), device),
+            format!("{}, seed {seed}, {script:?}", KINDS[index]),
+        );
+
+        match scene.run_on(&stand_ins) {
+            Ok((report, made)) => {
+                assert_eq!(made.difference(&clean), None, "{case}: {:?}", report.fallbacks);
+                assert_eq!(
+                    (report.frames, &report.warnings),
+                    (clean_report.frames, &clean_report.warnings),
+                    "{case}"
+                );
+                let encoders = [Encoder::X264, Encoder::Nvenc]
+                    .map(|encoder| report.route.encoder == Some(encoder));
+                assert_eq!(made.signed_by, encoders, "{case}");
+                recoveries += u64::from(report.fallbacks.iter().any(|fallback| fallback.frame > 0));
+            }
+            Err(error) => {
+                let said = error.to_string();
+                assert!(script.spares_nothing, "{case}: {said}");
+                assert!(
+                    error.kind() == ErrorKind::Failed && said.contains("injected"),
+                    "{case}: {said}"
+                );
+            }
+        }
+        struck.extend(stand_ins.record.lock().blows.iter().map(|(post, _)| *post));
+    }
+    assert!(recoveries > RUNS / 4, "{}: only {recoveries} went on in mid-job", KINDS[index]);
+    struck
+}
+
+#[test]
+fn every_run_ends_with_the_right_frames_or_a_clear_error_and_all_slots_back() {
+    let play_every_other = |first: usize| {
+        let device = Device::default();
+        (first..KINDS.len()).step_by(2).flat_map(|index| play(index, &device)).collect::<Vec<_>>()
+    };
+    let struck: BTreeSet<_> = std::thread::scope(|threads| {
+        let halves = [0, 1].map(|first| threads.spawn(move || play_every_other(first)));
+        halves.into_iter().flat_map(|half| half.join().unwrap()).collect()
+    });
+    assert_eq!(struck.len(), 8, "{struck:?}");
+}

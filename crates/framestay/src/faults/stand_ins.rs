@@ -1,0 +1,266 @@
+//! An NVIDIA machine made of software, whose parts fail as they are told to.
+//!
+//! Its NVDEC is FFmpeg's decoder, its NVENC is x264 without CABAC, its GPU is whichever adapter there
+//! is, and its shared-memory rungs are staging. The planner and the pipeline are the real ones.
+
+use crate::input::{Decoder, Timing};
+use crate::pipeline::Post;
+use crate::setup::{Backends, Installed, OpenEncoder, OpenGpu};
+use crate::{Bridge, Encoder, Error};
+use framestay_av::{self as av, Original, Packet, Stream};
+use framestay_core::codec::HardwareCodec;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::plan::{
+    BuiltEncoder, EncoderInput, EncoderSetup, Failure, GpuKind, HardwareApi, Machine, Part,
+    Platform, Route, Sharing, Vendor,
+};
+use framestay_core::pool::Generation;
+use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool, Scope};
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, LazyLock};
+
+static CARD: LazyLock<Card> = LazyLock::new(|| {
+    let mut cards = interop::survey(Scope { cuda: false, kernels: true }).into_iter();
+    cards.find(|card| card.facts.kernels.is_ok()).expect("the tests need a Vulkan adapter")
+});
+
+/// A device with its kernels, which one test's jobs share and may lose.
+#[derive(Clone, Default)]
+pub struct Device(Arc<Mutex<Option<OpenGpu>>>);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Blow {
+    Error,
+    Panic,
+    /// The device is destroyed, and the step goes on.
+    DeviceLoss,
+    /// The step asks the device for more memory than it has, and goes on.
+    Exhaustion,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mishap {
+    pub post: Post,
+    /// The step of that post at which it strikes, counted over the whole job.
+    pub step: usize,
+    /// Whether it strikes at every later step too.
+    pub lasts: bool,
+    pub blow: Blow,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    pub mishaps: Vec<Mishap>,
+    /// Whether they strike what runs on the CPU too, below which there is nothing.
+    pub spares_nothing: bool,
+    /// The attempts to open a piece of hardware that fail, counted over the whole job.
+    pub refusals: Vec<usize>,
+    /// Whether NVDEC announces pictures twice.
+    pub stutters: bool,
+    /// Whether NVENC writes other headers each time it is opened.
+    pub is_fickle: bool,
+}
+
+/// What the job has open, and what it has done.
+#[derive(Clone, Default)]
+pub struct Record {
+    nvdec: bool,
+    gpu: bool,
+    nvenc: bool,
+    openings: usize,
+    pub steps: BTreeMap<Post, usize>,
+    pub blows: Vec<(Post, Blow)>,
+    /// The packets that its decoders were sent.
+    pub decoded: usize,
+    pub most_slots_out: isize,
+}
+
+pub struct StandIns {
+    script: Script,
+    device: Device,
+    pub record: Arc<Mutex<Record>>,
+    pub life: Generation,
+}
+
+impl StandIns {
+    pub fn new(script: Script, device: &Device) -> Arc<Self> {
+        Arc::new(Self {
+            script,
+            device: device.clone(),
+            record: Arc::default(),
+            life: Generation::default(),
+        })
+    }
+
+    fn open(&self, part: Part) -> Result<usize, Failure> {
+        let mut record = self.record.lock();
+        record.openings += 1;
+        match self.script.refusals.contains(&(record.openings - 1)) {
+            true => Err(Failure { part, reason: "injected refusal".into() }),
+            false => Ok(record.openings),
+        }
+    }
+
+    fn due(&self, post: Post) -> Option<Blow> {
+        let mut record = self.record.lock();
+        record.most_slots_out = record.most_slots_out.max(self.life.slots_out());
+        let step = *record.steps.entry(post).and_modify(|step| *step += 1).or_default();
+        let is_hardware = match post {
+            Post::Decode => record.nvdec,
+            Post::BridgeIn | Post::BridgeOut => record.gpu || record.nvdec,
+            Post::Filter => record.gpu,
+            Post::Encode => record.nvenc,
+            Post::Demux | Post::Sound | Post::Mux => false,
+        };
+
+        let is_due = |mishap: &&Mishap| {
+            mishap.post == post && (step == mishap.step || (mishap.lasts && step > mishap.step))
+        };
+        let mishap = self
+            .script
+            .mishaps
+            .iter()
+            .find(is_due)
+            .filter(|_| is_hardware || self.script.spares_nothing)?;
+        record.blows.push((post, mishap.blow));
+        Some(mishap.blow)
+    }
+}
+
+impl Backends for StandIns {
+    fn survey(&self, _: Scope) -> (Vec<Card>, Machine) {
+        let cards = vec![CARD.clone()];
+        let mut machine =
+            Machine { platform: Platform::Linux, cores: 2, ..interop::machine(&cards) };
+        let gpu = &mut machine.gpus[0];
+        (gpu.vendor, gpu.kind, gpu.free_memory) = (Vendor::Nvidia, GpuKind::Discrete, None);
+        (gpu.cuda, gpu.kernels) = (Ok(()), Ok(Sharing::MemoryAndSemaphores));
+
+        machine.ffmpeg.decoders =
+            HardwareCodec::ALL.iter().map(|&codec| (HardwareApi::Cuda, codec)).collect();
+        machine.ffmpeg.encoders.push(BuiltEncoder { name: "h264_nvenc", formats: Vec::new() });
+        (cards, machine)
+    }
+
+    fn life(&self) -> Generation {
+        self.record.lock().gpu = false;
+        Generation::within([&self.life])
+    }
+
+    fn decoder(
+        &self,
+        route: &Route,
+        cards: &[Card],
+        stream: &Stream,
+    ) -> Result<Box<dyn Decoder>, Failure> {
+        let is_nvdec = route.decoder_gpu.is_some();
+        is_nvdec.then(|| self.open(route.decoder_part())).transpose()?;
+        self.record.lock().nvdec = is_nvdec;
+
+        let inner =
+            Installed.decoder(&Route { decoder_gpu: None, ..route.clone() }, cards, stream)?;
+        let (stutters, record) = (is_nvdec && self.script.stutters, Arc::clone(&self.record));
+        Ok(Box::new(Watched { inner, stutters, echo: None, record }))
+    }
+
+    fn gpu(&self, index: usize, cards: &[Card]) -> Result<OpenGpu, Failure> {
+        self.open(Part::GpuFilters(Some(index)))?;
+        let mut device = self.device.0.lock();
+        let open = device.take().filter(|open| !open.gpu.is_lost());
+        Ok(device
+            .insert(open.map_or_else(|| OpenGpu::new(index, cards[index].open()), Ok)?)
+            .clone())
+    }
+
+    fn pool(
+        &self,
+        (gpu, bridge): (&Gpu, Bridge),
+        direction: Direction,
+        format: PictureFormat,
+        slots: usize,
+        life: &Generation,
+    ) -> interop::Result<GpuPool> {
+        self.open(Part::Bridge(bridge))
+            .map_err(|failure| interop::Error::Device(failure.reason))?;
+        self.record.lock().gpu = direction == Direction::Out;
+        let bridge = if bridge == Bridge::Copy { bridge } else { Bridge::Staging };
+        Installed.pool((gpu, bridge), direction, format, slots, life)
+    }
+
+    fn encoder(
+        &self,
+        route: &Route,
+        cards: &[Card],
+        timing: Timing,
+        original: Option<Original>,
+    ) -> Result<Option<OpenEncoder>, Failure> {
+        let nvenc = route.encoder.as_ref().filter(|setup| setup.encoder == Encoder::Nvenc);
+        self.record.lock().nvenc = nvenc.is_some();
+        let Some((setup, part)) = nvenc.zip(route.encoder_part()) else {
+            return Installed.encoder(route, cards, timing, original);
+        };
+
+        let opening = self.open(part)?;
+        let id = if self.script.is_fickle { opening % 32 } else { 0 };
+        let tuning = format!("cabac=0:bframes=3:b-adapt=0:qp=12:sps-id={id}");
+        let options = vec![("preset", "superfast".into()), ("x264-params", tuning)];
+        let setup = EncoderSetup { name: "libx264", input: EncoderInput::Host, options, ..*setup };
+        Installed.encoder(&Route { encoder: Some(setup), ..route.clone() }, cards, timing, original)
+    }
+
+    fn before_step(&self, post: Post) -> crate::Result<()> {
+        let gpu = || self.device.0.lock().as_ref().map(|open| open.gpu.clone());
+        match self.due(post) {
+            Some(Blow::Error) => return Err(Error::failed("injected failure")),
+            // Unlike `panic!`, this prints nothing.
+            Some(Blow::Panic) => resume_unwind(Box::new("injected panic")),
+            Some(Blow::DeviceLoss) => gpu().iter().for_each(destroy),
+            Some(Blow::Exhaustion) => gpu().iter().for_each(ask_for_too_much),
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+/// wgpu refuses, by a panic, for as long as another stage is copying through a mapped buffer.
+fn destroy(gpu: &Gpu) {
+    while catch_unwind(AssertUnwindSafe(|| gpu.device().destroy())).is_err() {
+        std::thread::yield_now();
+    }
+}
+
+fn ask_for_too_much(gpu: &Gpu) {
+    let usage = wgpu::BufferUsages::STORAGE;
+    let descriptor = wgpu::BufferDescriptor {
+        label: Some("injected"),
+        size: 1 << 60,
+        usage,
+        mapped_at_creation: false,
+    };
+    drop(gpu.device().create_buffer(&descriptor));
+}
+
+struct Watched {
+    inner: Box<dyn Decoder>,
+    stutters: bool,
+    echo: Option<av::Frame>,
+    record: Arc<Mutex<Record>>,
+}
+
+impl Decoder for Watched {
+    fn send(&mut self, packet: Option<&Packet>) -> av::Result<()> {
+        self.record.lock().decoded += usize::from(packet.is_some());
+        self.inner.send(packet)
+    }
+
+    fn receive(&mut self) -> av::Result<Option<av::Frame>> {
+        if let Some(echo) = self.echo.take() {
+            return Ok(Some(echo));
+        }
+        let frame = self.inner.receive()?;
+        self.echo = frame.as_ref().filter(|_| self.stutters).map(av::Frame::share).transpose()?;
+        Ok(frame)
+    }
+}

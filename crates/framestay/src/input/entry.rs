@@ -1,0 +1,57 @@
+//! Places from which a video can be decoded again, with the same frames at the same times.
+
+use super::{Primed, Reader, Timeline};
+use crate::{CancelToken, Result};
+use framestay_av::{self as av, Stream};
+
+/// The most frames that come after a keyframe in the file and are shown before it.
+pub const LEADING_FRAMES: usize = 64;
+
+/// A keyframe that has been decoded once.
+#[derive(Clone)]
+pub struct Entry {
+    /// The reader's number for its packet.
+    pub packet: u64,
+    /// Its time in the file, if it has one.
+    stated: Option<i64>,
+    /// The video's timeline as it was before this frame.
+    pub timeline: Timeline,
+}
+
+impl Entry {
+    /// The entry that `frame` is, if it is one.
+    pub fn at(frame: &av::Frame, timeline: &Timeline) -> Option<Self> {
+        let packet = frame.packet().filter(|_| frame.is_entry())?;
+        Some(Self { packet, stated: frame.time(), timeline: timeline.clone() })
+    }
+
+    /// Its time on the output's timeline, in the video's ticks.
+    pub fn time(&self) -> i64 {
+        self.timeline.clone().place(self.stated, 0)
+    }
+
+    /// Whether `frame` is this one again.
+    pub fn is(&self, frame: &av::Frame) -> bool {
+        frame.is_entry() && (frame.packet(), frame.time()) == (Some(self.packet), self.stated)
+    }
+
+    /// Reads up to it, and says whether it can be decoded from there. It cannot where it relies on
+    /// headers that only an earlier keyframe brought.
+    pub fn reach(
+        &self,
+        reader: &mut Reader,
+        stream: &Stream,
+        cancel: &CancelToken,
+    ) -> Result<bool> {
+        reader.skip_to_packet(stream, self.packet, cancel)?;
+        let mut trial = Primed::for_inspection(reader, stream)?;
+        for _ in 0..=LEADING_FRAMES {
+            match trial.next_frame(reader, stream, cancel) {
+                Ok(Ok(Some(frame))) if self.is(&frame) => return Ok(true),
+                Ok(Ok(Some(_))) => {}
+                _ => break,
+            }
+        }
+        cancel.check().map(|()| false)
+    }
+}

@@ -1,0 +1,88 @@
+//! How far the output has come, and from where the input must be decoded to go on from there.
+
+use crate::input::Entry;
+use crate::setup::Input;
+use framestay_core::time::{Fraction, Timestamp};
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// A place between two frames of the output.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Position {
+    /// The frames before it.
+    pub frames: u64,
+    /// The time of the shot that the last of them shows.
+    pub shot: Option<Timestamp>,
+}
+
+#[derive(Default)]
+struct Pages {
+    /// Past the frames that have left the filters for good, and past those that are in the file.
+    sent: Position,
+    written: Position,
+    /// In order. The first is the one to go on from `written`, if it is early enough.
+    entries: VecDeque<Entry>,
+}
+
+/// The record of one pass. Clones are the same record.
+#[derive(Clone)]
+pub struct Ledger {
+    pages: Arc<Mutex<Pages>>,
+    /// The video's clock, and on it the margin before a picture and the start of the output.
+    tick: Fraction,
+    lead: i64,
+    start: i64,
+}
+
+impl Ledger {
+    pub fn new(input: &Input) -> Self {
+        let tick = input.video.stream.tick;
+        let lead = Timestamp::from(input.margin.before).ticks_of(tick);
+        Self { pages: Arc::default(), tick, lead, start: input.cut.range(tick).start }
+    }
+
+    pub fn sent(&self) -> Position {
+        self.pages.lock().sent
+    }
+
+    pub fn written(&self) -> Position {
+        self.pages.lock().written
+    }
+
+    pub fn note_sent(&self, position: Position) {
+        self.pages.lock().sent = position;
+    }
+
+    pub fn note_written(&self, position: Position) {
+        self.pages.lock().written = position;
+    }
+
+    /// Gives up the frames that were sent and never written.
+    pub fn go_back_to_written(&self) {
+        let mut pages = self.pages.lock();
+        pages.sent = pages.written;
+    }
+
+    /// Adds an entry unless it is known, and forgets those that can no longer be needed.
+    pub fn note_entry(&self, entry: Entry) {
+        let mut pages = self.pages.lock();
+        if pages.entries.back().is_none_or(|last| last.packet < entry.packet) {
+            pages.entries.push_back(entry);
+        }
+        let early_enough = self.count_early_enough(&pages.entries, pages.written);
+        pages.entries.drain(..early_enough.saturating_sub(1));
+    }
+
+    /// The last entry from which the frames that are not yet sent come out as they would have.
+    pub fn entry(&self) -> Option<Entry> {
+        let pages = self.pages.lock();
+        let last = self.count_early_enough(&pages.entries, pages.sent).checked_sub(1)?;
+        Some(pages.entries[last].clone())
+    }
+
+    fn count_early_enough(&self, entries: &VecDeque<Entry>, position: Position) -> usize {
+        let time = position.shot.map_or(self.start, |shot| shot.ticks_of(self.tick));
+        entries.partition_point(|entry| entry.time() <= time.saturating_sub(self.lead))
+    }
+}

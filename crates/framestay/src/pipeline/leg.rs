@@ -1,0 +1,121 @@
+//! The stages that make a job's pictures along one route, from a place in the input to its end.
+
+use super::crew::{Crew, Site};
+use super::decode::Decode;
+use super::deliver::{Delivery, Picture};
+use super::demux::Demux;
+use super::filter::{self, Director, Showing};
+use super::ledger::Ledger;
+use super::tally::Post;
+use super::{FRAME_QUEUE, PACKET_QUEUE};
+use crate::input::Entry;
+use crate::setup::{Input, OpenFilters, Parts};
+use crate::{Error, Result};
+use crossbeam_channel::{Receiver, Sender};
+use framestay_av::Packet;
+use framestay_core::plan::Filters;
+use framestay_interop::{Accepts, Crossing, Frame, Intake};
+
+/// Where a leg's work goes.
+pub struct Outlets {
+    pub showing: Showing,
+    pub pictures: Sender<Picture>,
+    pub handing: Handing,
+    /// The streams beside the video that are wanted, and their queue.
+    pub side_streams: Vec<usize>,
+    pub side_packets: Sender<Packet>,
+}
+
+/// What is handed over of a picture.
+#[derive(Clone)]
+pub enum Handing {
+    /// Only word that it is made.
+    Nothing,
+    /// Its pixels, as they were decoded.
+    Untouched,
+    /// Its pixels, in this memory.
+    In(Intake),
+}
+
+/// Starts a leg that goes on from what `ledger` says was sent. Its reader is at `entry`, if there is one.
+pub fn start(
+    site: &Site,
+    input: &Input,
+    parts: Parts,
+    entry: Option<Entry>,
+    ledger: &Ledger,
+    outlets: Outlets,
+) -> Result<Crew> {
+    let Parts { route, reader, processing, decoder, filters, life } = parts;
+    let Outlets { showing, pictures, handing, side_streams, side_packets } = outlets;
+    let crew = Crew::new(site, life.clone());
+    let crossing = |accepts| Crossing::new(accepts, route.bridge, &site.tally.traffic, &life);
+
+    let mut demux = Demux::new(input, reader, decoder.primed.packets, side_streams);
+    let packets = crew.stage(Post::Demux, PACKET_QUEUE, move |worker, to_decode| {
+        demux.run(worker, to_decode, &side_packets)
+    })?;
+    let mut decode = Decode::new(input, decoder.primed, &processing, entry, ledger);
+    let decoded = crew.stage(Post::Decode, FRAME_QUEUE, move |worker, output| {
+        decode.run(worker, &packets, output)
+    })?;
+
+    // A shot that waits for the next takes a place of the queue, as a decoder has no surface to spare.
+    let (preserve, host_queue) =
+        (processing.preserve, FRAME_QUEUE - usize::from(processing.looks_ahead));
+    let (tick, pace, from) = (input.picture_timing().tick, input.pace, ledger.sent());
+    let director = move || Director::new(processing.clone(), tick, showing.clone(), pace, from);
+
+    let filtered = match filters {
+        OpenFilters::Gpu(mut filters, inputs) => {
+            let frames = bridge_in(&crew, decoded, crossing(Accepts::Gpu(inputs)))?;
+            crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
+                filter::on_gpu(&mut filters, director(), worker, &frames, output)
+            })?
+        }
+        OpenFilters::Host => {
+            let frames = match route.filters {
+                Filters::Cpu => {
+                    bridge_in(&crew, decoded, crossing(Accepts::Outside(Intake::System)))?
+                }
+                _ => decoded,
+            };
+            let mut filter = filter::OnHost::new(
+                route.filters,
+                preserve,
+                crossing(Accepts::Outside(Intake::System)),
+                &life,
+            );
+            crew.stage(Post::Filter, host_queue, move |worker, output| {
+                filter.run(director(), worker, &frames, output)
+            })?
+        }
+    };
+
+    let (keeps_pixels, crossing) = match handing {
+        Handing::Nothing => (false, None),
+        Handing::Untouched => (true, None),
+        Handing::In(intake) => (true, Some(crossing(Accepts::Outside(intake)))),
+    };
+    let mut delivery =
+        Delivery { crossing, keeps_pixels, pace, position: from, ledger: ledger.clone() };
+    crew.spawn(Post::BridgeOut, move |worker| delivery.run(worker, &filtered, &pictures))?;
+    Ok(crew)
+}
+
+/// Starts the stage that carries decoded frames to the filters.
+fn bridge_in(
+    crew: &Crew,
+    input: Receiver<Frame>,
+    mut crossing: Crossing,
+) -> Result<Receiver<Frame>> {
+    crew.stage(Post::BridgeIn, FRAME_QUEUE, move |worker, output| {
+        for frame in worker.each(&input) {
+            let frame = worker.step(|| crossing.carry(frame).map_err(Error::failed))?;
+            if !worker.send(output, frame) {
+                break;
+            }
+        }
+        Ok(())
+    })
+}

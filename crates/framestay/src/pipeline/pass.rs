@@ -1,0 +1,241 @@
+//! One go at writing the output from its first frame to its last, over as many legs as that takes.
+
+use super::crew::{Crew, Fault, Site, Worker};
+use super::deliver::Picture;
+use super::encode::{Consumer, Stretch};
+use super::filter::Showing;
+use super::ledger::Ledger;
+use super::leg::{self, Handing, Outlets};
+use super::mux::Muxer;
+use super::side_tracks::SideTracks;
+use super::tally::{Post, Tally};
+use super::watch::Watch;
+use super::{ENCODER_QUEUE, Outlet, OutputFile, PACKET_QUEUE};
+use crate::Result;
+use crate::input::Entry;
+use crate::setup::{Contents, Input, OpenEncoder, Parts, Router};
+use crossbeam_channel::{Receiver, Sender, bounded, never, select};
+use framestay_av::{Packet, Track};
+use framestay_core::pool::Generation;
+use framestay_interop::Intake;
+use std::sync::Arc;
+
+/// A stage that outlasts legs. It ends when its queue is closed.
+struct Standing<In, Out> {
+    crew: Crew,
+    input: Option<Sender<In>>,
+    output: Receiver<Out>,
+}
+
+impl<In: Send + 'static, Out: Send + 'static> Standing<In, Out> {
+    fn start(
+        site: &Site,
+        (post, capacity): (Post, usize),
+        mut body: impl FnMut(&Worker, &Receiver<In>, &Sender<Out>) -> Result<()> + Send + 'static,
+    ) -> Result<Self> {
+        let (crew, (input, queue)) = (Crew::new(site, Generation::default()), bounded(capacity));
+        let output =
+            crew.stage(post, PACKET_QUEUE, move |worker, output| body(worker, &queue, output))?;
+        Ok(Self { crew, input: Some(input), output })
+    }
+
+    /// Its queue. One that has been closed takes nothing.
+    fn queue(&self) -> Sender<In> {
+        self.input.clone().unwrap_or_else(|| bounded(0).0)
+    }
+}
+
+/// The stage whose end is waited for.
+#[derive(Clone, Copy)]
+enum Awaited<'a> {
+    Leg(&'a Crew),
+    Consumer,
+    SideTracks,
+}
+
+pub struct Pass<'a> {
+    pub file: Option<OutputFile<'a>>,
+    pub ledger: Ledger,
+    site: Site,
+    bell: Receiver<()>,
+    showing: Showing,
+    handing: Handing,
+    /// Absent only between two encoders.
+    consumer: Option<Standing<Picture, Stretch>>,
+    side_streams: Vec<usize>,
+    side_tracks: Standing<Packet, (Track, Packet)>,
+    muxer: Option<Muxer>,
+}
+
+impl<'a> Pass<'a> {
+    /// Begins the output, and starts the stages that wait for a leg.
+    pub fn start(
+        router: &Router,
+        outlet: Outlet<'a>,
+        encoder: Option<OpenEncoder>,
+        contents: Contents,
+        tally: &Tally,
+    ) -> Result<Self> {
+        let (input, (ring, bell)) = (&router.input, bounded(1));
+        let site =
+            Site { tally: tally.clone(), backends: Arc::clone(&router.backends), bell: ring };
+        let whole = Showing::Between(input.cut.range(input.picture_timing().tick));
+        let (file, showing, taker) = match outlet {
+            Outlet::File(file) => (Some(file), whole, None),
+            Outlet::Discard => (None, whole, None),
+            Outlet::Pictures(moments, taker) => (None, Showing::At(moments), Some(taker)),
+        };
+
+        let muxer = file.zip(encoder.as_ref());
+        let muxer = muxer
+            .map(|(file, open)| Muxer::start(file, router, &open.encoder, &contents))
+            .transpose()?;
+        let tracks = muxer.as_ref().map_or(&[][..], |muxer| &muxer.others);
+        let mut sides = SideTracks::new(contents.tracks, tracks, input);
+        let side_streams = sides.streams();
+        let side_tracks =
+            Standing::start(&site, (Post::Sound, PACKET_QUEUE), move |worker, input, output| {
+                sides.run(worker, input, output)
+            })?;
+
+        let (ledger, handing) = (Ledger::new(input), Handing::Nothing);
+        let mut pass = Self {
+            file,
+            ledger,
+            site,
+            bell,
+            showing,
+            handing,
+            consumer: None,
+            side_streams,
+            side_tracks,
+            muxer,
+        };
+        match (encoder, taker) {
+            (Some(encoder), _) => pass.start_encoder(router, encoder),
+            (None, Some(taker)) => {
+                pass.start_consumer(Consumer::Caller(taker), Handing::In(Intake::System))
+            }
+            (None, None) => pass.start_consumer(Consumer::Nobody, Handing::Nothing),
+        }?;
+        Ok(pass)
+    }
+
+    /// Closes the encoder, and gives up the frames that it had not yet given back.
+    pub fn stop_encoder(&mut self) {
+        (self.consumer, self.handing) = (None, Handing::Nothing);
+        self.ledger.go_back_to_written();
+    }
+
+    /// Whether the track can go on with what `encoder` writes.
+    pub fn can_go_on_with(&self, encoder: &OpenEncoder) -> bool {
+        self.muxer.as_ref().is_some_and(|muxer| muxer.headers == encoder.encoder.headers())
+    }
+
+    pub fn start_encoder(&mut self, router: &Router, open: OpenEncoder) -> Result<()> {
+        let handing = if router.request.settings.preserve {
+            Handing::Untouched
+        } else {
+            Handing::In(open.intake)
+        };
+        self.start_consumer(
+            Consumer::Encoder(Box::new(open.encoder), router.input.path.clone()),
+            handing,
+        )
+    }
+
+    fn start_consumer(&mut self, mut consumer: Consumer, handing: Handing) -> Result<()> {
+        let from = self.ledger.written();
+        let stage = Standing::start(
+            &self.site,
+            (Post::Encode, ENCODER_QUEUE),
+            move |worker, input, output| consumer.run(from, worker, input, output),
+        )?;
+        (self.consumer, self.handing) = (Some(stage), handing);
+        Ok(())
+    }
+
+    /// Makes and writes the pictures that are still missing, unless a stage fails.
+    pub fn run_leg(
+        &mut self,
+        input: &Input,
+        parts: Parts,
+        entry: Option<Entry>,
+        watch: &mut Watch,
+    ) -> Result<Option<Fault>> {
+        let outlets = Outlets {
+            showing: self.showing.clone(),
+            pictures: self.consumer.as_ref().expect("a leg has its consumer").queue(),
+            handing: self.handing.clone(),
+            side_streams: self.side_streams.clone(),
+            side_packets: self.side_tracks.queue(),
+        };
+        let leg = leg::start(&self.site, input, parts, entry, &self.ledger, outlets)?;
+        if let Some(fault) = self.attend(Awaited::Leg(&leg), watch)? {
+            return Ok(Some(fault));
+        }
+
+        self.consumer.iter_mut().for_each(|consumer| consumer.input = None);
+        self.attend(Awaited::Consumer, watch)
+    }
+
+    /// Ends the other tracks and the file, and returns the number of frames.
+    pub fn finish(mut self, watch: &mut Watch) -> Result<u64> {
+        self.side_tracks.input = None;
+        if let Some(fault) = self.attend(Awaited::SideTracks, watch)? {
+            return Err(fault.error);
+        }
+        watch.report();
+
+        let (frames, worker) =
+            (self.ledger.written().frames, self.side_tracks.crew.worker(Post::Mux));
+        self.muxer
+            .filter(|_| frames > 0)
+            .map(|muxer| worker.step(|| muxer.finish()))
+            .transpose()?;
+        Ok(frames)
+    }
+
+    /// Writes packets and keeps the observer informed, until `awaited` is done or any stage has failed.
+    fn attend(&mut self, awaited: Awaited, watch: &mut Watch) -> Result<Option<Fault>> {
+        let (consumer, sides) =
+            (self.consumer.as_ref().expect("a leg has its consumer"), &self.side_tracks);
+        let (mut stretches, mut packets) = (consumer.output.clone(), sides.output.clone());
+        let worker = sides.crew.worker(Post::Mux);
+        let mut write = |track: Option<Track>, packet| match &mut self.muxer {
+            Some(muxer) => worker.step(|| muxer.write(track.unwrap_or(muxer.video), packet)),
+            None => Ok(()),
+        };
+        let awaited = match awaited {
+            Awaited::Leg(leg) => leg,
+            Awaited::Consumer => &consumer.crew,
+            Awaited::SideTracks => &sides.crew,
+        };
+
+        loop {
+            // A leg ends early when a later stage fails, so faults are looked for after that, and theirs first.
+            let is_done = awaited.is_done() && stretches.is_empty() && packets.is_empty();
+            let fault = [&sides.crew, &consumer.crew, awaited].into_iter().find_map(Crew::fault);
+            watch.beat()?;
+            if is_done || fault.is_some() {
+                return Ok(fault);
+            }
+
+            select! {
+                recv(stretches) -> stretch => match stretch {
+                    Ok(Stretch { packets, end }) => {
+                        packets.into_iter().try_for_each(|packet| write(None, packet))?;
+                        self.ledger.note_written(end);
+                    }
+                    Err(_) => stretches = never(),
+                },
+                recv(packets) -> packet => match packet {
+                    Ok((track, packet)) => write(Some(track), packet)?,
+                    Err(_) => packets = never(),
+                },
+                recv(self.bell) -> _ => {}
+                default(watch.until_next_beat()) => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! What a job does when a stage fails: find the part at fault, try it again or rule it out, and go on
+//! from the last frame that is safe.
+
+use super::Outlet;
+use super::crew::Fault;
+use super::pass::Pass;
+use super::tally::{Post, Tally};
+use crate::input::Entry;
+use crate::setup::{self, Parts, Router};
+use crate::{Error, ErrorKind, Fallback, Result};
+use framestay_core::plan::{Failure, Part, Route};
+use framestay_core::settings::Bridge;
+
+/// How often an encoder or a GPU is started afresh in one job, if it gets further each time.
+const RETRIES: usize = 3;
+
+/// A fault, and what was running.
+pub struct Breakdown {
+    pub fault: Fault,
+    pub route: Route,
+    pub device_is_lost: bool,
+}
+
+impl Breakdown {
+    /// The part to give up. A bridge may only be where a fault of its neighbours shows, so once there is
+    /// no lower rung it is their turn.
+    fn culprit(&self) -> Option<Part> {
+        let route = &self.route;
+        let on_gpu = |part: Option<Part>| part.filter(|part| part.gpu().is_some());
+        let [decoder, filters, encoder] =
+            [Some(route.decoder_part()), route.filter_part(), route.encoder_part()];
+        let rung = route.bridge.filter(|rung| Some(rung) != Bridge::ALL.last()).map(Part::Bridge);
+
+        match self.fault.post {
+            _ if self.fault.error.kind() != ErrorKind::Failed => None,
+            Post::Demux | Post::Sound | Post::Mux => None,
+            Post::Decode => decoder,
+            Post::Encode => encoder,
+            _ if self.device_is_lost => filters,
+            Post::Filter => filters,
+            Post::BridgeIn => rung.or(on_gpu(decoder)).or(on_gpu(filters)),
+            Post::BridgeOut => rung.or(on_gpu(filters)).or(on_gpu(encoder)).or(on_gpu(decoder)),
+        }
+    }
+}
+
+/// What has been tried in one job.
+#[derive(Default)]
+pub struct Recovery {
+    /// Each part that was started afresh, with the frames that were written by then.
+    retries: Vec<(Part, u64)>,
+}
+
+impl Recovery {
+    /// The pass to go on with and its next leg, or the error that ends the job. Each call uses up a
+    /// retry or rules out a part, so there cannot be many.
+    pub fn recover<'a>(
+        &mut self,
+        breakdown: Breakdown,
+        pass: Pass<'a>,
+        router: &mut Router,
+        tally: &Tally,
+    ) -> Result<(Pass<'a>, Parts, Option<Entry>)> {
+        let (error, frame) = (&breakdown.fault.error, pass.ledger.sent().frames);
+        let is_new = |part: &Part| router.machine.failures.iter().all(|known| known.part != *part);
+        let account = |cause: &dyn std::fmt::Display| {
+            format!("converting {} failed near frame {frame}: {cause}", router.input.path.display())
+        };
+        let Some(part) = breakdown.culprit().filter(is_new) else {
+            return Err(if error.kind() == ErrorKind::Failed {
+                Error::failed(account(error))
+            } else {
+                error.clone()
+            });
+        };
+        let account = account(&format_args!("{} {}: {error}", part.role(), part.name()));
+        tracing::debug!("{account}");
+
+        let known = router.machine.failures.len();
+        let tries_again = self.may_try_again(part, pass.ledger.written().frames);
+        if !tries_again {
+            router.rule_out(Failure { part, reason: error.to_string() });
+        }
+        let keeps_encoder = !matches!(part, Part::Encoder(..));
+        let next = match keeps_encoder {
+            true => go_on(pass, router, &breakdown.route),
+            false => replace_encoder(pass, router, &breakdown.route, tries_again, tally),
+        };
+        let (pass, parts, entry) = next.map_err(|obstacle| match obstacle.kind() {
+            ErrorKind::Cancelled | ErrorKind::Output => obstacle,
+            _ => Error::failed(format_args!("{account}\nand it cannot go on: {obstacle}")),
+        })?;
+
+        let (frame, route) = (pass.ledger.sent().frames, &parts.route);
+        if tries_again {
+            let what = format!("{} {} restarted", part.role(), part.name());
+            tally.fall_back(Fallback { what, why: error.to_string(), frame });
+        }
+        for Failure { part, reason } in &router.machine.failures[known..] {
+            tally.fall_back(Fallback::new(*part, route.in_place_of(*part), reason, frame));
+        }
+        let scaler = parts
+            .processing
+            .cheaper_scaler(route.filters)
+            .filter(|_| route.filters != breakdown.route.filters);
+        scaler.into_iter().for_each(|scaler| tally.fall_back(Fallback { frame, ..scaler }));
+        Ok((pass, parts, entry))
+    }
+
+    /// Giving up an encoder costs all its work, and a GPU most of the speed. The next decoder or rung costs little.
+    fn may_try_again(&mut self, part: Part, written: u64) -> bool {
+        let earlier: Vec<_> = self.retries.iter().filter(|(tried, _)| *tried == part).collect();
+        let is_worth_it = matches!(part, Part::Encoder(..) | Part::GpuFilters(_))
+            && earlier.len() < RETRIES
+            && earlier.last().is_none_or(|(_, then)| written > *then);
+        self.retries.extend(is_worth_it.then_some((part, written)));
+        is_worth_it
+    }
+}
+
+/// Opens the next leg of `pass`, which leads to the encoder of `route`.
+fn go_on<'a>(
+    pass: Pass<'a>,
+    router: &mut Router,
+    route: &Route,
+) -> Result<(Pass<'a>, Parts, Option<Entry>)> {
+    let (reader, entry) = router.input.read_again(pass.ledger.entry(), &router.cancel)?;
+    let (_, parts, _) = router.open(reader, Some(route))?;
+    Ok((pass, parts, entry))
+}
+
+/// Goes on with a fresh encoder of the same kind. A track has one encoder and one set of headers, so with
+/// any other the output begins anew.
+fn replace_encoder<'a>(
+    mut pass: Pass<'a>,
+    router: &mut Router,
+    route: &Route,
+    tries_again: bool,
+    tally: &Tally,
+) -> Result<(Pass<'a>, Parts, Option<Entry>)> {
+    // A card has only so many sessions, so the old one goes first.
+    pass.stop_encoder();
+    match tries_again.then(|| router.open_encoder(route)) {
+        Some(Ok(Some(encoder))) if pass.can_go_on_with(&encoder) => {
+            pass.start_encoder(router, encoder)?;
+            return go_on(pass, router, route);
+        }
+        Some(Err(failure)) => router.rule_out(failure),
+        _ => {}
+    }
+
+    let outlet = pass.file.map_or(Outlet::Discard, Outlet::File);
+    drop(pass);
+    let (reader, _) = router.input.read_again(None, &router.cancel)?;
+    let (_, parts, encoder) = router.open(reader, None)?;
+    let (contents, _) = setup::choose_contents(&router.input, &parts.reader, router.request)?;
+    Ok((Pass::start(router, outlet, encoder, contents, tally)?, parts, None))
+}

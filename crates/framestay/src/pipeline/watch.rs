@@ -1,0 +1,59 @@
+//! Keeping a job's caller informed.
+
+use super::tally::Tally;
+use crate::{CancelToken, Progress, Result};
+use std::time::{Duration, Instant};
+
+/// How often progress is reported and cancellation is noticed.
+const HEARTBEAT: Duration = Duration::from_millis(100);
+
+/// The caller's side of a job.
+pub struct Observer<'a> {
+    pub cancel: CancelToken,
+    pub progress: Box<dyn FnMut(&Progress) + Send + 'a>,
+    pub warning: Box<dyn FnMut(&str) + Send + 'a>,
+}
+
+impl Default for Observer<'_> {
+    fn default() -> Self {
+        Self { cancel: CancelToken::new(), progress: Box::new(|_| ()), warning: Box::new(|_| ()) }
+    }
+}
+
+/// An observer, and what it has been told so far.
+pub struct Watch<'job, 'a> {
+    observer: &'job mut Observer<'a>,
+    tally: Tally,
+    length: Option<Duration>,
+    started: Instant,
+    next_beat: Instant,
+    warned: usize,
+}
+
+impl<'job, 'a> Watch<'job, 'a> {
+    /// `length` is how long the output should turn out.
+    pub fn new(observer: &'job mut Observer<'a>, tally: &Tally, length: Option<Duration>) -> Self {
+        let started = Instant::now();
+        Self { observer, tally: tally.clone(), length, started, next_beat: started, warned: 0 }
+    }
+
+    pub fn until_next_beat(&self) -> Duration {
+        self.next_beat.saturating_duration_since(Instant::now())
+    }
+
+    /// Reports if it is time to, and fails if the job has been cancelled.
+    pub fn beat(&mut self) -> Result<()> {
+        if self.until_next_beat().is_zero() {
+            self.report();
+        }
+        self.observer.cancel.check()
+    }
+
+    pub fn report(&mut self) {
+        let ((frames, position), (warnings, _)) = (self.tally.position(), self.tally.notes());
+        warnings[self.warned..].iter().for_each(|warning| (self.observer.warning)(warning));
+        let elapsed = self.started.elapsed();
+        (self.observer.progress)(&Progress { frames, position, length: self.length, elapsed });
+        (self.next_beat, self.warned) = (Instant::now() + HEARTBEAT, warnings.len());
+    }
+}

@@ -1,0 +1,80 @@
+//! All that a job asks of the machine's decoders, GPUs and encoders. Tests put stand-ins here, for
+//! hardware that is missing and for faults that it would not have on demand.
+
+use super::{OpenEncoder, OpenGpu, blame};
+use crate::input::{Decoder, Timing};
+use crate::pipeline::{DECODED_FRAMES_HELD, Post};
+use framestay_av::{self as av, Original, Stream, Threads};
+use framestay_core::pixel::PictureFormat;
+use framestay_core::plan::{DecoderRow, Failure, Machine, Part, Route};
+use framestay_core::pool::Generation;
+use framestay_core::settings::Bridge;
+use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool, Scope};
+
+/// The provided methods are the real thing.
+pub trait Backends: Send + Sync {
+    /// The GPUs, and the machine that has them.
+    fn survey(&self, scope: Scope) -> (Vec<Card>, Machine) {
+        let cards = interop::survey(scope);
+        let machine = interop::machine(&cards);
+        (cards, machine)
+    }
+
+    /// A life for the pools of one route.
+    fn life(&self) -> Generation {
+        Generation::default()
+    }
+
+    fn decoder(
+        &self,
+        route: &Route,
+        cards: &[Card],
+        stream: &Stream,
+    ) -> Result<Box<dyn Decoder>, Failure> {
+        let part = Part::Decoder(route.decoder, route.decoder_gpu);
+        let decoder = match route.decoder_gpu.zip(DecoderRow::of(route.decoder).api) {
+            Some((gpu, api)) => {
+                let device = cards[gpu].open_for_codec(api).map_err(blame(part))?;
+                av::Decoder::hardware(stream, &device, DECODED_FRAMES_HELD)
+            }
+            None => av::Decoder::software(stream, Threads::Throughput),
+        };
+        Ok(Box::new(decoder.map_err(blame(part))?))
+    }
+
+    fn gpu(&self, index: usize, cards: &[Card]) -> Result<OpenGpu, Failure> {
+        OpenGpu::new(index, cards[index].shared())
+    }
+
+    fn pool(
+        &self,
+        (gpu, bridge): (&Gpu, Bridge),
+        direction: Direction,
+        format: PictureFormat,
+        slots: usize,
+        life: &Generation,
+    ) -> interop::Result<GpuPool> {
+        GpuPool::new(gpu, bridge, direction, format, slots, life)
+    }
+
+    /// `None` for a route without one. `original` is given for a job that preserves it.
+    fn encoder(
+        &self,
+        route: &Route,
+        cards: &[Card],
+        timing: Timing,
+        original: Option<Original>,
+    ) -> Result<Option<OpenEncoder>, Failure> {
+        OpenEncoder::open(route, cards, timing, original)
+    }
+
+    /// Comes before each step of a stage, which fails if this does.
+    fn before_step(&self, _: Post) -> crate::Result<()> {
+        Ok(())
+    }
+}
+
+/// This machine's own.
+pub struct Installed;
+
+impl Backends for Installed {}

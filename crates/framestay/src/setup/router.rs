@@ -1,0 +1,146 @@
+//! Finding a route whose parts all open, at a job's start and again after a fault. A part that does
+//! not open is noted, and the route is planned again without it.
+
+use super::{Backends, Input, OpenDecoder, OpenEncoder, OpenFilters, OpenGpu, Processing, join};
+use crate::input::Reader;
+use crate::{CancelToken, Error, Result};
+use framestay_core::plan::{self, Failure, Machine, Part, Plan, Request, Route};
+use framestay_core::pool::Generation;
+use framestay_interop::Card;
+use framestay_picture::Recipe;
+use std::sync::Arc;
+use std::thread;
+
+/// A job, and the machine that it has.
+pub struct Router<'a> {
+    pub input: Input,
+    pub request: Request<'a>,
+    pub backends: Arc<dyn Backends>,
+    pub cards: Vec<Card>,
+    /// Its failures are those of this job.
+    pub machine: Machine,
+    pub cancel: CancelToken,
+}
+
+/// What makes the pictures of one route, open.
+pub struct Parts {
+    pub route: Route,
+    pub reader: Reader,
+    pub processing: Processing,
+    pub decoder: OpenDecoder,
+    pub filters: OpenFilters,
+    /// Their pools end with it.
+    pub life: Generation,
+}
+
+/// The parts that are slow to open, which are kept from one try to the next if they still fit.
+#[derive(Default)]
+struct Opened {
+    decoder: Option<OpenDecoder>,
+    gpu: Option<OpenGpu>,
+    encoder: Option<OpenEncoder>,
+}
+
+impl Router<'_> {
+    /// Plans and opens until a route works. Every failure rules out a candidate, so it comes to an end.
+    ///
+    /// If the encoder of an `earlier` route is still at work, the new one leads to it and opens no other.
+    pub fn open(
+        &mut self,
+        mut reader: Reader,
+        earlier: Option<&Route>,
+    ) -> Result<(Plan, Parts, Option<OpenEncoder>)> {
+        let (mut opened, life) = (Opened::default(), self.backends.life());
+        loop {
+            self.cancel.check()?;
+            let plan = self.plan(earlier)?;
+            let route = plan.route.clone();
+            let processing = Processing::new(&self.input, route.target, self.request);
+            let mut failures = self.open_slow_parts(
+                &mut opened,
+                &route,
+                earlier.is_none(),
+                &processing,
+                &mut reader,
+            )?;
+
+            if let Some(decoder) = opened.decoder.take_if(|_| failures.is_empty()) {
+                let (gpu, backends) = (opened.gpu.as_ref(), &*self.backends);
+                match OpenFilters::open(&route, &processing, decoder.format, gpu, backends, &life) {
+                    Ok(filters) => {
+                        let parts = Parts { route, reader, processing, decoder, filters, life };
+                        return Ok((plan, parts, opened.encoder));
+                    }
+                    Err(failure) => (opened.decoder, failures) = (Some(decoder), vec![failure]),
+                }
+            }
+            failures.into_iter().for_each(|failure| self.rule_out(failure));
+        }
+    }
+
+    pub fn open_encoder(&self, route: &Route) -> std::result::Result<Option<OpenEncoder>, Failure> {
+        let original = self.request.settings.preserve.then_some(self.input.video.original);
+        self.backends.encoder(route, &self.cards, self.input.timing(), original)
+    }
+
+    /// Keeps a part out of every later route.
+    pub fn rule_out(&mut self, failure: Failure) {
+        let Failure { part, reason } = &failure;
+        tracing::debug!("the {} {} is out: {reason}", part.role(), part.name());
+        self.machine.failures.push(failure);
+    }
+
+    fn plan(&self, earlier: Option<&Route>) -> Result<Plan> {
+        let mut settings = self.request.settings.clone();
+        if let Some(Route { encoder: Some(setup), target, .. }) = earlier {
+            (settings.encoder, settings.codec) = (Some(setup.encoder), Some(target.codec));
+        }
+        let request = Request { settings: &settings, ..self.request };
+        let mut plan = plan::plan(&self.input.video.source, &self.machine, request)
+            .map_err(Error::planning)?;
+
+        if let Some(earlier) = earlier {
+            (plan.route.encoder, plan.route.target) = (earlier.encoder.clone(), earlier.target);
+        }
+        Ok(plan)
+    }
+
+    /// Opens, side by side, what `route` needs and is not open yet.
+    fn open_slow_parts(
+        &self,
+        opened: &mut Opened,
+        route: &Route,
+        needs_encoder: bool,
+        processing: &Processing,
+        reader: &mut Reader,
+    ) -> Result<Vec<Failure>> {
+        let Opened { decoder, gpu, encoder } = std::mem::take(opened);
+        let wanted_gpu = route.filter_part().and_then(Part::gpu);
+
+        let (decoder, gpu, encoder) = thread::scope(|threads| {
+            if wanted_gpu.is_some() {
+                let format = self.input.video.source.format;
+                threads.spawn(move || Recipe::new(&processing.first_treatment(format)).prepare());
+            }
+            let gpu = threads.spawn(|| match gpu.filter(|gpu| Some(gpu.index) == wanted_gpu) {
+                Some(gpu) => Ok(Some(gpu)),
+                None => wanted_gpu.map(|index| self.backends.gpu(index, &self.cards)).transpose(),
+            });
+            let encoder = threads.spawn(|| match encoder.filter(|encoder| encoder.serves(route)) {
+                None if needs_encoder => self.open_encoder(route),
+                encoder => Ok(encoder),
+            });
+            let decoder = match decoder.filter(|decoder| decoder.serves(route)) {
+                Some(decoder) => Ok(Ok(decoder)),
+                None => OpenDecoder::open(route, self, reader),
+            };
+            (decoder, join(gpu), join(encoder))
+        });
+
+        let mut failures = Vec::new();
+        opened.decoder = decoder?.map_err(|failure| failures.push(failure)).ok();
+        opened.gpu = gpu.map_err(|failure| failures.push(failure)).ok().flatten();
+        opened.encoder = encoder.map_err(|failure| failures.push(failure)).ok().flatten();
+        Ok(failures)
+    }
+}
