@@ -5,7 +5,8 @@ use crate::{
     Error, Frame, HardwareDevice, Packet, Result, Stream, compat, ff, hardware, pixel_format,
 };
 use framestay_core::plan::HardwareApi;
-use framestay_core::size::MAX_SIDE;
+
+use framestay_core::size::Size;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -54,6 +55,12 @@ pub(crate) fn find_hardware_decoder(
     };
     decoders
         .find_map(|codec| Some((codec, hardware::configs(codec, kind).find(takes_device)?.pix_fmt)))
+}
+
+/// Refuses a picture that is past the limits, before anything is allocated for it.
+pub(crate) fn check_size(width: i32, height: i32) -> Result<()> {
+    let size = Size::new(width.max(0) as u32, height.max(0) as u32).within_limits();
+    size.map(drop).map_err(|large| Error::new(format!("its picture is {large}")))
 }
 
 /// Insists on hardware. Left alone, FFmpeg would quietly decode in software what the hardware refuses.
@@ -111,7 +118,7 @@ impl Decoder {
     }
 
     fn open(mut context: CodecContext, choice: Option<Arc<SurfaceChoice>>) -> Result<Self> {
-        context.max_pixels = i64::from(MAX_SIDE).pow(2);
+        check_size(context.width, context.height)?;
         // Without this, a crop on the left is rounded down to keep the rows aligned.
         context.flags |= ff::AV_CODEC_FLAG_UNALIGNED as i32;
         compat::number_frames(&mut context);

@@ -1,7 +1,7 @@
 //! A decoded picture, in system memory or on a hardware surface.
 
 use crate::error::{allocated, call};
-use crate::{Error, Result, compat, ff, pixel_format, side_data, tags};
+use crate::{DolbyVision, Error, Result, compat, ff, pixel_format, side_data, tags};
 use framestay_core::color::{ColorTags, HdrMetadata, Range};
 use framestay_core::crop::Area;
 use framestay_core::fields::FieldOrder;
@@ -167,6 +167,11 @@ impl Frame {
         tags::known(self.raw().best_effort_timestamp)
     }
 
+    /// Whether the file states that time. Otherwise it is when the frame left the decoder, as in AVI.
+    pub fn has_stated_time(&self) -> bool {
+        tags::known(self.raw().pts).is_some()
+    }
+
     /// The number of the packet that it was decoded from, if the decoder passes that on.
     pub fn packet(&self) -> Option<u64> {
         compat::packet_opaque(self.raw()).checked_sub(1)
@@ -211,6 +216,11 @@ impl Frame {
     /// Whether HDR10+ metadata came with it.
     pub fn has_hdr10_plus(&self) -> bool {
         self.side_data(ff::AVFrameSideDataType::DYNAMIC_HDR_PLUS).is_some()
+    }
+
+    /// The kind of Dolby Vision whose metadata came with it.
+    pub fn dolby_vision(&self) -> Option<DolbyVision> {
+        self.side_data(ff::AVFrameSideDataType::DOVI_METADATA).and_then(DolbyVision::from_metadata)
     }
 
     /// Whether closed captions came with it.

@@ -1,8 +1,9 @@
 //! Reading a container.
 
+use crate::decoder::check_size;
 use crate::dictionary::{Dictionary, file_url};
 use crate::error::{allocated, call, poll, text};
-use crate::{Chapter, Packet, Result, Stream, Tags, compat, ff, log, tags};
+use crate::{Chapter, Packet, Result, Stream, StreamKind, Tags, compat, ff, log, tags};
 use framestay_core::time::{Fraction, Timestamp};
 use std::path::Path;
 use std::ptr::{self, NonNull};
@@ -29,9 +30,19 @@ impl Input {
                 ff::avformat_open_input(&mut raw, url.as_ptr(), ptr::null(), &mut options.0)
             })?;
             let input = Self(allocated(raw)?);
+            input.check_claimed_sizes()?;
             call("finding its streams", || ff::avformat_find_stream_info(raw, ptr::null_mut()))?;
             Ok(input)
         }
+    }
+
+    /// Finding the streams decodes some of each, so a file whose header shows no video of a usable size stops short of it.
+    fn check_claimed_sizes(&self) -> Result<()> {
+        let streams = self.streams()?;
+        let videos = streams.iter().filter(|stream| stream.kind == StreamKind::Video);
+        let verdicts =
+            videos.map(|video| check_size(video.parameters().width, video.parameters().height));
+        verdicts.reduce(Result::or).unwrap_or(Ok(()))
     }
 
     pub(crate) fn raw(&self) -> &ff::AVFormatContext {

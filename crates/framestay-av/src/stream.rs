@@ -1,7 +1,7 @@
 //! What a container says about one of its streams.
 
 use crate::error::{allocated, call, text};
-use crate::{Packet, Result, Tags, compat, ff, side_data, tags};
+use crate::{DolbyVision, Packet, Result, Tags, compat, ff, side_data, tags};
 use framestay_core::color::{ColorTags, HdrMetadata};
 use framestay_core::crop::Area;
 use framestay_core::fields::FieldOrder;
@@ -9,9 +9,6 @@ use framestay_core::orientation::Orientation;
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
 use std::ptr::NonNull;
-
-/// Where the profile lies in an `AVDOVIDecoderConfigurationRecord`.
-const DOLBY_VISION_PROFILE_BYTE: usize = 2;
 
 /// Codecs whose frames have no flag for interlacing, so that only the container can tell.
 const WITHOUT_FIELD_FLAGS: [&str; 9] =
@@ -66,8 +63,8 @@ pub struct Stream {
     pub orientation: Option<Orientation>,
     /// The container's static HDR metadata.
     pub hdr: HdrMetadata,
-    /// The Dolby Vision profile, if it has one.
-    pub dolby_vision: Option<u8>,
+    /// The kind of Dolby Vision that the container says it is.
+    pub dolby_vision: Option<DolbyVision>,
     /// Its language tag.
     pub language: Option<String>,
     /// All its tags.
@@ -125,8 +122,7 @@ impl Stream {
                     side_data(Kind::MASTERING_DISPLAY_METADATA),
                     side_data(Kind::CONTENT_LIGHT_LEVEL),
                 ),
-                dolby_vision: side_data(Kind::DOVI_CONF)
-                    .and_then(|record| record.get(DOLBY_VISION_PROFILE_BYTE).copied()),
+                dolby_vision: side_data(Kind::DOVI_CONF).and_then(DolbyVision::from_record),
                 language: tag("language").filter(|tag| tag != "und"),
                 display_matrix,
                 cropping: side_data::read(compat::CROPPING.and_then(side_data)),

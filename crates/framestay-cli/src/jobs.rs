@@ -2,11 +2,8 @@
 
 use crate::arguments::{Convert, Stills};
 use crate::progress::Bar;
-use crate::{INTERRUPTED, print, report_file};
-use anyhow::{Context, Result};
-use framestay::CancelToken;
-use signal_hook::{consts, flag};
-use std::sync::Arc;
+use crate::{print, report_file, signals};
+use anyhow::Result;
 
 pub fn convert(convert: &Convert, quiet: bool) -> Result<()> {
     let job = &convert.job;
@@ -14,7 +11,7 @@ pub fn convert(convert: &Convert, quiet: bool) -> Result<()> {
         report_file::check(path, job)?;
     }
 
-    let (cancel, bar) = (cancel_on_signals()?, Bar::new(quiet));
+    let (cancel, bar) = (signals::listen()?, Bar::new(quiet));
     let conversion =
         job.conversion()?.cancel_with(&cancel).on_progress(|progress| bar.update(progress));
     let outcome = conversion.on_warning(|warning| bar.warn(warning)).run();
@@ -28,7 +25,7 @@ pub fn convert(convert: &Convert, quiet: bool) -> Result<()> {
 }
 
 pub fn stills(stills: &Stills, quiet: bool) -> Result<()> {
-    let (cancel, bar) = (cancel_on_signals()?, Bar::new(quiet));
+    let (cancel, bar) = (signals::listen()?, Bar::new(quiet));
     let outcome =
         stills.job()?.cancel_with(&cancel).on_progress(|progress| bar.update(progress)).run();
     bar.clear();
@@ -39,15 +36,4 @@ pub fn stills(stills: &Stills, quiet: bool) -> Result<()> {
         print::to_stderr(&print::stills(&report));
     }
     Ok(())
-}
-
-/// The first signal ends the job in good order. The second ends the process, in case a driver hangs.
-fn cancel_on_signals() -> Result<CancelToken> {
-    let signalled = Arc::default();
-    for signal in [consts::SIGINT, consts::SIGTERM] {
-        flag::register_conditional_shutdown(signal, INTERRUPTED, Arc::clone(&signalled))
-            .and_then(|_| flag::register(signal, Arc::clone(&signalled)))
-            .context("cannot listen for Ctrl-C")?;
-    }
-    Ok(signalled.into())
 }

@@ -5,6 +5,7 @@ mod jobs;
 mod print;
 mod progress;
 mod report_file;
+mod signals;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};

@@ -6,6 +6,14 @@ use std::{fmt, str::FromStr};
 /// The longest side of any picture that is read or written, in pixels.
 pub const MAX_SIDE: u32 = 16_384;
 
+/// The most pixels in a picture. FFmpeg refuses a little above this, so that byte counts fit 31 bits.
+pub const MAX_AREA: u64 = 260_000_000;
+
+/// A size that is past the limits.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error("{0}, past the limit of {MAX_SIDE} pixels a side and {millions} million in all", millions = MAX_AREA / 1_000_000)]
+pub struct TooLarge(Size);
+
 /// A width and a height, in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Size {
@@ -24,6 +32,12 @@ impl Size {
     /// The number of pixels.
     pub const fn area(self) -> u64 {
         self.width as u64 * self.height as u64
+    }
+
+    /// Itself, if a picture may be this large.
+    pub fn within_limits(self) -> Result<Self, TooLarge> {
+        let fits = self.width.max(self.height) <= MAX_SIDE && self.area() <= MAX_AREA;
+        fits.then_some(self).ok_or(TooLarge(self))
     }
 
     /// The size after a quarter turn.

@@ -61,7 +61,7 @@ impl Destination {
             .suffix(".part")
             .make_in(folder, |name| fs::File::create_new(name));
         let partial = partial.map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => {
+            io::ErrorKind::NotFound if !folder.is_dir() => {
                 Error::output(output, format_args!("there is no folder {}", folder.display()))
             }
             _ => Error::output(output, error),

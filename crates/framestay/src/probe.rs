@@ -133,7 +133,7 @@ fn describe_video(video: &VideoInput, telecined: bool) -> Video {
             mastering_max: mastering.map(|display| display.max.0),
             max_content: light.map(|light| light.max_content.0),
             max_average: light.map(|light| light.max_average.0),
-            dolby_vision: stream.dolby_vision,
+            dolby_vision: video.dolby_vision.map(|kind| kind.profile),
         },
     }
 }

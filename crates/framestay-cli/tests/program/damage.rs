@@ -1,6 +1,6 @@
 //! Input that is damaged or cut off.
 
-use crate::folder::{Folder, fields, pattern};
+use crate::folder::{Folder, fields, find, pattern};
 use serde_json::Value;
 use std::fs;
 
@@ -50,7 +50,7 @@ fn a_file_that_is_cut_off_converts_as_far_as_it_goes_unless_strict() {
 fn an_absurd_duration_is_not_taken_for_a_cut() {
     let folder = Folder::with(&format!("{} in.mkv", pattern("64x48", 1.0)));
     let mut bytes = folder.read("in.mkv");
-    let duration = bytes.windows(3).position(|element| element == [0x44, 0x89, 0x88]).unwrap() + 3;
+    let duration = find(&bytes, &[0x44, 0x89, 0x88]) + 3;
     bytes[duration..][..8].copy_from_slice(&1e11f64.to_be_bytes());
     fs::write(folder.path("in.mkv"), bytes).unwrap();
 

@@ -1,7 +1,9 @@
 //! What happens to the user's files, also when things go wrong.
 
-use crate::folder::{Folder, NO_HARDWARE, pattern};
+use crate::folder::{Folder, NO_HARDWARE, find, pattern};
 use std::fs;
+use std::net::TcpListener;
+use std::sync::mpsc;
 
 fn folder() -> Folder {
     Folder::with(&format!("{} in.mp4", pattern("64x64", 0.2)))
@@ -115,45 +117,38 @@ fn bad_requests_and_bad_inputs_are_explained_and_leave_nothing() {
     assert_eq!(folder.names(), ["empty.mp4", "in.mp4", "tone.wav"]);
 }
 
-#[cfg(unix)]
 #[test]
-fn ctrl_c_ends_the_job_and_leaves_nothing() {
-    use std::process::{Command, Stdio};
+fn a_playlist_may_name_files_but_no_address() {
+    let folder = Folder::with(&format!("{} part.ts", pattern("64x64", 0.2)));
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = format!("http://{}/part.ts", server.local_addr().unwrap());
+    // A caller is counted and hung up on, so that it does not wait for an answer.
+    let (called, calls) = mpsc::channel();
+    std::thread::spawn(move || server.incoming().try_for_each(|_caller| called.send(())));
 
-    // The input never ends, so only the signal can end the job.
-    let folder = Folder::new();
-    let endless = "-v quiet -f lavfi -i testsrc2=s=320x180 -f yuv4mpegpipe -";
-    let mut source = Command::new("ffmpeg")
-        .args(endless.split(' '))
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut job = folder
-        .framestay("convert /dev/stdin out.mkv --codec ffv1 -q")
-        .stdin(source.stdout.take().unwrap())
-        .spawn()
-        .unwrap();
+    let hls = |part: &str| {
+        format!("#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:0.2,\n{part}\n#EXT-X-ENDLIST\n")
+    };
+    folder.write("local.m3u8", hls("part.ts"));
+    assert_eq!(folder.convert("local.m3u8 local.mp4")["frames"], 5);
 
-    while !folder.names().iter().any(|name| !folder.read(name).is_empty()) {
-        assert!(job.try_wait().unwrap().is_none());
-        std::thread::sleep(std::time::Duration::from_millis(10));
+    folder.write("remote.m3u8", hls(&address));
+    folder.write("remote.ffconcat", format!("ffconcat version 1.0\nfile {address}\n"));
+    for name in ["remote.m3u8", "remote.ffconcat", &address] {
+        assert!(folder.fail(&format!("convert {name} out.mp4"), 1).contains("cannot read"));
+        folder.fail(&format!("probe {name}"), 1);
     }
-    assert!(
-        folder.names().iter().all(|name| name.ends_with(".part")),
-        "the output has its name too early"
-    );
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", job.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+    assert_eq!(calls.try_iter().count(), 0);
+}
 
-    assert_eq!(job.wait().unwrap().code(), Some(130));
-    assert_eq!(folder.names(), [""; 0]);
-    source.wait().unwrap();
+#[test]
+fn the_index_of_mp4_and_mov_comes_before_the_pictures() {
+    let folder = folder();
+    for name in ["out.mp4", "out.mov"] {
+        folder.convert(&format!("in.mp4 {name}"));
+        let bytes = folder.read(name);
+        assert!(find(&bytes, b"moov") < find(&bytes, b"mdat"), "{name}");
+    }
 }
 
 #[cfg(target_os = "linux")]

@@ -41,6 +41,10 @@ impl Folder {
         fs::read(self.path(name)).unwrap()
     }
 
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
     /// The names of all its files, in order.
     pub fn names(&self) -> Vec<String> {
         let names = fs::read_dir(self.0.path())
@@ -51,18 +55,14 @@ impl Folder {
         names
     }
 
-    fn command(&self, program: impl Into<OsString>, arguments: &str) -> Command {
+    pub fn command(&self, program: impl Into<OsString>, arguments: &str) -> Command {
         let mut command = Command::new(program.into());
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
         command
     }
 
-    /// The variable `FRAMESTAY` names the program where the tests were built on another machine.
     pub fn framestay(&self, arguments: &str) -> Command {
-        self.command(
-            std::env::var_os("FRAMESTAY").unwrap_or(env!("CARGO_BIN_EXE_framestay").into()),
-            arguments,
-        )
+        self.command(program(), arguments)
     }
 
     /// Converts, replacing any output, and returns the report.
@@ -143,7 +143,17 @@ impl Folder {
     }
 }
 
-fn succeed(command: &mut Command) -> Output {
+/// The variable `FRAMESTAY` names the program where the tests were built on another machine.
+pub fn program() -> OsString {
+    std::env::var_os("FRAMESTAY").unwrap_or(env!("CARGO_BIN_EXE_framestay").into())
+}
+
+/// Where `mark` first stands in `bytes`.
+pub fn find(bytes: &[u8], mark: &[u8]) -> usize {
+    bytes.windows(mark.len()).position(|window| window == mark).unwrap()
+}
+
+pub fn succeed(command: &mut Command) -> Output {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
     output

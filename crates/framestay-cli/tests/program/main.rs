@@ -1,7 +1,9 @@
 //! The `framestay` program, used as people use it. FFmpeg's own programs make the inputs and judge the outputs.
 
+mod clocks;
 mod color;
 mod damage;
+mod dynamic_hdr;
 mod encoding;
 mod files;
 mod folder;
@@ -10,10 +12,14 @@ mod geometry;
 mod grading;
 mod inspection;
 mod interlacing;
+mod limits;
 mod nvidia;
 mod preserve;
+mod rate;
 mod routes;
 mod sound;
 mod stills;
+#[cfg(unix)]
+mod stops;
 mod time;
 mod tracks;

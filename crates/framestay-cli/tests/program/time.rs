@@ -36,6 +36,7 @@ fn a_cut_is_exact_to_the_frame_in_every_kind_of_file() {
         ("-g 25", "in.h264"),
         (open_gops, "open.mp4"),
         ("-g 12", "in.avi"),
+        ("-g 25 -c:v libx264", "reordered.avi"),
     ];
 
     for (options, name) in inputs {

@@ -3,7 +3,7 @@
 use framestay_av::{self as av, Reformatter, Stream};
 use framestay_core::color::ColorTags;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::size::{MAX_SIDE, Size};
+use framestay_core::size::Size;
 
 /// Interprets the frames of one stream.
 pub struct Interpreter {
@@ -20,11 +20,8 @@ impl Interpreter {
 
     /// The frame, converted if need be, and its format. Where tags disagree, the bitstream's win.
     pub fn interpret(&mut self, frame: av::Frame) -> Result<(av::Frame, PictureFormat), String> {
-        let size = frame.size();
-        if size.width.max(size.height) > MAX_SIDE {
-            return Err(format!("its picture is {size}, and no side may pass {MAX_SIDE}"));
-        }
-
+        let size =
+            frame.size().within_limits().map_err(|large| format!("its picture is {large}"))?;
         let tags = frame.color().map_err(|error| error.to_string())?.or(self.container);
         let readable =
             if frame.is_surface() { frame.pixel().is_some() } else { frame.planes().is_some() };

@@ -86,6 +86,11 @@ impl Reader {
         Ok(self.ahead.get(index))
     }
 
+    /// The next packet of `stream`, if it has been looked at.
+    pub fn next_of(&self, stream: &Stream) -> Option<&Packet> {
+        self.ahead.iter().find(|packet| packet.stream() == stream.index)
+    }
+
     /// Takes the next packet. `None` is the end.
     pub fn read(&mut self) -> av::Result<Option<Packet>> {
         let Some(packet) = self.ahead.pop_front() else { return self.fetch() };

@@ -3,7 +3,7 @@
 use super::decoder::first_frame;
 use super::{Cut, Interpreter, Reader, Timing};
 use crate::{CancelToken, Result};
-use framestay_av::{self as av, Original, Stream, StreamKind};
+use framestay_av::{self as av, DolbyVision, Original, Packet, Stream, StreamKind};
 use framestay_core::fields::Cadence;
 use framestay_core::plan::Source;
 use framestay_core::time::{Fraction, Timestamp};
@@ -26,10 +26,14 @@ pub struct VideoInput {
     pub pixel_format: String,
     pub original: Original,
     pub has_alpha: bool,
+    pub dolby_vision: Option<DolbyVision>,
     pub has_hdr10_plus: bool,
     pub has_captions: bool,
+    pub starts_with_keyframe: bool,
     /// What the bitstream says of the first frame's pixels, which the container may overrule.
     coded_aspect: Option<Fraction>,
+    /// When the track begins, which may be before its first frame that can be decoded.
+    pub start: Option<i64>,
     /// The time of the first frame, if frames have times.
     first_time: Option<i64>,
 }
@@ -65,7 +69,12 @@ impl VideoInput {
             pixel_aspect: stream.pixel_aspect.or(frame.pixel_aspect()).unwrap_or(Fraction::ONE),
             frames: stream.frames,
         };
+        // Where times only count the packets, every frame is late by as many as the decoder holds back.
+        let delayed = frame.time().filter(|_| !frame.has_stated_time());
         Ok(Self {
+            starts_with_keyframe: reader.next_of(&stream).is_none_or(Packet::is_keyframe),
+            start: delayed.or(stream.start.map(|start| start.ticks)),
+            dolby_vision: stream.dolby_vision.or(frame.dolby_vision()),
             stream,
             source,
             pixel_format,
@@ -90,11 +99,7 @@ impl VideoInput {
     /// before zero only primes its decoder, and does not count.
     pub fn origin(&self, reader: &Reader) -> Timestamp {
         let tick = self.stream.tick;
-        let video = [self.stream.start.map(|start| start.ticks), self.first_time]
-            .into_iter()
-            .flatten()
-            .min()
-            .unwrap_or(0);
+        let video = [self.start, self.first_time].into_iter().flatten().min().unwrap_or(0);
         let sounds = reader.streams().iter().filter(|stream| stream.kind == StreamKind::Audio);
         let sound =
             sounds.filter_map(|stream| Some(stream.start?.ticks_of(tick))).min().unwrap_or(video);
@@ -139,10 +144,7 @@ impl VideoInput {
 
     /// The length that the file claims, from its origin to the video's end.
     pub fn length(&self, reader: &Reader) -> Option<Duration> {
-        let delay = self
-            .stream
-            .start
-            .map_or(0, |start| start.ticks.saturating_sub(self.origin(reader).ticks));
+        let delay = self.start.map_or(0, |start| start.saturating_sub(self.origin(reader).ticks));
         let own = self
             .stream
             .duration

@@ -13,9 +13,6 @@ use framestay_core::treatment::PEAK_WINDOW;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-/// Dolby Vision's profile whose base layer is in a colour space of its own.
-const DOLBY_VISION_ONLY: u8 = 5;
-
 /// Video up to this height is searched for pulldown even if it is not flagged as interlaced, as careless
 /// copies of DVDs are not. Above it, that would hold up the start of every ordinary job.
 const STANDARD_DEFINITION: u32 = 576;
@@ -64,10 +61,12 @@ pub fn open_video(
         None => VideoInput::inspect(&mut reader, cancel)?
             .ok_or_else(|| reader.error("it has no video"))?,
     };
-    if video.stream.dolby_vision == Some(DOLBY_VISION_ONLY) {
-        return Err(reader.error(
-            "it is Dolby Vision profile 5, whose colours only a Dolby Vision decoder gets right",
-        ));
+    if let Some(kind) = video.dolby_vision.filter(|kind| !kind.has_ordinary_base) {
+        return Err(reader.error(format_args!(
+            "it is Dolby Vision profile {}, with no HDR10, HLG or SDR base layer, so only a Dolby Vision \
+             decoder gets its colours right",
+            kind.profile
+        )));
     }
     Ok((reader, video))
 }

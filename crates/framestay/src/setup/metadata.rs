@@ -114,8 +114,7 @@ fn first_timecode(input: &Input, reader: &Reader) -> Option<String> {
 
     // The output begins with the first frame at or after the cut.
     let rates = [Timing::of(video).rate, input.timing().rate];
-    let since_first =
-        input.cut.zero().ticks.saturating_sub(video.start.map_or(0, |start| start.ticks)).max(0);
+    let since_first = input.cut.zero().ticks.saturating_sub(input.video.start.unwrap_or(0)).max(0);
     let almost_half = (Timing::new(video.tick, Some(rates[1])).usual_duration() - 1) * 9 / 20;
     timecode::advance(
         &label,

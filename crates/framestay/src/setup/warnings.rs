@@ -1,7 +1,7 @@
 //! What the user should know about the picture before a job starts.
 
 use super::Input;
-use framestay_av::MATROSKA_HOLDS_ROTATION;
+use framestay_av::{DolbyVision, MATROSKA_HOLDS_ROTATION};
 use framestay_core::codec::{Codec, Container};
 use framestay_core::color::ToneCurve;
 use framestay_core::fields::FieldRule;
@@ -23,14 +23,16 @@ pub fn about(input: &Input, route: &Route, request: Request) -> Vec<String> {
 
     let warnings = [
         about_fields(input, route),
+        (!video.starts_with_keyframe && !input.cut.skips())
+            .then(|| "the video starts without a keyframe, so its first pictures are missing or incomplete".into()),
         input.unwanted_pulldown.then(|| {
             "the video looks like film with 3:2 pulldown; --detelecine would give back its 24 frames a second".into()
         }),
         (video.has_alpha && !settings.preserve).then(|| "the video's transparency is left out".into()),
-        video.stream.dolby_vision.map(|profile| {
+        video.dolby_vision.map(|DolbyVision { profile, .. }| {
             format!("Dolby Vision (profile {profile}) is left out; its base layer is converted")
         }),
-        video.has_hdr10_plus.then(|| "HDR10+ metadata is left out; the video is converted as HDR10".into()),
+        video.has_hdr10_plus.then(|| "HDR10+ metadata is left out; the video is read as HDR10".into()),
         video.has_captions.then(|| "the closed captions in the video are left out".into()),
         loses_rotation.then(|| {
             "FFmpeg before 6.1 cannot give Matroska a display matrix, so the rotation is kept as a ROTATE tag, \

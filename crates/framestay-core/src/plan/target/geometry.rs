@@ -7,7 +7,7 @@ use crate::orientation::Orientation;
 use crate::pixel::{Chroma, subsampling};
 use crate::plan::{PlanError, Source};
 use crate::settings::Settings;
-use crate::size::{MAX_SIDE, Shape, Size};
+use crate::size::{Shape, Size};
 
 /// The part of the stored picture that is left by the container's crop and then the user's.
 pub(super) fn crop(source: &Source, settings: &Settings) -> Result<Area, PlanError> {
@@ -38,10 +38,7 @@ pub(super) fn size(
 ) -> Result<Size, PlanError> {
     let aspect =
         if orientation.transpose { source.pixel_aspect.inverse() } else { source.pixel_aspect };
-    match Shape::new(orientation.turn(crop.size), aspect.value()).fit(settings.size, unit) {
-        size if size.width.max(size.height) > MAX_SIDE => impossible(format!(
-            "the output would be {size}, and no side may pass {MAX_SIDE}; choose a size"
-        )),
-        size => Ok(size),
-    }
+    let size = Shape::new(orientation.turn(crop.size), aspect.value()).fit(settings.size, unit);
+    size.within_limits()
+        .or_else(|large| impossible(format!("the output would be {large}; choose a size")))
 }
