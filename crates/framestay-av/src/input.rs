@@ -3,8 +3,9 @@
 use crate::decoder::check_size;
 use crate::dictionary::{Dictionary, file_url};
 use crate::error::{allocated, call, poll, text};
-use crate::{Chapter, Packet, Result, Stream, StreamKind, Tags, compat, ff, log, tags};
+use crate::{Chapter, Error, Packet, Result, Stream, StreamKind, Tags, compat, ff, log, tags};
 use framestay_core::time::{Fraction, Timestamp};
+use std::ffi::CStr;
 use std::path::Path;
 use std::ptr::{self, NonNull};
 
@@ -28,6 +29,12 @@ impl Input {
         unsafe {
             call("opening it as media", || {
                 ff::avformat_open_input(&mut raw, url.as_ptr(), ptr::null(), &mut options.0)
+            })
+            .map_err(|error| match path.is_file() && has_unknown_contents(&url) {
+                true => {
+                    Error::new("it is not a media file, or is of a kind that FFmpeg does not know")
+                }
+                false => error,
             })?;
             let input = Self(allocated(raw)?);
             input.check_claimed_sizes()?;
@@ -122,6 +129,22 @@ impl Input {
             ff::av_seek_frame(self.0.as_ptr(), index, ticks, ff::AVSEEK_FLAG_BACKWARD)
         })
         .map(drop)
+    }
+}
+
+/// Whether a file can be read, and no container claims its bytes. FFmpeg falls back on the name's
+/// extension, and then complains of what that container lacks.
+fn has_unknown_contents(url: &CStr) -> bool {
+    let (mut file, mut format) = (ptr::null_mut(), ptr::null());
+    // SAFETY: the strings are terminated, and the file is closed after its one use.
+    unsafe {
+        if ff::avio_open(&mut file, url.as_ptr(), ff::AVIO_FLAG_READ) < 0 {
+            return false;
+        }
+        let outcome =
+            ff::av_probe_input_buffer(file, &mut format, c"".as_ptr(), ptr::null_mut(), 0, 0);
+        ff::avio_closep(&mut file);
+        outcome == ff::AVERROR_INVALIDDATA
     }
 }
 

@@ -2,7 +2,6 @@
 
 use crate::folder::{Folder, fields, find, pattern};
 use serde_json::Value;
-use std::fs;
 
 /// The time in the first warning that has `words`.
 fn seconds(report: &Value, words: &str) -> f64 {
@@ -18,7 +17,7 @@ fn spoil(folder: &Folder, name: &str) {
     let mut bytes = folder.read(name);
     let middle = bytes.len() * 45 / 100..bytes.len() * 55 / 100;
     middle.step_by(97).for_each(|at| bytes[at] ^= 0x5a);
-    fs::write(folder.path(name), bytes).unwrap();
+    folder.write(name, bytes);
 }
 
 #[test]
@@ -34,7 +33,7 @@ fn a_file_that_is_cut_off_converts_as_far_as_it_goes_unless_strict() {
         );
 
         let bytes = folder.read(name);
-        fs::write(folder.path(name), &bytes[..bytes.len() / 2]).unwrap();
+        folder.write(name, &bytes[..bytes.len() / 2]);
         let report = folder.convert(&format!("{name} out.mp4"));
         assert!((1.6..2.4).contains(&seconds(&report, "cut off")), "{name}: {report}");
         assert!((40..60).contains(&report["frames"].as_u64().unwrap()), "{name}");
@@ -52,7 +51,7 @@ fn an_absurd_duration_is_not_taken_for_a_cut() {
     let mut bytes = folder.read("in.mkv");
     let duration = find(&bytes, &[0x44, 0x89, 0x88]) + 3;
     bytes[duration..][..8].copy_from_slice(&1e11f64.to_be_bytes());
-    fs::write(folder.path("in.mkv"), bytes).unwrap();
+    folder.write("in.mkv", bytes);
 
     assert_eq!(folder.json("probe in.mkv")["seconds"], 1e8);
     assert_eq!(fields(&folder.convert("in.mkv out.mp4 --strict"), "frames warnings"), "25 []");
@@ -93,7 +92,7 @@ fn captions_that_cannot_be_kept_are_named() {
     let folder = Folder::with(&format!("{} -c:v libx264 -bf 0 plain.h264", pattern("64x48", 0.04)));
     // An SEI message of ATSC A/53 with one pair of caption bytes.
     let sei = b"\0\0\0\x01\x06\x04\x0e\xb5\x00\x31GA94\x03\x41\xff\xfc\x94\x20\xff\x80";
-    fs::write(folder.path("in.h264"), [&sei[..], &folder.read("plain.h264")].concat()).unwrap();
+    folder.write("in.h264", [&sei[..], &folder.read("plain.h264")].concat());
 
     assert!(
         folder.json("plan in.h264 out.mp4")["warnings"][0]

@@ -12,8 +12,8 @@ fn folder() -> Folder {
 #[test]
 fn an_existing_output_needs_overwrite_and_survives_a_failure() {
     let folder = folder();
-    fs::write(folder.path("out.mp4"), "precious").unwrap();
-    fs::write(folder.path("text.mp4"), "not a video").unwrap();
+    folder.write("out.mp4", "precious");
+    folder.write("text.mp4", "not a video");
 
     assert!(folder.fail("convert in.mp4 out.mp4", 1).contains("--overwrite"));
     assert!(
@@ -50,7 +50,7 @@ fn the_input_is_never_the_output_under_any_name() {
 #[test]
 fn a_report_replaces_only_a_report() {
     let folder = folder();
-    fs::write(folder.path("notes.json"), r#"{"mine": true}"#).unwrap();
+    folder.write("notes.json", r#"{"mine": true}"#);
     assert!(
         folder.fail("convert in.mp4 --discard --report notes.json", 1).contains("not a report")
     );
@@ -93,7 +93,9 @@ fn names_are_only_names() {
 fn bad_requests_and_bad_inputs_are_explained_and_leave_nothing() {
     let folder = folder();
     folder.ffmpeg("-f lavfi -i sine=d=0.1 tone.wav");
-    fs::write(folder.path("empty.mp4"), "").unwrap();
+    folder.write("empty.mp4", "");
+    folder.write("text.mp4", "not a video");
+    folder.write("stump.mp4", &folder.read("in.mp4")[..1000]);
     let cases = [
         ("in.mp4 out.avi", 2, ".mp4, .mov, .mkv or .webm"),
         ("in.mp4 out.mp4 --codec prores", 2, "cannot hold prores"),
@@ -104,7 +106,9 @@ fn bad_requests_and_bad_inputs_are_explained_and_leave_nothing() {
         ("in.mp4 out.mp4 --discard", 2, "cannot be used with"),
         ("in.mp4", 2, "<OUT>"),
         ("missing.mp4 out.mp4", 1, "cannot read missing.mp4"),
-        ("empty.mp4 out.mp4", 1, "cannot read empty.mp4"),
+        ("empty.mp4 out.mp4", 1, "empty.mp4: it is empty"),
+        ("text.mp4 out.mp4", 1, "it is not a media file"),
+        ("stump.mp4 out.mp4", 1, "moov atom not found"),
         (". out.mp4", 1, "it is a folder"),
         ("tone.wav out.mp4", 1, "it has no video"),
         ("in.mp4 nowhere/out.mp4", 1, "there is no folder nowhere"),
@@ -114,7 +118,7 @@ fn bad_requests_and_bad_inputs_are_explained_and_leave_nothing() {
         let said = folder.fail(&format!("convert {arguments}"), status);
         assert!(said.contains(cause), "{arguments}: {said}");
     }
-    assert_eq!(folder.names(), ["empty.mp4", "in.mp4", "tone.wav"]);
+    assert_eq!(folder.names(), ["empty.mp4", "in.mp4", "stump.mp4", "text.mp4", "tone.wav"]);
 }
 
 #[test]

@@ -100,7 +100,7 @@ fn bars_are_found_in_any_part_of_a_transport_stream() {
     let bars = "-vf pad=320:240:0:30 -c:v libx264 -preset veryfast";
     let folder =
         Folder::with(&format!("{} {bars} one.ts {bars} -g 50 some.ts", pattern("320x180", 8.0)));
-    std::fs::write(folder.path("joined.ts"), folder.read("some.ts").repeat(2)).unwrap();
+    folder.write("joined.ts", folder.read("some.ts").repeat(2));
 
     for job in ["one.ts", "some.ts --start 6.5", "joined.ts --start 12 --duration 1"] {
         assert_eq!(

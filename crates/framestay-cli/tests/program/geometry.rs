@@ -11,7 +11,7 @@ fn set_display_matrix(folder: &Folder, name: &str, [a, b, c, d]: [i32; 4]) {
     let rows: Vec<_> =
         [a, b, 0, c, d].iter().flat_map(|value| (value << 16).to_be_bytes()).collect();
     bytes[start..][..rows.len()].copy_from_slice(&rows);
-    std::fs::write(folder.path(name), bytes).unwrap();
+    folder.write(name, bytes);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_change_of_shape_in_mid_stream_gets_black_bars() {
             ))
         },
     );
-    std::fs::write(folder.path("in.h264"), parts.concat()).unwrap();
+    folder.write("in.h264", parts.concat());
 
     for options in ["", "--filters gpu --depth 10", "--filters cpu --rotate 90"] {
         folder.convert(&format!("in.h264 out.mkv --codec ffv1 --hwaccel off {options}"));
@@ -145,7 +145,7 @@ fn a_change_of_colour_tags_in_mid_stream_changes_no_colour() {
              -color_range {range} -color_primaries bt709 -color_trc bt709 -qp 0 -f h264 -"
         ))
     });
-    std::fs::write(folder.path("in.h264"), parts.concat()).unwrap();
+    folder.write("in.h264", parts.concat());
 
     folder.convert("in.h264 out.mkv --codec ffv1 --hwaccel off");
     let colours = folder.pixels("out.mkv", "scale=1:1:in_color_matrix=bt709,format=rgb24");

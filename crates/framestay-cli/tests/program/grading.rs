@@ -130,7 +130,7 @@ fn a_lut_does_what_it_does_in_ffmpeg_on_both_routes() {
         )
     };
     let table = format!("LUT_3D_SIZE 9\n{}", (0..729).map(row).collect::<String>());
-    fs::write(folder.path("plain.cube"), &table).unwrap();
+    folder.write("plain.cube", &table);
     fs::write(
         folder.path("saved.cube"),
         format!("\u{feff}TITLE \"A look\"\n# Note\n{table}").replace('\n', "\r\n"),
@@ -151,7 +151,7 @@ fn a_lut_does_what_it_does_in_ffmpeg_on_both_routes() {
 #[test]
 fn a_bad_lut_is_named_with_its_line_and_is_never_written_over() {
     let folder = Folder::with(&format!("{} in.mp4", pattern("64x64", 0.04)));
-    fs::write(folder.path("bad.cube"), "LUT_3D_SIZE 2\n0 0 0\n0 x 0\n").unwrap();
+    folder.write("bad.cube", "LUT_3D_SIZE 2\n0 0 0\n0 x 0\n");
     assert!(folder.fail("convert in.mp4 out.mp4 --lut bad.cube", 1).contains("bad.cube: line 3"));
     assert!(folder.fail("convert in.mp4 out.mp4 --lut none.cube", 1).contains("none.cube"));
     assert!(

@@ -72,7 +72,7 @@ fn the_rotation_stays_a_tag_that_a_later_conversion_obeys() {
     for (entry, value) in [(0, 0u32), (1, 1 << 16), (3, 1 << 16), (4, 0)] {
         file[matrix + 4 * entry..][..4].copy_from_slice(&value.to_be_bytes());
     }
-    std::fs::write(folder.path("in.mp4"), file).unwrap();
+    folder.write("in.mp4", file);
 
     let presentation =
         |name| fields(&folder.json(&format!("probe {name}"))["video"], "width rotation mirrored");

@@ -89,7 +89,7 @@ fn a_still_is_what_a_conversion_to_sdr_shows() {
 #[test]
 fn nothing_is_replaced_unasked_and_bad_requests_are_refused() {
     let folder = counter("in.mp4");
-    fs::write(folder.path("in_00-00-10.000.png"), "mine").unwrap();
+    folder.write("in_00-00-10.000.png", "mine");
     assert!(folder.fail("stills in.mp4 . --every 5", 1).contains("--overwrite"));
     assert_eq!((folder.names().len(), folder.read("in_00-00-10.000.png")), (2, b"mine".to_vec()));
     folder.text("stills in.mp4 . --at 10 --overwrite");

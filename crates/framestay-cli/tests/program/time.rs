@@ -60,7 +60,7 @@ fn a_cut_is_exact_to_the_frame_in_every_kind_of_file() {
 #[test]
 fn a_cut_counts_through_a_clock_that_starts_again() {
     let folder = Folder::with(&format!("{} -c:v libx264 -g 10 part.ts", pattern("64x64", 3.0)));
-    std::fs::write(folder.path("in.ts"), folder.read("part.ts").repeat(2)).unwrap();
+    folder.write("in.ts", folder.read("part.ts").repeat(2));
     assert_eq!(folder.convert("in.ts out.mp4 --start 2")["frames"], 100);
     assert_eq!(folder.convert("in.ts out.mp4 --start 4")["frames"], 50);
 }

@@ -2,7 +2,6 @@
 
 use crate::folder::{Folder, fields, number, pattern};
 use serde_json::Value;
-use std::fs;
 
 const CUES: &str = "1\n00:00:00,400 --> 00:00:01,000\nFirst\n\n2\n00:00:01,200 --> 00:00:03,000\n<i>Zw\u{f6}lf</i>\n\n";
 const METADATA: &str = ";FFMETADATA1\ntitle=A \\; \"film\"\ncreation_time=2020-02-03T04:05:06Z\n\
@@ -12,7 +11,7 @@ const METADATA: &str = ";FFMETADATA1\ntitle=A \\; \"film\"\ncreation_time=2020-0
 fn full() -> Folder {
     let folder = Folder::with(&format!("{} -frames:v 1 cover.png", pattern("200x200", 1.0)));
     for (name, text) in [("cues.srt", CUES), ("metadata.txt", METADATA), ("font.ttf", "glyphs")] {
-        fs::write(folder.path(name), text).unwrap();
+        folder.write(name, text);
     }
     folder.ffmpeg(&format!(
         "{} -f lavfi -i sine=d=4:r=48000 -i cues.srt -i metadata.txt -map 0 -map 1 -map 1 -map 2 -map_metadata 3 -g 10 \
@@ -212,8 +211,7 @@ fn sound_stays_with_its_pictures_when_the_clock_starts_again_or_leaps() {
     folder.ffmpeg(&format!("{recording} -output_ts_offset 500 late.ts"));
 
     for second in ["first.ts", "late.ts"] {
-        fs::write(folder.path("in.ts"), [folder.read("first.ts"), folder.read(second)].concat())
-            .unwrap();
+        folder.write("in.ts", [folder.read("first.ts"), folder.read(second)].concat());
         folder.convert("in.ts out.mkv");
         let times = folder.times("out.mkv");
         assert!(

@@ -202,14 +202,14 @@ impl Made {
 
         // The CPU may round the other way than the GPU. A neighbouring frame is off by over 15 on average.
         let is_lossy = clean.signed_by.contains(&true);
-        let is_wrong = |((_, ours), (_, theirs)): (&(i64, Vec<u8>), &(i64, Vec<u8>))| {
+        let is_wrong = |ours: &[u8], theirs: &[u8]| {
             let errors = ours.iter().zip(theirs).map(|(a, b)| usize::from(a.abs_diff(*b)));
             if is_lossy { errors.sum::<usize>() > 5 * ours.len() } else { errors.max() > Some(1) }
         };
         self.frames
             .iter()
             .zip(&clean.frames)
-            .position(is_wrong)
+            .position(|((_, ours), (_, theirs))| is_wrong(ours, theirs))
             .map(|frame| format!("frame {frame} differs"))
     }
 }

@@ -34,6 +34,9 @@ impl Reader {
         match path.metadata() {
             Err(error) => return Err(Error::input(path, error)),
             Ok(metadata) if metadata.is_dir() => return Err(Error::input(path, "it is a folder")),
+            Ok(metadata) if metadata.is_file() && metadata.len() == 0 => {
+                return Err(Error::input(path, "it is empty"));
+            }
             Ok(_) => {}
         }
 
