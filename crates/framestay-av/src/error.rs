@@ -22,6 +22,11 @@ impl Error {
         Self { message: message.into(), code: 0 }
     }
 
+    /// Damaged data that we found ourselves.
+    pub(crate) fn damage(message: &str) -> Self {
+        Self { message: message.into(), code: ff::AVERROR_INVALIDDATA }
+    }
+
     /// `action` failed with `code`. FFmpeg's codes are vague, so what it last logged is added.
     pub(crate) fn from_code(action: impl Display, code: c_int) -> Self {
         let mut buffer = [0 as c_char; ff::AV_ERROR_MAX_STRING_SIZE];

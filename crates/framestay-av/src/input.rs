@@ -9,8 +9,24 @@ use std::ffi::CStr;
 use std::path::Path;
 use std::ptr::{self, NonNull};
 
+/// Demuxers that draw any text as a terminal would.
+const TEXT_ART: [&str; 5] = ["tty", "bin", "xbin", "adf", "idf"];
+const NOT_MEDIA: &str = "it is not a media file, or is of a kind that FFmpeg does not know";
+
+/// How far a file is read for sound that it announces and that has not begun: about two minutes of
+/// broadcast HD, in bytes and then in microseconds. What is read is held until it is asked for.
+const LONG_SEARCH: [(&str, &str); 3] =
+    [("probesize", "268435456"), ("analyzeduration", "3600000000"), ("scan_all_pmts", "1")];
+
+/// The count that stands in the header of an AVI file until it is finished.
+const UNFINISHED_AVI: u64 = 1 << 30;
+
 /// A local media file, open for reading.
-pub struct Input(NonNull<ff::AVFormatContext>);
+pub struct Input {
+    raw: NonNull<ff::AVFormatContext>,
+    /// The bytes at which the demuxer met damage, and which no packet has passed yet.
+    stumbles: Vec<i64>,
+}
 
 // SAFETY: a context may move between threads; only `&mut` changes it.
 unsafe impl Send for Input {}
@@ -18,29 +34,57 @@ unsafe impl Send for Input {}
 impl Input {
     /// Opens a file and reads enough of it to know its streams.
     pub fn open(path: &Path) -> Result<Self> {
+        let input = Self::open_with(path, &[])?;
+        let is_unheard = |stream: &Stream| {
+            stream.kind == StreamKind::Audio
+                && stream.can_be_decoded()
+                && stream.sound_format().1 == 0
+        };
+        match input.clock_may_jump() && path.is_file() && input.streams()?.iter().any(is_unheard) {
+            true => Self::open_with(path, &LONG_SEARCH),
+            false => Ok(input),
+        }
+    }
+
+    fn open_with(path: &Path, search: &[(&str, &str)]) -> Result<Self> {
         log::capture();
         let url = file_url(path)?;
-        // A playlist may name other local files only, and a `%` in a picture's name is no pattern.
-        let mut options =
-            Dictionary::new([("protocol_whitelist", "file"), ("pattern_type", "none")])?;
+        // A playlist may name other local files only, and a `%` in a picture's name is no pattern. Where a
+        // broadcast gives its tracks new numbers, they remain the same tracks.
+        let usual =
+            [("protocol_whitelist", "file"), ("pattern_type", "none"), ("merge_pmt_versions", "1")];
+        let mut options = Dictionary::new(usual.iter().chain(search).copied())?;
 
         let mut raw = ptr::null_mut();
         // SAFETY: on failure the context is freed; on success `input` owns it.
-        unsafe {
-            call("opening it as media", || {
-                ff::avformat_open_input(&mut raw, url.as_ptr(), ptr::null(), &mut options.0)
-            })
-            .map_err(|error| match path.is_file() && has_unknown_contents(&url) {
-                true => {
-                    Error::new("it is not a media file, or is of a kind that FFmpeg does not know")
-                }
-                false => error,
-            })?;
-            let input = Self(allocated(raw)?);
-            input.check_claimed_sizes()?;
-            call("finding its streams", || ff::avformat_find_stream_info(raw, ptr::null_mut()))?;
-            Ok(input)
+        let opened = call("opening it as media", || unsafe {
+            ff::avformat_open_input(&mut raw, url.as_ptr(), ptr::null(), &mut options.0)
+        });
+        if opened.is_err() && path.is_file() && has_unknown_contents(&url) {
+            return Err(Error::new(NOT_MEDIA));
         }
+        opened?;
+        let mut input = Self { raw: allocated(raw)?, stumbles: Vec::new() };
+
+        if TEXT_ART.contains(&input.format_name().as_str()) {
+            return Err(Error::new(NOT_MEDIA));
+        }
+        input.check_claimed_sizes()?;
+        input.watched(|raw| {
+            // SAFETY: it is open.
+            call("finding its streams", || unsafe {
+                ff::avformat_find_stream_info(raw, ptr::null_mut())
+            })
+        })?;
+        Ok(input)
+    }
+
+    /// Makes a call that reads the file, and notes any damage that it meets.
+    fn watched<T>(&mut self, work: impl FnOnce(*mut ff::AVFormatContext) -> T) -> T {
+        let raw = self.raw.as_ptr();
+        let (outcome, stumbles) = log::watch_demuxer(raw, || work(raw));
+        self.stumbles.extend(stumbles);
+        outcome
     }
 
     /// Finding the streams decodes some of each, so a file whose header shows no video of a usable size stops short of it.
@@ -54,7 +98,7 @@ impl Input {
 
     pub(crate) fn raw(&self) -> &ff::AVFormatContext {
         // SAFETY: we own it.
-        unsafe { self.0.as_ref() }
+        unsafe { self.raw.as_ref() }
     }
 
     /// Descriptions of the streams, in the container's order.
@@ -68,18 +112,28 @@ impl Input {
 
     /// The container's name, such as `Matroska / WebM`.
     pub fn container(&self) -> String {
-        // SAFETY: an open input has a format, whose names are static or null.
-        let [long, short] = unsafe {
-            [(*self.raw().iformat).long_name, (*self.raw().iformat).name].map(|name| text(name))
-        };
-        if long.is_empty() { short } else { long }
+        // SAFETY: an open input has a format, whose long name is static or null.
+        let long = unsafe { text((*self.raw().iformat).long_name) };
+        if long.is_empty() { self.format_name() } else { long }
     }
 
     /// The length of the whole file, if it says.
     pub fn duration(&self) -> Option<Timestamp> {
-        tags::known(self.raw().duration)
-            .filter(|&ticks| ticks > 0)
-            .map(|ticks| Timestamp::new(ticks, Fraction::MICROSECOND))
+        let stated = tags::known(self.raw().duration).filter(|&ticks| ticks > 0);
+        // FFmpeg shortens the duration of an AVI file that is cut off, but not its count of ticks.
+        let videos =
+            self.streams().ok().filter(|_| self.format_name() == "avi").into_iter().flatten();
+        let counted =
+            videos.filter(|stream| stream.kind == StreamKind::Video).filter_map(|video| {
+                let ticks = video.frames.filter(|&frames| frames < UNFINISHED_AVI)?;
+                Some(Timestamp::new(ticks as i64, video.tick).ticks_of(Fraction::MICROSECOND))
+            });
+        counted.chain(stated).max().map(|ticks| Timestamp::new(ticks, Fraction::MICROSECOND))
+    }
+
+    fn format_name(&self) -> String {
+        // SAFETY: an open input has a format, whose name is static.
+        unsafe { text((*self.raw().iformat).name) }
     }
 
     /// Whether the container lets its clock jump or start again, as joined broadcast recordings do.
@@ -114,19 +168,32 @@ impl Input {
     /// The next packet of any stream, or `None` at the end.
     pub fn read(&mut self) -> Result<Option<Packet>> {
         let mut packet = Packet::empty()?;
-        // SAFETY: both are live.
-        let more =
-            poll("reading it", || unsafe { ff::av_read_frame(self.0.as_ptr(), packet.raw_mut()) })?;
+        let more = self.watched(|raw| {
+            // SAFETY: both are live.
+            poll("reading it", || unsafe { ff::av_read_frame(raw, packet.raw_mut()) })
+        })?;
+
+        let (position, known) = (packet.raw().pos, self.stumbles.len());
+        self.stumbles.retain(|&stumble| !more || stumble > position);
+        if self.stumbles.len() < known {
+            packet.raw_mut().flags |= ff::AV_PKT_FLAG_CORRUPT;
+        }
         Ok(more.then_some(packet))
+    }
+
+    /// Whether it has met damage after which no packet has come.
+    pub fn is_in_damage(&self) -> bool {
+        !self.stumbles.is_empty()
     }
 
     /// Goes to about the last keyframe of `stream` at or before `ticks`. Containers without an
     /// index may land elsewhere, so callers must look at what they get.
     pub fn seek(&mut self, stream: &Stream, ticks: i64) -> Result<()> {
         let index = stream.index.min(self.raw().nb_streams.saturating_sub(1) as usize) as i32;
+        self.stumbles.clear();
         // SAFETY: the index is one of this context's.
         call("seeking in it", || unsafe {
-            ff::av_seek_frame(self.0.as_ptr(), index, ticks, ff::AVSEEK_FLAG_BACKWARD)
+            ff::av_seek_frame(self.raw.as_ptr(), index, ticks, ff::AVSEEK_FLAG_BACKWARD)
         })
         .map(drop)
     }
@@ -151,6 +218,6 @@ fn has_unknown_contents(url: &CStr) -> bool {
 impl Drop for Input {
     fn drop(&mut self) {
         // SAFETY: we own it.
-        unsafe { ff::avformat_close_input(&mut self.0.as_ptr()) };
+        unsafe { ff::avformat_close_input(&mut self.raw.as_ptr()) };
     }
 }

@@ -46,6 +46,6 @@ pub use original::Original;
 pub use output::{Output, Track};
 pub use packet::Packet;
 pub use reformat::Reformatter;
-pub use sound::{SoundConfig, SoundTranscoder};
+pub use sound::{AdtsCopier, SoundConfig, SoundTranscoder};
 pub use stream::{Stream, StreamKind};
 pub use subtitles::SubtitleTranscoder;

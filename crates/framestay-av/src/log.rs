@@ -1,7 +1,7 @@
 //! FFmpeg's log, sent to `tracing` instead of standard error and kept for error messages.
 
 use crate::{error::text, ff};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_int, c_void};
 use std::sync::Once;
 
@@ -10,6 +10,9 @@ const KEPT_COMPLAINTS: usize = 2;
 
 thread_local! {
     static COMPLAINTS: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    /// The demuxer that [`watch_demuxer`] is running, and where in its file it has reported errors.
+    static WATCHED: Cell<*mut ff::AVFormatContext> = const { Cell::new(std::ptr::null_mut()) };
+    static STUMBLES: RefCell<Vec<i64>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Takes over the log. Everything that opens a file, a codec or a device calls this first.
@@ -25,6 +28,18 @@ pub(crate) fn take_complaints() -> Option<String> {
     (!complaints.is_empty()).then(|| complaints.join("; "))
 }
 
+/// Runs `work`, and also gives the bytes at which `demuxer` reported errors meanwhile. One that finds its
+/// way again past damage says so only in the log.
+pub(crate) fn watch_demuxer<T>(
+    demuxer: *mut ff::AVFormatContext,
+    work: impl FnOnce() -> T,
+) -> (T, Vec<i64>) {
+    WATCHED.set(demuxer);
+    let outcome = work();
+    WATCHED.set(std::ptr::null_mut());
+    (outcome, STUMBLES.take())
+}
+
 /// `Arguments` is C's `va_list`, whose name in the bindings differs between platforms.
 unsafe extern "C" fn receive<Arguments>(
     source: *mut c_void,
@@ -36,6 +51,12 @@ unsafe extern "C" fn receive<Arguments>(
     let severity = level & 0xff;
     if severity > ff::AV_LOG_WARNING {
         return;
+    }
+
+    if severity <= ff::AV_LOG_ERROR && !source.is_null() && source.cast() == WATCHED.get() {
+        // SAFETY: the demuxer is live, as it is the one that logs. Asking for the position changes nothing.
+        let position = unsafe { ff::avio_seek((*WATCHED.get()).pb, 0, libc::SEEK_CUR) };
+        STUMBLES.with_borrow_mut(|stumbles| stumbles.push(position));
     }
 
     let (mut buffer, mut with_prefix) = ([0 as c_char; 512], 0);

@@ -51,6 +51,11 @@ impl Packet {
         known(self.raw().pts).or(known(self.raw().dts))
     }
 
+    /// Whether the file stores it in one piece with the packet before, whose time its own was worked out from.
+    pub fn is_continuation(&self) -> bool {
+        self.raw().pos < 0
+    }
+
     /// How long it lasts, if that is known.
     pub fn duration(&self) -> Option<i64> {
         Some(self.raw().duration).filter(|&ticks| ticks > 0)
@@ -59,6 +64,11 @@ impl Packet {
     /// Moves a packet of a stream that is not reordered, such as sound.
     pub fn set_time(&mut self, ticks: i64) {
         (self.raw_mut().pts, self.raw_mut().dts) = (ticks, ticks);
+    }
+
+    /// Takes its times away, so that they are worked out from its neighbours'.
+    pub fn forget_time(&mut self) {
+        self.set_time(ff::AV_NOPTS_VALUE);
     }
 
     /// Sets how long it lasts.
@@ -80,7 +90,7 @@ impl Packet {
         }
     }
 
-    /// Whether the container had only part of it.
+    /// Whether the container had only part of it, or lost something just before it.
     pub fn is_damaged(&self) -> bool {
         self.raw().flags & ff::AV_PKT_FLAG_CORRUPT != 0
     }

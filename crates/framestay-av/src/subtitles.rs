@@ -2,15 +2,23 @@
 
 use crate::codec_context::{CodecContext, find_decoder, find_encoder};
 use crate::error::{allocated, call};
-use crate::{Error, Packet, Result, Stream, ff};
+use crate::{Error, Packet, Result, Stream, compat, ff};
+use framestay_core::cues::Overlaps;
+use std::ffi::{CStr, CString};
+use std::ops::Range;
 
 /// Far more than any cue takes.
 const LONGEST_CUE: usize = 1 << 16;
+
+/// A cue, as events of ASS.
+type Lines = Vec<CString>;
 
 /// Converts one stream's cues, by way of ASS.
 pub struct SubtitleTranscoder {
     decoder: CodecContext,
     pub(crate) encoder: CodecContext,
+    /// For MP4's timed text, which shows one cue at a time.
+    overlaps: Option<Overlaps<Lines>>,
 }
 
 impl SubtitleTranscoder {
@@ -24,6 +32,7 @@ impl SubtitleTranscoder {
         let mut decoder = CodecContext::for_stream(find_decoder(stream)?, stream)?;
         decoder.open([])?;
 
+        let overlaps = (encoder == "mov_text").then(Overlaps::default);
         let mut encoder = CodecContext::new(find_encoder(encoder)?)?;
         (encoder.time_base, encoder.subtitle_header_size) =
             (decoder.pkt_timebase, decoder.subtitle_header_size);
@@ -31,18 +40,37 @@ impl SubtitleTranscoder {
         // SAFETY: the copy has room for the styles and a terminator, and the encoder frees it.
         unsafe {
             encoder.subtitle_header = allocated(ff::av_mallocz(size + 1))?.as_ptr().cast();
-            let styles = crate::compat::array(decoder.subtitle_header, size);
+            let styles = compat::array(decoder.subtitle_header, size);
             encoder.subtitle_header.copy_from_nonoverlapping(styles.as_ptr(), styles.len());
         }
         encoder.open([])?;
-        Ok(Self { decoder, encoder })
+        Ok(Self { decoder, encoder, overlaps })
     }
 
-    /// The same cue at the same time, unless it has no text.
-    pub fn transcode(&mut self, mut packet: Packet) -> Result<Option<Packet>> {
-        let (mut bytes, mut found) = (vec![0; LONGEST_CUE], 0);
-        // SAFETY: a cue may be all zeros, and is freed on every path. The buffer's length is passed.
-        let length = unsafe {
+    /// Takes a cue, or `None` at the end, and returns those that are ready.
+    pub fn transcode(&mut self, packet: Option<Packet>) -> Result<Vec<Packet>> {
+        let mut cue = None;
+        if let Some(mut packet) = packet {
+            let start = packet.time().unwrap_or(0);
+            let times = start..start.saturating_add(packet.duration().unwrap_or(0));
+            cue = Some((self.decode(&mut packet)?, times));
+        }
+
+        let stretches = match (&mut self.overlaps, cue) {
+            (Some(overlaps), Some((lines, times))) => overlaps.push(lines, times),
+            (Some(overlaps), None) => overlaps.finish(),
+            (None, cue) => cue.map(|(lines, times)| (vec![lines], times)).into_iter().collect(),
+        };
+        stretches
+            .into_iter()
+            .filter_map(|(cues, times)| self.encode(&cues.concat(), times).transpose())
+            .collect()
+    }
+
+    fn decode(&mut self, packet: &mut Packet) -> Result<Lines> {
+        let mut found = 0;
+        // SAFETY: a cue may be all zeros, has as many parts as it says, and is freed once they are copied.
+        unsafe {
             let mut cue: ff::AVSubtitle = std::mem::zeroed();
             call("reading a subtitle", || {
                 ff::avcodec_decode_subtitle2(
@@ -52,20 +80,58 @@ impl SubtitleTranscoder {
                     packet.raw_mut(),
                 )
             })?;
-            let length = match found != 0 && cue.num_rects > 0 {
-                true => call("writing a subtitle", || {
-                    ff::avcodec_encode_subtitle(
-                        &mut *self.encoder,
-                        bytes.as_mut_ptr(),
-                        LONGEST_CUE as i32,
-                        &cue,
-                    )
-                }),
-                false => Ok(0),
-            };
+            let parts =
+                compat::array(cue.rects, cue.num_rects as usize).iter().map(|&part| (*part).ass);
+            let lines = parts
+                .filter(|line| !line.is_null())
+                .map(|line| CStr::from_ptr(line).into())
+                .collect();
             ff::avsubtitle_free(&mut cue);
-            length? as usize
+            Ok(lines)
+        }
+    }
+
+    /// A cue that shows `lines` one under the other, unless they have no text.
+    fn encode(&mut self, lines: &[CString], times: Range<i64>) -> Result<Option<Packet>> {
+        let ended = |(index, line): (usize, &CString)| {
+            let end: &[u8] = if index + 1 < lines.len() { b"\\N\0" } else { b"\0" };
+            [line.as_bytes(), end].concat()
         };
-        (length > 0).then(|| packet.with_data(&bytes[..length])).transpose()
+        let mut texts: Vec<_> = lines.iter().enumerate().map(ended).collect();
+        let mut bytes = vec![0; LONGEST_CUE];
+
+        // SAFETY: a cue and its parts may be all zeros, and what they point to outlives the call. The
+        // buffer's length is passed.
+        let length = unsafe {
+            let part = |text: &mut Vec<u8>| ff::AVSubtitleRect {
+                type_: ff::AVSubtitleType::ASS,
+                ass: text.as_mut_ptr().cast(),
+                ..std::mem::zeroed()
+            };
+            let mut parts: Vec<_> = texts.iter_mut().map(part).collect();
+            let mut pointers: Vec<_> = parts.iter_mut().map(std::ptr::from_mut).collect();
+            let cue = ff::AVSubtitle {
+                num_rects: pointers.len() as u32,
+                rects: pointers.as_mut_ptr(),
+                ..std::mem::zeroed()
+            };
+            call("writing a subtitle", || {
+                ff::avcodec_encode_subtitle(
+                    &mut *self.encoder,
+                    bytes.as_mut_ptr(),
+                    LONGEST_CUE as i32,
+                    &cue,
+                )
+            })? as usize
+        };
+        if length == 0 {
+            return Ok(None);
+        }
+
+        let mut packet = Packet::empty()?.with_data(&bytes[..length])?;
+        packet.raw_mut().flags |= ff::AV_PKT_FLAG_KEY;
+        packet.set_time(times.start);
+        packet.set_duration(times.end - times.start);
+        Ok(Some(packet))
     }
 }

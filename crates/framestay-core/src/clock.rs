@@ -11,6 +11,9 @@ const RESTART: i64 = 27_000_000 / 2;
 /// More than ten seconds with neither picture nor sound is a leap, not a pause.
 const LEAP: i64 = 27_000_000 * 10;
 
+/// Streams that are stored side by side are at most two seconds apart.
+const SKEW: i64 = 27_000_000 * 2;
+
 /// A packet's times, on its stream's clock.
 #[derive(Clone, Copy, Debug)]
 pub struct Times {
@@ -34,6 +37,8 @@ struct Place {
 #[derive(Default)]
 pub struct Clock {
     breaks: u32,
+    /// The mended time of the last of them.
+    last_break: Option<i64>,
     offset: i64,
     /// The end of all that has been presented.
     end: Option<i64>,
@@ -47,14 +52,21 @@ impl Clock {
         let [decoded, presented, duration] = [times.decoded.ticks, times.presented, times.duration]
             .map(|ticks| Timestamp::new(ticks, tick).ticks_of(TICK));
         let (breaks, offset) = (self.breaks, self.offset);
-        let place = self.streams.entry(stream).or_insert(Place { breaks, offset, decoded });
-
         let end = *self.end.get_or_insert(presented);
+        // A stream's first packet may also be the first after a restart.
+        let others = end.saturating_sub(offset).saturating_sub(SKEW);
+        let place = self.streams.entry(stream).or_insert(Place {
+            breaks,
+            offset,
+            decoded: decoded.max(others),
+        });
+
         let is_broken = |offset: i64| decoded.saturating_add(offset).saturating_sub(end) > LEAP;
         if place.decoded.saturating_sub(decoded) > RESTART || is_broken(place.offset) {
             // The first stream to come to a break decides for all.
             if place.breaks == breaks || is_broken(offset) {
                 (self.breaks, self.offset) = (breaks + 1, end.saturating_sub(presented));
+                self.last_break = Some(end);
             }
             (place.breaks, place.offset) = (self.breaks, self.offset);
         }
@@ -62,6 +74,11 @@ impl Clock {
         place.decoded = decoded;
         self.end = Some(end.max(presented.saturating_add(place.offset).saturating_add(duration)));
         Timestamp::new(place.offset, TICK).ticks_of(tick)
+    }
+
+    /// The mended time at which it last broke.
+    pub fn last_break(&self) -> Option<Timestamp> {
+        self.last_break.map(|ticks| Timestamp::new(ticks, TICK))
     }
 
     /// The ticks to add to a packet of a stream that has too few to tell a break by, such as subtitles.
@@ -87,6 +104,11 @@ mod tests {
     fn after_a_restart_streams_keep_their_distance_even_if_one_is_late_to_it() {
         let packets = [(0, 5000), (1, 4900), (0, 1000), (1, 5000), (1, 1030), (0, 1100)];
         assert_eq!(mend(packets), [5000, 4900, 5100, 5000, 5130, 5200]);
+    }
+
+    #[test]
+    fn a_stream_may_begin_with_a_restart() {
+        assert_eq!(mend([(0, 5000), (1, 1000), (0, 1020)]), [5000, 5100, 5120]);
     }
 
     #[test]

@@ -6,10 +6,12 @@
 #[macro_use]
 mod named;
 
+pub mod adts;
 pub mod clock;
 pub mod codec;
 pub mod color;
 pub mod crop;
+pub mod cues;
 pub mod decode_times;
 pub mod fields;
 pub mod hdr_bitstream;
@@ -23,6 +25,7 @@ pub mod pool;
 pub mod resample;
 pub mod settings;
 pub mod size;
+pub mod strays;
 pub mod time;
 pub mod timecode;
 pub mod tracks;

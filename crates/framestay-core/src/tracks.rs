@@ -73,6 +73,11 @@ impl Container {
         }
     }
 
+    /// The same for sound of `rate` samples a second. MP4 has no code for MP3 at the low rates of MPEG 2.5.
+    pub fn holds_sound_at(self, codec: &str, rate: u32) -> bool {
+        self.holds_sound(codec) && !(self == Self::Mp4 && codec == "mp3" && rate < 16_000)
+    }
+
     /// FFmpeg's encoders for sound that cannot be copied, best first.
     pub fn sound_encoders(self) -> &'static [&'static str] {
         match self {

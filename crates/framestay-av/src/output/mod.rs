@@ -75,9 +75,13 @@ impl Output {
         }
     }
 
+    fn is_matroska(&self) -> bool {
+        matches!(self.container, Container::Mkv | Container::Webm)
+    }
+
     /// Adds the video that `encoder` makes of `source`.
     pub fn add_video(&mut self, source: &Stream, encoder: &Encoder) -> Result<Track> {
-        let apple = matches!(self.container, Container::Mp4 | Container::Mov);
+        let apple = !self.is_matroska();
         let (track, stream) = self.add_encoded(source, &encoder.context)?;
         (stream.avg_frame_rate, stream.sample_aspect_ratio) =
             (encoder.context.framerate, encoder.context.sample_aspect_ratio);
@@ -102,7 +106,7 @@ impl Output {
         orientation: Orientation,
     ) -> Result<()> {
         use ff::AVPacketSideDataType as Kind;
-        let matroska = matches!(self.container, Container::Mkv | Container::Webm);
+        let matroska = self.is_matroska();
         let turned = orientation != Orientation::UPRIGHT;
 
         // SAFETY: the stream lives as long as the context, and has parameters. The tag is copied.
@@ -187,7 +191,7 @@ impl Output {
 
     /// Writes the header, once every track is added.
     pub fn start(&mut self) -> Result<()> {
-        if matches!(self.container, Container::Mkv | Container::Webm) {
+        if self.is_matroska() {
             for track in &mut self.tracks {
                 // SAFETY: the stream lives as long as the context, and has parameters.
                 let samples = compat::matroska_delay(unsafe { &*track.stream.as_ref().codecpar });
@@ -215,6 +219,7 @@ impl Output {
 
     /// Writes a packet, interleaving it with the other tracks'.
     pub fn write(&mut self, track: Track, mut packet: Packet) -> Result<()> {
+        let is_matroska = self.is_matroska();
         let state = &mut self.tracks[track.0];
         packet.shift(state.delay);
         let raw = packet.raw_mut();
@@ -222,10 +227,13 @@ impl Output {
         // SAFETY: the stream lives as long as the context.
         unsafe { ff::av_packet_rescale_ts(raw, state.tick, state.stream.as_ref().time_base) };
 
-        // A coarser clock can round two packets onto one tick, which muxers refuse.
+        // A coarser clock can round two packets onto one tick. Only Matroska allows that, and a picture would be lost.
+        // SAFETY: as above, and it has parameters.
+        let kind = unsafe { (*state.stream.as_ref().codecpar).codec_type };
+        let step = i64::from(!is_matroska || kind == ff::AVMediaType::VIDEO);
         if let Some(decoded) = tags::known(raw.dts) {
             raw.dts =
-                state.last_decoded.map_or(decoded, |last| decoded.max(last.saturating_add(1)));
+                state.last_decoded.map_or(decoded, |last| decoded.max(last.saturating_add(step)));
             if raw.pts >= decoded {
                 raw.pts = raw.pts.max(raw.dts);
             }

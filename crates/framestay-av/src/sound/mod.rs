@@ -1,6 +1,10 @@
 //! Encoding sound again, for a container that cannot hold it as it is.
 
+mod adts_copier;
+mod layouts;
 mod queue;
+
+pub use adts_copier::AdtsCopier;
 
 use crate::codec_context::{CodecContext, find_decoder, find_encoder};
 use crate::{Error, Frame, Packet, Result, Stream, compat, ff, tags};
@@ -25,6 +29,8 @@ pub struct SoundConfig<'a> {
     pub encoders: &'a [&'a str],
     /// Samples a second, in place of the source's.
     pub rate: Option<u32>,
+    /// FFmpeg's name for the channels, in place of the source's.
+    pub layout: Option<&'a str>,
     /// Bits a second, in place of a generous number for each channel.
     pub bitrate: Option<u64>,
     /// Only sound from time zero on is kept, and for this long.
@@ -39,6 +45,8 @@ pub struct SoundTranscoder {
     source_tick: Fraction,
     /// The time of the first sample in the queue, in samples, once any has arrived.
     position: Option<i64>,
+    /// That of the last block from the decoder.
+    last_block: Option<i64>,
     /// Samples from here on are left out, as are those before zero.
     end: i64,
 }
@@ -50,12 +58,16 @@ impl SoundTranscoder {
         let mut decoder = CodecContext::for_stream(find_decoder(stream)?, stream)?;
         decoder.open([])?;
 
-        let layouts = layouts(&decoder.ch_layout);
-        let pairs =
-            encoders.iter().flat_map(|name| layouts.iter().map(move |layout| (name, layout)));
+        let layouts_for = |name| match config.layout {
+            Some(layout) => layouts::named(layout).into_iter().collect(),
+            None => layouts::to_try(&decoder.ch_layout, name),
+        };
+        let pairs = encoders
+            .iter()
+            .flat_map(|&name| layouts_for(name).into_iter().map(move |layout| (name, layout)));
         let mut encoder = Err(Error::new("there is no encoder for it"));
         for (name, layout) in pairs {
-            encoder = encoder.or_else(|_| open_encoder(name, layout, &decoder, config));
+            encoder = encoder.or_else(|_| open_encoder(name, &layout, &decoder, config));
         }
         let encoder = encoder?;
 
@@ -67,6 +79,7 @@ impl SoundTranscoder {
             encoder,
             source_tick: stream.tick,
             position: None,
+            last_block: None,
             end,
         })
     }
@@ -77,8 +90,17 @@ impl SoundTranscoder {
         let mut packets = Vec::new();
         self.decoder.send_packet(packet).map_err(Error::blame_data)?;
         while let Some(frame) = self.decoder.receive_frame().map_err(Error::blame_data)? {
-            self.fill_gap_before(&frame, &mut packets)?;
-            self.queue.push(Some(&frame))?;
+            let time = frame.time().map(|ticks| {
+                Timestamp::new(ticks, self.source_tick).ticks_of(sample_tick(&self.encoder))
+            });
+            let expected =
+                *self.position.get_or_insert(time.unwrap_or(0)) + i64::from(self.queue.len());
+            let gap = time.unwrap_or(expected).saturating_sub(expected);
+
+            self.fill(gap, &mut packets)?;
+            if !self.is_surplus(&frame, time, gap) {
+                self.queue.push(Some(&frame))?;
+            }
             self.encode_blocks(self.block(), &mut packets)?;
         }
 
@@ -94,14 +116,20 @@ impl SoundTranscoder {
         if self.encoder.frame_size > 0 { self.encoder.frame_size } else { USUAL_BLOCK }
     }
 
-    fn fill_gap_before(&mut self, frame: &Frame, packets: &mut Vec<Packet>) -> Result<()> {
-        let time = frame.time().map(|ticks| {
-            Timestamp::new(ticks, self.source_tick).ticks_of(sample_tick(&self.encoder))
-        });
-        let expected =
-            *self.position.get_or_insert(time.unwrap_or(0)) + i64::from(self.queue.len());
-        let mut gap = time.unwrap_or(expected).saturating_sub(expected);
+    /// Whether a block must go because the samples have run ahead of their times, as from a capture card
+    /// with a fast clock. Times that stand still say nothing, and cost no sound.
+    fn is_surplus(&mut self, block: &Frame, time: Option<i64>, gap: i64) -> bool {
+        let seconds = |samples: i64| samples as f64 / f64::from(self.encoder.sample_rate);
+        let length = f64::from(block.raw().nb_samples) / f64::from(block.raw().sample_rate);
+        let advance = time.zip(self.last_block).map_or(0, |(time, last)| time.saturating_sub(last));
+        let is_surplus =
+            -seconds(gap) > length.max(REAL_GAPS.start) && seconds(advance) > length / 2.0;
+        self.last_block = time;
+        is_surplus
+    }
 
+    /// Makes silence of a gap of so many samples.
+    fn fill(&mut self, mut gap: i64, packets: &mut Vec<Packet>) -> Result<()> {
         if REAL_GAPS.contains(&(gap as f64 / f64::from(self.encoder.sample_rate))) {
             while gap > 0 {
                 let samples = gap.min(self.block().into());
@@ -138,18 +166,6 @@ impl SoundTranscoder {
 
 fn sample_tick(encoder: &CodecContext) -> Fraction {
     tags::fraction(encoder.time_base).unwrap_or(Fraction::ONE)
-}
-
-/// The channel layouts to try. For 5.1 the usual one goes first: sources often name their
-/// surrounds "side", which AAC can say only in a way that many players ignore.
-fn layouts(source: &ff::AVChannelLayout) -> Vec<ff::AVChannelLayout> {
-    let mut usual = ff::AVChannelLayout::empty();
-    // SAFETY: any count is allowed.
-    unsafe { ff::av_channel_layout_default(&mut usual, source.nb_channels) };
-    match source.order == ff::AVChannelOrder::NATIVE && source.nb_channels != 6 {
-        true => vec![source.clone(), usual],
-        false => vec![usual],
-    }
 }
 
 fn open_encoder(

@@ -22,7 +22,7 @@ fn spoil(folder: &Folder, name: &str) {
 
 #[test]
 fn a_file_that_is_cut_off_converts_as_far_as_it_goes_unless_strict() {
-    for name in ["in.mkv", "in.mp4", "in.flv"] {
+    for name in ["in.mkv", "in.mp4", "in.flv", "in.avi"] {
         let folder = Folder::with(&format!(
             "{} -c:v libx264 -g 5 -movflags faststart {name}",
             pattern("128x96", 4.0)
@@ -42,6 +42,32 @@ fn a_file_that_is_cut_off_converts_as_far_as_it_goes_unless_strict() {
             folder.fail(&format!("convert {name} strict.mp4 --strict"), 1).contains("--strict")
         );
         assert!(!folder.path("strict.mp4").exists());
+        assert_eq!(
+            folder.convert(&format!("{name} out.mp4 --strict --duration 1.4"))["frames"],
+            35
+        );
+    }
+}
+
+#[test]
+fn a_hole_that_the_container_reads_past_is_told_of_with_its_time() {
+    for options in ["-c:v libvpx in.webm", "-c:v libx264 in.flv", "-c:v libx264 in.ts"] {
+        let name = options.rsplit(' ').next().unwrap();
+        let folder = Folder::with(&format!("{} -g 10 {options}", pattern("128x96", 8.0)));
+        let mut bytes = folder.read(name);
+        let middle = bytes.len() / 2;
+        bytes[middle..][..4000].fill(0);
+        folder.write(name, bytes);
+
+        let report = folder.convert(&format!("{name} out.mp4 --effort fast"));
+        assert!((3.3..4.7).contains(&seconds(&report, "the input is damaged")), "{name}: {report}");
+        assert!((170..200).contains(&report["frames"].as_u64().unwrap()), "{name}");
+        folder.fail(&format!("convert {name} strict.mp4 --strict"), 1);
+        assert_eq!(
+            folder.convert(&format!("{name} out.mp4 --strict --start 6"))["frames"],
+            50,
+            "{name}"
+        );
     }
 }
 

@@ -94,6 +94,7 @@ fn bad_requests_and_bad_inputs_are_explained_and_leave_nothing() {
     let folder = folder();
     folder.ffmpeg("-f lavfi -i sine=d=0.1 tone.wav");
     folder.write("empty.mp4", "");
+    folder.write("notes.txt", "Some words.\n".repeat(500));
     folder.write("text.mp4", "not a video");
     folder.write("stump.mp4", &folder.read("in.mp4")[..1000]);
     let cases = [
@@ -108,6 +109,7 @@ fn bad_requests_and_bad_inputs_are_explained_and_leave_nothing() {
         ("missing.mp4 out.mp4", 1, "cannot read missing.mp4"),
         ("empty.mp4 out.mp4", 1, "empty.mp4: it is empty"),
         ("text.mp4 out.mp4", 1, "it is not a media file"),
+        ("notes.txt out.mp4", 1, "it is not a media file"),
         ("stump.mp4 out.mp4", 1, "moov atom not found"),
         (". out.mp4", 1, "it is a folder"),
         ("tone.wav out.mp4", 1, "it has no video"),
@@ -118,7 +120,10 @@ fn bad_requests_and_bad_inputs_are_explained_and_leave_nothing() {
         let said = folder.fail(&format!("convert {arguments}"), status);
         assert!(said.contains(cause), "{arguments}: {said}");
     }
-    assert_eq!(folder.names(), ["empty.mp4", "in.mp4", "stump.mp4", "text.mp4", "tone.wav"]);
+    assert_eq!(
+        folder.names(),
+        ["empty.mp4", "in.mp4", "notes.txt", "stump.mp4", "text.mp4", "tone.wav"]
+    );
 }
 
 #[test]

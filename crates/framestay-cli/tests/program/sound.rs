@@ -80,3 +80,49 @@ fn surround_sound_keeps_its_channels() {
         assert_eq!(fields(&folder.stream(output, "a"), "channels channel_layout"), "6 5.1");
     }
 }
+
+#[test]
+fn no_channel_moves_to_another_speaker() {
+    // The tone is in the bass channel alone, which Opus has only from 5.1 on.
+    let folder =
+        clip("-af pan=2.1|LFE=c0,asetrate=5000,aresample=48000 -c:a pcm_s16le -t 20 in.mov");
+    folder.convert("in.mov out.webm --effort fast");
+    let loudest = |channel| {
+        folder
+            .ffmpeg(&format!("-i out.webm -af pan=mono|c0={channel} -f u8 -"))
+            .into_iter()
+            .max()
+            .unwrap()
+    };
+    assert!(loudest("LFE") > 160 && loudest("FC") < 132);
+}
+
+#[test]
+fn packets_shorter_than_the_containers_tick_do_not_stretch_the_sound() {
+    let folder = clip("-ar 48000 -ac 2 -c:a truehd -strict -2 in.mkv");
+    for name in ["out.mkv", "out.mp4"] {
+        folder.convert(&format!("in.mkv {name} --effort fast"));
+        let length = number(&folder.ffprobe(&format!("-show_format {name}"))["format"]["duration"]);
+        assert!((length - 4.0).abs() < 0.05, "{name}: {length}");
+    }
+}
+
+#[test]
+fn samples_that_run_ahead_of_their_times_are_held_to_them() {
+    let folder = clip("-c:a pcm_s16le even.mkv");
+    for (times, tone) in [("TS*0.9", 1.8), ("0", 2.0)] {
+        folder.ffmpeg(&format!("-i even.mkv -c copy -bsf:a setts=ts={times} in.mkv"));
+        folder.convert("in.mkv out.mp4 --effort fast");
+        let (actual, _) = tone_and_end(&folder, "out.mp4");
+        assert!((actual - tone).abs() < 0.06, "{times}: {actual}");
+    }
+}
+
+#[test]
+fn mp3_of_a_rate_that_mp4_lacks_is_encoded() {
+    let folder = clip("-c:a mp3 -ar 11025 in.avi");
+    for (name, codec) in [("out.mp4", "aac"), ("out.mov", "mp3")] {
+        folder.convert(&format!("in.avi {name} --effort fast"));
+        assert_eq!(folder.stream(name, "a")["codec_name"], codec);
+    }
+}

@@ -178,7 +178,7 @@ fn sound_gets_the_codec_and_the_rates_that_are_asked_for() {
     assert!(folder.fail("convert in.mkv x.webm --audio-codec aac", 2).contains("cannot hold aac"));
     assert!(
         folder
-            .fail("convert in.mkv x.mkv --audio-codec opus --audio-rate 44100", 1)
+            .fail("convert in.mkv x.mkv --audio-codec opus --audio-rate 44100", 2)
             .contains("44100")
     );
 }
@@ -224,4 +224,68 @@ fn sound_stays_with_its_pictures_when_the_clock_starts_again_or_leaps() {
             [0, packets.len() / 2].map(|index| number(&packets[index]["pts_time"]));
         assert!((again - first - 2.0).abs() < 0.002, "{second}: {first} and {again}");
     }
+}
+
+#[test]
+fn cues_that_overlap_share_the_screen_in_mp4_and_keep_their_times_in_matroska() {
+    let folder = Folder::new();
+    let cue = |from, to, text| format!("00:00:0{from},000 --> 00:00:0{to},000\n{text}\n\n");
+    let numbered = |cues: &[String]| {
+        (1..).zip(cues).map(|(number, cue)| format!("{number}\n{cue}")).collect::<String>()
+    };
+    let overlapping = numbered(&[cue(1, 4, "Sign"), cue(1, 2, "<i>Aside</i>"), cue(5, 6, "Last")]);
+    folder.write("cues.srt", &overlapping);
+    folder.ffmpeg(&format!("{} -i cues.srt -c:s copy in.mkv", pattern("64x48", 6.0)));
+
+    let shared = numbered(&[cue(1, 2, "Sign\n<i>Aside</i>"), cue(2, 4, "Sign"), cue(5, 6, "Last")]);
+    for (name, expected) in
+        [("out.mp4", &shared), ("out.mkv", &overlapping), ("out.webm", &overlapping)]
+    {
+        folder.convert(&format!("in.mkv {name} --effort fast"));
+        assert_eq!(&cues(&folder, name).replace('\r', ""), expected, "{name}");
+    }
+}
+
+#[test]
+fn mp4_keeps_a_chapter_without_a_title_and_a_language_of_two_letters() {
+    let folder = Folder::new();
+    let chapter = |start: u8, title| {
+        format!("[CHAPTER]\nTIMEBASE=1/1\nSTART={start}\nEND={}\n{title}\n", start + 1)
+    };
+    folder.write(
+        "chapters.txt",
+        [
+            ";FFMETADATA1\n".into(),
+            chapter(1, "title=One"),
+            chapter(2, ""),
+            chapter(3, "title=Three"),
+        ]
+        .concat(),
+    );
+    let languages = "-metadata:s:1 language=de -metadata:s:2 language=pt-BR";
+    folder.ffmpeg(&format!(
+        "{} -f lavfi -i sine=d=4 -i chapters.txt -map 0 -map 1 -map 1 -c:a flac {languages} in.mkv",
+        pattern("64x48", 4.0)
+    ));
+
+    for (name, german) in [("out.mp4", "deu"), ("out.mov", "ger")] {
+        let report = folder.convert(&format!("in.mkv {name}"));
+        assert!(fields(&report, "warnings").contains("the first chapter moves"), "{report}");
+        assert_eq!(chapters(&folder, name), ["One 0.0", " 2.0", "Three 3.0"]);
+        assert_eq!(tracks(&folder, name), format!("h264 aac/{german} aac/por"));
+    }
+}
+
+#[test]
+fn a_timecode_keeps_its_reel_and_is_named_where_the_rate_has_none() {
+    let folder = Folder::with(&format!(
+        "{} -timecode 01:00:00:00 -metadata:s:v reel_name=A001 in.mov",
+        pattern("64x48", 0.2)
+    ));
+    folder.convert("in.mov out.mov");
+    assert_eq!(folder.stream("out.mov", "d")["tags"]["reel_name"], "A001");
+    assert!(
+        fields(&folder.convert("in.mov out.mov --fps 300"), "warnings")
+            .contains("timecode is left out")
+    );
 }

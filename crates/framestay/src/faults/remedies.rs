@@ -3,9 +3,11 @@
 use super::scenes::Scene;
 use super::stand_ins::{Blow, Device, Mishap, Script, StandIns};
 use crate::pipeline::Post;
-use crate::setup::Backends;
-use crate::{Bridge, Decoder, Encoder, Error, Report};
+use crate::setup::{Backends, Installed};
+use crate::{Bridge, Decoder, Encoder, Error, FilterChoice, Hwaccel, Report};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread;
 
 fn at(post: Post, step: usize, blow: Blow) -> Script {
     Script { mishaps: vec![Mishap { post, step, lasts: false, blow }], ..Script::default() }
@@ -125,17 +127,48 @@ fn an_encoder_is_tried_again_and_keeps_its_work() {
 fn another_encoder_or_other_headers_begin_the_track_anew() {
     let scene = Scene::new("plain.mp4");
     let out_of_sessions = Script { refusals: vec![2], ..at(Post::Encode, 30, Blow::Error) };
-    for (script, last) in [
-        (from(Post::Encode, 30, Blow::Error), "encoder nvenc -> x264"),
-        (out_of_sessions, "encoder nvenc -> x264"),
-        (
-            Script { is_fickle: true, ..at(Post::Encode, 30, Blow::Error) },
-            "encoder nvenc restarted",
-        ),
+    let [restarted, replaced] = ["encoder nvenc restarted", "encoder nvenc -> x264"];
+    for (script, expected) in [
+        (from(Post::Encode, 30, Blow::Error), &[restarted, replaced][..]),
+        (out_of_sessions, &[replaced]),
+        (Script { is_fickle: true, ..at(Post::Encode, 30, Blow::Error) }, &[restarted]),
     ] {
-        let fallback = survive(&scene, script).0.fallbacks.pop().unwrap();
-        assert_eq!((fallback.what.as_str(), fallback.frame), (last, 0));
+        let (report, _) = survive(&scene, script);
+        assert_eq!(steps(&report), expected);
+        assert_eq!(report.fallbacks.last().unwrap().frame, 0);
     }
+}
+
+#[test]
+fn a_thread_that_hangs_in_a_failed_leg_does_not_hold_up_the_job() {
+    /// Its first bridge out never returns, and then its bridge in fails.
+    #[derive(Default)]
+    struct Hanging {
+        hangs: AtomicBool,
+        carried: AtomicUsize,
+    }
+    impl Backends for Hanging {
+        fn before_step(&self, post: Post) -> crate::Result<()> {
+            if post == Post::BridgeOut && !self.hangs.swap(true, Relaxed) {
+                loop {
+                    thread::park();
+                }
+            }
+            if post != Post::BridgeIn || self.carried.fetch_add(1, Relaxed) != 3 {
+                return Ok(());
+            }
+            while !self.hangs.load(Relaxed) {
+                thread::yield_now();
+            }
+            Err(Error::failed("injected"))
+        }
+    }
+
+    let mut scene = Scene::new("scaled.mp4");
+    (scene.settings.filters, scene.settings.hwaccel) = (FilterChoice::Gpu, Hwaccel::Off);
+    let (_, clean) = scene.run(Arc::new(Installed)).unwrap();
+    let (report, made) = scene.run(Arc::new(Hanging::default())).unwrap();
+    assert_eq!((steps(&report), made.difference(&clean)), (vec!["bridge staging -> copy"], None));
 }
 
 #[test]

@@ -4,6 +4,7 @@ pub mod bars;
 mod decoder;
 mod entry;
 mod interpret;
+mod mender;
 pub mod pulldown;
 mod reader;
 mod sampler;

@@ -2,9 +2,9 @@
 //!
 //! Inspecting a video and trying decoders on it all need its first packets, and so does the job.
 
+use super::mender::Mender;
 use crate::{CancelToken, Error, Result};
-use framestay_av::{self as av, Packet, Stream, StreamKind};
-use framestay_core::clock::{Clock, Times};
+use framestay_av::{self as av, Packet, Stream};
 use framestay_core::time::Timestamp;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -20,8 +20,7 @@ pub struct Reader {
     path: PathBuf,
     input: av::Input,
     streams: Vec<Arc<Stream>>,
-    /// For a container whose clock may break. Packets come with their times mended.
-    clock: Option<Clock>,
+    mender: Mender,
     ahead: VecDeque<Packet>,
     ahead_bytes: usize,
     /// The packets since it was opened or last sought. Each gets its place among them as its number.
@@ -41,18 +40,18 @@ impl Reader {
         }
 
         let input = av::Input::open(path).map_err(|error| Error::input(path, error))?;
-        let streams = input
+        let streams: Vec<_> = input
             .streams()
             .map_err(|error| Error::input(path, error))?
             .into_iter()
             .map(Arc::new)
             .collect();
-        let clock = input.clock_may_jump().then(Clock::default);
+        let mender = Mender::new(&input, &streams);
         Ok(Self {
             path: path.to_owned(),
             input,
             streams,
-            clock,
+            mender,
             ahead: VecDeque::new(),
             ahead_bytes: 0,
             fetched: 0,
@@ -74,6 +73,11 @@ impl Reader {
 
     pub fn streams(&self) -> &[Arc<Stream>] {
         &self.streams
+    }
+
+    /// The times at which the clock started again or leapt, as far as the file has been read.
+    pub fn breaks(&self) -> &[Timestamp] {
+        self.mender.breaks()
     }
 
     /// The packet that comes `index` places after the next, without taking it. `None` is the end.
@@ -102,21 +106,9 @@ impl Reader {
     }
 
     fn fetch(&mut self) -> av::Result<Option<Packet>> {
-        let Some(mut packet) = self.input.read()? else { return Ok(None) };
+        let Some(mut packet) = self.mender.read(&mut self.input)? else { return Ok(None) };
         packet.set_number(self.fetched);
         self.fetched += 1;
-
-        if let (Some(clock), Some(stream)) = (&mut self.clock, self.streams.get(packet.stream())) {
-            let ticks = match (stream.kind, packet.decode_time().zip(packet.time())) {
-                (StreamKind::Video | StreamKind::Audio, Some((decoded, presented))) => {
-                    let (decoded, duration) =
-                        (Timestamp::new(decoded, stream.tick), packet.duration().unwrap_or(0));
-                    clock.follow(stream.index, Times { decoded, presented, duration })
-                }
-                _ => clock.offset(stream.tick),
-            };
-            packet.shift(ticks);
-        }
         Ok(Some(packet))
     }
 
@@ -172,7 +164,7 @@ impl Reader {
     /// Goes to about the keyframe before `ticks` of `stream`, and says whether the container could.
     pub fn seek(&mut self, stream: &Stream, ticks: i64) -> bool {
         (self.ahead, self.ahead_bytes, self.fetched) = (VecDeque::new(), 0, 0);
-        self.clock = self.clock.take().map(|_| Clock::default());
+        self.mender = Mender::new(&self.input, &self.streams);
         self.input.seek(stream, ticks).inspect_err(|error| tracing::debug!("{error}")).is_ok()
     }
 }

@@ -74,6 +74,8 @@ pub struct Timeline {
     offset: i64,
     end: i64,
     restart: i64,
+    /// The least that a time is later than the last.
+    step: i64,
     last: Option<i64>,
     /// Where a frame with no time goes.
     next: i64,
@@ -85,9 +87,15 @@ impl Timeline {
             offset: cut.zero().ticks_of(tick).saturating_neg(),
             end: cut.range(tick).end,
             restart: Timestamp::from(RESTART).ticks_of(tick),
+            step: 1,
             last: None,
             next: -cut.start.ticks_of(tick),
         }
+    }
+
+    /// One for sound, whose packets can be shorter than a tick, as TrueHD's are in Matroska.
+    pub fn for_sound(cut: Cut, tick: Fraction) -> Self {
+        Self { step: 0, ..Self::new(cut, tick) }
     }
 
     /// The time of the next frame, which the file puts at `stated` and which lasts `duration`.
@@ -99,7 +107,7 @@ impl Timeline {
                 self.offset = self.offset.saturating_add(self.next.saturating_sub(time));
                 time = self.next;
             }
-            time = time.max(last.saturating_add(1));
+            time = time.max(last.saturating_add(self.step));
         }
 
         (self.last, self.next) = (Some(time), time.saturating_add(duration));

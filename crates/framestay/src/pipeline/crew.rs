@@ -9,6 +9,10 @@ use parking_lot::Mutex;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{
+    AtomicBool,
+    Ordering::{Acquire, Release},
+};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -41,6 +45,7 @@ pub struct Worker {
     /// The post whose work it is doing, or failed at.
     at_fault: Cell<Post>,
     life: Generation,
+    has_all: Arc<AtomicBool>,
     site: Site,
 }
 
@@ -60,6 +65,9 @@ impl Worker {
             loop {
                 match queue.recv_timeout(STOP_CHECK) {
                     _ if self.must_stop() => return None,
+                    Err(RecvTimeoutError::Timeout) if self.has_all.load(Acquire) => {
+                        return queue.try_recv().ok();
+                    }
                     Err(RecvTimeoutError::Timeout) => {}
                     received => return received.ok(),
                 }
@@ -103,6 +111,7 @@ struct Roll {
 /// Stages that all stop when one fails. Dropping it stops them too.
 pub struct Crew {
     life: Generation,
+    has_all: Arc<AtomicBool>,
     site: Site,
     roll: Arc<Mutex<Roll>>,
 }
@@ -110,11 +119,12 @@ pub struct Crew {
 impl Crew {
     /// A crew that retires `life` when it stops.
     pub fn new(site: &Site, life: Generation) -> Self {
-        Self { life, site: site.clone(), roll: Arc::default() }
+        Self { life, has_all: Arc::default(), site: site.clone(), roll: Arc::default() }
     }
 
     pub fn worker(&self, post: Post) -> Worker {
-        Worker { post, at_fault: Cell::new(post), life: self.life.clone(), site: self.site.clone() }
+        let (life, has_all) = (self.life.clone(), Arc::clone(&self.has_all));
+        Worker { post, at_fault: Cell::new(post), life, has_all, site: self.site.clone() }
     }
 
     /// Runs `body` once, on a thread of its own.
@@ -163,6 +173,12 @@ impl Crew {
     ) -> Result<Receiver<T>> {
         let (sender, receiver) = bounded(capacity);
         self.spawn(post, move |worker| body(worker, &sender)).map(|()| receiver)
+    }
+
+    /// Makes its queues count as closed once they are empty. A thread that was left behind in a driver
+    /// would keep them open.
+    pub fn expect_no_more(&self) {
+        self.has_all.store(true, Release);
     }
 
     /// Whether every thread has ended, well or not.

@@ -11,6 +11,7 @@ use framestay_av::{self as av, Packet};
 use framestay_core::color::HdrMetadata;
 use framestay_core::fields::FieldOrder;
 use framestay_core::pixel::PictureFormat;
+use framestay_core::strays::Strays;
 use framestay_core::time::Timestamp;
 use framestay_interop::{Frame, FrameInfo};
 use std::ops::ControlFlow;
@@ -32,6 +33,7 @@ pub struct Decode {
     unflagged_fields: Option<FieldOrder>,
     /// Whether interlaced frames would go out as progressive.
     loses_fields: bool,
+    strays: Strays<av::Frame>,
     trim: Trim<av::Frame>,
     timing: Timing,
     /// The stream's, not each frame's: most files repeat it only on keyframes.
@@ -41,6 +43,9 @@ pub struct Decode {
     last_frame: Option<(u64, Option<i64>)>,
     damage: Damage,
     ledger: Ledger,
+    /// Whether a packet has come from the demuxer. Until then it may not have passed on the sound that
+    /// comes before a keyframe, which a leg that started there would miss.
+    is_fed: bool,
     /// The keyframe that this leg starts from, until it has come, and how many frames may come first.
     awaited: Option<(Entry, usize)>,
     /// The time up to which an earlier leg has told of any damage.
@@ -65,6 +70,7 @@ impl Decode {
             preserved: processing.preserve.then_some(source.format),
             unflagged_fields: stream.unflagged_fields(),
             loses_fields: source.fields.is_none() && processing.loses_fields(),
+            strays: Strays::new(stream.tick),
             trim: Trim::new(input.cut, input.margin, stream.tick),
             timing: Timing::of(stream),
             hdr: source.hdr,
@@ -72,6 +78,7 @@ impl Decode {
             last_frame: None,
             damage: Damage::new(input),
             ledger: ledger.clone(),
+            is_fed: false,
             known_until: entry.as_ref().map(Entry::time),
             awaited: entry.map(|entry| (entry, LEADING_FRAMES)),
         }
@@ -87,12 +94,14 @@ impl Decode {
         while self.drain(worker, output)?.is_continue() {
             if self.primed.drained {
                 self.awaited.take().map_or(Ok(()), |_| Err(missed_entry()))?;
-                let last = self.trim.finish();
+                let held = self.strays.finish();
+                let mut last = held.map_or_else(Vec::new, |frame| self.place(frame, false));
+                last.extend(self.trim.finish());
                 return self.pass_on(worker, last, output).map(drop);
             }
 
             let packet = packets.next();
-            self.primed.drained = packet.is_none();
+            (self.primed.drained, self.is_fed) = (packet.is_none(), true);
             let sent = worker.step(|| Ok(self.primed.decoder.send(packet.as_ref())))?;
             sent.or_else(|error| self.tolerate(worker, error))?;
         }
@@ -110,7 +119,7 @@ impl Decode {
             match next {
                 Ok(None) => return Ok(ControlFlow::Continue(())),
                 Ok(Some(frame)) => {
-                    let kept = self.place(frame)?;
+                    let kept = self.admit(frame)?;
                     if self.pass_on(worker, kept, output)?.is_break() || self.trim.has_ended() {
                         break;
                     }
@@ -127,8 +136,8 @@ impl Decode {
         Ok(ControlFlow::Break(()))
     }
 
-    /// Puts a frame on the timeline, and returns those that are wanted now.
-    fn place(&mut self, frame: av::Frame) -> Result<Vec<Placed<av::Frame>>> {
+    /// Takes a frame from the decoder, and returns those that are wanted now.
+    fn admit(&mut self, frame: av::Frame) -> Result<Vec<Placed<av::Frame>>> {
         // Times that repeat in a file belong to different packets, so this is one picture announced twice.
         let identity = frame.packet().map(|packet| (packet, frame.time()));
         if identity.is_some() && std::mem::replace(&mut self.last_frame, identity) == identity {
@@ -143,13 +152,26 @@ impl Decode {
             }
             None => {}
         }
-        if let Some(entry) = Entry::at(&frame, &self.trim.timeline) {
+
+        let time = frame.time();
+        let settled = self.strays.push(frame, time);
+        Ok(settled.flat_map(|(frame, is_stray)| self.place(frame, is_stray)).collect())
+    }
+
+    /// Puts a frame on the timeline, where its own time says unless that is stray.
+    fn place(&mut self, frame: av::Frame, is_stray: bool) -> Vec<Placed<av::Frame>> {
+        if self.trim.has_ended() {
+            return Vec::new();
+        }
+        if let Some(entry) =
+            Entry::at(&frame, &self.trim.timeline).filter(|_| self.is_fed && !is_stray)
+        {
             self.ledger.note_entry(entry);
         }
 
-        let (time, duration) =
-            (frame.time(), frame.duration().unwrap_or(self.timing.usual_duration()));
-        Ok(self.trim.push(frame, time, duration))
+        let time = frame.time().filter(|_| !is_stray);
+        let duration = frame.duration().unwrap_or(self.timing.usual_duration());
+        self.trim.push(frame, time, duration)
     }
 
     fn pass_on(

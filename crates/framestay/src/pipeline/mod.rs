@@ -18,6 +18,7 @@ mod deliver;
 mod demux;
 mod encode;
 mod filter;
+mod integrity;
 mod ledger;
 mod leg;
 mod mux;
@@ -54,9 +55,10 @@ const PACKET_QUEUE: usize = 16;
 const BATCH: usize = 1 + FRAME_QUEUE;
 /// Slots on each side of the kernels: a batch, a queue, and the one that is crossing the bridge.
 pub const GPU_SLOTS: usize = BATCH + FRAME_QUEUE + 1;
-/// The most of a decoder's frames that are out at once: two queues, and the three stages around them.
-pub const DECODED_FRAMES_HELD: usize = 2 * FRAME_QUEUE + 3;
-const _: () = assert!(FRAME_QUEUE + 2 + Crossing::FRAMES_HELD <= DECODED_FRAMES_HELD);
+/// The most of a decoder's frames that are out at once: two queues, the three stages around them, and
+/// one whose time is in doubt.
+pub const DECODED_FRAMES_HELD: usize = 2 * FRAME_QUEUE + 4;
+const _: () = assert!(FRAME_QUEUE + 3 + Crossing::FRAMES_HELD <= DECODED_FRAMES_HELD);
 
 /// A file to write at `path`, which errors call by `name`.
 #[derive(Clone, Copy)]

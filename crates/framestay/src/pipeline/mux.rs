@@ -70,7 +70,7 @@ fn add_contents(
     let mut added = Vec::new();
     for source in tracks {
         let track = match &source.carriage {
-            Carriage::Copied => output.add_copy(&source.stream),
+            Carriage::Copied | Carriage::Adts(_) => output.add_copy(&source.stream),
             Carriage::Sound(transcoder) => output.add_sound(&source.stream, transcoder),
             Carriage::Subtitles(transcoder) => output.add_subtitles(&source.stream, transcoder),
             Carriage::Cover => output.add_cover(&source.stream),

@@ -39,6 +39,11 @@ impl<In: Send + 'static, Out: Send + 'static> Standing<In, Out> {
         Ok(Self { crew, input: Some(input), output })
     }
 
+    fn close(&mut self) {
+        self.input = None;
+        self.crew.expect_no_more();
+    }
+
     /// Its queue. One that has been closed takes nothing.
     fn queue(&self) -> Sender<In> {
         self.input.clone().unwrap_or_else(|| bounded(0).0)
@@ -175,13 +180,13 @@ impl<'a> Pass<'a> {
             return Ok(Some(fault));
         }
 
-        self.consumer.iter_mut().for_each(|consumer| consumer.input = None);
+        self.consumer.iter_mut().for_each(Standing::close);
         self.attend(Awaited::Consumer, watch)
     }
 
     /// Ends the other tracks and the file, and returns the number of frames.
     pub fn finish(mut self, watch: &mut Watch) -> Result<u64> {
-        self.side_tracks.input = None;
+        self.side_tracks.close();
         if let Some(fault) = self.attend(Awaited::SideTracks, watch)? {
             return Err(fault.error);
         }

@@ -92,11 +92,12 @@ impl Recovery {
         })?;
 
         let (frame, route) = (pass.ledger.sent().frames, &parts.route);
-        if tries_again {
+        let failures = &router.machine.failures[known..];
+        if failures.iter().all(|failure| failure.part != part) {
             let what = format!("{} {} restarted", part.role(), part.name());
             tally.fall_back(Fallback { what, why: error.to_string(), frame });
         }
-        for Failure { part, reason } in &router.machine.failures[known..] {
+        for Failure { part, reason } in failures {
             tally.fall_back(Fallback::new(*part, route.in_place_of(*part), reason, frame));
         }
         let scaler = parts

@@ -17,7 +17,7 @@ pub struct SideTracks {
 struct Lane {
     source: SideTrack,
     track: Track,
-    /// Sound's times must rise, while cues may begin together and only need moving.
+    /// Sound's times must not fall, while cues may begin together and only need moving.
     timeline: Timeline,
     zero: i64,
     /// The last packet before time zero, if what follows may depend on it: lossy sound does, and a
@@ -32,7 +32,7 @@ impl SideTracks {
     pub fn new(sources: Vec<SideTrack>, tracks: &[Track], input: &Input) -> Self {
         let cut = input.cut;
         let lane = |(source, &track): (SideTrack, &Track)| Lane {
-            timeline: Timeline::new(cut, source.stream.tick),
+            timeline: Timeline::for_sound(cut, source.stream.tick),
             zero: cut.zero().ticks_of(source.stream.tick),
             source,
             track,
@@ -153,14 +153,21 @@ impl Lane {
         let converted = worker.step(|| {
             Ok(match (&mut self.source.carriage, packet) {
                 (Carriage::Sound(transcoder), packet) => transcoder.transcode(packet.as_ref()),
-                (Carriage::Subtitles(transcoder), Some(packet)) => {
-                    transcoder.transcode(packet).map(Vec::from_iter)
-                }
+                (Carriage::Adts(copier), packet) => copier.copy(packet),
+                (Carriage::Subtitles(transcoder), packet) => transcoder.transcode(packet),
                 (_, packet) => Ok(packet.into_iter().collect()),
             })
         })?;
 
         let (kind, index) = (self.source.stream.kind, self.source.stream.index);
+        let is_encoding =
+            matches!(&self.source.carriage, Carriage::Adts(copier) if copier.is_encoding());
+        if is_encoding && worker.tally().is_news(&format!("format of track {index}")) {
+            worker.tally().warn(format!(
+                "{kind} track {index} changes its format near {:.2} s; there it is encoded again, with its first channels and rate",
+                self.damage.seconds(time)
+            ));
+        }
         match converted {
             Err(error) if error.is_damage() || !self.is_sound() => {
                 let outcome =

@@ -6,6 +6,8 @@ use framestay_av::{Chapter, Stream, Tags};
 use framestay_core::codec::Container;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_core::timecode;
+use isolang::Language;
+use std::time::Duration;
 
 /// Tags that say how the source was made or measured, and would be false of the output. Matroska's
 /// statistics may have a language after them, as in `bps-eng`.
@@ -41,6 +43,12 @@ const MOV_TAGS: &str = "title artist author album date comment description genre
 const MOV_LANGUAGES: &str = "fre=fra deu=ger nld=dut swe=sve ell=gre isl=ice zho=chi sqi=alb rum=ron cze=ces \
     slo=slk mkd=mac hye=arm kat=geo fas=per cym=wel eus=baq msa=may mya=bur bod=tib";
 
+/// The timecode track of MP4 and MOV keeps its frames a second in one byte.
+const HIGHEST_TIMECODE_RATE: f64 = 255.0;
+
+/// A first chapter that begins later than this is missed if it moves to the start.
+const LATE_CHAPTER: Duration = Duration::from_millis(500);
+
 /// What describes the whole output.
 #[derive(Default)]
 pub struct Metadata {
@@ -61,47 +69,86 @@ fn lasting(tags: &Tags) -> Tags {
 
 pub fn track_tags(stream: &Stream, container: Container, strip: bool) -> Tags {
     let tags = lasting(&stream.tags).filtered(|name| !strip || ESSENTIAL.contains(&name));
-    let mut pairs = MOV_LANGUAGES.split(' ').filter_map(|pair| pair.split_once('='));
-    match pairs
-        .find(|(code, _)| container == Container::Mov && stream.language.as_deref() == Some(code))
-    {
-        Some((_, known)) => tags.with("language", known),
+    match stream.language.as_deref().filter(|_| is_quicktime(container)) {
+        Some(language) => tags.with("language", three_letters(language, container)),
         None => tags,
     }
 }
 
-/// The output's metadata, and a warning for tags that it cannot hold.
+fn is_quicktime(container: Container) -> bool {
+    matches!(container, Container::Mp4 | Container::Mov)
+}
+
+/// The code that MP4 or MOV has for a language, which may be given as in `de` or `pt-BR`.
+fn three_letters(language: &str, container: Container) -> &str {
+    let code = stem(language);
+    let code = Language::from_639_1(&code.to_lowercase()).map_or(code, |known| known.to_639_3());
+    let mut pairs = MOV_LANGUAGES.split(' ').filter_map(|pair| pair.split_once('='));
+    pairs
+        .find(|(other, _)| container == Container::Mov && *other == code)
+        .map_or(code, |(_, known)| known)
+}
+
+/// The output's metadata, and a warning for each part that it cannot hold.
 pub fn choose(
     input: &Input,
     reader: &Reader,
     container: Container,
     has_cover: bool,
     strip: bool,
-) -> (Metadata, Option<String>) {
-    let mut video_tags = track_tags(&input.video.stream, container, strip);
+) -> (Metadata, Vec<String>) {
+    let (mut video_tags, mut losses) =
+        (track_tags(&input.video.stream, container, strip), Vec::new());
     if strip {
-        return (Metadata { video_tags, ..Metadata::default() }, None);
+        return (Metadata { video_tags, ..Metadata::default() }, losses);
     }
-    if let Some(label) = first_timecode(input, reader) {
-        video_tags = video_tags.with("timecode", &label);
+
+    let is_too_fast =
+        is_quicktime(container) && input.timing().rate.value() > HIGHEST_TIMECODE_RATE;
+    match first_timecode(input, reader) {
+        Some(_) if is_too_fast => losses.push(format!(
+            "the timecode is left out: a .{container} file has none above {HIGHEST_TIMECODE_RATE} frames a second"
+        )),
+        Some(label) => video_tags = video_tags.with("timecode", &label),
+        None => {}
+    }
+    if let Some(reel) = reader.streams().iter().find_map(|stream| stream.tags.get("reel_name")) {
+        video_tags = video_tags.with("reel_name", &reel);
+    }
+
+    let mut chapters = chapters(input, reader);
+    if is_quicktime(container) {
+        // There chapters are a track of titles, which begins at zero and skips any that has none.
+        for chapter in chapters.iter_mut().filter(|chapter| chapter.tags.get("title").is_none()) {
+            chapter.tags = chapter.tags.clone().with("title", "");
+        }
+        if chapters.first().is_some_and(|first| first.start.to_duration() > LATE_CHAPTER) {
+            losses.push(format!(
+                "the first chapter moves to the start, as a .{container} file needs"
+            ));
+        }
     }
 
     let tags = lasting(&reader.container().tags());
-    let usual = match container {
-        Container::Mp4 => Some(MP4_TAGS),
-        Container::Mov => Some(MOV_TAGS),
-        Container::Mkv | Container::Webm => None,
-    };
-    let is_unusual = |name: &String| {
-        usual.is_some_and(|usual| !usual.split(' ').any(|known| known == stem(name)))
-    };
-    let unusual: Vec<_> = tags.names().filter(is_unusual).collect();
-    let warning = (has_cover && !unusual.is_empty()).then(|| {
-        format!("a .{container} file with a cover cannot hold these tags: {}", unusual.join(", "))
-    });
-
+    let unusual = unusual_names(&tags, container);
+    if has_cover && !unusual.is_empty() {
+        losses.push(format!(
+            "a .{container} file with a cover cannot hold these tags: {}",
+            unusual.join(", ")
+        ));
+    }
     let free_tags = !has_cover && !unusual.is_empty();
-    (Metadata { tags, free_tags, video_tags, chapters: chapters(input, reader) }, warning)
+    (Metadata { tags, free_tags, video_tags, chapters }, losses)
+}
+
+/// The tags that have no place in the container's usual list.
+fn unusual_names(tags: &Tags, container: Container) -> Vec<String> {
+    let usual = match container {
+        Container::Mp4 => MP4_TAGS,
+        Container::Mov => MOV_TAGS,
+        Container::Mkv | Container::Webm => return Vec::new(),
+    };
+    tags.names().filter(|name| !usual.split(' ').any(|known| known == stem(name))).collect()
 }
 
 /// That of the output's first frame.

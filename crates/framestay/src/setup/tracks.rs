@@ -4,7 +4,9 @@ use super::Input;
 use super::metadata::{self, Metadata};
 use crate::input::Reader;
 use crate::{Error, ErrorKind, Result, Settings};
-use framestay_av::{SoundConfig, SoundTranscoder, Stream, StreamKind, SubtitleTranscoder, Tags};
+use framestay_av::{
+    AdtsCopier, SoundConfig, SoundTranscoder, Stream, StreamKind, SubtitleTranscoder, Tags,
+};
 use framestay_core::codec::Container;
 use framestay_core::plan::{Request, Sink};
 use framestay_core::tracks::TrackChoice;
@@ -13,6 +15,7 @@ use std::sync::Arc;
 /// How a track gets into the output.
 pub enum Carriage {
     Copied,
+    Adts(Box<AdtsCopier>),
     Sound(Box<SoundTranscoder>),
     Subtitles(SubtitleTranscoder),
     Cover,
@@ -47,7 +50,11 @@ pub fn choose(
                 let tags = metadata::track_tags(&stream, container, settings.strip_metadata);
                 tracks.push(SideTrack { stream, carriage, tags });
             }
-            Err(cause) if was_named || has_own_options(&stream, settings) => {
+            Err(cause) if has_own_options(&stream, settings) => {
+                let message = format!("{name} cannot be encoded as asked: {cause}");
+                return Err(Error::new(ErrorKind::Usage, message));
+            }
+            Err(cause) if was_named => {
                 return Err(reader.error(format_args!("{name} cannot be kept: {cause}")));
             }
             Err(cause) => warnings.push(format!("{name} is left out: {cause}")),
@@ -55,9 +62,9 @@ pub fn choose(
     }
 
     let has_cover = tracks.iter().any(|track| matches!(track.carriage, Carriage::Cover));
-    let (metadata, warning) =
+    let (metadata, losses) =
         metadata::choose(input, reader, container, has_cover, settings.strip_metadata);
-    warnings.extend(warning);
+    warnings.extend(losses);
     Ok((Contents { tracks, metadata }, warnings))
 }
 
@@ -132,7 +139,7 @@ fn wanted(input: &Input, reader: &Reader, settings: &Settings) -> Result<Vec<(Ar
 }
 
 fn carriage(
-    stream: &Stream,
+    stream: &Arc<Stream>,
     container: Container,
     input: &Input,
     settings: &Settings,
@@ -156,28 +163,30 @@ fn carriage(
 }
 
 fn sound(
-    stream: &Stream,
+    stream: &Arc<Stream>,
     container: Container,
     input: &Input,
     settings: &Settings,
 ) -> std::result::Result<Carriage, String> {
     let (channels, rate) = stream.sound_format();
     if channels == 0 || rate == 0 {
-        return Err("it has no sound that can be read".into());
+        return Err("no sound that can be read was found in it near the start of the file".into());
     }
 
     let names = settings.audio_codec.map(|codec| codec.ffmpeg_names());
     let is_as_asked = names.is_none_or(|(codec, _)| codec == stream.codec)
         && settings.audio_rate.is_none_or(|wanted| wanted == rate)
         && settings.audio_bitrate.is_none();
-    if is_as_asked && container.holds_sound(&stream.codec) {
-        return Ok(Carriage::Copied);
+    if is_as_asked && container.holds_sound_at(&stream.codec, rate) {
+        return Ok(AdtsCopier::new(stream)
+            .map_or(Carriage::Copied, |copier| Carriage::Adts(Box::new(copier))));
     }
 
     let named = names.map(|(_, encoder)| [encoder]);
     let config = SoundConfig {
         encoders: named.as_ref().map_or(container.sound_encoders(), |named| named),
         rate: settings.audio_rate,
+        layout: None,
         bitrate: settings.audio_bitrate.map(|bitrate| bitrate.0),
         duration: input.cut.length(),
     };

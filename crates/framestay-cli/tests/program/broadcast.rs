@@ -1,0 +1,159 @@
+//! Transport streams as they are recorded: with packets lost, times wrong, and tracks that change.
+
+use crate::folder::{Folder, fields, find, number, pattern};
+
+const PACKET: usize = 188;
+const VIDEO: usize = 0x100;
+const SOUND: usize = 0x101;
+
+/// The arguments for a recording of a 440 Hz tone.
+fn recording(seconds: f64, options: &str) -> String {
+    format!(
+        "{} -f lavfi -i sine=d={seconds}:r=48000 -c:v libx264 -g 25 -c:a aac {options}",
+        pattern("96x64", seconds)
+    )
+}
+
+fn join(folder: &Folder, names: &[&str]) {
+    folder.write("in.ts", names.iter().flat_map(|name| folder.read(name)).collect::<Vec<_>>());
+}
+
+/// Where each of a track's pieces begins (ITU-T H.222.0, 2.4.3.2).
+fn pieces(bytes: &[u8], track: usize) -> Vec<usize> {
+    let begins = |&at: &usize| {
+        usize::from(bytes[at + 1] & 0x5f) << 8 | usize::from(bytes[at + 2]) == 0x4000 | track
+    };
+    (0..bytes.len()).step_by(PACKET).filter(begins).collect()
+}
+
+/// The sound as it decodes, with any error fatal, at 8,000 samples a second.
+fn samples(folder: &Folder, name: &str) -> Vec<u8> {
+    folder.ffmpeg(&format!("-xerror -i {name} -map 0:a -ac 1 -ar 8000 -f u8 -"))
+}
+
+/// Where the last packet of a kind begins.
+fn last_time(folder: &Folder, name: &str, kind: &str) -> f64 {
+    let listing = folder.ffprobe(&format!("-select_streams {kind} -show_packets {name}"));
+    listing["packets"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|packet| number(&packet["pts_time"]))
+        .fold(0.0, f64::max)
+}
+
+#[test]
+fn lost_packets_of_copied_aac_are_told_of_and_end_nothing() {
+    let folder = Folder::with(&recording(4.0, "whole.ts"));
+    for piece in 2..6 {
+        let mut bytes = folder.read("whole.ts");
+        let lost = pieces(&bytes, SOUND)[piece] + PACKET * piece;
+        bytes.drain(lost..lost + PACKET);
+        folder.write("in.ts", bytes);
+
+        for name in ["out.mp4", "out.mkv"] {
+            let report = folder.convert(&format!("in.ts {name}"));
+            assert!(
+                report["frames"] == 100 && fields(&report, "warnings").contains("damaged near"),
+                "{report}"
+            );
+            assert!((last_time(&folder, name, "a") - 4.0).abs() < 0.05);
+        }
+        folder.fail("convert in.ts strict.mp4 --strict", 1);
+    }
+}
+
+#[test]
+fn one_wrong_time_moves_nothing_else() {
+    let folder = Folder::with(&recording(6.0, "-output_ts_offset 100 whole.ts"));
+    folder.convert("whole.ts clean.mkv");
+
+    for (track, piece) in [(VIDEO, 50), (SOUND, 6)] {
+        // Each step of this byte of the time is 0.36 s.
+        for steps in [3, 14, 40, -3, -14] {
+            let mut bytes = folder.read("whole.ts");
+            let at = pieces(&bytes, track)[piece] + 4;
+            let at = at + find(&bytes[at..], b"\0\0\x01") + 11;
+            bytes[at] = bytes[at].checked_add_signed(2 * steps).unwrap();
+            folder.write("in.ts", bytes);
+
+            folder.convert("in.ts out.mkv --strict");
+            assert_eq!(folder.times("out.mkv"), folder.times("clean.mkv"), "{track}, {steps}");
+            assert_eq!(
+                last_time(&folder, "out.mkv", "a"),
+                last_time(&folder, "clean.mkv", "a"),
+                "{track}, {steps}"
+            );
+        }
+    }
+}
+
+#[test]
+fn aac_that_changes_its_channels_or_rate_plays_on_at_its_pitch() {
+    let folder = Folder::with(&recording(2.0, "-ac 2 first.ts"));
+    for other in ["-ac 6", "-ac 2 -ar 32000"] {
+        folder.ffmpeg(&recording(2.0, &format!("{other} other.ts")));
+        join(&folder, &["first.ts", "other.ts", "first.ts"]);
+
+        for name in ["out.mp4", "out.mkv"] {
+            let report = folder.convert(&format!("in.ts {name} --strict"));
+            assert!(
+                fields(&report, "warnings").contains("changes its format near 2.0"),
+                "{report}"
+            );
+            let samples = samples(&folder, name);
+            assert!(samples.len().abs_diff(6 * 8000) < 1000, "{}", samples.len());
+            let cycles =
+                samples[20_000..28_000].windows(2).filter(|pair| pair[0] < 128 && pair[1] >= 128);
+            assert!(cycles.count().abs_diff(440) < 3, "{other}, {name}");
+        }
+    }
+}
+
+#[test]
+fn sound_that_begins_late_is_kept() {
+    let late = format!("{} -itsoffset 12 -f lavfi -i sine=d=2:r=48000", pattern("96x64", 14.0));
+    for name in ["in.ts", "in.vob"] {
+        let folder = Folder::with(&format!("{late} -c:a ac3 {name}"));
+        assert_eq!(
+            fields(&folder.convert(&format!("{name} out.mkv --effort fast")), "warnings"),
+            "[]"
+        );
+        assert!(
+            (last_time(&folder, "out.mkv", "a") - 14.0).abs() < 0.06
+                && samples(&folder, "out.mkv").len().abs_diff(2 * 8000) < 400,
+            "{name}"
+        );
+    }
+
+    let folder = Folder::with(&recording(4.0, "-an silent.ts"));
+    folder.ffmpeg(&recording(1.0, "loud.ts"));
+    join(&folder, &["silent.ts", "loud.ts"]);
+    folder.convert("in.ts out.mkv");
+    assert!((last_time(&folder, "out.mkv", "a") - 5.0).abs() < 0.1);
+}
+
+#[test]
+fn joined_recordings_are_whole_even_if_their_tracks_have_other_numbers() {
+    let folder = Folder::with(&recording(2.0, "first.ts"));
+    folder.ffmpeg(&recording(2.0, "-mpegts_start_pid 512 renumbered.ts"));
+    for second in ["first.ts", "renumbered.ts"] {
+        join(&folder, &["first.ts", second]);
+        assert_eq!(
+            fields(&folder.convert("in.ts out.mp4 --strict"), "frames warnings"),
+            "100 []",
+            "{second}"
+        );
+        assert!((last_time(&folder, "out.mp4", "a") - 4.0).abs() < 0.1);
+    }
+}
+
+#[test]
+fn a_track_that_only_the_middle_has_is_named() {
+    let long = format!("{} -c:v mpeg2video -q:v 1 -g 1 -an silent.ts", pattern("320x240", 8.0));
+    let folder = Folder::with(&long);
+    folder.ffmpeg(&format!("{} -f lavfi -i sine=d=1 loud.ts", pattern("320x240", 1.0)));
+    join(&folder, &["silent.ts", "loud.ts", "silent.ts"]);
+    let report = folder.convert("in.ts out.mp4 --effort fast");
+    assert!(fields(&report, "warnings").contains("a new audio track appears near 8."), "{report}");
+}

@@ -1,0 +1,125 @@
+//! Noticing from its packets that a file is damaged or cut off.
+
+use super::crew::Worker;
+use super::damage::Damage;
+use crate::Result;
+use crate::input::Reader;
+use crate::setup::Input;
+use framestay_av::{Packet, StreamKind};
+use framestay_core::time::{Fraction, Timestamp};
+use std::collections::BTreeMap;
+
+const TICK: Fraction = Fraction::MICROSECOND;
+/// A file whose packets end this many ticks before it says is cut off. Less may be the last one's length.
+const SHORTFALL: i64 = 500_000;
+/// One that claims this many times what it has is whole, and only states its length wrongly.
+const ABSURD: i64 = 1_000;
+/// Where two recordings are joined, the packets within this many ticks look damaged and are not.
+const JOIN: i64 = 1_000_000;
+
+/// Times here are the file's.
+pub struct Integrity {
+    damage: Damage,
+    /// Where the output begins, and where the packets so far end.
+    zero: i64,
+    reached: Option<i64>,
+    /// Where each stream's last packet ends.
+    ends: BTreeMap<usize, i64>,
+    last_was_whole: bool,
+    /// Damage that is told of once it has turned out to be neither a join nor the end.
+    suspected: Option<i64>,
+}
+
+impl Integrity {
+    pub fn new(input: &Input) -> Self {
+        let (damage, zero) = (Damage::new(input), input.cut.zero().ticks_of(TICK));
+        Self {
+            damage,
+            zero,
+            reached: None,
+            ends: BTreeMap::new(),
+            last_was_whole: true,
+            suspected: None,
+        }
+    }
+
+    /// Takes note of the next packet. Its own damage counts only if it `is_used`.
+    pub fn note(
+        &mut self,
+        worker: &Worker,
+        reader: &Reader,
+        packet: &Packet,
+        is_used: bool,
+    ) -> Result<()> {
+        self.last_was_whole = !packet.is_damaged();
+        let Some(stream) = reader.streams().get(packet.stream()) else { return Ok(()) };
+        if packet.is_damaged() && is_used {
+            // The other streams may already be past the gap. Subtitles are too far apart to place it.
+            let own = self.ends.get(&stream.index).filter(|_| stream.kind != StreamKind::Subtitle);
+            self.suspected.get_or_insert(own.copied().or(self.reached).unwrap_or(self.zero));
+        }
+
+        if let Some(time) = packet.time() {
+            let end =
+                Timestamp::new(time.saturating_add(packet.duration().unwrap_or(0)), stream.tick)
+                    .ticks_of(TICK);
+            self.ends.insert(stream.index, end);
+            self.reached = self.reached.max(Some(end));
+        }
+        match self.suspected.is_some_and(|time| self.reached > Some(time.saturating_add(JOIN))) {
+            true => self.settle(worker, reader),
+            false => Ok(()),
+        }
+    }
+
+    /// Tells of what is suspected, as nothing more will be learnt about it.
+    pub fn settle(&mut self, worker: &Worker, reader: &Reader) -> Result<()> {
+        let is_join = |time: &i64| {
+            reader
+                .breaks()
+                .iter()
+                .rev()
+                .any(|join| join.ticks_of(TICK).abs_diff(*time) < JOIN as u64)
+        };
+        self.suspected.take().filter(|time| !is_join(time)).map_or(Ok(()), |time| {
+            self.tell(worker, "the input is damaged", time, "what cannot be read is left out")
+        })
+    }
+
+    /// The file has no more packets, or `is_unreadable` from here on.
+    pub fn end(&mut self, worker: &Worker, reader: &Reader, is_unreadable: bool) -> Result<()> {
+        let fault = match is_unreadable {
+            true => "the input is damaged or cut off",
+            false if self.is_cut_off(reader) => "the input is cut off",
+            false => return self.settle(worker, reader),
+        };
+        let time = self.suspected.take().or(self.reached).unwrap_or(self.zero);
+        self.tell(worker, fault, time, "it is converted as far as it can be read")
+    }
+
+    /// The time in the input up to which it has been read, in seconds.
+    pub fn seconds(&self) -> f64 {
+        self.damage.seconds(self.in_output(self.reached.unwrap_or(self.zero)))
+    }
+
+    fn is_cut_off(&self, reader: &Reader) -> bool {
+        let file = reader.container();
+        // The length of a stream whose clock may jump is only FFmpeg's guess.
+        let claimed =
+            file.duration().filter(|_| !file.clock_may_jump()).map(|length| length.ticks_of(TICK));
+        let falls_short = |(claimed, reached): (i64, i64)| {
+            claimed.saturating_sub(reached) > SHORTFALL && claimed / ABSURD < reached
+        };
+        !self.last_was_whole
+            || file.is_in_damage()
+            || claimed.zip(self.reached).is_some_and(falls_short)
+    }
+
+    fn in_output(&self, time: i64) -> Timestamp {
+        Timestamp::new(time.saturating_sub(self.zero), TICK)
+    }
+
+    fn tell(&self, worker: &Worker, fault: &str, time: i64, outcome: &str) -> Result<()> {
+        self.damage.found(worker, fault, self.in_output(time), outcome)
+    }
+}
