@@ -145,6 +145,12 @@ fn joined_recordings_are_whole_even_if_their_tracks_have_other_numbers() {
             "{second}"
         );
         assert!((last_time(&folder, "out.mp4", "a") - 4.0).abs() < 0.1);
+        for tenths in 10..20 {
+            folder.convert(&format!(
+                "in.ts out.mp4 --strict --duration {}",
+                f64::from(tenths) / 10.0
+            ));
+        }
     }
 }
 

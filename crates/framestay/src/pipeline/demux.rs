@@ -61,7 +61,7 @@ impl Demux {
                 self.tell_of_latecomer(worker, stream);
             }
         }
-        self.integrity.settle(worker, &self.reader)
+        self.integrity.stop(worker, &mut self.reader)
     }
 
     /// Names a track that the start of the file gave no sign of, since the output has no place for it.

@@ -16,6 +16,8 @@ const SHORTFALL: i64 = 500_000;
 const ABSURD: i64 = 1_000;
 /// Where two recordings are joined, the packets within this many ticks look damaged and are not.
 const JOIN: i64 = 1_000_000;
+/// The second recording's clock shows within this many packets of them.
+const JOIN_PACKETS: usize = 64;
 
 /// Times here are the file's.
 pub struct Integrity {
@@ -72,8 +74,16 @@ impl Integrity {
         }
     }
 
+    /// The rest of the file is not wanted.
+    pub fn stop(&mut self, worker: &Worker, reader: &mut Reader) -> Result<()> {
+        if self.suspected.is_some() {
+            _ = reader.peek(JOIN_PACKETS);
+        }
+        self.settle(worker, reader)
+    }
+
     /// Tells of what is suspected, as nothing more will be learnt about it.
-    pub fn settle(&mut self, worker: &Worker, reader: &Reader) -> Result<()> {
+    fn settle(&mut self, worker: &Worker, reader: &Reader) -> Result<()> {
         let is_join = |time: &i64| {
             reader
                 .breaks()
