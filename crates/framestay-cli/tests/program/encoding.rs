@@ -43,9 +43,10 @@ fn ffv1_keeps_every_sample() {
 
 #[test]
 fn quality_and_rate_steer_every_lossy_encoder() {
+    // SVT-AV1's rate control takes several seconds to settle.
     let folder = Folder::with(&format!(
         "{} -vf noise=alls=12:allf=t -c:v ffv1 in.mkv",
-        pattern("128x96", 5.0)
+        pattern("128x96", 15.0)
     ));
     for codec in ["h264", "hevc", "vp9", "av1"] {
         let bytes = |option: &str| {
@@ -57,7 +58,7 @@ fn quality_and_rate_steer_every_lossy_encoder() {
         assert!(bytes("--crf 15") > 2 * bytes("--crf 45"), "{codec}");
 
         for kilobits in [200.0, 600.0] {
-            let actual = bytes(&format!("--bitrate {kilobits}k")) as f64 * 8.0 / 5000.0;
+            let actual = bytes(&format!("--bitrate {kilobits}k")) as f64 * 8.0 / 15_000.0;
             assert!(
                 (0.6..1.6).contains(&(actual / kilobits)),
                 "{codec}: {actual} for {kilobits} kb/s"
