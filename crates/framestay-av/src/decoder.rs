@@ -140,6 +140,10 @@ impl Decoder {
         let result = self.context.receive_frame();
         let mut frame = self.unless_refused(result)?;
         if let Some(frame) = frame.as_mut().filter(|frame| frame.is_surface()) {
+            // The HEVC decoder of FFmpeg 5.1 keeps quiet when NVDEC cannot begin a picture.
+            if frame.raw().format == ff::AVPixelFormat::CUDA.0 && frame.raw().data[0].is_null() {
+                return Err(Error::new("the hardware left a picture undecoded"));
+            }
             frame.depth = pixel_format::describe(self.context.sw_pix_fmt)
                 .map(|format| format.comp[0].depth as u8);
         }

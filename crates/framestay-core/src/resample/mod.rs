@@ -5,5 +5,5 @@ mod polar;
 mod weights;
 
 pub use grid::Grid;
-pub use polar::{POLAR_STEPS, polar_profile};
+pub use polar::{POLAR_TERMS, polar_polynomial, polar_weight};
 pub use weights::{Kernel, Run, Weights};

@@ -5,7 +5,7 @@ use super::builder::{Builder, Plane, Step};
 use super::kernels::Kernel;
 use super::weights::{Filter, Filters};
 use crate::Recipe;
-use framestay_core::resample::{POLAR_STEPS, polar_profile};
+use framestay_core::resample::{POLAR_TERMS, polar_polynomial};
 
 /// `Parameters` in `down.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -24,8 +24,8 @@ struct Polar {
     plane: Plane,
     across: Filter,
     down: Filter,
+    profile: [f32; POLAR_TERMS],
     scale: f32,
-    last_step: f32,
 }
 
 /// A source plane that has the target's height.
@@ -51,19 +51,19 @@ pub fn prepare(
         if let Some(pair) = filters.polar.filter(|_| index == 0) {
             let size @ [pitch, rows] = [pair.across.outputs, pair.down.outputs];
             let buffer = builder.floats("a scaled plane", pitch, rows)?;
-            let profile = builder.table("a round kernel", &[&polar_profile()])?;
+
             let scale = scale * (1u32 << recipe.scaled_pixel().shift()) as f32;
             let parameters = Polar {
                 plane,
                 across: pair.across,
                 down: pair.down,
+                profile: polar_polynomial(),
                 scale,
-                last_step: POLAR_STEPS as f32,
             };
 
             steps.push(builder.step(Kernel::Polar).with(
                 parameters,
-                &[&filters.buffer, &profile, &buffer],
+                &[&filters.buffer, &buffer],
                 size,
             )?);
             results.push(Filtered { buffer, pitch });

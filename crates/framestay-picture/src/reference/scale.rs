@@ -4,7 +4,7 @@ use crate::color_table::Table;
 use crate::recipe::{ColorStep, Resampling};
 use crate::{Recipe, dither, read_sample, write_sample};
 use framestay_core::layout::{Plane, PlaneMut};
-use framestay_core::resample::{POLAR_STEPS, Run, polar_profile};
+use framestay_core::resample::{Run, polar_weight};
 use framestay_core::size::Size;
 use framestay_core::time::Timestamp;
 use glam::Vec3;
@@ -41,15 +41,12 @@ impl Samples {
     }
 
     fn resample_polar(&self, filter: &Resampling) -> Self {
-        let profile = polar_profile();
         Self::new(filter.output(), |x, y| {
             let (across, down) = (filter.across.at(x), filter.down.at(y));
             let (mut sum, mut total) = (0.0, 0.0);
             for (row, vertical) in (down.start..).zip(down.weights) {
                 for (column, horizontal) in (across.start..).zip(across.weights) {
-                    let distance = (horizontal + vertical).min(POLAR_STEPS as f32);
-                    let [low, high] = [0, 1].map(|step| profile[distance as usize + step]);
-                    let weight = low + (high - low) * distance.fract();
+                    let weight = polar_weight((horizontal + vertical).into()) as f32;
                     (sum, total) = (sum + self.at(column, row) * weight, total + weight);
                 }
             }
