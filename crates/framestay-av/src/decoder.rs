@@ -17,8 +17,8 @@ const NVDEC_THREADS: i32 = 2;
 /// How a software decoder uses the CPU.
 #[derive(Clone, Copy, Debug)]
 pub enum Threads {
-    /// All cores on several frames at once, for the highest rate.
-    Throughput,
+    /// Several frames at once, for the highest rate: on so many cores, or on all.
+    Throughput(Option<usize>),
     /// One frame at a time, for the earliest first frame.
     Latency,
 }
@@ -85,8 +85,11 @@ impl Decoder {
     pub fn software(stream: &Stream, threads: Threads) -> Result<Self> {
         let mut context = CodecContext::for_stream(find_decoder(stream)?, stream)?;
         context.thread_count = 0;
-        if let Threads::Latency = threads {
-            context.thread_type = ff::FF_THREAD_SLICE;
+        match threads {
+            Threads::Latency => context.thread_type = ff::FF_THREAD_SLICE,
+            // One more than the cores, as FFmpeg would choose.
+            Threads::Throughput(Some(cores)) => context.thread_count = cores.min(15) as i32 + 1,
+            Threads::Throughput(None) => {}
         }
         Self::open(context, None)
     }

@@ -186,6 +186,34 @@ impl Input {
         !self.stumbles.is_empty()
     }
 
+    /// Whether it is an MPEG transport or program stream, which can be read from any byte.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.format_name().as_str(), "mpegts" | "mpeg")
+    }
+
+    /// Goes to a byte of such a stream.
+    pub fn seek_to_byte(&mut self, byte: u64) -> Result<()> {
+        self.stumbles.clear();
+        // SAFETY: it is open.
+        call("seeking in it", || unsafe {
+            ff::av_seek_frame(self.raw.as_ptr(), -1, byte as i64, ff::AVSEEK_FLAG_BYTE)
+        })
+        .map(drop)
+    }
+
+    /// Passes over the packets of all but the `wanted` streams, unread where the container allows.
+    pub fn read_only(&mut self, wanted: &[usize]) {
+        // SAFETY: the context owns this many streams.
+        unsafe {
+            let streams = compat::array(self.raw().streams, self.raw().nb_streams as usize);
+            for (_, &stream) in
+                streams.iter().enumerate().filter(|(index, _)| !wanted.contains(index))
+            {
+                (*stream).discard = ff::AVDiscard::ALL;
+            }
+        }
+    }
+
     /// Goes to about the last keyframe of `stream` at or before `ticks`. Containers without an
     /// index may land elsewhere, so callers must look at what they get.
     pub fn seek(&mut self, stream: &Stream, ticks: i64) -> Result<()> {

@@ -44,7 +44,7 @@ pub use log::quiet_libraries;
 pub use metadata::{Chapter, Tags};
 pub use original::Original;
 pub use output::{Output, Track};
-pub use packet::Packet;
+pub use packet::{Label, Packet};
 pub use reformat::Reformatter;
 pub use sound::{AdtsCopier, SoundConfig, SoundTranscoder};
 pub use stream::{Stream, StreamKind};

@@ -15,7 +15,45 @@ unsafe impl Send for Packet {}
 // SAFETY: nothing is changed through a shared reference.
 unsafe impl Sync for Packet {}
 
+/// What a container is told of a coded frame, beside its bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label {
+    /// When it is presented.
+    pub time: i64,
+    /// When it is decoded, if the encoder says.
+    pub decode_time: Option<i64>,
+    /// How long it lasts.
+    pub duration: i64,
+    /// Whether decoding can start there.
+    pub is_keyframe: bool,
+}
+
 impl Packet {
+    /// A frame that an encoder made earlier.
+    pub fn new(data: &[u8], label: Label) -> Result<Self> {
+        let mut packet = Self::empty()?.with_data(data)?;
+        packet.set_label(label);
+        Ok(packet)
+    }
+
+    /// What describes an encoder's packet.
+    pub fn label(&self) -> Label {
+        let raw = self.raw();
+        Label {
+            time: raw.pts,
+            decode_time: known(raw.dts),
+            duration: raw.duration,
+            is_keyframe: self.is_keyframe(),
+        }
+    }
+
+    pub(crate) fn set_label(&mut self, label: Label) {
+        let raw = self.raw_mut();
+        (raw.pts, raw.dts) = (label.time, label.decode_time.unwrap_or(ff::AV_NOPTS_VALUE));
+        (raw.duration, raw.flags) =
+            (label.duration, i32::from(label.is_keyframe) * ff::AV_PKT_FLAG_KEY);
+    }
+
     pub(crate) fn empty() -> Result<Self> {
         // SAFETY: no preconditions.
         allocated(unsafe { ff::av_packet_alloc() }).map(Self)
@@ -49,6 +87,16 @@ impl Packet {
     /// When it is presented, or else when it is decoded.
     pub fn time(&self) -> Option<i64> {
         known(self.raw().pts).or(known(self.raw().dts))
+    }
+
+    /// When it is presented, if the file states that.
+    pub fn stated_time(&self) -> Option<i64> {
+        known(self.raw().pts)
+    }
+
+    /// The byte of the file at which it, or the piece that holds it, begins.
+    pub fn position(&self) -> Option<u64> {
+        self.raw().pos.try_into().ok()
     }
 
     /// Whether the file stores it in one piece with the packet before, whose time its own was worked out from.

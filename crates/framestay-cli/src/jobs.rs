@@ -3,37 +3,65 @@
 use crate::arguments::{Convert, Stills};
 use crate::progress::Bar;
 use crate::{print, report_file, signals};
-use anyhow::Result;
+use anyhow::{Result, bail};
+use framestay::{Batch, CancelToken, FileStatus, LoadControl};
 
 pub fn convert(convert: &Convert, quiet: bool) -> Result<()> {
-    let job = &convert.job;
     if let Some(path) = &convert.report {
-        report_file::check(path, job)?;
+        report_file::check(path, convert)?;
     }
 
-    let (cancel, bar) = (signals::listen()?, Bar::new(quiet));
-    let conversion =
-        job.conversion()?.cancel_with(&cancel).on_progress(|progress| bar.update(progress));
-    let outcome = conversion.on_warning(|warning| bar.warn(warning)).run();
-    bar.clear();
-
-    let report = outcome?;
-    if !quiet {
-        print::to_stderr(&print::report(&report, job.output.as_deref()));
+    let (cancel, control) = (signals::listen()?, LoadControl::new());
+    match convert.batch()? {
+        Some(batch) => {
+            let bar = Bar::new(quiet).with_load_keys(&control, &cancel);
+            convert_many(batch.cancel_with(&cancel).control_load_with(&control), convert, bar)
+        }
+        None => convert_one(convert, quiet, &control, &cancel),
     }
+}
+
+fn convert_one(
+    convert: &Convert,
+    quiet: bool,
+    control: &LoadControl,
+    cancel: &CancelToken,
+) -> Result<()> {
+    let bar = Bar::new(quiet).with_load_keys(control, cancel);
+    let job = convert.job.conversion()?.restart(convert.restart);
+    let job = job.cancel_with(cancel).control_load_with(control);
+    let report = job
+        .on_progress(|progress| bar.update(progress))
+        .on_warning(|warning| bar.warn(warning))
+        .run()?;
+
+    bar.finish(&print::report(&report, convert.job.output.as_deref()));
     convert.report.as_deref().map_or(Ok(()), |path| report_file::write(path, &report))
+}
+
+fn convert_many(batch: Batch, convert: &Convert, bar: Bar) -> Result<()> {
+    let report = batch
+        .on_progress(|progress| bar.update_batch(progress))
+        .on_warning(|input, warning| bar.warn(&format!("{}: {warning}", input.display())))
+        .on_file(|file| match file.status {
+            FileStatus::Failed { .. } => bar.insist(&print::batch_file(file)),
+            _ => bar.say(&print::batch_file(file)),
+        })
+        .run()?;
+
+    bar.finish(&print::batch(&report));
+    convert.report.as_deref().map_or(Ok(()), |path| report_file::write(path, &report))?;
+    if report.failed > 0 {
+        bail!("{} of {} files could not be converted", report.failed, report.files.len());
+    }
+    Ok(())
 }
 
 pub fn stills(stills: &Stills, quiet: bool) -> Result<()> {
     let (cancel, bar) = (signals::listen()?, Bar::new(quiet));
-    let outcome =
-        stills.job()?.cancel_with(&cancel).on_progress(|progress| bar.update(progress)).run();
-    bar.clear();
-
-    let report = outcome?;
+    let report =
+        stills.job()?.cancel_with(&cancel).on_progress(|progress| bar.update(progress)).run()?;
     report.warnings.iter().for_each(|warning| bar.warn(warning));
-    if !quiet {
-        print::to_stderr(&print::stills(&report));
-    }
+    bar.finish(&print::stills(&report));
     Ok(())
 }

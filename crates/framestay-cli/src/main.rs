@@ -1,7 +1,10 @@
 //! The `framestay` program.
 
 mod arguments;
+mod defaults;
 mod jobs;
+#[cfg(unix)]
+mod keys;
 mod print;
 mod progress;
 mod report_file;
@@ -18,6 +21,16 @@ use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 const FAILED: i32 = 1;
 const WRONG_USAGE: i32 = 2;
 const INTERRUPTED: i32 = 130;
+
+/// A mistake in the command or in the settings file that the parser cannot see.
+#[derive(Debug)]
+struct WrongUsage(String);
+
+impl std::fmt::Display for WrongUsage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
 
 fn main() {
     framestay::quiet_libraries();
@@ -59,14 +72,14 @@ fn show<T: serde::Serialize>(answer: &T, json: bool, as_text: fn(&T) -> String) 
 
 /// Prints an error, and returns its exit status.
 fn explain(error: &anyhow::Error) -> i32 {
-    let (status, message) =
-        match error.downcast_ref::<framestay::Error>().map(framestay::Error::kind) {
-            Some(ErrorKind::Cancelled) => {
-                (INTERRUPTED, "interrupted; no unfinished file was left".into())
-            }
-            Some(ErrorKind::Usage) => (WRONG_USAGE, format!("error: {error:#}")),
-            _ => (FAILED, format!("error: {error:#}")),
-        };
+    let ours = error.downcast_ref::<framestay::Error>();
+    let (status, message) = match ours.map(framestay::Error::kind) {
+        Some(ErrorKind::Cancelled) => (INTERRUPTED, "interrupted".into()),
+        Some(ErrorKind::Usage) => (WRONG_USAGE, format!("error: {error:#}")),
+        _ if error.is::<WrongUsage>() => (WRONG_USAGE, format!("error: {error:#}")),
+        _ => (FAILED, format!("error: {error:#}")),
+    };
+    let message = message.trim_end().to_owned() + &ours.map(print::kept_work).unwrap_or_default();
     print::to_stderr(&(message + "\n"));
     status
 }

@@ -1,8 +1,8 @@
-//! The progress bar. It shows only on a terminal.
+//! What a running job shows. The bar appears only on a terminal, and goes when it is dropped.
 
 use crate::print;
-use framestay::Progress;
-use indicatif::{ProgressBar, ProgressStyle};
+use framestay::{BatchProgress, CancelToken, LoadControl, Progress};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::time::Duration;
 
 /// The bar's steps.
@@ -11,51 +11,107 @@ const STEPS: u64 = 1000;
 pub struct Bar {
     bar: ProgressBar,
     quiet: bool,
+    /// What listens to the keys, and what it sets.
+    keys: Option<(Box<dyn Send + Sync>, LoadControl)>,
 }
 
 impl Bar {
     pub fn new(quiet: bool) -> Self {
-        Self { bar: if quiet { ProgressBar::hidden() } else { ProgressBar::new(STEPS) }, quiet }
+        let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(STEPS) };
+        Self { bar: bar.with_finish(ProgressFinish::AndClear), quiet, keys: None }
+    }
+
+    /// Lets keys set the load, for as long as the bar shows.
+    pub fn with_load_keys(self, control: &LoadControl, cancel: &CancelToken) -> Self {
+        let keys = (!self.bar.is_hidden()).then(|| listen(control, cancel)).flatten();
+        Self { keys: keys.map(|keys| (keys, control.clone())), ..self }
     }
 
     pub fn update(&self, progress: &Progress) {
-        let share = share(progress);
+        let (share, elapsed) = (share(progress.position, progress), progress.elapsed.as_secs_f64());
+        let mut status = format!("{} frames, {:.0} fps", progress.frames, rate(progress));
+        if let Some((share, reused)) = share.zip(self::share(progress.reused, progress)) {
+            status += &time_left(elapsed, share - reused, 1.0 - share);
+        }
+        self.draw(share, status, progress.lanes);
+    }
+
+    pub fn update_batch(&self, BatchProgress { files, finished, running, .. }: &BatchProgress) {
+        let running = || running.iter().map(|(_, progress)| progress);
+        let under_way: f64 = running().filter_map(|one| share(one.position, one)).sum();
+        let fps = running().map(rate).fold(0.0, |sum, rate| sum + rate);
+        let status = format!("{finished} of {files} files, {fps:.0} fps");
+        let lanes = running().map(|one| one.lanes.max(1)).sum();
+        self.draw(Some((*finished as f64 + under_way) / *files as f64), status, lanes);
+    }
+
+    fn draw(&self, share: Option<f64>, mut status: String, lanes: usize) {
+        if lanes > 1 {
+            status += &format!(", {lanes} lanes");
+        }
+        match self.keys.as_ref().map(|(_, control)| control.get()) {
+            Some(Some(load)) => status += &format!(" (load: {load})"),
+            Some(None) => status += " (load: l, b, f)",
+            None => {}
+        }
+
         let template =
             if share.is_some() { "{percent:>3}% {wide_bar} {msg}" } else { "{spinner} {msg}" };
         self.bar
             .set_style(ProgressStyle::with_template(template).expect("both templates are valid"));
-        self.bar.set_message(status(progress));
+        self.bar.set_message(status);
         self.bar.set_position((share.unwrap_or(0.0) * STEPS as f64) as u64);
     }
 
     pub fn warn(&self, warning: &str) {
+        self.say(&format!("warning: {warning}\n"));
+    }
+
+    /// Prints lines above the bar, unless it is to be quiet.
+    pub fn say(&self, lines: &str) {
         if !self.quiet {
-            self.bar.suspend(|| print::to_stderr(&format!("warning: {warning}\n")));
+            self.insist(lines);
         }
     }
 
-    pub fn clear(&self) {
+    pub fn insist(&self, lines: &str) {
+        self.bar.suspend(|| print::to_stderr(lines));
+    }
+
+    /// Puts these lines in its place.
+    pub fn finish(self, lines: &str) {
         self.bar.finish_and_clear();
+        self.say(lines);
     }
 }
 
-/// How much of the job is done, if its length is known and has not proved wrong.
-fn share(progress: &Progress) -> Option<f64> {
+#[cfg(unix)]
+fn listen(control: &LoadControl, cancel: &CancelToken) -> Option<Box<dyn Send + Sync>> {
+    Some(Box::new(crate::keys::Keys::listen(control, cancel)?))
+}
+
+#[cfg(not(unix))]
+fn listen(_: &LoadControl, _: &CancelToken) -> Option<Box<dyn Send + Sync>> {
+    None
+}
+
+/// How much of the job `part` is, if its length is known and has not proved wrong.
+fn share(part: Duration, progress: &Progress) -> Option<f64> {
     let length = progress.length.filter(|length| {
         !length.is_zero() && progress.position <= *length + Duration::from_secs(1)
     })?;
-    Some(progress.position.div_duration_f64(length).min(1.0))
+    Some(part.div_duration_f64(length).min(1.0))
 }
 
-fn status(progress: &Progress) -> String {
-    let elapsed = progress.elapsed.as_secs_f64();
-    let rate = format!(
-        "{} frames, {:.0} fps",
-        progress.frames,
-        progress.frames as f64 / elapsed.max(1e-3)
-    );
-    match share(progress).filter(|&share| share > 0.0) {
-        Some(share) => format!("{rate}, {} left", print::clock(elapsed * (1.0 - share) / share)),
-        None => rate,
+/// The frames a second of this run.
+fn rate(progress: &Progress) -> f64 {
+    let made = progress.frames.saturating_sub(progress.reused_frames);
+    made as f64 / progress.elapsed.as_secs_f64().max(1e-3)
+}
+
+fn time_left(elapsed: f64, made: f64, missing: f64) -> String {
+    match made > 0.0 {
+        true => format!(", {} left", print::clock(elapsed * missing / made)),
+        false => String::new(),
     }
 }

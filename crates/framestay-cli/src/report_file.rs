@@ -1,17 +1,17 @@
 //! `--report FILE`, which must never cost the user another file.
 
-use crate::arguments::Job;
+use crate::arguments::Convert;
 use anyhow::{Context, Result, bail};
-use framestay::Report;
+use framestay::Container;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 /// No report is larger, so a larger file is not read to see whether it is one.
-const LARGEST_REPORT: u64 = 1 << 20;
+const LARGEST_REPORT: u64 = 1 << 26;
 
 /// Refuses, before the job starts, a place where the report cannot or must not go.
-pub fn check(path: &Path, job: &Job) -> Result<()> {
-    let name = path.display();
+pub fn check(path: &Path, convert: &Convert) -> Result<()> {
+    let (name, job) = (path.display(), &convert.job);
     let Some(place) = resolve(path).filter(|place| !place.is_dir()) else {
         bail!("cannot write the report to {name}: it is a folder, or its folder does not exist");
     };
@@ -20,11 +20,9 @@ pub fn check(path: &Path, job: &Job) -> Result<()> {
         resolve(other).as_ref() == Some(&place)
             || (path.is_file() && same_file::is_same_file(path, other).unwrap_or(false))
     };
-    if [Some(&job.input), job.processing.lut.as_ref(), job.output.as_ref()]
-        .into_iter()
-        .flatten()
-        .any(|file| is_same(file))
-    {
+    // A batch's files are not known yet, so no video's name will do.
+    let is_video = convert.out_dir.is_some() && Container::of(path).is_some();
+    if is_video || convert.paths().chain(&job.processing.lut).any(|file| is_same(file)) {
         bail!("cannot write the report to {name}: that is an input or the output");
     }
     if !job.overwrite && !may_replace(path) {
@@ -35,7 +33,7 @@ pub fn check(path: &Path, job: &Job) -> Result<()> {
     Ok(())
 }
 
-pub fn write(path: &Path, report: &Report) -> Result<()> {
+pub fn write(path: &Path, report: &impl serde::Serialize) -> Result<()> {
     let json = serde_json::to_string_pretty(report)? + "\n";
     fs::write(path, json).with_context(|| {
         format!("the job is done, but its report could not be written to {}", path.display())
@@ -58,7 +56,8 @@ fn may_replace(path: &Path) -> bool {
             .ok()
             .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
         json.is_some_and(|json| {
-            json.get("pixel_bytes").is_some() && json.get("bottleneck").is_some()
+            let has = |keys: [&str; 2]| keys.iter().all(|key| json.get(key).is_some());
+            has(["pixel_bytes", "bottleneck"]) || has(["converted", "files"])
         })
     };
     !existing.is_file() || existing.len() == 0 || (existing.len() <= LARGEST_REPORT && is_report())

@@ -49,6 +49,7 @@ named! {
 
 named! {
     /// A container that Framestay writes, by its usual extension.
+    #[non_exhaustive]
     pub enum Container {
         /// MP4.
         Mp4 = "mp4",

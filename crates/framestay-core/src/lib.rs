@@ -24,6 +24,7 @@ pub mod plan;
 pub mod pool;
 pub mod resample;
 pub mod settings;
+pub mod settings_keys;
 pub mod size;
 pub mod strays;
 pub mod time;

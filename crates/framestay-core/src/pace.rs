@@ -38,6 +38,14 @@ impl FrameRate {
     }
 }
 
+/// As in `30000/1001`.
+impl std::fmt::Display for FrameRate {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (frames, seconds) = self.0.parts();
+        write!(formatter, "{frames}/{seconds}")
+    }
+}
+
 impl FromStr for FrameRate {
     type Err = ParseError;
 

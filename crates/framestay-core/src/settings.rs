@@ -85,6 +85,14 @@ pub struct Settings {
     pub encoder: Option<Encoder>,
     /// The only bridge to try.
     pub bridge: Option<Bridge>,
+    /// How much of the machine the job takes.
+    pub load: Load,
+    /// The GPUs that it may use, by their places in the list of devices. Empty means all.
+    pub gpus: Vec<usize>,
+    /// How many segments run at once, from 1 to 64. By default it follows from `load`.
+    pub lanes: Option<usize>,
+    /// About how long a segment is. By default it follows from the job's length and its lanes.
+    pub segment_length: Option<Duration>,
 }
 
 /// What the encoder holds steady.
@@ -196,6 +204,21 @@ named! {
         On = "on",
         /// Never.
         Off = "off",
+    }
+}
+
+named! {
+    /// How much of the machine a job takes.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Load {
+        /// One lane on one GPU, at low priority.
+        Low = "low",
+        /// As many lanes as the hardware has room for.
+        #[default]
+        Balanced = "balanced",
+        /// Half as many again, so that no engine waits while a lane starts or ends.
+        Full = "full",
     }
 }
 

@@ -1,5 +1,6 @@
 //! An open GPU: submitting work to it, waiting with a limit, and noticing its faults.
 
+use crate::batch::{Batcher, Work};
 use crate::vulkan::{self, Handover};
 use crate::{Error, GPU_LIMIT, GpuPixels, Result, cuda, failed};
 use framestay_core::pool::Generation;
@@ -20,7 +21,14 @@ struct Shared {
     cuda: Option<cuda::Device>,
     generation: Generation,
     faults: Arc<Mutex<Faults>>,
-    submitting: Mutex<()>,
+    batcher: Batcher<Work, Submitted>,
+}
+
+/// What came of a batch. It may have started even though something has failed.
+#[derive(Clone)]
+struct Submitted {
+    index: Option<wgpu::SubmissionIndex>,
+    fault: Option<String>,
 }
 
 /// What wgpu has complained of. Left to itself it would panic.
@@ -85,7 +93,7 @@ impl Gpu {
             cuda,
             generation,
             faults,
-            submitting: Mutex::new(()),
+            batcher: Batcher::new(),
         })))
     }
 
@@ -161,19 +169,32 @@ impl Gpu {
 
         let Submission { before, after, handover } = submission;
         let commands = vec![before.finish(), work.finish(), after.finish()];
-        let index = {
-            let _alone = self.0.submitting.lock();
-            // SAFETY: `frames` keeps what they added alive, they are this device's, and we hold the lock.
-            unsafe { handover.submit(self.device(), self.queue(), commands) }?
-        };
+        // Commands that are not valid would spoil the other threads' too.
+        self.check()?;
+        let submitted =
+            self.0.batcher.join(Work { commands, handover }, |parts| self.submit_batch(parts));
+        let Submitted { index, fault } =
+            submitted.unwrap_or(Submitted { index: None, fault: None });
 
         // The frames hear of a submission that started even if something else has failed.
         let ticket = index.map(|index| Ticket(self.clone(), index));
         ticket
             .iter()
             .for_each(|ticket| frames.iter_mut().for_each(|frame| frame.submitted(ticket)));
-        self.check()?;
+        fault.map_or(Ok(()), |fault| Err(Error::Device(fault)))?;
         ticket.ok_or_else(|| Error::Device("the GPU took no work".into()))
+    }
+
+    fn submit_batch(&self, parts: Vec<Work>) -> Submitted {
+        let Work { commands, handover } = Work::merged(parts);
+        // SAFETY: each part's thread waits, with the frames that keep what they added alive. They are
+        // this device's, and the batcher lets no other thread submit.
+        let index = unsafe { handover.submit(self.device(), self.queue(), commands) };
+        let fault = self.check().err().map(|error| error.to_string());
+        match index {
+            Ok(index) => Submitted { index, fault },
+            Err(error) => Submitted { index: None, fault: fault.or(Some(error.to_string())) },
+        }
     }
 
     /// An empty list of commands.
@@ -181,7 +202,8 @@ impl Gpu {
         self.device().create_command_encoder(&Default::default())
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
+    /// Whether the two are one device.
+    pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 

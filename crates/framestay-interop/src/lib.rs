@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code, reason = "this crate is the boundary to Vulkan and CUDA")]
 
+mod batch;
 mod bridge;
 mod crossing;
 mod cuda;

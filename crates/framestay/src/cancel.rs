@@ -14,7 +14,7 @@ impl CancelToken {
         Self::default()
     }
 
-    /// Makes its jobs end soon with [`ErrorKind::Cancelled`], leaving no output.
+    /// Makes its jobs end soon with [`ErrorKind::Cancelled`], leaving no output. Finished segments are kept.
     pub fn cancel(&self) {
         self.0.store(true, Relaxed);
     }

@@ -1,9 +1,12 @@
 //! The job of converting one file.
 
-use crate::destination::{self, Destination};
-use crate::pipeline::{self, Observer, Outlet, OutputFile};
-use crate::setup::{Backends, Installed, Setup};
-use crate::{CancelToken, Error, ErrorKind, Plan, Progress, Report, Result, Segments, Settings};
+use crate::capacity::Seat;
+use crate::destination;
+use crate::export::{Export, Exported};
+use crate::pipeline::{Observer, Tally};
+use crate::setup::{Backends, Installed, Router, Setup};
+use crate::store::Workspace;
+use crate::{CancelToken, Error, ErrorKind, LoadControl, Plan, Progress, Report, Result, Settings};
 use framestay_core::plan::{Request, Sink, check_settings};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,7 +19,10 @@ pub struct Conversion<'a> {
     output: Option<PathBuf>,
     settings: Settings,
     overwrite: bool,
+    restart: bool,
     observer: Observer<'a>,
+    control: LoadControl,
+    pub(crate) seat: Seat,
     pub(crate) backends: Arc<dyn Backends>,
 }
 
@@ -34,7 +40,10 @@ impl<'a> Conversion<'a> {
             output: None,
             settings,
             overwrite: false,
+            restart: false,
             observer,
+            control: LoadControl::new(),
+            seat: Seat::alone(),
             backends: Arc::new(Installed),
         }
     }
@@ -42,6 +51,16 @@ impl<'a> Conversion<'a> {
     /// Allows an existing output to be replaced, once the new one is whole. The input never is.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
+    }
+
+    /// Gives up the segments that an earlier run finished, rather than go on from them.
+    pub fn restart(self, restart: bool) -> Self {
+        Self { restart, ..self }
+    }
+
+    /// Lets `control` change how much of the machine the job takes.
+    pub fn control_load_with(self, control: &LoadControl) -> Self {
+        Self { control: control.clone(), ..self }
     }
 
     /// Lets `token` stop the job.
@@ -64,56 +83,72 @@ impl<'a> Conversion<'a> {
 
     /// Finds the route that [`run`](Self::run) would take, opening each part as it would. No file is written.
     pub fn plan(&self) -> Result<Plan> {
-        Ok(Setup::new(
+        let request = request(self.output.as_deref(), &self.settings)?;
+        Ok(Setup::new(Router::new(
             &self.input,
-            request(self.output.as_deref(), &self.settings)?,
+            request,
             Arc::clone(&self.backends),
             &self.observer.cancel,
-        )?
+        )?)?
         .plan)
     }
 
     /// Converts the file. On any failure, no output is left and an existing one is untouched.
+    ///
+    /// A long job runs in segments. Those that it finishes before it is stopped are
+    /// [kept](Error::kept_work) beside the output, and the same job goes on from there.
     pub fn run(mut self) -> Result<Report> {
         let started = Instant::now();
-        let request = request(self.output.as_deref(), &self.settings)?;
-        let destination = self
-            .output
-            .as_deref()
-            .map(|output| Destination::create(&self.input, output, self.overwrite))
-            .transpose()?;
+        request(self.output.as_deref(), &self.settings)?;
+        let open = |output| Workspace::open(&self.input, output, self.overwrite).map(Arc::new);
+        let (workspace, tally) = (self.output.as_deref().map(open).transpose()?, Tally::default());
 
-        let setup = Setup::new(&self.input, request, self.backends, &self.observer.cancel)?;
-        let (input, output) = (setup.plan.input.clone(), setup.plan.output.clone());
+        let exported = self.export(workspace.as_ref(), &tally);
+        let closed = workspace.map(|workspace| workspace.close(exported.as_ref().err()));
+        let Exported { plan, frames, account, segments, .. } =
+            exported.map_err(|error| error.with_kept_work(closed.flatten()))?;
 
-        let file = destination.as_ref().map(Destination::partial_path).zip(self.output.as_deref());
-        let outlet =
-            file.map_or(Outlet::Discard, |(path, name)| Outlet::File(OutputFile { path, name }));
-        let outcome = pipeline::run(setup, outlet, &mut self.observer)?;
-        self.observer.cancel.check()?;
-        if outcome.frames == 0 {
-            let message =
-                format!("{} has no frame in the range that was asked for", self.input.display());
-            return Err(Error::new(ErrorKind::Usage, message));
-        }
-        destination.map(Destination::commit).transpose()?;
-
-        let seconds = started.elapsed().as_secs_f64();
+        let (seconds, notes) = (started.elapsed().as_secs_f64(), tally.notes());
         Ok(Report {
             version: crate::FORMAT_VERSION,
-            frames: outcome.frames,
+            frames,
             seconds,
-            fps: outcome.frames as f64 / seconds,
-            input,
-            output,
-            route: outcome.route,
-            picture: outcome.picture,
-            pixel_bytes: outcome.pixel_bytes,
-            fallbacks: outcome.fallbacks,
-            warnings: outcome.warnings,
-            segments: Segments { total: 1, reused: 0 },
-            bottleneck: outcome.bottleneck,
+            fps: (frames - tally.standing().reused.frames) as f64 / seconds,
+            input: plan.input,
+            output: plan.output,
+            route: account.route,
+            picture: account.picture,
+            pixel_bytes: tally.traffic.totals(),
+            warnings: notes.warnings().map(str::to_owned).collect(),
+            fallbacks: notes.fallbacks,
+            segments,
+            bottleneck: tally.bottleneck(),
         })
+    }
+
+    fn export(&mut self, workspace: Option<&Arc<Workspace>>, tally: &Tally) -> Result<Exported> {
+        let export = Export {
+            input: &self.input,
+            request: request(self.output.as_deref(), &self.settings)?,
+            workspace,
+            restart: self.restart,
+            backends: Arc::clone(&self.backends),
+            control: &self.control,
+            seat: &self.seat,
+            tally,
+        };
+        let exported = export.run(&mut self.observer)?;
+        self.observer.cancel.check()?;
+        if exported.frames == 0 {
+            let message =
+                format!("{} has no frame in the range that was asked for", self.input.display());
+            return Err(Error::new(ErrorKind::Usage, message).made_final());
+        }
+        workspace
+            .zip(exported.file.as_deref())
+            .map(|(workspace, file)| workspace.commit(file))
+            .transpose()?;
+        Ok(exported)
     }
 }
 

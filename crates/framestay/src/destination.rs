@@ -5,7 +5,7 @@ use framestay_core::codec::Container;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 /// The container that an output's name asks for.
 pub fn container(output: &Path) -> Result<Container> {
@@ -51,21 +51,9 @@ impl Destination {
     pub fn create(input: &Path, output: &Path, overwrite: bool) -> Result<Self> {
         Self::check(input, output, overwrite)?;
 
-        // Through a link, it is the file behind it that is replaced.
-        let path = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // Not the builder's own way of creating it, which would make it private to this user.
-        let partial = tempfile::Builder::new()
-            .prefix(".framestay-")
-            .suffix(".part")
-            .make_in(folder, |name| fs::File::create_new(name));
-        let partial = partial.map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound if !folder.is_dir() => {
-                Error::output(output, format_args!("there is no folder {}", folder.display()))
-            }
-            _ => Error::output(output, error),
-        })?;
+        let path = resolve(output);
+        let partial =
+            temporary_beside(&path).map_err(|error| cannot_create(output, &path, error))?;
         Ok(Self { path, partial, overwrite })
     }
 
@@ -76,22 +64,54 @@ impl Destination {
 
     /// Makes the file durable, and gives it its name.
     pub fn commit(self) -> Result<()> {
-        let Self { path, partial, overwrite } = self;
-        partial.as_file().sync_all().map_err(|error| Error::output(&path, error))?;
-
-        if let Ok(replaced) = fs::metadata(&path) {
-            // Some file systems have no permissions to set, which is no reason to fail.
-            let _ = partial.as_file().set_permissions(replaced.permissions());
-        }
-        let named =
-            if overwrite { partial.persist(&path) } else { partial.persist_noclobber(&path) };
-        named.map(drop).map_err(|failure| {
-            // The work is done, so it is kept even though its name was taken meanwhile.
-            let kept = failure
-                .file
-                .keep()
-                .map(|(_, kept)| format!("; the finished file is {}", kept.display()));
-            Error::output(&path, format_args!("{}{}", failure.error, kept.unwrap_or_default()))
-        })
+        commit(self.partial.into_temp_path(), &self.path, self.overwrite)
     }
+}
+
+/// The file that is written for `output`. Through a link, it is the one behind it that is replaced.
+pub fn resolve(output: &Path) -> PathBuf {
+    fs::canonicalize(output).unwrap_or_else(|_| output.to_owned())
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Explains why nothing could be made beside `path`, which the user calls `output`.
+pub fn cannot_create(output: &Path, path: &Path, error: io::Error) -> Error {
+    match folder_of(path) {
+        folder if !folder.exists() => {
+            Error::output(output, format_args!("there is no folder {}", folder.display()))
+        }
+        _ => Error::output(output, error),
+    }
+}
+
+fn temporary_beside(path: &Path) -> io::Result<NamedTempFile> {
+    // Not the builder's own way of creating it, which would make it private to this user.
+    tempfile::Builder::new()
+        .prefix(".framestay-")
+        .suffix(".part")
+        .make_in(folder_of(path), |name| fs::File::create_new(name))
+}
+
+/// Makes a finished file durable, and names it `path`.
+pub fn commit(partial: TempPath, path: &Path, overwrite: bool) -> Result<()> {
+    let synced = fs::File::options().write(true).open(&partial).and_then(|file| file.sync_all());
+    synced.map_err(|error| Error::output(path, error))?;
+    if let Ok(replaced) = fs::metadata(path) {
+        // Some file systems have no permissions to set, which is no reason to fail.
+        let _ = fs::set_permissions(&partial, replaced.permissions());
+    }
+
+    let named = if overwrite { partial.persist(path) } else { partial.persist_noclobber(path) };
+    named.map_err(|failure| {
+        // The work is done, so it is kept even though its name was taken meanwhile.
+        let keep = || {
+            let kept = temporary_beside(path)?.into_temp_path();
+            fs::rename(&failure.path, &kept)?;
+            io::Result::Ok(format!("; the finished file is {}", kept.keep()?.display()))
+        };
+        Error::output(path, format_args!("{}{}", failure.error, keep().unwrap_or_default()))
+    })
 }

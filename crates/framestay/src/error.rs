@@ -2,7 +2,7 @@
 
 use framestay_core::plan::PlanError;
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The result of anything that Framestay does.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -13,6 +13,9 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    kept: Option<PathBuf>,
+    /// Whether the same job can only fail in the same way again.
+    is_final: bool,
 }
 
 /// The broad cause of an [`Error`].
@@ -41,8 +44,25 @@ impl Error {
         self.kind
     }
 
+    /// The folder that holds the job's finished segments, if it has any. The same job goes on from there.
+    pub fn kept_work(&self) -> Option<&Path> {
+        self.kept.as_deref()
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), kept: None, is_final: false }
+    }
+
+    pub(crate) fn made_final(self) -> Self {
+        Self { is_final: true, ..self }
+    }
+
+    pub(crate) fn is_final(&self) -> bool {
+        self.is_final
+    }
+
+    pub(crate) fn with_kept_work(self, kept: Option<PathBuf>) -> Self {
+        Self { kept, ..self }
     }
 
     pub(crate) fn input(path: &Path, cause: impl Display) -> Self {

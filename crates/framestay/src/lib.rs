@@ -12,29 +12,38 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Conversion::plan`] gives the route without converting, [`Stills`] takes pictures, [`probe()`]
-//! describes a file, and [`devices()`] the machine. All that they return can be serialised with
-//! serde, to the same JSON that the `framestay` program writes.
+//! [`Conversion::plan`] gives the route without converting, [`Batch`] converts many files, [`Stills`]
+//! takes pictures, [`probe()`] describes a file, and [`devices()`] the machine. All that they return
+//! can be serialised with serde, to the same JSON that the `framestay` program writes.
 
+mod batch;
 mod cancel;
+mod capacity;
 mod conversion;
 mod destination;
 mod devices;
+mod disk;
 mod error;
+mod export;
 #[cfg(test)]
 mod faults;
 mod input;
+mod load;
 mod pipeline;
 mod plan;
 mod probe;
 mod report;
+mod segments;
 mod setup;
 mod stills;
+mod store;
 
+pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus};
 pub use cancel::CancelToken;
 pub use conversion::Conversion;
 pub use devices::{Backend, Devices, Gpu, devices};
 pub use error::{Error, ErrorKind, Result};
+pub use load::LoadControl;
 pub use plan::{Candidate, Plan, ScoreTerm};
 pub use probe::{Hdr, Probe, Track, Video, probe};
 pub use report::{Fallback, Filters, Progress, Report, Route, Segments, Stage, VideoFormat};
@@ -42,7 +51,7 @@ pub use stills::{Moments, StillFormat, Stills, StillsReport};
 
 pub use framestay_av::quiet_libraries;
 pub use framestay_core::ParseError;
-pub use framestay_core::codec::Codec;
+pub use framestay_core::codec::{Codec, Container};
 pub use framestay_core::color::{Lut, LutError, LutOutput, ToneCurve};
 pub use framestay_core::crop::{Area, Crop};
 pub use framestay_core::fields::{Deinterlace, FieldOrder};
@@ -50,8 +59,8 @@ pub use framestay_core::look::{Look, Scaler};
 pub use framestay_core::pace::FrameRate;
 pub use framestay_core::pixel::Chroma;
 pub use framestay_core::settings::{
-    Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, OutputPrimaries,
-    Rate, Rotation, Settings,
+    Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, Load,
+    OutputPrimaries, Rate, Rotation, Settings,
 };
 pub use framestay_core::size::{Size, SizeLimit};
 pub use framestay_core::time::parse_time;

@@ -6,7 +6,7 @@ use framestay_core::plan;
 use framestay_core::settings::{Bridge, Decoder, Encoder};
 use framestay_core::size::Size;
 use framestay_core::traffic::PixelBytes;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use std::fmt;
 use std::time::Duration;
 
@@ -22,6 +22,12 @@ pub struct Progress {
     pub length: Option<Duration>,
     /// The time since frames began to flow.
     pub elapsed: Duration,
+    /// How many of the frames an earlier run made.
+    pub reused_frames: u64,
+    /// How much of the output those cover.
+    pub reused: Duration,
+    /// The segments that are being made now.
+    pub lanes: usize,
 }
 
 /// What a finished job did.
@@ -30,11 +36,11 @@ pub struct Progress {
 pub struct Report {
     /// The version of this format.
     pub version: u32,
-    /// Frames that were made.
+    /// The output's frames.
     pub frames: u64,
     /// The time that the whole job took, start-up included.
     pub seconds: f64,
-    /// `frames` over `seconds`.
+    /// The frames that this run made, over `seconds`.
     pub fps: f64,
     /// The video that went in.
     pub input: VideoFormat,
@@ -65,6 +71,10 @@ pub struct Segments {
     pub total: u32,
     /// How many were taken from an earlier run.
     pub reused: u32,
+    /// The most that ran at once.
+    pub lanes: u32,
+    /// Why the job was not cut, or not to its end.
+    pub uncut: Option<&'static str>,
 }
 
 named! {
@@ -166,7 +176,7 @@ impl fmt::Display for Route {
 }
 
 /// A step down from something better.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fallback {
     /// What gave way to what, as in `encoder nvenc -> x264`, or else as in `filters gpu restarted`.

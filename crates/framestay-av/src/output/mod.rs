@@ -1,5 +1,6 @@
 //! Writing a container.
 
+mod around;
 mod extras;
 
 use crate::codec_context::CodecContext;
@@ -10,6 +11,7 @@ use crate::{
     Encoder, Packet, Result, SoundTranscoder, Stream, SubtitleTranscoder, Tags, compat, ff, log,
     side_data, tags,
 };
+use around::Around;
 use framestay_core::codec::{Codec, Container};
 use framestay_core::orientation::Orientation;
 use framestay_core::time::{Fraction, Timestamp};
@@ -20,7 +22,7 @@ use std::ptr::{self, NonNull};
 const OPUS_SAMPLE: Fraction = Fraction::new(1, 48_000).unwrap();
 
 /// One of an [`Output`]'s streams.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Track(usize);
 
 struct TrackState {
@@ -40,39 +42,37 @@ pub struct Output {
     /// The pictures that are written once the header is.
     covers: Vec<(Track, Packet)>,
     free_tags: bool,
+    /// For a file that already holds its video.
+    around: Option<Around>,
 }
+
+// SAFETY: a context may move between threads; only `&mut` changes it.
+unsafe impl Send for Output {}
 
 impl Output {
     /// Opens `path` for writing.
     pub fn create(path: &Path, container: Container) -> Result<Self> {
+        let (output, url) = (Self::without_file(path, container)?, file_url(path)?);
+        // SAFETY: the name is copied, and the context owns the file.
+        call("creating it", || unsafe {
+            ff::avio_open(&mut (*output.raw.as_ptr()).pb, url.as_ptr(), ff::AVIO_FLAG_WRITE)
+        })?;
+        Ok(output)
+    }
+
+    fn without_file(path: &Path, container: Container) -> Result<Self> {
         log::capture();
         let url = file_url(path)?;
         let format =
             c_string(if container == Container::Mkv { "matroska" } else { container.name() })?;
 
         let mut raw = ptr::null_mut();
-        // SAFETY: the strings are copied, and `output` owns the context as soon as it exists.
-        unsafe {
-            call("preparing it", || {
-                ff::avformat_alloc_output_context2(
-                    &mut raw,
-                    ptr::null(),
-                    format.as_ptr(),
-                    url.as_ptr(),
-                )
-            })?;
-            let output = Self {
-                raw: allocated(raw)?,
-                container,
-                tracks: Vec::new(),
-                covers: Vec::new(),
-                free_tags: false,
-            };
-            call("creating it", || {
-                ff::avio_open(&mut (*raw).pb, url.as_ptr(), ff::AVIO_FLAG_WRITE)
-            })?;
-            Ok(output)
-        }
+        // SAFETY: the strings are copied.
+        call("preparing it", || unsafe {
+            ff::avformat_alloc_output_context2(&mut raw, ptr::null(), format.as_ptr(), url.as_ptr())
+        })?;
+        let (tracks, covers) = Default::default();
+        Ok(Self { raw: allocated(raw)?, container, tracks, covers, free_tags: false, around: None })
     }
 
     fn is_matroska(&self) -> bool {
@@ -200,25 +200,45 @@ impl Output {
             }
         }
 
-        // The index goes in front, so that playing can start before the whole file has arrived.
-        let flags = format!(
-            "+faststart+write_colr{}",
-            if self.free_tags { "+use_metadata_tags" } else { "" }
-        );
-        let mut options = Dictionary::new([("movflags", flags.as_str())])?;
-        // SAFETY: the context has its file and its streams.
-        call("writing its header", || unsafe {
-            ff::avformat_write_header(self.raw.as_ptr(), &mut options.0)
-        })?;
-
+        match self.around {
+            Some(_) => self.start_around()?,
+            // The index goes in front, so that playing can start before the whole file has arrived.
+            None => self.write_header("+faststart")?,
+        }
         std::mem::take(&mut self.covers).into_iter().try_for_each(|(track, mut picture)| {
             picture.set_time(0);
             self.write(track, picture)
         })
     }
 
+    fn write_header(&mut self, flags: &str) -> Result<()> {
+        let flags =
+            format!("{flags}+write_colr{}", if self.free_tags { "+use_metadata_tags" } else { "" });
+        let mut options = Dictionary::new([("movflags", flags.as_str())])?;
+        // SAFETY: the context has its file and its streams.
+        call("writing its header", || unsafe {
+            ff::avformat_write_header(self.raw.as_ptr(), &mut options.0)
+        })
+        .map(drop)
+    }
+
+    /// When a packet that is meant for `track` is due.
+    pub fn time_of(&self, track: Track, packet: &Packet) -> Option<Timestamp> {
+        Some(Timestamp::new(packet.decode_time()?, tags::fraction(self.tracks[track.0].tick)?))
+    }
+
     /// Writes a packet, interleaving it with the other tracks'.
     pub fn write(&mut self, track: Track, mut packet: Packet) -> Result<()> {
+        self.address(track, &mut packet);
+        // SAFETY: the muxer takes the packet's contents and leaves it empty.
+        call("writing to it", || unsafe {
+            ff::av_interleaved_write_frame(self.raw.as_ptr(), packet.raw_mut())
+        })
+        .map(drop)
+    }
+
+    /// Makes a packet the next of `track`, with times on the muxer's clock.
+    fn address(&mut self, track: Track, packet: &mut Packet) {
         let is_matroska = self.is_matroska();
         let state = &mut self.tracks[track.0];
         packet.shift(state.delay);
@@ -239,19 +259,18 @@ impl Output {
             }
             state.last_decoded = Some(raw.dts);
         }
-        // SAFETY: the muxer takes the packet's contents and leaves it empty.
-        call("writing to it", || unsafe { ff::av_interleaved_write_frame(self.raw.as_ptr(), raw) })
-            .map(drop)
     }
 
     /// Writes what remains and closes the file. Call it only after [`start`](Self::start) has succeeded.
-    pub fn finish(self) -> Result<()> {
-        let raw = self.raw.as_ptr();
-        // SAFETY: the header has been written, and closing sets the file to null.
-        unsafe {
-            call("finishing it", || ff::av_write_trailer(raw))?;
-            call("closing it", || ff::avio_closep(&mut (*raw).pb)).map(drop)
-        }
+    pub fn finish(mut self) -> Result<()> {
+        self.write_trailer()?;
+        // SAFETY: closing sets the file to null.
+        call("closing it", || unsafe { ff::avio_closep(&mut self.raw.as_mut().pb) }).map(drop)
+    }
+
+    fn write_trailer(&mut self) -> Result<()> {
+        // SAFETY: the header has been written.
+        call("finishing it", || unsafe { ff::av_write_trailer(self.raw.as_ptr()) }).map(drop)
     }
 }
 
@@ -259,7 +278,9 @@ impl Drop for Output {
     fn drop(&mut self) {
         // SAFETY: we own the context and its file, which may be null.
         unsafe {
-            ff::avio_closep(&mut self.raw.as_mut().pb);
+            if self.around.is_none() {
+                ff::avio_closep(&mut self.raw.as_mut().pb);
+            }
             ff::avformat_free_context(self.raw.as_ptr());
         }
     }

@@ -12,10 +12,12 @@ macro_rules! one_of {
 
 mod options;
 
-use anyhow::Result;
+use crate::WrongUsage;
+use crate::defaults::Defaults;
+use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Parser, Subcommand};
-use framestay::{Conversion, Moments, StillFormat, parse_time};
-use options::{Encoding, Processing, Tracks};
+use framestay::{Batch, Container, Conversion, Moments, Settings, StillFormat, parse_time};
+use options::{Encoding, Processing, Spread, Tracks};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -37,9 +39,12 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Convert a file
+    /// Convert a file, or many; run it again to go on after a stop
     #[command(
-        after_help = "Example:\n  framestay convert holiday.mov holiday.mp4 --size 1080p --color sdr"
+        override_usage = "framestay convert IN OUT [OPTIONS]\n       framestay convert IN... --out-dir DIR [OPTIONS]",
+        after_help = "Examples:\n  framestay convert holiday.mov holiday.mp4 --size 1080p --color sdr\n  \
+            framestay convert card-1 card-2 --out-dir proxies --size 720p",
+        mut_arg("output", |output| output.required_unless_present("out_dir"))
     )]
     Convert(Convert),
 
@@ -76,8 +81,56 @@ pub struct Convert {
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
 
+    /// Start afresh, rather than go on from the segments of an earlier run
+    #[arg(long, conflicts_with = "discard")]
+    pub restart: bool,
+
+    #[arg(index = 3, value_name = "IN", hide = true)]
+    more_inputs: Vec<PathBuf>,
+
+    /// Take every name as an input, a file or a folder, and write the outputs into this folder
+    #[arg(long, value_name = "DIR", conflicts_with = "discard", help_heading = "Batches")]
+    pub out_dir: Option<PathBuf>,
+
+    /// The kind of file to write [default: mp4; mov for prores, mkv for ffv1]
+    #[arg(long, value_parser = one_of!(Container), requires = "out_dir", help_heading = "Batches")]
+    container: Option<Container>,
+
+    /// Text for each name, before its extension
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "out_dir",
+        allow_hyphen_values = true,
+        help_heading = "Batches"
+    )]
+    suffix: Option<String>,
+
     #[command(flatten)]
     pub job: Job,
+}
+
+impl Convert {
+    /// Every file and folder that it names.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.job.input].into_iter().chain(&self.job.output).chain(&self.more_inputs)
+    }
+
+    /// `None` if it is about one file.
+    pub fn batch<'a>(&self) -> Result<Option<Batch<'a>>> {
+        let Some(folder) = &self.out_dir else {
+            let remedy = WrongUsage("several inputs need a folder for their outputs (--out-dir)".into());
+            return if self.more_inputs.is_empty() { Ok(None) } else { Err(anyhow!(remedy)) };
+        };
+        let batch = Batch::new(self.paths(), folder, self.job.settings()?)
+            .suffix(self.suffix.clone().unwrap_or_default())
+            .overwrite(self.job.overwrite)
+            .restart(self.restart);
+        Ok(Some(match self.container {
+            Some(container) => batch.container(container),
+            None => batch,
+        }))
+    }
 }
 
 #[derive(Args)]
@@ -93,18 +146,18 @@ pub struct Plan {
 #[derive(Args)]
 pub struct Job {
     /// The file to read
-    #[arg(value_name = "IN")]
+    #[arg(index = 1, value_name = "IN")]
     pub input: PathBuf,
 
     /// The file to write: .mp4, .mov, .mkv or .webm
-    #[arg(value_name = "OUT", required_unless_present = "discard")]
+    #[arg(index = 2, value_name = "OUT", required_unless_present = "discard")]
     pub output: Option<PathBuf>,
 
     /// In place of OUT: decode and process, but encode nothing; for measuring
     #[arg(long, conflicts_with_all = ["output", "crf", "bitrate", "effort", "encoder"])]
     discard: bool,
 
-    /// Replace OUT if it exists
+    /// Replace an output that exists
     #[arg(long)]
     pub overwrite: bool,
 
@@ -116,13 +169,24 @@ pub struct Job {
 
     #[command(flatten)]
     tracks: Tracks,
+
+    #[command(flatten)]
+    spread: Spread,
 }
 
 impl Job {
-    pub fn conversion<'a>(&self) -> Result<Conversion<'a>> {
-        let mut settings = self.processing.settings()?;
-        self.encoding.apply(&mut settings);
+    fn settings(&self) -> Result<Settings> {
+        let mut defaults = Defaults::read()?;
+        self.encoding.overrule(&mut defaults);
+        let mut settings = self.processing.settings(&defaults)?;
+        self.encoding.apply(&mut settings, &defaults);
         self.tracks.apply(&mut settings);
+        self.spread.apply(&mut settings, &defaults);
+        Ok(settings)
+    }
+
+    pub fn conversion<'a>(&self) -> Result<Conversion<'a>> {
+        let settings = self.settings()?;
         Ok(match &self.output {
             Some(output) => {
                 Conversion::new(&self.input, output, settings).overwrite(self.overwrite)
@@ -180,8 +244,10 @@ impl Stills {
     pub fn job<'a>(&self) -> Result<framestay::Stills<'a>> {
         let moments = self.sheet.clone().or(self.every.map(Moments::Every));
         let moments = moments.unwrap_or_else(|| Moments::At(self.at.clone()));
-        let job =
-            framestay::Stills::new(&self.input, &self.folder, moments, self.processing.settings()?);
+        let defaults = Defaults::read()?;
+        let mut settings = self.processing.settings(&defaults)?;
+        settings.gpus = defaults.gpus;
+        let job = framestay::Stills::new(&self.input, &self.folder, moments, settings);
         Ok(job.format(self.format).overwrite(self.overwrite))
     }
 }

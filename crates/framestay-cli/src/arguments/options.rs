@@ -1,11 +1,13 @@
 //! The groups of options that become a job's settings.
 
+use crate::defaults::Defaults;
 use anyhow::{Context, Result};
 use clap::Args;
 use framestay::{
     AudioCodec, Bitrate, Bridge, Chroma, Codec, ColorTarget, Crop, Decoder, Deinterlace, Effort,
-    Encoder, FieldOrder, FilterChoice, FrameRate, Hwaccel, Look, Lut, LutOutput, OutputPrimaries,
-    Rate, Rotation, Scaler, Settings, SizeLimit, ToneCurve, TrackChoice, parse_time,
+    Encoder, FieldOrder, FilterChoice, FrameRate, Hwaccel, Load, Look, Lut, LutOutput,
+    OutputPrimaries, Rate, Rotation, Scaler, Settings, SizeLimit, ToneCurve, TrackChoice,
+    parse_time,
 };
 use std::fs;
 use std::path::PathBuf;
@@ -42,9 +44,9 @@ pub struct Processing {
     #[arg(long, value_name = "DEGREES", value_parser = one_of!(Rotation), help_heading = "Picture")]
     rotate: Option<Rotation>,
 
-    /// 'quality', or 'fast' for bilinear scaling and no measured peak
-    #[arg(long, value_name = "PRESET", default_value = "quality", help_heading = "Picture")]
-    picture: Look,
+    /// 'quality', or 'fast' for bilinear scaling and no measured peak [default: quality]
+    #[arg(long, value_name = "PRESET", help_heading = "Picture")]
+    picture: Option<Look>,
 
     /// [default: ewa-lanczos to enlarge, lanczos otherwise]
     #[arg(long, value_parser = one_of!(Scaler), help_heading = "Picture")]
@@ -66,9 +68,9 @@ pub struct Processing {
     #[arg(long, value_name = "FIELD", value_parser = one_of!(FieldOrder), help_heading = "Picture")]
     field_order: Option<FieldOrder>,
 
-    /// The curve from HDR to SDR
-    #[arg(long, value_name = "CURVE", value_parser = one_of!(ToneCurve), default_value_t, help_heading = "Colour")]
-    tonemap: ToneCurve,
+    /// The curve from HDR to SDR [default: bt2390]
+    #[arg(long, value_name = "CURVE", value_parser = one_of!(ToneCurve), help_heading = "Colour")]
+    tonemap: Option<ToneCurve>,
 
     /// A .cube look-up table for the source's colours, as for camera log footage
     #[arg(long, value_name = "FILE", help_heading = "Colour")]
@@ -78,13 +80,13 @@ pub struct Processing {
     #[arg(long, value_name = "COLOR", value_parser = one_of!(LutOutput), requires = "lut", help_heading = "Colour")]
     lut_output: Option<LutOutput>,
 
-    /// Hardware decoders and encoders; 'on' fails if the job would use neither
-    #[arg(long, value_parser = one_of!(Hwaccel), default_value_t, help_heading = "Route")]
-    hwaccel: Hwaccel,
+    /// Hardware decoders and encoders; 'on' fails if the job would use neither [default: auto]
+    #[arg(long, value_parser = one_of!(Hwaccel), help_heading = "Route")]
+    hwaccel: Option<Hwaccel>,
 
-    /// Where pictures are processed; 'gpu' takes a software adapter too
-    #[arg(long, value_parser = one_of!(FilterChoice), default_value_t, help_heading = "Route")]
-    filters: FilterChoice,
+    /// Where pictures are processed; 'gpu' takes a software adapter too [default: auto]
+    #[arg(long, value_parser = one_of!(FilterChoice), help_heading = "Route")]
+    filters: Option<FilterChoice>,
 
     /// Force a decoder
     #[arg(long, value_parser = one_of!(Decoder), help_heading = "Route")]
@@ -96,7 +98,7 @@ pub struct Processing {
 }
 
 impl Processing {
-    pub fn settings(&self) -> Result<Settings> {
+    pub fn settings(&self, defaults: &Defaults) -> Result<Settings> {
         let mut settings = Settings::default();
         settings.start = self.start.unwrap_or_default();
         settings.duration = self.duration;
@@ -109,13 +111,21 @@ impl Processing {
         settings.detelecine = self.detelecine;
         settings.field_order = self.field_order;
         settings.lut = self.read_lut()?;
-        settings.hwaccel = self.hwaccel;
-        settings.filters = self.filters;
+        // A part that is forced by a flag wins over a default that would rule it out.
+        let allows = |hwaccel: &Hwaccel| match self.decoder {
+            Some(Decoder::Software) => *hwaccel != Hwaccel::On,
+            Some(_) => *hwaccel != Hwaccel::Off,
+            None => true,
+        };
+        settings.hwaccel = self.hwaccel.or(defaults.hwaccel.filter(allows)).unwrap_or_default();
+        let filters = defaults.filters.filter(|_| self.bridge.is_none());
+        settings.filters = self.filters.or(filters).unwrap_or_default();
         settings.decoder = self.decoder;
         settings.bridge = self.bridge;
 
-        settings.look = self.picture;
-        (settings.look.tone_curve, settings.look.deband) = (self.tonemap, self.deband);
+        settings.look = self.picture.or(defaults.picture).unwrap_or_default();
+        settings.look.tone_curve = self.tonemap.or(defaults.tonemap).unwrap_or_default();
+        settings.look.deband = self.deband;
         if let Some(scaler) = self.scaler {
             (settings.look.upscaler, settings.look.downscaler) = (scaler, scaler);
         }
@@ -169,9 +179,9 @@ pub struct Encoding {
     #[arg(long, value_name = "RATE", conflicts_with = "crf", help_heading = "Encoding")]
     bitrate: Option<Bitrate>,
 
-    /// Time spent on a smaller file
-    #[arg(long, value_parser = one_of!(Effort), default_value_t, help_heading = "Encoding")]
-    effort: Effort,
+    /// Time spent on a smaller file [default: balanced]
+    #[arg(long, value_parser = one_of!(Effort), help_heading = "Encoding")]
+    effort: Option<Effort>,
 
     /// Force an encoder
     #[arg(long, value_parser = one_of!(Encoder), help_heading = "Route")]
@@ -179,7 +189,17 @@ pub struct Encoding {
 }
 
 impl Encoding {
-    pub fn apply(&self, settings: &mut Settings) {
+    /// Drops the defaults that these flags contradict.
+    pub fn overrule(&self, defaults: &mut Defaults) {
+        if self.preserve {
+            (defaults.picture, defaults.tonemap) = (None, None);
+        }
+        if self.preserve || self.encoder.is_some_and(Encoder::is_hardware) {
+            defaults.hwaccel = None;
+        }
+    }
+
+    pub fn apply(&self, settings: &mut Settings, defaults: &Defaults) {
         settings.preserve = self.preserve;
         settings.fps = self.fps;
         settings.color = self.color;
@@ -188,8 +208,38 @@ impl Encoding {
         settings.depth = self.depth;
         settings.chroma = self.chroma;
         settings.rate = self.crf.map(Rate::Crf).or(self.bitrate.map(Rate::Bitrate));
-        settings.effort = self.effort;
+        settings.effort = self.effort.or(defaults.effort).unwrap_or_default();
         settings.encoder = self.encoder;
+    }
+}
+
+/// How a job's work is spread.
+#[derive(Args)]
+#[command(next_help_heading = "Load")]
+pub struct Spread {
+    /// How much of the machine to take; the keys l, b and f change it while the job runs [default: balanced]
+    #[arg(long, value_name = "LEVEL", value_parser = one_of!(Load))]
+    load: Option<Load>,
+
+    /// Use only these GPUs, by the numbers that devices gives them: 0,1
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    gpus: Vec<usize>,
+
+    /// How many segments run at once [default: by the load and the machine]
+    #[arg(long, value_name = "N")]
+    lanes: Option<usize>,
+
+    /// About how long a segment is [default: up to a minute]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    segment_seconds: Option<Duration>,
+}
+
+impl Spread {
+    pub fn apply(&self, settings: &mut Settings, defaults: &Defaults) {
+        settings.load = self.load.or(defaults.load).unwrap_or_default();
+        settings.gpus.clone_from(if self.gpus.is_empty() { &defaults.gpus } else { &self.gpus });
+        settings.lanes = self.lanes.or(defaults.lanes.filter(|_| self.load.is_none()));
+        settings.segment_length = self.segment_seconds.or(defaults.segment_seconds);
     }
 }
 

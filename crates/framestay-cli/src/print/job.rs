@@ -1,7 +1,7 @@
 //! A job's plan and its report.
 
 use super::Table;
-use framestay::{Candidate, Fallback, Plan, Report, Route, StillsReport, VideoFormat};
+use framestay::{Candidate, Fallback, Plan, Report, Route, Segments, StillsReport, VideoFormat};
 use indicatif::DecimalBytes;
 use std::path::Path;
 
@@ -37,6 +37,7 @@ pub fn report(report: &Report, output: Option<&Path>) -> String {
     let mut table = formats(&report.input, &report.output);
     add_route(&mut table, &report.route, &report.picture);
     table.row([&"pixels", &format_args!("{to_host} to the host, {to_gpu} to the GPU")]);
+    table.row([&"segments", &segments(report.segments)]);
     table.row([&"bottleneck", &report.bottleneck]);
     add_fallbacks(&mut table, &report.fallbacks);
     format!(
@@ -46,6 +47,17 @@ pub fn report(report: &Report, output: Option<&Path>) -> String {
         report.fps,
         table.text("  ")
     )
+}
+
+fn segments(Segments { total, reused, lanes, uncut, .. }: Segments) -> String {
+    let mut text = total.to_string();
+    if lanes > 1 {
+        text += &format!(" in {lanes} lanes");
+    }
+    if reused > 0 {
+        text += &format!(", {reused} from an earlier run");
+    }
+    text + &uncut.map_or_else(String::new, |reason| format!(", as {reason}"))
 }
 
 pub fn stills(report: &StillsReport) -> String {

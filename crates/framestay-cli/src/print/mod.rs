@@ -1,9 +1,11 @@
 //! Answers as text for people.
 
+mod batch;
 mod devices;
 mod job;
 mod probe;
 
+pub use batch::{batch, batch_file};
 pub use devices::devices;
 pub use job::{plan, report, stills};
 pub use probe::probe;
@@ -13,6 +15,14 @@ use std::io::Write;
 /// Writes to standard error. If that is closed there is nobody left to tell.
 pub fn to_stderr(text: &str) {
     let _ = std::io::stderr().write_all(printable(text).as_bytes());
+}
+
+/// A line to follow an error's message, if its job can go on.
+pub fn kept_work(error: &framestay::Error) -> String {
+    error.kept_work().map_or_else(String::new, |folder| {
+        let folder = folder.display();
+        format!("\nfinished segments are kept in {folder}; the same command goes on from there")
+    })
 }
 
 /// Seconds as `1:05` or `2:01:05`.

@@ -58,6 +58,8 @@ impl Folder {
     pub fn command(&self, program: impl Into<OsString>, arguments: &str) -> Command {
         let mut command = Command::new(program.into());
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
+        // The settings file of whoever runs the tests has no say.
+        command.env("XDG_CONFIG_HOME", self.path("config"));
         command
     }
 
@@ -133,6 +135,21 @@ impl Folder {
             .filter(|line| !line.starts_with('#'))
             .map(|line| line.rsplit(' ').next().unwrap().to_owned())
             .collect()
+    }
+
+    /// The time, the length and a checksum of each frame and of each packet of sound.
+    pub fn listing(&self, name: &str) -> Vec<String> {
+        let streams = ["-map 0:v -fps_mode passthrough -enc_time_base 1:90000", "-map 0:v -map 0:a? -c copy"];
+        let [frames, packets] = streams.map(|streams| {
+            String::from_utf8(self.ffmpeg(&format!("-copyts -i {name} {streams} -f framemd5 -"))).unwrap()
+        });
+        let sound = packets.lines().filter(|line| !line.starts_with(['#', '0']));
+        frames.lines().chain(sound).map(str::to_owned).collect()
+    }
+
+    pub fn assert_decodes_quietly(&self, name: &str) {
+        let said = succeed(&mut self.command("ffmpeg", &format!("-v warning -i {name} -f null -"))).stderr;
+        assert_eq!(String::from_utf8_lossy(&said), "", "{name}");
     }
 
     /// All frames as a player would show them, after `filters`, which end in an 8-bit format.

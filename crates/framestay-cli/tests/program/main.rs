@@ -1,9 +1,12 @@
 //! The `framestay` program, used as people use it. FFmpeg's own programs make the inputs and judge the outputs.
 
+mod batch;
 mod broadcast;
 mod clocks;
 mod color;
 mod damage;
+#[cfg(target_os = "linux")]
+mod defaults;
 mod dynamic_hdr;
 mod encoding;
 mod files;
@@ -17,7 +20,10 @@ mod limits;
 mod nvidia;
 mod preserve;
 mod rate;
+#[cfg(unix)]
+mod resume;
 mod routes;
+mod segments;
 mod sound;
 mod stills;
 #[cfg(unix)]

@@ -24,11 +24,13 @@ fn start_endless(folder: &Folder, launcher: &str) -> [Child; 2] {
         .spawn()
         .unwrap();
 
-    while !folder.names().iter().any(|name| !folder.read(name).is_empty()) {
+    while !fs::metadata(folder.path("out.mkv.framestay/output.part"))
+        .is_ok_and(|part| part.len() > 0)
+    {
         assert!(job.try_wait().unwrap().is_none());
         std::thread::sleep(std::time::Duration::from_millis(10));
     }
-    assert!(folder.names().iter().all(|name| name.ends_with(".part")), "it has its name too early");
+    assert_eq!(folder.names(), ["out.mkv.framestay"], "it has its name too early");
     [source, job]
 }
 

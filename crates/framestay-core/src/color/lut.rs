@@ -92,6 +92,18 @@ impl Lut {
         Self { output, ..self }
     }
 
+    /// A checksum of all that it does.
+    pub(crate) fn checksum(&self) -> u32 {
+        let mut sum = crc32fast::Hasher::new();
+        sum.update(self.output.name().as_bytes());
+        for table in [&self.tables.curves, &self.tables.cube] {
+            sum.update(&table.as_ref().map_or(0, |table| table.side as u32).to_le_bytes());
+            let points = table.iter().flat_map(|table| table.domain.iter().chain(&table.nodes));
+            points.flat_map(DVec3::to_array).for_each(|number| sum.update(&number.to_le_bytes()));
+        }
+        sum.finalize()
+    }
+
     /// What becomes of R'G'B', where black is 0 and white 1.
     pub(crate) fn apply(&self, signal: DVec3) -> DVec3 {
         let Tables { curves, cube } = &*self.tables;

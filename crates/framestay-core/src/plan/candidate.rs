@@ -120,8 +120,15 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// A candidate with this verdict, unless it has already failed.
+    /// A candidate with this verdict, unless its GPU is not to be used or it has already failed.
     pub(super) fn new(job: Job, part: Part, verdict: Result<Score, Exclusion>) -> Self {
+        let allowed = &job.settings.gpus;
+        if part.gpu().is_some_and(|gpu| !allowed.is_empty() && !allowed.contains(&gpu)) {
+            return Self {
+                part,
+                verdict: Err(Exclusion::Unwanted("other GPUs are chosen".into())),
+            };
+        }
         let failure = job.machine.failures.iter().find(|failure| failure.part == part);
         let failed = failure.map(|failure| Exclusion::Unfit(failure.reason.clone()));
         Self { part, verdict: failed.map_or(verdict, Err) }

@@ -1,6 +1,6 @@
 //! Quality, rate and effort in each encoder's own terms, as FFmpeg options.
 
-use super::Target;
+use super::{EncoderSetup, Target};
 use crate::codec::Codec;
 use crate::pixel::{Chroma, PixelFormat};
 use crate::settings::{Effort, Encoder, Rate, Settings};
@@ -47,6 +47,24 @@ pub(super) fn options(
     options
 }
 
+impl EncoderSetup {
+    /// Its options, with as many threads as it would take on a machine of so many `cores`.
+    pub fn options_for(&self, cores: Option<usize>) -> Options {
+        let mut options = self.options.clone();
+        let Some(cores) = cores else { return options };
+        match self.encoder {
+            Encoder::X264 => options.push(("threads", (cores * 3 / 2).to_string())),
+            Encoder::X265 => {
+                let parameters = options.iter_mut().filter(|(key, _)| *key == "x265-params");
+                parameters.for_each(|(_, value)| *value += &format!(":pools={cores}"));
+            }
+            Encoder::SvtAv1 => options.push(("svtav1-params", format!("lp={cores}"))),
+            _ => options.push(("threads", cores.to_string())),
+        }
+        options
+    }
+}
+
 fn fixed(
     encoder: Encoder,
     codec: Codec,
@@ -58,7 +76,8 @@ fn fixed(
         (_, Codec::Prores) => &[("profile", "2")],
         // What archives ask for: version 3, every frame by itself, and a checksum on each slice.
         (Encoder::Ffv1, _) => &[("level", "3"), ("g", "1"), ("slicecrc", "1")],
-        (Encoder::X265, _) => &[("x265-params", "log-level=error")],
+        // Its note of its own settings, threads included, would make the headers differ between segments.
+        (Encoder::X265, _) => &[("x265-params", "log-level=error:info=0")],
         (Encoder::Libvpx, _) => &[("deadline", "good"), ("row-mt", "1")],
         // It would choose Main, and leave out the 8x8 transform. For 4:4:4 it overrides this itself.
         (Encoder::Nvenc, Codec::H264) => &[("rc", "vbr"), ("profile", "high")],

@@ -176,6 +176,13 @@ impl Variant {
     }
 }
 
+impl Encoder {
+    /// Whether it is a GPU's or the platform's own, rather than software on the CPU.
+    pub fn is_hardware(self) -> bool {
+        EncoderRow::of(self).input != EncoderInput::Host
+    }
+}
+
 impl EncoderRow {
     /// The row of `encoder`.
     pub fn of(encoder: Encoder) -> &'static Self {

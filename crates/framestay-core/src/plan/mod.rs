@@ -9,19 +9,23 @@ mod decoders;
 mod encoder_options;
 mod encoders;
 mod filters;
+mod lanes;
 mod machine;
 mod route;
+mod segments;
 mod target;
 
 pub use bridges::{bridge_support, shares_memory};
 pub use candidate::{Candidate, Exclusion, Score};
 pub use decoders::{DECODERS, DecoderRow};
 pub use encoders::{ENCODERS, EncoderInput, EncoderRow, Variant};
+pub use lanes::{Host, cores_for, lanes};
 pub use machine::{
     Build, BuiltEncoder, Failure, Gpu, GpuKind, HardwareApi, Machine, Part, Platform, Sharing,
     Vendor,
 };
 pub use route::{EncoderSetup, Filters, Plan, Route, StepDown, plan};
+pub use segments::{Extent, expected_bytes};
 pub use target::{Target, check_settings};
 
 use crate::codec::Container;

@@ -11,6 +11,7 @@ use super::{
 use crate::pixel::PictureFormat;
 use crate::settings::{Bridge, Decoder, Encoder, Hwaccel};
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 const NO_BRIDGE_GAIN: i32 = 15;
 const CROSS_GPU_COST: i32 = -25;
@@ -67,9 +68,17 @@ pub struct Route {
     pub encoder: Option<EncoderSetup>,
     /// The output, arranged as the encoder takes it.
     pub target: Target,
+    /// The cores that its software codecs count on, if they do not have the machine to themselves.
+    pub cores: Option<usize>,
 }
 
 impl Route {
+    /// The GPUs that it uses, in order.
+    pub fn gpus(&self) -> Vec<usize> {
+        let parts = [Some(self.decoder_part()), self.filter_part(), self.encoder_part()];
+        let gpus: BTreeSet<_> = parts.into_iter().flatten().filter_map(Part::gpu).collect();
+        gpus.into_iter().collect()
+    }
     /// Its decoder.
     pub fn decoder_part(&self) -> Part {
         Part::Decoder(self.decoder, self.decoder_gpu)
@@ -195,6 +204,11 @@ impl Stages {
 /// Finds the best route for a job.
 pub fn plan(source: &Source, machine: &Machine, request: Request) -> Result<Plan, PlanError> {
     let target = Target::new(source, request)?;
+    if let Some(gpu) = request.settings.gpus.iter().find(|&&gpu| gpu >= machine.gpus.len()) {
+        return Err(PlanError::Unavailable(format!(
+            "there is no GPU {gpu}; `framestay devices` lists them"
+        )));
+    }
     let job =
         Job { source, target: &target, machine, settings: request.settings, sink: request.sink };
 
@@ -348,5 +362,5 @@ fn route(job: Job, stages: Stages, bridge: Option<Bridge>) -> Route {
     }
 
     target.format = PictureFormat { pixel, ..target.format };
-    Route { decoder, decoder_gpu, bridge, filters, encoder: setup, target }
+    Route { decoder, decoder_gpu, bridge, filters, encoder: setup, target, cores: None }
 }

@@ -1,5 +1,6 @@
 //! The few calls of CUDA's driver API that the bridges need. The library is loaded at run time.
 
+mod engines;
 mod memory;
 mod stream;
 

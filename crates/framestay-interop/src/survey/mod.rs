@@ -90,6 +90,11 @@ impl Card {
         Some(format!("{:?}, {} {}", info.backend, info.driver, info.driver_info).trim().to_owned())
     }
 
+    /// How many streams its NVDEC decodes at once, if that is known. Asking starts CUDA on it.
+    pub fn decoder_engines(&self) -> Option<usize> {
+        self.cuda.as_ref()?.context().ok()?.decoder_engines()
+    }
+
     /// The process's one device on this card, which is opened on first use and again if it is lost.
     ///
     /// Opening a device and closing it take a quarter of a second each, so jobs share one, as they
@@ -186,7 +191,8 @@ pub fn survey(scope: Scope) -> Vec<Card> {
         }
     }
 
-    cards.sort_by_key(|card| card.facts.kind as u8);
+    // Users name cards by their places, which must not depend on the order of any API.
+    cards.sort_by_key(|card| (card.facts.kind as u8, card.pci_address.clone()));
     cards
 }
 

@@ -67,6 +67,8 @@ impl Handover {
         match *semaphore {}
     }
 
+    pub fn merge(&mut self, _: Self) {}
+
     pub unsafe fn submit(
         self,
         _: &wgpu::Device,

@@ -25,6 +25,12 @@ impl Handover {
         self.semaphores.push((semaphore.raw, value));
     }
 
+    /// Takes on those of another submission, which has none of the same.
+    pub fn merge(&mut self, other: Self) {
+        self.buffers.extend(other.buffers);
+        self.semaphores.extend(other.semaphores);
+    }
+
     /// Submits `commands`. `None` means that the submission did not start.
     ///
     /// # Safety

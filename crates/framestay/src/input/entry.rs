@@ -1,13 +1,13 @@
 //! Places from which a video can be decoded again, with the same frames at the same times.
 
-use super::{Primed, Reader, Timeline};
+use super::{Keyframe, Primed, Reader, Timeline};
 use crate::{CancelToken, Result};
 use framestay_av::{self as av, Stream};
 
 /// The most frames that come after a keyframe in the file and are shown before it.
 pub const LEADING_FRAMES: usize = 64;
 
-/// A keyframe that has been decoded once.
+/// A keyframe, and the state of the timeline at it.
 #[derive(Clone)]
 pub struct Entry {
     /// The reader's number for its packet.
@@ -16,13 +16,19 @@ pub struct Entry {
     stated: Option<i64>,
     /// The video's timeline as it was before this frame.
     pub timeline: Timeline,
+    /// Whether it has been decoded before, rather than only found in an index.
+    pub is_proven: bool,
 }
 
 impl Entry {
+    /// One on a `timeline` that has placed no frame yet.
+    pub fn indexed(Keyframe { packet, time }: Keyframe, timeline: Timeline) -> Self {
+        Self { packet, stated: Some(time), timeline, is_proven: false }
+    }
     /// The entry that `frame` is, if it is one.
     pub fn at(frame: &av::Frame, timeline: &Timeline) -> Option<Self> {
         let packet = frame.packet().filter(|_| frame.is_entry())?;
-        Some(Self { packet, stated: frame.time(), timeline: timeline.clone() })
+        Some(Self { packet, stated: frame.time(), timeline: timeline.clone(), is_proven: true })
     }
 
     /// Its time on the output's timeline, in the video's ticks.

@@ -6,7 +6,7 @@ use super::mender::Mender;
 use crate::{CancelToken, Error, Result};
 use framestay_av::{self as av, Packet, Stream};
 use framestay_core::time::Timestamp;
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -23,8 +23,11 @@ pub struct Reader {
     mender: Mender,
     ahead: VecDeque<Packet>,
     ahead_bytes: usize,
-    /// The packets since it was opened or last sought. Each gets its place among them as its number.
-    fetched: u64,
+    /// That of each stream's last packet. A packet's number is its place in the file, or else one more
+    /// than the last, so that numbers rise and do not depend on where reading began.
+    numbers: BTreeMap<usize, u64>,
+    /// What is added to all times.
+    shift: Timestamp,
 }
 
 impl Reader {
@@ -54,7 +57,8 @@ impl Reader {
             mender,
             ahead: VecDeque::new(),
             ahead_bytes: 0,
-            fetched: 0,
+            numbers: BTreeMap::new(),
+            shift: Timestamp::ZERO,
         })
     }
 
@@ -76,8 +80,24 @@ impl Reader {
     }
 
     /// The times at which the clock started again or leapt, as far as the file has been read.
-    pub fn breaks(&self) -> &[Timestamp] {
-        self.mender.breaks()
+    pub fn breaks(&self) -> impl DoubleEndedIterator<Item = Timestamp> {
+        let shifted = |time: &Timestamp| {
+            Timestamp::new(time.ticks.saturating_add(self.shift.ticks_of(time.tick)), time.tick)
+        };
+        self.mender.breaks().iter().map(shifted)
+    }
+
+    /// Moves all times from here on, once after a seek.
+    pub fn shift(&mut self, by: Timestamp) {
+        self.shift = by;
+        self.ahead.iter_mut().for_each(|packet| shift(packet, by, &self.streams));
+    }
+
+    /// Spares it the streams that are not `wanted`, unless it needs them to mend the clock.
+    pub fn read_only(&mut self, wanted: &[usize]) {
+        if !self.input.clock_may_jump() {
+            self.input.read_only(wanted);
+        }
     }
 
     /// The packet that comes `index` places after the next, without taking it. `None` is the end.
@@ -107,8 +127,11 @@ impl Reader {
 
     fn fetch(&mut self) -> av::Result<Option<Packet>> {
         let Some(mut packet) = self.mender.read(&mut self.input)? else { return Ok(None) };
-        packet.set_number(self.fetched);
-        self.fetched += 1;
+        let next = self.numbers.get(&packet.stream()).map_or(0, |last| last + 1);
+        let number = packet.position().unwrap_or(0).max(next);
+        self.numbers.insert(packet.stream(), number);
+        packet.set_number(number);
+        shift(&mut packet, self.shift, &self.streams);
         Ok(Some(packet))
     }
 
@@ -120,7 +143,9 @@ impl Reader {
         cancel: &CancelToken,
     ) -> Result<()> {
         let mut headers = None;
-        while let Some(packet) = self.peek(0)?.filter(|packet| packet.number() < Some(number)) {
+        let is_earlier =
+            |packet: &&Packet| packet.stream() != stream.index || packet.number() < Some(number);
+        while let Some(packet) = self.peek(0)?.filter(is_earlier) {
             cancel.check()?;
             if let Some(new) = packet.new_headers().filter(|_| packet.stream() == stream.index) {
                 headers = Some(new.to_vec());
@@ -163,8 +188,24 @@ impl Reader {
 
     /// Goes to about the keyframe before `ticks` of `stream`, and says whether the container could.
     pub fn seek(&mut self, stream: &Stream, ticks: i64) -> bool {
-        (self.ahead, self.ahead_bytes, self.fetched) = (VecDeque::new(), 0, 0);
-        self.mender = Mender::new(&self.input, &self.streams);
+        self.forget();
         self.input.seek(stream, ticks).inspect_err(|error| tracing::debug!("{error}")).is_ok()
+    }
+
+    /// Goes to a byte of a transport or program stream. Breaks in the clock before it are then not closed.
+    pub fn seek_to_byte(&mut self, byte: u64) -> Result<()> {
+        self.forget();
+        self.input.seek_to_byte(byte).map_err(|error| self.error(error))
+    }
+
+    fn forget(&mut self) {
+        (self.ahead, self.ahead_bytes, self.numbers) = Default::default();
+        (self.mender, self.shift) = (Mender::new(&self.input, &self.streams), Timestamp::ZERO);
+    }
+}
+
+fn shift(packet: &mut Packet, by: Timestamp, streams: &[Arc<Stream>]) {
+    if let Some(stream) = streams.get(packet.stream()).filter(|_| by.ticks != 0) {
+        packet.shift(by.ticks_of(stream.tick));
     }
 }

@@ -66,7 +66,7 @@ impl<'a> Sampler<'a> {
             cancel,
             reader: Reader::open(file.path())?,
             scout: Reader::open(file.path())?,
-            decoder: Decoder::software(&video.stream, Threads::Throughput)
+            decoder: Decoder::software(&video.stream, Threads::Throughput(None))
                 .map_err(|error| file.error(error))?,
             drained: false,
             interpreter: Interpreter::new(&video.stream, None),
@@ -116,7 +116,7 @@ impl<'a> Sampler<'a> {
                 .is_some_and(|time| useful.contains(&time.saturating_sub(self.zero)))
             {
                 std::mem::swap(&mut self.reader, &mut self.scout);
-                self.decoder = Decoder::software(stream, Threads::Throughput)
+                self.decoder = Decoder::software(stream, Threads::Throughput(None))
                     .map_err(|error| self.reader.error(error))?;
                 return Ok(true);
             }

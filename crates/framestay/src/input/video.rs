@@ -35,7 +35,11 @@ pub struct VideoInput {
     /// When the track begins, which may be before its first frame that can be decoded.
     pub start: Option<i64>,
     /// The time of the first frame, if frames have times.
-    first_time: Option<i64>,
+    pub first_time: Option<i64>,
+    /// Whether the file states that time, rather than only count its packets.
+    pub has_stated_times: bool,
+    /// Whether the file is a transport or program stream.
+    pub is_in_stream: bool,
 }
 
 impl VideoInput {
@@ -84,6 +88,8 @@ impl VideoInput {
             has_captions: frame.has_captions(),
             coded_aspect: frame.pixel_aspect(),
             first_time: frame.time(),
+            has_stated_times: frame.has_stated_time(),
+            is_in_stream: reader.container().is_stream(),
         })
     }
 

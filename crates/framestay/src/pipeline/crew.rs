@@ -1,7 +1,8 @@
 //! Threads that stand and fall together.
 
 use super::tally::{Post, Tally};
-use crate::setup::Backends;
+use crate::load::Share;
+use crate::setup::{Backends, Router};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, RecvTimeoutError, SendTimeoutError, Sender, bounded};
 use framestay_core::pool::Generation;
@@ -37,6 +38,23 @@ pub struct Site {
     pub backends: Arc<dyn Backends>,
     /// Rings when a thread ends.
     pub bell: Sender<()>,
+    pub share: Share,
+}
+
+impl Site {
+    /// With the place where its bell is heard.
+    pub fn new(router: &Router, tally: &Tally) -> (Self, Receiver<()>) {
+        let (bell, rings) = bounded(1);
+        (
+            Self {
+                tally: tally.clone(),
+                backends: Arc::clone(&router.backends),
+                bell,
+                share: router.share,
+            },
+            rings,
+        )
+    }
 }
 
 /// One thread's link to its job.
@@ -138,6 +156,7 @@ impl Crew {
     ) -> Result<()> {
         let (worker, roll) = (self.worker(post), Arc::clone(&self.roll));
         let run = move || {
+            worker.site.share.take_up();
             let crashed = |panic: Box<dyn std::any::Any + Send>| {
                 let text = panic.downcast_ref::<String>().map(String::as_str);
                 let text =
@@ -210,7 +229,12 @@ mod tests {
     /// The fault of a crew that `start` has put to work, once all its threads have ended.
     fn fault(start: impl FnOnce(&Crew)) -> Fault {
         let (bell, rings) = bounded(1);
-        let site = Site { tally: Tally::default(), backends: Arc::new(Installed), bell };
+        let site = Site {
+            tally: Tally::default(),
+            backends: Arc::new(Installed),
+            bell,
+            share: Share::default(),
+        };
         let crew = Crew::new(&site, Generation::default());
         start(&crew);
         while !crew.is_done() {

@@ -1,7 +1,7 @@
 //! What a job does about damage in its input.
 
 use super::crew::Worker;
-use crate::input::Cut;
+use crate::input::{Cut, Span};
 use crate::setup::Input;
 use crate::{Error, Result};
 use framestay_core::time::Timestamp;
@@ -13,11 +13,12 @@ pub struct Damage {
     path: PathBuf,
     strict: bool,
     cut: Cut,
+    span: Span,
 }
 
 impl Damage {
     pub fn new(input: &Input) -> Self {
-        Self { path: input.path.clone(), strict: input.strict, cut: input.cut }
+        Self { path: input.path.clone(), strict: input.strict, cut: input.cut, span: input.span }
     }
 
     /// A time of the output, as one of the input.
@@ -33,22 +34,23 @@ impl Damage {
         time: Timestamp,
         outcome: &str,
     ) -> Result<()> {
-        // Only the cut counts. Before it, decoding that begins in the middle of a stream stumbles anyway.
-        if !self.cut.range(time.tick).contains(&time.ticks) {
+        // Before the span, decoding that begins in the middle of a stream stumbles anyway.
+        if ![self.cut.range(time.tick), self.span.range(time.tick)]
+            .iter()
+            .all(|range| range.contains(&time.ticks))
+        {
             return Ok(());
         }
 
-        let is_news = worker.tally().is_news(fault);
-        let fault = format!("{fault} near {:.2} s", self.seconds(time));
+        let placed = format!("{fault} near {:.2} s", self.seconds(time));
         if self.strict {
             return Err(Error::input(
                 &self.path,
-                format_args!("{fault}; without --strict, {outcome}"),
-            ));
+                format_args!("{placed}; without --strict, {outcome}"),
+            )
+            .made_final());
         }
-        if is_news {
-            worker.tally().warn(format!("{fault}; {outcome}"));
-        }
+        worker.tally().warn(fault, format_args!("{placed}; {outcome}"));
         Ok(())
     }
 }

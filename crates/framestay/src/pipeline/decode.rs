@@ -3,7 +3,10 @@
 use super::crew::Worker;
 use super::damage::Damage;
 use super::ledger::Ledger;
-use crate::input::{Entry, Interpreter, LEADING_FRAMES, Placed, Primed, Timing, Trim, VideoInput};
+use super::seam::SEAM_FRAMES;
+use crate::input::{
+    Entry, Interpreter, LEADING_FRAMES, Placed, Primed, Span, Timing, Trim, VideoInput,
+};
 use crate::setup::{Input, Processing};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
@@ -50,6 +53,9 @@ pub struct Decode {
     awaited: Option<(Entry, usize)>,
     /// The time up to which an earlier leg has told of any damage.
     known_until: Option<i64>,
+    span: Span,
+    /// The frames that are still wanted from the span's end on.
+    trailing: usize,
 }
 
 impl Decode {
@@ -79,6 +85,8 @@ impl Decode {
             damage: Damage::new(input),
             ledger: ledger.clone(),
             is_fed: false,
+            span: input.span,
+            trailing: SEAM_FRAMES.max(input.margin.after + 1),
             known_until: entry.as_ref().map(Entry::time),
             awaited: entry.map(|entry| (entry, LEADING_FRAMES)),
         }
@@ -93,7 +101,9 @@ impl Decode {
         let mut packets = worker.each(packets);
         while self.drain(worker, output)?.is_continue() {
             if self.primed.drained {
-                self.awaited.take().map_or(Ok(()), |_| Err(missed_entry()))?;
+                if let Some((entry, _)) = &self.awaited {
+                    return miss(entry);
+                }
                 let held = self.strays.finish();
                 let mut last = held.map_or_else(Vec::new, |frame| self.place(frame, false));
                 last.extend(self.trim.finish());
@@ -119,7 +129,12 @@ impl Decode {
             match next {
                 Ok(None) => return Ok(ControlFlow::Continue(())),
                 Ok(Some(frame)) => {
-                    let kept = self.admit(frame)?;
+                    if let Some((entry, 0)) =
+                        self.awaited.as_ref().filter(|(entry, _)| !entry.is(&frame))
+                    {
+                        return miss(entry).map(ControlFlow::Break);
+                    }
+                    let kept = self.admit(frame);
                     if self.pass_on(worker, kept, output)?.is_break() || self.trim.has_ended() {
                         break;
                     }
@@ -137,25 +152,25 @@ impl Decode {
     }
 
     /// Takes a frame from the decoder, and returns those that are wanted now.
-    fn admit(&mut self, frame: av::Frame) -> Result<Vec<Placed<av::Frame>>> {
+    fn admit(&mut self, frame: av::Frame) -> Vec<Placed<av::Frame>> {
         // Times that repeat in a file belong to different packets, so this is one picture announced twice.
         let identity = frame.packet().map(|packet| (packet, frame.time()));
         if identity.is_some() && std::mem::replace(&mut self.last_frame, identity) == identity {
-            return Ok(Vec::new());
+            return Vec::new();
         }
 
         match self.awaited.take() {
             Some((entry, _)) if entry.is(&frame) => self.trim.timeline = entry.timeline,
             Some((entry, allowed)) => {
-                self.awaited = Some((entry, allowed.checked_sub(1).ok_or_else(missed_entry)?));
-                return Ok(Vec::new());
+                self.awaited = Some((entry, allowed - 1));
+                return Vec::new();
             }
             None => {}
         }
 
         let time = frame.time();
         let settled = self.strays.push(frame, time);
-        Ok(settled.flat_map(|(frame, is_stray)| self.place(frame, is_stray)).collect())
+        settled.flat_map(|(frame, is_stray)| self.place(frame, is_stray)).collect()
     }
 
     /// Puts a frame on the timeline, where its own time says unless that is stray.
@@ -194,18 +209,32 @@ impl Decode {
             }
 
             let (shown, fields) = (frame.shown(), frame.fields().or(self.unflagged_fields));
-            if fields.is_some() && self.loses_fields && worker.tally().is_news("interlaced") {
+            if fields.is_some() && self.loses_fields {
                 let seconds = time.to_duration().as_secs_f64();
-                worker.tally().warn(format!("the video turns interlaced at {seconds:.2} s but the output stays progressive, so motion will show combing"));
+                worker.tally().warn("interlaced", format_args!("the video turns interlaced at {seconds:.2} s but the output stays progressive, so motion will show combing"));
             }
             let pixel_aspect = self.video.pixel_aspect(&frame);
             let info =
                 FrameInfo { format, shown, pixel_aspect, fields, time, duration, hdr: self.hdr };
-            if !worker.send(output, Frame { info, memory: frame.into() }) {
+            self.mark(&frame, &info);
+            if !worker.send(output, Frame { info, memory: frame.into() }) || self.trailing == 0 {
                 return Ok(ControlFlow::Break(()));
             }
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    /// Adds a frame to the seams that it belongs to.
+    fn mark(&mut self, frame: &av::Frame, info: &FrameInfo) {
+        let has_passed =
+            |end: Option<Timestamp>| end.is_some_and(|end| end.ticks <= info.time.ticks);
+        if has_passed(self.span.start) {
+            self.ledger.seams().opening.note(frame, info);
+        }
+        if has_passed(self.span.end) {
+            self.ledger.seams().closing.note(frame, info);
+            self.trailing -= 1;
+        }
     }
 
     /// Goes on past damaged data, with one warning, and fails on anything else.
@@ -220,6 +249,11 @@ impl Decode {
     }
 }
 
-fn missed_entry() -> Error {
-    Error::failed("it did not give the keyframe that it was started from")
+/// Where only an index vouched for the keyframe, the decoder is not at fault. The segment then has no
+/// frames, and does not fit the one before it.
+fn miss(entry: &Entry) -> Result<()> {
+    match entry.is_proven {
+        true => Err(Error::failed("it did not give the keyframe that it was started from")),
+        false => Ok(()),
+    }
 }

@@ -42,14 +42,15 @@ impl Delivery {
             let shot = frame.info;
             let pixels = worker.step(|| self.fetch(frame))?;
 
-            let through = self.pace.map(|pace| pace.frames_through(shot.time, shot.duration));
-            for number in self.position.frames..through.unwrap_or(self.position.frames + 1) {
+            let after = self.position.after(shot.time, shot.duration, self.pace);
+            for number in self.position.frames..after.frames {
                 let pixels =
                     pixels.as_ref().map(av::Frame::share).transpose().map_err(Error::failed)?;
-                let position = Position { frames: number + 1, shot: Some(shot.time) };
-                if !worker
-                    .send(output, Picture { info: self.timed(shot, number), pixels, position })
-                {
+                let (position, info) = (
+                    Position { frames: number + 1, ..after },
+                    self.timed(shot, after.first.unwrap_or(0) + number),
+                );
+                if !worker.send(output, Picture { info, pixels, position }) {
                     return Ok(());
                 }
                 self.position = position;

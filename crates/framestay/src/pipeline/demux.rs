@@ -17,14 +17,23 @@ pub struct Demux {
     video: usize,
     /// The reader's packets that the decoder went through while it was being opened.
     already_decoded: usize,
+    /// The other streams that go into the output, and whether they do so from here.
     sound: Vec<usize>,
+    passes_sound: bool,
     integrity: Integrity,
 }
 
 impl Demux {
-    pub fn new(input: &Input, reader: Reader, already_decoded: usize, sound: Vec<usize>) -> Self {
+    pub fn new(input: &Input, reader: Reader, already_decoded: usize, passes_sound: bool) -> Self {
         let (video, integrity) = (input.video.stream.index, Integrity::new(input));
-        Self { reader, video, already_decoded, sound, integrity }
+        Self {
+            reader,
+            video,
+            already_decoded,
+            sound: input.side_streams.clone(),
+            passes_sound,
+            integrity,
+        }
     }
 
     /// Reads until the file ends, or both stages have closed their queues because they have enough.
@@ -34,7 +43,8 @@ impl Demux {
         to_decode: &Sender<Packet>,
         to_sound: &Sender<Packet>,
     ) -> Result<()> {
-        let (mut unwanted_video, mut sound_wanted) = (0, !self.sound.is_empty());
+        let (mut unwanted_video, mut sound_wanted) =
+            (0, self.passes_sound && !self.sound.is_empty());
 
         while !worker.must_stop()
             && (unwanted_video == 0 || (sound_wanted && unwanted_video < SOUND_SEARCH))
@@ -56,7 +66,7 @@ impl Demux {
             if stream == self.video {
                 unwanted_video += usize::from(!is_decoded && !worker.send(to_decode, packet));
             } else if is_side {
-                sound_wanted = worker.send(to_sound, packet);
+                sound_wanted = self.passes_sound && worker.send(to_sound, packet);
             } else if stream >= self.reader.streams().len() && unwanted_video == 0 {
                 self.tell_of_latecomer(worker, stream);
             }
@@ -66,15 +76,17 @@ impl Demux {
 
     /// Names a track that the start of the file gave no sign of, since the output has no place for it.
     fn tell_of_latecomer(&self, worker: &Worker, index: usize) {
-        if !worker.tally().is_news(&format!("track {index}")) {
+        let topic = format!("track {index}");
+        if worker.tally().has_warned_of(&topic) {
             return;
         }
         let streams = self.reader.container().streams().unwrap_or_default();
         if let Some(stream) = streams.get(index).filter(|stream| stream.kind != StreamKind::Data) {
             let (kind, seconds) = (stream.kind, self.integrity.seconds());
-            worker
-                .tally()
-                .warn(format!("a new {kind} track appears near {seconds:.2} s, and is left out"));
+            worker.tally().warn(
+                &topic,
+                format_args!("a new {kind} track appears near {seconds:.2} s, and is left out"),
+            );
         }
     }
 }

@@ -85,11 +85,7 @@ impl Integrity {
     /// Tells of what is suspected, as nothing more will be learnt about it.
     fn settle(&mut self, worker: &Worker, reader: &Reader) -> Result<()> {
         let is_join = |time: &i64| {
-            reader
-                .breaks()
-                .iter()
-                .rev()
-                .any(|join| join.ticks_of(TICK).abs_diff(*time) < JOIN as u64)
+            reader.breaks().rev().any(|join| join.ticks_of(TICK).abs_diff(*time) < JOIN as u64)
         };
         self.suspected.take().filter(|time| !is_join(time)).map_or(Ok(()), |time| {
             self.tell(worker, "the input is damaged", time, "what cannot be read is left out")

@@ -1,19 +1,40 @@
 //! How far the output has come, and from where the input must be decoded to go on from there.
 
+use super::seam::Seams;
 use crate::input::Entry;
 use crate::setup::Input;
+use framestay_core::pace::Pace;
 use framestay_core::time::{Fraction, Timestamp};
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// A place between two frames of the output.
+/// A place between two frames of a pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Position {
     /// The frames before it.
     pub frames: u64,
     /// The time of the shot that the last of them shows.
     pub shot: Option<Timestamp>,
+    /// At a constant rate, the whole output's frames before the pass. A later segment learns that from its first shot.
+    pub first: Option<u64>,
+}
+
+impl Position {
+    /// The place after the frames, if any, that show a shot which is on screen from `time` for `duration`.
+    pub fn after(self, time: Timestamp, duration: Timestamp, pace: Option<Pace>) -> Self {
+        let Some(pace) = pace else {
+            let is_later = self.shot.is_none_or(|last| last.ticks < time.ticks);
+            return Self { frames: self.frames + u64::from(is_later), shot: Some(time), ..self };
+        };
+        let first =
+            self.first.unwrap_or_else(|| pace.frames_through(time, Timestamp::new(0, time.tick)));
+        Self {
+            frames: pace.frames_through(time, duration).saturating_sub(first),
+            shot: Some(time),
+            first: Some(first),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -23,6 +44,7 @@ struct Pages {
     written: Position,
     /// In order. The first is the one to go on from `written`, if it is early enough.
     entries: VecDeque<Entry>,
+    seams: Seams,
 }
 
 /// The record of one pass. Clones are the same record.
@@ -39,7 +61,15 @@ impl Ledger {
     pub fn new(input: &Input) -> Self {
         let tick = input.video.stream.tick;
         let lead = Timestamp::from(input.margin.before).ticks_of(tick);
-        Self { pages: Arc::default(), tick, lead, start: input.cut.range(tick).start }
+        let start = input.cut.range(tick).start.max(input.span.range(tick).start);
+        let position =
+            Position { first: input.span.start.is_none().then_some(0), ..Position::default() };
+        let pages = Pages { sent: position, written: position, ..Pages::default() };
+        Self { pages: Arc::new(Mutex::new(pages)), tick, lead, start }
+    }
+
+    pub fn seams(&self) -> MappedMutexGuard<'_, Seams> {
+        MutexGuard::map(self.pages.lock(), |pages| &mut pages.seams)
     }
 
     pub fn sent(&self) -> Position {

@@ -21,8 +21,8 @@ pub struct Outlets {
     pub showing: Showing,
     pub pictures: Sender<Picture>,
     pub handing: Handing,
-    /// The streams beside the video that are wanted, and their queue.
-    pub side_streams: Vec<usize>,
+    /// Whether the streams beside the video are wanted, and their queue.
+    pub passes_sound: bool,
     pub side_packets: Sender<Packet>,
 }
 
@@ -47,11 +47,11 @@ pub fn start(
     outlets: Outlets,
 ) -> Result<Crew> {
     let Parts { route, reader, processing, decoder, filters, life } = parts;
-    let Outlets { showing, pictures, handing, side_streams, side_packets } = outlets;
+    let Outlets { showing, pictures, handing, passes_sound, side_packets } = outlets;
     let crew = Crew::new(site, life.clone());
     let crossing = |accepts| Crossing::new(accepts, route.bridge, &site.tally.traffic, &life);
 
-    let mut demux = Demux::new(input, reader, decoder.primed.packets, side_streams);
+    let mut demux = Demux::new(input, reader, decoder.primed.packets, passes_sound);
     let packets = crew.stage(Post::Demux, PACKET_QUEUE, move |worker, to_decode| {
         demux.run(worker, to_decode, &side_packets)
     })?;
@@ -85,6 +85,7 @@ pub fn start(
                 preserve,
                 crossing(Accepts::Outside(Intake::System)),
                 &life,
+                site.share,
             );
             crew.stage(Post::Filter, host_queue, move |worker, output| {
                 filter.run(director(), worker, &frames, output)

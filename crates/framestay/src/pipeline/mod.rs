@@ -24,32 +24,36 @@ mod leg;
 mod mux;
 mod pass;
 mod recovery;
+mod seam;
 mod side_tracks;
 mod tally;
 mod watch;
 
+pub use crew::{Crew, Site, Worker};
 pub use filter::take_passed;
-pub use tally::Post;
-pub use watch::Observer;
+pub use mux::Muxer;
+pub use seam::Seams;
+pub use side_tracks::SideTracks;
+pub use tally::{Done, Notes, Post, Standing, Tally};
+pub use watch::{Observer, Watch};
 
-use crate::setup::Setup;
-use crate::{Fallback, PixelBytes, Result, Route, Stage};
+use crate::input::Entry;
+use crate::setup::{Contents, OpenEncoder, Parts, Router, Setup};
+use crate::{Result, Route};
 use framestay_av as av;
 use framestay_interop::{Crossing, FrameInfo};
 use pass::Pass;
 use recovery::{Breakdown, Recovery};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 use std::time::Duration;
-use tally::Tally;
-use watch::Watch;
 
 /// Frames that wait between two stages.
 const FRAME_QUEUE: usize = 2;
 /// Frames that wait for the encoder. Software encoders take them in bursts.
 const ENCODER_QUEUE: usize = 8;
 /// Packets that wait between two stages.
-const PACKET_QUEUE: usize = 16;
+pub const PACKET_QUEUE: usize = 16;
 
 /// The most frames in one submission: the one that was waited for, and the queue behind it.
 const BATCH: usize = 1 + FRAME_QUEUE;
@@ -70,57 +74,100 @@ pub struct OutputFile<'a> {
 /// A function that is given pictures in system memory.
 pub type Taker = Box<dyn FnMut(&FrameInfo, av::Frame) -> Result<()> + Send>;
 
+/// What keeps the packets of one segment.
+pub trait Spool {
+    /// Forgets any that it has, and takes those of an encoder with these headers.
+    fn begin(&mut self, headers: &[u8]) -> Result<()>;
+
+    fn write(&mut self, packet: av::Packet) -> Result<()>;
+}
+
 /// Where a job's pictures go.
 pub enum Outlet<'a> {
     /// Through its encoder.
     File(OutputFile<'a>),
+    /// The same, without the other tracks.
+    Spool(&'a mut dyn Spool),
     Discard,
     /// Only those that are on screen at these times of the output.
     Pictures(VecDeque<Duration>, Taker),
 }
 
-/// What happened while a job ran.
-pub struct Outcome {
-    pub frames: u64,
-    /// The route that finished it, and what that did to the pictures.
-    pub route: Route,
-    pub picture: Vec<String>,
-    pub pixel_bytes: PixelBytes,
-    /// These two include the plan's.
-    pub fallbacks: Vec<Fallback>,
-    pub warnings: Vec<String>,
-    pub bottleneck: Stage,
+/// What a pass starts with.
+pub struct Start {
+    pub parts: Parts,
+    /// The entry that their reader is at, if it is at one.
+    pub entry: Option<Entry>,
+    pub encoder: Option<OpenEncoder>,
+    pub contents: Contents,
 }
 
-/// Runs the job. If it has no frame, a file is left unfinished.
-pub fn run(setup: Setup, outlet: Outlet, observer: &mut Observer) -> Result<Outcome> {
-    let Setup { plan, mut router, mut parts, encoder, contents } = setup;
-    let tally = Tally::new(plan.warnings, plan.fallbacks);
-    let mut watch = Watch::new(observer, &tally, router.input.length);
+/// The route that finished a pass or a job, and what that did to the pictures.
+pub struct Account {
+    pub route: Route,
+    pub picture: Vec<String>,
+    /// The machine's GPUs that took part, by their places.
+    gpus: BTreeMap<usize, String>,
+}
+
+impl Account {
+    pub fn new(router: &Router, parts: &Parts) -> Self {
+        let route = Route::new(&parts.route, &router.machine);
+        let gpus = parts.route.gpus().into_iter().zip(route.gpus.iter().cloned()).collect();
+        Self { route, picture: parts.processing.steps(&router.input, parts.route.filters), gpus }
+    }
+
+    /// Takes on that of a later segment, and keeps the GPUs of both.
+    pub fn follow_with(&mut self, mut later: Self) {
+        later.gpus.append(&mut self.gpus);
+        later.route.gpus = later.gpus.values().cloned().collect();
+        *self = later;
+    }
+}
+
+/// What a pass made.
+pub struct Outcome {
+    pub frames: u64,
+    pub account: Account,
+    pub seams: Seams,
+}
+
+/// Runs a whole job as one pass. If it has no frame, a file is left unfinished.
+pub fn run_whole(
+    setup: Setup,
+    outlet: Outlet,
+    tally: &Tally,
+    watch: &mut Watch,
+) -> Result<Outcome> {
+    let Setup { mut router, parts, encoder, contents, .. } = setup;
+    run(&mut router, Start { parts, entry: None, encoder, contents }, outlet, tally, watch)
+}
+
+/// Makes the span of the router's input. The router learns of the parts that fail.
+pub fn run(
+    router: &mut Router,
+    start: Start,
+    outlet: Outlet,
+    tally: &Tally,
+    watch: &mut Watch,
+) -> Result<Outcome> {
+    let Start { mut parts, mut entry, encoder, contents } = start;
     watch.beat()?;
 
-    let mut pass = Pass::start(&router, outlet, encoder, contents, &tally)?;
-    let (mut recovery, mut entry) = (Recovery::default(), None);
+    let mut pass = Pass::start(router, outlet, encoder, contents, tally)?;
+    let mut recovery = Recovery::default();
     loop {
         let (route, gpu) = (parts.route.clone(), parts.filters.gpu());
-        let picture = parts.processing.steps(&router.input, route.filters);
-        if let Some(fault) = pass.run_leg(&router.input, parts, entry, &mut watch)? {
+        let account = Account::new(router, &parts);
+        if let Some(fault) = pass.run_leg(&router.input, parts, entry, watch)? {
             let breakdown =
                 Breakdown { fault, route, device_is_lost: gpu.is_some_and(|gpu| gpu.is_lost()) };
-            (pass, parts, entry) = recovery.recover(breakdown, pass, &mut router, &tally)?;
+            (pass, parts, entry) = recovery.recover(breakdown, pass, router, tally)?;
             continue;
         }
 
-        let frames = pass.finish(&mut watch)?;
-        let (warnings, fallbacks) = tally.notes();
-        return Ok(Outcome {
-            frames,
-            route: Route::new(&route, &router.machine),
-            picture,
-            pixel_bytes: tally.traffic.totals(),
-            fallbacks,
-            warnings,
-            bottleneck: tally.bottleneck(),
-        });
+        let seams = pass.ledger.seams().clone();
+        let frames = pass.finish(watch)?;
+        return Ok(Outcome { frames, account, seams });
     }
 }

@@ -5,56 +5,77 @@ use crate::setup::{Carriage, Contents, Router};
 use crate::{Error, Result};
 use framestay_av::{self as av, Encoder, Output, Packet, Track};
 use framestay_core::plan::Sink;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub struct Muxer {
-    output: Output,
+    pub output: Output,
     /// What the user calls the file, which has another name while it is written.
     name: PathBuf,
     pub video: Track,
-    /// Those of the video's codec.
-    pub headers: Vec<u8>,
     /// In the order of the job's contents.
     pub others: Vec<Track>,
+    /// Those of the video that it has taken.
+    frames: u64,
 }
 
 impl Muxer {
     /// Creates the file, with a track for what `encoder` makes and for each of the job's others.
     pub fn start(
-        OutputFile { path, name }: OutputFile,
+        file: OutputFile,
         router: &Router,
         encoder: &Encoder,
         contents: &Contents,
     ) -> Result<Self> {
-        let (source, Sink::File(container)) = (&router.input.video, router.request.sink) else {
-            return Err(Error::output(name, "the job has no container"));
+        let Sink::File(container) = router.request.sink else {
+            return Err(Error::output(file.name, "the job has no container"));
         };
+        Self::start_with(Output::create(file.path, container), file.name, router, encoder, contents)
+    }
 
-        let start = || -> av::Result<Self> {
-            let mut output = Output::create(path, container)?;
+    /// The same with an `output` that has no tracks yet.
+    pub fn start_with(
+        output: av::Result<Output>,
+        name: &Path,
+        router: &Router,
+        encoder: &Encoder,
+        contents: &Contents,
+    ) -> Result<Self> {
+        let source = &router.input.video;
+        let start = |mut output: Output| {
             let video = output.add_video(&source.stream, encoder)?;
             if router.request.settings.preserve {
                 output.copy_presentation(video, &source.stream, source.source.orientation)?;
             }
             let others = add_contents(&mut output, video, contents)?;
             output.start()?;
-            Ok(Self {
-                output,
-                name: name.to_owned(),
-                video,
-                headers: encoder.headers().to_vec(),
-                others,
-            })
+            Ok(Self { output, name: name.to_owned(), video, others, frames: 0 })
         };
-        start().map_err(|error| Error::output(name, error))
+        output.and_then(start).map_err(|error| Error::output(name, error))
     }
 
     pub fn write(&mut self, track: Track, packet: Packet) -> Result<()> {
-        self.output.write(track, packet).map_err(|error| Error::output(&self.name, error))
+        self.write_with(track, |output| output.write(track, packet))
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.output.finish().map_err(|error| Error::output(&self.name, error))
+    /// Lets `write` add one packet to `track`.
+    pub fn write_with<T>(
+        &mut self,
+        track: Track,
+        write: impl FnOnce(&mut Output) -> av::Result<T>,
+    ) -> Result<T> {
+        self.frames += u64::from(track == self.video);
+        write(&mut self.output).map_err(|error| Error::output(&self.name, error))
+    }
+
+    /// Lets `finish` end the file, if it has all the `frames` that were made.
+    pub fn finish(self, frames: u64, finish: impl FnOnce(Output) -> av::Result<()>) -> Result<()> {
+        if self.frames != frames {
+            let (name, written) = (self.name.display(), self.frames);
+            return Err(Error::failed(format_args!(
+                "{name} would have {written} frames, where {frames} were made"
+            )));
+        }
+        finish(self.output).map_err(|error| Error::output(&self.name, error))
     }
 }
 

@@ -10,24 +10,23 @@ use super::mux::Muxer;
 use super::side_tracks::SideTracks;
 use super::tally::{Post, Tally};
 use super::watch::Watch;
-use super::{ENCODER_QUEUE, Outlet, OutputFile, PACKET_QUEUE};
+use super::{ENCODER_QUEUE, Outlet, OutputFile, PACKET_QUEUE, Spool};
 use crate::Result;
 use crate::input::Entry;
 use crate::setup::{Contents, Input, OpenEncoder, Parts, Router};
 use crossbeam_channel::{Receiver, Sender, bounded, never, select};
-use framestay_av::{Packet, Track};
+use framestay_av::{Output, Packet, Track};
 use framestay_core::pool::Generation;
 use framestay_interop::Intake;
-use std::sync::Arc;
 
 /// A stage that outlasts legs. It ends when its queue is closed.
-struct Standing<In, Out> {
+struct Lasting<In, Out> {
     crew: Crew,
     input: Option<Sender<In>>,
     output: Receiver<Out>,
 }
 
-impl<In: Send + 'static, Out: Send + 'static> Standing<In, Out> {
+impl<In: Send + 'static, Out: Send + 'static> Lasting<In, Out> {
     fn start(
         site: &Site,
         (post, capacity): (Post, usize),
@@ -50,6 +49,24 @@ impl<In: Send + 'static, Out: Send + 'static> Standing<In, Out> {
     }
 }
 
+/// Where its packets go.
+enum Destination<'a> {
+    File(OutputFile<'a>, Box<Muxer>),
+    Spool(&'a mut dyn Spool),
+    Nowhere,
+}
+
+impl Destination<'_> {
+    /// Without a track, it is the video's.
+    fn write(&mut self, track: Option<Track>, packet: Packet) -> Result<()> {
+        match self {
+            Self::File(_, muxer) => muxer.write(track.unwrap_or(muxer.video), packet),
+            Self::Spool(spool) => spool.write(packet),
+            Self::Nowhere => Ok(()),
+        }
+    }
+}
+
 /// The stage whose end is waited for.
 #[derive(Clone, Copy)]
 enum Awaited<'a> {
@@ -59,17 +76,17 @@ enum Awaited<'a> {
 }
 
 pub struct Pass<'a> {
-    pub file: Option<OutputFile<'a>>,
+    destination: Destination<'a>,
+    /// Those of the video's codec.
+    headers: Option<Vec<u8>>,
     pub ledger: Ledger,
     site: Site,
     bell: Receiver<()>,
     showing: Showing,
     handing: Handing,
     /// Absent only between two encoders.
-    consumer: Option<Standing<Picture, Stretch>>,
-    side_streams: Vec<usize>,
-    side_tracks: Standing<Packet, (Track, Packet)>,
-    muxer: Option<Muxer>,
+    consumer: Option<Lasting<Picture, Stretch>>,
+    side_tracks: Lasting<Packet, (Track, Packet)>,
 }
 
 impl<'a> Pass<'a> {
@@ -81,40 +98,47 @@ impl<'a> Pass<'a> {
         contents: Contents,
         tally: &Tally,
     ) -> Result<Self> {
-        let (input, (ring, bell)) = (&router.input, bounded(1));
-        let site =
-            Site { tally: tally.clone(), backends: Arc::clone(&router.backends), bell: ring };
-        let whole = Showing::Between(input.cut.range(input.picture_timing().tick));
-        let (file, showing, taker) = match outlet {
-            Outlet::File(file) => (Some(file), whole, None),
-            Outlet::Discard => (None, whole, None),
-            Outlet::Pictures(moments, taker) => (None, Showing::At(moments), Some(taker)),
+        let (input, (site, bell)) = (&router.input, Site::new(router, tally));
+        let tick = input.picture_timing().tick;
+        let mut showing =
+            Showing::Between { cut: input.cut.range(tick), span: input.span.range(tick) };
+        let (mut taker, headers) =
+            (None, encoder.as_ref().map(|open| open.encoder.headers().to_vec()));
+        let destination = match (outlet, &encoder) {
+            (Outlet::File(file), Some(open)) => Destination::File(
+                file,
+                Box::new(Muxer::start(file, router, &open.encoder, &contents)?),
+            ),
+            (Outlet::Spool(spool), Some(open)) => {
+                spool.begin(open.encoder.headers())?;
+                Destination::Spool(spool)
+            }
+            (Outlet::Pictures(moments, given), _) => {
+                (showing, taker) = (Showing::At(moments), Some(given));
+                Destination::Nowhere
+            }
+            _ => Destination::Nowhere,
         };
 
-        let muxer = file.zip(encoder.as_ref());
-        let muxer = muxer
-            .map(|(file, open)| Muxer::start(file, router, &open.encoder, &contents))
-            .transpose()?;
-        let tracks = muxer.as_ref().map_or(&[][..], |muxer| &muxer.others);
+        let tracks =
+            if let Destination::File(_, muxer) = &destination { &muxer.others[..] } else { &[] };
         let mut sides = SideTracks::new(contents.tracks, tracks, input);
-        let side_streams = sides.streams();
         let side_tracks =
-            Standing::start(&site, (Post::Sound, PACKET_QUEUE), move |worker, input, output| {
+            Lasting::start(&site, (Post::Sound, PACKET_QUEUE), move |worker, input, output| {
                 sides.run(worker, input, output)
             })?;
 
         let (ledger, handing) = (Ledger::new(input), Handing::Nothing);
         let mut pass = Self {
-            file,
+            destination,
+            headers,
             ledger,
             site,
             bell,
             showing,
             handing,
             consumer: None,
-            side_streams,
             side_tracks,
-            muxer,
         };
         match (encoder, taker) {
             (Some(encoder), _) => pass.start_encoder(router, encoder),
@@ -134,7 +158,16 @@ impl<'a> Pass<'a> {
 
     /// Whether the track can go on with what `encoder` writes.
     pub fn can_go_on_with(&self, encoder: &OpenEncoder) -> bool {
-        self.muxer.as_ref().is_some_and(|muxer| muxer.headers == encoder.encoder.headers())
+        self.headers.as_deref() == Some(encoder.encoder.headers())
+    }
+
+    /// Gives up all that it has written, and returns where that went.
+    pub fn abandon(self) -> Outlet<'a> {
+        match self.destination {
+            Destination::File(file, _) => Outlet::File(file),
+            Destination::Spool(spool) => Outlet::Spool(spool),
+            Destination::Nowhere => Outlet::Discard,
+        }
     }
 
     pub fn start_encoder(&mut self, router: &Router, open: OpenEncoder) -> Result<()> {
@@ -151,7 +184,7 @@ impl<'a> Pass<'a> {
 
     fn start_consumer(&mut self, mut consumer: Consumer, handing: Handing) -> Result<()> {
         let from = self.ledger.written();
-        let stage = Standing::start(
+        let stage = Lasting::start(
             &self.site,
             (Post::Encode, ENCODER_QUEUE),
             move |worker, input, output| consumer.run(from, worker, input, output),
@@ -172,7 +205,7 @@ impl<'a> Pass<'a> {
             showing: self.showing.clone(),
             pictures: self.consumer.as_ref().expect("a leg has its consumer").queue(),
             handing: self.handing.clone(),
-            side_streams: self.side_streams.clone(),
+            passes_sound: matches!(self.destination, Destination::File(..)),
             side_packets: self.side_tracks.queue(),
         };
         let leg = leg::start(&self.site, input, parts, entry, &self.ledger, outlets)?;
@@ -180,7 +213,7 @@ impl<'a> Pass<'a> {
             return Ok(Some(fault));
         }
 
-        self.consumer.iter_mut().for_each(Standing::close);
+        self.consumer.iter_mut().for_each(Lasting::close);
         self.attend(Awaited::Consumer, watch)
     }
 
@@ -194,10 +227,11 @@ impl<'a> Pass<'a> {
 
         let (frames, worker) =
             (self.ledger.written().frames, self.side_tracks.crew.worker(Post::Mux));
-        self.muxer
-            .filter(|_| frames > 0)
-            .map(|muxer| worker.step(|| muxer.finish()))
-            .transpose()?;
+        if let Destination::File(_, muxer) = self.destination
+            && frames > 0
+        {
+            worker.step(|| muxer.finish(frames, Output::finish))?;
+        }
         Ok(frames)
     }
 
@@ -207,10 +241,7 @@ impl<'a> Pass<'a> {
             (self.consumer.as_ref().expect("a leg has its consumer"), &self.side_tracks);
         let (mut stretches, mut packets) = (consumer.output.clone(), sides.output.clone());
         let worker = sides.crew.worker(Post::Mux);
-        let mut write = |track: Option<Track>, packet| match &mut self.muxer {
-            Some(muxer) => worker.step(|| muxer.write(track.unwrap_or(muxer.video), packet)),
-            None => Ok(()),
-        };
+        let mut write = |track, packet| worker.step(|| self.destination.write(track, packet));
         let awaited = match awaited {
             Awaited::Leg(leg) => leg,
             Awaited::Consumer => &consumer.crew,

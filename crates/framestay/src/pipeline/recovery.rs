@@ -1,7 +1,6 @@
 //! What a job does when a stage fails: find the part at fault, try it again or rule it out, and go on
 //! from the last frame that is safe.
 
-use super::Outlet;
 use super::crew::Fault;
 use super::pass::Pass;
 use super::tally::{Post, Tally};
@@ -150,10 +149,9 @@ fn replace_encoder<'a>(
         _ => {}
     }
 
-    let outlet = pass.file.map_or(Outlet::Discard, Outlet::File);
-    drop(pass);
-    let (reader, _) = router.input.read_again(None, &router.cancel)?;
+    let outlet = pass.abandon();
+    let (reader, entry) = router.input.read_again(None, &router.cancel)?;
     let (_, parts, encoder) = router.open(reader, None)?;
     let (contents, _) = setup::choose_contents(&router.input, &parts.reader, router.request)?;
-    Ok((Pass::start(router, outlet, encoder, contents, tally)?, parts, None))
+    Ok((Pass::start(router, outlet, encoder, contents, tally)?, parts, entry))
 }

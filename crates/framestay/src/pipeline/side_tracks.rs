@@ -10,11 +10,11 @@ use framestay_av::{Packet, StreamKind, Track};
 use framestay_core::time::Timestamp;
 
 pub struct SideTracks {
-    lanes: Vec<Lane>,
+    carriers: Vec<Carrier>,
 }
 
 /// One track on its way.
-struct Lane {
+struct Carrier {
     source: SideTrack,
     track: Track,
     /// Sound's times must not fall, while cues may begin together and only need moving.
@@ -23,6 +23,8 @@ struct Lane {
     /// The last packet before time zero, if what follows may depend on it: lossy sound does, and a
     /// subtitle without a duration stays until the next.
     lead_in: Option<Packet>,
+    /// The number of the last packet.
+    last: Option<u64>,
     past_end: bool,
     damage: Damage,
 }
@@ -31,24 +33,18 @@ impl SideTracks {
     /// `tracks` are the output's, in the order of `sources`.
     pub fn new(sources: Vec<SideTrack>, tracks: &[Track], input: &Input) -> Self {
         let cut = input.cut;
-        let lane = |(source, &track): (SideTrack, &Track)| Lane {
+        let carrier = |(source, &track): (SideTrack, &Track)| Carrier {
             timeline: Timeline::for_sound(cut, source.stream.tick),
             zero: cut.zero().ticks_of(source.stream.tick),
             source,
             track,
             lead_in: None,
+            last: None,
             past_end: false,
             damage: Damage::new(input),
         };
-        let is_timed = |lane: &Lane| {
-            matches!(lane.source.stream.kind, StreamKind::Audio | StreamKind::Subtitle)
-        };
-        Self { lanes: sources.into_iter().zip(tracks).map(lane).filter(is_timed).collect() }
-    }
-
-    /// The input streams that it wants.
-    pub fn streams(&self) -> Vec<usize> {
-        self.lanes.iter().map(|lane| lane.source.stream.index).collect()
+        let timed = sources.into_iter().zip(tracks).filter(|(source, _)| source.is_timed());
+        Self { carriers: timed.map(carrier).collect() }
     }
 
     pub fn run(
@@ -61,43 +57,45 @@ impl SideTracks {
             packets.into_iter().all(|packet| worker.send(output, (track, packet)))
         };
 
-        // A leg that takes over from another reads some of the same packets.
-        let mut last = None;
-        let is_new = |packet: &Packet| {
-            let before = last;
-            last = last.max(packet.number());
-            last > before
-        };
-
-        for packet in worker.each(input).filter(is_new) {
-            let Some(lane) =
-                self.lanes.iter_mut().find(|lane| lane.source.stream.index == packet.stream())
+        for packet in worker.each(input) {
+            let Some(carrier) = self
+                .carriers
+                .iter_mut()
+                .find(|carrier| carrier.source.stream.index == packet.stream())
             else {
                 continue;
             };
-            let packets =
-                if lane.is_sound() { lane.cut_sound(packet) } else { lane.cut_cue(packet) };
+            // A leg that takes over from another reads some of the same packets.
+            if packet.number() <= carrier.last {
+                continue;
+            }
+            carrier.last = packet.number();
+            let packets = if carrier.is_sound() {
+                carrier.cut_sound(packet)
+            } else {
+                carrier.cut_cue(packet)
+            };
             for packet in packets {
-                if !send(lane.track, lane.convert(worker, Some(packet))?) {
+                if !send(carrier.track, carrier.convert(worker, Some(packet))?) {
                     return Ok(());
                 }
             }
-            if self.lanes.iter().all(|lane| lane.past_end) {
+            if self.carriers.iter().all(|carrier| carrier.past_end) {
                 break;
             }
         }
 
-        for lane in self.lanes.iter_mut().filter(|_| !worker.must_stop()) {
-            if let Some(cue) = lane.lead_in.take().filter(|_| !lane.is_sound()) {
-                send(lane.track, lane.convert(worker, Some(cue))?);
+        for carrier in self.carriers.iter_mut().filter(|_| !worker.must_stop()) {
+            if let Some(cue) = carrier.lead_in.take().filter(|_| !carrier.is_sound()) {
+                send(carrier.track, carrier.convert(worker, Some(cue))?);
             }
-            send(lane.track, lane.convert(worker, None)?);
+            send(carrier.track, carrier.convert(worker, None)?);
         }
         Ok(())
     }
 }
 
-impl Lane {
+impl Carrier {
     fn is_sound(&self) -> bool {
         self.source.stream.kind == StreamKind::Audio
     }
@@ -162,9 +160,8 @@ impl Lane {
         let (kind, index) = (self.source.stream.kind, self.source.stream.index);
         let is_encoding =
             matches!(&self.source.carriage, Carriage::Adts(copier) if copier.is_encoding());
-        if is_encoding && worker.tally().is_news(&format!("format of track {index}")) {
-            worker.tally().warn(format!(
-                "{kind} track {index} changes its format near {:.2} s; there it is encoded again, with its first channels and rate",
+        if is_encoding {
+            worker.tally().warn(&format!("format of track {index}"), format_args!("{kind} track {index} changes its format near {:.2} s; there it is encoded again, with its first channels and rate",
                 self.damage.seconds(time)
             ));
         }

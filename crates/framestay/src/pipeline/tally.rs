@@ -1,10 +1,12 @@
 //! What a job's threads tell its caller: how far they are, what to know, and who waits for whom.
 
-use crate::{Fallback, Stage};
+use crate::{Fallback, Plan, Stage};
 use framestay_core::traffic::Traffic;
 use framestay_interop::FrameInfo;
 use parking_lot::Mutex;
-use std::collections::{BTreeMap, BTreeSet};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,17 +40,55 @@ impl Post {
     }
 }
 
+/// How much of the output is finished.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Done {
+    pub frames: u64,
+    pub length: Duration,
+}
+
+impl std::ops::Add for Done {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            frames: self.frames + other.frames,
+            length: self.length.saturating_add(other.length),
+        }
+    }
+}
+
+/// Where a job stands.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Standing {
+    pub done: Done,
+    /// The part of that which an earlier run did.
+    pub reused: Done,
+    pub lanes: usize,
+}
+
+/// What the user is to be told.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Notes {
+    /// Each with its topic, of which only the first mention counts.
+    pub warnings: Vec<(String, String)>,
+    pub fallbacks: Vec<Fallback>,
+}
+
+impl Notes {
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.warnings.iter().map(|(_, warning)| warning.as_str())
+    }
+}
+
 #[derive(Default)]
 struct State {
     busy: BTreeMap<Post, Duration>,
-    frames: u64,
-    position: Duration,
-    warnings: Vec<String>,
-    fallbacks: Vec<Fallback>,
-    topics: BTreeSet<String>,
+    standing: Standing,
+    notes: Notes,
 }
 
-/// One job's running account. Clones add to the same.
+/// One job's running account, or one segment's. Clones add to the same.
 #[derive(Clone, Default)]
 pub struct Tally {
     state: Arc<Mutex<State>>,
@@ -56,41 +96,71 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// An account that opens with what was known beforehand.
-    pub fn new(warnings: Vec<String>, fallbacks: Vec<Fallback>) -> Self {
-        let state = State { warnings, fallbacks, ..State::default() };
-        Self { state: Arc::new(Mutex::new(state)), traffic: Traffic::default() }
+    /// Enters what was known beforehand.
+    pub fn open_with(&self, plan: &Plan) {
+        plan.warnings.iter().for_each(|warning| self.warn(warning, warning));
+        plan.fallbacks.iter().for_each(|fallback| self.fall_back_once(fallback.clone()));
     }
 
-    /// Notes that so many frames are finished, of which this is the last.
+    /// An account for one of its segments. Only the traffic is entered here at once.
+    pub fn for_segment(&self) -> Self {
+        Self { traffic: self.traffic.clone(), ..Self::default() }
+    }
+
+    /// Enters a segment's time at work, which it spent beside so many `lanes` in all.
+    pub fn add_work_of(&self, segment: &Self, lanes: usize) {
+        let busy = segment.state.lock().busy.clone();
+        busy.into_iter().for_each(|(post, time)| self.add_work(post, time / lanes as u32));
+    }
+
+    /// Enters what is new in the notes of a segment that has so many `frames` before it.
+    pub fn add_notes(&self, Notes { warnings, fallbacks }: &Notes, frames: u64) {
+        warnings.iter().for_each(|(topic, warning)| self.warn(topic, warning));
+        for fallback in fallbacks {
+            self.fall_back_once(Fallback { frame: frames + fallback.frame, ..fallback.clone() });
+        }
+    }
+
+    /// Notes that a pass has finished so many frames, of which this is the last.
     pub fn count(&self, frames: u64, last: &FrameInfo) {
-        let mut state = self.state.lock();
-        (state.frames, state.position) =
-            (frames, last.time.to_duration() + last.duration.to_duration());
+        let done = Done { frames, length: last.time.to_duration() + last.duration.to_duration() };
+        self.set_standing(Standing { done, reused: Done::default(), lanes: 1 });
     }
 
-    /// The number of finished frames, and where the last one ends.
-    pub fn position(&self) -> (u64, Duration) {
-        let state = self.state.lock();
-        (state.frames, state.position)
+    pub fn set_standing(&self, standing: Standing) {
+        self.state.lock().standing = standing;
     }
 
-    /// Whether nobody has brought up `topic` before. A stage that replaces another meets the same things.
-    pub fn is_news(&self, topic: &str) -> bool {
-        self.state.lock().topics.insert(topic.to_owned())
+    pub fn standing(&self) -> Standing {
+        self.state.lock().standing
     }
 
-    pub fn warn(&self, warning: String) {
-        self.state.lock().warnings.push(warning);
+    pub fn has_warned_of(&self, topic: &str) -> bool {
+        self.state.lock().notes.warnings.iter().any(|(known, _)| known == topic)
+    }
+
+    /// Warns unless `topic` has come up before. A stage that replaces another meets the same things.
+    pub fn warn(&self, topic: &str, warning: impl Display) {
+        let warnings = &mut self.state.lock().notes.warnings;
+        if warnings.iter().all(|(known, _)| known != topic) {
+            warnings.push((topic.to_owned(), warning.to_string()));
+        }
     }
 
     pub fn fall_back(&self, fallback: Fallback) {
-        self.state.lock().fallbacks.push(fallback);
+        self.state.lock().notes.fallbacks.push(fallback);
     }
 
-    pub fn notes(&self) -> (Vec<String>, Vec<Fallback>) {
-        let state = self.state.lock();
-        (state.warnings.clone(), state.fallbacks.clone())
+    /// The same for a step that may be taken over and over.
+    pub fn fall_back_once(&self, fallback: Fallback) {
+        let fallbacks = &mut self.state.lock().notes.fallbacks;
+        if fallbacks.iter().all(|known| known.what != fallback.what) {
+            fallbacks.push(fallback);
+        }
+    }
+
+    pub fn notes(&self) -> Notes {
+        self.state.lock().notes.clone()
     }
 
     pub fn add_work(&self, post: Post, time: Duration) {

@@ -1,6 +1,6 @@
 //! Keeping a job's caller informed.
 
-use super::tally::Tally;
+use super::tally::{Standing, Tally};
 use crate::{CancelToken, Progress, Result};
 use std::time::{Duration, Instant};
 
@@ -24,14 +24,14 @@ impl Default for Observer<'_> {
 pub struct Watch<'job, 'a> {
     observer: &'job mut Observer<'a>,
     tally: Tally,
-    length: Option<Duration>,
+    /// How long the output should turn out.
+    pub length: Option<Duration>,
     started: Instant,
     next_beat: Instant,
     warned: usize,
 }
 
 impl<'job, 'a> Watch<'job, 'a> {
-    /// `length` is how long the output should turn out.
     pub fn new(observer: &'job mut Observer<'a>, tally: &Tally, length: Option<Duration>) -> Self {
         let started = Instant::now();
         Self { observer, tally: tally.clone(), length, started, next_beat: started, warned: 0 }
@@ -50,10 +50,17 @@ impl<'job, 'a> Watch<'job, 'a> {
     }
 
     pub fn report(&mut self) {
-        let ((frames, position), (warnings, _)) = (self.tally.position(), self.tally.notes());
-        warnings[self.warned..].iter().for_each(|warning| (self.observer.warning)(warning));
-        let elapsed = self.started.elapsed();
-        (self.observer.progress)(&Progress { frames, position, length: self.length, elapsed });
-        (self.next_beat, self.warned) = (Instant::now() + HEARTBEAT, warnings.len());
+        let (Standing { done, reused, lanes }, notes) = (self.tally.standing(), self.tally.notes());
+        notes.warnings().skip(self.warned).for_each(|warning| (self.observer.warning)(warning));
+        (self.observer.progress)(&Progress {
+            frames: done.frames,
+            position: done.length,
+            length: self.length,
+            elapsed: self.started.elapsed(),
+            reused_frames: reused.frames,
+            reused: reused.length,
+            lanes,
+        });
+        (self.next_beat, self.warned) = (Instant::now() + HEARTBEAT, notes.warnings.len());
     }
 }

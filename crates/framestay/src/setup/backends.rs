@@ -10,6 +10,7 @@ use framestay_core::plan::{DecoderRow, Failure, Machine, Part, Route};
 use framestay_core::pool::Generation;
 use framestay_core::settings::Bridge;
 use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool, Scope};
+use std::path::Path;
 
 /// The provided methods are the real thing.
 pub trait Backends: Send + Sync {
@@ -37,13 +38,23 @@ pub trait Backends: Send + Sync {
                 let device = cards[gpu].open_for_codec(api).map_err(blame(part))?;
                 av::Decoder::hardware(stream, &device, DECODED_FRAMES_HELD)
             }
-            None => av::Decoder::software(stream, Threads::Throughput),
+            None => av::Decoder::software(stream, Threads::Throughput(route.cores)),
         };
         Ok(Box::new(decoder.map_err(blame(part))?))
     }
 
     fn gpu(&self, index: usize, cards: &[Card]) -> Result<OpenGpu, Failure> {
-        OpenGpu::new(index, cards[index].shared())
+        OpenGpu::shared(index, &cards[index])
+    }
+
+    /// How many streams a card's NVDEC decodes at once.
+    fn decoder_engines(&self, card: &Card) -> usize {
+        card.decoder_engines().unwrap_or(1)
+    }
+
+    /// The bytes that can still be written to `folder`, if the system says.
+    fn free_space(&self, folder: &Path) -> Option<u64> {
+        fs4::available_space(folder).ok()
     }
 
     fn pool(

@@ -23,10 +23,11 @@ impl OpenDecoder {
     ) -> Result<std::result::Result<Self, Failure>> {
         let (part, video) = (route.decoder_part(), &router.input.video);
         let (stream, format) = (&video.stream, video.source.format);
-        let mut primed = match router.backends.decoder(route, &router.cards, stream) {
-            Ok(decoder) => Primed::fresh(decoder),
-            Err(failure) => return Ok(Err(failure)),
-        };
+        let mut primed =
+            match router.share.start(|| router.backends.decoder(route, &router.cards, stream)) {
+                Ok(decoder) => Primed::fresh(decoder),
+                Err(failure) => return Ok(Err(failure)),
+            };
         if route.decoder_gpu.is_none() {
             return Ok(Ok(Self { part, primed, format }));
         }

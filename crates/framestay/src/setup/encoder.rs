@@ -37,10 +37,11 @@ impl OpenEncoder {
             .map(|device| SurfacePool::new(device, target.format.size, target.format.pixel));
         let surfaces = surfaces.transpose().map_err(blame(part))?;
 
+        let options = setup.options_for(route.cores);
         let config = EncoderConfig {
             name: setup.name,
             codec: target.codec,
-            options: &setup.options,
+            options: &options,
             format: target.format,
             fields: target.fields,
             original,
@@ -51,7 +52,7 @@ impl OpenEncoder {
             surfaces: surfaces.as_ref(),
         };
         let encoder = av::Encoder::open(&config).map_err(blame(part))?;
-        tracing::debug!("{} is open, with {:?}", setup.name, setup.options);
+        tracing::debug!("{} is open, with {options:?}", setup.name);
 
         let intake = match (surfaces, setup.input) {
             (Some(surfaces), _) => Intake::Surfaces(Arc::new(surfaces)),

@@ -6,8 +6,9 @@ use crate::pipeline::GPU_SLOTS;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Part, Route};
 use framestay_core::pool::Generation;
-use framestay_interop::{self as interop, Direction, Gpu, GpuPool};
+use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool};
 use framestay_picture::gpu;
+use parking_lot::Mutex;
 
 /// A GPU with the kernels compiled for it.
 #[derive(Clone)]
@@ -18,6 +19,18 @@ pub struct OpenGpu {
 }
 
 impl OpenGpu {
+    /// The process's device on the card at `index`, whose kernels are compiled once for all lanes and jobs.
+    pub fn shared(index: usize, card: &Card) -> Result<Self, Failure> {
+        static OPEN: Mutex<Vec<OpenGpu>> = Mutex::new(Vec::new());
+
+        let gpu = card.shared().map_err(blame(Part::GpuFilters(Some(index))))?;
+        let mut open = OPEN.lock();
+        if let Some(known) = open.iter().find(|known| known.gpu.is(&gpu)) {
+            return Ok(Self { index, ..known.clone() });
+        }
+        open.retain(|lost| lost.index != index);
+        Self::new(index, Ok(gpu)).inspect(|new| open.push(new.clone()))
+    }
     /// `opened` is what came of opening the GPU at `index`.
     pub fn new(index: usize, opened: interop::Result<Gpu>) -> Result<Self, Failure> {
         let part = Part::GpuFilters(Some(index));

@@ -1,7 +1,9 @@
 //! Opening the file, and learning all that a job must know of it beforehand.
 
 use super::tracks;
-use crate::input::{Cut, Entry, Margin, Reader, Sampler, Timing, VideoInput, bars, pulldown};
+use crate::input::{
+    Cut, Entry, Margin, Reader, Sampler, Span, Timeline, Timing, VideoInput, bars, pulldown,
+};
 use crate::{CancelToken, Error, Result};
 use framestay_av::StreamKind;
 use framestay_core::crop::{Area, Crop};
@@ -18,11 +20,16 @@ use std::time::{Duration, SystemTime};
 const STANDARD_DEFINITION: u32 = 576;
 
 /// What a job knows of its file.
+#[derive(Clone)]
 pub struct Input {
     pub path: PathBuf,
     stamp: Option<Stamp>,
     pub video: VideoInput,
     pub cut: Cut,
+    /// The part of the cut that is being made.
+    pub span: Span,
+    /// The other streams that go into the output.
+    pub side_streams: Vec<usize>,
     /// What is decoded around the cut, for the steps that look at a frame's neighbours.
     pub margin: Margin,
     /// How long the output should turn out, if the file says.
@@ -127,6 +134,8 @@ impl Input {
                 stamp,
                 video,
                 cut,
+                span: Span::default(),
+                side_streams: Vec::new(),
                 margin,
                 length,
                 field_rule,
@@ -138,28 +147,48 @@ impl Input {
         ))
     }
 
-    /// A reader that numbers its packets as the first did. It is at `entry` if decoding can start
-    /// there, which the result then repeats, and else where the first began.
+    /// Whether it is a file, rather than a pipe or the like.
+    pub fn can_be_read_again(&self) -> bool {
+        self.stamp.is_some()
+    }
+
+    /// Fails unless reading it again would give the same.
+    pub fn check_unchanged(&self) -> Result<()> {
+        match self.stamp {
+            None => Err(Error::input(&self.path, "it cannot be read a second time")),
+            first if first != stamp(&self.path) => {
+                Err(Error::input(&self.path, "it has changed since the job began"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A fresh reader, and the entry that it is at: `entry` if decoding can start there, and else
+    /// where the span begins.
     pub fn read_again(
         &self,
         entry: Option<Entry>,
         cancel: &CancelToken,
     ) -> Result<(Reader, Option<Entry>)> {
-        match self.stamp {
-            None => return Err(Error::input(&self.path, "it cannot be read a second time")),
-            first if first != stamp(&self.path) => {
-                return Err(Error::input(&self.path, "it has changed since the job began"));
+        self.check_unchanged()?;
+        let stream = &self.video.stream;
+        let (mut reader, first) = match self.span.keyframe {
+            Some(keyframe) => {
+                let entry = Entry::indexed(keyframe, Timeline::new(self.cut, stream.tick));
+                (keyframe.reach(&self.path, stream, cancel)?, Some(entry))
             }
-            _ => {}
-        }
+            None => {
+                let mut reader = Reader::open(&self.path)?;
+                self.video.seek(&mut reader, self.cut, self.margin.before, cancel)?;
+                (reader, None)
+            }
+        };
 
-        let (mut reader, video) = open_video(&self.path, Some(self.video.stream.index), cancel)?;
-        video.seek(&mut reader, self.cut, self.margin.before, cancel)?;
         match entry {
-            Some(entry) if !entry.reach(&mut reader, &video.stream, cancel)? => {
+            Some(entry) if !entry.reach(&mut reader, stream, cancel)? => {
                 self.read_again(None, cancel)
             }
-            entry => Ok((reader, entry)),
+            entry => Ok((reader, entry.or(first))),
         }
     }
 

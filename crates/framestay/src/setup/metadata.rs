@@ -146,7 +146,7 @@ fn unusual_names(tags: &Tags, container: Container) -> Vec<String> {
     let usual = match container {
         Container::Mp4 => MP4_TAGS,
         Container::Mov => MOV_TAGS,
-        Container::Mkv | Container::Webm => return Vec::new(),
+        _ => return Vec::new(),
     };
     tags.names().filter(|name| !usual.split(' ').any(|known| known == stem(name))).collect()
 }

@@ -21,6 +21,8 @@ pub use processing::Processing;
 pub use router::{Parts, Router};
 pub use tracks::{Carriage, Contents, SideTrack, choose as choose_contents};
 
+use crate::input::Reader;
+use crate::load::Share;
 use crate::{CancelToken, Error, Plan, Result};
 use framestay_core::plan::{self, Failure, Request, Target};
 use framestay_core::settings::{FilterChoice, Hwaccel};
@@ -38,13 +40,14 @@ pub struct Setup<'a> {
     pub contents: Contents,
 }
 
-impl<'a> Setup<'a> {
+impl<'a> Router<'a> {
+    /// Looks at the file and the machine. The reader is at the place to start from.
     pub fn new(
         path: &Path,
         request: Request<'a>,
         backends: Arc<dyn Backends>,
         cancel: &CancelToken,
-    ) -> Result<Self> {
+    ) -> Result<(Self, Reader)> {
         // The drivers start while the input opens. Whether pictures need processing is certain only
         // once it is open, but a size all but says so.
         let expected = scope(request, request.settings.size.is_some());
@@ -58,8 +61,14 @@ impl<'a> Setup<'a> {
         let (cards, machine) =
             if needed.kernels && !expected.kernels { backends.survey(needed) } else { survey };
 
-        let mut router =
-            Router { input, request, backends, cards, machine, cancel: cancel.clone() };
+        let (cancel, share) = (cancel.clone(), Share::at(request.settings.load));
+        Ok((Router { input, request, backends, cards, machine, cancel, share, pin: None }, reader))
+    }
+}
+
+impl<'a> Setup<'a> {
+    pub fn new((mut router, reader): (Router<'a>, Reader)) -> Result<Self> {
+        let request = router.request;
         let (plan, parts, encoder) = router.open(reader, None)?;
         let (input, route) = (&router.input, &parts.route);
         let (contents, mut warnings) = tracks::choose(input, &parts.reader, request)?;
@@ -68,16 +77,18 @@ impl<'a> Setup<'a> {
         let picture = parts.processing.steps(input, route.filters);
         let mut account = Plan::new(&plan, &input.video.source, &router.machine, picture, warnings);
         account.fallbacks.extend(parts.processing.cheaper_scaler(route.filters));
+        router.input.side_streams = contents.timed_streams();
         Ok(Self { plan: account, router, parts, encoder, contents })
     }
 }
 
 /// The drivers that a job may use, which are the only ones to be started.
 fn scope(Request { settings, .. }: Request, filtered: bool) -> Scope {
-    let shared_memory = settings.bridge.is_some_and(plan::shares_memory);
+    // GPUs go by their places in the whole list, which takes every driver to make.
+    let needs_all = settings.bridge.is_some_and(plan::shares_memory) || !settings.gpus.is_empty();
     Scope {
-        cuda: (settings.hwaccel != Hwaccel::Off && !settings.preserve) || shared_memory,
-        kernels: shared_memory || (filtered && settings.filters != FilterChoice::Cpu),
+        cuda: (settings.hwaccel != Hwaccel::Off && !settings.preserve) || needs_all,
+        kernels: needs_all || (filtered && settings.filters != FilterChoice::Cpu),
     }
 }
 

@@ -3,6 +3,7 @@
 
 use super::{Backends, Input, OpenDecoder, OpenEncoder, OpenFilters, OpenGpu, Processing, join};
 use crate::input::Reader;
+use crate::load::Share;
 use crate::{CancelToken, Error, Result};
 use framestay_core::plan::{self, Failure, Machine, Part, Plan, Request, Route};
 use framestay_core::pool::Generation;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::thread;
 
 /// A job, and the machine that it has.
+#[derive(Clone)]
 pub struct Router<'a> {
     pub input: Input,
     pub request: Request<'a>,
@@ -20,6 +22,9 @@ pub struct Router<'a> {
     /// Its failures are those of this job.
     pub machine: Machine,
     pub cancel: CancelToken,
+    pub share: Share,
+    /// The route whose encoder every other must lead to, as the lanes of one output do.
+    pub pin: Option<Route>,
 }
 
 /// What makes the pictures of one route, open.
@@ -80,7 +85,8 @@ impl Router<'_> {
 
     pub fn open_encoder(&self, route: &Route) -> std::result::Result<Option<OpenEncoder>, Failure> {
         let original = self.request.settings.preserve.then_some(self.input.video.original);
-        self.backends.encoder(route, &self.cards, self.input.timing(), original)
+        self.share
+            .start(|| self.backends.encoder(route, &self.cards, self.input.timing(), original))
     }
 
     /// Keeps a part out of every later route.
@@ -90,7 +96,8 @@ impl Router<'_> {
         self.machine.failures.push(failure);
     }
 
-    fn plan(&self, earlier: Option<&Route>) -> Result<Plan> {
+    pub fn plan(&self, earlier: Option<&Route>) -> Result<Plan> {
+        let earlier = earlier.or(self.pin.as_ref());
         let mut settings = self.request.settings.clone();
         if let Some(Route { encoder: Some(setup), target, .. }) = earlier {
             (settings.encoder, settings.codec) = (Some(setup.encoder), Some(target.codec));
@@ -102,6 +109,7 @@ impl Router<'_> {
         if let Some(earlier) = earlier {
             (plan.route.encoder, plan.route.target) = (earlier.encoder.clone(), earlier.target);
         }
+        plan.route.cores = self.share.cores;
         Ok(plan)
     }
 

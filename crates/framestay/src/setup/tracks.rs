@@ -35,6 +35,24 @@ pub struct Contents {
     pub metadata: Metadata,
 }
 
+impl SideTrack {
+    /// Whether it has packets along the timeline.
+    pub fn is_timed(&self) -> bool {
+        matches!(self.stream.kind, StreamKind::Audio | StreamKind::Subtitle)
+    }
+}
+
+impl Contents {
+    /// The input streams whose packets it wants.
+    pub fn timed_streams(&self) -> Vec<usize> {
+        self.tracks
+            .iter()
+            .filter(|track| track.is_timed())
+            .map(|track| track.stream.index)
+            .collect()
+    }
+}
+
 /// The contents, and a warning for all that is left out unasked.
 pub fn choose(
     input: &Input,

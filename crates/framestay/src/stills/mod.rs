@@ -7,8 +7,8 @@ pub use album::StillFormat;
 pub use moments::Moments;
 
 use crate::input::{Cut, Reader, Timing, VideoInput};
-use crate::pipeline::{self, Observer, Outlet};
-use crate::setup::{Installed, Setup, find_picture, open_video};
+use crate::pipeline::{self, Observer, Outlet, Tally, Watch};
+use crate::setup::{Installed, Router, Setup, find_picture, open_video};
 use crate::{
     CancelToken, Crop, Error, ErrorKind, Fallback, Progress, Result, Route, Settings, Size,
     SizeLimit,
@@ -208,7 +208,12 @@ impl<'a> Stills<'a> {
         settings.duration = Some(times[times.len() - 1] - settings.start + tick + 2 * ROUNDING);
 
         let request = Request { settings: &settings, sink: Sink::Pictures };
-        let setup = Setup::new(&self.input, request, Arc::new(Installed), &self.observer.cancel)?;
+        let setup = Setup::new(Router::new(
+            &self.input,
+            request,
+            Arc::new(Installed),
+            &self.observer.cancel,
+        )?)?;
         let zero = setup.router.input.cut.start();
         let moments: VecDeque<_> =
             times.iter().map(|&time| (time + ROUNDING).saturating_sub(zero)).collect();
@@ -235,6 +240,7 @@ impl<'a> Stills<'a> {
                 position,
                 length,
                 elapsed: started.elapsed(),
+                ..*run
             });
         };
         let mut observer = Observer {
@@ -242,16 +248,24 @@ impl<'a> Stills<'a> {
             progress: Box::new(progress),
             ..Observer::default()
         };
-        let outcome =
-            pipeline::run(setup, Outlet::Pictures(moments, Box::new(develop)), &mut observer)?;
+        let tally = Tally::default();
+        tally.open_with(&setup.plan);
+        let mut watch = Watch::new(&mut observer, &tally, setup.router.input.length);
+        let outcome = pipeline::run_whole(
+            setup,
+            Outlet::Pictures(moments, Box::new(develop)),
+            &tally,
+            &mut watch,
+        )?;
+        let notes = tally.notes();
 
         Ok(StillsReport {
             version: crate::FORMAT_VERSION,
             files: Vec::new(),
-            route: outcome.route,
-            picture: outcome.picture,
-            fallbacks: outcome.fallbacks,
-            warnings: outcome.warnings,
+            route: outcome.account.route,
+            picture: outcome.account.picture,
+            warnings: notes.warnings().map(str::to_owned).collect(),
+            fallbacks: notes.fallbacks,
         })
     }
 }

@@ -3,10 +3,11 @@
 use super::{codec, impossible};
 use crate::fields::Deinterlace;
 use crate::look::Look;
-use crate::plan::{EncoderInput, EncoderRow, PlanError, Request, Sink, shares_memory};
-use crate::settings::{ColorTarget, Decoder, FilterChoice, Hwaccel, Rotation, Settings};
+use crate::plan::{PlanError, Request, Sink, shares_memory};
+use crate::settings::{ColorTarget, Decoder, Encoder, FilterChoice, Hwaccel, Rotation, Settings};
 use crate::size::{self, MAX_SIDE};
 
+const MOST_LANES: usize = 64;
 const SOUND_BITRATES: std::ops::RangeInclusive<u64> = 6_000..=2_000_000;
 const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 8_000..=192_000;
 
@@ -14,8 +15,7 @@ const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 8_000..=192_000;
 pub fn check_settings(request: Request) -> Result<(), PlanError> {
     let settings = request.settings;
     let hardware_decoder = settings.decoder.is_some_and(|decoder| decoder != Decoder::Software);
-    let hardware_encoder =
-        settings.encoder.is_some_and(|encoder| EncoderRow::of(encoder).input != EncoderInput::Host);
+    let hardware_encoder = settings.encoder.is_some_and(Encoder::is_hardware);
     let hardware = hardware_decoder || hardware_encoder;
     let makes_hdr = matches!(settings.color, ColorTarget::Hdr10 | ColorTarget::Hlg);
 
@@ -25,6 +25,10 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
         impossible("the depth must be 8, 10 or 12")
     } else if settings.duration.is_some_and(|duration| duration.is_zero()) {
         impossible("the duration must be more than zero")
+    } else if settings.lanes.is_some_and(|lanes| !(1..=MOST_LANES).contains(&lanes)) {
+        impossible(format!("the lanes must be from 1 to {MOST_LANES}"))
+    } else if settings.segment_length.is_some_and(|length| length.is_zero()) {
+        impossible("a segment must be longer than zero")
     } else if settings.hwaccel == Hwaccel::Off && hardware {
         impossible("a hardware decoder or encoder is forced, but hwaccel is off")
     } else if settings.filters == FilterChoice::Cpu && settings.bridge.is_some_and(shares_memory) {

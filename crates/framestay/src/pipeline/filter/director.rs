@@ -20,8 +20,8 @@ pub type Shared = Rc<RefCell<Frame>>;
 /// The shots that the output has.
 #[derive(Clone)]
 pub enum Showing {
-    /// Those that begin in this range of the output's ticks.
-    Between(Range<i64>),
+    /// Those that begin in both of these ranges of the output's ticks. None lasts beyond the cut.
+    Between { cut: Range<i64>, span: Range<i64> },
     /// Those that are on screen at these times, which rise. Each lasts until the next shot.
     At(VecDeque<Duration>),
 }
@@ -105,23 +105,18 @@ impl Director {
     fn order(&mut self, shot: Shot<Shared>) -> Order {
         let (time, mut duration) = (shot.time, shot.duration);
         let is_wanted = match &mut self.showing {
-            Showing::Between(range) => {
-                duration.ticks = duration.ticks.min(range.end.saturating_sub(time.ticks));
-                range.contains(&time.ticks)
+            Showing::Between { cut, span } => {
+                duration.ticks = duration.ticks.min(cut.end.saturating_sub(time.ticks));
+                cut.contains(&time.ticks) && span.contains(&time.ticks)
             }
             Showing::At(moments) => take_passed(moments, time, duration) > 0,
         };
 
         let before = self.position;
-        let frames = match self.pace {
-            Some(pace) => pace.frames_through(time, duration),
-            None => {
-                before.frames + u64::from(before.shot.is_none_or(|last| last.ticks < time.ticks))
-            }
-        };
-        let is_shown = is_wanted && frames > before.frames;
+        let after = before.after(time, duration, self.pace);
+        let is_shown = is_wanted && after.frames > before.frames;
         if is_shown {
-            self.position = Position { frames, shot: Some(time) };
+            self.position = after;
         }
 
         let source = shot.main_frame().borrow().info;

@@ -2,16 +2,18 @@
 //! pixels are.
 
 use super::director::{Director, Order};
+use crate::load::Share;
 use crate::pipeline::crew::Worker;
 use crate::pipeline::tally::Post;
 use crate::{Error, Fallback, Result};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_core::fields::Subject;
-use framestay_core::layout::{FrameLayout, Plane};
+use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
 use framestay_core::plan::Filters;
 use framestay_core::pool::Generation;
 use framestay_interop::{Crossing, Frame, HostPool, Memory};
 use framestay_picture::cpu;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::rc::Rc;
 
 pub struct OnHost {
@@ -22,16 +24,27 @@ pub struct OnHost {
     download: Crossing,
     outputs: HostPool,
     processor: Option<cpu::Processor>,
+    /// Threads of low priority, in place of the process's own.
+    background: Option<ThreadPool>,
 }
 
 impl OnHost {
-    pub fn new(planned: Filters, preserve: bool, download: Crossing, job: &Generation) -> Self {
+    pub fn new(
+        planned: Filters,
+        preserve: bool,
+        download: Crossing,
+        job: &Generation,
+        share: Share,
+    ) -> Self {
+        let background =
+            || ThreadPoolBuilder::new().start_handler(move |_| share.take_up()).build().ok();
         Self {
             preserve,
             is_planned: planned == Filters::Cpu,
             download,
             outputs: HostPool::new(job),
             processor: None,
+            background: share.is_low.then(background).flatten(),
         }
     }
 
@@ -91,10 +104,10 @@ impl OnHost {
     }
 
     fn announce(&self, worker: &Worker, frame: u64, change: impl FnOnce() -> String) {
-        const WHAT: &str = "filters none -> cpu";
-        if !self.is_planned && worker.tally().is_news(WHAT) {
-            let why = format!("the video changes to {}", change());
-            worker.tally().fall_back(Fallback { what: WHAT.into(), why, frame });
+        if !self.is_planned {
+            let (what, why) =
+                ("filters none -> cpu".into(), format!("the video changes to {}", change()));
+            worker.tally().fall_back_once(Fallback { what, why, frame });
         }
     }
 
@@ -104,13 +117,18 @@ impl OnHost {
         let frames = shot.map(|frame| frame.borrow());
         let shot = frames.map(|frame| planes(frame));
 
+        let mut run = |target: Option<&mut [PlaneMut]>| match &self.background {
+            Some(threads) => threads.install(|| processor.run(&shot, target)),
+            None => processor.run(&shot, target),
+        };
+
         let Some(info) = *result else {
-            processor.run(&shot, None);
+            run(None);
             return Ok(None);
         };
         let layout = FrameLayout::new(info.format.size, info.format.pixel);
         let pixels = self.outputs.frame(info.format, |bytes| {
-            processor.run(&shot, Some(&mut layout.view_mut(bytes)));
+            run(Some(&mut layout.view_mut(bytes)));
             Ok(())
         });
         Ok(Some(Frame { info, memory: Memory::System(pixels.map_err(Error::failed)?) }))

@@ -1,0 +1,96 @@
+//! How many segments of a job run at once, and on which GPUs.
+
+use super::{Machine, Route, Source};
+use crate::layout::FrameLayout;
+use crate::settings::{Decoder, Encoder, Load};
+
+/// NVENC has up to three engines on a card, and every driver allows that many sessions.
+const NVENC_LANES: usize = 3;
+/// Other hardware does not say what it has. A second lane works while the first waits for a copy.
+const OTHER_HARDWARE_LANES: usize = 2;
+
+/// The cores that one instance of a software codec keeps busy.
+const CORES_FOR_ONE: usize = 4;
+/// The same for x265 and SVT-AV1, which spread further and take far more memory.
+const CORES_FOR_A_LARGE_ONE: usize = 8;
+
+/// A lane's GPU memory, in frames of the larger side: a decoder's surfaces, the slots and the planes
+/// between passes. Lanes leave half of what is free to others.
+const FRAMES_OF_A_LANE: u64 = 56;
+const SHARE_OF_MEMORY: u64 = 2;
+
+/// A GPU on which the whole of a route can run.
+#[derive(Clone, Copy, Debug)]
+pub struct Host {
+    /// Its place among the machine's.
+    pub gpu: usize,
+    /// How many streams its NVDEC decodes at once.
+    pub engines: usize,
+}
+
+/// The GPU of each lane, taking turns among the `hosts`. There is at least one lane. Without hosts,
+/// every lane takes `route` as it is.
+pub fn lanes(
+    (source, route): (&Source, &Route),
+    machine: &Machine,
+    hosts: &[Host],
+    load: Load,
+    forced: Option<usize>,
+) -> Vec<Option<usize>> {
+    let hosts = if load == Load::Low { &hosts[..hosts.len().min(1)] } else { hosts };
+    let at_load = |lanes: usize| match load {
+        Load::Low => 1,
+        Load::Balanced => lanes,
+        Load::Full => lanes + lanes.div_ceil(2),
+    };
+    let room = |host: Option<&Host>| {
+        let engines = hardware_lanes(route, host.map_or(1, |host| host.engines)).map(at_load);
+        let gpus = host.map_or_else(|| route.gpus(), |host| vec![host.gpu]);
+        let memory = gpus.iter().filter_map(|&gpu| memory_lanes(source, route, machine, gpu));
+        memory.chain(engines).min().filter(|_| forced.is_none()).unwrap_or(usize::MAX).max(1)
+    };
+    let rooms: Vec<_> = match hosts {
+        [] => vec![(None, room(None))],
+        hosts => hosts.iter().map(|host| (Some(host.gpu), room(Some(host)))).collect(),
+    };
+
+    let on_cpu =
+        software_lanes(route, machine.cores).map(|lanes| at_load(lanes).min(machine.cores.max(1)));
+    let on_gpus = rooms.iter().fold(0, |sum: usize, (_, room)| sum.saturating_add(*room));
+    let count = forced.or(on_cpu).unwrap_or(usize::MAX).min(on_gpus);
+    let turn = |round| rooms.iter().filter(move |(_, room)| round < *room).map(|(gpu, _)| *gpu);
+    (0..count).flat_map(turn).take(count).collect()
+}
+
+/// A lane's share of the cores, if it has to share.
+pub fn cores_for(machine: &Machine, lanes: usize) -> Option<usize> {
+    (lanes > 1).then(|| machine.cores.div_ceil(lanes))
+}
+
+/// What one GPU's codecs can use, unless a software encoder is slower than any of them.
+fn hardware_lanes(route: &Route, engines: usize) -> Option<usize> {
+    match &route.encoder {
+        Some(setup) if setup.encoder == Encoder::Nvenc => Some(NVENC_LANES),
+        Some(setup) => setup.gpu.map(|_| OTHER_HARDWARE_LANES),
+        None if route.decoder == Decoder::Nvdec => Some(engines),
+        None => route.decoder_gpu.map(|_| OTHER_HARDWARE_LANES),
+    }
+}
+
+/// What the cores can use, if a codec runs on them.
+fn software_lanes(route: &Route, cores: usize) -> Option<usize> {
+    let encoder = route.encoder.as_ref().filter(|setup| setup.gpu.is_none());
+    let for_one = match encoder.map(|setup| setup.encoder) {
+        Some(Encoder::X265 | Encoder::SvtAv1) => CORES_FOR_A_LARGE_ONE,
+        None if route.decoder_gpu.is_some() => return None,
+        _ => CORES_FOR_ONE,
+    };
+    Some((cores / for_one).max(1))
+}
+
+fn memory_lanes(source: &Source, route: &Route, machine: &Machine, gpu: usize) -> Option<usize> {
+    let bytes = [source.format, route.target.format]
+        .map(|format| FrameLayout::new(format.size, format.pixel).bytes());
+    let need = bytes[0].max(bytes[1]) as u64 * FRAMES_OF_A_LANE * SHARE_OF_MEMORY;
+    Some((machine.gpus[gpu].free_memory? / need) as usize)
+}

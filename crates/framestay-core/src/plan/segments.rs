@@ -1,0 +1,82 @@
+//! Into how many segments a job is cut, and how large its output will be.
+
+use super::{Route, Target};
+use crate::codec::Codec;
+use crate::layout::FrameLayout;
+use crate::pixel::Chroma;
+use crate::settings::{Rate, Settings};
+use std::time::Duration;
+
+/// The most that a stop costs a lane. Hardware gets through a segment so fast that starting one would
+/// count, so it has longer ones.
+const LONGEST_IN_SOFTWARE: Duration = Duration::from_secs(30);
+const LONGEST_IN_HARDWARE: Duration = Duration::from_secs(60);
+
+/// To fill lanes, segments are made no shorter than the usual distance between keyframes, than it
+/// takes to earn back a lane's start, and than a few times their lead.
+const FEWEST_FRAMES: f64 = 240.0;
+const FEWEST_PIXELS: f64 = 5e8;
+const FEWEST_LEADS: u32 = 2;
+
+/// Longer jobs get longer segments, so that the journal stays small.
+const MOST_SEGMENTS: usize = 10_000;
+
+/// The size of a job's work.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// How long the output is.
+    pub length: Duration,
+    /// Frames a second.
+    pub rate: f64,
+    /// Those of a frame of the source or the target, whichever has more.
+    pub pixels: u64,
+    /// What a segment decodes before its first frame.
+    pub lead: Duration,
+}
+
+impl Extent {
+    /// Where to cut, if there were a keyframe everywhere. By default the segments are as much work as
+    /// each other, and come in whole rounds of the lanes.
+    pub fn cuts(self, route: &Route, lanes: usize, forced: Option<Duration>) -> Vec<Duration> {
+        let (first, step) = match forced {
+            Some(length) => (Duration::ZERO, length.max(self.length / MOST_SEGMENTS as u32)),
+            None => {
+                let count = self.count(route, lanes).min(MOST_SEGMENTS) as u32;
+                (
+                    self.lead,
+                    self.length.saturating_sub(self.lead) / count + Duration::from_micros(1),
+                )
+            }
+        };
+        let times =
+            (1..MOST_SEGMENTS as u32).map(|index| first.saturating_add(step.saturating_mul(index)));
+        times.take_while(|&time| time < self.length).collect()
+    }
+
+    fn count(self, route: &Route, lanes: usize) -> usize {
+        let in_software = route.encoder.as_ref().is_some_and(|setup| setup.gpu.is_none());
+        let longest = if in_software { LONGEST_IN_SOFTWARE } else { LONGEST_IN_HARDWARE };
+        let frames = FEWEST_FRAMES.max(FEWEST_PIXELS / self.pixels as f64);
+        let shortest = (frames / self.rate).max((self.lead * FEWEST_LEADS).as_secs_f64());
+
+        let fewest =
+            (self.length.div_duration_f64(longest).round() as usize).clamp(1, MOST_SEGMENTS);
+        let most = (self.length.as_secs_f64() / shortest) as usize;
+        fewest.next_multiple_of(lanes).min(most.max(fewest))
+    }
+}
+
+/// A low guess at the bytes in one second of the video, which has `rate` frames.
+pub fn expected_bytes(target: &Target, settings: &Settings, rate: f64) -> f64 {
+    let (size, pixel) = (target.format.size, target.format.pixel);
+    let with_bits_per_pixel = |bits: f64| size.area() as f64 * bits / 8.0;
+    let frame = match (target.codec, settings.rate) {
+        (_, Some(Rate::Bitrate(bitrate))) => bitrate.0 as f64 / 8.0 / rate,
+        // Apple's rates for 1080p at 29.97 frames a second are 330 and 147 Mb/s.
+        (Codec::Prores, _) if pixel.chroma == Chroma::Yuv444 => with_bits_per_pixel(5.3),
+        (Codec::Prores, _) => with_bits_per_pixel(2.4),
+        (Codec::Ffv1, _) => FrameLayout::new(size, pixel).pixel_bytes() as f64 / 4.0,
+        _ => with_bits_per_pixel(0.03),
+    };
+    frame * rate
+}

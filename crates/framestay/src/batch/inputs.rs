@@ -1,0 +1,99 @@
+//! Finding a batch's files.
+
+use crate::store::WORKSPACE_EXTENSION;
+use crate::{Error, ErrorKind, Result};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+
+/// What counts as video inside a folder. Looking into each file would take photographs too.
+const VIDEO_EXTENSIONS: &str = "264 265 3g2 3gp asf avi divx dv f4v flv h264 h265 hevc ivf m1v m2t \
+    m2ts m2v m4v mkv mod mov mp4 mpeg mpg mts mxf nut obu ogv qt rm rmvb tod trp ts vob webm wmv wtv y4m";
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    /// The same without links, and from the root.
+    pub real: PathBuf,
+    /// Its path below the folder that it was found in, or else its name.
+    pub relative: PathBuf,
+    /// Whether the user named it, rather than a folder that has it.
+    pub is_named: bool,
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// Each once, in the order given, and by name within a folder.
+    pub sources: Vec<Source>,
+    /// Files in folders whose names are not those of videos.
+    pub others: Vec<PathBuf>,
+    /// Folders and links that could not be followed.
+    pub unreadable: Vec<(PathBuf, Error)>,
+}
+
+/// Nothing below `out_dir` is taken, unless an input leads straight there.
+pub fn find(inputs: &[PathBuf], out_dir: &Path) -> Result<Found> {
+    let (mut found, out_dir) = (Found::default(), real(out_dir));
+    for input in inputs {
+        if input.is_dir() {
+            found.walk(input, &out_dir);
+        } else {
+            let relative = input.file_name().unwrap_or_default().into();
+            let (path, real) = (input.clone(), real(input));
+            found.sources.push(Source { path, real, relative, is_named: true });
+        }
+    }
+
+    let mut seen = HashSet::new();
+    found.sources.retain(|source| seen.insert(source.real.clone()));
+    if found.sources.is_empty() && found.unreadable.is_empty() {
+        let names: Vec<_> = inputs.iter().map(|input| input.display().to_string()).collect();
+        let message = format!("there is no video file in {}", names.join(", "));
+        return Err(Error::new(ErrorKind::Input, message));
+    }
+    Ok(found)
+}
+
+impl Found {
+    fn walk(&mut self, folder: &Path, out_dir: &Path) {
+        let is_wanted = |entry: &DirEntry| {
+            let is_ours = entry.file_type().is_dir()
+                && (entry.path().extension() == Some(WORKSPACE_EXTENSION.as_ref())
+                    || real(entry.path()) == out_dir);
+            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+            entry.depth() == 0 || !(is_hidden || is_ours)
+        };
+
+        let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+        for entry in entries.filter_entry(is_wanted) {
+            match entry {
+                Ok(entry) if !entry.file_type().is_file() => {}
+                Ok(entry) if is_video(entry.path()) => {
+                    let path = entry.into_path();
+                    let relative = path.strip_prefix(folder).unwrap_or(&path).to_owned();
+                    let real = real(&path);
+                    self.sources.push(Source { path, real, relative, is_named: false });
+                }
+                Ok(entry) => self.others.push(entry.into_path()),
+                // An error without a cause is a link to a folder above, whose files are taken anyway.
+                Err(error) => {
+                    let path = error.path().unwrap_or(folder);
+                    let matters = path.is_dir() || is_video(path);
+                    if let Some(cause) = error.io_error().filter(|_| matters) {
+                        self.unreadable.push((path.to_owned(), Error::input(path, cause)));
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn is_video(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    VIDEO_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// The one true name of a file, or a full one if it does not exist.
+pub fn real(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+}

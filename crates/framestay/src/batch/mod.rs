@@ -1,0 +1,171 @@
+//! The job of converting many files into one folder.
+
+mod inputs;
+mod list;
+mod names;
+mod report;
+mod run;
+
+pub use report::{BatchFile, BatchProgress, BatchReport, FileStatus};
+
+use crate::setup::{Backends, Installed};
+use crate::{
+    CancelToken, Codec, Container, Encoder, Error, ErrorKind, LoadControl, Result, Settings,
+};
+use framestay_core::plan::{Request, Sink, check_settings};
+use names::Naming;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+/// Files and folders to convert into one folder, sharing the machine's lanes among them.
+///
+/// Subfolders are mirrored. Inputs that would have one output name all get a longer one, with their own
+/// extension or with the folders above them. Hidden files are left alone.
+///
+/// ```no_run
+/// # use framestay::{Batch, Settings};
+/// let report = Batch::new(["card-1", "card-2"], "proxies", Settings::default()).run()?;
+/// println!("{} converted, {} failed", report.converted, report.failed);
+/// # Ok::<(), framestay::Error>(())
+/// ```
+#[must_use = "a batch does nothing until it is run"]
+pub struct Batch<'a> {
+    inputs: Vec<PathBuf>,
+    folder: PathBuf,
+    container: Option<Container>,
+    suffix: String,
+    pub(crate) terms: Terms,
+    listener: Listener<'a>,
+}
+
+/// What each of its conversions is given.
+pub(crate) struct Terms {
+    settings: Settings,
+    overwrite: bool,
+    restart: bool,
+    cancel: CancelToken,
+    control: LoadControl,
+    pub backends: Arc<dyn Backends>,
+}
+
+type OnWarning<'a> = Box<dyn FnMut(&Path, &str) + Send + 'a>;
+
+struct Listener<'a> {
+    progress: Box<dyn FnMut(&BatchProgress) + Send + 'a>,
+    warning: OnWarning<'a>,
+    file: Box<dyn FnMut(&BatchFile) + Send + 'a>,
+}
+
+impl<'a> Batch<'a> {
+    /// A batch of `inputs`, which are files or folders, whose outputs go into `folder`. That is made if need be.
+    pub fn new(
+        inputs: impl IntoIterator<Item = impl Into<PathBuf>>,
+        folder: impl Into<PathBuf>,
+        settings: Settings,
+    ) -> Self {
+        let (overwrite, restart, cancel, control) = Default::default();
+        let backends = Arc::new(Installed);
+        Self {
+            inputs: inputs.into_iter().map(Into::into).collect(),
+            folder: folder.into(),
+            container: None,
+            suffix: String::new(),
+            terms: Terms { settings, overwrite, restart, cancel, control, backends },
+            listener: Listener {
+                progress: Box::new(|_| ()),
+                warning: Box::new(|_, _| ()),
+                file: Box::new(|_| ()),
+            },
+        }
+    }
+
+    /// The kind of file to write. By default MP4, or MOV for ProRes and Matroska for FFV1.
+    pub fn container(self, container: Container) -> Self {
+        Self { container: Some(container), ..self }
+    }
+
+    /// Text that each output's name has before its extension.
+    pub fn suffix(self, suffix: impl Into<String>) -> Self {
+        Self { suffix: suffix.into(), ..self }
+    }
+
+    /// Converts files whose outputs exist too, rather than skip them. No input is ever replaced.
+    pub fn overwrite(mut self, overwrite: bool) -> Self {
+        self.terms.overwrite = overwrite;
+        self
+    }
+
+    /// Gives up the segments of files that an earlier run left unfinished.
+    pub fn restart(mut self, restart: bool) -> Self {
+        self.terms.restart = restart;
+        self
+    }
+
+    /// Lets `control` change how much of the machine the batch takes.
+    pub fn control_load_with(mut self, control: &LoadControl) -> Self {
+        self.terms.control = control.clone();
+        self
+    }
+
+    /// Lets `token` stop the batch.
+    pub fn cancel_with(mut self, token: &CancelToken) -> Self {
+        self.terms.cancel = token.clone();
+        self
+    }
+
+    /// Calls `callback` whenever a file has come further. All callbacks run on the thread that runs the batch.
+    pub fn on_progress(mut self, callback: impl FnMut(&BatchProgress) + Send + 'a) -> Self {
+        self.listener.progress = Box::new(callback);
+        self
+    }
+
+    /// Calls `callback` with each warning as it arises, and the input that it is about.
+    pub fn on_warning(mut self, callback: impl FnMut(&Path, &str) + Send + 'a) -> Self {
+        self.listener.warning = Box::new(callback);
+        self
+    }
+
+    /// Calls `callback` as each file is converted, is skipped or fails.
+    pub fn on_file(mut self, callback: impl FnMut(&BatchFile) + Send + 'a) -> Self {
+        self.listener.file = Box::new(callback);
+        self
+    }
+
+    /// Converts every file that it can. One that fails is told of in the report, and is no error of the batch.
+    pub fn run(mut self) -> Result<BatchReport> {
+        let (started, naming) = (Instant::now(), self.naming()?);
+        let (mut items, ignored) =
+            list::list(&self.inputs, &self.folder, naming, self.terms.overwrite)?;
+        run::run(&mut items, &self.folder, &self.terms, &mut self.listener)?;
+
+        let files: Vec<_> = items.iter().filter_map(list::Item::file).collect();
+        let count =
+            |is: fn(&FileStatus) -> bool| files.iter().filter(|file| is(&file.status)).count();
+        Ok(BatchReport {
+            version: crate::FORMAT_VERSION,
+            seconds: started.elapsed().as_secs_f64(),
+            converted: count(|status| matches!(status, FileStatus::Converted { .. })),
+            skipped: count(|status| matches!(status, FileStatus::Skipped)),
+            failed: count(|status| matches!(status, FileStatus::Failed { .. })),
+            files,
+            ignored,
+        })
+    }
+
+    /// Refuses at once what would fail every file.
+    fn naming(&self) -> Result<Naming<'_>> {
+        if self.suffix.contains(std::path::is_separator) {
+            return Err(Error::new(ErrorKind::Usage, "a suffix cannot name a folder"));
+        }
+        let settings = &self.terms.settings;
+        let container = self.container.unwrap_or(match (settings.codec, settings.encoder) {
+            (Some(Codec::Prores), _) | (None, Some(Encoder::Prores)) => Container::Mov,
+            (Some(Codec::Ffv1), _) | (None, Some(Encoder::Ffv1)) => Container::Mkv,
+            _ => Container::Mp4,
+        });
+        check_settings(Request { settings, sink: Sink::File(container) })
+            .map_err(Error::planning)?;
+        Ok(Naming { suffix: &self.suffix, container })
+    }
+}

@@ -1,0 +1,132 @@
+//! Running a batch's files, each on a thread of its own, as the machine has room for them.
+
+use super::list::Item;
+use super::{BatchProgress, FileStatus, Listener, Terms};
+use crate::capacity::{Capacity, Seat};
+use crate::destination::folder_of;
+use crate::{Conversion, Error, Progress, Report, Result};
+use crossbeam_channel::{Sender, select, unbounded};
+use std::collections::{BTreeMap, VecDeque};
+use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+
+enum News {
+    Progress(Progress),
+    Warning(String),
+    End(Box<Result<Report>>),
+}
+
+/// Gives a status to each item that has none.
+pub fn run(
+    items: &mut [Item],
+    out_dir: &Path,
+    terms: &Terms,
+    listener: &mut Listener,
+) -> Result<()> {
+    let mut folders = Folders::default();
+    folders.make(out_dir)?;
+    items.iter().filter_map(Item::file).for_each(|file| (listener.file)(&file));
+
+    let mut waiting: VecDeque<_> =
+        (0..items.len()).filter(|&index| items[index].status.is_none()).collect();
+    let (files, capacity, (post, news)) = (waiting.len(), Capacity::default(), unbounded());
+    let (room, mut running) = (capacity.bell(), BTreeMap::new());
+
+    thread::scope(|threads| {
+        loop {
+            let can_start = !terms.cancel.is_cancelled() && capacity.has_room();
+            if let Some(index) = can_start.then(|| waiting.pop_front()).flatten() {
+                let Item { input, output, .. } = &items[index];
+                let seat = capacity.seat(index, waiting.len() + running.len());
+                let job = terms.conversion((input, output), seat, index, &post);
+                let (post, made) = (&post, folders.make(folder_of(output)));
+                threads.spawn(move || {
+                    let outcome = made.and_then(|()| {
+                        catch_unwind(AssertUnwindSafe(|| job.run()))
+                            .unwrap_or_else(|_| Err(Error::failed("the conversion crashed")))
+                    });
+                    _ = post.send((index, News::End(Box::new(outcome))));
+                });
+                running.insert(index, None);
+            }
+            if running.is_empty() {
+                return terms.cancel.check();
+            }
+
+            let Some((index, news)) = (select! {
+                recv(news) -> news => news.ok(),
+                recv(room) -> _ => None,
+            }) else {
+                continue;
+            };
+            match news {
+                News::Progress(progress) => _ = running.insert(index, Some(progress)),
+                News::Warning(warning) => (listener.warning)(&items[index].input, &warning),
+                News::End(outcome) => {
+                    running.remove(&index);
+                    items[index].status = status(*outcome);
+                    items[index].file().iter().for_each(&mut listener.file);
+                }
+            }
+
+            let under_way = running
+                .iter()
+                .filter_map(|(&index, &progress)| Some((items[index].input.clone(), progress?)));
+            let finished = files - waiting.len() - running.len();
+            (listener.progress)(&BatchProgress { files, finished, running: under_way.collect() });
+        }
+    })
+}
+
+/// One that was cancelled has none.
+fn status(outcome: Result<Report>) -> Option<FileStatus> {
+    match outcome {
+        Ok(report) => Some(FileStatus::Converted { report: Box::new(report) }),
+        Err(error) if error.kind() == crate::ErrorKind::Cancelled => None,
+        Err(error) => Some(FileStatus::Failed { error }),
+    }
+}
+
+impl Terms {
+    fn conversion<'a>(
+        &self,
+        (input, output): (&Path, &Path),
+        seat: Seat,
+        index: usize,
+        post: &'a Sender<(usize, News)>,
+    ) -> Conversion<'a> {
+        let mut job = Conversion::new(input, output, self.settings.clone())
+            .overwrite(self.overwrite)
+            .restart(self.restart)
+            .cancel_with(&self.cancel)
+            .control_load_with(&self.control)
+            .on_progress(move |progress| _ = post.send((index, News::Progress(*progress))))
+            .on_warning(move |warning| _ = post.send((index, News::Warning(warning.into()))));
+        (job.seat, job.backends) = (seat, Arc::clone(&self.backends));
+        job
+    }
+}
+
+/// The folders that a batch has made. Dropping it removes those that nothing came into.
+#[derive(Default)]
+struct Folders(Vec<PathBuf>);
+
+impl Folders {
+    fn make(&mut self, folder: &Path) -> Result<()> {
+        let missing: Vec<_> = folder.ancestors().take_while(|folder| !folder.exists()).collect();
+        self.0.extend(missing.into_iter().rev().map(Path::to_owned));
+        fs::create_dir_all(folder).map_err(|error| match folder.is_file() {
+            true => Error::output(folder, "it exists and is not a folder"),
+            false => Error::output(folder, error),
+        })
+    }
+}
+
+impl Drop for Folders {
+    fn drop(&mut self) {
+        self.0.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
+    }
+}

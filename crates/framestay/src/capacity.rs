@@ -1,0 +1,147 @@
+//! Sharing the machine's lanes among the jobs of a batch.
+//!
+//! Jobs differ in how many lanes the machine has for them, so each lane counts as its job's fraction of the whole.
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// More than sums of fractions are off by, and less than any lane.
+const ROUNDING: f64 = 1e-6;
+
+struct Claim {
+    running: usize,
+    lanes: usize,
+    /// Whether it has work that no lane has begun.
+    wants_more: bool,
+    bell: Sender<()>,
+}
+
+#[derive(Default)]
+struct Claims {
+    jobs: BTreeMap<usize, Claim>,
+    bell: Option<Sender<()>>,
+}
+
+impl Claims {
+    fn taken(&self) -> f64 {
+        self.jobs.values().map(|claim| claim.running as f64 / claim.lanes as f64).sum()
+    }
+
+    fn ring(&self) {
+        self.jobs
+            .values()
+            .map(|claim| &claim.bell)
+            .chain(&self.bell)
+            .for_each(|bell| _ = bell.try_send(()));
+    }
+}
+
+/// The machine, as the jobs of one batch see it.
+#[derive(Default)]
+pub struct Capacity(Arc<Mutex<Claims>>);
+
+impl Capacity {
+    /// Rings when there may be room for another job.
+    pub fn bell(&self) -> Receiver<()> {
+        let (bell, rings) = bounded(1);
+        self.0.lock().bell = Some(bell);
+        rings
+    }
+
+    /// Whether there is room that no job wants.
+    pub fn has_room(&self) -> bool {
+        let claims = self.0.lock();
+        claims.jobs.values().all(|claim| !claim.wants_more) && claims.taken() < 1.0 - ROUNDING
+    }
+
+    /// A seat for the job of this `number`, beside which so many `others` are still to finish.
+    pub fn seat(&self, number: usize, others: usize) -> Seat {
+        let (bell, rings) = bounded(1);
+        self.0.lock().jobs.insert(number, Claim { running: 0, lanes: 1, wants_more: true, bell });
+        Seat { claims: Arc::clone(&self.0), number, others, bell: rings }
+    }
+}
+
+/// One job's place, until it is dropped.
+pub struct Seat {
+    claims: Arc<Mutex<Claims>>,
+    number: usize,
+    others: usize,
+    /// Rings when there may be room for another lane.
+    pub bell: Receiver<()>,
+}
+
+impl Seat {
+    pub fn alone() -> Self {
+        Capacity::default().seat(0, 0)
+    }
+
+    /// Its place in the batch.
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// The jobs that may come to run beside it.
+    pub fn others(&self) -> usize {
+        self.others
+    }
+
+    /// Says that so many are `running` of the `lanes` that the machine has for it.
+    pub fn tell(&self, running: usize, lanes: usize, wants_more: bool) {
+        let mut claims = self.claims.lock();
+        let Some(claim) = claims.jobs.get_mut(&self.number) else { return };
+        if (claim.running, claim.lanes, claim.wants_more) != (running, lanes, wants_more) {
+            (claim.running, claim.lanes, claim.wants_more) = (running, lanes, wants_more);
+            claims.ring();
+        }
+    }
+
+    /// Whether it may start another lane.
+    pub fn has_room(&self) -> bool {
+        let claims = self.claims.lock();
+        claims
+            .jobs
+            .get(&self.number)
+            .is_some_and(|claim| claims.taken() + 1.0 / claim.lanes as f64 <= 1.0 + ROUNDING)
+    }
+
+    /// Whether another job has a lane at work.
+    pub fn has_company(&self) -> bool {
+        self.claims
+            .lock()
+            .jobs
+            .iter()
+            .any(|(&number, claim)| number != self.number && claim.running > 0)
+    }
+}
+
+impl Drop for Seat {
+    fn drop(&mut self) {
+        let mut claims = self.claims.lock();
+        claims.jobs.remove(&self.number);
+        claims.ring();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_gets_the_lanes_that_those_before_it_leave() {
+        let capacity = Capacity::default();
+        let first = capacity.seat(0, 1);
+        first.tell(3, 4, true);
+        assert!(first.has_room() && !capacity.has_room());
+        first.tell(3, 4, false);
+        assert!(capacity.has_room());
+
+        let second = capacity.seat(1, 0);
+        second.tell(0, 2, true);
+        assert!(!second.has_room() && second.has_company());
+        first.tell(2, 4, false);
+        assert!(second.has_room());
+    }
+}

@@ -1,0 +1,255 @@
+//! The course of one conversion: going on from an earlier run or beginning anew, in segments or whole.
+
+use crate::capacity::Seat;
+use crate::disk::Disk;
+use crate::input::Reader;
+use crate::pipeline::{self, Account, Done, Observer, Outlet, OutputFile, Tally, Watch};
+use crate::segments::{self, Foreman, Joiner, Lanes, Schedule, Setback};
+use crate::setup::{Backends, OpenEncoder, Router, Setup};
+use crate::store::{Cut, Identity, Journal, Pins, Shelf, Workspace};
+use crate::{Codec, Error, ErrorKind, LoadControl, Plan, Result, Segments};
+use framestay_core::codec::Container;
+use framestay_core::plan::{Request, Sink};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// A run that has taken this long is not begun anew on another route unasked.
+const REAL_WORK: Duration = Duration::from_secs(60);
+
+const FICKLE: &str = "the encoder has other headers each time it is opened";
+
+pub struct Export<'job> {
+    pub input: &'job Path,
+    pub request: Request<'job>,
+    /// Absent in a job without an output.
+    pub workspace: Option<&'job Arc<Workspace>>,
+    /// Whether an earlier run's work is given up.
+    pub restart: bool,
+    pub backends: Arc<dyn Backends>,
+    pub control: &'job LoadControl,
+    pub seat: &'job Seat,
+    pub tally: &'job Tally,
+}
+
+pub struct Exported {
+    pub plan: Plan,
+    pub frames: u64,
+    pub account: Account,
+    pub segments: Segments,
+    /// The output, under its temporary name.
+    pub file: Option<PathBuf>,
+}
+
+impl Export<'_> {
+    pub fn run(&self, observer: &mut Observer) -> Result<Exported> {
+        let (earlier, mut settings) = (self.earlier_work()?, self.request.settings.clone());
+        earlier.iter().for_each(|journal| journal.pins.apply(&mut settings));
+        if let Some(load) = self.control.get() {
+            (settings.load, settings.lanes) = (load, None);
+        }
+        let request = Request { settings: &settings, ..self.request };
+        let opened = Router::new(self.input, request, Arc::clone(&self.backends), &observer.cancel)
+            .and_then(|start| self.set_up(start));
+        let mut setup = match &earlier {
+            Some(journal) => self.check_pins(opened, &journal.pins)?,
+            None => opened?,
+        };
+
+        let (started, mut uncut) = (Instant::now(), None);
+        let mut watch = Watch::new(observer, self.tally, setup.router.input.length);
+        loop {
+            self.tally.open_with(&setup.plan);
+            let (mut router, lanes) =
+                (setup.router.clone(), Lanes::new(&setup.router, &setup.parts.route));
+            let cuts = match (&earlier, uncut) {
+                (Some(journal), _) => Ok(journal.cuts.clone()),
+                (None, Some(reason)) => Err(reason),
+                (None, None) => segments::cuts(&router, &setup.parts.route, &lanes)?,
+            };
+            if earlier.is_none() {
+                self.workspace.map(|workspace| workspace.clear()).transpose()?;
+            }
+            let outcome = match cuts {
+                Ok(cuts) => self.in_segments(setup, lanes, cuts, earlier.as_ref(), &mut watch),
+                Err(reason) => {
+                    let Some(gpu) = lanes
+                        .elsewhere(self.seat.number())
+                        .filter(|_| router.input.can_be_read_again())
+                    else {
+                        return self.whole(setup, &lanes, reason, &mut watch);
+                    };
+                    drop(setup);
+                    let mut moved = settings.clone();
+                    moved.gpus = vec![gpu];
+                    let router =
+                        Router { request: Request { settings: &moved, ..request }, ..router };
+                    return self.whole(self.set_up_again(router)?, &lanes, reason, &mut watch);
+                }
+            };
+
+            let has_work = self.workspace.is_some_and(|workspace| workspace.has_work());
+            let is_precious = earlier.is_some() || (has_work && started.elapsed() >= REAL_WORK);
+            match outcome {
+                Ok(exported) => return Ok(exported),
+                Err(Setback::Stop(error)) => return Err(error),
+                Err(Setback::Parts(_, error) | Setback::Headers(error)) if is_precious => {
+                    return Err(self.cannot_go_on(&error));
+                }
+                Err(Setback::Parts(failures, _)) => {
+                    failures.into_iter().for_each(|failure| router.rule_out(failure))
+                }
+                Err(Setback::Headers(_)) => uncut = Some(FICKLE),
+            }
+            setup = self.set_up_again(router)?;
+        }
+    }
+
+    /// The journal of an earlier run of this very job, if it finished any segment.
+    fn earlier_work(&self) -> Result<Option<Journal>> {
+        let Some(workspace) =
+            self.workspace.filter(|workspace| workspace.has_work() && !self.restart)
+        else {
+            return Ok(None);
+        };
+        let journal = Journal::read(workspace)?;
+        let change = match &journal {
+            None => Some("their journal is damaged".into()),
+            // A pipe must not be read for this, and a file that is missing fails the job before anything is given up.
+            Some(_) if !self.input.is_file() => Some("the input has changed".into()),
+            Some(journal) => {
+                Identity::of(self.input, self.request.settings)?.difference(&journal.job)
+            }
+        };
+        let Some(change) = change else { return Ok(journal) };
+        self.tally.warn(
+            "earlier work",
+            format_args!("the segments of an earlier run are made again, as {change}"),
+        );
+        Ok(None)
+    }
+
+    /// In a batch, a job that runs whole is one lane among those of the others.
+    fn set_up<'a>(&self, (mut router, reader): (Router<'a>, Reader)) -> Result<Setup<'a>> {
+        if self.seat.others() > 0 {
+            router.share =
+                Lanes::new(&router, &router.plan(None)?.route).share(1 + self.seat.others());
+        }
+        Setup::new((router, reader))
+    }
+
+    fn set_up_again<'a>(&self, router: Router<'a>) -> Result<Setup<'a>> {
+        let (reader, _) = router.input.read_again(None, &router.cancel)?;
+        self.set_up((router, reader))
+    }
+
+    fn check_pins<'a>(&self, opened: Result<Setup<'a>>, pins: &Pins) -> Result<Setup<'a>> {
+        let setup = opened.map_err(|error| {
+            if error.kind() == ErrorKind::Unavailable { self.cannot_go_on(&error) } else { error }
+        })?;
+        let missing = setup
+            .encoder
+            .as_ref()
+            .and_then(|open| pins.missing_from(&Pins::new(&setup.parts.route, &open.encoder)));
+        missing.map_or(Ok(setup), |missing| Err(self.cannot_go_on(&missing)))
+    }
+
+    fn cannot_go_on(&self, cause: &dyn std::fmt::Display) -> Error {
+        let name = self.workspace.map_or(self.input, |workspace| &workspace.name).display();
+        let remedy = "go on when that is put right, or start afresh on another route (--restart)";
+        Error::new(
+            ErrorKind::Unavailable,
+            format_args!("{name} cannot go on from its finished segments: {cause}\n{remedy}"),
+        )
+    }
+
+    fn whole(
+        &self,
+        setup: Setup,
+        lanes: &Lanes,
+        reason: &'static str,
+        watch: &mut Watch,
+    ) -> Result<Exported> {
+        self.seat.tell(0, lanes.count(), true);
+        while !self.seat.has_room() {
+            watch.beat()?;
+            _ = self.seat.bell.recv_timeout(watch.until_next_beat());
+        }
+        self.seat.tell(1, lanes.count(), false);
+
+        let (plan, file) =
+            (setup.plan.clone(), self.workspace.map(|workspace| workspace.partial()));
+        let outlet = match self.workspace.zip(file.as_deref()) {
+            Some((workspace, path)) => {
+                Disk::check(
+                    &setup.router,
+                    &setup.parts.route,
+                    workspace,
+                    false,
+                    Done::default(),
+                    self.tally,
+                );
+                Outlet::File(OutputFile { path, name: &workspace.name })
+            }
+            None => Outlet::Discard,
+        };
+        let outcome = pipeline::run_whole(setup, outlet, self.tally, watch)?;
+        let segments = Segments { total: 1, reused: 0, lanes: 1, uncut: Some(reason) };
+        Ok(Exported { plan, frames: outcome.frames, account: outcome.account, segments, file })
+    }
+
+    fn in_segments(
+        &self,
+        setup: Setup,
+        lanes: Lanes,
+        cuts: Vec<Cut>,
+        earlier: Option<&Journal>,
+        watch: &mut Watch,
+    ) -> std::result::Result<Exported, Setback> {
+        let Setup { plan, router, parts, encoder, contents } = setup;
+        let (mut shelf, mut records) = (None, Vec::new());
+        if let Some((workspace, open)) = self.workspace.zip(encoder.as_ref()) {
+            let begin = || {
+                let in_place = (self.request.sink, parts.route.target.codec)
+                    == (Sink::File(Container::Mov), Codec::Prores);
+                let (job, pins) = (
+                    Identity::of(self.input, self.request.settings)?,
+                    Pins::new(&parts.route, &open.encoder),
+                );
+                let journal = Journal::new(job, pins, in_place, cuts.clone());
+                journal
+                    .write(workspace)
+                    .and_then(|()| Shelf::open(workspace, &journal, &router.cancel))
+            };
+            let opened = earlier
+                .map_or_else(begin, |journal| Shelf::open(workspace, journal, &router.cancel))?;
+            (shelf, records) = (Some(Arc::new(opened.0)), opened.1);
+        }
+
+        let schedule = Schedule::new(cuts, router.input.video.stream.tick, records);
+        let disk = shelf.as_ref().and_then(|shelf| {
+            Disk::check(
+                &router,
+                &parts.route,
+                &shelf.workspace,
+                shelf.space.is_none(),
+                schedule.standing().done,
+                self.tally,
+            )
+        });
+        let file = shelf.as_ref().map(|shelf| shelf.output());
+        // This encoder only describes the track. Each lane opens its own, once this one's session is free.
+        let start = |(shelf, open): (Arc<Shelf>, OpenEncoder)| {
+            Joiner::start(&router, &shelf, (&open.encoder, contents), lanes.count(), self.tally)
+                .map(|joiner| (shelf, joiner))
+        };
+        let output = shelf.zip(encoder).map(start).transpose()?;
+
+        let (account, parts) = (Account::new(&router, &parts), Some(parts));
+        let (control, seat, tally) = (self.control, self.seat, self.tally);
+        let mut foreman =
+            Foreman { schedule, lanes, output, disk, parts, control, seat, tally, account };
+        let (frames, segments) = foreman.run(watch)?;
+        Ok(Exported { plan, frames, account: foreman.account, segments, file })
+    }
+}

@@ -1,0 +1,113 @@
+//! Finding a video's keyframes without decoding it, and getting back to one.
+
+use super::Reader;
+use crate::{CancelToken, Result};
+use framestay_av::{Packet, Stream};
+use framestay_core::time::Timestamp;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+use std::time::Duration;
+
+/// A seek lands on a keyframe, so one that has not come after this many packets will not.
+const PACKETS_AFTER_A_SEEK: usize = 2_000;
+
+/// A stream is read from this many bytes before a keyframe, in which its parsers find their feet.
+const RUN_UP: u64 = 1 << 20;
+
+/// A packet that the container flags as a keyframe. Only decoding shows whether it is one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Keyframe {
+    /// The reader's number for it.
+    pub packet: u64,
+    /// Its time in the file, once the clock is mended, in the video's ticks.
+    pub time: i64,
+}
+
+impl Keyframe {
+    fn of(packet: &Packet, video: &Stream) -> Option<Self> {
+        let is_one = packet.stream() == video.index && packet.is_keyframe();
+        Some(Self { packet: packet.number().filter(|_| is_one)?, time: packet.stated_time()? })
+    }
+
+    /// A reader that has it next, unless the file does not lead back to it.
+    pub fn reach(self, path: &Path, video: &Stream, cancel: &CancelToken) -> Result<Reader> {
+        let mut reader = Reader::open(path)?;
+        let is_stream = reader.container().is_stream();
+        if is_stream {
+            reader.seek_to_byte(self.packet.saturating_sub(RUN_UP))?;
+        } else if !self.seek_before(&mut reader, video) {
+            reader = Reader::open(path)?;
+        }
+
+        reader.skip_to_packet(video, self.packet, cancel)?;
+        if let Some(unmended) = reader.peek(0)?.and_then(Packet::stated_time).filter(|_| is_stream)
+        {
+            reader.shift(Timestamp::new(self.time.saturating_sub(unmended), video.tick));
+        }
+        Ok(reader)
+    }
+
+    /// Seeking is approximate, so each try goes further back.
+    fn seek_before(self, reader: &mut Reader, video: &Stream) -> bool {
+        [0, 1, 10, 100].into_iter().any(|seconds| {
+            let margin = Timestamp::from(Duration::from_secs(seconds)).ticks_of(video.tick);
+            reader.seek(video, self.time.saturating_sub(margin))
+                && next_keyframe(reader, video).is_some_and(|first| first.packet <= self.packet)
+        })
+    }
+}
+
+/// It leaves that keyframe to be read next.
+fn next_keyframe(reader: &mut Reader, video: &Stream) -> Option<Keyframe> {
+    for _ in 0..PACKETS_AFTER_A_SEEK {
+        if let Some(keyframe) = Keyframe::of(reader.peek(0).ok()??, video) {
+            return Some(keyframe);
+        }
+        _ = reader.read();
+    }
+    None
+}
+
+/// A video's keyframes.
+pub enum Index {
+    /// The container's own, which is asked by seeking.
+    Container(Box<Reader>),
+    /// All that were found in reading a stream, whose times say nothing of where they are, and the time
+    /// at which it ends.
+    Read(Vec<Keyframe>, i64),
+}
+
+impl Index {
+    /// Keyframes after the time `until` are not needed.
+    pub fn open(path: &Path, video: &Stream, until: i64, cancel: &CancelToken) -> Result<Self> {
+        let mut reader = Reader::open(path)?;
+        if !reader.container().is_stream() {
+            return Ok(Self::Container(Box::new(reader)));
+        }
+
+        let (mut keyframes, mut end) = (Vec::<Keyframe>::new(), i64::MIN);
+        while end < until
+            && let Ok(Some(packet)) = reader.read()
+        {
+            cancel.check()?;
+            let rises = |next: &Keyframe| keyframes.last().is_none_or(|last| last.time < next.time);
+            keyframes.extend(Keyframe::of(&packet, video).filter(rises));
+            if let Some(time) = packet.time().filter(|_| packet.stream() == video.index) {
+                end = end.max(time.saturating_add(packet.duration().unwrap_or(0)));
+            }
+        }
+        Ok(Self::Read(keyframes, end))
+    }
+
+    /// The last keyframe up to about `time`.
+    pub fn before(&mut self, video: &Stream, time: i64) -> Option<Keyframe> {
+        match self {
+            Self::Container(reader) => {
+                reader.seek(video, time).then(|| next_keyframe(reader, video))?
+            }
+            Self::Read(keyframes, _) => {
+                keyframes[..keyframes.partition_point(|key| key.time <= time)].last().copied()
+            }
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! The places where a job's segments run, and running one there.
+
+use super::schedule::Task;
+use crate::load::Share;
+use crate::pipeline::{self, Account, Done, Observer, Outlet, Start, Tally, Watch};
+use crate::setup::{Parts, Router};
+use crate::store::{Record, SegmentWriter, Shelf};
+use crate::{CancelToken, Error, Fallback, Result, Settings};
+use framestay_core::plan::{self, Failure, Filters, Host, Part, Request, Route};
+use framestay_core::settings::{Decoder, FilterChoice, Load};
+use std::time::Duration;
+
+/// All lanes of a job have the same encoder, with the same settings, and the same filters.
+#[derive(Clone)]
+pub struct Lanes<'a> {
+    router: Router<'a>,
+    route: Route,
+    /// The GPUs that can each take the whole route, with the form that it has there. Its own is first.
+    hosts: Vec<(Host, Route)>,
+    /// The GPU of each lane.
+    pub places: Vec<Option<usize>>,
+    pub load: Load,
+}
+
+/// All that a lane needs for one segment.
+pub struct Assignment {
+    pub task: Task,
+    pub place: Option<usize>,
+    pub share: Share,
+    pub cancel: CancelToken,
+    pub tally: Tally,
+    /// Parts that are open already, and at the segment's start.
+    pub parts: Option<Parts>,
+}
+
+pub struct Made {
+    pub record: Record,
+    pub account: Account,
+}
+
+/// Why a segment was not made.
+pub struct Mishap {
+    pub error: Error,
+    /// The encoders and filters that failed, for which a lane has no other.
+    pub failures: Vec<Failure>,
+    pub met_other_headers: bool,
+}
+
+impl<'a> Lanes<'a> {
+    pub fn new(router: &Router<'a>, route: &Route) -> Self {
+        let (settings, route) = (router.request.settings, route.clone());
+        let mut lanes = Self {
+            router: router.clone(),
+            route,
+            hosts: Vec::new(),
+            places: Vec::new(),
+            load: settings.load,
+        };
+        if let [own] = lanes.route.gpus()[..] {
+            let others = (0..router.machine.gpus.len()).filter(|&gpu| gpu != own);
+            let allowed =
+                others.filter(|gpu| settings.gpus.is_empty() || settings.gpus.contains(gpu));
+            let twins = allowed.filter_map(|gpu| Some((gpu, lanes.route_on(gpu, own)?)));
+            lanes.hosts = [(own, lanes.route.clone())]
+                .into_iter()
+                .chain(twins)
+                .map(|(gpu, route)| (lanes.host(gpu), route))
+                .collect();
+        }
+        lanes.set_load(settings.load, settings.lanes);
+        lanes
+    }
+
+    pub fn count(&self) -> usize {
+        self.places.len()
+    }
+
+    pub fn set_load(&mut self, load: Load, forced: Option<usize>) {
+        let hosts: Vec<_> = self.hosts.iter().map(|(host, _)| *host).collect();
+        let job = (&self.router.input.video.source, &self.route);
+        (self.places, self.load) =
+            (plan::lanes(job, &self.router.machine, &hosts, load, forced), load);
+    }
+
+    /// A lane's share of the CPU, where there is work for no more than `wanted` of them.
+    pub fn share(&self, wanted: usize) -> Share {
+        Share {
+            cores: plan::cores_for(&self.router.machine, self.count().min(wanted)),
+            ..Share::at(self.load)
+        }
+    }
+
+    /// The GPU whose `turn` it is, for a job that is one lane, unless that is its own.
+    pub fn elsewhere(&self, turn: usize) -> Option<usize> {
+        self.places[turn % self.count()].filter(|&gpu| self.route.gpus() != [gpu])
+    }
+
+    fn host(&self, gpu: usize) -> Host {
+        let Router { backends, cards, .. } = &self.router;
+        let counts = self.route.decoder == Decoder::Nvdec && self.route.encoder.is_none();
+        Host { gpu, engines: if counts { backends.decoder_engines(&cards[gpu]) } else { 1 } }
+    }
+
+    /// The job's route on another GPU than its `own`, if that makes the same pictures of it.
+    fn route_on(&self, gpu: usize, own: usize) -> Option<Route> {
+        let (Router { machine, input, request, .. }, ours) = (&self.router, &self.route);
+        let settings = self.settings_for(Some(gpu));
+        let route =
+            plan::plan(&input.video.source, machine, Request { settings: &settings, ..*request })
+                .ok()?
+                .route;
+        let kind = |gpu: usize| (machine.gpus[gpu].vendor, machine.gpus[gpu].kind);
+        let essence = |route: &Route| {
+            (route.decoder, route.target, route.encoder.as_ref().map(|setup| setup.options.clone()))
+        };
+        (kind(gpu) == kind(own) && essence(&route) == essence(ours) && route.gpus() == [gpu])
+            .then_some(route)
+    }
+
+    /// The job's settings, with all that a lane may not choose forced.
+    fn settings_for(&self, place: Option<usize>) -> Settings {
+        let mut settings = self.router.request.settings.clone();
+        settings.encoder = self.route.encoder.as_ref().map(|setup| setup.encoder);
+        settings.filters = match self.route.filters {
+            Filters::Gpu(_) => FilterChoice::Gpu,
+            Filters::Cpu => FilterChoice::Cpu,
+            Filters::None => settings.filters,
+        };
+        let gpus = place.map_or_else(|| self.route.gpus(), |gpu| vec![gpu]);
+        if !gpus.is_empty() {
+            settings.gpus = gpus;
+        }
+        settings
+    }
+
+    /// Makes one segment, and puts it on the `shelf` of a job that has an output.
+    pub fn make(
+        &self,
+        assignment: Assignment,
+        shelf: Option<&Shelf>,
+    ) -> std::result::Result<Made, Mishap> {
+        let Assignment { task, place, share, cancel, tally, parts } = assignment;
+        let settings = self.settings_for(place);
+        let host = self.hosts.iter().find(|(host, _)| Some(host.gpu) == place);
+        let pin = Some(host.map_or(&self.route, |(_, route)| route).clone());
+        let request = Request { settings: &settings, ..self.router.request };
+        let mut router = Router { request, cancel, share, pin, ..self.router.clone() };
+        router.input.span = task.span;
+
+        let mut writer = shelf.map(|shelf| SegmentWriter::new(shelf, task.segment));
+        run(&mut router, task, parts, writer.as_mut(), &tally).map_err(|error| {
+            let new = router.machine.failures.drain(self.router.machine.failures.len()..);
+            let failures = new
+                .filter(|failure| matches!(failure.part, Part::Encoder(..) | Part::GpuFilters(_)))
+                .collect();
+            Mishap {
+                error,
+                failures,
+                met_other_headers: writer.is_some_and(|writer| writer.met_other_headers),
+            }
+        })
+    }
+}
+
+fn run(
+    router: &mut Router,
+    task: Task,
+    parts: Option<Parts>,
+    mut writer: Option<&mut SegmentWriter>,
+    tally: &Tally,
+) -> Result<Made> {
+    let start = open(router, parts, tally)?;
+    tracing::debug!("segment {} begins", task.segment);
+    let mut observer = Observer { cancel: router.cancel.clone(), ..Observer::default() };
+    let outlet = writer.as_deref_mut().map_or(Outlet::Discard, |writer| Outlet::Spool(writer));
+    let outcome =
+        pipeline::run(router, start, outlet, tally, &mut Watch::new(&mut observer, tally, None))?;
+
+    let [start, end] = [task.span.start, task.span.end];
+    let reached = end.map_or(tally.standing().done.length, |end| end.to_duration());
+    let length = reached.saturating_sub(start.map_or(Duration::ZERO, |start| start.to_duration()));
+    let mut record = Record {
+        ends: [start, end].map(|end| Some(end?.ticks)),
+        decoded_from: task.decoded_from,
+        done: Done { frames: outcome.frames, length },
+        seams: outcome.seams,
+        notes: tally.notes(),
+        packets: Default::default(),
+    };
+    writer.map(|writer| writer.finish(&mut record)).transpose()?;
+    tracing::debug!("segment {} is finished", task.segment);
+    Ok(Made { record, account: outcome.account })
+}
+
+fn open(router: &mut Router, parts: Option<Parts>, tally: &Tally) -> Result<Start> {
+    if let Some(mut parts) = parts {
+        parts.route.cores = router.share.cores;
+        if let Ok(encoder) = router.open_encoder(&parts.route) {
+            return Ok(Start { parts, entry: None, encoder, contents: Default::default() });
+        }
+    }
+
+    let known = router.machine.failures.len();
+    let (reader, entry) = router.input.read_again(None, &router.cancel)?;
+    let (_, parts, encoder) = router.open(reader, None)?;
+    for Failure { part, reason } in &router.machine.failures[known..] {
+        tally.fall_back(Fallback::new(*part, parts.route.in_place_of(*part), reason, 0));
+    }
+    Ok(Start { parts, entry, encoder, contents: Default::default() })
+}

@@ -1,0 +1,109 @@
+//! The journal: which job the segments belong to, how they are encoded, and where they are cut. It is
+//! written once, before the first of them.
+
+use super::{FORMAT_VERSION, Identity, Workspace};
+use crate::input::Keyframe;
+use crate::{Error, ErrorKind, Result, Settings};
+use framestay_av::Encoder;
+use framestay_core::plan::{Filters, Route};
+use framestay_core::settings::FilterChoice;
+use serde::{Deserialize, Serialize};
+use std::fs;
+
+/// Where one segment ends and the next begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cut {
+    /// On the output's timeline, in the video's ticks.
+    pub time: i64,
+    /// Where decoding for the next begins, if not where the whole job's does.
+    pub keyframe: Option<Keyframe>,
+}
+
+/// What must stay the same for segments to make one track.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pins {
+    encoder: String,
+    options: Vec<String>,
+    filters: String,
+    /// A checksum of the codec's.
+    pub headers: u32,
+}
+
+impl Pins {
+    pub fn new(route: &Route, encoder: &Encoder) -> Self {
+        let setup = route.encoder.iter();
+        Self {
+            encoder: setup.clone().map(|setup| setup.encoder.name()).collect(),
+            options: setup
+                .flat_map(|setup| &setup.options)
+                .map(|(key, value)| format!("{key}={value}"))
+                .collect(),
+            filters: route.filters.name().into(),
+            headers: crc32fast::hash(encoder.headers()),
+        }
+    }
+
+    /// Keeps a job from taking a better route than these. A GPU is not forced, as that would admit a software adapter.
+    pub fn apply(&self, settings: &mut Settings) {
+        settings.encoder = self.encoder.parse().ok().or(settings.encoder);
+        if self.filters == Filters::Cpu.name() {
+            settings.filters = FilterChoice::Cpu;
+        }
+    }
+
+    /// What `now` lacks of these, if anything.
+    pub fn missing_from(&self, now: &Self) -> Option<String> {
+        let encoder = &self.encoder;
+        if *encoder != now.encoder {
+            Some(format!("they were encoded by {encoder}, which is not available"))
+        } else if self.filters != now.filters {
+            Some(format!("they went through the {} filters, which are not available", self.filters))
+        } else {
+            (self != now).then(|| {
+                format!("{encoder} no longer has the settings or the headers that it had for them")
+            })
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Journal {
+    version: u32,
+    pub job: Identity,
+    pub pins: Pins,
+    /// Whether the segments' packets are in the output itself, rather than in files of their own.
+    pub in_place: bool,
+    pub cuts: Vec<Cut>,
+}
+
+impl Journal {
+    pub fn new(job: Identity, pins: Pins, in_place: bool, cuts: Vec<Cut>) -> Self {
+        Self { version: FORMAT_VERSION, job, pins, in_place, cuts }
+    }
+
+    /// `None` if it is damaged.
+    pub fn read(workspace: &Workspace) -> Result<Option<Self>> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+
+        let bytes = fs::read(workspace.journal()).map_err(|error| workspace.error(error))?;
+        if serde_json::from_slice(&bytes)
+            .is_ok_and(|Versioned { version }| version > FORMAT_VERSION)
+        {
+            let name = workspace.name.display();
+            let message = format!(
+                "a later version of Framestay began {name}; go on with that, or start afresh (--restart)"
+            );
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
+        let is_sound = |journal: &Self| journal.cuts.is_sorted_by(|one, next| one.time < next.time);
+        Ok(serde_json::from_slice(&bytes).ok().filter(is_sound))
+    }
+
+    pub fn write(&self, workspace: &Workspace) -> Result<()> {
+        let json = serde_json::to_vec(self).map_err(|error| workspace.error(error))?;
+        workspace.write_durably(&workspace.journal(), &json)
+    }
+}

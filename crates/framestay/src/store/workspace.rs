@@ -1,0 +1,207 @@
+//! The folder beside an output that holds it until it is whole. One run has it at a time.
+
+use crate::destination::{self, Destination};
+use crate::{Error, Result};
+use parking_lot::Mutex;
+use same_file::Handle;
+use std::ffi::OsStr;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use tempfile::TempPath;
+
+/// What its name has after the output's.
+pub const WORKSPACE_EXTENSION: &str = "framestay";
+
+const LOCK: &str = "lock";
+const JOURNAL: &str = "journal.json";
+/// An output that is written from start to end, which is of no use to a later run.
+const PARTIAL: &str = "output.part";
+/// An output that segments are written straight into.
+const SHARED: &str = "segments.part";
+/// The extensions of a segment's own files, which are named by its number.
+const RECORD: &str = "segment";
+const PACKETS: &str = "packets";
+
+/// File systems allow a name 255 bytes.
+const LONGEST_NAME: usize = 255;
+/// A run that ends takes the folder away under one that begins, which then tries again.
+const TRIES: usize = 8;
+
+/// Dropping it closes it.
+pub struct Workspace {
+    /// The output as the user names it, and the file that this is.
+    pub name: PathBuf,
+    output: PathBuf,
+    overwrite: bool,
+    pub folder: PathBuf,
+    /// Absent once it is closed.
+    lock: Mutex<Option<File>>,
+}
+
+impl Workspace {
+    /// Checks that `name` may be written, and takes its folder.
+    pub fn open(input: &Path, name: &Path, overwrite: bool) -> Result<Self> {
+        let output = destination::resolve(name);
+        let folder = folder_for(&output);
+        // One that exists is taken even so, to clear up after a run that was killed just as it ended.
+        if !folder.is_dir() {
+            Destination::check(input, name, overwrite)?;
+        }
+
+        let lock = lock(&folder).map_err(|error| match error {
+            TryLockError::WouldBlock => Error::output(name, "another run is writing it"),
+            TryLockError::Error(error) => destination::cannot_create(name, &output, error),
+        })?;
+        let workspace =
+            Self { name: name.to_owned(), output, overwrite, folder, lock: Mutex::new(Some(lock)) };
+        Destination::check(input, name, overwrite).map(|()| workspace)
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::output(&self.name, cause)
+    }
+
+    pub fn partial(&self) -> PathBuf {
+        self.folder.join(PARTIAL)
+    }
+
+    pub(super) fn shared(&self) -> PathBuf {
+        self.folder.join(SHARED)
+    }
+
+    pub(super) fn journal(&self) -> PathBuf {
+        self.folder.join(JOURNAL)
+    }
+
+    pub(super) fn record(&self, segment: usize) -> PathBuf {
+        self.folder.join(format!("{segment:05}.{RECORD}"))
+    }
+
+    pub(super) fn packets(&self, segment: usize) -> PathBuf {
+        self.folder.join(format!("{segment:05}.{PACKETS}"))
+    }
+
+    /// Writes a small file so that it outlasts a power cut.
+    pub(super) fn write_durably(&self, path: &Path, bytes: &[u8]) -> Result<()> {
+        let written = File::create(path)
+            .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
+        if written.is_err() {
+            _ = fs::remove_file(path);
+        }
+        written.map(|()| sync_folder(&self.folder)).map_err(|error| self.error(error))
+    }
+
+    /// Whether it has finished segments.
+    pub fn has_work(&self) -> bool {
+        self.journal().exists()
+            && self.own_files().any(|file| file.extension() == Some(RECORD.as_ref()))
+    }
+
+    /// Gives up all work.
+    pub fn clear(&self) -> Result<()> {
+        // Without the journal the rest counts for nothing, however far this gets.
+        let mut files = [self.journal()].into_iter().chain(self.own_files());
+        let gone = |error: io::Error| {
+            if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
+        };
+        files
+            .try_for_each(|file| fs::remove_file(file).or_else(gone))
+            .map_err(|error| self.error(error))
+    }
+
+    /// Gives the finished file, which is one of its own, the output's name.
+    pub fn commit(&self, finished: &Path) -> Result<()> {
+        let mut finished = TempPath::try_from_path(finished).map_err(|error| self.error(error))?;
+        finished.disable_cleanup(true);
+        destination::commit(finished, &self.output, self.overwrite)?;
+        _ = fs::remove_file(self.journal());
+        sync_folder(destination::folder_of(&self.output));
+        Ok(())
+    }
+
+    /// Removes all that a later run has no use for, and returns the folder if that leaves any work in it.
+    /// An `error` that would only come again gives the work up.
+    pub fn close(&self, error: Option<&Error>) -> Option<PathBuf> {
+        // A thread that is slow to stop may keep the workspace long after another run has taken the folder.
+        let _lock = self.lock.lock().take()?;
+        _ = fs::remove_file(self.partial());
+        if self.has_work() && !error.is_some_and(Error::is_final) {
+            return Some(self.folder.clone());
+        }
+        _ = self.clear();
+        _ = fs::remove_file(self.folder.join(LOCK));
+        _ = fs::remove_dir(&self.folder);
+        None
+    }
+
+    /// All but the lock. Whatever else has been put there is not ours.
+    fn own_files(&self) -> impl Iterator<Item = PathBuf> {
+        let is_ours = |name: &str| match name.split_once('.') {
+            Some((number, RECORD | PACKETS)) => {
+                number.len() == 5 && number.bytes().all(|byte| byte.is_ascii_digit())
+            }
+            _ => [JOURNAL, PARTIAL, SHARED].contains(&name),
+        };
+        let files =
+            fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        files.filter(move |file| file.file_name().and_then(OsStr::to_str).is_some_and(is_ours))
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        self.close(None);
+    }
+}
+
+fn folder_for(output: &Path) -> PathBuf {
+    let mut name = output.file_name().unwrap_or_default().to_owned();
+    if name.len() + 1 + WORKSPACE_EXTENSION.len() > LONGEST_NAME {
+        let start: String = name.to_string_lossy().chars().take(48).collect();
+        name = format!("{start}-{:08x}", crc32fast::hash(name.as_encoded_bytes())).into();
+    }
+    name.extend([OsStr::new("."), WORKSPACE_EXTENSION.as_ref()]);
+    output.with_file_name(name)
+}
+
+/// The system lets go of the lock when its process ends, however it does.
+fn lock(folder: &Path) -> std::result::Result<File, TryLockError> {
+    let path = folder.join(LOCK);
+    for _ in 0..TRIES {
+        match fs::create_dir(folder) {
+            Ok(()) => sync_folder(destination::folder_of(folder)),
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
+                return Err(TryLockError::Error(error));
+            }
+            Err(_) if folder.symlink_metadata().is_ok_and(|existing| !existing.is_dir()) => {
+                return Err(TryLockError::Error(io::Error::other(format!(
+                    "{} is in the way",
+                    folder.display()
+                ))));
+            }
+            Err(_) => {}
+        }
+
+        let file = match File::options().create(true).append(true).read(true).open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            opened => opened.map_err(TryLockError::Error)?,
+        };
+        match file.try_lock() {
+            Err(TryLockError::Error(error)) => {
+                tracing::debug!("this file system has no locks: {error}")
+            }
+            locked => locked?,
+        }
+        let ours = file.try_clone().and_then(Handle::from_file).map_err(TryLockError::Error)?;
+        if Handle::from_path(&path).is_ok_and(|named| named == ours) {
+            return Ok(file);
+        }
+    }
+    Err(TryLockError::WouldBlock)
+}
+
+/// Makes the names in a folder durable, on the systems and file systems that have a way to.
+fn sync_folder(folder: &Path) {
+    _ = File::open(folder).and_then(|folder| folder.sync_all());
+}

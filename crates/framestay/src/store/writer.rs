@@ -1,0 +1,135 @@
+//! Writing one segment's packets.
+
+use super::space::Space;
+use super::{Packets, Record, Shelf, Stored};
+use crate::pipeline::Spool;
+use crate::{Error, Result};
+use framestay_av::Packet;
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+
+/// Packets are written in runs of this many bytes. Where lanes share a file, each then has stretches
+/// that a player reads without seeking.
+const SHARED_RUN: usize = 16 << 20;
+const OWN_RUN: usize = 1 << 18;
+
+/// Dropping it unfinished removes what it wrote.
+pub struct SegmentWriter<'a> {
+    shelf: &'a Shelf,
+    segment: usize,
+    file: Option<BufWriter<File>>,
+    /// That of a file of its own.
+    space: Space,
+    position: u64,
+    run: Vec<Packet>,
+    run_bytes: usize,
+    sum: crc32fast::Hasher,
+    packets: Packets,
+    /// Whether it has refused an encoder for its headers.
+    pub met_other_headers: bool,
+}
+
+impl<'a> SegmentWriter<'a> {
+    pub fn new(shelf: &'a Shelf, segment: usize) -> Self {
+        let (space, run, sum, packets) = Default::default();
+        Self {
+            shelf,
+            segment,
+            file: None,
+            space,
+            position: 0,
+            run,
+            run_bytes: 0,
+            sum,
+            packets,
+            met_other_headers: false,
+        }
+    }
+
+    /// Makes the packets durable, and then their `record`, which it completes.
+    pub fn finish(&mut self, record: &mut Record) -> Result<()> {
+        self.write_run()
+            .and_then(File::sync_data)
+            .map_err(|error| self.shelf.workspace.error(error))?;
+        let (packets, frames) = (self.packets.list.len(), record.done.frames);
+        if packets as u64 != frames {
+            return Err(Error::failed(format_args!(
+                "the encoder made {packets} frames of {frames}"
+            )));
+        }
+
+        record.packets = Packets { checksum: self.sum.clone().finalize(), ..self.packets.clone() };
+        self.shelf.save(self.segment, record)?;
+        self.file = None;
+        Ok(())
+    }
+
+    fn write_run(&mut self) -> io::Result<&File> {
+        let file = self.file.as_mut().ok_or_else(|| io::Error::other("a segment was not begun"))?;
+        let first = self.packets.list.len();
+        {
+            let mut shared = self.shelf.space.as_ref().map(|space| space.lock());
+            let space = shared.as_deref_mut().unwrap_or(&mut self.space);
+            let place = |packet: &Packet| {
+                let size = packet.data().len() as u32;
+                Stored::new(space.take(size.into()), size, packet.label())
+            };
+            self.packets.list.extend(self.run.iter().map(place));
+        }
+
+        self.run_bytes = 0;
+        for (packet, stored) in self.run.drain(..).zip(&self.packets.list[first..]) {
+            if stored.bytes().start != self.position {
+                file.seek(SeekFrom::Start(stored.bytes().start))?;
+            }
+            file.write_all(packet.data())?;
+            self.sum.update(packet.data());
+            self.position = stored.bytes().end;
+        }
+        file.flush().map(|()| file.get_ref())
+    }
+}
+
+impl Spool for SegmentWriter<'_> {
+    fn begin(&mut self, headers: &[u8]) -> Result<()> {
+        *self = Self::new(self.shelf, self.segment);
+        self.packets.headers = crc32fast::hash(headers);
+        if self.packets.headers != self.shelf.headers {
+            self.met_other_headers = true;
+            return Err(Error::failed(
+                "the encoder has other headers than it had for the first segment",
+            ));
+        }
+
+        let (path, is_own) = (self.shelf.file_of(self.segment), self.shelf.space.is_none());
+        let file = File::options().write(true).create(is_own).truncate(is_own).open(path);
+        self.file = Some(BufWriter::with_capacity(
+            1 << 16,
+            file.map_err(|error| self.shelf.workspace.error(error))?,
+        ));
+        Ok(())
+    }
+
+    fn write(&mut self, packet: Packet) -> Result<()> {
+        if self.packets.late_headers.is_none() {
+            self.packets.late_headers = packet.new_headers().map(<[u8]>::to_vec);
+        }
+        self.run_bytes += packet.data().len();
+        self.run.push(packet);
+        if self.run_bytes >= if self.shelf.space.is_some() { SHARED_RUN } else { OWN_RUN } {
+            let shelf = self.shelf;
+            self.write_run().map_err(|error| shelf.workspace.error(error))?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for SegmentWriter<'_> {
+    fn drop(&mut self) {
+        if let Some(file) = self.file.take() {
+            // What a failed write left in the buffer must not land on bytes that another lane has taken.
+            drop(file.into_parts());
+            self.shelf.discard(self.segment, &self.packets.list);
+        }
+    }
+}
