@@ -55,6 +55,8 @@ pub struct Encoder {
     durations: BTreeMap<i64, i64>,
     /// For an encoder that says how far it reorders.
     decode_times: Option<DecodeTimes>,
+    /// Whether closing it now would never return, as with an SVT-AV1 1.4 that has had no frame.
+    is_unfed: bool,
 }
 
 impl Encoder {
@@ -115,6 +117,7 @@ impl Encoder {
             headers: HdrHeaders::new(codec, hdr),
             durations: BTreeMap::new(),
             decode_times,
+            is_unfed: config.name == "libsvtav1",
         })
     }
 
@@ -186,6 +189,10 @@ impl Encoder {
     }
 
     fn run(&mut self, frame: Option<&Frame>) -> Result<Vec<Packet>> {
+        self.is_unfed &= frame.is_none();
+        if self.is_unfed {
+            return Ok(Vec::new());
+        }
         self.context.encode(frame)?.into_iter().map(|packet| self.complete(packet)).collect()
     }
 
@@ -201,6 +208,16 @@ impl Encoder {
         match headers.and_then(|headers| headers.insert(packet.data())) {
             Some(data) => packet.with_data(&data),
             None => Ok(packet),
+        }
+    }
+}
+
+impl Drop for Encoder {
+    fn drop(&mut self) {
+        if self.is_unfed {
+            let fed = Frame::zeroed(self.format.size, self.context.pix_fmt)
+                .and_then(|frame| self.context.encode(Some(&frame)));
+            _ = fed.and_then(|_| self.context.encode(None));
         }
     }
 }

@@ -93,6 +93,22 @@ impl Frame {
         Ok(frame)
     }
 
+    /// A picture at time zero whose samples are all zero.
+    pub(crate) fn zeroed(size: Size, format: ff::AVPixelFormat) -> Result<Self> {
+        let mut frame = Self::empty()?;
+        let raw = frame.raw_mut();
+        (raw.width, raw.height, raw.format, raw.pts) =
+            (size.width as i32, size.height as i32, format.0, 0);
+        // SAFETY: the frame is described and has no buffers yet. Those that it gets are its alone.
+        unsafe {
+            call("allocating a frame", || ff::av_frame_get_buffer(raw, 0))?;
+            for buffer in raw.buf.iter().filter_map(|buffer| buffer.as_ref()) {
+                buffer.data.write_bytes(0, buffer.size);
+            }
+        }
+        Ok(frame)
+    }
+
     pub(crate) fn raw(&self) -> &ff::AVFrame {
         // SAFETY: we own it.
         unsafe { self.raw.as_ref() }

@@ -7,8 +7,10 @@ use clap::{Parser, ValueEnum};
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::thread;
 use std::time::Instant;
 
+const QUIETLY: &str = "-v error -y";
 const X264: &str = "-c:v libx264 -preset veryfast -crf 23";
 const TO_SDR: &str = "hdr.mp4 --size 1080p --color sdr";
 
@@ -16,7 +18,7 @@ const ZSCALE_TO_LINEAR: &str =
     "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0";
 const ZSCALE_SHRINK: &str = "zscale=w=1920:h=1080:f=lanczos";
 const ZSCALE_TO_SDR: &str = "zscale=t=bt709:m=bt709:r=tv,format=yuv420p";
-const LIBPLACEBO: &str = "-init_hw_device vulkan=v -filter_hw_device v -hwaccel cuda -i hdr.mp4 -vf libplacebo=w=1920:h=1080:\
+const LIBPLACEBO: &str = "-init_hw_device vulkan=v -filter_hw_device v -hwaccel cuda -i short.mp4 -vf libplacebo=w=1920:h=1080:\
     tonemapping=bt.2390:colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv:format=yuv420p";
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -37,7 +39,7 @@ struct Arguments {
     /// A short 1080p H.264 clip, for the cpu suite's plain transcode
     sdr: Option<PathBuf>,
 
-    /// How often each clip is repeated [default: 30 for gpu, 5 for cpu]
+    /// How often each clip is repeated [default: 300 for gpu, 5 for cpu]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     loops: Option<u32>,
 
@@ -57,11 +59,31 @@ struct Arguments {
     bench: bool,
 }
 
-/// One job of ours, and the FFmpeg commands to hold it against.
+/// One job of ours, and what to hold it against.
 struct Contest {
     name: &'static str,
     ours: String,
-    theirs: Vec<(&'static str, String)>,
+    rivals: Vec<Rival>,
+}
+
+struct Rival {
+    name: String,
+    program: PathBuf,
+    /// One for each process, all run at once.
+    commands: Vec<String>,
+    /// The frames of them all, as a multiple of our job's.
+    work: f64,
+}
+
+impl Rival {
+    fn doing(self, work: f64) -> Self {
+        Self { work, ..self }
+    }
+
+    fn times(self, processes: usize) -> Self {
+        let commands = vec![self.commands[0].clone(); processes];
+        Self { commands, work: self.work * processes as f64, ..self }
+    }
 }
 
 struct Bench {
@@ -80,38 +102,47 @@ fn main() -> Result<()> {
 
 impl Bench {
     fn gpu_contests(&self) -> Result<Vec<Contest>> {
-        let loops = self.arguments.loops.unwrap_or(30);
-        self.repeat(&self.arguments.hdr, loops, "hdr.mp4")?;
+        let (clip, loops) = (&self.arguments.hdr, self.arguments.loops.unwrap_or(300));
+        self.repeat(clip, loops, "hdr.mp4")?;
+        let lanes = self.convert(&format!("{TO_SDR} --discard"))?.1["segments"]["lanes"].as_u64();
+        let lanes = lanes.context("the report has no lanes")? as usize;
+
+        // FFmpeg gets a part where it would take minutes over the whole.
+        let [part, short] = [lanes as u32, 20].map(|parts| loops.div_ceil(parts));
+        self.repeat(clip, part, "part.mp4")?;
+        self.repeat(clip, short, "short.mp4")?;
+        let share = |repeats: u32| f64::from(repeats) / f64::from(loops);
 
         // x264 alone gets the very pictures that it gets from us.
-        self.repeat(&self.arguments.hdr, 1, "once.mp4")?;
-        self.time(
-            &self.arguments.framestay,
-            "convert once.mp4 once.mkv --size 1080p --color sdr --codec ffv1 --depth 8",
-        )?;
+        self.repeat(clip, 1, "once.mp4")?;
+        self.convert("once.mp4 once.mkv --size 1080p --color sdr --codec ffv1 --depth 8")?;
         self.ffmpeg("-i once.mkv -an once.y4m")?;
+        let x264 = format!("-stream_loop {} -i once.y4m {X264} -f null -", 2 * short - 1);
 
+        let input = "-hwaccel cuda -hwaccel_output_format cuda -hwaccel_device g -i part.mp4 ";
+        let outputs: String =
+            (0..lanes).map(|index| format!("-map {index}:v -f null - ")).collect();
+        let decoders = format!("-init_hw_device cuda=g {}{outputs}", input.repeat(lanes));
+        let graph = |name: &str, encoder| {
+            self.rival(name, format!("{LIBPLACEBO} {encoder} -f null -")).doing(share(short))
+        };
         Ok(vec![
             Contest {
                 name: "decode, scale and tone-map",
                 ours: format!("{TO_SDR} --discard"),
-                theirs: vec![
-                    (
-                        "NVDEC alone",
-                        "-hwaccel cuda -hwaccel_output_format cuda -i hdr.mp4 -f null -".into(),
-                    ),
-                    ("libplacebo", format!("{LIBPLACEBO} -f null -")),
+                rivals: vec![
+                    self.rival(&format!("NVDEC alone, {lanes} streams"), decoders)
+                        .doing(share(part) * lanes as f64),
+                    graph("libplacebo", ""),
                 ],
             },
             Contest {
                 name: "4K HDR to 1080p SDR H.264",
                 ours: format!("{TO_SDR} out.mp4 --effort fast"),
-                theirs: vec![
-                    (
-                        "x264 alone",
-                        format!("-stream_loop {} -i once.y4m {X264} -f null -", loops - 1),
-                    ),
-                    ("libplacebo and x264", format!("{LIBPLACEBO} {X264} out.mp4")),
+                rivals: vec![
+                    self.rival("x264 alone, 4 processes", x264).doing(share(2 * short)).times(4),
+                    graph("libplacebo and x264", X264),
+                    graph(&format!("the same, {lanes} processes"), X264).times(lanes),
                 ],
             },
         ])
@@ -127,55 +158,91 @@ impl Bench {
         let mut contests = vec![Contest {
             name: "4K HDR to 1080p SDR H.264",
             ours: format!("{TO_SDR} out.mp4 --effort fast --hwaccel off --filters cpu"),
-            theirs: vec![
-                ("zscale, tonemap", chain(ZSCALE_TO_LINEAR, ZSCALE_SHRINK)),
-                ("the same, shrinking first", chain(ZSCALE_SHRINK, ZSCALE_TO_LINEAR)),
+            rivals: vec![
+                self.rival("zscale, tonemap", chain(ZSCALE_TO_LINEAR, ZSCALE_SHRINK)),
+                self.rival("the same, shrinking first", chain(ZSCALE_SHRINK, ZSCALE_TO_LINEAR)),
             ],
         }];
         if let Some(sdr) = &self.arguments.sdr {
             self.repeat(sdr, 2 * loops, "sdr.mp4")?;
+            let ours = "sdr.mp4 out.mp4 --effort fast --hwaccel off";
+            let in_one_piece = Rival {
+                name: "Framestay in one segment".into(),
+                program: self.arguments.framestay.clone(),
+                commands: vec![format!(
+                    "convert {ours} --overwrite --lanes 1 --segment-seconds 86400"
+                )],
+                work: 1.0,
+            };
             contests.push(Contest {
                 name: "plain H.264 transcode",
-                ours: "sdr.mp4 out.mp4 --effort fast --hwaccel off".into(),
-                theirs: vec![("x264", format!("-i sdr.mp4 {X264} out.mp4"))],
+                ours: ours.into(),
+                rivals: vec![
+                    self.rival("x264", format!("-i sdr.mp4 {X264} out.mp4")),
+                    in_one_piece,
+                ],
             });
         }
         Ok(contests)
     }
 
+    fn rival(&self, name: &str, arguments: String) -> Rival {
+        let (program, command) = (self.arguments.ffmpeg.clone(), format!("{QUIETLY} {arguments}"));
+        Rival { name: format!("FFmpeg: {name}"), program, commands: vec![command], work: 1.0 }
+    }
+
     fn hold(&self, contest: &Contest) -> Result<()> {
-        let mut ours = Vec::new();
-        let mut theirs: Vec<_> = contest.theirs.iter().map(|_| Vec::new()).collect();
+        let (mut ours, mut report) = (Vec::new(), Value::Null);
+        let mut theirs: Vec<_> = contest.rivals.iter().map(|_| Vec::new()).collect();
         for _ in 0..self.arguments.runs {
-            ours.push(self.time(
-                &self.arguments.framestay,
-                &format!("convert {} --overwrite --report report.json", contest.ours),
-            )?);
-            for ((_, command), times) in contest.theirs.iter().zip(&mut theirs) {
-                times.push(self.ffmpeg(command));
+            let seconds;
+            (seconds, report) = self.convert(&contest.ours)?;
+            ours.push(seconds);
+            for (rival, times) in contest.rivals.iter().zip(&mut theirs) {
+                times.push(self.race(rival));
             }
         }
 
-        let report: Value =
-            serde_json::from_slice(&std::fs::read(self.folder.path().join("report.json"))?)?;
         let frames = report["frames"].as_f64().context("the report has no frames")?;
-        let facts = ["decoder", "bridge", "filters", "encoder", "bottleneck", "pixel_bytes"]
-            .map(|key| format!("{key} {}", report[key]));
+        let facts =
+            ["decoder", "bridge", "filters", "encoder", "segments", "bottleneck", "pixel_bytes"]
+                .map(|key| format!("{key} {}", report[key]));
         println!("\n{}: {frames} frames\n  {}", contest.name, facts.join(", ").replace('"', ""));
 
         let our_rate = print_rate("Framestay", frames, ours);
         println!();
-        for ((name, _), times) in contest.theirs.iter().zip(theirs) {
+        for (Rival { name, work, .. }, times) in contest.rivals.iter().zip(theirs) {
             match times.into_iter().collect() {
                 Ok(times) => println!(
                     "   Framestay runs at {:.2} times this",
-                    our_rate / print_rate(&format!("FFmpeg: {name}"), frames, times)
+                    our_rate / print_rate(name, frames * work, times)
                 ),
                 // Builds differ in their filters, and one missing is no reason to lose the other figures.
-                Err::<_, anyhow::Error>(error) => println!("  FFmpeg: {name}: {error}"),
+                Err::<_, anyhow::Error>(error) => println!("  {name}: {error}"),
             }
         }
         Ok(())
+    }
+
+    /// The seconds that a job of ours takes, and its report.
+    fn convert(&self, job: &str) -> Result<(f64, Value)> {
+        let arguments = format!("convert {job} --overwrite --report report.json");
+        let seconds = self.time(&self.arguments.framestay, &arguments)?;
+        let report = std::fs::read(self.folder.path().join("report.json"))?;
+        Ok((seconds, serde_json::from_slice(&report)?))
+    }
+
+    /// The seconds until the last of a rival's processes has ended.
+    fn race(&self, rival: &Rival) -> Result<f64> {
+        let started = Instant::now();
+        thread::scope(|threads| {
+            let start = |command| threads.spawn(move || self.time(&rival.program, command));
+            let processes: Vec<_> = rival.commands.iter().map(String::as_str).map(start).collect();
+            processes
+                .into_iter()
+                .try_for_each(|process| process.join().expect("timing does not panic").map(drop))
+        })?;
+        Ok(started.elapsed().as_secs_f64())
     }
 
     fn repeat(&self, clip: &Path, times: u32, name: &str) -> Result<()> {
@@ -186,7 +253,7 @@ impl Bench {
     }
 
     fn ffmpeg(&self, arguments: &str) -> Result<f64> {
-        self.time(&self.arguments.ffmpeg, &format!("-v error -y {arguments}"))
+        self.time(&self.arguments.ffmpeg, &format!("{QUIETLY} {arguments}"))
     }
 
     /// Runs a program in the scratch folder, and returns its seconds.
@@ -215,6 +282,6 @@ fn print_rate(name: &str, frames: f64, times: Vec<f64>) -> f64 {
     let mut rates: Vec<_> = times.into_iter().map(|seconds| frames / seconds).collect();
     rates.sort_by(f64::total_cmp);
     let median = (rates[(rates.len() - 1) / 2] + rates[rates.len() / 2]) / 2.0;
-    print!("  {name:34}{median:7.1} fps ({:.1} to {:.1})", rates[0], rates[rates.len() - 1]);
+    print!("  {name:36}{median:7.1} fps ({:.1} to {:.1})", rates[0], rates[rates.len() - 1]);
     median
 }

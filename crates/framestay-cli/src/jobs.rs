@@ -27,6 +27,11 @@ fn convert_one(
     control: &LoadControl,
     cancel: &CancelToken,
 ) -> Result<()> {
+    if convert.job.input.is_dir() {
+        let name = convert.job.input.display();
+        bail!("cannot read {name}: it is a folder, whose outputs need one too (--out-dir)");
+    }
+
     let bar = Bar::new(quiet).with_load_keys(control, cancel);
     let job = convert.job.conversion()?.restart(convert.restart);
     let job = job.cancel_with(cancel).control_load_with(control);

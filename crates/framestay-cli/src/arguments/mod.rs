@@ -119,7 +119,8 @@ impl Convert {
     /// `None` if it is about one file.
     pub fn batch<'a>(&self) -> Result<Option<Batch<'a>>> {
         let Some(folder) = &self.out_dir else {
-            let remedy = WrongUsage("several inputs need a folder for their outputs (--out-dir)".into());
+            let remedy =
+                WrongUsage("several inputs need a folder for their outputs (--out-dir)".into());
             return if self.more_inputs.is_empty() { Ok(None) } else { Err(anyhow!(remedy)) };
         };
         let batch = Batch::new(self.paths(), folder, self.job.settings()?)

@@ -17,7 +17,8 @@ fn with_clips(names: &[&str]) -> Folder {
 
 /// Runs a batch that must end with `status`, and returns its report and what it said.
 fn run(folder: &Folder, arguments: &str, status: i32) -> (Value, String) {
-    let said = folder.fail(&format!("convert {arguments} --hwaccel off --report report.json"), status);
+    let said =
+        folder.fail(&format!("convert {arguments} --hwaccel off --report report.json"), status);
     (serde_json::from_slice(&folder.read("report.json")).unwrap(), said)
 }
 
@@ -45,21 +46,43 @@ fn folders_are_mirrored_past_a_bad_file_and_a_second_run_skips_what_is_finished(
 
     let (report, said) = run(&folder, job, 1);
     assert_eq!(fields(&report, "converted skipped failed ignored"), "3 0 1 [\"in/notes.txt\"]");
-    assert!(said.contains("3 converted, 0 skipped, 1 failed") && said.contains("failed: in/bad/broken.mp4"), "{said}");
-    assert_eq!(fields(&report["files"][0], "input output status"), "in/a.MOV out/new/a-small.mkv converted");
-    let made = ["out/new/a-small.mkv 5", "out/new/c-small.mkv 20", "out/new/day/", "out/new/day/b-small.mkv 10"];
+    assert!(
+        said.contains("3 converted, 0 skipped, 1 failed")
+            && said.contains("failed: in/bad/broken.mp4"),
+        "{said}"
+    );
+    assert_eq!(
+        fields(&report["files"][0], "input output status"),
+        "in/a.MOV out/new/a-small.mkv converted"
+    );
+    let made = [
+        "out/new/a-small.mkv 5",
+        "out/new/c-small.mkv 20",
+        "out/new/day/",
+        "out/new/day/b-small.mkv 10",
+    ];
     assert_eq!(tree(&folder, "out/new"), made);
 
     fs::copy(folder.path("c.mkv"), folder.path("in/bad/broken.mp4")).unwrap();
     assert_eq!(fields(&run(&folder, job, 0).0, "converted skipped"), "1 3");
-    assert_eq!(fields(&run(&folder, &format!("{job} --overwrite"), 0).0, "converted skipped"), "4 0");
+    assert_eq!(
+        fields(&run(&folder, &format!("{job} --overwrite"), 0).0, "converted skipped"),
+        "4 0"
+    );
 }
 
 #[test]
 fn inputs_that_want_one_name_each_get_their_own() {
     let folder = with_clips(&["one/clip.mov", "two/clip.mov", "two/take.mov", "two/take.mkv"]);
     run(&folder, "one two --out-dir out", 0);
-    let made = ["out/one/", "out/one/clip.mp4 5", "out/take.mkv.mp4 20", "out/take.mov.mp4 15", "out/two/", "out/two/clip.mp4 10"];
+    let made = [
+        "out/one/",
+        "out/one/clip.mp4 5",
+        "out/take.mkv.mp4 20",
+        "out/take.mov.mp4 15",
+        "out/two/",
+        "out/two/clip.mp4 10",
+    ];
     assert_eq!(tree(&folder, "out"), made);
 }
 

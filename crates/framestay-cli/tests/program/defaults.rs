@@ -11,7 +11,8 @@ fn with_settings(text: &str) -> Folder {
 
 #[test]
 fn its_values_hold_unless_a_flag_says_otherwise() {
-    let folder = with_settings("filters = 'gpu'\nhwaccel = 'off'\nlanes = 3\nsegment-seconds = 0.4\n");
+    let folder =
+        with_settings("filters = 'gpu'\nhwaccel = 'off'\nlanes = 3\nsegment-seconds = 0.4\n");
     let facts = |flags: &str| {
         let report = folder.convert(&format!("in.mp4 out.mp4 --size 32x32 {flags}"));
         format!("{} {}", fields(&report, "filters"), fields(&report["segments"], "total lanes"))

@@ -139,16 +139,19 @@ impl Folder {
 
     /// The time, the length and a checksum of each frame and of each packet of sound.
     pub fn listing(&self, name: &str) -> Vec<String> {
-        let streams = ["-map 0:v -fps_mode passthrough -enc_time_base 1:90000", "-map 0:v -map 0:a? -c copy"];
+        let streams =
+            ["-map 0:v -fps_mode passthrough -enc_time_base 1:90000", "-map 0:v -map 0:a? -c copy"];
         let [frames, packets] = streams.map(|streams| {
-            String::from_utf8(self.ffmpeg(&format!("-copyts -i {name} {streams} -f framemd5 -"))).unwrap()
+            String::from_utf8(self.ffmpeg(&format!("-copyts -i {name} {streams} -f framemd5 -")))
+                .unwrap()
         });
         let sound = packets.lines().filter(|line| !line.starts_with(['#', '0']));
         frames.lines().chain(sound).map(str::to_owned).collect()
     }
 
     pub fn assert_decodes_quietly(&self, name: &str) {
-        let said = succeed(&mut self.command("ffmpeg", &format!("-v warning -i {name} -f null -"))).stderr;
+        let said =
+            succeed(&mut self.command("ffmpeg", &format!("-v warning -i {name} -f null -"))).stderr;
         assert_eq!(String::from_utf8_lossy(&said), "", "{name}");
     }
 

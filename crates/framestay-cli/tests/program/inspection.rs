@@ -3,6 +3,12 @@
 use crate::folder::{Folder, HDR10, fields, pattern};
 
 #[test]
+fn a_plan_closes_an_encoder_that_has_had_no_frame() {
+    let folder = Folder::with(&format!("{} in.mp4", pattern("96x64", 0.2)));
+    assert_eq!(folder.json("plan in.mp4 out.mp4 --codec av1 --hwaccel off")["encoder"], "svt-av1");
+}
+
+#[test]
 fn probe_describes_the_video_from_its_bitstream() {
     let folder = Folder::with(&format!(
         "{} -f lavfi -i sine=d=1 {HDR10} -metadata:s:a language=fin in.mp4",

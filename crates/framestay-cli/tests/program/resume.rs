@@ -24,8 +24,10 @@ impl Job {
     fn new(output: &'static str, options: &str) -> Self {
         let sound = "-f lavfi -i anoisesrc=r=48000:d=8:seed=1";
         let video = "-r 24 -g 12 -sc_threshold 0 -preset ultrafast";
-        let folder = Folder::with(&format!("{} {sound} {video} -t 8 in.mp4", pattern("480x270", 8.0)));
-        let arguments = format!("in.mp4 {output} {options} {NO_HARDWARE} --lanes 2 --segment-seconds 0.5");
+        let folder =
+            Folder::with(&format!("{} {sound} {video} -t 8 in.mp4", pattern("480x270", 8.0)));
+        let arguments =
+            format!("in.mp4 {output} {options} {NO_HARDWARE} --lanes 2 --segment-seconds 0.5");
         assert_eq!(folder.convert(&arguments)["segments"]["total"], SEGMENTS);
 
         let unbroken = folder.listing(output);
@@ -62,7 +64,8 @@ impl Job {
         let files = fs::read_dir(self.folder.path(&self.in_workspace(""))).into_iter().flatten();
         let files = files.map(Result::unwrap).filter(|file| file.metadata().unwrap().len() > 0);
         let names = files.map(|file| file.file_name().into_string().unwrap());
-        let mut kept: Vec<_> = names.filter_map(|name| Some(name.strip_suffix(".segment")?.to_owned())).collect();
+        let mut kept: Vec<_> =
+            names.filter_map(|name| Some(name.strip_suffix(".segment")?.to_owned())).collect();
         kept.sort();
         kept
     }
@@ -87,7 +90,8 @@ impl Job {
 impl Run {
     /// Until so many more segments are finished, or the job is.
     fn wait_for(&mut self, segments: usize) {
-        let finished = self.1.by_ref().map(Result::unwrap).filter(|line| line.ends_with("is finished"));
+        let finished =
+            self.1.by_ref().map(Result::unwrap).filter(|line| line.ends_with("is finished"));
         finished.take(segments).for_each(drop);
     }
 
@@ -113,7 +117,8 @@ fn warnings(report: &Value) -> String {
 
 #[test]
 fn a_job_that_is_killed_again_and_again_ends_as_an_unbroken_one() {
-    let jobs = [("out.mkv", "--codec ffv1"), ("out.mp4", "--effort fast"), ("out.mov", "--codec prores")];
+    let jobs =
+        [("out.mkv", "--codec ffv1"), ("out.mp4", "--effort fast"), ("out.mov", "--codec prores")];
     for (seed, (output, options)) in jobs.into_iter().enumerate() {
         let (mut job, mut rng) = (Job::new(output, options), fastrand::Rng::with_seed(seed as u64));
         job.arguments += " --report report.json";
@@ -132,8 +137,15 @@ fn a_job_that_is_killed_again_and_again_ends_as_an_unbroken_one() {
             kills += 1;
 
             if !job.folder.path(output).exists() {
-                assert!(kept.iter().all(|(segment, time)| written(&job, segment) == *time), "work was lost");
-                kept = job.kept().into_iter().map(|segment| (segment.clone(), written(&job, &segment))).collect();
+                assert!(
+                    kept.iter().all(|(segment, time)| written(&job, segment) == *time),
+                    "work was lost"
+                );
+                kept = job
+                    .kept()
+                    .into_iter()
+                    .map(|segment| (segment.clone(), written(&job, &segment)))
+                    .collect();
             }
             if kept.len() == SEGMENTS {
                 assert_eq!(job.start().end().0, Some(0));
@@ -156,7 +168,10 @@ fn ctrl_c_keeps_the_work_and_says_so_and_other_lanes_go_on_with_it() {
     let kept = job.kept().len();
     job.arguments = job.arguments.replace("--lanes 2 --segment-seconds 0.5", "--load low");
     let report = job.finish("");
-    assert!(kept >= 2 && report["segments"]["reused"] == kept && report["frames"] == 192, "{report}");
+    assert!(
+        kept >= 2 && report["segments"]["reused"] == kept && report["frames"] == 192,
+        "{report}"
+    );
 }
 
 #[test]
@@ -203,7 +218,9 @@ fn another_input_or_other_settings_are_noticed() {
     job.kill_after(2);
     job.arguments = arguments;
     let report = job.finish("");
-    assert!(report["segments"]["reused"] == 0 && warnings(&report).contains("'rotate' has changed"));
+    assert!(
+        report["segments"]["reused"] == 0 && warnings(&report).contains("'rotate' has changed")
+    );
 
     // Neither its length nor its date gives this one away.
     let file = fs::File::options().write(true).open(job.folder.path("in.mp4")).unwrap();
@@ -253,11 +270,15 @@ fn two_runs_cannot_write_one_output() {
     let mut first = job.start();
     first.wait_for(1);
     first.signal(&job.folder, "STOP");
-    let second = job.folder.framestay("convert in.mp4 ./out.mkv --overwrite --restart").output().unwrap();
+    let second =
+        job.folder.framestay("convert in.mp4 ./out.mkv --overwrite --restart").output().unwrap();
     first.signal(&job.folder, "CONT");
 
     let said = String::from_utf8_lossy(&second.stderr);
-    assert!(second.status.code() == Some(1) && said.contains("another run is writing it"), "{said}");
+    assert!(
+        second.status.code() == Some(1) && said.contains("another run is writing it"),
+        "{said}"
+    );
     assert_eq!(first.end().0, Some(0));
     assert_eq!(job.folder.listing(job.output), job.unbroken);
 }

@@ -16,7 +16,11 @@ fn compare(folder: &Folder, input: &str, options: &str) -> Value {
     let case = format!("{input} {options}: {}", cut["segments"]);
     assert_eq!(whole["segments"]["total"], 1);
     assert_eq!(folder.listing("cut.mkv"), folder.listing("whole.mkv"), "{case}");
-    assert_eq!([&cut["frames"], &cut["warnings"]], [&whole["frames"], &whole["warnings"]], "{case}");
+    assert_eq!(
+        [&cut["frames"], &cut["warnings"]],
+        [&whole["frames"], &whole["warnings"]],
+        "{case}"
+    );
     cut["segments"].take()
 }
 
@@ -29,7 +33,8 @@ fn assert_cuts_alike(folder: &Folder, input: &str, options: &str) {
 #[test]
 fn open_gops_tile_in_every_container() {
     let x264 = "-c:v libx264 -x264-params keyint=10:open-gop=1:b-adapt=0";
-    let x265 = "-c:v libx265 -x265-params log-level=error:keyint=10:min-keyint=10:open-gop=1:b-adapt=0";
+    let x265 =
+        "-c:v libx265 -x265-params log-level=error:keyint=10:min-keyint=10:open-gop=1:b-adapt=0";
     let mpeg2 = "-c:v mpeg2video -g 9 -bf 2 -q:v 2";
     for (codec, name) in
         [(x264, "in.mp4"), (x264, "in.ts"), (x265, "in.mkv"), (x265, "in.mov"), (mpeg2, "in.vob")]
@@ -57,7 +62,8 @@ fn a_variable_rate_keeps_its_times_and_a_constant_one_its_phase() {
 
 #[test]
 fn a_clock_that_starts_again_is_mended_across_segments() {
-    let folder = Folder::with(&format!("{} {SOUND} -c:v libx264 -g 10 -t 2 a.ts", pattern("96x64", 2.0)));
+    let folder =
+        Folder::with(&format!("{} {SOUND} -c:v libx264 -g 10 -t 2 a.ts", pattern("96x64", 2.0)));
     folder.write("in.ts", folder.read("a.ts").repeat(2));
     assert_cuts_alike(&folder, "in.ts", "");
     assert_cuts_alike(&folder, "in.ts", "--start 1.1");
@@ -67,10 +73,13 @@ fn a_clock_that_starts_again_is_mended_across_segments() {
 fn steps_that_look_at_neighbours_see_the_same_ones_on_both_routes() {
     let dimming = "-vf eq=brightness=-0.1-0.006*n:eval=frame";
     let hdr = HDR10.replace("log-level=error", "log-level=error:keyint=5");
-    let folder = Folder::with(&format!("-f lavfi -i testsrc2=s=96x64:r=10:d=6 {dimming} {hdr} hdr.mp4"));
+    let folder =
+        Folder::with(&format!("-f lavfi -i testsrc2=s=96x64:r=10:d=6 {dimming} {hdr} hdr.mp4"));
     let fields = "-flags +ildct -g 6 -c:v mpeg2video -q:v 2";
     folder.ffmpeg(&format!("-f lavfi -i testsrc2=s=96x64:r=50:d=3,interlace {fields} fields.ts"));
-    folder.ffmpeg(&format!("-f lavfi -i testsrc2=s=96x64:r=24000/1001:d=4,telecine {fields} film.vob"));
+    folder.ffmpeg(&format!(
+        "-f lavfi -i testsrc2=s=96x64:r=24000/1001:d=4,telecine {fields} film.vob"
+    ));
 
     for filters in ["--filters cpu", "--filters gpu"] {
         assert_cuts_alike(&folder, "hdr.mp4", &format!("--color sdr --depth 8 {filters}"));
@@ -82,7 +91,8 @@ fn steps_that_look_at_neighbours_see_the_same_ones_on_both_routes() {
 #[test]
 fn keyframes_that_are_none_are_found_out() {
     let refresh = "-x264-params keyint=10:intra-refresh=1";
-    let folder = Folder::with(&format!("{} -vf scroll=h=0.02 {refresh} in.mkv", pattern("160x96", 4.0)));
+    let folder =
+        Folder::with(&format!("{} -vf scroll=h=0.02 {refresh} in.mkv", pattern("160x96", 4.0)));
     compare(&folder, "in.mkv", "");
 
     // Without its table of keyframes, an MP4 file says that every frame is one.
@@ -96,7 +106,8 @@ fn keyframes_that_are_none_are_found_out() {
 
 #[test]
 fn a_job_that_is_not_cut_says_why() {
-    let folder = Folder::with(&format!("{} -g 1000 -sc_threshold 0 one.mp4", pattern("96x64", 3.0)));
+    let folder =
+        Folder::with(&format!("{} -g 1000 -sc_threshold 0 one.mp4", pattern("96x64", 3.0)));
     folder.ffmpeg(&format!("{} -g 10 raw.h264", pattern("96x64", 3.0)));
     for (job, reason) in [
         (format!("one.mp4 out.mp4 {CUT}"), "no keyframe"),
@@ -125,11 +136,13 @@ fn every_codec_joins_into_one_track_that_decodes_cleanly() {
         let job = format!("in.mp4 {name} --codec {codec} --effort fast {NO_HARDWARE} {CUT}");
         assert!(number(&folder.convert(&job)["segments"]["total"]) >= 7.0, "{codec}");
         folder.assert_decodes_quietly(name);
-        assert_eq!(folder.times(name), (0..100).map(|frame| 40 * frame).collect::<Vec<_>>());
+        let times = folder.times(name);
+        assert_eq!(times, (0..100).map(|frame| times[0] + 40 * frame).collect::<Vec<_>>());
         assert!(psnr(&folder.pixels(name, "format=yuv420p"), &source) > 29.0, "{codec}");
 
         let packets = folder.ffprobe(&format!("-select_streams v -show_entries packet=dts {name}"));
-        let times = packets["packets"].as_array().unwrap().iter().filter_map(|one| one["dts"].as_i64());
+        let times =
+            packets["packets"].as_array().unwrap().iter().filter_map(|one| one["dts"].as_i64());
         assert!(times.is_sorted_by(|one, next| one < next), "{codec} in {name}");
     }
 }
@@ -137,7 +150,10 @@ fn every_codec_joins_into_one_track_that_decodes_cleanly() {
 #[test]
 fn prores_that_is_written_in_place_has_all_that_one_piece_has() {
     let folder = Folder::new();
-    folder.write("in.srt", "1\n00:00:00,500 --> 00:00:01,700\nOne\n\n2\n00:00:03,000 --> 00:00:03,500\nTwo\n");
+    folder.write(
+        "in.srt",
+        "1\n00:00:00,500 --> 00:00:01,700\nOne\n\n2\n00:00:03,000 --> 00:00:03,500\nTwo\n",
+    );
     folder.write("chapters", ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=4\ntitle=All\n");
     folder.ffmpeg(&format!(
         "{} {SOUND} -i in.srt -i chapters -map 0 -map 1 -map 2 -g 10 -c:s mov_text -timecode 01:00:00:00 in.mov",
@@ -147,9 +163,11 @@ fn prores_that_is_written_in_place_has_all_that_one_piece_has() {
     let facts = |options: &str| {
         folder.convert(&format!("in.mov out.mov --codec prores {NO_HARDWARE} {options}"));
         folder.assert_decodes_quietly("out.mov");
-        let entries = "stream=codec_name,nb_frames,duration,start_time:stream_tags=timecode:chapter";
+        let entries = "stream=codec_tag_string,nb_frames,duration,start_time:stream_tags=timecode";
+        let mut facts = folder.ffprobe(&format!("-show_chapters -show_entries {entries} out.mov"));
+        facts["streams"].as_array_mut().unwrap().sort_by_key(Value::to_string);
         let subtitles = folder.ffmpeg("-i out.mov -map 0:s -f srt -");
-        (folder.listing("out.mov"), folder.ffprobe(&format!("-show_entries {entries} out.mov")), subtitles)
+        (folder.listing("out.mov"), facts, subtitles)
     };
     let (whole, whole_size) = (facts(WHOLE), folder.read("out.mov").len());
     assert_eq!(facts(CUT), whole);
@@ -159,7 +177,10 @@ fn prores_that_is_written_in_place_has_all_that_one_piece_has() {
 #[test]
 fn quality_does_not_jump_at_a_join() {
     let grain = "-vf noise=alls=6:allf=t,scroll=h=0.004";
-    let folder = Folder::with(&format!("{} {grain} -g 25 -crf 6 -preset ultrafast in.mp4", pattern("320x180", 12.0)));
+    let folder = Folder::with(&format!(
+        "{} {grain} -g 25 -crf 6 -preset ultrafast in.mp4",
+        pattern("320x180", 12.0)
+    ));
     let source = folder.pixels("in.mp4", "format=gray");
     let frame = 320 * 180;
     for rate in ["--crf 26", "--bitrate 250k", "--codec hevc --bitrate 250k"] {

@@ -58,7 +58,7 @@ impl EncoderSetup {
                 let parameters = options.iter_mut().filter(|(key, _)| *key == "x265-params");
                 parameters.for_each(|(_, value)| *value += &format!(":pools={cores}"));
             }
-            Encoder::SvtAv1 => options.push(("svtav1-params", format!("lp={cores}"))),
+
             _ => options.push(("threads", cores.to_string())),
         }
         options

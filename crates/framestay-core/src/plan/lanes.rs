@@ -11,7 +11,7 @@ const OTHER_HARDWARE_LANES: usize = 2;
 
 /// The cores that one instance of a software codec keeps busy.
 const CORES_FOR_ONE: usize = 4;
-/// The same for x265 and SVT-AV1, which spread further and take far more memory.
+/// The same for x265, which spreads further and takes far more memory.
 const CORES_FOR_A_LARGE_ONE: usize = 8;
 
 /// A lane's GPU memory, in frames of the larger side: a decoder's surfaces, the slots and the planes
@@ -37,6 +37,10 @@ pub fn lanes(
     load: Load,
     forced: Option<usize>,
 ) -> Vec<Option<usize>> {
+    // Opening an SVT-AV1 encoder rewrites tables that any other in the process is reading, up to its
+    // version 4.0 at least. One uses many cores well.
+    let is_single = route.encoder.as_ref().is_some_and(|setup| setup.encoder == Encoder::SvtAv1);
+    let forced = if is_single { Some(1) } else { forced };
     let hosts = if load == Load::Low { &hosts[..hosts.len().min(1)] } else { hosts };
     let at_load = |lanes: usize| match load {
         Load::Low => 1,
@@ -81,7 +85,7 @@ fn hardware_lanes(route: &Route, engines: usize) -> Option<usize> {
 fn software_lanes(route: &Route, cores: usize) -> Option<usize> {
     let encoder = route.encoder.as_ref().filter(|setup| setup.gpu.is_none());
     let for_one = match encoder.map(|setup| setup.encoder) {
-        Some(Encoder::X265 | Encoder::SvtAv1) => CORES_FOR_A_LARGE_ONE,
+        Some(Encoder::X265) => CORES_FOR_A_LARGE_ONE,
         None if route.decoder_gpu.is_some() => return None,
         _ => CORES_FOR_ONE,
     };

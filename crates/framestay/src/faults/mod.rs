@@ -1,5 +1,6 @@
 //! Tests that break parts of real jobs on purpose.
 
+mod lanes;
 mod nvidia;
 mod remedies;
 mod scenes;

@@ -130,23 +130,40 @@ impl Scene {
         self.folder.path().join(self.name)
     }
 
-    /// Runs the job, and checks that it ends and leaves no file but a whole output.
+    /// The same job, cut at every keyframe.
+    pub fn in_lanes(mut self, lanes: usize) -> Self {
+        self.settings.segment_length = Some(Duration::from_millis(100));
+        self.settings.lanes = Some(lanes);
+        self
+    }
+
+    /// Runs the job, and checks that it ends and leaves nothing but a whole output or the work that it tells of.
     pub fn run(&self, backends: Arc<dyn Backends>) -> Result<(Report, Made)> {
+        self.run_as(backends, |job| job)
+    }
+
+    /// The same, as `adjust` makes it.
+    pub fn run_as<'a>(
+        &self,
+        backends: Arc<dyn Backends>,
+        adjust: impl FnOnce(Conversion<'a>) -> Conversion<'a>,
+    ) -> Result<(Report, Made)> {
         let (output, cancel) = (self.folder.path().join("out.mkv"), CancelToken::new());
         let mut job =
             Conversion::new(self.input(), &output, self.settings.clone()).cancel_with(&cancel);
         job.backends = backends;
-        let report = job
-            .on_progress(|progress| {
-                if progress.elapsed > HANG {
-                    cancel.cancel()
-                }
-            })
-            .run();
+        let watchdog = cancel.clone();
+        let job = job.on_progress(move |progress| {
+            if progress.elapsed > HANG {
+                watchdog.cancel()
+            }
+        });
+        let report = adjust(job).run();
         assert!(!cancel.is_cancelled(), "the job hangs");
 
+        let kept = report.as_ref().is_err_and(|error| error.kept_work().is_some());
         let made = report.map(|report| (report, Made::read(output)));
-        assert_eq!(fs::read_dir(self.folder.path()).unwrap().count(), 1);
+        assert_eq!(fs::read_dir(self.folder.path()).unwrap().count(), 1 + usize::from(kept));
         made
     }
 

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 /// For each kind of scene, which makes over a thousand in all.
 const RUNS: u64 = 120;
+const RUNS_IN_LANES: u64 = 40;
 
 /// Up to three mishaps, at any of the steps that a `clean` run took.
 fn any_script(rng: &mut Rng, clean: &Record) -> Script {
@@ -41,6 +42,7 @@ fn any_script(rng: &mut Rng, clean: &Record) -> Script {
         refusals: (0..12).filter(|_| rng.u8(..12) == 0).collect(),
         stutters: rng.u8(..4) == 0,
         is_fickle: rng.u8(..4) == 0,
+        ..Script::default()
     }
 }
 
@@ -99,4 +101,38 @@ fn every_run_ends_with_the_right_frames_or_a_clear_error_and_all_slots_back() {
         halves.into_iter().flat_map(|half| half.join().unwrap()).collect()
     });
     assert_eq!(struck.len(), 8, "{struck:?}");
+}
+
+/// Lanes share the stand-ins, so a mishap may strike what has nothing below it, and stop any job.
+#[test]
+fn a_job_in_lanes_ends_with_the_right_frames_or_can_be_gone_on_with() {
+    let (device, mut resumed) = (Device::default(), 0);
+    let calm = || StandIns::new(Script::default(), &device);
+    for (index, kind) in
+        ["plain.mp4", "scaled.mp4", "open-gop-hdr.mp4", "restart.ts"].iter().enumerate()
+    {
+        let (_, clean) = Scene::new(kind).run_on(&calm()).unwrap();
+        let (scene, stand_ins) = (Scene::new(kind).in_lanes(3), calm());
+        let (report, made) = scene.run_on(&stand_ins).unwrap();
+        assert!(report.segments.total > 3 && made.difference(&clean).is_none(), "{report:?}");
+        let record = stand_ins.record.lock().clone();
+
+        for seed in (0..RUNS_IN_LANES).map(|run| run + RUNS_IN_LANES * index as u64) {
+            let script = any_script(&mut Rng::with_seed(seed), &record);
+            let case = format!("{kind}, seed {seed}, {script:?}");
+            let outcome = scene.run_on(&StandIns::new(script.clone(), &device)).or_else(|error| {
+                assert!(error.to_string().contains("injected"), "{case}: {error}");
+                let rerun = scene.run_on(&calm());
+                // A fickle encoder has the headers of its finished segments no more.
+                assert!(rerun.is_ok() || script.is_fickle, "{case}");
+                rerun.or_else(|_| scene.run_as(calm(), |job| job.restart(true)))
+            });
+
+            let (report, made) = outcome.unwrap();
+            assert_eq!(made.difference(&clean), None, "{case}: {:?}", report.fallbacks);
+            assert_ne!(made.signed_by, [true, true], "{case}");
+            resumed += u64::from(report.segments.reused > 0);
+        }
+    }
+    assert!(resumed > 4, "only {resumed} went on from finished segments");
 }

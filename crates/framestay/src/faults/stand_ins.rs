@@ -18,7 +18,9 @@ use framestay_core::pool::Generation;
 use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool, Scope};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 static CARD: LazyLock<Card> = LazyLock::new(|| {
@@ -61,6 +63,11 @@ pub struct Script {
     pub stutters: bool,
     /// Whether NVENC writes other headers each time it is opened.
     pub is_fickle: bool,
+    /// The attempts to open NVENC that find no session free, counted over the whole job.
+    pub busy: Range<usize>,
+    /// Whether there are two cards, which are one adapter underneath.
+    pub has_twin: bool,
+    pub free_space: Option<u64>,
 }
 
 /// What the job has open, and what it has done.
@@ -70,6 +77,9 @@ pub struct Record {
     gpu: bool,
     nvenc: bool,
     openings: usize,
+    sessions: usize,
+    /// The GPUs of each route whose decoder it opened.
+    pub gpus: Vec<Vec<usize>>,
     pub steps: BTreeMap<Post, usize>,
     pub blows: Vec<(Post, Blow)>,
     /// The packets that its decoders were sent.
@@ -103,6 +113,15 @@ impl StandIns {
         }
     }
 
+    fn take_session(&self, part: Part) -> Result<(), Failure> {
+        let mut record = self.record.lock();
+        record.sessions += 1;
+        match self.script.busy.contains(&(record.sessions - 1)) {
+            true => Err(Failure { part, reason: "injected lack of sessions".into() }),
+            false => Ok(()),
+        }
+    }
+
     fn due(&self, post: Post) -> Option<Blow> {
         let mut record = self.record.lock();
         record.most_slots_out = record.most_slots_out.max(self.life.slots_out());
@@ -131,12 +150,13 @@ impl StandIns {
 
 impl Backends for StandIns {
     fn survey(&self, _: Scope) -> (Vec<Card>, Machine) {
-        let cards = vec![CARD.clone()];
+        let cards = vec![CARD.clone(); 1 + usize::from(self.script.has_twin)];
         let mut machine =
             Machine { platform: Platform::Linux, cores: 2, ..interop::machine(&cards) };
-        let gpu = &mut machine.gpus[0];
-        (gpu.vendor, gpu.kind, gpu.free_memory) = (Vendor::Nvidia, GpuKind::Discrete, None);
-        (gpu.cuda, gpu.kernels) = (Ok(()), Ok(Sharing::MemoryAndSemaphores));
+        for gpu in &mut machine.gpus {
+            (gpu.vendor, gpu.kind, gpu.free_memory) = (Vendor::Nvidia, GpuKind::Discrete, None);
+            (gpu.cuda, gpu.kernels) = (Ok(()), Ok(Sharing::MemoryAndSemaphores));
+        }
 
         machine.ffmpeg.decoders =
             HardwareCodec::ALL.iter().map(|&codec| (HardwareApi::Cuda, codec)).collect();
@@ -158,6 +178,7 @@ impl Backends for StandIns {
         let is_nvdec = route.decoder_gpu.is_some();
         is_nvdec.then(|| self.open(route.decoder_part())).transpose()?;
         self.record.lock().nvdec = is_nvdec;
+        self.record.lock().gpus.push(route.gpus());
 
         let inner =
             Installed.decoder(&Route { decoder_gpu: None, ..route.clone() }, cards, stream)?;
@@ -169,9 +190,14 @@ impl Backends for StandIns {
         self.open(Part::GpuFilters(Some(index)))?;
         let mut device = self.device.0.lock();
         let open = device.take().filter(|open| !open.gpu.is_lost());
-        Ok(device
-            .insert(open.map_or_else(|| OpenGpu::new(index, cards[index].open()), Ok)?)
-            .clone())
+        let open = open.map_or_else(|| OpenGpu::new(index, cards[index].open()), Ok)?;
+        let mut open = device.insert(open).clone();
+        open.index = index;
+        Ok(open)
+    }
+
+    fn free_space(&self, _: &Path) -> Option<u64> {
+        self.script.free_space
     }
 
     fn pool(
@@ -203,6 +229,7 @@ impl Backends for StandIns {
         };
 
         let opening = self.open(part)?;
+        self.take_session(part)?;
         let id = if self.script.is_fickle { opening % 32 } else { 0 };
         let tuning = format!("cabac=0:bframes=3:b-adapt=0:qp=12:sps-id={id}");
         let options = vec![("preset", "superfast".into()), ("x264-params", tuning)];

@@ -46,7 +46,9 @@ pub fn cuts(
         router.cancel.check()?;
         let last = cuts.last().map_or(0, |last| last.time);
         let is_inside = |cut: &Cut| last < cut.time && cut.time < ticks(input, length);
-        cuts.extend(cutter.near(wish).filter(is_inside));
+        // Where keyframes are as far apart as the wishes, the margin would hide the one that is meant.
+        let mut tries = [wish, wish.saturating_add(margin)].into_iter();
+        cuts.extend(tries.find_map(|wish| cutter.near(wish).filter(is_inside)));
     }
     Ok(match (&cuts[..], &wishes[..]) {
         (_, []) => Err(TOO_SHORT),

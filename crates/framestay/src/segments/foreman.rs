@@ -75,7 +75,8 @@ struct Shift {
 impl<'a> Foreman<'_, 'a> {
     /// Makes and joins all that is missing, and returns the number of frames.
     pub fn run(&mut self, watch: &mut Watch) -> std::result::Result<(u64, Segments), Setback> {
-        let wanted = self.schedule.waiting() + self.seat.others();
+        // Finished segments count too, since an encoder's threads bear on what it makes.
+        let wanted = self.schedule.len() + self.seat.others();
         let mut shift = Shift {
             running: Vec::new(),
             wanted,

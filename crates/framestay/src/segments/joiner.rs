@@ -5,7 +5,7 @@
 
 use super::sound::Sound;
 use crate::pipeline::{Crew, Muxer, OutputFile, Post, Site, Tally, Worker};
-use crate::setup::{Contents, Router};
+use crate::setup::{Carriage, Contents, Router, SideTrack};
 use crate::store::{Packets, Shelf, Stored};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender, never, select, unbounded};
@@ -15,7 +15,7 @@ use framestay_core::time::{Fraction, Timestamp};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// While it waits for a segment, sound is made ready up to this many bytes for each lane. That is a
+/// While it waits for a segment, sound is encoded up to this many bytes for each lane. That is a
 /// minute of most, so little is left to encode when the lanes all finish at once.
 const SOUND_AHEAD: usize = 4 << 20;
 
@@ -51,13 +51,15 @@ impl Joiner {
             None => Muxer::start(OutputFile { path, name }, router, encoder, &contents),
         }?;
 
+        let encodes = |track: &SideTrack| matches!(track.carriage, Carriage::Sound(_));
+        let ahead = if contents.tracks.iter().any(encodes) { lanes * SOUND_AHEAD } else { 0 };
         let (site, bell) = Site::new(router, tally);
         let (crew, (orders, queue)) = (Crew::new(&site, Generation::default()), unbounded());
         let sound = Sound::start(&crew, router, contents, &muxer)?;
         let (shelf, tick) = (Arc::clone(shelf), router.input.timing().tick);
         let mut work = Some(Join { muxer, sound, shelf, tick, late_headers: None, last: None });
         crew.spawn(Post::Mux, move |worker| {
-            work.take().map_or(Ok(()), |work| work.run(worker, &queue, lanes * SOUND_AHEAD))
+            work.take().map_or(Ok(()), |work| work.run(worker, &queue, ahead))
         })?;
         Ok(Self { crew, orders, bell })
     }

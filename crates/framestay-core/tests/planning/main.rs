@@ -1,0 +1,5 @@
+//! Planning on machines that the tests describe.
+
+mod lanes;
+mod machines;
+mod routes;
