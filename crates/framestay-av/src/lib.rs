@@ -40,7 +40,7 @@ pub use encoder::{Encoder, EncoderConfig};
 pub use error::{Error, Result};
 pub use frame::{CudaPlanes, Frame, HostMemory};
 pub use hardware::{HardwareDevice, SurfacePool};
-pub use heap::release_freed_memory;
+pub use heap::{return_freed_memory, trim_heap};
 pub use input::Input;
 pub use log::quiet_libraries;
 pub use metadata::{Chapter, Tags};

@@ -34,6 +34,7 @@ impl std::fmt::Display for WrongUsage {
 
 fn main() {
     framestay::quiet_libraries();
+    framestay::return_freed_memory();
     let arguments = Arguments::parse();
     if arguments.verbose {
         let ours = Targets::new()

@@ -49,7 +49,7 @@ pub use probe::{Hdr, Probe, Track, Video, probe};
 pub use report::{Fallback, Filters, Progress, Report, Route, Segments, Stage, VideoFormat};
 pub use stills::{Moments, StillFormat, Stills, StillsReport};
 
-pub use framestay_av::quiet_libraries;
+pub use framestay_av::{quiet_libraries, return_freed_memory};
 pub use framestay_core::ParseError;
 pub use framestay_core::codec::{Codec, Container};
 pub use framestay_core::color::{Lut, LutError, LutOutput, ToneCurve};

@@ -217,3 +217,17 @@ fn a_bitstreams_left_and_top_margins_are_cropped_from_nvdecs_frames() {
     assert_eq!(fields(&report["output"], "width height"), "634 358");
     assert_eq!(folder.checksums("out.mkv"), folder.checksums("software.mkv"));
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn lanes_on_nvdec_make_the_frames_of_one_segment() {
+    let open_gops = HDR10.replace("log-level=error", "log-level=error:keyint=20:open-gop=1");
+    let folder = Folder::with(&format!("{} {open_gops} in.mp4", pattern("1280x720", 12.0)));
+    let [whole, cut] = ["60", "0.5"].map(|seconds| {
+        let lanes = format!("--lanes 7 --segment-seconds {seconds}");
+        let report = folder.convert(&format!("in.mp4 out.mkv {TO_SDR} --decoder nvdec {lanes}"));
+        assert_eq!(fields(&report, "bridge fallbacks"), "semaphore []");
+        (report["segments"]["lanes"].clone(), folder.listing("out.mkv"))
+    });
+    assert!(whole.0 == 1 && cut.0 == 7 && whole.1 == cut.1);
+}

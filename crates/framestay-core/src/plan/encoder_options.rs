@@ -58,7 +58,6 @@ impl EncoderSetup {
                 let parameters = options.iter_mut().filter(|(key, _)| *key == "x265-params");
                 parameters.for_each(|(_, value)| *value += &format!(":pools={cores}"));
             }
-
             _ => options.push(("threads", cores.to_string())),
         }
         options
@@ -76,6 +75,8 @@ fn fixed(
         (_, Codec::Prores) => &[("profile", "2")],
         // What archives ask for: version 3, every frame by itself, and a checksum on each slice.
         (Encoder::Ffv1, _) => &[("level", "3"), ("g", "1"), ("slicecrc", "1")],
+        // Otherwise its AVX-512 code lets stale memory sway the rate, and no two runs are alike.
+        (Encoder::X264, _) => &[("x264-params", "cpu-independent=1")],
         // Its note of its own settings, threads included, would make the headers differ between segments.
         (Encoder::X265, _) => &[("x265-params", "log-level=error:info=0")],
         (Encoder::Libvpx, _) => &[("deadline", "good"), ("row-mt", "1")],

@@ -1,8 +1,8 @@
 //! The machines, sources and requests that are planned for.
 
-use framestay_core::codec::{Codec, Container, HardwareCodec};
-use framestay_core::color::{Color, HdrMetadata, LightLevels, Nits, Range};
-use framestay_core::pixel::{Chroma, Packing, PictureFormat, PixelFormat};
+use framestay_core::codec::{Container, HardwareCodec};
+use framestay_core::color::{Color, HdrMetadata, LightLevels, Nits};
+use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::plan::*;
 use framestay_core::settings::*;
 use framestay_core::size::Size;

@@ -1,12 +1,11 @@
 //! Which decoder, bridge, filters and encoder a job gets.
 
 use crate::machines::*;
-use framestay_core::codec::{Codec, Container, HardwareCodec};
-use framestay_core::color::{Color, HdrMetadata, LightLevels, Nits, Range};
-use framestay_core::pixel::{Chroma, Packing, PictureFormat, PixelFormat};
+use framestay_core::codec::{Codec, Container};
+use framestay_core::color::{Color, HdrMetadata, Range};
+use framestay_core::pixel::{Chroma, Packing};
 use framestay_core::plan::*;
 use framestay_core::settings::*;
-use framestay_core::size::Size;
 
 /// Decoder, bridge, filters and encoder, as in "nvdec semaphore gpu nvenc".
 fn summary(plan: &Plan) -> String {

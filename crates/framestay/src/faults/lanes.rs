@@ -84,7 +84,7 @@ fn lanes_spread_over_the_cards_and_each_keeps_to_its_own() {
 
 #[test]
 fn the_short_files_of_a_batch_take_turns_among_the_cards() {
-    let (scene, folder) = (Scene::new("scaled.mp4"), tempfile::tempdir().unwrap());
+    let (scene, folder) = (Scene::new("plain.mp4"), tempfile::tempdir().unwrap());
     let inputs = ["a", "b", "c", "d"].map(|name| folder.path().join(name).with_extension("mp4"));
     inputs.iter().for_each(|input| _ = std::fs::copy(scene.input(), input).unwrap());
 

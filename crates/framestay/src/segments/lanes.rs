@@ -169,7 +169,7 @@ fn run(
     mut writer: Option<&mut SegmentWriter>,
     tally: &Tally,
 ) -> Result<Made> {
-    framestay_av::release_freed_memory();
+    framestay_av::trim_heap();
     let start = open(router, parts, tally)?;
     tracing::debug!("segment {} begins", task.segment);
     let mut observer = Observer { cancel: router.cancel.clone(), ..Observer::default() };
