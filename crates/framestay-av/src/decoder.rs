@@ -14,6 +14,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// engine busy. A third gains nothing.
 const NVDEC_THREADS: i32 = 2;
 
+/// These patch damage from what their thread's last frame left behind. They always get the whole
+/// machine's number of threads, or a damaged frame would look different in each number of lanes.
+const PATCHED_BY_THREAD: [ff::AVCodecID; 2] = [ff::AVCodecID::H264, ff::AVCodecID::MPEG4];
+
 /// How a software decoder uses the CPU.
 #[derive(Clone, Copy, Debug)]
 pub enum Threads {
@@ -88,8 +92,10 @@ impl Decoder {
         match threads {
             Threads::Latency => context.thread_type = ff::FF_THREAD_SLICE,
             // One more than the cores, as FFmpeg would choose.
-            Threads::Throughput(Some(cores)) => context.thread_count = cores.min(15) as i32 + 1,
-            Threads::Throughput(None) => {}
+            Threads::Throughput(Some(cores)) if !PATCHED_BY_THREAD.contains(&context.codec_id) => {
+                context.thread_count = cores.min(15) as i32 + 1;
+            }
+            Threads::Throughput(_) => {}
         }
         Self::open(context, None)
     }

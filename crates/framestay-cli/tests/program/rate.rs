@@ -70,6 +70,18 @@ fn it_follows_deinterlacing_and_detelecine() {
 }
 
 #[test]
+fn every_encoder_takes_slow_motion_and_time_lapse() {
+    for rate in ["960", "1/400"] {
+        let folder =
+            Folder::with(&format!("-f lavfi -i testsrc2=s=96x64:r={rate} -frames:v 6 in.mov"));
+        for codec in ["h264", "hevc", "vp9", "av1", "av1 --bitrate 100k", "prores"] {
+            folder.convert(&format!("in.mov out.mkv --codec {codec} --hwaccel off"));
+            assert_eq!(folder.times("out.mkv"), folder.times("in.mov"), "{codec} at {rate}");
+        }
+    }
+}
+
+#[test]
 fn an_impossible_rate_is_refused() {
     let folder = Folder::with(&format!("{} in.mp4", pattern("64x64", 0.2)));
     assert!(folder.fail("convert in.mp4 out.mp4 --fps 0", 2).contains("from 0.001 to 1000"));

@@ -89,6 +89,22 @@ fn steps_that_look_at_neighbours_see_the_same_ones_on_both_routes() {
 }
 
 #[test]
+fn damage_is_patched_alike() {
+    let moving = "-vf scroll=h=0.02,noise=alls=8:allf=t";
+    for codec in ["libx264", "mpeg4 -bf 2", "mpeg2video -bf 2"] {
+        let source = pattern("320x192", 4.0);
+        let folder = Folder::with(&format!("{source} {moving} -c:v {codec} -g 20 in.ts"));
+        let mut bytes = folder.read("in.ts");
+        let packets = bytes.len() / 188;
+        for place in [23, 47, 58, 76, 91] {
+            bytes[packets * place / 100 * 188..][20..188].fill(0);
+        }
+        folder.write("in.ts", bytes);
+        assert_cuts_alike(&folder, "in.ts", "");
+    }
+}
+
+#[test]
 fn keyframes_that_are_none_are_found_out() {
     let refresh = "-x264-params keyint=10:intra-refresh=1";
     let folder =

@@ -4,12 +4,16 @@ use super::{EncoderSetup, Target};
 use crate::codec::Codec;
 use crate::pixel::{Chroma, PixelFormat};
 use crate::settings::{Effort, Encoder, Rate, Settings};
+use crate::time::Fraction;
 
 /// FFmpeg's `FF_QP2LAMBDA`: the unit of `global_quality` when the `qscale` flag is set.
 const LAMBDA_PER_STEP: f32 = 118.0;
 
 /// Frames between keyframes, which is x264's default. Several encoders' defaults are 12 or none.
 const KEYFRAME_INTERVAL: u32 = 250;
+
+/// The frames a second that SVT-AV1 opens for.
+const SVT_AV1_RATES: (i32, i32) = (1, 240);
 
 type Options = Vec<(&'static str, String)>;
 
@@ -61,6 +65,21 @@ impl EncoderSetup {
             _ => options.push(("threads", cores.to_string())),
         }
         options
+    }
+
+    /// The frame rate to tell it of, for video of this `rate`. Where that is another, the bitrate among
+    /// its `options` is changed so that each frame gets the same bits.
+    pub fn rate_to_tell(&self, rate: Fraction, options: &mut Options) -> Fraction {
+        let (least, most) = SVT_AV1_RATES;
+        let nearest = rate.value().clamp(least.into(), most.into());
+        if self.encoder != Encoder::SvtAv1 || nearest == rate.value() {
+            return rate;
+        }
+        for (_, value) in options.iter_mut().filter(|(key, _)| *key == "b") {
+            let bitrate = value.parse().unwrap_or(0.0) * nearest / rate.value();
+            *value = bitrate.round().to_string();
+        }
+        Fraction::new(nearest as i32, 1).unwrap_or(rate)
     }
 }
 

@@ -37,7 +37,8 @@ impl OpenEncoder {
             .map(|device| SurfacePool::new(device, target.format.size, target.format.pixel));
         let surfaces = surfaces.transpose().map_err(blame(part))?;
 
-        let options = setup.options_for(route.cores);
+        let mut options = setup.options_for(route.cores);
+        let frame_rate = setup.rate_to_tell(timing.rate, &mut options);
         let config = EncoderConfig {
             name: setup.name,
             codec: target.codec,
@@ -47,7 +48,7 @@ impl OpenEncoder {
             original,
             hdr: target.hdr,
             tick: timing.tick,
-            frame_rate: timing.rate,
+            frame_rate,
             device: device.as_ref(),
             surfaces: surfaces.as_ref(),
         };
