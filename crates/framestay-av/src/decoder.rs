@@ -14,8 +14,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// engine busy. A third gains nothing.
 const NVDEC_THREADS: i32 = 2;
 
-/// These patch damage from what their thread's last frame left behind. They always get the whole
-/// machine's number of threads, or a damaged frame would look different in each number of lanes.
+/// These patch damage from what earlier frames left in their thread's tables. They always get the whole
+/// machine's number of threads, so that the number of lanes has no say in a patch.
 const PATCHED_BY_THREAD: [ff::AVCodecID; 2] = [ff::AVCodecID::H264, ff::AVCodecID::MPEG4];
 
 /// How a software decoder uses the CPU.
