@@ -37,6 +37,13 @@ impl CodecContext {
         }
     }
 
+    /// A context that only describes a track, and is never opened.
+    pub fn bare() -> Result<Self> {
+        // SAFETY: null is allowed.
+        let raw = allocated(unsafe { ff::avcodec_alloc_context3(ptr::null()) })?;
+        Ok(Self { raw, name: String::new() })
+    }
+
     /// A context that is ready to be opened for decoding `stream`.
     pub fn for_stream(codec: &'static ff::AVCodec, stream: &Stream) -> Result<Self> {
         let mut context = Self::new(codec)?;

@@ -2,38 +2,27 @@
 
 use crate::codec_context::{CodecContext, find_encoder};
 use crate::{
-    Error, Frame, HardwareDevice, Original, Packet, Reformatter, Result, SurfacePool, compat, ff,
-    pixel_format, tags,
+    Description, Error, Frame, HardwareDevice, Packet, Reformatter, Result, SurfacePool,
+    VideoFacts, compat, ff,
 };
 use framestay_core::codec::Codec;
-use framestay_core::color::HdrMetadata;
+use framestay_core::color::Matrix;
 use framestay_core::decode_times::DecodeTimes;
 use framestay_core::fields::FieldOrder;
 use framestay_core::hdr_bitstream::HdrHeaders;
-use framestay_core::pixel::PictureFormat;
-use framestay_core::time::Fraction;
 use std::collections::BTreeMap;
+
+/// The byte of a DNxHR frame that names its colour volume, and the bits for BT.2020 (SMPTE ST 2019-1).
+const DNXHR_BT2020: (usize, u8) = (0x2c, 1 << 1);
 
 /// What an encoder is opened with.
 pub struct EncoderConfig<'a> {
     /// FFmpeg's name for it.
     pub name: &'a str,
-    /// What it writes.
-    pub codec: Codec,
     /// FFmpeg's options for it.
     pub options: &'a [(&'static str, String)],
-    /// The frames that it will get, which have square pixels.
-    pub format: PictureFormat,
-    /// The order of their fields, if they are interlaced.
-    pub fields: Option<FieldOrder>,
-    /// In place of the format's pixels, colour and square pixels, for frames that come as they were decoded.
-    pub original: Option<Original>,
-    /// The metadata to carry.
-    pub hdr: HdrMetadata,
-    /// The clock of frames and packets.
-    pub tick: Fraction,
-    /// The usual number of frames a second, which guides rate control.
-    pub frame_rate: Fraction,
+    /// What it makes.
+    pub facts: VideoFacts,
     /// The GPU of an encoder that uploads frames itself.
     pub device: Option<&'a HardwareDevice>,
     /// The pool that its frames come from, if they are surfaces.
@@ -42,14 +31,10 @@ pub struct EncoderConfig<'a> {
 
 /// A video encoder.
 pub struct Encoder {
-    pub(crate) context: CodecContext,
-    pub(crate) codec: Codec,
-    pub(crate) hdr: HdrMetadata,
-    format: PictureFormat,
-    original: Option<Original>,
+    description: Description,
+    facts: VideoFacts,
     /// For original frames whose samples must move.
     repacker: Option<Reformatter>,
-    tags: tags::Fields,
     headers: Option<HdrHeaders>,
     /// The duration of each frame inside the encoder, by its time. Most encoders lose it.
     durations: BTreeMap<i64, i64>,
@@ -62,35 +47,15 @@ pub struct Encoder {
 impl Encoder {
     /// Opens an encoder. This is where missing hardware shows.
     pub fn open(config: &EncoderConfig) -> Result<Self> {
-        let EncoderConfig { codec, format, hdr, original, .. } = *config;
-        let encoder = find_encoder(config.name)?;
-        let (tags, pixel_aspect, (pixel_format, repacks)) = match &original {
-            Some(original) => (original.tags, original.pixel_aspect, original.format_for(encoder)?),
-            None => (
-                tags::write(format.color.into()),
-                Some(Fraction::ONE),
-                (pixel_format::to_ffmpeg(format.pixel)?, false),
-            ),
+        let (facts, encoder) = (config.facts, find_encoder(config.name)?);
+        let (pixel_format, repacks) = match &facts.original {
+            Some(original) => original.format_for(encoder)?,
+            None => (facts.pixel_format()?, false),
         };
 
-        let mut context = CodecContext::new(encoder)?;
-        let raw = &mut *context;
-        (raw.width, raw.height) = (format.size.width as i32, format.size.height as i32);
-        (
-            raw.color_primaries,
-            raw.color_trc,
-            raw.colorspace,
-            raw.color_range,
-            raw.chroma_sample_location,
-        ) = tags;
-        (raw.time_base, raw.framerate) =
-            (tags::rational(config.tick), tags::rational(config.frame_rate));
-        raw.sample_aspect_ratio = pixel_aspect.map_or(raw.sample_aspect_ratio, tags::rational);
-        raw.field_order = match config.fields {
-            Some(FieldOrder::TopFirst) => ff::AVFieldOrder::TT,
-            Some(FieldOrder::BottomFirst) => ff::AVFieldOrder::BB,
-            None => ff::AVFieldOrder::PROGRESSIVE,
-        };
+        let mut description = Description::new(CodecContext::new(encoder)?, &facts);
+        let context = &mut description.context;
+        let raw = &mut **context;
         raw.thread_count = 0;
         // All our containers keep the codec's headers apart from its frames.
         raw.flags |= ff::AV_CODEC_FLAG_GLOBAL_HEADER as i32;
@@ -107,14 +72,10 @@ impl Encoder {
         let decode_times =
             (context.has_b_frames > 0).then(|| DecodeTimes::new(context.has_b_frames as u32));
         Ok(Self {
-            context,
-            codec,
-            hdr,
-            format,
-            original,
+            description,
+            facts,
             repacker: repacks.then(Reformatter::default),
-            tags,
-            headers: HdrHeaders::new(codec, hdr),
+            headers: HdrHeaders::new(facts.target.codec, facts.target.hdr),
             durations: BTreeMap::new(),
             decode_times,
             is_unfed: config.name == "libsvtav1",
@@ -124,27 +85,32 @@ impl Encoder {
     /// Takes a frame that is shown from `time` for `duration` ticks, and returns the packets that are ready.
     pub fn encode(
         &mut self,
-        frame: Frame,
+        (frame, alpha): (Frame, Option<&Frame>),
         fields: Option<FieldOrder>,
         time: i64,
         duration: i64,
     ) -> Result<Vec<Packet>> {
         self.check_format(&frame)?;
-        let mut frame = match &mut self.repacker {
-            Some(repacker) => repacker.repack(&frame, self.context.pix_fmt)?,
-            None => frame,
+        let mut frame = match (&mut self.repacker, alpha) {
+            (Some(repacker), _) => repacker.repack(&frame, self.description.context.pix_fmt)?,
+            (None, _) if !self.facts.target.alpha => frame,
+            (None, Some(alpha)) => frame.with_alpha(alpha)?,
+            (None, None) => return Err(Error::new("a frame came without its transparency")),
         };
 
         let raw = frame.raw_mut();
-        (raw.format, raw.pts, raw.sample_aspect_ratio) =
-            (self.context.pix_fmt.0, time, self.context.sample_aspect_ratio);
+        (raw.format, raw.pts, raw.sample_aspect_ratio) = (
+            self.description.context.pix_fmt.0,
+            time,
+            self.description.context.sample_aspect_ratio,
+        );
         (
             raw.color_primaries,
             raw.color_trc,
             raw.colorspace,
             raw.color_range,
             raw.chroma_location,
-        ) = self.tags;
+        ) = self.facts.tags();
         compat::set_frame_duration(raw, duration);
         compat::set_coding_flags(raw, fields);
         // What came with a decoded frame describes the source, and encoders would write some of it.
@@ -160,20 +126,19 @@ impl Encoder {
         self.run(Some(&frame))
     }
 
-    /// The codec's headers. A track has one set of them for all its frames.
-    pub fn headers(&self) -> &[u8] {
-        // SAFETY: the context owns this many bytes.
-        unsafe { compat::array(self.context.extradata, self.context.extradata_size as usize) }
+    /// The track that it makes.
+    pub fn description(&self) -> &Description {
+        &self.description
     }
 
     /// Fails for a frame that it was not opened for.
     pub fn check_format(&self, frame: &Frame) -> Result<()> {
-        let same_pixels = match self.original {
+        let same_pixels = match self.facts.original {
             Some(original) => frame.sample_format() == original.format,
-            None => frame.pixel() == Some(self.format.pixel),
+            None => frame.pixel() == Some(self.facts.target.format.pixel),
         };
-        let in_its_memory = frame.is_surface() != self.context.hw_frames_ctx.is_null();
-        match same_pixels && frame.size() == self.format.size && in_its_memory {
+        let in_its_memory = frame.is_surface() != self.description.context.hw_frames_ctx.is_null();
+        match same_pixels && frame.size() == self.facts.target.format.size && in_its_memory {
             true => Ok(()),
             false => Err(Error::new(format!(
                 "the video changes to {} {}, and one track cannot keep both that and its first format",
@@ -193,7 +158,12 @@ impl Encoder {
         if self.is_unfed {
             return Ok(Vec::new());
         }
-        self.context.encode(frame)?.into_iter().map(|packet| self.complete(packet)).collect()
+        self.description
+            .context
+            .encode(frame)?
+            .into_iter()
+            .map(|packet| self.complete(packet))
+            .collect()
     }
 
     fn complete(&mut self, mut packet: Packet) -> Result<Packet> {
@@ -202,6 +172,14 @@ impl Encoder {
         }
         if let Some(latest) = self.decode_times.as_mut().and_then(DecodeTimes::pop) {
             packet.raw_mut().dts = packet.raw().dts.min(latest);
+        }
+
+        // FFmpeg's encoder says BT.709 of every frame, and decoders believe that over the container.
+        let target = &self.facts.target;
+        if (target.codec, target.format.color.matrix) == (Codec::Dnxhr, Matrix::Bt2020) {
+            let ((at, bits), mut data) = (DNXHR_BT2020, packet.data().to_vec());
+            data.get_mut(at).into_iter().for_each(|byte| *byte |= bits);
+            return packet.with_data(&data);
         }
 
         let headers = self.headers.as_ref().filter(|_| packet.is_keyframe());
@@ -215,9 +193,10 @@ impl Encoder {
 impl Drop for Encoder {
     fn drop(&mut self) {
         if self.is_unfed {
-            let fed = Frame::zeroed(self.format.size, self.context.pix_fmt)
-                .and_then(|frame| self.context.encode(Some(&frame)));
-            _ = fed.and_then(|_| self.context.encode(None));
+            let fed =
+                Frame::zeroed(self.facts.target.format.size, self.description.context.pix_fmt)
+                    .and_then(|frame| self.description.context.encode(Some(&frame)));
+            _ = fed.and_then(|_| self.description.context.encode(None));
         }
     }
 }

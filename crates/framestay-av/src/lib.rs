@@ -5,10 +5,12 @@
 
 #![allow(unsafe_code, reason = "this crate is the boundary to C")]
 
+mod alpha;
 mod build_info;
 mod codec_context;
 mod compat;
 mod decoder;
+mod description;
 mod dictionary;
 mod dolby_vision;
 mod encoder;
@@ -35,6 +37,7 @@ use ffmpeg_sys_the_third as ff;
 pub use build_info::{build, version};
 pub use compat::MATROSKA_HOLDS_ROTATION;
 pub use decoder::{Decoder, Threads};
+pub use description::{Description, VideoFacts};
 pub use dolby_vision::DolbyVision;
 pub use encoder::{Encoder, EncoderConfig};
 pub use error::{Error, Result};

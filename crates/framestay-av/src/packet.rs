@@ -16,7 +16,7 @@ unsafe impl Send for Packet {}
 unsafe impl Sync for Packet {}
 
 /// What a container is told of a coded frame, beside its bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Label {
     /// When it is presented.
     pub time: i64,
@@ -36,6 +36,12 @@ impl Packet {
         Ok(packet)
     }
 
+    /// Another packet with the same bytes, which are not copied.
+    pub fn repeat(&self) -> Result<Self> {
+        // SAFETY: it is live.
+        unsafe { Self::share(self.raw()) }
+    }
+
     /// What describes an encoder's packet.
     pub fn label(&self) -> Label {
         let raw = self.raw();
@@ -47,7 +53,8 @@ impl Packet {
         }
     }
 
-    pub(crate) fn set_label(&mut self, label: Label) {
+    /// Gives it other times.
+    pub fn set_label(&mut self, label: Label) {
         let raw = self.raw_mut();
         (raw.pts, raw.dts) = (label.time, label.decode_time.unwrap_or(ff::AV_NOPTS_VALUE));
         (raw.duration, raw.flags) =

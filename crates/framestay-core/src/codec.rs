@@ -14,10 +14,12 @@ named! {
         Av1 = "av1",
         /// VP9.
         Vp9 = "vp9",
-        /// ProRes 422, or 4444 with 4:4:4 chroma.
+        /// ProRes, in one of its profiles.
         Prores = "prores",
         /// FFV1, which is lossless.
         Ffv1 = "ffv1",
+        /// Avid's DNxHR, in one of its profiles.
+        Dnxhr = "dnxhr",
     }
 }
 
@@ -76,7 +78,7 @@ impl Container {
         use Codec::*;
         match self {
             Self::Mp4 => matches!(codec, H264 | Hevc | Av1 | Vp9),
-            Self::Mov => matches!(codec, H264 | Hevc | Prores),
+            Self::Mov => matches!(codec, H264 | Hevc | Prores | Dnxhr),
             Self::Mkv => true,
             Self::Webm => matches!(codec, Av1 | Vp9),
         }

@@ -49,6 +49,11 @@ impl FrameLayout {
         Self { planes: sizes.into_iter().map(place).collect() }
     }
 
+    /// So many bytes that are no picture, as one row.
+    pub fn flat(bytes: usize) -> Self {
+        Self { planes: vec![PlaneLayout { offset: 0, pitch: bytes, row_bytes: bytes, rows: 1 }] }
+    }
+
     /// The two or three planes.
     pub fn planes(&self) -> &[PlaneLayout] {
         &self.planes

@@ -22,6 +22,7 @@ pub mod pace;
 pub mod pixel;
 pub mod plan;
 pub mod pool;
+pub mod profile;
 pub mod resample;
 pub mod settings;
 pub mod settings_keys;

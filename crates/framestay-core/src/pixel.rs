@@ -1,6 +1,6 @@
 //! The pixel formats that the kernels read and write: Y'CbCr, in planes.
 
-use crate::color::Color;
+use crate::color::{Color, Range};
 use crate::size::Size;
 use std::fmt;
 
@@ -117,6 +117,12 @@ pub struct PictureFormat {
 }
 
 impl PictureFormat {
+    /// A picture's transparency, as the luma of a frame of its own in which white is opaque.
+    pub const fn alpha(size: Size) -> Self {
+        let color = Color { range: Range::Full, ..Color::BT709 };
+        Self { size, pixel: PixelFormat::planar(Chroma::Yuv420, 16), color }
+    }
+
     /// Whether the two hold the same samples, however they are arranged in memory.
     pub fn has_same_samples(self, other: Self) -> bool {
         Self { pixel: PixelFormat { packing: other.pixel.packing, ..self.pixel }, ..self } == other

@@ -8,6 +8,7 @@ use crate::fields::{Deinterlace, FieldOrder};
 use crate::look::Look;
 use crate::pace::FrameRate;
 use crate::pixel::Chroma;
+use crate::profile::Profile;
 use crate::size::SizeLimit;
 use crate::tracks::{AudioCodec, TrackChoice};
 use std::str::FromStr;
@@ -47,9 +48,12 @@ pub struct Settings {
     pub preserve: bool,
     /// By default H.264, or HEVC for HDR; VP9 in WebM.
     pub codec: Option<Codec>,
+    /// The quality of ProRes or DNxHR. By default ProRes 422 and DNxHR HQ or HQX, or their 4:4:4 profile
+    /// for such a source. Without a codec it stands for its own, and `Hq` for ProRes.
+    pub profile: Option<Profile>,
     /// Bits per sample: 8, 10 or 12. The default depends on the codec and the source.
     pub depth: Option<u8>,
-    /// By default 4:2:0; ProRes and FFV1 follow the source.
+    /// By default 4:2:0; ProRes, DNxHR and FFV1 follow the source.
     pub chroma: Option<Chroma>,
     /// By default a constant quality that suits the encoder.
     pub rate: Option<Rate>,
@@ -62,6 +66,7 @@ pub struct Settings {
     /// The subtitle tracks to keep.
     pub subtitle_tracks: TrackChoice,
     /// By default sound is copied if the container can hold it, and else becomes AAC, or Opus in WebM.
+    /// Beside ProRes or DNxHR in MOV it is PCM.
     pub audio_codec: Option<AudioCodec>,
     /// Bits a second for each sound track, which is then always encoded again.
     pub audio_bitrate: Option<Bitrate>,
@@ -288,6 +293,10 @@ named! {
         Prores = "prores",
         /// FFV1 on the CPU.
         Ffv1 = "ffv1",
+        /// Framestay's own ProRes, in compute shaders.
+        ProresGpu = "prores-gpu",
+        /// FFmpeg's DNxHR, on the CPU.
+        Dnxhr = "dnxhr",
     }
 }
 

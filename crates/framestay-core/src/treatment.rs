@@ -57,6 +57,17 @@ impl Treatment {
         }
     }
 
+    /// The same for the frames that hold the pictures' transparency, which only moves and scales.
+    pub fn for_alpha(&self) -> Self {
+        Self {
+            source: PictureFormat::alpha(self.source.size),
+            target: PictureFormat::alpha(self.target.size),
+            look: Look { deband: false, ..self.look },
+            lut: None,
+            ..*self
+        }
+    }
+
     /// Whether the samples stay as they are, and at most move in memory.
     pub fn keeps_samples(&self) -> bool {
         self.orientation == Orientation::UPRIGHT

@@ -70,7 +70,7 @@ impl Crossing {
     }
 
     /// The same picture, in the memory that the consumer accepts.
-    pub fn carry(&mut self, Frame { info, memory }: Frame) -> Result<Frame> {
+    pub fn carry(&mut self, Frame { info, memory, alpha }: Frame) -> Result<Frame> {
         if let Memory::System(frame) | Memory::Cuda(frame) | Memory::Surface(frame) = &memory
             && (frame.size(), frame.pixel()) != (info.format.size, Some(info.format.pixel))
         {
@@ -91,7 +91,7 @@ impl Crossing {
                 copier.move_to_surface(&info, memory, pool)?.into()
             }
         };
-        Ok(Frame { info, memory })
+        Ok(Frame { info, memory, alpha })
     }
 }
 

@@ -62,4 +62,13 @@ pub struct Frame {
     pub info: FrameInfo,
     /// Where it is.
     pub memory: Memory,
+    /// Its transparency, in a job that keeps it: a frame of [`PictureFormat::alpha`] in system memory.
+    pub alpha: Option<av::Frame>,
+}
+
+impl Frame {
+    /// A frame without transparency.
+    pub fn new(info: FrameInfo, memory: Memory) -> Self {
+        Self { info, memory, alpha: None }
+    }
 }

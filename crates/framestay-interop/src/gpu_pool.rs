@@ -18,7 +18,7 @@ pub enum Direction {
     Out,
 }
 
-/// A frame's pixels in a buffer on a [`Gpu`], in our own [`FrameLayout`].
+/// A frame in a buffer on a [`Gpu`]: its pixels in our own [`FrameLayout`], or the bytes that kernels code them in.
 pub struct GpuPixels {
     pub(crate) port: Slot<Box<dyn Port>>,
     gpu: Gpu,
@@ -68,21 +68,18 @@ pub(crate) struct Maker {
 }
 
 impl GpuPool {
-    /// Allocates all `slots` for frames of `format` at once, so that a rung that cannot work fails now.
+    /// Allocates all `slots` for frames of `layout` at once, so that a rung that cannot work fails now.
     pub fn new(
         gpu: &Gpu,
         bridge: Bridge,
         direction: Direction,
-        format: PictureFormat,
+        layout: FrameLayout,
         slots: usize,
         job: &Generation,
     ) -> Result<Self> {
         let stream = shares_memory(bridge).then(|| cuda::Stream::new(gpu.cuda()?)).transpose()?;
         let maker = Maker { gpu: gpu.clone(), bridge, direction, stream };
-        let (layout, generation) = (
-            FrameLayout::new(format.size, format.pixel),
-            Generation::within([gpu.generation(), job]),
-        );
+        let generation = Generation::within([gpu.generation(), job]);
 
         let ports = (0..slots).map(|_| bridge::port(&maker, &layout)).collect::<Result<_>>()?;
         Ok(Self { maker, slots, pool: Pool::filled(ports, generation.clone()), generation, layout })
@@ -94,7 +91,11 @@ impl GpuPool {
         if layout != self.layout {
             (self.layout, self.pool) = (layout, Pool::new(self.slots, self.generation.clone()));
         }
+        self.take()
+    }
 
+    /// Waits for a free slot like the last.
+    pub fn take(&mut self) -> Result<GpuPixels> {
         let port = self.pool.acquire(STALL_LIMIT, || bridge::port(&self.maker, &self.layout));
         // A retired pool says less than its device does.
         let port = port.or_else(|error| self.maker.gpu.check().and(Err(error)))?;

@@ -1,6 +1,6 @@
 //! Reusable frames in system memory.
 
-use crate::{Result, STALL_LIMIT, cuda};
+use crate::{GpuPixels, Result, STALL_LIMIT, cuda};
 use framestay_av as av;
 use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::PictureFormat;
@@ -71,7 +71,25 @@ impl HostPool {
         pinned_in: Option<cuda::Context>,
         format: PictureFormat,
     ) -> Result<HostSlot> {
-        let len = av::Frame::bytes_for(&FrameLayout::new(format.size, format.pixel));
+        self.acquire_bytes(
+            pinned_in,
+            av::Frame::bytes_for(&FrameLayout::new(format.size, format.pixel)),
+        )
+    }
+
+    /// Lets `take` see a buffer of a [flat](FrameLayout::flat) layout of `len` bytes. These are no pixels, and are not counted.
+    pub fn read_coded<T>(
+        &mut self,
+        coded: &mut GpuPixels,
+        len: usize,
+        take: impl FnOnce(&[u8]) -> T,
+    ) -> Result<T> {
+        let mut slot = self.acquire_bytes(coded.port.shared_with(), len)?;
+        let bytes = &mut av::HostMemory::bytes(&mut slot)[..len];
+        coded.port.read(bytes).map(|()| take(bytes))
+    }
+
+    fn acquire_bytes(&mut self, pinned_in: Option<cuda::Context>, len: usize) -> Result<HostSlot> {
         if self.kind != (len, pinned_in.is_some()) {
             *self = Self { kind: (len, pinned_in.is_some()), ..Self::new(&self.generation) };
         }

@@ -69,7 +69,15 @@ impl Bench {
     }
 
     fn pool(&self, direction: Direction, format: PictureFormat) -> GpuPool {
-        GpuPool::new(&self.gpu, self.bridge, direction, format, SLOTS, &self.job).unwrap()
+        GpuPool::new(
+            &self.gpu,
+            self.bridge,
+            direction,
+            FrameLayout::new(format.size, format.pixel),
+            SLOTS,
+            &self.job,
+        )
+        .unwrap()
     }
 
     fn crossing(&self, accepts: Accepts) -> Crossing {
@@ -90,7 +98,7 @@ impl Bench {
             duration: Timestamp::ZERO,
             hdr: HdrMetadata::default(),
         };
-        Frame { info, memory: Memory::System(pixels.unwrap()) }
+        Frame::new(info, Memory::System(pixels.unwrap()))
     }
 
     fn invert(&self, frame: Frame, outputs: &mut GpuPool) -> Frame {
@@ -114,7 +122,7 @@ impl Bench {
         pass.dispatch_workgroups(source.buffer().size().div_ceil(4 * 64) as u32, 1, 1);
         drop(pass);
         self.gpu.submit(commands, &mut [&mut source, &mut result]).unwrap();
-        Frame { info: frame.info, memory: Memory::Gpu(result) }
+        Frame::new(frame.info, Memory::Gpu(result))
     }
 
     fn assert_inverted(&self, frame: &Frame, seed: u64) {
@@ -184,10 +192,16 @@ fn a_lost_device_ends_its_pools_and_says_so() {
 #[test]
 fn a_shared_rung_without_cuda_fails_to_open() {
     let (gpu, format) = (card(false).open().unwrap(), format(64, 64, Chroma::Yuv420, 8));
-    let error =
-        GpuPool::new(&gpu, Bridge::Semaphore, Direction::In, format, SLOTS, &Generation::default())
-            .err()
-            .unwrap();
+    let error = GpuPool::new(
+        &gpu,
+        Bridge::Semaphore,
+        Direction::In,
+        FrameLayout::new(format.size, format.pixel),
+        SLOTS,
+        &Generation::default(),
+    )
+    .err()
+    .unwrap();
     assert_eq!(error.to_string(), "CUDA does not see this GPU");
 }
 

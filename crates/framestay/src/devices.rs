@@ -97,11 +97,14 @@ pub fn devices() -> Devices {
 
     let real =
         machine.gpus.iter().any(|gpu| gpu.kernels.is_ok() && gpu.kind != plan::GpuKind::Software);
-    let gpu_filters = Backend::new("gpu", on_any_gpu(&|gpu| gpu.kernels.clone().map(drop)))
-        .with_limit(
-            (!real)
-                .then_some("only on a software adapter, which is slow and used only when forced"),
-        );
+    let unreal =
+        (!real).then_some("only on a software adapter, which is slow and used only when forced");
+    let gpu_filters =
+        Backend::new("gpu", on_any_gpu(&|gpu| gpu.kernels.clone().map(drop))).with_limit(unreal);
+    let encoder = |row: &EncoderRow| {
+        Backend::new(row.encoder.name(), encoder_codecs(row, &cards, &machine))
+            .with_limit(unreal.filter(|_| row.input == plan::EncoderInput::Kernels))
+    };
     let bridge = |&bridge: &Bridge| {
         Backend::new(bridge.name(), on_any_gpu(&|gpu| plan::bridge_support(bridge, gpu)))
     };
@@ -114,10 +117,7 @@ pub fn devices() -> Devices {
         decoders: DECODERS.iter().map(|row| describe_decoder(row, &cards, &machine)).collect(),
         filters: vec![gpu_filters, Backend::new("cpu", Ok(Vec::new()))],
         bridges: Bridge::ALL.iter().map(bridge).collect(),
-        encoders: ENCODERS
-            .iter()
-            .map(|row| Backend::new(row.encoder.name(), encoder_codecs(row, &cards, &machine)))
-            .collect(),
+        encoders: ENCODERS.iter().map(encoder).collect(),
     }
 }
 

@@ -150,7 +150,7 @@ impl Export<'_> {
         let missing = setup
             .encoder
             .as_ref()
-            .and_then(|open| pins.missing_from(&Pins::new(&setup.parts.route, &open.encoder)));
+            .and_then(|open| pins.missing_from(&Pins::new(&setup.parts.route, open.description())));
         missing.map_or(Ok(setup), |missing| Err(self.cannot_go_on(&missing)))
     }
 
@@ -214,7 +214,7 @@ impl Export<'_> {
                     == (Sink::File(Container::Mov), Codec::Prores);
                 let (job, pins) = (
                     Identity::of(self.input, self.request.settings)?,
-                    Pins::new(&parts.route, &open.encoder),
+                    Pins::new(&parts.route, open.description()),
                 );
                 let journal = Journal::new(job, pins, in_place, cuts.clone());
                 journal
@@ -240,8 +240,14 @@ impl Export<'_> {
         let file = shelf.as_ref().map(|shelf| shelf.output());
         // This encoder only describes the track. Each lane opens its own, once this one's session is free.
         let start = |(shelf, open): (Arc<Shelf>, OpenEncoder)| {
-            Joiner::start(&router, &shelf, (&open.encoder, contents), lanes.count(), self.tally)
-                .map(|joiner| (shelf, joiner))
+            Joiner::start(
+                &router,
+                &shelf,
+                (open.description(), contents),
+                lanes.count(),
+                self.tally,
+            )
+            .map(|joiner| (shelf, joiner))
         };
         let output = shelf.zip(encoder).map(start).transpose()?;
 

@@ -58,6 +58,7 @@ pub use framestay_core::fields::{Deinterlace, FieldOrder};
 pub use framestay_core::look::{Look, Scaler};
 pub use framestay_core::pace::FrameRate;
 pub use framestay_core::pixel::Chroma;
+pub use framestay_core::profile::Profile;
 pub use framestay_core::settings::{
     Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, Load,
     OutputPrimaries, Rate, Rotation, Settings,

@@ -8,11 +8,11 @@ use crate::dictionary::{Dictionary, c_string, file_url};
 use crate::error::{allocated, call};
 use crate::stream::{MIRROR_TAG, ROTATE_TAG};
 use crate::{
-    Encoder, Packet, Result, SoundTranscoder, Stream, SubtitleTranscoder, Tags, compat, ff, log,
-    side_data, tags,
+    Description, Packet, Result, SoundTranscoder, Stream, SubtitleTranscoder, Tags, compat, ff,
+    log, side_data, tags,
 };
 use around::Around;
-use framestay_core::codec::{Codec, Container};
+use framestay_core::codec::Container;
 use framestay_core::orientation::Orientation;
 use framestay_core::time::{Fraction, Timestamp};
 use std::path::Path;
@@ -79,20 +79,20 @@ impl Output {
         matches!(self.container, Container::Mkv | Container::Webm)
     }
 
-    /// Adds the video that `encoder` makes of `source`.
-    pub fn add_video(&mut self, source: &Stream, encoder: &Encoder) -> Result<Track> {
+    /// Adds the `video` that is made of `source`.
+    pub fn add_video(&mut self, source: &Stream, video: &Description) -> Result<Track> {
         let apple = !self.is_matroska();
-        let (track, stream) = self.add_encoded(source, &encoder.context)?;
+        let (track, stream) = self.add_encoded(source, &video.context)?;
         (stream.avg_frame_rate, stream.sample_aspect_ratio) =
-            (encoder.context.framerate, encoder.context.sample_aspect_ratio);
+            (video.context.framerate, video.context.sample_aspect_ratio);
 
         // SAFETY: the stream is one of ours, and has parameters.
         unsafe {
-            if encoder.codec == Codec::Hevc && apple {
+            if video.context.codec_id == ff::AVCodecID::HEVC && apple {
                 // Apple's players refuse FFmpeg's default, `hev1`.
                 (*stream.codecpar).codec_tag = u32::from_le_bytes(*b"hvc1");
             }
-            side_data::write_hdr(stream, encoder.hdr)?;
+            side_data::write_hdr(stream, video.hdr)?;
         }
         Ok(track)
     }

@@ -6,7 +6,7 @@ use clap::Args;
 use framestay::{
     AudioCodec, Bitrate, Bridge, Chroma, Codec, ColorTarget, Crop, Decoder, Deinterlace, Effort,
     Encoder, FieldOrder, FilterChoice, FrameRate, Hwaccel, Load, Look, Lut, LutOutput,
-    OutputPrimaries, Rate, Rotation, Scaler, Settings, SizeLimit, ToneCurve, TrackChoice,
+    OutputPrimaries, Profile, Rate, Rotation, Scaler, Settings, SizeLimit, ToneCurve, TrackChoice,
     parse_time,
 };
 use std::fs;
@@ -163,11 +163,15 @@ pub struct Encoding {
     #[arg(long, value_parser = one_of!(Codec), help_heading = "Encoding")]
     codec: Option<Codec>,
 
+    /// The quality of prores (proxy, lt, standard, hq, 4444) or dnxhr (lb, sq, hq, hqx, 444)
+    #[arg(long, value_parser = one_of!(Profile), hide_possible_values = true, help_heading = "Encoding")]
+    profile: Option<Profile>,
+
     /// Bits per sample: 8, 10 or 12 [default: by codec and source]
     #[arg(long, value_name = "BITS", help_heading = "Encoding")]
     depth: Option<u8>,
 
-    /// Chroma subsampling [default: 420; by the source for prores and ffv1]
+    /// Chroma subsampling [default: 420; by the source for prores, dnxhr and ffv1]
     #[arg(long, value_parser = one_of!(Chroma), help_heading = "Encoding")]
     chroma: Option<Chroma>,
 
@@ -205,6 +209,7 @@ impl Encoding {
         settings.color = self.color;
         settings.primaries = self.primaries;
         settings.codec = self.codec;
+        settings.profile = self.profile;
         settings.depth = self.depth;
         settings.chroma = self.chroma;
         settings.rate = self.crf.map(Rate::Crf).or(self.bitrate.map(Rate::Bitrate));

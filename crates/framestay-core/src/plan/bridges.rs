@@ -40,7 +40,7 @@ fn check(job: Job, stages: Stages, bridge: Bridge) -> Result<(), Exclusion> {
         return Ok(());
     }
 
-    let Some(gpu) = stages.filters.and_then(Part::gpu) else {
+    let Some(gpu) = stages.kernel_gpu() else {
         return Err(Exclusion::Unwanted("it leads only to the GPU's filters".into()));
     };
     if job.settings.bridge.is_none() && !stages.uses_cuda_on(gpu) {

@@ -2,7 +2,7 @@
 
 use super::{EncoderSetup, Target};
 use crate::codec::Codec;
-use crate::pixel::{Chroma, PixelFormat};
+use crate::pixel::PixelFormat;
 use crate::settings::{Effort, Encoder, Rate, Settings};
 use crate::time::Fraction;
 
@@ -23,7 +23,7 @@ pub(super) fn rate_factors(codec: Codec) -> Option<(f32, f32)> {
         Codec::H264 => Some((23.0, 51.0)),
         Codec::Hevc => Some((24.0, 51.0)),
         Codec::Av1 | Codec::Vp9 => Some((31.0, 63.0)),
-        Codec::Prores | Codec::Ffv1 => None,
+        Codec::Prores | Codec::Dnxhr | Codec::Ffv1 => None,
     }
 }
 
@@ -36,6 +36,8 @@ pub(super) fn options(
     let codec = target.codec;
     let mut options: Options =
         fixed(encoder, codec, pixel).iter().map(|&(key, value)| (key, value.into())).collect();
+    // FFmpeg numbers a codec's profiles alike for all its encoders.
+    options.extend(target.grade.map(|grade| ("profile", grade.number.to_string())));
     options.extend(effort(encoder, settings.effort).map(|(key, value)| (key, value.into())));
     if target.fields.is_some() && matches!(encoder, Encoder::X264 | Encoder::Prores) {
         options.push(("flags", "+ildct+ilme".into()));
@@ -89,9 +91,6 @@ fn fixed(
     pixel: PixelFormat,
 ) -> &'static [(&'static str, &'static str)] {
     match (encoder, codec) {
-        // FFmpeg numbers ProRes's profiles alike for all its encoders: 2 is 422, and 4 is 4444.
-        (_, Codec::Prores) if pixel.chroma == Chroma::Yuv444 => &[("profile", "4")],
-        (_, Codec::Prores) => &[("profile", "2")],
         // What archives ask for: version 3, every frame by itself, and a checksum on each slice.
         (Encoder::Ffv1, _) => &[("level", "3"), ("g", "1"), ("slicecrc", "1")],
         // Otherwise its AVX-512 code lets stale memory sway the rate, and no two runs are alike.
@@ -122,7 +121,7 @@ fn effort(encoder: Encoder, effort: Effort) -> Option<(&'static str, &'static st
         Encoder::VideoToolbox => ("prio_speed", ["1", "0", "0"]),
         Encoder::MediaFoundation => ("compression_level", ["0", "50", "100"]),
         Encoder::Ffv1 => ("coder", ["rice", "range_def", "range_tab"]),
-        Encoder::Prores => return None,
+        Encoder::Prores | Encoder::ProresGpu | Encoder::Dnxhr => return None,
     };
     let value = match effort {
         Effort::Fast => fast,
@@ -161,6 +160,6 @@ fn quality(encoder: Encoder, codec: Codec, factor: f32, highest: f32) -> Options
         Encoder::MediaFoundation => {
             vec![("rate_control", "quality".into()), ("quality", percent.to_string())]
         }
-        Encoder::Prores | Encoder::Ffv1 => Vec::new(),
+        Encoder::Prores | Encoder::ProresGpu | Encoder::Dnxhr | Encoder::Ffv1 => Vec::new(),
     }
 }

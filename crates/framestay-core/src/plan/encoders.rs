@@ -1,6 +1,8 @@
 //! The table of encoders, and their scores.
 
-use super::{Candidate, Exclusion, HardwareApi, Job, Machine, Part, Platform, Score, Vendor};
+use super::{
+    Candidate, Exclusion, GpuKind, HardwareApi, Job, Machine, Part, Platform, Score, Vendor,
+};
 use crate::codec::Codec::{self, *};
 use crate::pixel::Chroma::{self, *};
 use crate::pixel::PixelFormat;
@@ -23,14 +25,16 @@ pub enum EncoderInput {
     Uploaded(Option<HardwareApi>),
     /// Surfaces of this API.
     Surface(HardwareApi),
+    /// Buffers that kernels bind. Such an encoder is our own, and needs nothing of FFmpeg's.
+    Kernels,
 }
 
-/// One of FFmpeg's encoders, with the most that its newer hardware takes.
+/// An encoder of one codec, with the most that its newer hardware takes.
 #[derive(Debug, PartialEq)]
 pub struct Variant {
     /// What it writes.
     pub codec: Codec,
-    /// FFmpeg's name for it.
+    /// FFmpeg's name for it, if it is FFmpeg's.
     pub name: &'static str,
     /// A faster one to use under `--effort fast`.
     pub faster: Option<&'static str>,
@@ -161,6 +165,15 @@ pub const ENCODERS: &[EncoderRow] = &[
         }],
     ),
     software(Encoder::Ffv1, &[variant(Ffv1, "ffv1", 16, Chroma::ALL, 1..=MAX_SIDE)]),
+    EncoderRow {
+        encoder: Encoder::ProresGpu,
+        input: EncoderInput::Kernels,
+        variants: &[variant(Prores, "prores-gpu", 10, &[Yuv422, Yuv444], 1..=MAX_SIDE)],
+        platforms: Platform::ALL,
+        vendors: Vendor::ALL,
+        score: 75,
+    },
+    software(Encoder::Dnxhr, &[variant(Dnxhr, "dnxhd", 10, &[Yuv422, Yuv444], 1..=MAX_SIDE)]),
 ];
 
 impl Variant {
@@ -199,6 +212,10 @@ impl EncoderRow {
         let needs_cuda = self.input == EncoderInput::Surface(HardwareApi::Cuda);
         let places = match self.input {
             EncoderInput::Host => vec![None],
+            EncoderInput::Kernels if machine.gpus.is_empty() => {
+                return Err(super::filters::NO_ADAPTER.into());
+            }
+            EncoderInput::Kernels => (0..machine.gpus.len()).map(Some).collect(),
             _ => machine
                 .gpus_for(self.platforms, self.vendors, needs_cuda)?
                 .into_iter()
@@ -208,9 +225,11 @@ impl EncoderRow {
         self.built(machine).next().map(|_| places).ok_or_else(|| not_built(self.variants[0].name))
     }
 
-    /// The variants that the machine's FFmpeg has.
+    /// The variants that are our own, or that the machine's FFmpeg has.
     pub fn built(&self, machine: &Machine) -> impl Iterator<Item = &'static Variant> {
-        self.variants.iter().filter(|variant| machine.ffmpeg.encoder(variant.name).is_some())
+        let is_ours = self.input == EncoderInput::Kernels;
+        let is_built = move |name| is_ours || machine.ffmpeg.encoder(name).is_some();
+        self.variants.iter().filter(move |variant| is_built(variant.name))
     }
 
     /// How the job's samples are arranged for this encoder: as they arrive if it takes them so,
@@ -222,14 +241,13 @@ impl EncoderRow {
         arriving: PixelFormat,
     ) -> Option<PixelFormat> {
         let planar = job.target.format.pixel;
-        let listed = &job.machine.ffmpeg.encoder(variant.name_for(job))?.formats;
+        let built = job.machine.ffmpeg.encoder(variant.name_for(job));
+        let is_listed = |format: &_| built.is_some_and(|built| built.formats.contains(format));
         match self.input {
-            EncoderInput::Host => {
-                [arriving, planar].into_iter().find(|format| listed.contains(format))
-            }
-            EncoderInput::Uploaded(_) => {
-                Some(planar.for_hardware()).filter(|format| listed.contains(format))
-            }
+            EncoderInput::Host => [arriving, planar].into_iter().find(is_listed),
+            EncoderInput::Uploaded(_) => Some(planar.for_hardware()).filter(is_listed),
+            EncoderInput::Kernels if arriving.is_interleaved() => Some(planar),
+            EncoderInput::Kernels => Some(arriving),
             EncoderInput::Surface(_) => Some(planar.for_hardware()),
         }
     }
@@ -237,8 +255,15 @@ impl EncoderRow {
     fn score(&self, job: Job, variant: &Variant, gpu: Option<usize>) -> Result<Score, Exclusion> {
         let format = job.target.format;
         let (codec, size, pixel) = (variant.codec, format.size, format.pixel);
-        if job.machine.ffmpeg.encoder(variant.name).is_none() {
+        if self.built(job.machine).all(|built| built != variant) {
             return Err(Exclusion::Absent(not_built(variant.name)));
+        }
+        let runs_kernels = gpu.filter(|_| self.input == EncoderInput::Kernels);
+        if let Some(gpu) = runs_kernels.map(|gpu| &job.machine.gpus[gpu]) {
+            gpu.kernels.clone().map_err(Exclusion::Unfit)?;
+            if gpu.kind == GpuKind::Software && job.settings.encoder.is_none() {
+                return Err(Exclusion::Unwanted(super::filters::ONLY_WHEN_FORCED.into()));
+            }
         }
         if gpu.is_some() && job.target.fields.is_some() {
             return Err(Exclusion::Unfit("it is given only progressive video".into()));
@@ -263,12 +288,10 @@ impl EncoderRow {
 
     fn candidates(&self, job: Job, variant: &Variant) -> Vec<Candidate> {
         let places = Exclusion::unless_allowed(self.encoder, job.settings.encoder)
-            .and_then(|()| {
-                if self.input == EncoderInput::Host {
-                    Ok(())
-                } else {
-                    Exclusion::unless_hardware_allowed(job)
-                }
+            .and_then(|()| match self.input {
+                EncoderInput::Host => Ok(()),
+                EncoderInput::Kernels if job.settings.encoder.is_some() => Ok(()),
+                _ => Exclusion::unless_hardware_allowed(job),
             })
             .and_then(|()| self.places(job.machine).map_err(Exclusion::Absent));
         Candidate::at_each(

@@ -13,6 +13,9 @@ const SOFTWARE_ADAPTER_SCORE: i32 = 0;
 /// Slots on both sides and the planes between passes, in frames of the larger side's size.
 const FRAMES: u64 = 24;
 
+pub(super) const NO_ADAPTER: &str = "no GPU or software adapter was found; install a Vulkan driver";
+pub(super) const ONLY_WHEN_FORCED: &str = "a software adapter is used only when forced";
+
 pub(super) fn candidates(job: Job) -> Vec<Candidate> {
     let absent =
         |exclusion| vec![Candidate { part: Part::GpuFilters(None), verdict: Err(exclusion) }];
@@ -21,9 +24,7 @@ pub(super) fn candidates(job: Job) -> Vec<Candidate> {
         _ if job.settings.filters == FilterChoice::Cpu => {
             absent(Exclusion::Unwanted("cpu is forced".into()))
         }
-        0 => absent(Exclusion::Absent(
-            "no GPU or software adapter was found; install a Vulkan driver".into(),
-        )),
+        0 => absent(Exclusion::Absent(NO_ADAPTER.into())),
         count => (0..count).map(on_gpu).collect(),
     };
 
@@ -51,7 +52,7 @@ fn score(job: Job, index: usize) -> Result<Score, Exclusion> {
         GpuKind::Integrated => INTEGRATED_SCORE,
         GpuKind::Software if wants_gpu(job) => SOFTWARE_ADAPTER_SCORE,
         GpuKind::Software => {
-            return Err(Exclusion::Unwanted("a software adapter is used only when forced".into()));
+            return Err(Exclusion::Unwanted(ONLY_WHEN_FORCED.into()));
         }
     });
     let larger =

@@ -74,10 +74,19 @@ pub fn cores_for(machine: &Machine, lanes: usize) -> Option<usize> {
 /// What one GPU's codecs can use, unless a software encoder is slower than any of them.
 fn hardware_lanes(route: &Route, engines: usize) -> Option<usize> {
     match &route.encoder {
+        _ if route.waits_for_nvdec() => Some(engines),
         Some(setup) if setup.encoder == Encoder::Nvenc => Some(NVENC_LANES),
+        // Kernels serve as many lanes as the cores can decode for.
+        Some(_) if route.coding_gpu().is_some() && route.decoder_gpu.is_none() => None,
         Some(setup) => setup.gpu.map(|_| OTHER_HARDWARE_LANES),
-        None if route.decoder == Decoder::Nvdec => Some(engines),
         None => route.decoder_gpu.map(|_| OTHER_HARDWARE_LANES),
+    }
+}
+
+impl Route {
+    /// Whether NVDEC is its slowest part, so that it gains from each of the card's engines.
+    pub fn waits_for_nvdec(&self) -> bool {
+        self.decoder == Decoder::Nvdec && (self.encoder.is_none() || self.coding_gpu().is_some())
     }
 }
 

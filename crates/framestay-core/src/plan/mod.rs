@@ -46,6 +46,8 @@ pub struct Source {
     pub format: PictureFormat,
     /// The name of the decoded pixel format, if it must be converted on the CPU first.
     pub converted_from: Option<String>,
+    /// Whether its frames have transparency.
+    pub has_alpha: bool,
     /// The static HDR metadata.
     pub hdr: HdrMetadata,
     /// The part of the picture that the container says is shown.
@@ -67,6 +69,7 @@ impl Source {
             codec: codec.into(),
             format,
             converted_from: None,
+            has_alpha: false,
             hdr: HdrMetadata::default(),
             shown: Area::whole(format.size),
             fields: None,

@@ -98,6 +98,16 @@ impl Route {
         self.encoder.as_ref().map(|setup| Part::Encoder(setup.encoder, setup.gpu))
     }
 
+    /// The GPU of its encoder, if that is one of kernels.
+    pub fn coding_gpu(&self) -> Option<usize> {
+        self.encoder.as_ref().filter(|setup| setup.input == EncoderInput::Kernels)?.gpu
+    }
+
+    /// Whether such an encoder reads the very buffers that the filters write.
+    pub fn codes_in_place(&self) -> bool {
+        self.coding_gpu().is_some_and(|gpu| self.filters == Filters::Gpu(gpu))
+    }
+
     /// What it has in the role of `other`.
     pub fn in_place_of(&self, other: Part) -> Option<Part> {
         match other {
@@ -149,6 +159,13 @@ impl Stages {
         }
     }
 
+    /// The GPU of the first stage that runs kernels, which is where the bridge leads.
+    pub fn kernel_gpu(self) -> Option<usize> {
+        let encoder =
+            self.encoder.filter(|part| matches!(part, Part::Encoder(Encoder::ProresGpu, _)));
+        self.filters.and_then(Part::gpu).or(encoder.and_then(Part::gpu))
+    }
+
     /// Whether NVDEC or NVENC on `gpu` is part of it.
     pub fn uses_cuda_on(self, gpu: usize) -> bool {
         self.decoder == Part::Decoder(Decoder::Nvdec, Some(gpu))
@@ -163,7 +180,10 @@ impl Stages {
             (Part::Decoder(Decoder::Nvdec, from), Some(Part::Encoder(Encoder::Nvenc, to))) => {
                 from == to
             }
-            (Part::Decoder(Decoder::Nvdec, from), Some(Part::GpuFilters(Some(to)))) => {
+            (
+                Part::Decoder(Decoder::Nvdec, from),
+                Some(Part::GpuFilters(Some(to)) | Part::Encoder(Encoder::ProresGpu, Some(to))),
+            ) => {
                 from == Some(to)
                     && bridges::bridge_support(Bridge::CpuWait, &job.machine.gpus[to]).is_ok()
             }
@@ -172,9 +192,8 @@ impl Stages {
     }
 
     fn needs_bridge(self, job: Job) -> bool {
-        let gpu_filters = matches!(self.filters, Some(Part::GpuFilters(_)));
         let uploads = self.filters.is_some() && self.encoder.and_then(Part::gpu).is_some();
-        gpu_filters || uploads || !self.decoder_needs_no_bridge(job)
+        self.kernel_gpu().is_some() || uploads || !self.decoder_needs_no_bridge(job)
     }
 
     /// The points from how the stages join, each with the two parts that it concerns.

@@ -3,7 +3,6 @@
 use super::{Route, Target};
 use crate::codec::Codec;
 use crate::layout::FrameLayout;
-use crate::pixel::Chroma;
 use crate::settings::{Rate, Settings};
 use std::time::Duration;
 
@@ -70,12 +69,12 @@ impl Extent {
 pub fn expected_bytes(target: &Target, settings: &Settings, rate: f64) -> f64 {
     let (size, pixel) = (target.format.size, target.format.pixel);
     let with_bits_per_pixel = |bits: f64| size.area() as f64 * bits / 8.0;
-    let frame = match (target.codec, settings.rate) {
-        (_, Some(Rate::Bitrate(bitrate))) => bitrate.0 as f64 / 8.0 / rate,
-        // Apple's rates for 1080p at 29.97 frames a second are 330 and 147 Mb/s.
-        (Codec::Prores, _) if pixel.chroma == Chroma::Yuv444 => with_bits_per_pixel(5.3),
-        (Codec::Prores, _) => with_bits_per_pixel(2.4),
-        (Codec::Ffv1, _) => FrameLayout::new(size, pixel).pixel_bytes() as f64 / 4.0,
+    let frame = match (target.codec, target.grade, settings.rate) {
+        (_, _, Some(Rate::Bitrate(bitrate))) => bitrate.0 as f64 / 8.0 / rate,
+        (_, Some(grade), _) => {
+            with_bits_per_pixel(f64::from(grade.bits_per_macroblock(size)) / 256.0)
+        }
+        (Codec::Ffv1, ..) => FrameLayout::new(size, pixel).pixel_bytes() as f64 / 4.0,
         _ => with_bits_per_pixel(0.03),
     };
     frame * rate

@@ -9,9 +9,7 @@ mod run;
 pub use report::{BatchFile, BatchProgress, BatchReport, FileStatus};
 
 use crate::setup::{Backends, Installed};
-use crate::{
-    CancelToken, Codec, Container, Encoder, Error, ErrorKind, LoadControl, Result, Settings,
-};
+use crate::{CancelToken, Codec, Container, Error, ErrorKind, LoadControl, Result, Settings};
 use framestay_core::plan::{Request, Sink, check_settings};
 use names::Naming;
 use std::path::{Path, PathBuf};
@@ -159,9 +157,9 @@ impl<'a> Batch<'a> {
             return Err(Error::new(ErrorKind::Usage, "a suffix cannot name a folder"));
         }
         let settings = &self.terms.settings;
-        let container = self.container.unwrap_or(match (settings.codec, settings.encoder) {
-            (Some(Codec::Prores), _) | (None, Some(Encoder::Prores)) => Container::Mov,
-            (Some(Codec::Ffv1), _) | (None, Some(Encoder::Ffv1)) => Container::Mkv,
+        let container = self.container.unwrap_or(match settings.named_codec() {
+            Some(Codec::Prores | Codec::Dnxhr) => Container::Mov,
+            Some(Codec::Ffv1) => Container::Mkv,
             _ => Container::Mp4,
         });
         check_settings(Request { settings, sink: Sink::File(container) })

@@ -9,7 +9,7 @@ use crate::setup::{Backends, Installed, OpenEncoder, OpenGpu};
 use crate::{Bridge, Encoder, Error};
 use framestay_av::{self as av, Original, Packet, Stream};
 use framestay_core::codec::HardwareCodec;
-use framestay_core::pixel::PictureFormat;
+use framestay_core::layout::FrameLayout;
 use framestay_core::plan::{
     BuiltEncoder, EncoderInput, EncoderSetup, Failure, GpuKind, HardwareApi, Machine, Part,
     Platform, Route, Sharing, Vendor,
@@ -75,7 +75,8 @@ pub struct Script {
 pub struct Record {
     nvdec: bool,
     gpu: bool,
-    nvenc: bool,
+    /// Whether the encoder is on the GPU.
+    encodes: bool,
     openings: usize,
     sessions: usize,
     /// The GPUs of each route whose decoder it opened.
@@ -130,7 +131,7 @@ impl StandIns {
             Post::Decode => record.nvdec,
             Post::BridgeIn | Post::BridgeOut => record.gpu || record.nvdec,
             Post::Filter => record.gpu,
-            Post::Encode => record.nvenc,
+            Post::Encode => record.encodes,
             Post::Demux | Post::Sound | Post::Mux => false,
         };
 
@@ -204,7 +205,7 @@ impl Backends for StandIns {
         &self,
         (gpu, bridge): (&Gpu, Bridge),
         direction: Direction,
-        format: PictureFormat,
+        layout: FrameLayout,
         slots: usize,
         life: &Generation,
     ) -> interop::Result<GpuPool> {
@@ -212,7 +213,7 @@ impl Backends for StandIns {
             .map_err(|failure| interop::Error::Device(failure.reason))?;
         self.record.lock().gpu = direction == Direction::Out;
         let bridge = if bridge == Bridge::Copy { bridge } else { Bridge::Staging };
-        Installed.pool((gpu, bridge), direction, format, slots, life)
+        Installed.pool((gpu, bridge), direction, layout, slots, life)
     }
 
     fn encoder(
@@ -223,7 +224,7 @@ impl Backends for StandIns {
         original: Option<Original>,
     ) -> Result<Option<OpenEncoder>, Failure> {
         let nvenc = route.encoder.as_ref().filter(|setup| setup.encoder == Encoder::Nvenc);
-        self.record.lock().nvenc = nvenc.is_some();
+        self.record.lock().encodes = route.encoder_part().and_then(Part::gpu).is_some();
         let Some((setup, part)) = nvenc.zip(route.encoder_part()) else {
             return Installed.encoder(route, cards, timing, original);
         };

@@ -25,7 +25,6 @@ pub struct VideoInput {
     /// FFmpeg's name for the decoded pixels.
     pub pixel_format: String,
     pub original: Original,
-    pub has_alpha: bool,
     pub dolby_vision: Option<DolbyVision>,
     pub has_hdr10_plus: bool,
     pub has_captions: bool,
@@ -66,6 +65,7 @@ impl VideoInput {
             codec: stream.codec.clone(),
             format,
             converted_from: converted.then(|| pixel_format.clone()),
+            has_alpha,
             hdr: frame.hdr().or(stream.hdr),
             shown: stream.shown(format.size),
             fields: frame.fields().or(stream.unflagged_fields()),
@@ -83,7 +83,6 @@ impl VideoInput {
             source,
             pixel_format,
             original,
-            has_alpha,
             has_hdr10_plus: frame.has_hdr10_plus(),
             has_captions: frame.has_captions(),
             coded_aspect: frame.pixel_aspect(),

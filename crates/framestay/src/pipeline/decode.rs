@@ -33,6 +33,7 @@ pub struct Decode {
     interpreter: Interpreter,
     /// The first frame's format, for a job whose frames go to the encoder as they are.
     preserved: Option<PictureFormat>,
+    keeps_alpha: bool,
     unflagged_fields: Option<FieldOrder>,
     /// Whether interlaced frames would go out as progressive.
     loses_fields: bool,
@@ -74,6 +75,7 @@ impl Decode {
             primed,
             interpreter: Interpreter::new(stream, Some(source.format.size)),
             preserved: processing.preserve.then_some(source.format),
+            keeps_alpha: processing.keeps_alpha(),
             unflagged_fields: stream.unflagged_fields(),
             loses_fields: source.fields.is_none() && processing.loses_fields(),
             strays: Strays::new(stream.tick),
@@ -196,6 +198,8 @@ impl Decode {
         output: &Sender<Frame>,
     ) -> Result<ControlFlow<()>> {
         for Placed { frame, time, duration } in frames {
+            let alpha = self.keeps_alpha.then(|| frame.alpha()).transpose();
+            let alpha = alpha.map_err(|cause| Error::input(&self.path, cause))?;
             let interpreted = match self.preserved {
                 Some(format) => Ok((frame, format)),
                 None => worker.step(|| Ok(self.interpreter.interpret(frame)))?,
@@ -217,7 +221,9 @@ impl Decode {
             let info =
                 FrameInfo { format, shown, pixel_aspect, fields, time, duration, hdr: self.hdr };
             self.mark(&frame, &info);
-            if !worker.send(output, Frame { info, memory: frame.into() }) || self.trailing == 0 {
+            if !worker.send(output, Frame { info, memory: frame.into(), alpha })
+                || self.trailing == 0
+            {
                 return Ok(ControlFlow::Break(()));
             }
         }

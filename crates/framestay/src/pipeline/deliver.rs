@@ -14,43 +14,90 @@ use framestay_interop::{Crossing, Frame, FrameInfo, Memory};
 /// A frame of the output.
 pub struct Picture {
     pub info: FrameInfo,
-    /// Absent in a job that discards them.
-    pub pixels: Option<av::Frame>,
+    pub content: Content,
     /// The place just after it.
     pub position: Position,
 }
 
-pub struct Delivery {
+pub enum Content {
+    /// In a job that discards its pictures.
+    Nothing,
+    /// With their transparency, if that is kept.
+    Pixels(av::Frame, Option<av::Frame>),
+    /// The work of an encoder in kernels, which has no times yet.
+    Coded(av::Packet),
+}
+
+impl Content {
+    fn share(&self) -> av::Result<Self> {
+        Ok(match self {
+            Self::Nothing => Self::Nothing,
+            Self::Pixels(pixels, alpha) => {
+                Self::Pixels(pixels.share()?, alpha.as_ref().map(av::Frame::share).transpose()?)
+            }
+            Self::Coded(packet) => Self::Coded(packet.repeat()?),
+        })
+    }
+}
+
+/// A way to bring what the stage before has made to where it outlasts the leg.
+pub trait Fetch {
+    type Item;
+
+    fn fetch(&mut self, worker: &Worker, item: Self::Item) -> Result<(FrameInfo, Content)>;
+}
+
+pub struct Pixels {
     pub crossing: Option<Crossing>,
-    pub keeps_pixels: bool,
+    pub are_kept: bool,
+}
+
+impl Fetch for Pixels {
+    type Item = Frame;
+
+    fn fetch(&mut self, worker: &Worker, mut frame: Frame) -> Result<(FrameInfo, Content)> {
+        if let Memory::Gpu(pixels) = &mut frame.memory {
+            worker.step_for(Post::Filter, || pixels.wait().map_err(Error::failed))?;
+        }
+        let Frame { info, memory, alpha } = worker.step(|| match &mut self.crossing {
+            Some(crossing) => crossing.carry(frame).map_err(Error::failed),
+            None => Ok(frame),
+        })?;
+        Ok(match memory {
+            Memory::System(pixels) | Memory::Cuda(pixels) | Memory::Surface(pixels)
+                if self.are_kept =>
+            {
+                (info, Content::Pixels(pixels, alpha))
+            }
+            _ => (info, Content::Nothing),
+        })
+    }
+}
+
+pub struct Delivery {
     pub pace: Option<Pace>,
     pub position: Position,
     pub ledger: Ledger,
 }
 
 impl Delivery {
-    pub fn run(
+    pub fn run<F: Fetch>(
         &mut self,
+        way: &mut F,
         worker: &Worker,
-        input: &Receiver<Frame>,
+        input: &Receiver<F::Item>,
         output: &Sender<Picture>,
     ) -> Result<()> {
-        for mut frame in worker.each(input) {
-            if let Memory::Gpu(pixels) = &mut frame.memory {
-                worker.step_for(Post::Filter, || pixels.wait().map_err(Error::failed))?;
-            }
-            let shot = frame.info;
-            let pixels = worker.step(|| self.fetch(frame))?;
-
+        for item in worker.each(input) {
+            let (shot, content) = way.fetch(worker, item)?;
             let after = self.position.after(shot.time, shot.duration, self.pace);
             for number in self.position.frames..after.frames {
-                let pixels =
-                    pixels.as_ref().map(av::Frame::share).transpose().map_err(Error::failed)?;
+                let content = content.share().map_err(Error::failed)?;
                 let (position, info) = (
                     Position { frames: number + 1, ..after },
                     self.timed(shot, after.first.unwrap_or(0) + number),
                 );
-                if !worker.send(output, Picture { info, pixels, position }) {
+                if !worker.send(output, Picture { info, content, position }) {
                     return Ok(());
                 }
                 self.position = position;
@@ -58,21 +105,6 @@ impl Delivery {
             }
         }
         Ok(())
-    }
-
-    fn fetch(&mut self, frame: Frame) -> Result<Option<av::Frame>> {
-        let frame = match &mut self.crossing {
-            Some(crossing) => crossing.carry(frame).map_err(Error::failed)?,
-            None => frame,
-        };
-        Ok(match frame.memory {
-            Memory::System(pixels) | Memory::Cuda(pixels) | Memory::Surface(pixels)
-                if self.keeps_pixels =>
-            {
-                Some(pixels)
-            }
-            _ => None,
-        })
     }
 
     /// The frame of the output that has this number and shows `shot`.

@@ -2,11 +2,11 @@
 
 use super::Taker;
 use super::crew::Worker;
-use super::deliver::Picture;
+use super::deliver::{Content, Picture};
 use super::ledger::Position;
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
-use framestay_av::{Encoder, Packet};
+use framestay_av::{Encoder, Label, Packet};
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
@@ -23,6 +23,8 @@ pub struct Stretch {
 pub enum Consumer {
     /// With the input's path, for errors.
     Encoder(Box<Encoder>, PathBuf),
+    /// For frames that come coded, each by itself, and lack only their times.
+    Labeller,
     Caller(Taker),
     Nobody,
 }
@@ -65,24 +67,33 @@ impl Consumer {
 
     fn take(
         &mut self,
-        Picture { info, pixels, position }: Picture,
+        Picture { info, content, position }: Picture,
         gatherer: &mut Gatherer,
     ) -> Result<Vec<Stretch>> {
-        match (self, pixels) {
-            (Self::Encoder(encoder, input), Some(pixels)) => {
+        let (time, duration) = (info.time.ticks, info.duration.ticks);
+        match (self, content) {
+            (Self::Encoder(encoder, input), Content::Pixels(pixels, alpha)) => {
                 encoder.check_format(&pixels).map_err(|error| Error::input(input, error))?;
-                let packets =
-                    encoder.encode(pixels, info.fields, info.time.ticks, info.duration.ticks);
-                gatherer.inside.push_back((info.time.ticks, position));
+                let packets = encoder.encode((pixels, alpha.as_ref()), info.fields, time, duration);
+                gatherer.inside.push_back((time, position));
                 return Ok(packets
                     .map_err(Error::failed)?
                     .into_iter()
                     .filter_map(|packet| gatherer.push(packet))
                     .collect());
             }
-            (Self::Caller(take), Some(pixels)) => take(&info, pixels)?,
+            (Self::Labeller, Content::Coded(mut packet)) => {
+                packet.set_label(Label {
+                    time,
+                    decode_time: Some(time),
+                    duration,
+                    is_keyframe: true,
+                });
+                return Ok(vec![Stretch { packets: vec![packet], end: position }]);
+            }
+            (Self::Caller(take), Content::Pixels(pixels, _)) => take(&info, pixels)?,
             (Self::Nobody, _) => {}
-            (_, None) => return Err(Error::failed("a frame came without its pixels")),
+            _ => return Err(Error::failed("a frame came without its pixels")),
         }
         Ok(vec![Stretch { packets: Vec::new(), end: position }])
     }

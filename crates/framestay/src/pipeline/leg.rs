@@ -1,8 +1,9 @@
 //! The stages that make a job's pictures along one route, from a place in the input to its end.
 
+use super::compress::{Compress, ReadBack};
 use super::crew::{Crew, Site};
 use super::decode::Decode;
-use super::deliver::{Delivery, Picture};
+use super::deliver::{Delivery, Picture, Pixels};
 use super::demux::Demux;
 use super::filter::{self, Director, Showing};
 use super::ledger::Ledger;
@@ -14,7 +15,7 @@ use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::Packet;
 use framestay_core::plan::Filters;
-use framestay_interop::{Accepts, Crossing, Frame, Intake};
+use framestay_interop::{Accepts, Crossing, Frame, HostPool, Intake};
 
 /// Where a leg's work goes.
 pub struct Outlets {
@@ -35,6 +36,8 @@ pub enum Handing {
     Untouched,
     /// Its pixels, in this memory.
     In(Intake),
+    /// The bytes that the route's kernels code it in.
+    Coded,
 }
 
 /// Starts a leg that goes on from what `ledger` says was sent. Its reader is at `entry`, if there is one.
@@ -46,7 +49,7 @@ pub fn start(
     ledger: &Ledger,
     outlets: Outlets,
 ) -> Result<Crew> {
-    let Parts { route, reader, processing, decoder, filters, life } = parts;
+    let Parts { route, reader, processing, decoder, filters, coding, life } = parts;
     let Outlets { showing, pictures, handing, passes_sound, side_packets } = outlets;
     let crew = Crew::new(site, life.clone());
     let crossing = |accepts| Crossing::new(accepts, route.bridge, &site.tally.traffic, &life);
@@ -64,13 +67,14 @@ pub fn start(
     let (preserve, host_queue) =
         (processing.preserve, FRAME_QUEUE - usize::from(processing.looks_ahead));
     let (tick, pace, from) = (input.picture_timing().tick, input.pace, ledger.sent());
+    let mut alpha = filter::Alpha::new(processing.keeps_alpha(), &life);
     let director = move || Director::new(processing.clone(), tick, showing.clone(), pace, from);
 
     let filtered = match filters {
         OpenFilters::Gpu(mut filters, inputs) => {
             let frames = bridge_in(&crew, decoded, crossing(Accepts::Gpu(inputs)))?;
             crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
-                filter::on_gpu(&mut filters, director(), worker, &frames, output)
+                filter::on_gpu(&mut filters, &mut alpha, director(), worker, &frames, output)
             })?
         }
         OpenFilters::Host => {
@@ -88,23 +92,42 @@ pub fn start(
                 site.share,
             );
             crew.stage(Post::Filter, host_queue, move |worker, output| {
-                filter.run(director(), worker, &frames, output)
+                filter.run(&mut alpha, director(), worker, &frames, output)
             })?
         }
     };
 
-    let (keeps_pixels, crossing) = match handing {
-        Handing::Nothing => (false, None),
-        Handing::Untouched => (true, None),
-        Handing::In(intake) => (true, Some(crossing(Accepts::Outside(intake)))),
+    let mut delivery = Delivery { pace, position: from, ledger: ledger.clone() };
+    let mut way = match (handing, coding) {
+        (Handing::Coded, Some(mut coding)) => {
+            let frames = match coding.pictures.take() {
+                Some(pool) => bridge_in(&crew, filtered, crossing(Accepts::Gpu(pool)))?,
+                None => filtered,
+            };
+            let mut way =
+                ReadBack { host: HostPool::new(&life), capacity: coding.format.capacity() };
+            let alphas = coding.alphas.take().map(|pool| crossing(Accepts::Gpu(pool)));
+            let mut compress = Compress { coding, alphas };
+            let coded = crew.stage(Post::Encode, FRAME_QUEUE, move |worker, output| {
+                compress.run(worker, &frames, output)
+            })?;
+            crew.spawn(Post::BridgeOut, move |worker| {
+                delivery.run(&mut way, worker, &coded, &pictures)
+            })?;
+            return Ok(crew);
+        }
+        (Handing::In(intake), _) => {
+            Pixels { crossing: Some(crossing(Accepts::Outside(intake))), are_kept: true }
+        }
+        (handing, _) => Pixels { crossing: None, are_kept: matches!(handing, Handing::Untouched) },
     };
-    let mut delivery =
-        Delivery { crossing, keeps_pixels, pace, position: from, ledger: ledger.clone() };
-    crew.spawn(Post::BridgeOut, move |worker| delivery.run(worker, &filtered, &pictures))?;
+    crew.spawn(Post::BridgeOut, move |worker| {
+        delivery.run(&mut way, worker, &filtered, &pictures)
+    })?;
     Ok(crew)
 }
 
-/// Starts the stage that carries decoded frames to the filters.
+/// Starts the stage that carries frames to the filters, or to an encoder in kernels.
 fn bridge_in(
     crew: &Crew,
     input: Receiver<Frame>,

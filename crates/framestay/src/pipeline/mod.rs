@@ -5,12 +5,15 @@
 //!      \-> sound and subtitles -------------------------------------^
 //! ```
 //!
+//! An encoder that runs in kernels is a stage before the bridge out, which then carries coded frames.
+//!
 //! A full queue holds back the stages before it, so memory does not grow with the file. A stage
 //! ends when its input does. Muxing and the callbacks run on the caller's thread.
 //!
 //! The stages from demux to bridge out are a [`leg`], which is replaced when one of them fails. The
 //! others belong to a [`pass`] over the output, and outlast it. [`recovery`] decides what replaces what.
 
+mod compress;
 mod crew;
 mod damage;
 mod decode;
@@ -56,7 +59,7 @@ const ENCODER_QUEUE: usize = 8;
 pub const PACKET_QUEUE: usize = 16;
 
 /// The most frames in one submission: the one that was waited for, and the queue behind it.
-const BATCH: usize = 1 + FRAME_QUEUE;
+pub const BATCH: usize = 1 + FRAME_QUEUE;
 /// Slots on each side of the kernels: a batch, a queue, and the one that is crossing the bridge.
 pub const GPU_SLOTS: usize = BATCH + FRAME_QUEUE + 1;
 /// The most of a decoder's frames that are out at once: two queues, the three stages around them, and
@@ -157,11 +160,15 @@ pub fn run(
     let mut pass = Pass::start(router, outlet, encoder, contents, tally)?;
     let mut recovery = Recovery::default();
     loop {
-        let (route, gpu) = (parts.route.clone(), parts.filters.gpu());
+        let route = parts.route.clone();
+        let devices = [
+            route.encoder_part().zip(parts.coding.as_ref().map(|coding| coding.gpu.clone())),
+            route.filter_part().zip(parts.filters.gpu()),
+        ];
         let account = Account::new(router, &parts);
         if let Some(fault) = pass.run_leg(&router.input, parts, entry, watch)? {
-            let breakdown =
-                Breakdown { fault, route, device_is_lost: gpu.is_some_and(|gpu| gpu.is_lost()) };
+            let lost = devices.into_iter().flatten().find(|(_, gpu)| gpu.is_lost());
+            let breakdown = Breakdown { fault, route, lost: lost.map(|(part, _)| part) };
             (pass, parts, entry) = recovery.recover(breakdown, pass, router, tally)?;
             continue;
         }

@@ -3,7 +3,7 @@
 use super::OutputFile;
 use crate::setup::{Carriage, Contents, Router};
 use crate::{Error, Result};
-use framestay_av::{self as av, Encoder, Output, Packet, Track};
+use framestay_av::{self as av, Description, Output, Packet, Track};
 use framestay_core::plan::Sink;
 use std::path::{Path, PathBuf};
 
@@ -19,17 +19,23 @@ pub struct Muxer {
 }
 
 impl Muxer {
-    /// Creates the file, with a track for what `encoder` makes and for each of the job's others.
+    /// Creates the file, with a track for the video and for each of the job's others.
     pub fn start(
         file: OutputFile,
         router: &Router,
-        encoder: &Encoder,
+        description: &Description,
         contents: &Contents,
     ) -> Result<Self> {
         let Sink::File(container) = router.request.sink else {
             return Err(Error::output(file.name, "the job has no container"));
         };
-        Self::start_with(Output::create(file.path, container), file.name, router, encoder, contents)
+        Self::start_with(
+            Output::create(file.path, container),
+            file.name,
+            router,
+            description,
+            contents,
+        )
     }
 
     /// The same with an `output` that has no tracks yet.
@@ -37,12 +43,12 @@ impl Muxer {
         output: av::Result<Output>,
         name: &Path,
         router: &Router,
-        encoder: &Encoder,
+        description: &Description,
         contents: &Contents,
     ) -> Result<Self> {
         let source = &router.input.video;
         let start = |mut output: Output| {
-            let video = output.add_video(&source.stream, encoder)?;
+            let video = output.add_video(&source.stream, description)?;
             if router.request.settings.preserve {
                 output.copy_presentation(video, &source.stream, source.source.orientation)?;
             }

@@ -13,7 +13,7 @@ use super::watch::Watch;
 use super::{ENCODER_QUEUE, Outlet, OutputFile, PACKET_QUEUE, Spool};
 use crate::Result;
 use crate::input::Entry;
-use crate::setup::{Contents, Input, OpenEncoder, Parts, Router};
+use crate::setup::{Contents, Engine, Input, OpenEncoder, Parts, Router};
 use crossbeam_channel::{Receiver, Sender, bounded, never, select};
 use framestay_av::{Output, Packet, Track};
 use framestay_core::pool::Generation;
@@ -103,14 +103,14 @@ impl<'a> Pass<'a> {
         let mut showing =
             Showing::Between { cut: input.cut.range(tick), span: input.span.range(tick) };
         let (mut taker, headers) =
-            (None, encoder.as_ref().map(|open| open.encoder.headers().to_vec()));
+            (None, encoder.as_ref().map(|open| open.description().headers().to_vec()));
         let destination = match (outlet, &encoder) {
             (Outlet::File(file), Some(open)) => Destination::File(
                 file,
-                Box::new(Muxer::start(file, router, &open.encoder, &contents)?),
+                Box::new(Muxer::start(file, router, open.description(), &contents)?),
             ),
             (Outlet::Spool(spool), Some(open)) => {
-                spool.begin(open.encoder.headers())?;
+                spool.begin(open.description().headers())?;
                 Destination::Spool(spool)
             }
             (Outlet::Pictures(moments, given), _) => {
@@ -158,7 +158,7 @@ impl<'a> Pass<'a> {
 
     /// Whether the track can go on with what `encoder` writes.
     pub fn can_go_on_with(&self, encoder: &OpenEncoder) -> bool {
-        self.headers.as_deref() == Some(encoder.encoder.headers())
+        self.headers.as_deref() == Some(encoder.description().headers())
     }
 
     /// Gives up all that it has written, and returns where that went.
@@ -171,15 +171,12 @@ impl<'a> Pass<'a> {
     }
 
     pub fn start_encoder(&mut self, router: &Router, open: OpenEncoder) -> Result<()> {
-        let handing = if router.request.settings.preserve {
-            Handing::Untouched
-        } else {
-            Handing::In(open.intake)
+        let Engine::Ffmpeg(encoder, intake) = open.engine else {
+            return self.start_consumer(Consumer::Labeller, Handing::Coded);
         };
-        self.start_consumer(
-            Consumer::Encoder(Box::new(open.encoder), router.input.path.clone()),
-            handing,
-        )
+        let handing =
+            if router.request.settings.preserve { Handing::Untouched } else { Handing::In(intake) };
+        self.start_consumer(Consumer::Encoder(encoder, router.input.path.clone()), handing)
     }
 
     fn start_consumer(&mut self, mut consumer: Consumer, handing: Handing) -> Result<()> {

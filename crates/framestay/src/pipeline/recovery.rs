@@ -17,7 +17,8 @@ const RETRIES: usize = 3;
 pub struct Breakdown {
     pub fault: Fault,
     pub route: Route,
-    pub device_is_lost: bool,
+    /// The part whose device is lost. Of two, it is the encoder, which must be opened again in any case.
+    pub lost: Option<Part>,
 }
 
 impl Breakdown {
@@ -35,9 +36,11 @@ impl Breakdown {
             Post::Demux | Post::Sound | Post::Mux => None,
             Post::Decode => decoder,
             Post::Encode => encoder,
-            _ if self.device_is_lost => filters,
+            _ if self.lost.is_some() => self.lost,
             Post::Filter => filters,
-            Post::BridgeIn => rung.or(on_gpu(decoder)).or(on_gpu(filters)),
+            Post::BridgeIn => {
+                rung.or(on_gpu(decoder)).or(on_gpu(filters)).or(route.coding_gpu().and(encoder))
+            }
             Post::BridgeOut => rung.or(on_gpu(filters)).or(on_gpu(encoder)).or(on_gpu(decoder)),
         }
     }

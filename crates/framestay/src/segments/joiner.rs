@@ -9,7 +9,7 @@ use crate::setup::{Carriage, Contents, Router, SideTrack};
 use crate::store::{Packets, Shelf, Stored};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender, never, select, unbounded};
-use framestay_av::{Encoder, Output, Packet, Track};
+use framestay_av::{Description, Output, Packet, Track};
 use framestay_core::pool::Generation;
 use framestay_core::time::{Fraction, Timestamp};
 use std::sync::Arc;
@@ -37,18 +37,18 @@ pub struct Joiner {
 }
 
 impl Joiner {
-    /// Begins the output, with a track for what encoders like this one make.
+    /// Begins the output, with a track for the lanes' `video`.
     pub fn start(
         router: &Router,
         shelf: &Arc<Shelf>,
-        (encoder, contents): (&Encoder, Contents),
+        (video, contents): (&Description, Contents),
         lanes: usize,
         tally: &Tally,
     ) -> Result<Self> {
         let (path, name) = (&shelf.output(), &shelf.workspace.name);
         let muxer = match shelf.space {
-            Some(_) => Muxer::start_with(Output::around(path), name, router, encoder, &contents),
-            None => Muxer::start(OutputFile { path, name }, router, encoder, &contents),
+            Some(_) => Muxer::start_with(Output::around(path), name, router, video, &contents),
+            None => Muxer::start(OutputFile { path, name }, router, video, &contents),
         }?;
 
         let encodes = |track: &SideTrack| matches!(track.carriage, Carriage::Sound(_));

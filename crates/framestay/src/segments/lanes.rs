@@ -7,7 +7,7 @@ use crate::setup::{Parts, Router};
 use crate::store::{Record, SegmentWriter, Shelf};
 use crate::{CancelToken, Error, Fallback, Result, Settings};
 use framestay_core::plan::{self, Failure, Filters, Host, Part, Request, Route};
-use framestay_core::settings::{Decoder, FilterChoice, Load};
+use framestay_core::settings::{FilterChoice, Load};
 use std::time::Duration;
 
 /// All lanes of a job have the same encoder, with the same settings, and the same filters.
@@ -97,7 +97,7 @@ impl<'a> Lanes<'a> {
 
     fn host(&self, gpu: usize) -> Host {
         let Router { backends, cards, .. } = &self.router;
-        let counts = self.route.decoder == Decoder::Nvdec && self.route.encoder.is_none();
+        let counts = self.route.waits_for_nvdec();
         Host { gpu, engines: if counts { backends.decoder_engines(&cards[gpu]) } else { 1 } }
     }
 

@@ -5,7 +5,7 @@ use super::{OpenEncoder, OpenGpu, blame};
 use crate::input::{Decoder, Timing};
 use crate::pipeline::{DECODED_FRAMES_HELD, Post};
 use framestay_av::{self as av, Original, Stream, Threads};
-use framestay_core::pixel::PictureFormat;
+use framestay_core::layout::FrameLayout;
 use framestay_core::plan::{DecoderRow, Failure, Machine, Part, Route};
 use framestay_core::pool::Generation;
 use framestay_core::settings::Bridge;
@@ -61,11 +61,11 @@ pub trait Backends: Send + Sync {
         &self,
         (gpu, bridge): (&Gpu, Bridge),
         direction: Direction,
-        format: PictureFormat,
+        layout: FrameLayout,
         slots: usize,
         life: &Generation,
     ) -> interop::Result<GpuPool> {
-        GpuPool::new(gpu, bridge, direction, format, slots, life)
+        GpuPool::new(gpu, bridge, direction, layout, slots, life)
     }
 
     /// `None` for a route without one. `original` is given for a job that preserves it.

@@ -2,7 +2,7 @@
 
 use super::blame;
 use crate::input::Timing;
-use framestay_av::{self as av, EncoderConfig, Original, SurfacePool};
+use framestay_av::{self as av, Description, EncoderConfig, Original, SurfacePool, VideoFacts};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{EncoderInput, EncoderSetup, Failure, Part, Route};
 use framestay_interop::{Card, Intake};
@@ -10,9 +10,14 @@ use std::sync::Arc;
 
 pub struct OpenEncoder {
     opened_for: (EncoderSetup, PictureFormat),
-    pub encoder: av::Encoder,
-    /// The memory that it takes frames in.
-    pub intake: Intake,
+    pub engine: Engine,
+}
+
+pub enum Engine {
+    /// With the memory that it takes frames in.
+    Ffmpeg(Box<av::Encoder>, Intake),
+    /// Kernels keep nothing from frame to frame, so each leg has its own, and only the track is known here.
+    Kernels(Description),
 }
 
 impl OpenEncoder {
@@ -25,6 +30,14 @@ impl OpenEncoder {
     ) -> Result<Option<Self>, Failure> {
         let Some(setup) = &route.encoder else { return Ok(None) };
         let (part, target) = (Part::Encoder(setup.encoder, setup.gpu), route.target);
+        let opened_for = (setup.clone(), target.format);
+        let mut options = setup.options_for(route.cores);
+        let frame_rate = setup.rate_to_tell(timing.rate, &mut options);
+        let facts = VideoFacts { target, original, tick: timing.tick, frame_rate };
+        if let Some(format) = super::coding::format(route) {
+            let description = Description::prores(&facts, format.tag()).map_err(blame(part))?;
+            return Ok(Some(Self { opened_for, engine: Engine::Kernels(description) }));
+        }
 
         let device = match (setup.input, setup.gpu) {
             (EncoderInput::Surface(api) | EncoderInput::Uploaded(Some(api)), Some(gpu)) => {
@@ -37,18 +50,10 @@ impl OpenEncoder {
             .map(|device| SurfacePool::new(device, target.format.size, target.format.pixel));
         let surfaces = surfaces.transpose().map_err(blame(part))?;
 
-        let mut options = setup.options_for(route.cores);
-        let frame_rate = setup.rate_to_tell(timing.rate, &mut options);
         let config = EncoderConfig {
             name: setup.name,
-            codec: target.codec,
             options: &options,
-            format: target.format,
-            fields: target.fields,
-            original,
-            hdr: target.hdr,
-            tick: timing.tick,
-            frame_rate,
+            facts,
             device: device.as_ref(),
             surfaces: surfaces.as_ref(),
         };
@@ -60,7 +65,14 @@ impl OpenEncoder {
             (None, EncoderInput::Host) => Intake::System,
             (None, _) => Intake::SystemThenGpu,
         };
-        Ok(Some(Self { opened_for: (setup.clone(), target.format), encoder, intake }))
+        Ok(Some(Self { opened_for, engine: Engine::Ffmpeg(Box::new(encoder), intake) }))
+    }
+
+    pub fn description(&self) -> &Description {
+        match &self.engine {
+            Engine::Ffmpeg(encoder, _) => encoder.description(),
+            Engine::Kernels(description) => description,
+        }
     }
 
     pub fn serves(&self, route: &Route) -> bool {

@@ -2,13 +2,15 @@
 
 use super::{Backends, Processing, blame};
 use crate::pipeline::GPU_SLOTS;
-
+use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Part, Route};
 use framestay_core::pool::Generation;
+use framestay_core::settings::Bridge;
 use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool};
 use framestay_picture::gpu;
 use parking_lot::Mutex;
+use std::sync::{Arc, OnceLock};
 
 /// A GPU with the kernels compiled for it.
 #[derive(Clone)]
@@ -16,9 +18,19 @@ pub struct OpenGpu {
     pub index: usize,
     pub gpu: Gpu,
     kernels: gpu::Kernels,
+    prores: Arc<OnceLock<framestay_prores::gpu::Kernels>>,
 }
 
 impl OpenGpu {
+    /// They are compiled when they are first asked for.
+    pub fn prores(&self) -> &framestay_prores::gpu::Kernels {
+        self.prores.get_or_init(|| {
+            let kernels = framestay_prores::gpu::Kernels::new(self.gpu.device());
+            tracing::debug!("the encoder's kernels are compiled");
+            kernels
+        })
+    }
+
     /// The process's device on the card at `index`, whose kernels are compiled once for all lanes and jobs.
     pub fn shared(index: usize, card: &Card) -> Result<Self, Failure> {
         static OPEN: Mutex<Vec<OpenGpu>> = Mutex::new(Vec::new());
@@ -40,7 +52,7 @@ impl OpenGpu {
         let kernels = gpu::Kernels::new(gpu.device()).map_err(blame(part))?;
         gpu.check().map_err(blame(part))?;
         tracing::debug!("the kernels are compiled");
-        Ok(Self { index, gpu, kernels })
+        Ok(Self { index, gpu, kernels, prores: Arc::default() })
     }
 }
 
@@ -73,7 +85,7 @@ impl OpenFilters {
         backends: &dyn Backends,
         life: &Generation,
     ) -> Result<Self, Failure> {
-        let Some((OpenGpu { index, gpu, kernels }, bridge)) = gpu.zip(route.bridge) else {
+        let Some((OpenGpu { index, gpu, kernels, .. }, bridge)) = gpu.zip(route.bridge) else {
             return Ok(Self::Host);
         };
 
@@ -82,17 +94,15 @@ impl OpenFilters {
         let processor = gpu::Processor::new(kernels, &treatment).map_err(blame(part))?;
         gpu.check().map_err(blame(part))?;
 
-        // If even plain buffers cannot be had, it is the GPU that must be given up.
-        let part = if Some(&bridge) == framestay_core::settings::Bridge::ALL.last() {
-            part
-        } else {
-            Part::Bridge(bridge)
+        let pool = |bridge, direction, PictureFormat { size, pixel, .. }, slots| {
+            let opened =
+                backends.pool((gpu, bridge), direction, FrameLayout::new(size, pixel), slots, life);
+            opened.map_err(blame(rung_or(bridge, part)))
         };
-        let pool = |direction, format, slots| {
-            backends.pool((gpu, bridge), direction, format, slots, life).map_err(blame(part))
-        };
-        let inputs = pool(Direction::In, decoded, GPU_SLOTS + processing.frames_held())?;
-        let outputs = pool(Direction::Out, route.target.format, GPU_SLOTS)?;
+        let inputs = pool(bridge, Direction::In, decoded, GPU_SLOTS + processing.frames_held())?;
+        // Buffers that never leave the GPU need only be plain ones.
+        let way_out = if route.codes_in_place() { Bridge::Copy } else { bridge };
+        let outputs = pool(way_out, Direction::Out, route.target.format, GPU_SLOTS)?;
         tracing::debug!("the {bridge} bridge is open");
 
         Ok(Self::Gpu(
@@ -100,4 +110,9 @@ impl OpenFilters {
             inputs,
         ))
     }
+}
+
+/// The part to blame for a pool that does not open. If even plain buffers cannot be had, it is their `user`.
+pub(super) fn rung_or(bridge: Bridge, user: Part) -> Part {
+    if Some(&bridge) == Bridge::ALL.last() { user } else { Part::Bridge(bridge) }
 }

@@ -2,6 +2,7 @@
 //! each part.
 
 mod backends;
+mod coding;
 mod decoder;
 mod encoder;
 mod filters;
@@ -13,8 +14,9 @@ mod tracks;
 mod warnings;
 
 pub use backends::{Backends, Installed};
+pub use coding::Coding;
 pub use decoder::OpenDecoder;
-pub use encoder::OpenEncoder;
+pub use encoder::{Engine, OpenEncoder};
 pub use filters::{GpuFilters, OpenFilters, OpenGpu};
 pub use input::{Input, find_picture, open_video};
 pub use processing::Processing;
@@ -23,8 +25,8 @@ pub use tracks::{Carriage, Contents, SideTrack, choose as choose_contents};
 
 use crate::input::Reader;
 use crate::load::Share;
-use crate::{CancelToken, Error, Plan, Result};
-use framestay_core::plan::{self, Failure, Request, Target};
+use crate::{CancelToken, Codec, Encoder, Error, Plan, Result};
+use framestay_core::plan::{self, Failure, Request, Sink, Target};
 use framestay_core::settings::{FilterChoice, Hwaccel};
 use framestay_interop::Scope;
 use std::path::Path;
@@ -83,12 +85,16 @@ impl<'a> Setup<'a> {
 }
 
 /// The drivers that a job may use, which are the only ones to be started.
-fn scope(Request { settings, .. }: Request, filtered: bool) -> Scope {
+fn scope(Request { settings, sink }: Request, filtered: bool) -> Scope {
     // GPUs go by their places in the whole list, which takes every driver to make.
     let needs_all = settings.bridge.is_some_and(plan::shares_memory) || !settings.gpus.is_empty();
+    let uses_hardware = settings.hwaccel != Hwaccel::Off && !settings.preserve;
+    let may_code = settings.named_codec() == Some(Codec::Prores)
+        && matches!(sink, Sink::File(_))
+        && settings.encoder.map_or(uses_hardware, |forced| forced == Encoder::ProresGpu);
     Scope {
-        cuda: (settings.hwaccel != Hwaccel::Off && !settings.preserve) || needs_all,
-        kernels: needs_all || (filtered && settings.filters != FilterChoice::Cpu),
+        cuda: uses_hardware || needs_all,
+        kernels: needs_all || may_code || (filtered && settings.filters != FilterChoice::Cpu),
     }
 }
 

@@ -90,6 +90,11 @@ impl Processing {
         FrameInfo { format, shown, pixel_aspect, fields, time, duration, hdr }
     }
 
+    /// Whether each frame's transparency goes along with it.
+    pub fn keeps_alpha(&self) -> bool {
+        self.target.alpha
+    }
+
     /// The most frames that shots hold, beyond one with its two neighbours.
     pub fn frames_held(&self) -> usize {
         let reach = self.field_rule.reach();

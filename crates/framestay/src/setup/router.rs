@@ -1,7 +1,10 @@
 //! Finding a route whose parts all open, at a job's start and again after a fault. A part that does
 //! not open is noted, and the route is planned again without it.
 
-use super::{Backends, Input, OpenDecoder, OpenEncoder, OpenFilters, OpenGpu, Processing, join};
+use super::{
+    Backends, Coding, Input, OpenDecoder, OpenEncoder, OpenFilters, OpenGpu, Processing, coding,
+    join,
+};
 use crate::input::Reader;
 use crate::load::Share;
 use crate::{CancelToken, Error, Result};
@@ -34,6 +37,7 @@ pub struct Parts {
     pub processing: Processing,
     pub decoder: OpenDecoder,
     pub filters: OpenFilters,
+    pub coding: Option<Coding>,
     /// Their pools end with it.
     pub life: Generation,
 }
@@ -71,9 +75,14 @@ impl Router<'_> {
 
             if let Some(decoder) = opened.decoder.take_if(|_| failures.is_empty()) {
                 let (gpu, backends) = (opened.gpu.as_ref(), &*self.backends);
-                match OpenFilters::open(&route, &processing, decoder.format, gpu, backends, &life) {
-                    Ok(filters) => {
-                        let parts = Parts { route, reader, processing, decoder, filters, life };
+                let filters =
+                    OpenFilters::open(&route, &processing, decoder.format, gpu, backends, &life);
+                let and_coding =
+                    |filters| Ok((filters, Coding::open(&route, backends, &self.cards, &life)?));
+                match filters.and_then(and_coding) {
+                    Ok((filters, coding)) => {
+                        let parts =
+                            Parts { route, reader, processing, decoder, filters, coding, life };
                         return Ok((plan, parts, opened.encoder));
                     }
                     Err(failure) => (opened.decoder, failures) = (Some(decoder), vec![failure]),
@@ -84,6 +93,7 @@ impl Router<'_> {
     }
 
     pub fn open_encoder(&self, route: &Route) -> std::result::Result<Option<OpenEncoder>, Failure> {
+        coding::gpu(route, &*self.backends, &self.cards)?;
         let original = self.request.settings.preserve.then_some(self.input.video.original);
         self.share
             .start(|| self.backends.encoder(route, &self.cards, self.input.timing(), original))

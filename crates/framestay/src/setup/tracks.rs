@@ -3,7 +3,7 @@
 use super::Input;
 use super::metadata::{self, Metadata};
 use crate::input::Reader;
-use crate::{Error, ErrorKind, Result, Settings};
+use crate::{AudioCodec, Codec, Error, ErrorKind, Result, Settings};
 use framestay_av::{
     AdtsCopier, SoundConfig, SoundTranscoder, Stream, StreamKind, SubtitleTranscoder, Tags,
 };
@@ -191,7 +191,19 @@ fn sound(
         return Err("no sound that can be read was found in it near the start of the file".into());
     }
 
-    let names = settings.audio_codec.map(|codec| codec.ffmpeg_names());
+    // Editors want plain samples beside their codecs.
+    let is_for_editing = container == Container::Mov
+        && matches!(settings.named_codec(), Some(Codec::Prores | Codec::Dnxhr));
+    let is_plain = stream.codec.starts_with("pcm_")
+        && container.holds_sound(&stream.codec)
+        && settings.audio_rate.is_none_or(|wanted| wanted == rate);
+    let plain = (is_for_editing
+        && !is_plain
+        && settings.audio_bitrate.is_none()
+        && stream.can_be_decoded())
+    .then_some(AudioCodec::Pcm);
+
+    let names = settings.audio_codec.or(plain).map(|codec| codec.ffmpeg_names());
     let is_as_asked = names.is_none_or(|(codec, _)| codec == stream.codec)
         && settings.audio_rate.is_none_or(|wanted| wanted == rate)
         && settings.audio_bitrate.is_none();

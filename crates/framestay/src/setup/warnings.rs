@@ -28,7 +28,8 @@ pub fn about(input: &Input, route: &Route, request: Request) -> Vec<String> {
         input.unwanted_pulldown.then(|| {
             "the video looks like film with 3:2 pulldown; --detelecine would give back its 24 frames a second".into()
         }),
-        (video.has_alpha && !settings.preserve).then(|| "the video's transparency is left out".into()),
+        (video.source.has_alpha && !settings.preserve && !route.target.alpha)
+            .then(|| "the video's transparency is left out; ProRes 4444 would keep it".into()),
         video.dolby_vision.map(|DolbyVision { profile, .. }| {
             format!("Dolby Vision (profile {profile}) is left out; its base layer is converted")
         }),

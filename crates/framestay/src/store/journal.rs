@@ -4,7 +4,7 @@
 use super::{FORMAT_VERSION, Identity, Workspace};
 use crate::input::Keyframe;
 use crate::{Error, ErrorKind, Result, Settings};
-use framestay_av::Encoder;
+use framestay_av::Description;
 use framestay_core::plan::{Filters, Route};
 use framestay_core::settings::FilterChoice;
 use serde::{Deserialize, Serialize};
@@ -30,7 +30,7 @@ pub struct Pins {
 }
 
 impl Pins {
-    pub fn new(route: &Route, encoder: &Encoder) -> Self {
+    pub fn new(route: &Route, video: &Description) -> Self {
         let setup = route.encoder.iter();
         Self {
             encoder: setup.clone().map(|setup| setup.encoder.name()).collect(),
@@ -39,7 +39,7 @@ impl Pins {
                 .map(|(key, value)| format!("{key}={value}"))
                 .collect(),
             filters: route.filters.name().into(),
-            headers: crc32fast::hash(encoder.headers()),
+            headers: crc32fast::hash(video.headers()),
         }
     }
 

@@ -17,6 +17,9 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
     let hardware_decoder = settings.decoder.is_some_and(|decoder| decoder != Decoder::Software);
     let hardware_encoder = settings.encoder.is_some_and(Encoder::is_hardware);
     let hardware = hardware_decoder || hardware_encoder;
+    // Our own kernels are no video hardware, so whoever names them may have them.
+    let runs_kernels = settings.encoder == Some(Encoder::ProresGpu);
+    let accelerated = hardware_decoder || (hardware_encoder && !runs_kernels);
     let makes_hdr = matches!(settings.color, ColorTarget::Hdr10 | ColorTarget::Hlg);
 
     if settings.size.is_some_and(|limit| !size::is_valid(limit)) {
@@ -29,7 +32,7 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
         impossible(format!("the lanes must be from 1 to {MOST_LANES}"))
     } else if settings.segment_length.is_some_and(|length| length.is_zero()) {
         impossible("a segment must be longer than zero")
-    } else if settings.hwaccel == Hwaccel::Off && hardware {
+    } else if settings.hwaccel == Hwaccel::Off && accelerated {
         impossible("a hardware decoder or encoder is forced, but hwaccel is off")
     } else if settings.filters == FilterChoice::Cpu && settings.bridge.is_some_and(shares_memory) {
         impossible("that bridge leads only to the GPU's filters, but the CPU's are forced")

@@ -24,7 +24,7 @@ pub(super) fn size_unit(codec: Codec, chroma: Chroma, settings: &Settings) -> Si
     match codec {
         // These can keep an odd size; a size that is being chosen anyway suits every later use if even.
         Codec::Vp9 | Codec::Ffv1 if settings.size.is_none() => Size::new(1, 1),
-        Codec::Prores => subsampling(Chroma::Yuv422),
+        Codec::Prores | Codec::Dnxhr => subsampling(Chroma::Yuv422),
         _ => subsampling(chroma),
     }
 }

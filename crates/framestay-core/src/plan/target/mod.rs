@@ -3,17 +3,19 @@
 mod color;
 mod conflicts;
 mod geometry;
+mod samples;
 
 pub use conflicts::check_settings;
 
 use super::encoder_options::rate_factors;
-use super::{ENCODERS, EncoderRow, PlanError, Request, Sink, Source};
+use super::{EncoderRow, PlanError, Request, Sink, Source};
 use crate::codec::{Codec, Container};
-use crate::color::{ChromaLocation, HdrMetadata, Lut, Range};
+use crate::color::{ChromaLocation, HdrMetadata, Lut, Matrix, Range};
 use crate::crop::Area;
 use crate::fields::{FieldOrder, FieldRule};
 use crate::orientation::Orientation;
 use crate::pixel::{Chroma, PictureFormat, PixelFormat, subsampling};
+use crate::profile::Grade;
 use crate::settings::{Rate, Settings};
 use crate::treatment::Treatment;
 
@@ -25,6 +27,10 @@ const BITRATES: std::ops::RangeInclusive<u64> = 1_000..=2_000_000_000;
 pub struct Target {
     /// Its codec.
     pub codec: Codec,
+    /// Its profile, if the codec has them.
+    pub grade: Option<Grade>,
+    /// Whether it keeps the source's transparency.
+    pub alpha: bool,
     /// Its frames, which are planar until an encoder is chosen.
     pub format: PictureFormat,
     /// The HDR metadata to carry; empty for SDR.
@@ -55,13 +61,18 @@ impl Target {
 
         let pixel = match request.sink {
             Sink::Pictures => PixelFormat::planar(Chroma::Yuv444, 8),
-            _ => pixel_format(codec, source.format.pixel, color.transfer.is_hdr(), settings)?,
+            _ => samples::choose(codec, source.format.pixel, color.transfer.is_hdr(), settings)?,
         };
         if pixel.chroma != source.format.pixel.chroma {
             color.chroma_location = ChromaLocation::Left;
         }
-        if codec == Codec::Prores {
-            color.range = Range::Limited; // It has no flag for any other.
+        // The editing codecs have no flag for another range, nor DNxHR for another matrix.
+        let grade = samples::grade(codec, pixel, settings);
+        if grade.is_some() {
+            color.range = Range::Limited;
+        }
+        if codec == Codec::Dnxhr && color.matrix != Matrix::Bt2020 {
+            color.matrix = Matrix::Bt709;
         }
 
         let crop = geometry::crop(source, settings)?;
@@ -70,6 +81,8 @@ impl Target {
         let size = geometry::size(source, (crop, orientation), unit, settings)?;
         let mut target = Self {
             codec,
+            grade,
+            alpha: source.has_alpha && grade.is_some_and(Grade::holds_alpha),
             format: PictureFormat { size, pixel, color },
             hdr: if settings.lut.is_some() { HdrMetadata::default() } else { source.hdr }
                 .converted(graded, color.transfer),
@@ -93,12 +106,16 @@ impl Target {
         let pixel = PixelFormat::planar(pixel.chroma, pixel.depth);
         let unit = geometry::size_unit(codec, pixel.chroma, settings);
 
+        let grade = samples::grade(codec, pixel, settings);
         let obstacle = match &source.converted_from {
             _ if codec == Codec::Ffv1 => None,
             Some(name) => Some(format!("{name} pixels")),
-            None if !is_written(codec, pixel) => Some(format!("{pixel} pixels")),
-            None if codec == Codec::Prores && color.range == Range::Full => {
-                Some("full range".into())
+            None if !samples::is_written(codec, pixel, settings) => Some(format!("{pixel} pixels")),
+            None if grade.is_some() && color.range == Range::Full => Some("full range".into()),
+            None if codec == Codec::Dnxhr
+                && !matches!(color.matrix, Matrix::Bt709 | Matrix::Bt2020) =>
+            {
+                Some(format!("the {} matrix", color.matrix))
             }
             None => (size.width % unit.width + size.height % unit.height > 0)
                 .then(|| format!("a size of {size}")),
@@ -111,6 +128,8 @@ impl Target {
 
         Ok(Self {
             codec,
+            grade,
+            alpha: false,
             format: PictureFormat { size, pixel, color },
             hdr: source.hdr,
             fields: source.fields,
@@ -143,6 +162,18 @@ fn keeps_rows(treatment: &Treatment) -> bool {
         && !(orientation.transpose || orientation.flip_y)
 }
 
+impl Settings {
+    /// The codec that is asked for by name, by an encoder that has no other, or by its profile.
+    #[doc(hidden)]
+    pub fn named_codec(&self) -> Option<Codec> {
+        let only = self.encoder.and_then(|encoder| match EncoderRow::of(encoder).variants {
+            [only] => Some(only.codec),
+            _ => None,
+        });
+        self.codec.or(only).or(self.profile.map(Grade::usual_codec))
+    }
+}
+
 fn impossible<T>(message: impl Into<String>) -> Result<T, PlanError> {
     Err(PlanError::Impossible(message.into()))
 }
@@ -153,7 +184,7 @@ fn codec(request: Request, hdr: bool) -> Result<Codec, PlanError> {
         if let Sink::File(container) = request.sink { container } else { Container::Mkv };
     let usual = container.default_codec(hdr);
 
-    let codec = match (settings.codec, settings.encoder.map(EncoderRow::of)) {
+    let codec = match (settings.named_codec(), settings.encoder.map(EncoderRow::of)) {
         (Some(codec), Some(row)) if row.variant(codec).is_none() => {
             return impossible(format!("the encoder {} does not write {codec}", row.encoder));
         }
@@ -164,6 +195,7 @@ fn codec(request: Request, hdr: bool) -> Result<Codec, PlanError> {
         }
         (None, _) => usual,
     };
+    samples::check_profile(codec, settings)?;
 
     if !container.holds(codec) {
         let holders = Container::ALL.iter().filter(|other| other.holds(codec));
@@ -188,38 +220,4 @@ fn check_rate(codec: Codec, settings: &Settings) -> Result<(), PlanError> {
         )),
         _ => Ok(()),
     }
-}
-
-fn pixel_format(
-    codec: Codec,
-    source: PixelFormat,
-    hdr: bool,
-    settings: &Settings,
-) -> Result<PixelFormat, PlanError> {
-    let depth = settings.depth.unwrap_or(match codec {
-        Codec::Ffv1 => source.depth,
-        Codec::Prores => 10,
-        _ if hdr => 10,
-        Codec::H264 => 8, // Few devices play deeper H.264.
-        _ if source.depth > 8 => 10,
-        _ => 8,
-    });
-    let chroma = settings.chroma.unwrap_or(match (codec, source.chroma) {
-        (Codec::Ffv1, chroma) | (Codec::Prores, chroma @ Chroma::Yuv444) => chroma,
-        (Codec::Prores, _) => Chroma::Yuv422,
-        _ => Chroma::Yuv420,
-    });
-
-    let pixel = PixelFormat::planar(chroma, depth);
-    if !is_written(codec, pixel) {
-        return impossible(format!(
-            "no encoder writes {pixel} {codec}; choose another depth, chroma or codec"
-        ));
-    }
-    Ok(pixel)
-}
-
-fn is_written(codec: Codec, pixel: PixelFormat) -> bool {
-    let mut variants = ENCODERS.iter().filter_map(|row| row.variant(codec));
-    variants.any(|variant| variant.takes(pixel)) && (codec != Codec::Prores || pixel.depth == 10)
 }

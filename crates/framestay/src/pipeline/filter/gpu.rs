@@ -1,5 +1,6 @@
 //! The filter stage on a GPU.
 
+use super::Alpha;
 use super::director::{Director, Order, Shared};
 use crate::pipeline::BATCH;
 use crate::pipeline::crew::Worker;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 /// Submits whatever frames are ready together, and passes them on without waiting for the GPU.
 pub fn on_gpu(
     filters: &mut GpuFilters,
+    alpha: &mut Alpha,
     mut director: Director,
     worker: &Worker,
     input: &Receiver<Frame>,
@@ -21,7 +23,7 @@ pub fn on_gpu(
     let mut carry_out = |orders: Vec<Order>| -> Result<bool> {
         let mut orders = orders.into_iter().peekable();
         while orders.peek().is_some() {
-            let made = worker.step(|| submit(filters, orders.by_ref().take(BATCH)))?;
+            let made = worker.step(|| submit(filters, alpha, orders.by_ref().take(BATCH)))?;
             if !made.into_iter().all(|frame| worker.send(output, frame)) {
                 return Ok(false);
             }
@@ -45,12 +47,17 @@ fn pixels(frame: &mut Frame) -> &mut GpuPixels {
     pixels
 }
 
-fn submit(filters: &mut GpuFilters, orders: impl Iterator<Item = Order>) -> Result<Vec<Frame>> {
+fn submit(
+    filters: &mut GpuFilters,
+    alpha: &mut Alpha,
+    orders: impl Iterator<Item = Order>,
+) -> Result<Vec<Frame>> {
     let mut commands = filters.gpu.encoder();
     let mut pass = commands.begin_compute_pass(&Default::default());
     let (mut sources, mut made): (Vec<Shared>, _) = Default::default();
 
-    for Order { shot, treatment, result, .. } in orders {
+    for order in orders {
+        let (alpha, Order { shot, treatment, result, .. }) = (alpha.make(&order)?, order);
         if treatment != *filters.processor.treatment() {
             filters.processor =
                 gpu::Processor::new(&filters.kernels, &treatment).map_err(Error::failed)?;
@@ -72,7 +79,11 @@ fn submit(filters: &mut GpuFilters, orders: impl Iterator<Item = Order>) -> Resu
             .map_err(Error::failed)?;
         Vec::extend(
             &mut made,
-            result.zip(target).map(|(info, pixels)| Frame { info, memory: Memory::Gpu(pixels) }),
+            result.zip(target).map(|(info, pixels)| Frame {
+                info,
+                memory: Memory::Gpu(pixels),
+                alpha,
+            }),
         );
     }
     drop(pass);

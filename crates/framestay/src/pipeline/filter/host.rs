@@ -1,6 +1,7 @@
 //! The filter stage on the CPU. A frame that is already the target's passes untouched, wherever its
 //! pixels are.
 
+use super::Alpha;
 use super::director::{Director, Order};
 use crate::load::Share;
 use crate::pipeline::crew::Worker;
@@ -50,6 +51,7 @@ impl OnHost {
 
     pub fn run(
         &mut self,
+        alpha: &mut Alpha,
         mut director: Director,
         worker: &Worker,
         input: &Receiver<Frame>,
@@ -68,8 +70,9 @@ impl OnHost {
             };
 
             for order in orders {
+                let alpha = alpha.make(&order)?;
                 let Some(frame) = self.carry_out(worker, order)? else { continue };
-                if !worker.send(output, frame) {
+                if !worker.send(output, Frame { alpha, ..frame }) {
                     return Ok(());
                 }
             }
@@ -131,7 +134,7 @@ impl OnHost {
             run(Some(&mut layout.view_mut(bytes)));
             Ok(())
         });
-        Ok(Some(Frame { info, memory: Memory::System(pixels.map_err(Error::failed)?) }))
+        Ok(Some(Frame::new(info, Memory::System(pixels.map_err(Error::failed)?))))
     }
 }
 

@@ -1,9 +1,11 @@
 //! The stage that makes the output's pictures of the source's frames, on a GPU or on the CPU.
 
+mod alpha;
 mod director;
 mod gpu;
 mod host;
 
+pub use alpha::Alpha;
 pub use director::{Director, Showing, take_passed};
 pub use gpu::on_gpu;
 pub use host::OnHost;

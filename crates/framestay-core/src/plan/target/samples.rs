@@ -1,0 +1,78 @@
+//! The output's depth and chroma, and the profile that goes with them.
+
+use super::impossible;
+use crate::codec::Codec;
+use crate::pixel::{Chroma, PixelFormat};
+use crate::plan::{ENCODERS, PlanError};
+use crate::profile::Grade;
+use crate::settings::Settings;
+
+/// Refuses a profile that the codec lacks, or that the depth or the chroma contradicts.
+pub(super) fn check_profile(codec: Codec, settings: &Settings) -> Result<(), PlanError> {
+    let Some(profile) = settings.profile else { return Ok(()) };
+    let Some(Grade { pixel, .. }) = Grade::of(codec, profile) else {
+        let names: Vec<_> = Grade::all_of(codec).map(|grade| grade.profile.name()).collect();
+        return impossible(match names[..] {
+            [] => format!("{codec} takes no profile; only prores and dnxhr do"),
+            _ => format!("{codec} has no profile {profile}; it has {}", names.join(", ")),
+        });
+    };
+
+    let asked = PixelFormat::planar(
+        settings.chroma.unwrap_or(pixel.chroma),
+        settings.depth.unwrap_or(pixel.depth),
+    );
+    match asked == pixel {
+        true => Ok(()),
+        false => impossible(format!("{codec} {profile} is {pixel}, not {asked}")),
+    }
+}
+
+pub(super) fn choose(
+    codec: Codec,
+    source: PixelFormat,
+    hdr: bool,
+    settings: &Settings,
+) -> Result<PixelFormat, PlanError> {
+    if let Some(grade) = settings.profile.and_then(|profile| Grade::of(codec, profile)) {
+        return Ok(grade.pixel);
+    }
+
+    let chroma = settings.chroma.unwrap_or(match (codec, source.chroma) {
+        (Codec::Dnxhr, _) if settings.depth == Some(8) => Chroma::Yuv422,
+        (Codec::Ffv1, chroma) | (Codec::Prores | Codec::Dnxhr, chroma @ Chroma::Yuv444) => chroma,
+        (Codec::Prores | Codec::Dnxhr, _) => Chroma::Yuv422,
+        _ => Chroma::Yuv420,
+    });
+    let depth = settings.depth.unwrap_or(match codec {
+        Codec::Ffv1 => source.depth,
+        Codec::Prores => 10,
+        Codec::Dnxhr if chroma == Chroma::Yuv444 => 10,
+        _ if hdr => 10,
+        Codec::H264 => 8, // Few devices play deeper H.264.
+        _ if source.depth > 8 => 10,
+        _ => 8,
+    });
+
+    let pixel = PixelFormat::planar(chroma, depth);
+    if !is_written(codec, pixel, settings) {
+        return impossible(format!(
+            "no encoder writes {pixel} {codec}; choose another depth, chroma or codec"
+        ));
+    }
+    Ok(pixel)
+}
+
+/// The profile that is asked for, or else the usual one, if it holds these samples.
+pub(super) fn grade(codec: Codec, pixel: PixelFormat, settings: &Settings) -> Option<Grade> {
+    let is_allowed = |grade: &Grade| settings.profile.is_none_or(|asked| asked == grade.profile);
+    Grade::all_of(codec).filter(is_allowed).find(|grade| grade.pixel == pixel)
+}
+
+pub(super) fn is_written(codec: Codec, pixel: PixelFormat, settings: &Settings) -> bool {
+    let mut variants = ENCODERS.iter().filter_map(|row| row.variant(codec));
+    match Grade::all_of(codec).next() {
+        Some(_) => grade(codec, pixel, settings).is_some(),
+        None => variants.any(|variant| variant.takes(pixel)),
+    }
+}

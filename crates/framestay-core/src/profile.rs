@@ -1,0 +1,124 @@
+//! The profiles of the editing codecs, each of which fixes the samples and the data rate.
+
+use crate::codec::Codec;
+use crate::pixel::{Chroma, PixelFormat};
+use crate::size::Size;
+
+named! {
+    /// A quality of ProRes or DNxHR.
+    #[non_exhaustive]
+    pub enum Profile {
+        /// ProRes 422 Proxy.
+        Proxy = "proxy",
+        /// ProRes 422 LT.
+        Lt = "lt",
+        /// ProRes 422.
+        Standard = "standard",
+        /// ProRes 422 HQ, or DNxHR HQ, which has 8 bits.
+        Hq = "hq",
+        /// ProRes 4444, which keeps transparency.
+        Prores4444 = "4444",
+        /// DNxHR LB, with 8 bits.
+        Lb = "lb",
+        /// DNxHR SQ, with 8 bits.
+        Sq = "sq",
+        /// DNxHR HQX.
+        Hqx = "hqx",
+        /// DNxHR 444.
+        Dnxhr444 = "444",
+    }
+}
+
+/// The macroblocks up to which ProRes 422 spends so many bits on each. The rest have the last figure.
+/// These follow from the data rates in Apple's ProRes white paper.
+const PRORES_422_BITS: [(u32, u32); 4] = [(1620, 1005), (2700, 775), (6075, 677), (u32::MAX, 601)];
+
+/// One profile of one codec.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grade {
+    /// The codec.
+    pub codec: Codec,
+    /// The profile.
+    pub profile: Profile,
+    /// The samples that it holds.
+    pub pixel: PixelFormat,
+    /// Its number among FFmpeg's profiles of the codec.
+    pub number: u8,
+    /// Its data rate in Mb/s, for 1080p at 29.97 frames a second.
+    megabits: u32,
+}
+
+const fn grade(
+    (codec, profile): (Codec, Profile),
+    (chroma, depth): (Chroma, u8),
+    number: u8,
+    megabits: u32,
+) -> Grade {
+    Grade { codec, profile, pixel: PixelFormat::planar(chroma, depth), number, megabits }
+}
+
+const STANDARD: Grade = grade((Codec::Prores, Profile::Standard), (Chroma::Yuv422, 10), 2, 147);
+
+/// Of those with the same codec and samples, the first is the default.
+const GRADES: [Grade; 10] = [
+    STANDARD,
+    grade((Codec::Prores, Profile::Proxy), (Chroma::Yuv422, 10), 0, 45),
+    grade((Codec::Prores, Profile::Lt), (Chroma::Yuv422, 10), 1, 102),
+    grade((Codec::Prores, Profile::Hq), (Chroma::Yuv422, 10), 3, 220),
+    grade((Codec::Prores, Profile::Prores4444), (Chroma::Yuv444, 10), 4, 330),
+    grade((Codec::Dnxhr, Profile::Hq), (Chroma::Yuv422, 8), 3, 218),
+    grade((Codec::Dnxhr, Profile::Lb), (Chroma::Yuv422, 8), 1, 45),
+    grade((Codec::Dnxhr, Profile::Sq), (Chroma::Yuv422, 8), 2, 144),
+    grade((Codec::Dnxhr, Profile::Hqx), (Chroma::Yuv422, 10), 4, 218),
+    grade((Codec::Dnxhr, Profile::Dnxhr444), (Chroma::Yuv444, 10), 5, 438),
+];
+
+impl Grade {
+    /// Those of `codec`. Most codecs have none.
+    pub fn all_of(codec: Codec) -> impl Iterator<Item = Self> {
+        GRADES.into_iter().filter(move |grade| grade.codec == codec)
+    }
+
+    /// The grade of `codec` that has this profile.
+    pub fn of(codec: Codec, profile: Profile) -> Option<Self> {
+        Self::all_of(codec).find(|grade| grade.profile == profile)
+    }
+
+    /// The codec that a profile stands for where none is named.
+    pub fn usual_codec(profile: Profile) -> Codec {
+        if Self::of(Codec::Prores, profile).is_some() { Codec::Prores } else { Codec::Dnxhr }
+    }
+
+    /// Whether it has a place for transparency.
+    pub fn holds_alpha(self) -> bool {
+        self.profile == Profile::Prores4444
+    }
+
+    /// What it spends on 16 by 16 pixels of a picture of `size`.
+    pub fn bits_per_macroblock(self, size: Size) -> u32 {
+        let macroblocks = size.width.div_ceil(16) * size.height.div_ceil(16);
+        let classes = &PRORES_422_BITS[if self.codec == Codec::Prores { 0 } else { 3 }..];
+        let (_, bits) = classes[classes.partition_point(|&(most, _)| most < macroblocks)];
+        bits * self.megabits / STANDARD.megabits
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rates_are_the_published_ones() {
+        for (profile, (width, height), rate, published) in [
+            (Profile::Standard, (720, 486), 29.97, 42.0),
+            (Profile::Hq, (1280, 720), 59.94, 220.0),
+            (Profile::Lt, (1920, 1080), 25.0, 85.0),
+            (Profile::Prores4444, (3840, 2160), 24.0, 1061.0),
+        ] {
+            let grade = Grade::of(Codec::Prores, profile).unwrap();
+            let bits = grade.bits_per_macroblock(Size::new(width, height));
+            let megabits = f64::from(bits * width.div_ceil(16) * height.div_ceil(16)) * rate / 1e6;
+            assert!((megabits / published - 1.0).abs() < 0.02, "{profile}: {megabits}");
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Transparency takes the same steps as its picture, but for those of colour. Only software decodes it, so
+//! it is in system memory, and is processed there.
+
+use super::director::Order;
+use crate::{Error, Result};
+use framestay_av as av;
+use framestay_core::fields::Subject;
+use framestay_core::layout::FrameLayout;
+use framestay_core::pool::Generation;
+use framestay_interop::{Frame, HostPool};
+use framestay_picture::cpu::Processor;
+
+pub struct Alpha {
+    is_kept: bool,
+    outputs: HostPool,
+    processor: Option<Processor>,
+}
+
+impl Alpha {
+    pub fn new(is_kept: bool, job: &Generation) -> Self {
+        Self { is_kept, outputs: HostPool::new(job), processor: None }
+    }
+
+    /// That of the order's picture, if it has one and the job keeps it.
+    pub fn make(
+        &mut self,
+        Order { shot, treatment, result, .. }: &Order,
+    ) -> Result<Option<av::Frame>> {
+        if !self.is_kept {
+            return Ok(None);
+        }
+        let (treatment, frames) = (treatment.for_alpha(), shot.map(|frame| frame.borrow()));
+        if let Subject::Whole(frame) = &frames.subject
+            && treatment.keeps_samples()
+        {
+            return alpha_of(frame).share().map(Some).map_err(Error::failed);
+        }
+
+        self.processor.take_if(|processor| *processor.treatment() != treatment);
+        let processor = self.processor.get_or_insert_with(|| Processor::new(&treatment));
+        let shot = frames.map(|frame| alpha_of(frame).planes().expect("it is in system memory"));
+        if result.is_none() {
+            processor.run(&shot, None);
+            return Ok(None);
+        }
+        let layout = FrameLayout::new(treatment.target.size, treatment.target.pixel);
+        let made = self.outputs.frame(treatment.target, |bytes| {
+            processor.run(&shot, Some(&mut layout.view_mut(bytes)));
+            Ok(())
+        });
+        made.map(Some).map_err(Error::failed)
+    }
+}
+
+fn alpha_of(frame: &Frame) -> &av::Frame {
+    frame.alpha.as_ref().expect("in a job that keeps alpha, every frame has it")
+}
