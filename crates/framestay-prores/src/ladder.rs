@@ -89,8 +89,10 @@ pub struct Rung {
     pub quantisers: [Quantiser; 64],
 }
 
+/// No threshold is lower than on the rung before, which the kernels count on.
 pub fn rungs(profile: Profile) -> [Rung; RUNGS] {
     let scales = if profile == Profile::Proxy { PROXY_SCALES } else { SCALES };
+    let mut thresholds = [0; 64];
     std::array::from_fn(|rung| {
         let scale = scales[rung];
         let quantiser = |place: u8| {
@@ -105,9 +107,29 @@ pub fn rungs(profile: Profile) -> [Rung; RUNGS] {
             // No level of zero lies above the threshold.
             let (bias, threshold) = (step * bias / 100, (step * threshold).div_ceil(100));
             let threshold = if is_kept { threshold.max(step - bias) } else { u32::MAX };
-            Quantiser { threshold, bias, step }
+            let highest = &mut thresholds[place as usize];
+            *highest = threshold.max(*highest);
+            Quantiser { threshold: *highest, bias, step }
         };
         let index = if scale > 128 { scale / 4 + 96 } else { scale };
         Rung { index: index as u8, quantisers: SCAN.map(quantiser) }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use framestay_core::codec::Codec;
+    use framestay_core::profile::Grade;
+
+    #[test]
+    fn a_coarser_rung_never_gives_a_level_to_more_coefficients() {
+        for grade in Grade::all_of(Codec::Prores) {
+            let rungs = rungs(grade.profile);
+            for turn in 0..64 {
+                let thresholds = rungs.iter().map(|rung| rung.quantisers[turn].threshold);
+                assert!(thresholds.is_sorted(), "{grade:?}");
+            }
+        }
+    }
 }

@@ -19,6 +19,8 @@ mod interlacing;
 mod limits;
 mod nvidia;
 mod preserve;
+mod profiles;
+mod prores;
 mod rate;
 #[cfg(unix)]
 mod resume;

@@ -231,3 +231,20 @@ fn lanes_on_nvdec_make_the_frames_of_one_segment() {
     });
     assert!(whole.0 == 1 && cut.0 == 7 && whole.1 == cut.1);
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn prores_is_made_on_the_card_and_is_the_same_on_every_rung() {
+    let folder = hdr_clip();
+    let made = |options: &str| {
+        let report = folder.convert(&format!("in.mp4 out.mov --color sdr --profile lt {options}"));
+        assert_eq!(fields(&report, "encoder fallbacks"), "prores-gpu []");
+        (fields(&report["pixel_bytes"], "to_host to_gpu"), folder.listing("out.mov"))
+    };
+    let (pixel_bytes, frames) = made("--decoder nvdec");
+    folder.assert_decodes_quietly("out.mov");
+    assert_eq!(pixel_bytes, "0 0");
+    for bridge in ["cpu-wait", "staging", "copy"] {
+        assert!(made(&format!("--decoder nvdec --bridge {bridge}")).1 == frames, "{bridge}");
+    }
+}
