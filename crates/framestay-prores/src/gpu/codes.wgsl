@@ -5,32 +5,47 @@
 // value that differs from the one before. A code depends on the two marked numbers before it, and the
 // marks let each line find those without waiting for the lines before.
 
-// The last quotient that has a Rice code, that code's order, and the order of the exponential Golomb code beyond.
-alias Book = vec3u;
+// A Rice code of `order` below the `limit`. From there on, a number plus `offset` is written behind
+// zeros, in twice as many bits as its logarithm, plus `more`.
+struct Book {
+    limit: u32,
+    order: u32,
+    offset: u32,
+    more: u32,
+}
+
+// For each run before and then for each level before, up to 15.
+var<workgroup> books: array<Book, 32>;
+
+// `last` is the last quotient that has a Rice code, and `golomb` the order of the code beyond.
+fn book(last: u32, order: u32, golomb: u32) -> Book {
+    let limit = (last + 1u) << order;
+    return Book(limit, order, (1u << golomb) - limit, last + 2u - golomb);
+}
+
+// A barrier must follow.
+fn fill_books(line: u32) {
+    let last = line % 16u;
+    // The quotients take two bits each: 2, 2, 1, 1, 0, 1, 1, 1, 1 for runs from 0, and 2, 1, 2 for levels from 1.
+    if line < 16u {
+        let order = u32(last >= 5u) + u32(last >= 15u);
+        books[line] = book((0x1545au >> (2u * last)) & 3u, order, order + 1u);
+    } else if line < 32u {
+        let order = u32(last >= 5u) + u32(last >= 9u);
+        books[line] = book((0x98u >> (2u * last)) & 3u, order, order + 1u + u32(last == 1u));
+    }
+}
 
 fn put_code(number: u32, book: Book, tail: u32, tail_bits: u32) {
-    let limit = (book.x + 1u) << book.y;
-    let is_rice = number < limit;
-    let rice = (1u << book.y) | (number & ((1u << book.y) - 1u));
-    let golomb = number - limit + (1u << book.z);
+    let is_rice = number < book.limit;
+    let rice = (1u << book.order) | (number & ((1u << book.order) - 1u));
+    let golomb = number + book.offset;
     let bits = select(
-        2u * firstLeadingBit(golomb) + book.x + 2u - book.z,
-        (number >> book.y) + 1u + book.y,
+        2u * firstLeadingBit(golomb) + book.more,
+        (number >> book.order) + 1u + book.order,
         is_rice,
     );
     put((select(golomb, rice, is_rice) << tail_bits) | tail, bits + tail_bits);
-}
-
-fn run_book(last: u32) -> Book {
-    let order = u32(last >= 5u) + u32(last >= 15u);
-    // Two bits for each run, from 0 up: 2, 2, 1, 1, 0, 1, 1, 1, 1, and then 0.
-    return Book((0x1545au >> (2u * min(last, 15u))) & 3u, order, order + 1u);
-}
-
-fn level_book(last: u32) -> Book {
-    let order = u32(last >= 5u) + u32(last >= 9u);
-    // Two bits for each level, from 1 up: 2, 1, 2, and then 0.
-    return Book((0x98u >> (2u * min(last, 15u))) & 3u, order, order + 1u + u32(last == 1u));
 }
 
 fn level_of(coefficient: i32, quantiser: Quantiser) -> u32 {
@@ -50,25 +65,14 @@ fn mean_of(block: u32, rung: u32) -> i32 {
 fn put_mean(block: u32, rung: u32) {
     let mean = mean_of(block, rung);
     if block == 0u {
-        put_code(folded(mean), Book(0u, 5u, 6u), 0u, 0u);
+        put_code(folded(mean), book(0u, 5u, 6u), 0u, 0u);
         return;
     }
     let last = mean_of(block - 1u, rung);
     let before = select(3, last - mean_of(max(block, 2u) - 2u, rung), block > 1u);
     let order = min(u32(abs(before)), 3u);
     let change = select(mean - last, last - mean, before < 0);
-    put_code(folded(change), Book(u32(order == 2u), order, order + 1u), 0u, 0u);
-}
-
-fn level_marks(line: u32, rung: u32) -> u32 {
-    let start = start_of(line);
-    let threshold = setup.quantisers[rung][line].threshold;
-    var marks = 0u;
-    for (var block = 0u; block < piece.length; block++) {
-        marks |= u32(u32(abs(cell(start, block))) >= threshold) << block;
-    }
-    // The first line has the means, whose codes are others.
-    return select(marks, 0u, line == 0u);
+    put_code(folded(change), book(u32(order == 2u), order, order + 1u), 0u, 0u);
 }
 
 // The last marked position before this one, or 0 if there is none. A position counts through the lines.
@@ -108,8 +112,8 @@ fn put_levels(line: u32, rung: u32) {
         let position = line * piece.length + block;
         let run = position - last - 1u;
         let level = level_of(coefficient, quantiser);
-        put_code(run, run_book(last_run), 0u, 0u);
-        put_code(level - 1u, level_book(last_level), u32(coefficient < 0), 1u);
+        put_code(run, books[min(last_run, 15u)], 0u, 0u);
+        put_code(level - 1u, books[16u + min(last_level, 15u)], u32(coefficient < 0), 1u);
         last = position;
         last_run = run;
         last_level = level;
@@ -157,13 +161,6 @@ fn put_alphas(line: u32) {
     if line == piece.lines - 1u {
         put_repeats(piece.lines * piece.length - last - 1u);
     }
-}
-
-fn find_marks(line: u32, rung: u32) -> u32 {
-    if piece.component == ALPHA {
-        return alpha_marks(line);
-    }
-    return level_marks(line, rung);
 }
 
 fn put_line(line: u32, rung: u32) {

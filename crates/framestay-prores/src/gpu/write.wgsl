@@ -16,6 +16,16 @@ fn marks_of(line: u32, rung: u32) -> u32 {
     return marks[line];
 }
 
+fn level_marks(line: u32, rung: u32) -> u32 {
+    let start = start_of(line);
+    let threshold = setup.quantisers[rung][line].threshold;
+    var found = 0u;
+    for (var block = 0u; block < piece.length; block++) {
+        found |= u32(u32(abs(cell(start, block))) >= threshold) << block;
+    }
+    return select(found, 0u, line == 0u);
+}
+
 // Neighbours share the words at their ends.
 fn flush() {
     if held != 0u {
@@ -73,8 +83,13 @@ fn main(
 ) {
     find_piece(group);
     let rung = ledgers[piece.slice].rung;
+    fill_books(line);
     fill_cells(line);
-    marks[line] = find_marks(line, rung);
+    if piece.component == ALPHA {
+        marks[line] = alpha_marks(line);
+    } else {
+        marks[line] = level_marks(line, rung);
+    }
     workgroupBarrier();
 
     put_mean_for(line, rung);

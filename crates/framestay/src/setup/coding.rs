@@ -4,7 +4,7 @@ use super::{Backends, OpenGpu, blame};
 use crate::pipeline::{BATCH, GPU_SLOTS};
 use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{Failure, Filters, Part, Route};
+use framestay_core::plan::{Failure, Filters, Part, Route, shares_memory};
 use framestay_core::pool::Generation;
 use framestay_core::settings::Bridge;
 use framestay_interop::{Card, Direction, Gpu, GpuPool};
@@ -55,12 +55,14 @@ impl Coding {
         // The route's bridge leads to its filters, if those are on another GPU.
         let is_elsewhere = matches!(route.filters, Filters::Gpu(gpu) if gpu != open.index);
         let bridge = route.bridge.filter(|_| !is_elsewhere).unwrap_or(Bridge::Copy);
-        let pool = |direction, layout| {
+        // A copy by CUDA would make the card change contexts for every frame, which costs more than the kernels' own copy.
+        let way_out = if shares_memory(bridge) { Bridge::Staging } else { bridge };
+        let pool = |bridge, direction, layout| {
             let opened = backends.pool((&open.gpu, bridge), direction, layout, GPU_SLOTS, life);
             opened.map_err(blame(super::filters::rung_or(bridge, part)))
         };
         let input = |format: PictureFormat| {
-            pool(Direction::In, FrameLayout::new(format.size, format.pixel))
+            pool(bridge, Direction::In, FrameLayout::new(format.size, format.pixel))
         };
 
         Ok(Some(Self {
@@ -69,7 +71,7 @@ impl Coding {
                 .alpha
                 .then(|| input(PictureFormat::alpha(format.picture.size)))
                 .transpose()?,
-            coded: pool(Direction::Out, FrameLayout::flat(format.capacity()))?,
+            coded: pool(way_out, Direction::Out, FrameLayout::flat(format.capacity()))?,
             gpu: open.gpu,
             format,
             encoder,
