@@ -89,7 +89,7 @@ pub struct Rung {
     pub quantisers: [Quantiser; 64],
 }
 
-/// No threshold is lower than on the rung before, which the kernels count on.
+/// No threshold is lower than on the rung before, so that a coarser rung is never the larger for it.
 pub fn rungs(profile: Profile) -> [Rung; RUNGS] {
     let scales = if profile == Profile::Proxy { PROXY_SCALES } else { SCALES };
     let mut thresholds = [0; 64];

@@ -1,9 +1,10 @@
 // One component of one slice, in a workgroup's memory: its coefficients, or its values of alpha.
 //
-// A workgroup has 64 invocations. Each then takes one *line*, which is a stretch of up to 32 of the
-// numbers in the order in which they are coded: the same coefficient of every block, or a quarter of a
-// row of alpha.
+// The numbers make 64 *lines* of up to 32, in the order in which they are coded: a line is the same
+// coefficient of every block, or a quarter of a row of alpha. Four *teams* of invocations have one for
+// each line. This memory limits how many workgroups run at once, so fewer would leave a GPU idle.
 
+const TEAMS = 4u;
 const LINES = 64u;
 // A block's rows lie 9 cells apart, so that neighbouring invocations meet in no bank either way.
 const ROW_CELLS = 9u;
@@ -26,6 +27,16 @@ struct Piece {
 }
 
 var<private> piece: Piece;
+
+// The first lines have the most work. They go to neighbouring invocations of all teams, which a GPU
+// spreads evenly over its units.
+fn line_of(index: u32) -> u32 {
+    return index % 32u + index / (32u * TEAMS) * 32u;
+}
+
+fn team_of(index: u32) -> u32 {
+    return index / 32u % TEAMS;
+}
 
 fn find_piece(group: vec3u) {
     let span = span_of(group.x);
@@ -107,20 +118,21 @@ fn cell(start: u32, place: u32) -> i32 {
 }
 
 // Every invocation must call it.
-fn fill_cells(line: u32) {
-    let tasks = select(piece.length * 8u, 0u, piece.component == ALPHA);
-    for (var task = line; task < tasks; task += LINES) {
-        transform_column(task / 8u, task % 8u);
+fn fill_cells(index: u32) {
+    let transforms = piece.component != ALPHA && index < piece.length * 8u;
+    if transforms {
+        transform_column(index / 8u, index % 8u);
     }
     if piece.component == ALPHA {
-        for (var place = 0u; place < piece.length; place++) {
+        let line = index % LINES;
+        for (var place = index / LINES; place < piece.length; place += TEAMS) {
             let value = sample_at(setup.planes[ALPHA], line % 4u * piece.length + place, line / 4u);
             cells[line + place * BLOCK_CELLS] = i32(value);
         }
     }
     workgroupBarrier();
-    for (var task = line; task < tasks; task += LINES) {
-        transform_row(task * ROW_CELLS);
+    if transforms {
+        transform_row(index * ROW_CELLS);
     }
     workgroupBarrier();
 }

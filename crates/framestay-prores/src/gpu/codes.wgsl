@@ -24,15 +24,15 @@ fn book(last: u32, order: u32, golomb: u32) -> Book {
 }
 
 // A barrier must follow.
-fn fill_books(line: u32) {
-    let last = line % 16u;
+fn fill_books(index: u32) {
+    let last = index % 16u;
     // The quotients take two bits each: 2, 2, 1, 1, 0, 1, 1, 1, 1 for runs from 0, and 2, 1, 2 for levels from 1.
-    if line < 16u {
+    if index < 16u {
         let order = u32(last >= 5u) + u32(last >= 15u);
-        books[line] = book((0x1545au >> (2u * last)) & 3u, order, order + 1u);
-    } else if line < 32u {
+        books[index] = book((0x1545au >> (2u * last)) & 3u, order, order + 1u);
+    } else if index < 32u {
         let order = u32(last >= 5u) + u32(last >= 9u);
-        books[line] = book((0x98u >> (2u * last)) & 3u, order, order + 1u + u32(last == 1u));
+        books[index] = book((0x98u >> (2u * last)) & 3u, order, order + 1u + u32(last == 1u));
     }
 }
 
@@ -86,15 +86,15 @@ fn marked_before(position: u32, rung: u32) -> u32 {
     return select(line * piece.length + firstLeadingBit(marks), 0u, marks == 0u);
 }
 
-fn put_levels(line: u32, rung: u32) {
-    var marks = marks_of(line, rung);
+fn put_levels(line: u32, part: u32, rung: u32) {
+    var marks = marks_of(line, rung) & part;
     if marks == 0u {
         return;
     }
 
     // Runs count from the last of the means.
     let last_mean = piece.length - 1u;
-    var last = max(marked_before(line * piece.length, rung), last_mean);
+    var last = max(marked_before(line * piece.length + firstTrailingBit(marks), rung), last_mean);
     var last_run = 4u;
     var last_level = 2u;
     if last > last_mean {
@@ -141,9 +141,9 @@ fn put_repeats(repeats: u32) {
 }
 
 // Each value is followed by its repeats, which are known when the next is marked or the slice ends.
-fn put_alphas(line: u32) {
-    var last = marked_before(line * piece.length, 0u);
-    for (var marks = marks_of(line, 0u); marks != 0u; marks &= marks - 1u) {
+fn put_alphas(line: u32, part: u32) {
+    var last = marked_before(line * piece.length + firstTrailingBit(part), 0u);
+    for (var marks = marks_of(line, 0u) & part; marks != 0u; marks &= marks - 1u) {
         let place = firstTrailingBit(marks);
         let position = line * piece.length + place;
         if position > 0u {
@@ -158,23 +158,16 @@ fn put_alphas(line: u32) {
             put(0x10000u | (u32(change) & 0xffffu), 17u);
         }
     }
-    if line == piece.lines - 1u {
+    if line == piece.lines - 1u && part >> (piece.length - 1u) != 0u {
         put_repeats(piece.lines * piece.length - last - 1u);
     }
 }
 
-fn put_line(line: u32, rung: u32) {
+// `part` has a bit for each of the line's numbers that are meant, which follow each other.
+fn put_line(line: u32, part: u32, rung: u32) {
     if piece.component == ALPHA {
-        put_alphas(line);
+        put_alphas(line, part);
     } else {
-        put_levels(line, rung);
-    }
-}
-
-// The last lines have the fewest levels, so their invocations take a block's mean each.
-fn put_mean_for(line: u32, rung: u32) {
-    let block = LINES - 1u - line;
-    if piece.component != ALPHA && block < piece.length {
-        put_mean(block, rung);
+        put_levels(line, part, rung);
     }
 }

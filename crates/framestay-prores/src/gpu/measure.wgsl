@@ -1,4 +1,5 @@
 // Counts the bytes that one component of one slice takes on each rung, and clears the coded frame.
+// Each team has every fourth rung.
 
 @group(1) @binding(2) var<storage, read_write> coded: array<u32>;
 
@@ -15,79 +16,69 @@ fn put(value: u32, bits: u32) {
     count += bits;
 }
 
-fn thresholds(line: u32, first: u32) -> vec4u {
-    let all = &setup.quantisers;
-    return vec4(
-        (*all)[first][line].threshold,
-        (*all)[first + 1u][line].threshold,
-        (*all)[first + 2u][line].threshold,
-        (*all)[first + 3u][line].threshold,
+// On the team's three rungs in one sweep.
+fn mark_levels(line: u32, team: u32) {
+    const_assert RUNGS == 3u * TEAMS;
+    let rungs = team + TEAMS * vec3(0u, 1u, 2u);
+    let thresholds = vec3(
+        setup.quantisers[rungs.x][line].threshold,
+        setup.quantisers[rungs.y][line].threshold,
+        setup.quantisers[rungs.z][line].threshold,
     );
-}
 
-fn keep_marks(line: u32, first: u32, marks: vec4u) {
-    for (var index = 0u; index < 4u; index++) {
-        // The first line has the means, whose codes are others.
-        all_marks[first + index][line] = select(marks[index], 0u, line == 0u);
-    }
-}
-
-// On all rungs in one sweep, with each in a register.
-fn mark_levels(line: u32) {
-    const_assert RUNGS == 12u;
     let start = start_of(line);
-    let limits = array(thresholds(line, 0u), thresholds(line, 4u), thresholds(line, 8u));
-    var fine = vec4(0u);
-    var middle = vec4(0u);
-    var coarse = vec4(0u);
-    for (var block = 0u; block < piece.length; block++) {
-        let magnitude = vec4(u32(abs(cell(start, block))));
-        let mark = vec4(1u << block);
-        fine = select(fine, fine | mark, magnitude >= limits[0]);
-        middle = select(middle, middle | mark, magnitude >= limits[1]);
-        coarse = select(coarse, coarse | mark, magnitude >= limits[2]);
+    var marks = vec3(0u);
+    // The first line has the means, whose codes are others.
+    for (var block = 0u; block < select(piece.length, 0u, line == 0u); block++) {
+        let magnitude = vec3(u32(abs(cell(start, block))));
+        marks = select(marks, marks | vec3(1u << block), magnitude >= thresholds);
     }
-    keep_marks(line, 0u, fine);
-    keep_marks(line, 4u, middle);
-    keep_marks(line, 8u, coarse);
+    all_marks[rungs.x][line] = marks.x;
+    all_marks[rungs.y][line] = marks.y;
+    all_marks[rungs.z][line] = marks.z;
 }
 
-@compute @workgroup_size(LINES)
+@compute @workgroup_size(TEAMS * LINES)
 fn main(
     @builtin(workgroup_id) group: vec3u,
-    @builtin(local_invocation_index) line: u32,
+    @builtin(local_invocation_index) index: u32,
 ) {
     find_piece(group);
-    let invocations = setup.slices * setup.components * LINES;
-    let first = (piece.component * setup.slices + piece.slice) * LINES + line;
+    let invocations = setup.slices * setup.components * TEAMS * LINES;
+    let first = (piece.component * setup.slices + piece.slice) * TEAMS * LINES + index;
     for (var word = first; word < arrayLength(&coded); word += invocations) {
         coded[word] = 0u;
     }
-    if line < RUNGS {
-        atomicStore(&totals[line], 0u);
+    if index < RUNGS {
+        atomicStore(&totals[index], 0u);
     }
-    fill_books(line);
-    fill_cells(line);
+    fill_books(index);
+    fill_cells(index);
 
-    let rungs = select(RUNGS, 1u, piece.component == ALPHA);
-    if piece.component == ALPHA {
+    let line = line_of(index);
+    let team = team_of(index);
+    if piece.component != ALPHA {
+        mark_levels(line, team);
+    } else if team == 0u {
         all_marks[0][line] = alpha_marks(line);
-    } else {
-        mark_levels(line);
     }
     workgroupBarrier();
 
-    for (var rung = 0u; rung < rungs; rung++) {
+    let rungs = select(RUNGS, 1u, piece.component == ALPHA);
+    for (var rung = team; rung < rungs; rung += TEAMS) {
         count = 0u;
-        put_mean_for(line, rung);
-        put_line(line, rung);
+        // The last lines have the fewest levels, so their invocations take a block's mean each.
+        if piece.component != ALPHA && LINES - 1u - line < piece.length {
+            put_mean(LINES - 1u - line, rung);
+        }
+        put_line(line, 0xffffffffu, rung);
         if count > 0u {
             atomicAdd(&totals[rung], count);
         }
     }
     workgroupBarrier();
 
-    if line < rungs {
-        ledgers[piece.slice].bytes[piece.component][line] = (atomicLoad(&totals[line]) + 7u) / 8u;
+    if index < rungs {
+        ledgers[piece.slice].bytes[piece.component][index] = (atomicLoad(&totals[index]) + 7u) / 8u;
     }
 }

@@ -1,10 +1,16 @@
 // Writes one component of one slice to its place in the coded frame, which is all zeros there.
+// Each team has a quarter of every line, which is called a part.
 
 @group(1) @binding(2) var<storage, read_write> coded: array<atomic<u32>>;
 
-var<workgroup> marks: array<u32, LINES>;
-// The bits of each invocation's mean, and of its line.
-var<workgroup> counts: array<vec2u, LINES>;
+// The bits of parts are also summed over stretches of so many.
+const STRETCH = 16u;
+
+var<workgroup> marks: array<atomic<u32>, LINES>;
+var<workgroup> mean_bits: array<u32, 32>;
+var<workgroup> part_bits: array<u32, TEAMS * LINES>;
+// The first is that of the means.
+var<workgroup> stretch_bits: array<atomic<u32>, 1u + TEAMS * LINES / STRETCH>;
 
 var<private> is_writing: bool;
 // The word that is being filled, its bits so far from the top down, and how many those are.
@@ -13,14 +19,14 @@ var<private> held: u32;
 var<private> count: u32;
 
 fn marks_of(line: u32, rung: u32) -> u32 {
-    return marks[line];
+    return atomicLoad(&marks[line]);
 }
 
-fn level_marks(line: u32, rung: u32) -> u32 {
+fn level_marks(line: u32, first: u32, end: u32, rung: u32) -> u32 {
     let start = start_of(line);
     let threshold = setup.quantisers[rung][line].threshold;
     var found = 0u;
-    for (var block = 0u; block < piece.length; block++) {
+    for (var block = first; block < end; block++) {
         found |= u32(u32(abs(cell(start, block))) >= threshold) << block;
     }
     return select(found, 0u, line == 0u);
@@ -76,45 +82,81 @@ fn put_header(start: u32, rung: u32) {
     put(size, 16u);
 }
 
-@compute @workgroup_size(LINES)
+fn bits_before_part(order: u32) -> u32 {
+    var bits = 0u;
+    for (var stretch = 0u; stretch <= order / STRETCH; stretch++) {
+        bits += atomicLoad(&stretch_bits[stretch]);
+    }
+    for (var other = order - order % STRETCH; other < order; other++) {
+        bits += part_bits[other];
+    }
+    return bits;
+}
+
+fn bits_before_mean(block: u32) -> u32 {
+    var bits = 0u;
+    for (var other = 0u; other < block; other++) {
+        bits += mean_bits[other];
+    }
+    return bits;
+}
+
+@compute @workgroup_size(TEAMS * LINES)
 fn main(
     @builtin(workgroup_id) group: vec3u,
-    @builtin(local_invocation_index) line: u32,
+    @builtin(local_invocation_index) index: u32,
 ) {
     find_piece(group);
     let rung = ledgers[piece.slice].rung;
-    fill_books(line);
-    fill_cells(line);
-    if piece.component == ALPHA {
-        marks[line] = alpha_marks(line);
-    } else {
-        marks[line] = level_marks(line, rung);
+    if index < LINES {
+        atomicStore(&marks[index], 0u);
+        atomicStore(&stretch_bits[min(index, TEAMS * LINES / STRETCH)], 0u);
+    }
+    fill_books(index);
+    fill_cells(index);
+
+    let line = line_of(index);
+    let team = team_of(index);
+    let first = team * piece.length / TEAMS;
+    let end = (team + 1u) * piece.length / TEAMS;
+    if piece.component != ALPHA {
+        atomicOr(&marks[line], level_marks(line, first, end, rung));
+    } else if team == 0u {
+        atomicStore(&marks[line], alpha_marks(line));
     }
     workgroupBarrier();
 
-    put_mean_for(line, rung);
-    let mean_bits = count;
-    put_line(line, rung);
-    counts[line] = vec2(mean_bits, count - mean_bits);
+    let part = ((1u << (end - first)) - 1u) << first;
+    let order = line * TEAMS + team;
+    put_line(line, part, rung);
+    let has_bits = count > 0u;
+    part_bits[order] = count;
+    atomicAdd(&stretch_bits[1u + order / STRETCH], count);
+
+    let block = TEAMS * LINES - 1u - index;
+    let has_mean = piece.component != ALPHA && block < piece.length;
+    if has_mean {
+        count = 0u;
+        put_mean(block, rung);
+        mean_bits[block] = count;
+        atomicAdd(&stretch_bits[0], count);
+    }
     workgroupBarrier();
 
-    // All the means come first, from the last invocation's on, and then the lines.
-    var before = vec2(0u);
-    for (var other = 0u; other < LINES; other++) {
-        let bits = counts[other];
-        before += vec2(select(0u, bits.x, other > line), bits.x + select(0u, bits.y, other < line));
-    }
     var start = ledgers[piece.slice].start + setup.slice_header_bytes;
     for (var component = 0u; component < piece.component; component++) {
         start += bytes_of(component, rung);
     }
-
     is_writing = true;
-    move_to(start, before.x);
-    put_mean_for(line, rung);
-    move_to(start, before.y);
-    put_line(line, rung);
-    if line == 0u && piece.component == 0u {
+    if has_bits {
+        move_to(start, bits_before_part(order));
+        put_line(line, part, rung);
+    }
+    if has_mean {
+        move_to(start, bits_before_mean(block));
+        put_mean(block, rung);
+    }
+    if index == 2u * LINES && piece.component == 0u {
         put_header(ledgers[piece.slice].start, rung);
     }
     flush();

@@ -26,7 +26,7 @@ pub struct Compress {
 }
 
 impl Compress {
-    /// Submits whatever frames are ready together, and passes them on without waiting for the GPU.
+    /// Submits whole batches, since one frame does not fill a GPU, and passes them on without waiting for it.
     pub fn run(
         &mut self,
         worker: &Worker,
@@ -34,7 +34,8 @@ impl Compress {
         output: &Sender<Coded>,
     ) -> Result<()> {
         for first in worker.each(input) {
-            let frames = [first].into_iter().chain(input.try_iter()).take(BATCH);
+            let frames: Vec<_> =
+                [first].into_iter().chain(worker.each(input)).take(BATCH).collect();
             let coded = worker.step(|| self.submit(frames).map_err(Error::failed))?;
             if !coded.into_iter().all(|frame| worker.send(output, frame)) {
                 break;
@@ -43,7 +44,7 @@ impl Compress {
         Ok(())
     }
 
-    fn submit(&mut self, frames: impl Iterator<Item = Frame>) -> interop::Result<Vec<Coded>> {
+    fn submit(&mut self, frames: Vec<Frame>) -> interop::Result<Vec<Coded>> {
         let mut batch = Vec::new();
         for Frame { info, memory, alpha } in frames {
             let format = PictureFormat::alpha(info.format.size);
