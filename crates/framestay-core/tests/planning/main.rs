@@ -2,4 +2,5 @@
 
 mod lanes;
 mod machines;
+mod prores;
 mod routes;

@@ -8,7 +8,7 @@ use framestay_core::plan::*;
 use framestay_core::settings::*;
 
 /// Decoder, bridge, filters and encoder, as in "nvdec semaphore gpu nvenc".
-fn summary(plan: &Plan) -> String {
+pub fn summary(plan: &Plan) -> String {
     let route = &plan.route;
     let encoder = route.encoder.as_ref().map_or("none", |setup| setup.encoder.name());
     format!(
@@ -31,7 +31,7 @@ fn reasons(plan: &Plan) -> String {
     plan.step_downs.iter().map(|step| format!("{}: {}\n", step.from.name(), step.reason)).collect()
 }
 
-fn failing(mut machine: Machine, parts: &[Part]) -> Machine {
+pub fn failing(mut machine: Machine, parts: &[Part]) -> Machine {
     machine.failures.extend(parts.iter().map(|&part| Failure { part, reason: "it broke".into() }));
     machine
 }

@@ -48,17 +48,11 @@ fn find_piece(group: vec3u) {
     piece = Piece(slice, group.z, span.left * blocks * 4u, top, span.width * blocks, lines);
 }
 
-// Beyond the plane's edges, the nearest sample stands in.
-fn sample_at(plane: Plane, across: u32, down: u32) -> u32 {
+// The word that has a sample, and how far up in it that is. Beyond the plane's edges, the nearest stands in.
+fn place_of(plane: Plane, across: u32, down: u32) -> vec2u {
     let x = min(piece.left + across, plane.width - 1u);
-    let at = plane.offset + min(piece.top + down, setup.height - 1u) * plane.pitch + x / 2u;
-    var word: u32;
-    if piece.component == ALPHA {
-        word = transparency[at];
-    } else {
-        word = picture[at];
-    }
-    return (word >> (x % 2u * 16u)) & 0xffffu;
+    let y = min(piece.top + down, setup.height - 1u);
+    return vec2(plane.offset + y * plane.pitch + x / 2u, x % 2u * 16u);
 }
 
 // The constants are half of cos(k pi / 16), with 14 bits behind the point.
@@ -88,7 +82,8 @@ fn transform_column(block: u32, x: u32) {
 
     var column: array<i32, 8>;
     for (var y = 0u; y < 8u; y++) {
-        let value = sample_at(plane, corner.x + x, corner.y + y) >> setup.shift;
+        let at = place_of(plane, corner.x + x, corner.y + y);
+        let value = extractBits(picture[at.x], at.y, 16u) >> setup.shift;
         column[y] = i32(min(value, 1023u)) - 512;
     }
     column = transformed(column, 10u);
@@ -126,8 +121,8 @@ fn fill_cells(index: u32) {
     if piece.component == ALPHA {
         let line = index % LINES;
         for (var place = index / LINES; place < piece.length; place += TEAMS) {
-            let value = sample_at(setup.planes[ALPHA], line % 4u * piece.length + place, line / 4u);
-            cells[line + place * BLOCK_CELLS] = i32(value);
+            let at = place_of(setup.planes[ALPHA], line % 4u * piece.length + place, line / 4u);
+            cells[line + place * BLOCK_CELLS] = i32(extractBits(transparency[at.x], at.y, 16u));
         }
     }
     workgroupBarrier();

@@ -2,6 +2,7 @@
 
 mod lanes;
 mod nvidia;
+mod prores;
 mod remedies;
 mod scenes;
 mod seeded;

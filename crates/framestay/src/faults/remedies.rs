@@ -9,16 +9,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
-fn at(post: Post, step: usize, blow: Blow) -> Script {
+pub fn at(post: Post, step: usize, blow: Blow) -> Script {
     Script { mishaps: vec![Mishap { post, step, lasts: false, blow }], ..Script::default() }
 }
 
-fn from(post: Post, step: usize, blow: Blow) -> Script {
+pub fn from(post: Post, step: usize, blow: Blow) -> Script {
     Script { mishaps: vec![Mishap { post, step, lasts: true, blow }], ..Script::default() }
 }
 
 /// The report of a job that makes the right frames in spite of `script`, and the packets that it decoded.
-fn survive(scene: &Scene, script: Script) -> (Report, usize) {
+pub fn survive(scene: &Scene, script: Script) -> (Report, usize) {
     let device = Device::default();
     let (_, clean) = scene.run_on(&StandIns::new(Script::default(), &device)).unwrap();
     let stand_ins = StandIns::new(script, &device);
@@ -27,7 +27,7 @@ fn survive(scene: &Scene, script: Script) -> (Report, usize) {
     (report, stand_ins.record.lock().decoded)
 }
 
-fn steps(report: &Report) -> Vec<&str> {
+pub fn steps(report: &Report) -> Vec<&str> {
     report.fallbacks.iter().map(|fallback| fallback.what.as_str()).collect()
 }
 

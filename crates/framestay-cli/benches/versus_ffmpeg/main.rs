@@ -2,6 +2,8 @@
 //!
 //! The two take turns, so that a busy machine slows both, and the median run counts.
 
+mod chart;
+
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 use serde_json::Value;
@@ -18,13 +20,17 @@ const ZSCALE_TO_LINEAR: &str =
     "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0";
 const ZSCALE_SHRINK: &str = "zscale=w=1920:h=1080:f=lanczos";
 const ZSCALE_TO_SDR: &str = "zscale=t=bt709:m=bt709:r=tv,format=yuv420p";
-const LIBPLACEBO: &str = "-init_hw_device vulkan=v -filter_hw_device v -hwaccel cuda -i short.mp4 -vf libplacebo=w=1920:h=1080:\
-    tonemapping=bt.2390:colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv:format=yuv420p";
+const VULKAN: &str = "-init_hw_device vulkan=v -filter_hw_device v";
+const LIBPLACEBO: &str = "libplacebo=w=1920:h=1080:tonemapping=bt.2390:\
+    colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv";
+const ON_CUDA: &str = "-hwaccel cuda -hwaccel_output_format cuda";
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
     /// With an NVIDIA GPU
     Gpu,
+    /// ProRes, with an NVIDIA GPU
+    Editing,
     /// With no GPU, or none in use
     Cpu,
 }
@@ -39,13 +45,17 @@ struct Arguments {
     /// A short 1080p H.264 clip, for the cpu suite's plain transcode
     sdr: Option<PathBuf>,
 
-    /// How often each clip is repeated [default: 300 for gpu, 5 for cpu]
+    /// How often each clip is repeated [default: 5 for cpu, else 300]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     loops: Option<u32>,
 
     /// How often each job runs
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+
+    /// Where to draw the first job's rates, as SVG
+    #[arg(long)]
+    chart: Option<PathBuf>,
 
     /// The FFmpeg to compare with
     #[arg(long, default_value = "ffmpeg")]
@@ -95,9 +105,16 @@ fn main() -> Result<()> {
     let bench = Bench { arguments: Arguments::parse(), folder: tempfile::tempdir()? };
     let contests = match bench.arguments.suite {
         Suite::Gpu => bench.gpu_contests()?,
+        Suite::Editing => bench.editing_contests()?,
         Suite::Cpu => bench.cpu_contests()?,
     };
-    contests.iter().try_for_each(|contest| bench.hold(contest))
+    for (index, contest) in contests.iter().enumerate() {
+        let rates = bench.hold(contest)?;
+        if let Some(path) = bench.arguments.chart.as_ref().filter(|_| index == 0) {
+            std::fs::write(path, chart::draw(contest.name, &rates))?;
+        }
+    }
+    Ok(())
 }
 
 impl Bench {
@@ -119,12 +136,13 @@ impl Bench {
         self.ffmpeg("-i once.mkv -an once.y4m")?;
         let x264 = format!("-stream_loop {} -i once.y4m {X264} -f null -", 2 * short - 1);
 
-        let input = "-hwaccel cuda -hwaccel_output_format cuda -hwaccel_device g -i part.mp4 ";
+        let input = format!("{ON_CUDA} -hwaccel_device g -i part.mp4 ");
         let outputs: String =
             (0..lanes).map(|index| format!("-map {index}:v -f null - ")).collect();
         let decoders = format!("-init_hw_device cuda=g {}{outputs}", input.repeat(lanes));
         let graph = |name: &str, encoder| {
-            self.rival(name, format!("{LIBPLACEBO} {encoder} -f null -")).doing(share(short))
+            let graph = format!("-hwaccel cuda -i short.mp4 -vf {LIBPLACEBO}:format=yuv420p");
+            self.rival(name, format!("{VULKAN} {graph} {encoder} -f null -")).doing(share(short))
         };
         Ok(vec![
             Contest {
@@ -143,6 +161,45 @@ impl Bench {
                     self.rival("x264 alone, 4 processes", x264).doing(share(2 * short)).times(4),
                     graph("libplacebo and x264", X264),
                     graph(&format!("the same, {lanes} processes"), X264).times(lanes),
+                ],
+            },
+        ])
+    }
+
+    /// FFmpeg gets a part of the video, has its fastest ProRes encoder, and writes no file.
+    fn editing_contests(&self) -> Result<Vec<Contest>> {
+        let (clip, loops) = (&self.arguments.hdr, self.arguments.loops.unwrap_or(300));
+        let [part, short] = [10, 20].map(|parts| loops.div_ceil(parts));
+        for (times, name) in [(loops, "hdr.mp4"), (part, "part.mp4"), (short, "short.mp4")] {
+            self.repeat(clip, times, name)?;
+        }
+
+        let proxies = |name, input, repeats: u32| {
+            let shrink = "scale_cuda=1920:1080:interp_algo=lanczos,hwdownload,format=p010le";
+            let graph = format!("-i {input} -vf {shrink},{LIBPLACEBO}:format=yuv422p10");
+            self.rival(
+                name,
+                format!("{VULKAN} {ON_CUDA} {graph} -c:v prores_aw -profile:v 1 -f null -"),
+            )
+            .doing(f64::from(repeats) / f64::from(loops))
+        };
+        let masters =
+            "-hwaccel cuda -i short.mp4 -pix_fmt yuv422p10 -c:v prores_aw -profile:v 3 -f null -";
+        Ok(vec![
+            Contest {
+                name: "4K HDR to 1080p SDR ProRes LT",
+                ours: format!("{TO_SDR} out.mov --profile lt"),
+                rivals: vec![
+                    proxies("one process", "part.mp4", part),
+                    proxies("cut into 7 processes", "short.mp4", short).times(7),
+                ],
+            },
+            Contest {
+                name: "4K HDR to ProRes HQ",
+                ours: "part.mp4 out.mov --profile hq".into(),
+                rivals: vec![
+                    self.rival("one process", masters.into())
+                        .doing(f64::from(short) / f64::from(part)),
                 ],
             },
         ])
@@ -191,7 +248,8 @@ impl Bench {
         Rival { name: format!("FFmpeg: {name}"), program, commands: vec![command], work: 1.0 }
     }
 
-    fn hold(&self, contest: &Contest) -> Result<()> {
+    /// Prints the rates, and returns them with their names.
+    fn hold(&self, contest: &Contest) -> Result<Vec<(String, f64)>> {
         let (mut ours, mut report) = (Vec::new(), Value::Null);
         let mut theirs: Vec<_> = contest.rivals.iter().map(|_| Vec::new()).collect();
         for _ in 0..self.arguments.runs {
@@ -210,24 +268,28 @@ impl Bench {
         println!("\n{}: {frames} frames\n  {}", contest.name, facts.join(", ").replace('"', ""));
 
         let our_rate = print_rate("Framestay", frames, ours);
+        let mut rates = vec![("Framestay".into(), our_rate)];
         println!();
         for (Rival { name, work, .. }, times) in contest.rivals.iter().zip(theirs) {
             match times.into_iter().collect() {
-                Ok(times) => println!(
-                    "   Framestay runs at {:.2} times this",
-                    our_rate / print_rate(name, frames * work, times)
-                ),
+                Ok(times) => {
+                    let rate = print_rate(name, frames * work, times);
+                    println!("   Framestay runs at {:.2} times this", our_rate / rate);
+                    rates.push((name.clone(), rate));
+                }
                 // Builds differ in their filters, and one missing is no reason to lose the other figures.
                 Err::<_, anyhow::Error>(error) => println!("  {name}: {error}"),
             }
         }
-        Ok(())
+        Ok(rates)
     }
 
     /// The seconds that a job of ours takes, and its report.
     fn convert(&self, job: &str) -> Result<(f64, Value)> {
         let arguments = format!("convert {job} --overwrite --report report.json");
         let seconds = self.time(&self.arguments.framestay, &arguments)?;
+        // Gigabytes take a while to delete, which is no part of the next run.
+        _ = std::fs::remove_file(self.folder.path().join("out.mov"));
         let report = std::fs::read(self.folder.path().join("report.json"))?;
         Ok((seconds, serde_json::from_slice(&report)?))
     }
