@@ -23,6 +23,7 @@ const ZSCALE_TO_SDR: &str = "zscale=t=bt709:m=bt709:r=tv,format=yuv420p";
 const VULKAN: &str = "-init_hw_device vulkan=v -filter_hw_device v";
 const LIBPLACEBO: &str = "libplacebo=w=1920:h=1080:tonemapping=bt.2390:\
     colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv";
+const CUDA_SHRINK: &str = "scale_cuda=1920:1080:interp_algo=lanczos,hwdownload,format=p010le";
 const ON_CUDA: &str = "-hwaccel cuda -hwaccel_output_format cuda";
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -118,8 +119,23 @@ fn main() -> Result<()> {
 }
 
 impl Bench {
+    /// Drivers take seconds to compile each side's kernels the first time, and keep them.
+    fn warm_up(&self) -> Result<()> {
+        self.repeat(&self.arguments.hdr, 1, "once.mp4")?;
+        self.convert("once.mp4 out.mov --size 1080p --color sdr --profile lt")?;
+        for graph in [
+            format!("-hwaccel cuda -i once.mp4 -vf {LIBPLACEBO}:format=yuv420p"),
+            format!("{ON_CUDA} -i once.mp4 -vf {CUDA_SHRINK},{LIBPLACEBO}:format=yuv422p10"),
+        ] {
+            // A build that lacks a filter is told of with its figures.
+            _ = self.ffmpeg(&format!("{VULKAN} {graph} -f null -"));
+        }
+        Ok(())
+    }
+
     fn gpu_contests(&self) -> Result<Vec<Contest>> {
         let (clip, loops) = (&self.arguments.hdr, self.arguments.loops.unwrap_or(300));
+        self.warm_up()?;
         self.repeat(clip, loops, "hdr.mp4")?;
         let lanes = self.convert(&format!("{TO_SDR} --discard"))?.1["segments"]["lanes"].as_u64();
         let lanes = lanes.context("the report has no lanes")? as usize;
@@ -131,7 +147,6 @@ impl Bench {
         let share = |repeats: u32| f64::from(repeats) / f64::from(loops);
 
         // x264 alone gets the very pictures that it gets from us.
-        self.repeat(clip, 1, "once.mp4")?;
         self.convert("once.mp4 once.mkv --size 1080p --color sdr --codec ffv1 --depth 8")?;
         self.ffmpeg("-i once.mkv -an once.y4m")?;
         let x264 = format!("-stream_loop {} -i once.y4m {X264} -f null -", 2 * short - 1);
@@ -169,14 +184,14 @@ impl Bench {
     /// FFmpeg gets a part of the video, has its fastest ProRes encoder, and writes no file.
     fn editing_contests(&self) -> Result<Vec<Contest>> {
         let (clip, loops) = (&self.arguments.hdr, self.arguments.loops.unwrap_or(300));
+        self.warm_up()?;
         let [part, short] = [10, 20].map(|parts| loops.div_ceil(parts));
         for (times, name) in [(loops, "hdr.mp4"), (part, "part.mp4"), (short, "short.mp4")] {
             self.repeat(clip, times, name)?;
         }
 
         let proxies = |name, input, repeats: u32| {
-            let shrink = "scale_cuda=1920:1080:interp_algo=lanczos,hwdownload,format=p010le";
-            let graph = format!("-i {input} -vf {shrink},{LIBPLACEBO}:format=yuv422p10");
+            let graph = format!("-i {input} -vf {CUDA_SHRINK},{LIBPLACEBO}:format=yuv422p10");
             self.rival(
                 name,
                 format!("{VULKAN} {ON_CUDA} {graph} -c:v prores_aw -profile:v 1 -f null -"),

@@ -1,6 +1,7 @@
 //! What a job keeps beside its output until that is whole, so that it can go on after any stop.
 //! `docs/architecture.md` describes the files.
 
+mod flusher;
 mod identity;
 mod journal;
 mod record;

@@ -1,5 +1,6 @@
 //! Where finished segments stand: saving them, checking them, and reading them back.
 
+use super::flusher::Flusher;
 use super::space::Space;
 use super::{Journal, Packets, Record, Stored, Workspace};
 use crate::{CancelToken, Result};
@@ -16,6 +17,8 @@ pub struct Shelf {
     pub headers: u32,
     /// That of the output, if the segments are written straight into it.
     pub space: Option<Mutex<Space>>,
+    /// For the same file.
+    pub(super) flusher: Option<Flusher>,
 }
 
 impl Shelf {
@@ -26,17 +29,16 @@ impl Shelf {
         cancel: &CancelToken,
     ) -> Result<(Self, Vec<Option<Record>>)> {
         let space = journal.in_place.then(Mutex::default);
-        let shelf = Self { workspace: Arc::clone(workspace), headers: journal.pins.headers, space };
+        let headers = journal.pins.headers;
+        let mut shelf = Self { workspace: Arc::clone(workspace), headers, space, flusher: None };
         let records: Vec<_> = (0..=journal.cuts.len())
             .map(|segment| shelf.load(segment, cancel))
             .collect::<Result<_>>()?;
 
         if let Some(space) = &shelf.space {
-            File::options()
-                .create(true)
-                .append(true)
-                .open(workspace.shared())
-                .map_err(|error| workspace.error(error))?;
+            let file = File::options().create(true).append(true).open(workspace.shared());
+            shelf.flusher =
+                Some(file.and_then(Flusher::start).map_err(|error| workspace.error(error))?);
             let taken = records.iter().flatten().flat_map(|record| &record.packets.list);
             *space.lock() =
                 Space::around(Output::HEADER_ROOM, taken.map(|packet| packet.bytes()).collect());

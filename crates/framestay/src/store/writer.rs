@@ -119,6 +119,7 @@ impl Spool for SegmentWriter<'_> {
         if self.run_bytes >= if self.shelf.space.is_some() { SHARED_RUN } else { OWN_RUN } {
             let shelf = self.shelf;
             self.write_run().map_err(|error| shelf.workspace.error(error))?;
+            shelf.flusher.iter().for_each(|flusher| flusher.nudge());
         }
         Ok(())
     }
