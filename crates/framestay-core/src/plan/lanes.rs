@@ -13,6 +13,9 @@ const OTHER_HARDWARE_LANES: usize = 2;
 const CORES_FOR_ONE: usize = 4;
 /// The same for x265, which spreads further and takes far more memory.
 const CORES_FOR_A_LARGE_ONE: usize = 8;
+/// x264's threads follow each other down the picture, and at 1080p keep sixteen cores busy. More lanes
+/// on those cores gain only where each brings a hardware decoder.
+const LINES_FOR_A_CORE_OF_X264: usize = 64;
 
 /// A lane's GPU memory, in frames of the larger side: a decoder's surfaces, the slots and the planes
 /// between passes. Lanes leave half of what is free to others.
@@ -95,6 +98,9 @@ fn software_lanes(route: &Route, cores: usize) -> Option<usize> {
     let encoder = route.encoder.as_ref().filter(|setup| setup.gpu.is_none());
     let for_one = match encoder.map(|setup| setup.encoder) {
         Some(Encoder::X265) => CORES_FOR_A_LARGE_ONE,
+        Some(Encoder::X264) if route.decoder_gpu.is_none() => {
+            (route.target.format.size.height as usize / LINES_FOR_A_CORE_OF_X264).max(CORES_FOR_ONE)
+        }
         None if route.decoder_gpu.is_some() => return None,
         _ => CORES_FOR_ONE,
     };

@@ -59,11 +59,21 @@ fn lanes_follow_whatever_is_scarcest() {
 }
 
 #[test]
-fn a_few_cores_are_one_lane_s() {
-    let mut job = Job::with(0, Encoder::X264);
-    for (cores, counts) in [(1, [1, 1, 1]), (2, [1, 1, 2]), (7, [1, 1, 2]), (64, [1, 16, 24])] {
+fn without_a_gpu_a_lane_has_all_the_cores_that_it_can_keep_busy() {
+    for (encoder, size, cores, counts) in [
+        (Encoder::X264, "1080p", 1, [1, 1, 1]),
+        (Encoder::X264, "1080p", 2, [1, 1, 2]),
+        (Encoder::X264, "1080p", 16, [1, 1, 2]),
+        (Encoder::X264, "1080p", 64, [1, 4, 6]),
+        (Encoder::X264, "240p", 16, [1, 4, 6]),
+        (Encoder::Libvpx, "1080p", 7, [1, 1, 2]),
+        (Encoder::Libvpx, "1080p", 64, [1, 16, 24]),
+    ] {
+        let mut job = Job::new(0, MP4, |settings| {
+            (settings.encoder, settings.size) = (Some(encoder), size.parse().ok());
+        });
         job.machine.cores = cores;
-        assert_eq!(job.counts(), counts, "{cores} cores");
+        assert_eq!(job.counts(), counts, "{encoder} at {size} on {cores} cores");
     }
 }
 
