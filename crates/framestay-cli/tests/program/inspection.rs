@@ -66,7 +66,7 @@ fn devices_lists_every_name_and_a_reason_for_each_that_is_missing() {
     let folder = Folder::new();
     let (devices, help) = (folder.json("devices"), folder.text("convert --help"));
 
-    for (kind, count) in [("decoders", 8), ("filters", 2), ("bridges", 4), ("encoders", 12)] {
+    for (kind, count) in [("decoders", 8), ("filters", 2), ("bridges", 4), ("encoders", 14)] {
         let backends = devices[kind].as_array().unwrap();
         assert_eq!(backends.len(), count);
         for backend in backends {

@@ -78,9 +78,10 @@ fn ffmpeg_s_encoders_write_every_profile() {
             folder.convert(&format!("in.mp4 {name} {options} {NO_HARDWARE}"));
             assert_eq!(fields(&folder.stream(name, "v"), "codec_name profile pix_fmt"), expected);
             assert_eq!(folder.stream(name, "a")["codec_name"], sound);
-            let [before, after] = ["in.mp4", name]
-                .map(|name| folder.pixels(name, "scale=80:44:flags=area,format=gbrp"));
-            assert!(psnr(&after, &before) > 33.0, "{options}: {}", psnr(&after, &before));
+            // Unless it is told, swscale takes subsampled chroma for centred. It sits on the left.
+            let small = "scale=80:44:flags=bilinear:in_h_chr_pos=0,format=gbrp";
+            let [before, after] = ["in.mp4", name].map(|name| folder.pixels(name, small));
+            assert!(psnr(&after, &before) > 38.0, "{options}: {}", psnr(&after, &before));
         }
     }
 }
