@@ -69,9 +69,8 @@ impl Frame {
         for (index, (plane, shift)) in shifted.enumerate() {
             for (y, row) in plane.rows().take(size.height as usize).enumerate() {
                 // SAFETY: the frame is new, and its four planes are whole and have 16-bit samples.
-                for (to, &from) in
-                    unsafe { both.row_mut(index, y) }.iter_mut().zip(row.as_chunks().0)
-                {
+                let samples = unsafe { both.row_mut(index, y) };
+                for (to, &from) in samples.iter_mut().zip(row.as_chunks().0) {
                     *to = u16::from_le_bytes(from) >> shift;
                 }
             }
