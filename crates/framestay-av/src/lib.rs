@@ -25,6 +25,7 @@ mod original;
 mod output;
 mod packet;
 mod pixel_format;
+mod priming;
 mod reformat;
 mod side_data;
 mod sound;

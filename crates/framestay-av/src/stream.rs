@@ -1,7 +1,7 @@
 //! What a container says about one of its streams.
 
 use crate::error::{allocated, call, text};
-use crate::{DolbyVision, Packet, Result, Tags, compat, ff, side_data, tags};
+use crate::{DolbyVision, Packet, Result, Tags, compat, ff, priming, side_data, tags};
 use framestay_core::color::{ColorTags, HdrMetadata};
 use framestay_core::crop::Area;
 use framestay_core::fields::FieldOrder;
@@ -136,6 +136,7 @@ impl Stream {
             call("copying a stream's parameters", || {
                 ff::avcodec_parameters_copy(copy.parameters.as_ptr(), source)
             })?;
+            (*copy.parameters.as_ptr()).initial_padding = priming::of(copy.parameters());
             Ok(copy)
         }
     }
@@ -168,6 +169,18 @@ impl Stream {
             self.parameters().ch_layout.nb_channels.max(0) as u32,
             self.parameters().sample_rate.max(0) as u32,
         )
+    }
+
+    /// How much a decoder drops from the start of this sound, wherever it is made to start.
+    pub fn priming(&self) -> Timestamp {
+        let raw = self.parameters();
+        let sample = match raw.codec_id {
+            ff::AVCodecID::OPUS => Some(priming::OPUS_SAMPLE),
+            _ => Fraction::new(1, raw.sample_rate),
+        };
+        sample.map_or(Timestamp::new(0, Fraction::ONE), |sample| {
+            Timestamp::new(raw.initial_padding.into(), sample)
+        })
     }
 
     /// The container's colour tags; none if they make no sense to us.

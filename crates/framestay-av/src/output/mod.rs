@@ -6,6 +6,7 @@ mod extras;
 use crate::codec_context::CodecContext;
 use crate::dictionary::{Dictionary, c_string, file_url};
 use crate::error::{allocated, call};
+use crate::priming::OPUS_SAMPLE;
 use crate::stream::{MIRROR_TAG, ROTATE_TAG};
 use crate::{
     Description, Packet, Result, SoundTranscoder, Stream, SubtitleTranscoder, Tags, compat, ff,
@@ -14,12 +15,9 @@ use crate::{
 use around::Around;
 use framestay_core::codec::Container;
 use framestay_core::orientation::Orientation;
-use framestay_core::time::{Fraction, Timestamp};
+use framestay_core::time::Timestamp;
 use std::path::Path;
 use std::ptr::{self, NonNull};
-
-/// Opus counts its delay at 48 kHz, whatever its rate.
-const OPUS_SAMPLE: Fraction = Fraction::new(1, 48_000).unwrap();
 
 /// One of an [`Output`]'s streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

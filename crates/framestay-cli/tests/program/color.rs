@@ -92,7 +92,9 @@ fn hdr_levels_land_where_the_standards_put_them() {
             let flat = format!(
                 "-f lavfi -i color=s=32x32:d=0.04,format=yuv420p10le,geq=lum={level}:cb=512:cr=512"
             );
-            let folder = Folder::with(&format!("{flat} -c:v ffv1 -color_trc {transfer} in.mkv"));
+            let folder = Folder::with(&format!(
+                "{flat} -vf setparams=color_trc={transfer} -c:v ffv1 in.mkv"
+            ));
             folder.convert("in.mkv out.mkv --color sdr --codec ffv1 --depth 8");
             let pixels = folder.pixels("out.mkv", "format=yuv420p");
             assert!(
@@ -125,7 +127,7 @@ fn an_sdr_source_keeps_its_own_colour_and_is_always_tagged() {
     assert_eq!(fields(&folder.frames("out.mp4")[0], TAGS), "bt470bg bt709 bt470bg tv");
 
     folder.ffmpeg(&format!(
-        "{} -pix_fmt yuvj420p -color_trc gamma22 -color_primaries bt709 -colorspace bt709 full.mp4",
+        "{} -pix_fmt yuvj420p -vf setparams=color_trc=bt470m:color_primaries=bt709:colorspace=bt709 full.mp4",
         pattern("64x64", 0.08)
     ));
     assert_eq!(folder.convert("full.mp4 out.mp4 --color sdr")["filters"], "none");
@@ -165,6 +167,9 @@ fn full_range_is_brought_to_limited_for_prores() {
 
 #[test]
 fn a_matrix_that_cannot_be_undone_is_refused_by_name() {
-    let folder = Folder::with(&format!("{} -colorspace bt2020c in.mp4", pattern("64x64", 0.08)));
+    let folder = Folder::with(&format!(
+        "{} -vf setparams=colorspace=bt2020c in.mp4",
+        pattern("64x64", 0.08)
+    ));
     assert!(folder.fail("convert in.mp4 out.mp4", 1).contains("bt2020c"));
 }

@@ -43,7 +43,7 @@ fn rpu(kind: u64) -> Vec<u8> {
 
 fn one_picture() -> Folder {
     let folder = Folder::with(&format!("{} {HDR10} plain.hevc", pattern("64x64", 0.04)));
-    folder.ffmpeg("-i plain.hevc -c copy plain.mp4");
+    folder.ffmpeg("-i plain.hevc -c copy -use_editlist 0 plain.mp4");
     folder
 }
 

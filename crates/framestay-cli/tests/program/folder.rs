@@ -45,6 +45,18 @@ impl Folder {
         fs::write(self.path(name), bytes).unwrap();
     }
 
+    /// Gives an MP4 file's only track a display matrix. No option of `ffmpeg` does that in every version.
+    pub fn set_display_matrix(&self, name: &str, [a, b, c, d]: [i32; 4]) {
+        const MATRIX_IN_TRACK_HEADER: usize = 44;
+        let mut bytes = self.read(name);
+        let start =
+            bytes.windows(4).rposition(|name| name == b"tkhd").unwrap() + MATRIX_IN_TRACK_HEADER;
+        let rows: Vec<_> =
+            [a, b, 0, c, d].iter().flat_map(|value| (value << 16).to_be_bytes()).collect();
+        bytes[start..][..rows.len()].copy_from_slice(&rows);
+        self.write(name, bytes);
+    }
+
     /// The names of all its files, in order.
     pub fn names(&self) -> Vec<String> {
         let names = fs::read_dir(self.0.path())

@@ -9,7 +9,8 @@ fn clip() -> Folder {
 #[test]
 fn crops_and_turns_move_samples_exactly_on_both_routes() {
     let folder = clip();
-    folder.ffmpeg("-i in.mp4 -c copy -metadata:s:v rotate=90 turned.mp4");
+    folder.write("turned.mp4", folder.read("in.mp4"));
+    folder.set_display_matrix("turned.mp4", [0, -1, 1, 0]);
     let cases = [
         ("in.mp4", "--crop 200x100+14+30", "crop=200:100:14:30"),
         ("in.mp4", "--crop 101:51:15:31", "crop=101:51:15:31"),

@@ -2,18 +2,6 @@
 
 use crate::folder::{Folder, fields, pattern, psnr};
 
-/// Gives an MP4 file's only track a display matrix. No option of `ffmpeg` does that in every version.
-fn set_display_matrix(folder: &Folder, name: &str, [a, b, c, d]: [i32; 4]) {
-    const MATRIX_IN_TRACK_HEADER: usize = 44;
-    let mut bytes = folder.read(name);
-    let start =
-        bytes.windows(4).rposition(|name| name == b"tkhd").unwrap() + MATRIX_IN_TRACK_HEADER;
-    let rows: Vec<_> =
-        [a, b, 0, c, d].iter().flat_map(|value| (value << 16).to_be_bytes()).collect();
-    bytes[start..][..rows.len()].copy_from_slice(&rows);
-    folder.write(name, bytes);
-}
-
 #[test]
 fn every_orientation_comes_out_as_a_player_shows_it() {
     let folder = Folder::with(&format!("{} -pix_fmt yuv444p in.mp4", pattern("96x64", 0.08)));
@@ -28,7 +16,7 @@ fn every_orientation_comes_out_as_a_player_shows_it() {
     ];
 
     for matrix in matrices {
-        set_display_matrix(&folder, "in.mp4", matrix);
+        folder.set_display_matrix("in.mp4", matrix);
         for filters in ["cpu", "gpu"] {
             folder.convert(&format!("in.mp4 out.mkv --codec ffv1 --filters {filters}"));
             assert_eq!(
@@ -43,7 +31,7 @@ fn every_orientation_comes_out_as_a_player_shows_it() {
 #[test]
 fn a_named_size_turns_with_a_portrait_video() {
     let folder = Folder::with(&format!("{} in.mp4", pattern("640x360", 0.04)));
-    set_display_matrix(&folder, "in.mp4", [0, 1, -1, 0]);
+    folder.set_display_matrix("in.mp4", [0, 1, -1, 0]);
     folder.convert("in.mp4 out.mp4 --size 180p");
     assert_eq!(
         fields(&folder.stream("out.mp4", "v"), "width height side_data_list"),

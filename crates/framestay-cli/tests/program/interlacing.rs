@@ -98,7 +98,7 @@ fn with_deinterlacing_off_fields_stay_flagged_while_rows_stay_apart() {
 fn video_that_turns_interlaced_on_the_way_is_deinterlaced_from_there() {
     let folder = interlaced("tff");
     folder.ffmpeg("-i whole.mkv -r 25 -frames:v 5 -c:v libx264 first.h264");
-    folder.ffmpeg("-i in.mkv -flags +ildct -top 1 -c:v libx264 second.h264");
+    folder.ffmpeg("-i in.mkv -flags +ildct -vf setfield=tff -c:v libx264 second.h264");
     std::fs::write(
         folder.path("both.h264"),
         [folder.read("first.h264"), folder.read("second.h264")].concat(),

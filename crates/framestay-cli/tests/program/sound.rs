@@ -57,11 +57,30 @@ fn sound_stays_in_step_whether_copied_or_encoded_and_cut_or_whole() {
 
 #[test]
 fn sound_that_an_edit_list_hides_stays_hidden() {
-    let folder = clip("whole.mp4");
-    folder.ffmpeg("-ss 1.6 -i whole.mp4 -c copy in.mp4");
-    folder.convert("in.mp4 out.mkv --effort fast");
-    assert!(folder.times("out.mkv")[0] < 50);
-    assert!((tone_and_end(&folder, "out.mkv").0 - 0.4).abs() < 0.005);
+    for codec in ["aac", "libopus", "ac3", "libmp3lame"] {
+        let folder = clip(&format!("-c:a {codec} whole.mp4"));
+        folder.ffmpeg("-ss 1.6 -i whole.mp4 -c copy in.mp4");
+        let tone = tone_and_end(&folder, "in.mp4").0;
+        assert!((tone - 0.4).abs() < 0.005, "{codec}: {tone}");
+
+        for (output, options) in
+            [("out.mkv", ""), ("out.mp4", ""), ("out.mkv", "--audio-codec flac")]
+        {
+            folder.convert(&format!("in.mp4 {output} --effort fast {options}"));
+            assert!(folder.times(output)[0] < 70);
+            let tone = tone_and_end(&folder, output).0;
+            assert!((tone - 0.4).abs() < 0.005, "{codec} to {output} {options}: {tone}");
+        }
+    }
+}
+
+#[test]
+fn a_cut_keeps_as_much_before_it_as_a_decoder_drops() {
+    // Opus drops 312 samples, and these packets have 240.
+    let folder = clip("-c:a libopus -frame_duration 5 in.mp4");
+    folder.convert("in.mp4 out.mp4 --effort fast --start 2.2");
+    let first = folder.ffprobe("-select_streams a -show_packets out.mp4")["packets"][0].take();
+    assert!((-552.0..=-312.0).contains(&number(&first["pts"])), "{first}");
 }
 
 #[test]

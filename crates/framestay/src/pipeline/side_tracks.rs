@@ -20,9 +20,9 @@ struct Carrier {
     /// Sound's times must not fall, while cues may begin together and only need moving.
     timeline: Timeline,
     zero: i64,
-    /// The last packet before time zero, if what follows may depend on it: lossy sound does, and a
+    /// The last packets before time zero, if what follows may depend on them: lossy sound does, and a
     /// subtitle without a duration stays until the next.
-    lead_in: Option<Packet>,
+    lead_in: Vec<Packet>,
     /// The number of the last packet.
     last: Option<u64>,
     past_end: bool,
@@ -38,7 +38,7 @@ impl SideTracks {
             zero: cut.zero().ticks_of(source.stream.tick),
             source,
             track,
-            lead_in: None,
+            lead_in: Vec::new(),
             last: None,
             past_end: false,
             damage: Damage::new(input),
@@ -86,7 +86,7 @@ impl SideTracks {
         }
 
         for carrier in self.carriers.iter_mut().filter(|_| !worker.must_stop()) {
-            if let Some(cue) = carrier.lead_in.take().filter(|_| !carrier.is_sound()) {
+            if let Some(cue) = carrier.lead_in.pop().filter(|_| !carrier.is_sound()) {
                 send(carrier.track, carrier.convert(worker, Some(cue))?);
             }
             send(carrier.track, carrier.convert(worker, None)?);
@@ -114,10 +114,14 @@ impl Carrier {
             let codec = self.source.stream.codec.as_str();
             let stands_alone =
                 codec.starts_with("pcm_") || matches!(codec, "flac" | "alac" | "wavpack");
-            self.lead_in = (!stands_alone).then_some(packet);
+            // Those that a decoder drops as priming must come from before the cut.
+            if time <= -self.source.stream.priming().ticks_of(self.source.stream.tick) {
+                self.lead_in.clear();
+            }
+            self.lead_in.extend((!stands_alone).then_some(packet));
             return Vec::new();
         }
-        self.lead_in.take().into_iter().chain([packet]).collect()
+        self.lead_in.drain(..).chain([packet]).collect()
     }
 
     /// The same for a cue, which is shortened to the part of it that lies in the cut.
@@ -134,12 +138,12 @@ impl Carrier {
             Some(..=0) => return Vec::new(),
             Some(duration) => packet.set_duration(duration),
             None if time < 0 => {
-                self.lead_in = Some(packet);
+                self.lead_in = vec![packet];
                 return Vec::new();
             }
             None => {}
         }
-        self.lead_in.take().into_iter().chain([packet]).collect()
+        self.lead_in.drain(..).chain([packet]).collect()
     }
 
     /// What goes into the output for a packet, or at the end.
