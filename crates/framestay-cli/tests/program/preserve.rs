@@ -66,13 +66,9 @@ fn fields_pixel_aspect_and_missing_tags_stay_as_they_are() {
 #[test]
 fn the_rotation_stays_a_tag_that_a_later_conversion_obeys() {
     let folder = Folder::with(&format!("{} -qp 0 plain.mp4", pattern("128x72", 0.12)));
-    let mut file = folder.read("plain.mp4");
-    let matrix = file.windows(4).position(|name| name == b"tkhd").unwrap() + 44;
+    folder.write("in.mp4", folder.read("plain.mp4"));
     // Swapping x and y mirrors the picture and turns it.
-    for (entry, value) in [(0, 0u32), (1, 1 << 16), (3, 1 << 16), (4, 0)] {
-        file[matrix + 4 * entry..][..4].copy_from_slice(&value.to_be_bytes());
-    }
-    folder.write("in.mp4", file);
+    folder.set_display_matrix("in.mp4", [0, 1, 1, 0]);
 
     let presentation =
         |name| fields(&folder.json(&format!("probe {name}"))["video"], "width rotation mirrored");
