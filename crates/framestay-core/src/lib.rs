@@ -17,6 +17,7 @@ pub mod fields;
 pub mod hdr_bitstream;
 pub mod layout;
 pub mod look;
+pub mod models;
 pub mod orientation;
 pub mod pace;
 pub mod pixel;

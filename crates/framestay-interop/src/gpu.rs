@@ -2,7 +2,7 @@
 
 use crate::batch::{Batcher, Work};
 use crate::vulkan::{self, Handover};
-use crate::{Error, GPU_LIMIT, GpuPixels, Result, cuda, failed};
+use crate::{Abilities, Error, GPU_LIMIT, GpuPixels, Result, cuda, failed};
 use framestay_core::pool::Generation;
 use parking_lot::Mutex;
 use std::collections::HashMap;
@@ -18,6 +18,7 @@ pub struct Gpu(Arc<Shared>);
 struct Shared {
     device: wgpu::Device,
     queue: wgpu::Queue,
+    abilities: Abilities,
     cuda: Option<cuda::Device>,
     generation: Generation,
     faults: Arc<Mutex<Faults>>,
@@ -63,8 +64,12 @@ impl Ticket {
 
 impl Gpu {
     pub(crate) fn open(adapter: &wgpu::Adapter, cuda: Option<cuda::Device>) -> Result<Self> {
+        let abilities = Abilities::of(adapter);
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("framestay"),
+            required_features: abilities.features(),
+            // SAFETY: the one that is asked for is cooperative matrices, whose kernels are tested.
+            experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
             required_limits: adapter.limits(),
             // A job's buffers are few and large, so big blocks would only waste memory and start-up time.
             memory_hints: wgpu::MemoryHints::MemoryUsage,
@@ -90,6 +95,7 @@ impl Gpu {
         Ok(Self(Arc::new(Shared {
             device,
             queue,
+            abilities,
             cuda,
             generation,
             faults,
@@ -100,6 +106,11 @@ impl Gpu {
     /// wgpu's device, for making kernels. Call [`check`](Self::check) afterwards.
     pub fn device(&self) -> &wgpu::Device {
         &self.0.device
+    }
+
+    /// What its kernels may use.
+    pub fn abilities(&self) -> Abilities {
+        self.0.abilities
     }
 
     pub(crate) fn queue(&self) -> &wgpu::Queue {
@@ -207,7 +218,21 @@ impl Gpu {
         Arc::ptr_eq(&self.0, &other.0)
     }
 
-    pub(crate) fn buffer(
+    /// A buffer that holds `bytes`. wgpu's own helper for this panics when memory has run out.
+    pub fn upload(&self, label: &str, bytes: &[u8], usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+        let size = bytes.len().max(1).next_multiple_of(16) as u64;
+        let descriptor = wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: true };
+        let buffer = self.device().create_buffer(&descriptor);
+        self.check()?;
+        let mut mapped = buffer.get_mapped_range_mut(..).map_err(failed("filling a buffer"))?;
+        mapped.slice(..bytes.len()).copy_from_slice(bytes);
+        drop(mapped);
+        buffer.unmap();
+        Ok(buffer)
+    }
+
+    /// A buffer of zeros.
+    pub fn buffer(
         &self,
         label: &str,
         size: usize,

@@ -36,6 +36,12 @@ impl GpuPixels {
         self.last_work.take().map_or(Ok(()), |ticket| ticket.wait())
     }
 
+    /// Waits for all work on a buffer that is shared with CUDA, and gives its address in the primary context.
+    /// Whatever is started on it there must be done before it is next submitted.
+    pub fn idle_address(&mut self) -> Result<u64> {
+        self.port.idle_address()
+    }
+
     pub(crate) fn join(&mut self, gpu: &Gpu, submission: &mut Submission) -> Result<()> {
         match self.gpu.is(gpu) {
             true => self.port.join(submission),

@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code, reason = "this crate is the boundary to Vulkan and CUDA")]
 
+mod abilities;
 mod batch;
 mod bridge;
 mod crossing;
@@ -17,6 +18,7 @@ mod survey;
 #[cfg_attr(not(target_os = "linux"), path = "vulkan/absent.rs")]
 mod vulkan;
 
+pub use abilities::Abilities;
 pub use crossing::{Accepts, Crossing, Intake};
 pub use frame::{Frame, FrameInfo, Memory};
 pub use gpu::Gpu;

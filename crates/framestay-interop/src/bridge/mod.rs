@@ -39,10 +39,19 @@ pub(crate) trait Port: Send {
         None
     }
 
+    /// The buffer's address in that context, once all work on it is done.
+    fn idle_address(&mut self) -> Result<u64> {
+        Err(not_shared())
+    }
+
     /// Lets `copy` enqueue work on the buffer, in its turn, on a stream of that context.
     fn with_cuda(&mut self, _stream: &Stream, _copy: &dyn Fn(&Region) -> Result<()>) -> Result<()> {
-        Err(Error::Device("the buffer is not shared with CUDA".into()))
+        Err(not_shared())
     }
+}
+
+fn not_shared() -> Error {
+    Error::Device("the buffer is not shared with CUDA".into())
 }
 
 pub(crate) fn port(maker: &Maker, layout: &FrameLayout) -> Result<Box<dyn Port>> {

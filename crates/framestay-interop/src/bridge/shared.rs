@@ -89,6 +89,11 @@ impl<T: Turns> Port for SharedPort<T> {
         Some(self.stream.context)
     }
 
+    fn idle_address(&mut self) -> Result<u64> {
+        let (memory, turns) = self.parts();
+        turns.finish().map(|()| memory.address())
+    }
+
     fn with_cuda(&mut self, stream: &Stream, copy: &dyn Fn(&Region) -> Result<()>) -> Result<()> {
         let address = self.parts().0.address();
         self.parts().1.before_cuda(stream)?;

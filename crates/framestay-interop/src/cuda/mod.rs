@@ -24,6 +24,7 @@ pub fn check(action: &str, status: cu::CUresult) -> Result<()> {
 #[derive(Clone, Debug)]
 pub struct Device {
     handle: cu::CUdevice,
+    pub ordinal: i32,
     pub name: String,
     /// Vulkan knows the same card by this. The two APIs need not number cards alike.
     pub uuid: [u8; 16],
@@ -78,6 +79,7 @@ impl Device {
                 |buffer: &[c_char]| CStr::from_ptr(buffer.as_ptr()).to_string_lossy().into_owned();
             Ok(Self {
                 handle,
+                ordinal,
                 name: text(&name),
                 uuid: bytemuck::cast(uuid.bytes),
                 pci_address: text(&pci_address).to_lowercase(),

@@ -95,6 +95,11 @@ impl Card {
         self.cuda.as_ref()?.context().ok()?.decoder_engines()
     }
 
+    /// The number that CUDA's runtime has for it.
+    pub fn cuda_ordinal(&self) -> Option<i32> {
+        self.cuda.as_ref().map(|device| device.ordinal)
+    }
+
     /// The process's one device on this card, which is opened on first use and again if it is lost.
     ///
     /// Opening a device and closing it take a quarter of a second each, so jobs share one, as they

@@ -1,0 +1,51 @@
+//! Frames a second through the executor alone, from one canvas on the GPU to another.
+//!
+//!     cargo bench -p framestay-nn -- [WxH MODEL]...
+//!
+//! A model is `upscale2`, `upscale4`, `repair` or a file.
+
+#[path = "../tests/harness/mod.rs"]
+mod harness;
+
+use framestay_core::models::Model;
+use framestay_interop::Abilities;
+use framestay_nn::Executor;
+use harness::{CARD, Canvas, DEVICE, GPU};
+use std::time::{Duration, Instant};
+
+const USUAL: [&str; 6] = ["1920x1080", "upscale2", "960x540", "upscale4", "1920x1080", "repair"];
+const LONG_ENOUGH: Duration = Duration::from_millis(500);
+
+fn main() {
+    let mut arguments: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    let is_plain = arguments.extract_if(.., |word| word == "--no-matrices").count() > 0;
+    let device = DEVICE.posing_as(Abilities { matrices: GPU.abilities().matrices && !is_plain, ..GPU.abilities() });
+    if arguments.is_empty() {
+        arguments = USUAL.map(String::from).into();
+    }
+
+    for [size, name] in arguments.as_chunks().0 {
+        let choice = match name.as_str() {
+            "upscale2" => Model::UPSCALE_2,
+            "upscale4" => Model::UPSCALE_4,
+            "repair" => Model::REPAIR,
+            file => Model::file(file),
+        };
+        let (width, height) = size.split_once('x').expect("a size is WxH");
+        let pass = harness::pass(&choice, width.parse().unwrap(), height.parse().unwrap());
+        let (mut source, mut target) = (Canvas::scene(pass.from).upload(), Canvas::new(pass.to(), |_, _, _| 0.0).upload());
+
+        let started = Instant::now();
+        let mut executor = Executor::new(&device, &pass).unwrap();
+        let ready = started.elapsed();
+        let mut time = |frames: u32| {
+            let started = Instant::now();
+            (0..frames).for_each(|_| executor.run(&mut source, &mut target, &|| false).unwrap());
+            target.wait().unwrap();
+            started.elapsed() / frames
+        };
+        let frames = LONG_ENOUGH.div_duration_f64(time(1).min(time(1))).ceil() as u32;
+        let each = time(frames).as_secs_f64();
+        println!("{}, {name} at {size}: {:.1} fps, {:.3} ms; ready in {ready:.2?}", CARD.facts.name, 1.0 / each, each * 1e3);
+    }
+}

@@ -1,0 +1,67 @@
+//! The kernels at both ends of a model on a GPU: from a canvas to its numbers, and back.
+
+use crate::network::Feed;
+use crate::pass::{OVERVIEW_LEAD, Signal, overview_weights};
+use crate::tiles::{Tile, Tiling};
+use crate::{Device, Pass, Result};
+use framestay_core::layout::FrameLayout;
+use framestay_core::pixel::PictureFormat;
+use glam::DAffine3;
+
+/// The `@workgroup_size` of every kernel that makes one value in each invocation.
+const WORKGROUP: [usize; 2] = [32, 8];
+
+/// The workgroups for so many invocations down and across, and in depth.
+pub fn groups([rows, columns]: [usize; 2], depth: usize) -> [u32; 3] {
+    [columns.div_ceil(WORKGROUP[0]), rows.div_ceil(WORKGROUP[1]), depth].map(|count| count as u32)
+}
+
+/// `const` declarations of whole numbers.
+pub fn constants(values: &[(&str, usize)]) -> String {
+    values.iter().map(|(name, value)| format!("const {name} = {value}i;\n")).collect()
+}
+
+fn canvas(format: PictureFormat, channels: usize, matrix: DAffine3, [low, high]: [f32; 2]) -> String {
+    let luma = FrameLayout::new(format.size, format.pixel).planes()[0];
+    let numbers = constants(&[
+        ("CANVAS_WIDTH", format.size.width as usize),
+        ("CANVAS_HEIGHT", format.size.height as usize),
+        ("PITCH", luma.pitch / 4),
+        ("PLANE", luma.pitch / 4 * luma.rows),
+        ("PLANES", channels),
+    ]);
+    let matrix = matrix.to_cols_array().map(|number| format!("{:?}", number as f32)).join(", ");
+    let signal = format!("const MATRIX = mat4x3f({matrix});\nconst BOUNDS = vec2f({low:?}, {high:?});\n");
+    [&numbers, &signal, include_str!("canvas.wgsl")].concat()
+}
+
+/// WGSL with `fn feed(y, x) -> vec4f`, which is a pixel of a model's input.
+pub fn entrance(pass: &Pass, feed: Feed) -> String {
+    let Signal { to_model, bounds, .. } = pass.signal();
+    let weights = overview_weights().map(|weight| format!("{weight:?}")).join(", ");
+    let name = if feed == Feed::Picture { "picture" } else { "overview" };
+    format!(
+        "{}const OVERVIEW_LEAD = {OVERVIEW_LEAD};\nconst OVERVIEW_WEIGHTS = array<f32, 16>({weights});\n{}\n\
+         fn feed(y: i32, x: i32) -> vec4f {{ return {name}(y, x); }}\n",
+        canvas(pass.from, pass.model.ports.channels, to_model, bounds),
+        include_str!("enter.wgsl"),
+    )
+}
+
+/// A kernel that lacks only `fn result(y, x) -> vec4f`, which is a pixel of a model's output, and its workgroups.
+pub fn exit(pass: &Pass, tiling: &Tiling) -> (String, [u32; 3]) {
+    let (Signal { from_model, bounds, .. }, scale) = (pass.signal(), pass.model.scale as usize);
+    let longest = |axis: usize| tiling.tiles.iter().map(|tile| tile.kept[axis].len() * scale).max().unwrap_or(0);
+    let canvas = canvas(pass.to(), pass.model.ports.channels, from_model, bounds);
+    let source = [&canvas, &constants(&[("SCALE", scale)]), include_str!("leave.wgsl")].concat();
+    (source, groups([longest(0), longest(1).div_ceil(2)], 1))
+}
+
+/// Each tile as `canvas.wgsl` reads it. The first has the frame's own origin.
+pub fn upload_tiles(device: &Device, tiling: &Tiling) -> Result<Vec<wgpu::Buffer>> {
+    let upload = |Tile { origin: [top, left], kept: [rows, columns] }: &Tile| {
+        let numbers = [*left, *top, columns.start, rows.start, columns.end, rows.end].map(|number| number as i32);
+        Ok(device.gpu.upload("a tile", bytemuck::cast_slice(&numbers), wgpu::BufferUsages::UNIFORM)?)
+    };
+    tiling.tiles.iter().map(upload).collect()
+}

@@ -1,0 +1,195 @@
+//! Writing one kernel's WGSL.
+//!
+//! Each node that the kernel reads becomes a function of `(q, y, x)`, which gives the channels from `4 * q` on
+//! at one pixel. Callers keep all three within the node's shape. Lanes beyond its last channel hold anything.
+
+use super::memory::{Memory, Place};
+use super::schedule::Schedule;
+use crate::device::Kernel;
+use crate::network::{Network, Node, NodeId, Operation, Rearrangement, Shape, Taps};
+use std::collections::HashMap;
+
+const WITH_F16: &str = "alias Halves = vec4h;
+fn widen(stored: Halves) -> vec4f { return vec4f(stored); }
+fn narrow(value: vec4f) -> Halves { return vec4h(saturated(value)); }
+";
+const WITHOUT_F16: &str = "alias Halves = vec2u;
+fn widen(stored: Halves) -> vec4f { return vec4f(unpack2x16float(stored.x), unpack2x16float(stored.y)); }
+fn narrow(value: vec4f) -> Halves { return vec2u(pack2x16float(saturated(value).xy), pack2x16float(saturated(value).zw)); }
+";
+
+pub struct Writer<'a> {
+    pub network: &'a Network,
+    schedule: &'a Schedule,
+    memory: &'a Memory,
+    index: usize,
+    names: HashMap<NodeId, String>,
+    pub kernel: Kernel,
+}
+
+impl<'a> Writer<'a> {
+    /// For the kernel at `index` in the schedule.
+    pub fn new(network: &'a Network, schedule: &'a Schedule, memory: &'a Memory, index: usize) -> Self {
+        Self { network, schedule, memory, index, names: HashMap::new(), kernel: Kernel::default() }
+    }
+
+    pub fn write(&mut self, text: impl AsRef<str>) {
+        self.kernel.source += text.as_ref();
+        self.kernel.source.push('\n');
+    }
+
+    /// The whole kernel, whose source starts with `enables`.
+    pub fn finish(mut self, enables: &str, has_f16: bool) -> Kernel {
+        let places = self.kernel.places.len().div_ceil(4).max(1);
+        self.write(format!("@group(0) @binding(0) var<uniform> places: array<vec4i, {places}>;"));
+        let (enable, halves) = if has_f16 { ("enable f16;\n", WITH_F16) } else { ("", WITHOUT_F16) };
+        let source = [enable, enables, halves, include_str!("functions.wgsl"), &self.kernel.source].concat();
+        Kernel { source, ..self.kernel }
+    }
+
+    /// Adds to the kernel's numbers, and gives the place of the first four.
+    fn table(&mut self, words: impl IntoIterator<Item = u32>) -> usize {
+        let numbers = &mut self.kernel.numbers;
+        let first = numbers.len() / 4;
+        numbers.extend(words);
+        numbers.resize(numbers.len().next_multiple_of(4), 0);
+        first
+    }
+
+    /// An expression for the four of `values` from `4 * q` on.
+    pub fn by_channel(&mut self, values: &[f32]) -> String {
+        format!("bitcast<vec4f>(numbers[{} + q])", self.table(values.iter().map(|value| value.to_bits())))
+    }
+
+    /// The element at `(q, y, x)` of a node that is in memory.
+    fn element(&mut self, node: NodeId, side: &str) -> (String, Place) {
+        let (place, Shape { height, width, .. }) = (self.memory.places[&node], self.network.shape(node));
+        let (slot, kind) = (self.kernel.places.len(), if place.is_half { "halves" } else { "floats" });
+        self.kernel.places.push((place.offset / place.quad_bytes()) as u32);
+        (format!("{kind}_{side}[places[{}][{}] + (q * {height} + y) * {width} + x]", slot / 4, slot % 4), place)
+    }
+
+    /// The name of the function that gives a node's values.
+    pub fn reader(&mut self, node: NodeId) -> String {
+        if let Some(name) = self.names.get(&node) {
+            return name.clone();
+        }
+        let body = match self.schedule.is_loaded(node, self.index) {
+            true => match self.element(node, "in") {
+                (element, Place { is_half: true, .. }) => format!("return widen({element});"),
+                (element, _) => format!("return {element};"),
+            },
+            false => self.compute(&self.network.nodes[node]),
+        };
+        let name = format!("node{}", self.names.len());
+        self.write(format!("fn {name}(q: i32, y: i32, x: i32) -> vec4f {{\n{body}\n}}"));
+        self.names.insert(node, name.clone());
+        name
+    }
+
+    /// Writes `fn finish(q, y, x, value)`, which takes the value of the kernel's first node, works out the
+    /// others, and stores those that later kernels load.
+    pub fn write_finish(&mut self) {
+        let (members, mut body) = (&self.schedule.kernels[self.index], String::from("let value0 = value;\n"));
+        for (number, &member) in members.iter().enumerate() {
+            let node = &self.network.nodes[member];
+            if let (1.., Operation::Map(function)) = (number, &node.operation) {
+                let mut operand = |&input: &NodeId| match members.iter().position(|&other| other == input) {
+                    Some(earlier) => format!("value{earlier}"),
+                    None => self.broadcast(input, node.shape),
+                };
+                let operands: Vec<_> = node.inputs.iter().map(&mut operand).collect();
+                body += &format!("let value{number} = {};\n", function.wgsl(&operands));
+            }
+            if self.memory.places.contains_key(&member) {
+                let (element, place) = self.element(member, "out");
+                body += &format!("{element} = {}(value{number});\n", if place.is_half { "narrow" } else { "" });
+            }
+        }
+        self.write(format!("fn finish(q: i32, y: i32, x: i32, value: vec4f) {{\n{body}}}"));
+    }
+
+    /// An input's value at `(q, y, x)` of a node of `shape`.
+    fn broadcast(&mut self, input: NodeId, shape: Shape) -> String {
+        let own = self.network.shape(input);
+        let place = |name, own: usize| if own == 1 { "0" } else { name };
+        let (q, y, x) = (place("q", own.channels), place("y", own.height), place("x", own.width));
+        let lanes = if own.channels < shape.channels { ".xxxx" } else { "" };
+        format!("{}({q}, {y}, {x}){lanes}", self.reader(input))
+    }
+
+    fn compute(&mut self, node: &Node) -> String {
+        match &node.operation {
+            Operation::Constant(values) if values.len() == 1 => format!("return vec4f({:?});", values[0]),
+            Operation::Constant(values) => format!("return {};", self.by_channel(values)),
+            Operation::Map(function) => {
+                let operands: Vec<_> = node.inputs.iter().map(|&input| self.broadcast(input, node.shape)).collect();
+                format!("return {};", function.wgsl(&operands))
+            }
+            Operation::Rearrange(moves) => self.rearrange(moves, node),
+            Operation::Resample(taps) => self.resample(taps, node.inputs[0]),
+            Operation::Input(_) | Operation::Convolve(_) | Operation::RowMeans => {
+                unreachable!("these have kernels of their own")
+            }
+        }
+    }
+
+    fn rearrange(&mut self, moves: &Rearrangement, node: &Node) -> String {
+        let readers: Vec<_> = node.inputs.iter().map(|&input| self.reader(input)).collect();
+        if let Some(runs) = moves.quad_runs() {
+            let cases = runs.iter().rev().map(|&(first, pick)| {
+                let value = format!("return {}(q + {}, y, x);", readers[pick.input], pick.channel as i64 / 4 - first as i64);
+                if first == 0 { value } else { format!("if q >= {first} {{ {value} }}\n") }
+            });
+            return cases.collect();
+        }
+
+        // Four picks to a vector, so each place in a block starts a new one.
+        let (Rearrangement { up, down, .. }, Shape { channels, .. }) = (moves, node.shape);
+        let words = moves.picks.chunks(channels).flat_map(|picks| {
+            let padded = (0..channels.next_multiple_of(4)).map(move |channel| picks[channel.min(channels - 1)]);
+            padded.map(|pick| (pick.channel | pick.place[0] << 16 | pick.place[1] << 20 | pick.input << 24) as u32)
+        });
+        let (first, quads) = (self.table(words), node.shape.quads());
+        let mut body = format!(
+            "let at = vec2u(vec2i(x, y));\nlet inside = vec2i(at % {up}u);\nlet corner = vec2i(at / {up}u * {down}u);\n\
+             let picks = vec4i(numbers[{first} + (inside.y * {up} + inside.x) * {quads} + q]);\nvar value = vec4f();\n"
+        );
+        for lane in 0..channels.min(4) {
+            let pick = format!("picks[{lane}]");
+            let at = format!("({pick} & 0xffff) >> 2, corner.y + (({pick} >> 16) & 15), corner.x + (({pick} >> 20) & 15)");
+            for (input, reader) in readers.iter().enumerate() {
+                let assignment = format!("value[{lane}] = lane_of({reader}({at}), {pick});");
+                body += &match readers.len() {
+                    1 => assignment + "\n",
+                    _ => format!("if (({pick} >> 24) & 255) == {input} {{ {assignment} }}\n"),
+                };
+            }
+        }
+        body + "return value;"
+    }
+
+    fn resample(&mut self, taps: &[Taps; 2], input: NodeId) -> String {
+        let (reader, [height, width]) = (self.reader(input), self.network.shape(input).sides());
+        if let (Some(down), Some(across)) = (taps[0].shift(height), taps[1].shift(width)) {
+            let (last_row, last_column) = (height - 1, width - 1);
+            return format!("return {reader}(q, clamp(y + {down}, 0, {last_row}), clamp(x + {across}, 0, {last_column}));");
+        }
+
+        let [rows, columns] = taps.each_ref().map(|taps| {
+            self.table(taps.entries.iter().flat_map(|&(place, weight)| [place as u32, weight.to_bits(), 0, 0]))
+        });
+        let [down, across] = taps.each_ref().map(|taps| taps.count);
+        format!(
+            "var sum = vec4f();
+            for (var i = 0; i < {down}; i++) {{
+                let row = numbers[{rows} + y * {down} + i].xy;
+                for (var j = 0; j < {across}; j++) {{
+                    let column = numbers[{columns} + x * {across} + j].xy;
+                    sum += {reader}(q, i32(row.x), i32(column.x)) * (bitcast<f32>(row.y) * bitcast<f32>(column.y));
+                }}
+            }}
+            return sum;"
+        )
+    }
+}

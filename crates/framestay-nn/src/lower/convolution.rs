@@ -1,0 +1,146 @@
+//! `Conv` and `ConvTranspose`, as one dense kind of convolution.
+
+use super::view::LARGEST_BLOCK;
+use super::{Builder, Call, Lowered, channels, resampling};
+use crate::network::{Convolution, NodeId, Operation, Shape, Taps};
+use crate::onnx::Tensor;
+
+const MOST_TAPS: usize = 63;
+
+/// A layer's weights as the file has them, in groups.
+struct Layer<'a> {
+    weights: &'a Tensor,
+    /// Of the weights' first two axes, counting all groups.
+    channels: [usize; 2],
+    groups: usize,
+    taps: [usize; 2],
+}
+
+impl<'a> Layer<'a> {
+    fn of(call: &'a Call) -> Lowered<Self> {
+        let (weights, groups) = (call.known(1)?, call.node.integer("group", 1) as usize);
+        match weights.dims[..] {
+            [first, second, rows, columns]
+                if !weights.values.is_empty() && first.is_multiple_of(groups) && rows.max(columns) <= MOST_TAPS =>
+            {
+                Ok(Self { weights, channels: [first, second * groups], groups, taps: [rows, columns] })
+            }
+            _ => Err(format!("has weights of the shape {:?} in {groups} groups", weights.dims)),
+        }
+    }
+
+    /// Zero between groups.
+    fn weight(&self, [first, second]: [usize; 2], [row, column]: [usize; 2]) -> f32 {
+        let [firsts, seconds] = self.channels.map(|channels| channels / self.groups);
+        let index = ((first * seconds + second % seconds) * self.taps[0] + row) * self.taps[1] + column;
+        if first / firsts == second / seconds { self.weights.values[index] as f32 } else { 0.0 }
+    }
+}
+
+fn bias(call: &Call, channels: usize) -> Lowered<Vec<f32>> {
+    let bias = call.optional(2)?.map_or_else(|| vec![0.0; channels], Tensor::floats);
+    if bias.len() == channels { Ok(bias) } else { Err("has a bias of another length than its output".into()) }
+}
+
+fn check_input(given: Shape, channels: usize) -> Lowered<()> {
+    match given.channels == channels {
+        true => Ok(()),
+        false => Err(format!("takes {channels} channels and is given {}", given.channels)),
+    }
+}
+
+/// The weights of a dense layer, from each one's output channel, input channel and tap.
+fn dense(
+    builder: &mut Builder,
+    [outputs, inputs]: [usize; 2],
+    [rows, columns]: [usize; 2],
+    weight: impl Fn([usize; 2], [usize; 2]) -> f32,
+) -> Lowered<Vec<f32>> {
+    let count = (outputs * inputs).saturating_mul(rows * columns);
+    builder.reserve(count)?;
+    let mut weights = Vec::with_capacity(count);
+    for pair in (0..outputs).flat_map(|output| (0..inputs).map(move |input| [output, input])) {
+        (0..rows).for_each(|row| weights.extend((0..columns).map(|column| weight(pair, [row, column]))));
+    }
+    let is_sound = weights.iter().all(|weight| weight.is_finite());
+    is_sound.then_some(weights).ok_or_else(|| "has infinite weights".into())
+}
+
+/// The padding before a side, and the outputs along it, for a window of `extent` that moves by `stride`.
+pub(super) fn window(call: &Call, axis: usize, side: usize, extent: usize, stride: usize) -> Lowered<[usize; 2]> {
+    let pads: [usize; 4] = call.small("pads", 0, 0)?;
+    let needed = ((side.div_ceil(stride) - 1) * stride + extent).saturating_sub(side);
+    let (lead, padding) = match call.node.text("auto_pad", "NOTSET") {
+        "SAME_UPPER" => (needed / 2, needed),
+        "SAME_LOWER" => (needed.div_ceil(2), needed),
+        _ => (pads[axis], pads[axis] + pads[axis + 2]),
+    };
+    let room = (side + padding).checked_sub(extent).ok_or("is wider than the picture that it is given")?;
+    Ok([lead, room / stride + 1])
+}
+
+pub(super) fn forward(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
+    let (input, layer) = (builder.picture(call, 0)?, Layer::of(call)?);
+    let (from, taps) = (builder.shape(input), layer.taps);
+    check_input(from, layer.channels[1])?;
+
+    let (stride, dilation) = (call.small("strides", 1, 1)?, call.small("dilations", 1, 1)?);
+    let along = |axis: usize| {
+        window(call, axis, from.sides()[axis], (taps[axis] - 1) * dilation[axis] + 1, stride[axis])
+    };
+    let ([top, height], [left, width]) = (along(0)?, along(1)?);
+    let shape = Builder::check(Shape::new(layer.channels[0], [height, width]))?;
+
+    let weights = dense(builder, layer.channels, taps, |pair, tap| layer.weight(pair, tap))?;
+    let (bias, lead) = (bias(call, shape.channels)?, [top, left]);
+    let convolution = Convolution { weights, bias, taps, stride, dilation, lead };
+    builder.push(Operation::Convolve(convolution.into()), &[input], shape)
+}
+
+/// Each place in a block of `stride` by `stride` outputs meets its own subset of the taps. So it is an ordinary
+/// convolution with a channel for each place, and a pixel shuffle.
+pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
+    let (input, layer) = (builder.picture(call, 0)?, Layer::of(call)?);
+    let from = builder.shape(input);
+    check_input(from, layer.channels[0])?;
+
+    let [stride, across] = call.small("strides", 1, 1)?;
+    let is_plain = call.small("dilations", 1, 1)? == [1, 1] && call.node.attribute("output_shape").is_none();
+    if stride != across || stride > LARGEST_BLOCK || !is_plain {
+        return Err("has uneven strides, a dilation or a stated output shape".into());
+    }
+    let (pads, extra): ([_; 4], [_; 2]) = (call.small("pads", 0, 0)?, call.small("output_padding", 0, 0)?);
+    let cut = [0, 1].map(|axis| {
+        let excess = (layer.taps[axis] + extra[axis]).saturating_sub(stride);
+        match call.node.text("auto_pad", "NOTSET") {
+            "SAME_UPPER" => [excess / 2, excess],
+            "SAME_LOWER" => [excess.div_ceil(2), excess],
+            _ => [pads[axis], pads[axis] + pads[axis + 2]],
+        }
+    });
+    let sides = [0, 1].map(|axis| {
+        ((from.sides()[axis] - 1) * stride + layer.taps[axis] + extra[axis]).saturating_sub(cut[axis][1])
+    });
+    Builder::check(Shape::new(layer.channels[1], sides))?;
+
+    // Output `block * stride + phase` takes the input `block + ahead - lead` through the file's tap below.
+    let lead = [0, 1].map(|axis| (layer.taps[axis] - 1).saturating_sub(cut[axis][0]) / stride);
+    let taps = [0, 1].map(|axis| lead[axis] + (stride - 1 + cut[axis][0]) / stride + 1);
+    let file_tap = |axis: usize, phase: usize, ahead: usize| {
+        let tap = (phase + cut[axis][0] + lead[axis] * stride).checked_sub(ahead * stride);
+        tap.filter(|&tap| tap < layer.taps[axis])
+    };
+    let places = stride * stride;
+    let shape = Builder::check(Shape::new(layer.channels[1] * places, sides.map(|side| side.div_ceil(stride))))?;
+    let weights = dense(builder, [shape.channels, from.channels], taps, |[output, input], [row, column]| {
+        let tap = file_tap(0, output % places / stride, row).zip(file_tap(1, output % stride, column));
+        tap.map_or(0.0, |tap| layer.weight([input, output / places], tap.into()))
+    })?;
+
+    let bias = bias(call, layer.channels[1])?.into_iter().flat_map(|bias| vec![bias; places]).collect();
+    let convolution = Convolution { weights, bias, taps, stride: [1; 2], dilation: [1; 2], lead };
+    let phases = builder.push(Operation::Convolve(convolution.into()), &[input], shape)?;
+    let spread = channels::to_space(builder, phases, stride, true)?;
+    let made = builder.shape(spread).sides();
+    resampling::push(builder, spread, [0, 1].map(|axis| Taps::slice([made[axis], sides[axis]], 0, 1)))
+}

@@ -1,0 +1,187 @@
+//! Arithmetic, activations and normalisations, from a few functions of each value.
+
+use super::view::View;
+use super::{Builder, Call, Lowered, UNKNOWN, Value, axis, indexing};
+use crate::network::Function::{self, *};
+use crate::network::{NodeId, Operation, Shape};
+use crate::onnx::Tensor;
+use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
+
+impl Builder {
+    fn constant(&mut self, values: &[f32]) -> Lowered<NodeId> {
+        if values.iter().any(|value| value.is_nan()) {
+            return Err("has a constant that is not a number".into());
+        }
+        let is_uniform = values.iter().all(|value| *value == values[0]);
+        let values = values.iter().take(if is_uniform { 1 } else { values.len() });
+        let values: Vec<_> = values.map(|value| value.clamp(f32::MIN, f32::MAX)).collect();
+        self.reserve(values.len())?;
+        let shape = Shape::new(values.len(), [1, 1]);
+        self.push(Operation::Constant(values.into()), &[], shape)
+    }
+
+    fn map(&mut self, function: Function, inputs: &[NodeId]) -> Lowered<NodeId> {
+        let shapes = inputs.iter().map(|&input| self.shape(input));
+        let shapes: Vec<_> = shapes.map(|shape| vec![shape.channels, shape.height, shape.width]).collect();
+        let dims = indexing::broadcast(&shapes)?;
+        self.push(Operation::Map(function), inputs, Shape::new(dims[0], [dims[1], dims[2]]))
+    }
+
+    /// `node` through each function in turn, with its number as the second input.
+    fn chain(&mut self, node: NodeId, steps: &[(Function, f32)]) -> Lowered<NodeId> {
+        steps.iter().try_fold(node, |node, &(function, number)| {
+            let number = self.constant(&[number])?;
+            self.map(function, &[node, number])
+        })
+    }
+
+    fn mean(&mut self, node: NodeId) -> Lowered<NodeId> {
+        let Shape { channels, height, .. } = self.shape(node);
+        let rows = self.push(Operation::RowMeans, &[node], Shape::new(channels, [1, height]))?;
+        self.push(Operation::RowMeans, &[rows], Shape::new(channels, [1, 1]))
+    }
+}
+
+/// Whether a constant can be applied to the node beneath `view`: it has one value, or one for each channel.
+fn suits(tensor: &Tensor, view: &View, shape: Shape) -> bool {
+    let Some(skipped) = view.dims().len().checked_sub(tensor.dims.len()) else { return false };
+    let mut long = tensor.dims.iter().enumerate().filter(|(_, dim)| **dim != 1);
+    match (long.next(), long.next()) {
+        (Some((axis, &dim)), None) => dim == shape.channels && view.has_channels_at(skipped + axis, shape),
+        (first, _) => first.is_none(),
+    }
+}
+
+/// The operands as nodes, and the view that they share if they need not be laid out as pictures first.
+fn operands(builder: &mut Builder, values: &[&Value]) -> Lowered<(Vec<NodeId>, Option<View>)> {
+    let first = values.iter().find_map(|value| if let Value::Pixels(view) = value { Some(view) } else { None });
+    let first = first.ok_or("has bounds that depend on the picture")?;
+    let shape = builder.shape(first.node);
+    let is_alike = values.iter().all(|value| match value {
+        Value::Pixels(view) => view.on(first.node) == *first && builder.shape(view.node) == shape,
+        Value::Known(tensor) => suits(tensor, first, shape),
+    });
+
+    let by_channel = |dims: &[usize]| dims.iter().rev().enumerate().all(|(back, &dim)| dim == 1 || back == 2);
+    let node = |value: &&Value| match value {
+        Value::Pixels(view) if is_alike => Ok(view.node),
+        Value::Pixels(view) => view.settle(builder),
+        Value::Known(tensor) if is_alike || (tensor.dims.len() <= 4 && by_channel(&tensor.dims)) => {
+            builder.constant(&tensor.floats())
+        }
+        Value::Known(tensor) => Err(format!("has a constant of the shape {:?}", tensor.dims)),
+    };
+    Ok((values.iter().map(node).collect::<Lowered<_>>()?, is_alike.then(|| first.clone())))
+}
+
+pub(super) fn lower(builder: &mut Builder, call: &Call) -> Lowered<Value> {
+    let function = match call.node.operator.as_str() {
+        "Add" | "Sum" => Some(Add),
+        "Sub" => Some(Subtract),
+        "Mul" => Some(Multiply),
+        "Div" => Some(Divide),
+        "Min" => Some(Least),
+        "Max" => Some(Greatest),
+        "Pow" => Some(Power),
+        "PRelu" => Some(Leak),
+        _ => None,
+    };
+    let count = if function.is_some() { call.inputs.len() } else { 1 };
+    let values = (0..count).map(|index| call.value(index)).collect::<Lowered<Vec<_>>>()?;
+    if function.is_none() && matches!(values[0], Value::Known(_)) {
+        return Err(UNKNOWN.into());
+    }
+
+    let (nodes, view) = operands(builder, &values)?;
+    let result = match function {
+        Some(function) => nodes[1..].iter().try_fold(nodes[0], |a, &b| builder.map(function, &[a, b]))?,
+        None => activate(builder, call, nodes[0])?,
+    };
+    Ok(view.map_or_else(|| builder.pixels(result), |view| Value::Pixels(view.on(result))))
+}
+
+fn activate(builder: &mut Builder, call: &Call, x: NodeId) -> Lowered<NodeId> {
+    let number = |name, default| call.node.float(name, default);
+    let ramp = |slope, middle| [(Multiply, slope), (Add, middle), (Greatest, 0.0), (Least, 1.0)];
+    let gate = match call.node.operator.as_str() {
+        "Abs" => return builder.map(Absolute, &[x]),
+        "Erf" => return builder.map(Erf, &[x]),
+        "Exp" => return builder.map(Exp, &[x]),
+        "Log" => return builder.map(Log, &[x]),
+        "Sigmoid" => return builder.map(Sigmoid, &[x]),
+        "Softplus" => return builder.map(Softplus, &[x]),
+        "Sqrt" => return builder.map(SquareRoot, &[x]),
+        "Tanh" => return builder.map(Tanh, &[x]),
+        "Neg" => return builder.chain(x, &[(Multiply, -1.0)]),
+        "Reciprocal" => return builder.chain(x, &[(Power, -1.0)]),
+        "Relu" => return builder.chain(x, &[(Greatest, 0.0)]),
+        "LeakyRelu" => return builder.chain(x, &[(Leak, number("alpha", 0.01))]),
+        "HardSigmoid" => return builder.chain(x, &ramp(number("alpha", 0.2), number("beta", 0.5))),
+        "Clip" => {
+            let bound = |index, name, default| -> Lowered<f32> {
+                let given = call.optional(index)?.and_then(|bound| bound.floats().first().copied());
+                Ok(given.unwrap_or(number(name, default)))
+            };
+            return builder.chain(x, &[(Greatest, bound(1, "min", f32::MIN)?), (Least, bound(2, "max", f32::MAX)?)]);
+        }
+        "Elu" => {
+            let below = builder.chain(x, &[(Least, 0.0)])?;
+            let curve = builder.map(Exp, &[below])?;
+            let curve = builder.chain(curve, &[(Subtract, 1.0), (Multiply, number("alpha", 1.0))])?;
+            let above = builder.chain(x, &[(Greatest, 0.0)])?;
+            return builder.map(Add, &[above, curve]);
+        }
+
+        "HardSwish" => builder.chain(x, &ramp(1.0 / 6.0, 0.5))?,
+        "Mish" => {
+            let soft = builder.map(Softplus, &[x])?;
+            builder.map(Tanh, &[soft])?
+        }
+        "Gelu" => {
+            let curve = if call.node.text("approximate", "none") == "tanh" {
+                let factor = builder.chain(x, &[(Power, 2.0), (Multiply, 0.044_715), (Add, 1.0)])?;
+                let cubic = builder.map(Multiply, &[x, factor])?;
+                (Tanh, builder.chain(cubic, &[(Multiply, FRAC_2_PI.sqrt())])?)
+            } else {
+                (Erf, builder.chain(x, &[(Multiply, FRAC_1_SQRT_2)])?)
+            };
+            let curve = builder.map(curve.0, &[curve.1])?;
+            builder.chain(curve, &[(Add, 1.0), (Multiply, 0.5)])?
+        }
+        _ => return Err(UNKNOWN.into()),
+    };
+    builder.map(Multiply, &[x, gate])
+}
+
+/// `GlobalAveragePool`, and a `ReduceMean` that is one.
+pub(super) fn mean(builder: &mut Builder, call: &Call) -> Lowered<Value> {
+    let node = builder.picture(call, 0)?;
+    if call.node.operator == "ReduceMean" {
+        let axes = call.integers("axes", 1)?.unwrap_or_default();
+        let axes = axes.into_iter().map(|given| axis(given, 4)).collect::<Lowered<Vec<_>>>()?;
+        if !matches!(axes[..], [2, 3] | [3, 2]) {
+            return Err(format!("works along the axes {axes:?}, not over the picture"));
+        }
+    }
+    let mean = builder.mean(node)?;
+    let (view, channels) = (View::of(mean, builder.shape(mean)), builder.shape(mean).channels);
+    Ok(Value::Pixels(if call.node.integer("keepdims", 1) == 0 { view.reshaped(&[1, channels])? } else { view }))
+}
+
+pub(super) fn normalise(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
+    let node = builder.picture(call, 0)?;
+    let given = |builder: &mut Builder, index| builder.constant(&call.known(index)?.floats());
+    let is_measured = call.node.operator == "InstanceNormalization";
+
+    let mean = if is_measured { builder.mean(node)? } else { given(builder, 3)? };
+    let centred = builder.map(Subtract, &[node, mean])?;
+    let variance = match is_measured {
+        true => builder.map(Multiply, &[centred, centred]).and_then(|squares| builder.mean(squares))?,
+        false => given(builder, 4)?,
+    };
+    let variance = builder.chain(variance, &[(Add, call.node.float("epsilon", 1e-5))])?;
+    let (spread, scale, bias) = (builder.map(SquareRoot, &[variance])?, given(builder, 1)?, given(builder, 2)?);
+    let gain = builder.map(Divide, &[scale, spread])?;
+    let scaled = builder.map(Multiply, &[centred, gain])?;
+    builder.map(Add, &[scaled, bias])
+}

@@ -1,0 +1,74 @@
+//! A model that has been read, and all that a job must know of it beforehand.
+
+mod greys;
+mod measure;
+mod ports;
+
+use crate::lower::Ports;
+use crate::onnx::Graph;
+use crate::runtime::Sessions;
+use crate::tiles::Geometry;
+use crate::{Error, Result};
+use framestay_core::models::{self, ModelInput, ModelOutput, ModelRange, ModelSource};
+use measure::Measures;
+use prost::bytes::Bytes;
+use std::path::PathBuf;
+
+/// A graph that takes a picture and gives one.
+pub struct Model {
+    /// What its channels are. It is never `Auto`.
+    pub input: ModelInput,
+    /// How many times as wide and high its result is.
+    pub scale: u32,
+    /// Whether it makes HDR10 of SDR.
+    pub makes_hdr: bool,
+    pub(crate) range: ModelRange,
+    pub(crate) graph: Graph,
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) ports: Ports,
+    /// How the executor can cut a frame for it, or why the executor cannot run it.
+    pub(crate) for_executor: std::result::Result<Geometry, String>,
+    pub(crate) for_runtime: Geometry,
+    pub(crate) sessions: Sessions,
+}
+
+impl Model {
+    /// Reads a model and tries it. `may_make_hdr` says whether the job makes HDR of SDR, since finding out
+    /// whether the model does takes a moment.
+    pub fn open(choice: &models::Model, may_make_hdr: bool) -> Result<Self> {
+        let built_in = |bytes: &'static [u8]| Graph::parse(Bytes::from_static(bytes), None);
+        let (graph, path) = match &choice.source {
+            ModelSource::Repair => (built_in(include_bytes!("../../models/repair.onnx")), None),
+            ModelSource::Upscale2 => (built_in(include_bytes!("../../models/upscale2.onnx")), None),
+            ModelSource::Upscale4 => (built_in(include_bytes!("../../models/upscale4.onnx")), None),
+            ModelSource::File(path) => (Graph::read(path), Some(path.clone())),
+            _ => (Err("this version does not have it".into()), None),
+        };
+        let graph = graph.map_err(Error::Unreadable)?;
+        let asked = if choice.source == ModelSource::Repair { ModelInput::Ycbcr } else { choice.input };
+        let (ports, input) = ports::find(&graph, asked).map_err(Error::Unsuitable)?;
+
+        let sessions = Sessions::default();
+        let Measures { scale, for_executor, for_runtime } = measure::take(&graph, path.as_deref(), ports, &sessions)?;
+        let (range, makes_hdr) = (choice.range, choice.output == ModelOutput::Hdr10);
+        let mut model = Self { input, scale, makes_hdr, range, graph, path, ports, for_executor, for_runtime, sessions };
+
+        let is_rgb = matches!(input, ModelInput::Rgb | ModelInput::Bgr);
+        if makes_hdr && input == ModelInput::Luma {
+            return Err(Error::Unsuitable("it takes only luma, and HDR changes colours too".into()));
+        } else if choice.output == ModelOutput::Auto && is_rgb && (may_make_hdr || model.graph.inputs.len() > 1) {
+            model.makes_hdr = greys::come_out_as_pq(&model)?;
+        }
+        Ok(model)
+    }
+
+    /// The CRC-32 of its files.
+    pub fn checksum(&self) -> u32 {
+        self.graph.checksum
+    }
+
+    /// Why the executor cannot run it, if it cannot.
+    pub fn beyond_executor(&self) -> Option<&str> {
+        self.for_executor.as_ref().err().map(String::as_str)
+    }
+}

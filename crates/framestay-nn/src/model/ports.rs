@@ -1,0 +1,61 @@
+//! What a graph declares of its inputs and its output.
+
+use crate::lower::Ports;
+use crate::onnx::messages::element;
+use crate::onnx::{Graph, Port};
+use framestay_core::models::ModelInput;
+
+/// A port as in `"input" of 1x3x?x?`.
+fn describe(port: &Port) -> String {
+    let dims: Vec<_> = port.dims().iter().map(|dim| dim.map_or("?".into(), |dim| dim.to_string())).collect();
+    format!("{:?} of {}", port.name, if dims.is_empty() { "no stated shape".into() } else { dims.join("x") })
+}
+
+/// The ports, and what their channels are.
+pub fn find(graph: &Graph, asked: ModelInput) -> Result<(Ports, ModelInput), String> {
+    let ([_] | [_, _], [output, ..]) = (&graph.inputs[..], &graph.outputs[..]) else {
+        return Err(format!(
+            "it has {} inputs and {} outputs, where a model takes one picture, and perhaps the same at a quarter \
+             of the size, and gives one",
+            graph.inputs.len(),
+            graph.outputs.len()
+        ));
+    };
+    let is_float = |port: &&Port| matches!(port.element(), element::FLOAT | element::FLOAT16);
+    if let Some(port) = graph.inputs.iter().chain([output]).find(|port| !is_float(port)) {
+        return Err(format!("its {} is not of floats; export it with float32 or float16", describe(port)));
+    }
+
+    let is_overview = |port: &Port| port.name.to_ascii_lowercase().contains("cond");
+    let picture = usize::from(graph.inputs.len() == 2 && is_overview(&graph.inputs[0]));
+    let layouts = graph.inputs.iter().map(layout).collect::<Result<Vec<_>, _>>()?;
+    let (channels, channels_last) = layouts[picture];
+    if layouts.iter().any(|other| *other != layouts[picture]) {
+        return Err(format!("its second input, {}, is no smaller copy of the picture", describe(&graph.inputs[1 - picture])));
+    }
+
+    let input = match (asked, channels) {
+        (ModelInput::Auto, Some(1)) => ModelInput::Luma,
+        (ModelInput::Auto, _) => ModelInput::Rgb,
+        _ => asked,
+    };
+    let needed = if input == ModelInput::Luma { 1 } else { 3 };
+    match channels.is_none_or(|channels| channels == needed) {
+        true => Ok((Ports { channels: needed, channels_last, picture }, input)),
+        false => Err(format!("its input is {}, which cannot be {input}", describe(&graph.inputs[picture]))),
+    }
+}
+
+/// The channels, if they are stated, and whether they come last.
+fn layout(port: &Port) -> Result<(Option<usize>, bool), String> {
+    match port.dims()[..] {
+        [] => Ok((None, false)),
+        [None | Some(1), channels @ Some(1 | 3), _, _] => Ok((channels, false)),
+        [None | Some(1), _, _, channels @ Some(1 | 3)] => Ok((channels, true)),
+        [None | Some(1), None, _, _] => Ok((None, false)),
+        _ => Err(format!(
+            "its input is {}, where a model takes one picture as 1x3xHxW, or its luma as 1x1xHxW",
+            describe(port)
+        )),
+    }
+}

@@ -1,0 +1,103 @@
+//! ONNX Runtime's CUDA and TensorRT providers, on tensors that our kernels fill and read where they lie.
+
+use super::{Binding, Layout, Provider};
+use crate::device::{Dispatch, Kernel};
+use crate::ends::{self, constants};
+use crate::network::Feed;
+use crate::{Device, Error, MustStop, Pass, Result};
+use framestay_core::layout::FrameLayout;
+use framestay_core::pool::Generation;
+use framestay_core::settings::Bridge;
+use framestay_interop::{Direction, GpuPixels, GpuPool};
+
+/// A tensor in memory that Vulkan and CUDA share, with the kernel that fills or reads it.
+struct Shared {
+    memory: GpuPixels,
+    dispatch: Dispatch,
+}
+
+/// Runs one pass on canvases in an NVIDIA GPU's memory.
+pub struct OnCuda {
+    device: Device,
+    pass: Pass,
+    binding: Binding,
+    tiles: Vec<wgpu::Buffer>,
+    picture: Shared,
+    overview: Option<Shared>,
+    result: Shared,
+}
+
+fn describe(layout: Layout) -> String {
+    let (shape, [to_channel, to_row, to_column]) = (layout.shape, layout.strides());
+    let sizes = constants(&[("CHANNELS", shape.channels), ("HEIGHT", shape.height), ("WIDTH", shape.width), ("WORDS", layout.words())]);
+    let order = constants(&[("TO_CHANNEL", to_channel), ("TO_ROW", to_row), ("TO_COLUMN", to_column), ("IS_HALF", layout.is_half.into())]);
+    [&sizes, &order, include_str!("tensor.wgsl")].concat()
+}
+
+impl Shared {
+    fn new(device: &Device, layout: Layout, (source, groups): (String, [u32; 3]), job: &Generation) -> Result<Self> {
+        // The host waits for ONNX Runtime anyway, so semaphores would gain nothing.
+        let bytes = FrameLayout::flat(layout.words() * 4);
+        let memory = GpuPool::new(&device.gpu, Bridge::CpuWait, Direction::In, bytes, 1, job)?.take()?;
+        let kernel = Kernel { source: describe(layout) + &source, groups, touches_canvas: true, ..Kernel::default() };
+        let dispatch = device.prepare(&[(&kernel, memory.buffer())])?.remove(0);
+        Ok(Self { memory, dispatch })
+    }
+
+    fn submit(&mut self, device: &Device, canvas: &mut GpuPixels, tile: &wgpu::Buffer) -> Result<()> {
+        let mut commands = device.gpu.encoder();
+        let bindings = device.bind(1, &[canvas.buffer(), tile]);
+        self.dispatch.record(&mut commands.begin_compute_pass(&Default::default()), Some(&bindings));
+        Ok(device.gpu.submit(commands, &mut [canvas, &mut self.memory])?)
+    }
+}
+
+impl OnCuda {
+    /// `provider` names the card that `device` is on. The tensors die with `job`.
+    pub fn new(device: &Device, pass: &Pass, provider: Provider, job: &Generation) -> Result<Self> {
+        if matches!(provider, Provider::Cpu { .. }) {
+            return Err(Error::Engine("the CPU cannot reach a GPU's memory".into()));
+        }
+        let binding = Binding::new(pass, provider)?;
+        let input = |layout: Layout, feed| {
+            let source = ends::entrance(pass, feed) + include_str!("fill_tensor.wgsl");
+            let rows = layout.words().div_ceil(layout.shape.width);
+            Shared::new(device, layout, (source, ends::groups([rows, layout.shape.width], 1)), job)
+        };
+        let mut ready = Self {
+            picture: input(binding.picture, Feed::Picture)?,
+            overview: binding.overview.map(|layout| input(layout, Feed::Overview)).transpose()?,
+            result: Shared::new(device, binding.result, ends::exit(pass, &binding.tiling), job)?,
+            tiles: ends::upload_tiles(device, &binding.tiling)?,
+            device: device.clone(),
+            pass: pass.clone(),
+            binding,
+        };
+        // A provider finds out only now whether it has cuDNN, and memory enough.
+        ready.infer().map(|()| ready)
+    }
+
+    fn infer(&mut self) -> Result<()> {
+        let overview = self.overview.as_mut().map(|shared| shared.memory.idle_address()).transpose()?;
+        let addresses = [self.picture.memory.idle_address()?, overview.unwrap_or(0), self.result.memory.idle_address()?];
+        // SAFETY: the buffers were made for the binding's layouts on the provider's card. No kernel is at work
+        // on them, and none can be submitted while they are borrowed.
+        unsafe { self.binding.run(&self.pass, addresses) }
+    }
+
+    /// Makes one frame. The last tile's result may still be on its way into `target` on return.
+    pub fn run(&mut self, source: &mut GpuPixels, target: &mut GpuPixels, must_stop: MustStop) -> Result<()> {
+        if let Some(overview) = &mut self.overview {
+            overview.submit(&self.device, source, &self.tiles[0])?;
+        }
+        for tile in self.tiles.clone() {
+            self.picture.submit(&self.device, source, &tile)?;
+            self.infer()?;
+            self.result.submit(&self.device, target, &tile)?;
+            if must_stop() {
+                return Err(Error::Stopped);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! ONNX Runtime on canvases in system memory.
+
+use super::{Binding, Layout, Provider};
+use crate::pass::{OVERVIEW_LEAD, Signal, overview_weights};
+use crate::tiles::Tile;
+use crate::{Error, MustStop, Pass, Result};
+use framestay_core::layout::{Plane, PlaneMut};
+use glam::Vec3;
+use half::f16;
+use rayon::prelude::*;
+
+pub(super) struct Tensor {
+    pub layout: Layout,
+    words: Vec<u32>,
+}
+
+impl Tensor {
+    pub fn new(layout: Layout) -> Self {
+        Self { layout, words: vec![0; layout.words()] }
+    }
+
+    pub fn address(&mut self) -> u64 {
+        self.words.as_mut_ptr() as u64
+    }
+
+    /// From each pixel's channels, by row and column.
+    pub fn fill(&mut self, pixel: impl Fn(usize, usize) -> Vec3 + Sync) {
+        fn rows<T: Send>(values: &mut [T], layout: Layout, value: impl Fn(usize, usize, usize) -> T + Sync) {
+            let (shape, [_, length, step]) = (layout.shape, layout.strides());
+            values[..layout.count()].par_chunks_mut(length).enumerate().for_each(|(row, values)| {
+                for (index, slot) in values.iter_mut().enumerate() {
+                    let (x, channel) = if step == 1 { (index, row / shape.height) } else { (index / step, index % step) };
+                    *slot = value(channel, row % shape.height, x);
+                }
+            });
+        }
+        match self.layout.is_half {
+            true => rows(bytemuck::cast_slice_mut(&mut self.words), self.layout, |c, y, x| f16::from_f32(pixel(y, x)[c])),
+            false => rows(bytemuck::cast_slice_mut(&mut self.words), self.layout, |c, y, x| pixel(y, x)[c]),
+        }
+    }
+
+    #[inline]
+    pub fn at(&self, channel: usize, y: usize, x: usize) -> f32 {
+        let [to_channel, to_row, to_column] = self.layout.strides();
+        let index = channel * to_channel + y * to_row + x * to_column;
+        match self.layout.is_half {
+            true => bytemuck::cast_slice::<_, f16>(&self.words)[index].to_f32(),
+            false => f32::from_bits(self.words[index]),
+        }
+    }
+}
+
+/// Runs one pass on the CPU.
+pub struct OnHost {
+    pass: Pass,
+    binding: Binding,
+    picture: Tensor,
+    overview: Option<Tensor>,
+    result: Tensor,
+}
+
+impl OnHost {
+    /// With so many `threads`, or one for each core.
+    pub fn new(pass: &Pass, threads: Option<usize>) -> Result<Self> {
+        let binding = Binding::new(pass, Provider::Cpu { threads })?;
+        let (picture, result) = (Tensor::new(binding.picture), Tensor::new(binding.result));
+        Ok(Self { pass: pass.clone(), picture, overview: binding.overview.map(Tensor::new), result, binding })
+    }
+
+    /// Makes one frame.
+    ///
+    /// # Panics
+    /// If the planes do not have the pass's formats.
+    pub fn run(&mut self, source: &[Plane], target: &mut [PlaneMut], must_stop: MustStop) -> Result<()> {
+        let Self { pass, binding, picture, overview, result } = self;
+        let (signal, [height, width], channels) = (pass.signal(), pass.sides(), pass.model.ports.channels);
+        let (to_model, [low, high]) = (signal.to_model.as_affine3a(), signal.bounds.map(Vec3::splat));
+        let pixel = |y: usize, x: usize| {
+            let (y, x, mut samples) = (y.min(height - 1), x.min(width - 1), Vec3::ZERO);
+            for (channel, plane) in source[..channels].iter().enumerate() {
+                samples[channel] = u16::from_le_bytes(plane.row(y).as_chunks().0[x]).into();
+            }
+            to_model.transform_point3(samples).clamp(low, high)
+        };
+
+        if let Some(overview) = overview {
+            shrink(overview, height, pixel);
+        }
+        for tile in &binding.tiling.tiles {
+            picture.fill(|y, x| pixel(tile.origin[0] + y, tile.origin[1] + x));
+            let addresses = [picture.address(), overview.as_mut().map_or(0, Tensor::address), result.address()];
+            // SAFETY: the tensors were made for the binding's layouts, and are borrowed for the call.
+            unsafe { binding.run(pass, addresses) }?;
+            store(result, &signal, (tile, pass.model.scale as usize), &mut target[..channels]);
+            if must_stop() {
+                return Err(Error::Stopped);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Fills the overview of a picture of so many rows.
+fn shrink(overview: &mut Tensor, height: usize, pixel: impl Fn(usize, usize) -> Vec3 + Sync) {
+    let (weights, width) = (overview_weights(), overview.layout.shape.width);
+    let filter = |at: usize, value: &dyn Fn(usize) -> Vec3| -> Vec3 {
+        let place = |tap: usize| (at * 4 + tap).saturating_sub(OVERVIEW_LEAD as usize);
+        weights.iter().enumerate().map(|(tap, &weight)| value(place(tap)) * weight).sum()
+    };
+    let narrow = (0..height * width).into_par_iter().map(|index| filter(index % width, &|x| pixel(index / width, x)));
+    let narrow: Vec<_> = narrow.collect();
+    overview.fill(|y, x| filter(y, &|y| narrow[y.min(height - 1) * width + x]));
+}
+
+fn store(result: &Tensor, signal: &Signal, (tile, scale): (&Tile, usize), target: &mut [PlaneMut]) {
+    let (from_model, [low, high]) = (signal.from_model.as_affine3a(), signal.bounds);
+    let ([rows, columns], channels) = (tile.kept.clone().map(|kept| kept.start * scale..kept.end * scale), target.len());
+    let [top, left] = tile.origin.map(|place| place * scale);
+
+    for (component, plane) in target.iter_mut().enumerate() {
+        let lines = plane.data.par_chunks_mut(plane.pitch).enumerate().skip(rows.start).take(rows.len());
+        lines.for_each(|(y, line)| {
+            for x in columns.clone() {
+                let mut values = Vec3::ZERO;
+                (0..channels).for_each(|channel| values[channel] = result.at(channel, y - top, x - left).clamp(low, high));
+                line.as_chunks_mut().0[x] = ((from_model.transform_point3(values)[component] + 0.5) as u16).to_le_bytes();
+            }
+        });
+    }
+}

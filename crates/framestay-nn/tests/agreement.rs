@@ -1,0 +1,183 @@
+//! The executor against ONNX Runtime, on what `torch.onnx.export` writes.
+
+mod harness;
+
+use framestay_core::models::Model;
+use framestay_core::pool::Generation;
+use framestay_interop::Abilities;
+use framestay_nn::runtime::{OnCuda, Provider};
+use framestay_nn::{Executor, Pass};
+use harness::{CARD, Canvas, DEVICE, GPU, fixture, pass, psnr};
+
+/// In decibels, where all is in `f32`, and where features or weights are halves.
+const IN_FLOATS: f64 = 85.0;
+const IN_HALVES: f64 = 62.0;
+
+/// The decibels between the executor and ONNX Runtime on the whole frame: whole, and in tiles.
+fn agreement(choice: &Model, [width, height]: [u32; 2], tile: u32) -> [f64; 2] {
+    let whole = pass(choice, width, height);
+    assert_eq!(whole.model.beyond_executor(), None, "{choice:?}");
+    let source = Canvas::scene(whole.from);
+    let expected = source.by_runtime(&whole);
+    let levels = expected.levels(1);
+    assert!(levels.iter().any(|level| (level - levels[0]).abs() > 5.0), "{choice:?} makes no picture");
+
+    [None, Some(tile)].map(|tile| {
+        let (made, tiles) = source.by_executor(&DEVICE, &Pass { tile, ..whole.clone() });
+        assert_eq!(tiles > 1, tile.is_some(), "{choice:?}");
+        psnr(&whole, &made, &expected)
+    })
+}
+
+fn assert_agree(names: &[&str], least: f64) {
+    for name in names {
+        let decibels = agreement(&fixture(name), [77, 53], 24);
+        assert!(decibels.iter().all(|&found| found > least), "{name}: {decibels:?}");
+    }
+}
+
+#[test]
+fn one_network_comes_out_alike_from_every_opset_and_exporter() {
+    assert_agree(&["compact-11", "compact-13", "compact-20", "compact-unfolded", "compact-dynamo"], IN_FLOATS);
+    assert_agree(&["compact-half"], IN_HALVES);
+}
+
+#[test]
+fn the_architectures_of_the_field_run() {
+    assert_agree(&["span", "fsrcnn", "espcn", "artcnn"], IN_FLOATS);
+    assert_agree(&["esrgan"], IN_HALVES);
+}
+
+#[test]
+fn resampling_groups_and_activations_run() {
+    assert_agree(&["sundries"], IN_FLOATS);
+    for name in ["unet", "unet-dynamo"] {
+        let decibels = agreement(&fixture(name), [112, 68], 24);
+        assert!(decibels.iter().all(|&found| found > IN_FLOATS), "{name}: {decibels:?}");
+    }
+}
+
+#[test]
+fn means_of_the_picture_are_those_of_the_whole_frame_in_every_tile() {
+    assert_agree(&["attention", "to-hdr"], IN_FLOATS);
+}
+
+#[test]
+fn the_built_in_models_agree() {
+    for choice in [Model::REPAIR, Model::UPSCALE_2, Model::UPSCALE_4] {
+        let decibels = agreement(&choice, [77, 53], 32);
+        assert!(decibels.iter().all(|&found| found > 75.0), "{choice:?}: {decibels:?}");
+    }
+}
+
+#[test]
+fn a_model_of_one_size_takes_larger_and_smaller_frames() {
+    for (name, least) in [("compact-fixed", IN_FLOATS), ("esrgan-fixed", IN_HALVES)] {
+        let larger = pass(&fixture(name), 131, 97);
+        let source = Canvas::scene(larger.from);
+        let decibels = psnr(&larger, &source.by_executor(&DEVICE, &larger).0, &source.by_runtime(&larger));
+        assert!(decibels > least, "{name}: {decibels}");
+    }
+    let smaller = pass(&fixture("esrgan-fixed"), 21, 10);
+    let source = Canvas::scene(smaller.from);
+    assert!(psnr(&smaller, &source.by_executor(&DEVICE, &smaller).0, &source.by_runtime(&smaller)) > IN_HALVES);
+}
+
+#[test]
+fn tiles_leave_no_seam_under_onnx_runtime_either() {
+    for name in ["span", "compact-half", "artcnn", "to-hdr", "attention"] {
+        let whole = pass(&fixture(name), 77, 53);
+        let source = Canvas::scene(whole.from);
+        let decibels = psnr(&whole, &source.by_runtime(&Pass { tile: Some(24), ..whole.clone() }), &source.by_runtime(&whole));
+        assert!(decibels > IN_FLOATS, "{name}: {decibels}");
+    }
+}
+
+#[test]
+fn every_kind_of_device_gets_the_same_picture() {
+    let real = GPU.abilities();
+    let kinds = [(false, false), (real.halves, false), (real.halves, real.halves)];
+    for choice in [fixture("esrgan"), fixture("compact-half"), Model::UPSCALE_4] {
+        let pass = pass(&choice, 38, 22);
+        let source = Canvas::scene(pass.from);
+        let expected = source.by_runtime(&pass);
+        for (halves, matrices) in kinds {
+            let device = DEVICE.posing_as(Abilities { halves, matrices, is_software: false });
+            let decibels = psnr(&pass, &source.by_executor(&device, &pass).0, &expected);
+            assert!(decibels > 58.0, "{choice:?} with halves {halves} and matrices {matrices}: {decibels}");
+        }
+    }
+}
+
+#[test]
+fn frames_of_a_pixel_or_a_line_run() {
+    for [width, height] in [[1, 1], [2, 2], [1, 9], [40, 1]] {
+        for choice in [Model::REPAIR, Model::UPSCALE_2, fixture("compact-13"), fixture("to-hdr")] {
+            let pass = pass(&choice, width, height);
+            let source = Canvas::scene(pass.from);
+            let decibels = psnr(&pass, &source.by_executor(&DEVICE, &pass).0, &source.by_runtime(&pass));
+            assert!(decibels > IN_HALVES, "{choice:?} at {width}x{height}: {decibels}");
+        }
+    }
+}
+
+#[test]
+fn a_frame_too_large_for_memory_is_tiled_unasked() {
+    let pass = pass(&fixture("compact-13"), 200, 150);
+    let source = Canvas::scene(pass.from);
+    let (made, tiles) = source.by_executor(&DEVICE.with_free_memory(2 << 20), &pass);
+    assert!(tiles > 4 && psnr(&pass, &made, &source.by_runtime(&pass)) > IN_FLOATS);
+
+    let pooling = harness::pass(&fixture("attention"), 200, 150);
+    let refusal = Executor::new(&DEVICE.with_free_memory(2 << 20), &pooling).err().unwrap().to_string();
+    assert!(refusal.contains("cannot be cut into smaller tiles"), "{refusal}");
+}
+
+#[test]
+fn only_convolutions_and_the_two_ends_have_kernels() {
+    for (choice, convolutions) in [(fixture("compact-13"), 4), (fixture("espcn"), 3), (Model::UPSCALE_2, 7)] {
+        assert_eq!(Executor::new(&DEVICE, &pass(&choice, 64, 64)).unwrap().kernels(), convolutions + 2, "{choice:?}");
+    }
+}
+
+#[test]
+fn flat_pictures_pass_the_built_in_models_unchanged_to_twelve_bits() {
+    for choice in [Model::REPAIR, Model::UPSCALE_2, Model::UPSCALE_4] {
+        let pass = pass(&choice, 16, 12);
+        let mut executor = Executor::new(&DEVICE, &pass).unwrap();
+        for level in [16.0, 57.25, 234.75, 250.0] {
+            let flat = Canvas::new(pass.from, |_, _, _| level);
+            let made = flat.on_gpu(&pass, |source, target| executor.run(source, target, &|| false)).levels(1);
+            assert!(made.iter().all(|made| (made - level).abs() < 1.0 / 32.0), "{choice:?} at {level}: {}", made[0]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs published models in the folder that FRAMESTAY_MODELS names"]
+fn published_models_agree_to_fifty_decibels() {
+    let folder = std::env::var("FRAMESTAY_MODELS").expect("FRAMESTAY_MODELS is set");
+    let paths: Vec<_> = glob::glob(&format!("{folder}/*.onnx")).unwrap().flatten().collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        let decibels = agreement(&Model::file(&path), [101, 62], 40);
+        println!("{}: {decibels:.1?}", path.display());
+        assert!(decibels.iter().all(|&found| found >= 50.0));
+    }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU, and ONNX Runtime with its CUDA provider"]
+fn the_cuda_provider_works_on_our_memory() {
+    let provider = Provider::Cuda(CARD.cuda_ordinal().unwrap());
+    for name in ["span", "fsrcnn", "compact-half", "artcnn", "to-hdr", "running-sum"] {
+        let whole = pass(&fixture(name), 77, 53);
+        let (source, job) = (Canvas::scene(whole.from), Generation::default());
+        for pass in [None, Some(24)].map(|tile| Pass { tile, ..whole.clone() }) {
+            let mut engine = OnCuda::new(&DEVICE, &pass, provider, &job).unwrap();
+            let made = source.on_gpu(&pass, |source, target| engine.run(source, target, &|| false));
+            let decibels = psnr(&pass, &made, &source.by_runtime(&whole));
+            assert!(decibels > 58.0, "{name}: {decibels}");
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Canvases in memory, and one way to run each engine on them. The benchmark uses it too.
+
+#![allow(dead_code, reason = "each test program uses its own part")]
+
+use framestay_core::color::{Color, HdrMetadata};
+use framestay_core::crop::Area;
+use framestay_core::layout::FrameLayout;
+use framestay_core::models;
+use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
+use framestay_core::pool::Generation;
+use framestay_core::settings::Bridge;
+use framestay_core::size::Size;
+use framestay_core::time::{Fraction, Timestamp};
+use framestay_core::traffic::Traffic;
+use framestay_interop::{
+    Accepts, Card, Crossing, Direction, Frame, FrameInfo, Gpu, GpuPixels, GpuPool, HostPool, Intake, Memory, Scope, survey,
+};
+use framestay_nn::runtime::OnHost;
+use framestay_nn::{Device, Executor, Model, Pass, Result};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+/// The best adapter, which is lavapipe where there is no GPU.
+pub static CARD: LazyLock<Card> = LazyLock::new(|| {
+    let cards = survey(Scope { cuda: true, kernels: true });
+    cards.into_iter().find(|card| card.facts.kernels.is_ok()).expect("a GPU, or lavapipe, is installed")
+});
+pub static GPU: LazyLock<Gpu> = LazyLock::new(|| CARD.shared().unwrap());
+pub static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::new(&GPU));
+
+pub fn fixture_path(name: &str) -> PathBuf {
+    // Relative to the crate, where cargo runs the tests, so that they can be taken to another machine.
+    Path::new("tests/models").join(format!("{name}.onnx"))
+}
+
+pub fn fixture(name: &str) -> models::Model {
+    models::Model::file(fixture_path(name))
+}
+
+pub fn pass(choice: &models::Model, width: u32, height: u32) -> Pass {
+    let model = Arc::new(Model::open(choice, false).unwrap_or_else(|error| panic!("{choice:?}: {error}")));
+    let (size, pixel) = (Size::new(width, height), PixelFormat::planar(Chroma::Yuv444, 16));
+    Pass { model, from: PictureFormat { size, pixel, color: Color::BT709 }, tile: None }
+}
+
+#[derive(Clone)]
+pub struct Canvas {
+    pub format: PictureFormat,
+    bytes: Vec<u8>,
+}
+
+impl Canvas {
+    fn layout(&self) -> FrameLayout {
+        FrameLayout::new(self.format.size, self.format.pixel)
+    }
+
+    /// With `level(plane, x, y)` at each sample, in 8-bit codes.
+    pub fn new(format: PictureFormat, mut level: impl FnMut(usize, usize, usize) -> f64) -> Self {
+        let layout = FrameLayout::new(format.size, format.pixel);
+        let mut bytes = vec![0; layout.bytes()];
+        for (index, mut plane) in layout.view_mut(&mut bytes).into_iter().enumerate() {
+            for (y, row) in plane.rows().enumerate() {
+                for (x, sample) in row.as_chunks_mut().0.iter_mut().enumerate() {
+                    *sample = ((level(index, x, y) * 256.0).round() as u16).to_le_bytes();
+                }
+            }
+        }
+        Self { format, bytes }
+    }
+
+    /// Waves, hard edges and a little noise, growing brighter to the right so that no part has the mean of the whole.
+    pub fn scene(format: PictureFormat) -> Self {
+        let mut random = fastrand::Rng::with_seed(7);
+        Self::new(format, |plane, x, y| {
+            let wave = (x as f64 * 0.31 + plane as f64).sin() * (y as f64 * 0.17 + (x * y) as f64 * 0.002).cos();
+            let (edge, across) = (((x / 13 + y / 9) % 2) as f64, x as f64 / f64::from(format.size.width));
+            match plane {
+                0 => 55.0 + 80.0 * across + 25.0 * wave + 40.0 * edge + 5.0 * random.f64(),
+                _ => 122.0 + 12.0 * wave + 10.0 * edge,
+            }
+        })
+    }
+
+    /// The samples of the first so many planes, in 8-bit codes.
+    pub fn levels(&self, planes: usize) -> Vec<f64> {
+        let rows = self.layout().view(&self.bytes).into_iter().take(planes).flat_map(|plane| plane.rows());
+        rows.flat_map(|row| row.as_chunks().0).map(|&sample| f64::from(u16::from_le_bytes(sample)) / 256.0).collect()
+    }
+
+    fn info(&self) -> FrameInfo {
+        let (shown, time, hdr) = (Area::whole(self.format.size), Timestamp::ZERO, HdrMetadata::default());
+        FrameInfo { format: self.format, shown, pixel_aspect: Fraction::ONE, fields: None, time, duration: time, hdr }
+    }
+
+    pub fn upload(&self) -> GpuPixels {
+        let job = Generation::default();
+        let pool = GpuPool::new(&GPU, Bridge::Copy, Direction::In, self.layout(), 1, &job).unwrap();
+        let frame = HostPool::new(&job).frame(self.format, |bytes| {
+            bytes[..self.bytes.len()].copy_from_slice(&self.bytes);
+            Ok(())
+        });
+        let frame = Frame::new(self.info(), Memory::System(frame.unwrap()));
+        let carried = Crossing::new(Accepts::Gpu(pool), None, &Traffic::default(), &job).carry(frame);
+        let Memory::Gpu(pixels) = carried.unwrap().memory else { panic!("it is not on the GPU") };
+        pixels
+    }
+
+    /// What `run` makes of it on the GPU.
+    pub fn on_gpu(&self, pass: &Pass, run: impl FnOnce(&mut GpuPixels, &mut GpuPixels) -> Result<()>) -> Self {
+        let blank = Self::new(pass.to(), |_, _, _| 0.0);
+        let mut target = blank.upload();
+        run(&mut self.upload(), &mut target).unwrap();
+
+        let mut back = Crossing::new(Accepts::Outside(Intake::System), None, &Traffic::default(), &Generation::default());
+        let frame = back.carry(Frame::new(blank.info(), Memory::Gpu(target))).unwrap();
+        let Memory::System(frame) = frame.memory else { panic!("it is not in system memory") };
+        let planes = frame.planes().unwrap();
+        Self::new(pass.to(), |plane, x, y| f64::from(u16::from_le_bytes(planes[plane].row(y).as_chunks().0[x])) / 256.0)
+    }
+
+    /// The executor's result, and the number of its tiles.
+    pub fn by_executor(&self, device: &Device, pass: &Pass) -> (Self, usize) {
+        let mut executor = Executor::new(device, pass).unwrap();
+        (self.on_gpu(pass, |source, target| executor.run(source, target, &|| false)), executor.tiles())
+    }
+
+    pub fn by_runtime(&self, pass: &Pass) -> Self {
+        let mut made = Self::new(pass.to(), |_, _, _| 0.0);
+        let (source, mut target) = (self.layout().view(&self.bytes), made.layout().view_mut(&mut made.bytes));
+        OnHost::new(pass, None).unwrap().run(&source, &mut target, &|| false).unwrap();
+        made
+    }
+}
+
+/// The peak signal-to-noise ratio of the planes that the pass writes, in decibels.
+pub fn psnr(pass: &Pass, first: &Canvas, second: &Canvas) -> f64 {
+    let planes = if pass.model.input == models::ModelInput::Luma { 1 } else { 3 };
+    let (first, second) = (first.levels(planes), second.levels(planes));
+    let squares: f64 = first.iter().zip(&second).map(|(a, b)| (a - b).powi(2)).sum();
+    10.0 * (219.0 * 219.0 * first.len() as f64 / squares).log10()
+}

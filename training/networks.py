@@ -1,0 +1,144 @@
+"""The built-in networks, and how they are written as ONNX.
+
+Each adds a correction to a linear filter's result. The correction starts from kernels that sum to zero, so
+it sees only differences between pixels: a flat picture stays exactly as it is at any level, and half
+precision is spent on detail rather than on brightness. That is what lets ten bits and HDR through.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import Tensor, nn
+from torch.nn import functional
+
+# Differences between neighbours are small. This brings them near 1 inside the network.
+CONTRAST = 16.0
+LINEAR_TAPS = 7
+
+
+def lanczos(scale: int) -> Tensor:
+    """One kernel for each of a pixel's `scale` by `scale` parts."""
+    phases = (torch.arange(scale) + 0.5) / scale - 0.5
+    distances = torch.arange(LINEAR_TAPS) - LINEAR_TAPS // 2 - phases[:, None]
+    taps = torch.sinc(distances) * torch.sinc(distances / 3.5)
+    taps /= taps.sum(dim=1, keepdim=True)
+    return torch.einsum("ay,bx->abyx", taps, taps).reshape(-1, 1, LINEAR_TAPS, LINEAR_TAPS)
+
+
+def without_mean(kernels: Tensor) -> Tensor:
+    return kernels - kernels.mean(dim=(2, 3), keepdim=True)
+
+
+class Network(nn.Module):
+    """Residual blocks on a grid of every `stride`-th pixel. No convolution pads, so each side of the
+    result lacks `margin` input pixels."""
+
+    def __init__(self, planes: int, scale: int, stride: int, width: int, blocks: int) -> None:
+        super().__init__()
+        self.planes, self.scale, self.stride = planes, scale, stride
+        self.margin = 2 + stride * (2 * blocks + 1)
+        self.head = nn.Conv2d(planes, width, 4 + stride, stride, bias=False)
+        self.body = nn.ModuleList(nn.Conv2d(width, width, 3) for _ in range(2 * blocks))
+        self.slopes = nn.Parameter(torch.full((blocks + 1, width), 0.2))
+        self.tail = nn.Conv2d(width, planes * (scale * stride) ** 2, 3, bias=False)
+        nn.init.zeros_(self.tail.weight)
+        self.register_buffer("start", lanczos(scale))
+        self.linear = nn.Parameter(torch.zeros_like(self.start))
+
+    def head_kernels(self) -> Tensor:
+        return without_mean(self.head.weight) * CONTRAST
+
+    def linear_kernels(self) -> Tensor:
+        return self.start + without_mean(self.linear) / CONTRAST
+
+    def correction(self, features: Tensor) -> Tensor:
+        for block, slopes in enumerate(self.slopes[1:]):
+            inner = functional.prelu(self.body[2 * block](features), slopes)
+            features = self.body[2 * block + 1](inner) + features[..., 2:-2, 2:-2]
+        return self.tail(functional.prelu(features, self.slopes[0])).float() / CONTRAST
+
+    def resting_level(self) -> Tensor:
+        """The correction of a flat picture, which is taken off every other."""
+        side = 2 * len(self.body) + 3
+        return self.correction(self.slopes.new_zeros(1, self.slopes.shape[1], side, side))
+
+    def forward(self, picture: Tensor) -> Tensor:
+        features = functional.conv2d(picture, self.head_kernels(), stride=self.stride)
+        with torch.autocast("cuda", torch.bfloat16, picture.is_cuda, cache_enabled=False):
+            change = self.correction(features.bfloat16() if picture.is_cuda else features)
+        change = change - self.resting_level()
+
+        if self.scale == 1:
+            inner = picture[..., self.margin : -self.margin, self.margin : -self.margin]
+            return inner + functional.pixel_shuffle(change, self.stride)
+        cut = self.margin - LINEAR_TAPS // 2
+        plain = functional.conv2d(picture[..., cut:-cut, cut:-cut], self.linear_kernels())
+        return functional.pixel_shuffle(plain + change, self.scale)
+
+
+class Graph:
+    """ONNX nodes and their constants, in the making."""
+
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def node(self, operator: str, *inputs: str | Tensor, **attributes: object) -> str:
+        names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
+        result = f"{operator.lower()}{len(self.nodes)}"
+        node = helper.make_node(operator, names, [result])
+        node.attribute.extend(helper.make_attribute(*each) for each in attributes.items())
+        self.nodes.append(node)
+        return result
+
+    def constant(self, values: Tensor) -> str:
+        name = f"constant{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(values.detach()), name))
+        return self.node("Cast", name, to=TensorProto.FLOAT) if values.dtype == torch.half else name
+
+    def pad(self, source: str, pixels: int) -> str:
+        """Repeats the edges, or crops if `pixels` is negative."""
+        return self.node("Pad", source, torch.tensor([0, 0, pixels, pixels] * 2), mode="edge")
+
+
+def export(network: Network, path: Path) -> None:
+    """Writes a model whose result covers its whole input. The body's weights take two bytes each."""
+    network = network.cpu()
+    for layer in network.body:
+        layer.weight.data = layer.weight.data.half().float()
+    graph, slopes = Graph(), network.slopes[..., None, None]
+
+    def convolve(source: str, layer: nn.Conv2d) -> str:
+        return graph.node("Conv", source, layer.weight.half(), layer.bias)
+
+    padded = graph.pad("picture", network.margin)
+    features = graph.node("Conv", padded, network.head_kernels(), strides=[network.stride] * 2)
+    for block in range(len(network.body) // 2):
+        inner = graph.node("PRelu", convolve(features, network.body[2 * block]), slopes[block + 1])
+        bounds = (torch.tensor(each) for each in ([2, 2], [-2, -2], [2, 3]))
+        skip = graph.node("Slice", features, *bounds)
+        features = graph.node("Add", convolve(inner, network.body[2 * block + 1]), skip)
+
+    tail = (network.tail.weight / CONTRAST).half()
+    network.tail.weight.data = tail.float() * CONTRAST
+    active = graph.node("PRelu", features, slopes[0])
+    change = graph.node("Conv", active, tail, -network.resting_level().flatten())
+    if network.scale == 1:
+        change = graph.node("DepthToSpace", change, blocksize=network.stride, mode="CRD")
+        result = graph.node("Add", change, "picture")
+    else:
+        around = graph.pad("picture", LINEAR_TAPS // 2)
+        parts = graph.node("Add", change, graph.node("Conv", around, network.linear_kernels()))
+        result = graph.node("DepthToSpace", parts, blocksize=network.scale, mode="CRD")
+
+    def picture(name: str, *sides: str) -> onnx.ValueInfoProto:
+        return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, network.planes, *sides])
+
+    inputs, outputs = [picture("picture", "height", "width")], [picture(result, "rows", "columns")]
+    whole = helper.make_graph(graph.nodes, path.stem, inputs, outputs, graph.constants)
+    model = helper.make_model(whole, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)
+    onnx.checker.check_model(model, full_check=True)
+    onnx.save(model, path)

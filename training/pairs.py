@@ -1,0 +1,144 @@
+"""Training pairs: generated clips, and what the `ffmpeg` program's scalers and encoders make of them.
+
+Samples are limited-range Y'CbCr codes, shifted up to 15 bits so that all depths share one scale.
+"""
+
+import subprocess
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from scenes import FRAME, film, log_uniform
+
+Samples = NDArray[np.int16]
+Pair = tuple[Samples, Samples]
+
+SCENES_IN_REEL = 4
+FRAMES_IN_SCENE = 5
+# Of each scene: the keyframe, and one that is predicted.
+KEPT = [at for at in range(SCENES_IN_REEL * FRAMES_IN_SCENE) if at % FRAMES_IN_SCENE in (0, 3)]
+
+SCALERS = {"bicubic": 0.58, "lanczos": 0.14, "spline": 0.12, "area": 0.16}
+ENCODERS = {"libx264": 0.7, "libx265": 0.1, "mpeg2video": 0.12, "mpeg4": 0.08}
+
+
+def pick(rng: Generator, shares: dict[str, float]) -> str:
+    return str(rng.choice(list(shares), p=list(shares.values())))
+
+
+def ffmpeg(data: bytes, arguments: str) -> bytes:
+    command = ["ffmpeg", "-v", "error", "-filter_threads", "1", "-threads", "1", *arguments.split()]
+    return subprocess.run([*command, "-"], input=data, stdout=subprocess.PIPE, check=True).stdout
+
+
+@dataclass(frozen=True)
+class Reel:
+    """Square raw frames of a few scenes."""
+
+    data: bytes
+    side: int
+    pixels: str
+
+    @property
+    def as_input(self) -> str:
+        return f"-f rawvideo -pix_fmt {self.pixels} -s {self.side}x{self.side} -i -"
+
+    def scaled(self, side: int, pixels: str, scaler: str) -> "Reel":
+        scale = f"scale={side}:{side}:flags={scaler}:in_color_matrix=bt709:out_color_matrix=bt709"
+        data = ffmpeg(self.data, f"{self.as_input} -vf {scale} -pix_fmt {pixels} -f rawvideo")
+        return Reel(data, side, pixels)
+
+    def compressed(self, rng: Generator, crf: float) -> "Reel":
+        """Through an encoder at about the quality of x264's `crf`, and back."""
+        encoder = pick(rng, ENCODERS)
+        options = {
+            "libx264": f"-crf {crf} -preset {rng.choice(['veryfast', 'medium'])}",
+            "libx265": f"-crf {crf} -preset veryfast -x265-params log-level=none:pools=none",
+        }.get(encoder, f"-bf 2 -q:v {np.clip(round(2 ** ((crf - 15) / 5.5)), 2, 31)}")
+        arguments = f"-c:v {encoder} {options} -g {FRAMES_IN_SCENE} -threads 1 -f nut"
+        coded = ffmpeg(self.data, f"{self.as_input} {arguments}")
+        return Reel(ffmpeg(coded, "-i - -fps_mode passthrough -f rawvideo"), self.side, self.pixels)
+
+    def with_noise(self, rng: Generator, codes: float) -> "Reel":
+        """With white noise on every 8-bit sample, as from a tape or an aerial."""
+        samples = np.frombuffer(self.data, np.uint8)
+        noisy = samples + 0.5 + codes * rng.standard_normal(len(samples), dtype=np.float32)
+        return Reel(noisy.clip(0, 255).astype(np.uint8).tobytes(), self.side, self.pixels)
+
+    def planes(self, count: int) -> Samples:
+        """The first planes of the kept frames, which must be of full size."""
+        dtype, shift = (np.uint16, 5) if self.pixels.endswith("10le") else (np.uint8, 7)
+        frames = np.frombuffer(self.data, dtype).reshape(SCENES_IN_REEL * FRAMES_IN_SCENE, -1)
+        planes = frames[KEPT, : count * self.side**2].reshape(-1, count, self.side, self.side)
+        return np.asarray(planes.astype(np.int16) << shift, dtype=np.int16)
+
+
+def shoot(frames: NDArray[np.float32], pixels: str) -> Reel:
+    """Rounds to the depth of `pixels`, where the scaler would dither."""
+    words = (np.clip(frames, 0, 1) * 65535 + 0.5).astype("<u2")
+    deep = Reel(words.tobytes(), FRAME, "rgb48le").scaled(FRAME, "yuv420p16le", "bicubic")
+    dtype, shift = (np.uint16, 6) if pixels.endswith("10le") else (np.uint8, 8)
+    codes = (np.frombuffer(deep.data, "<u2") + (1 << (shift - 1))) >> shift
+    return Reel(codes.astype(dtype).tobytes(), FRAME, pixels)
+
+
+def noise(rng: Generator, frames: int, codes: float) -> NDArray[np.float32]:
+    """Sensor noise of about so many 8-bit codes, in RGB. Its colour tells it from fine texture."""
+    blur, colored = rng.choice([0.1, 0.5, 0.8]), log_uniform(rng, 0.6, 4)
+    white = rng.standard_normal((frames * FRAME, FRAME, 4), dtype=np.float32)
+    mixed = cv2.GaussianBlur(white[..., :1] + white[..., 1:] * colored, (0, 0), blur)
+    mixed *= codes / 255 / mixed[:FRAME].std()
+    return np.asarray(mixed, dtype=np.float32).reshape(frames, FRAME, FRAME, 3)
+
+
+def for_enlarging(rng: Generator, clean: Reel, factor: int) -> Pair:
+    # Real footage has been through an encoder even at its full size.
+    can_compress = clean.pixels == "yuv420p"
+    if can_compress and rng.random() < 0.35:
+        clean = clean.compressed(rng, rng.uniform(14, 26))
+    small = clean.scaled(FRAME // factor, clean.pixels, pick(rng, SCALERS))
+    if can_compress and rng.random() < 0.2:
+        small = small.compressed(rng, rng.uniform(16, 30))
+    return small.planes(1), clean.planes(1)
+
+
+def for_repair(rng: Generator, frames: NDArray[np.float32], clean: Reel) -> Pair:
+    """Damage to undo, or good video that must be left as it is."""
+    damaged = clean
+    match pick(rng, {"good": 0.34, "noisy": 0.1, "compressed": 0.56}):
+        case "good":
+            is_coded = rng.random() < 0.5
+            clean = damaged = clean.compressed(rng, rng.uniform(10, 21)) if is_coded else clean
+        case "noisy":
+            if rng.random() < 0.6:
+                grain = noise(rng, len(frames), log_uniform(rng, 7, 25))
+                damaged = shoot(frames + grain, "yuv420p")
+            else:
+                damaged = clean.with_noise(rng, log_uniform(rng, 3, 15))
+            if rng.random() < 0.4:
+                damaged = damaged.compressed(rng, rng.uniform(12, 22))
+        case _:
+            damaged = clean.compressed(rng, rng.uniform(27, 44))
+
+    before, after = (reel.scaled(FRAME, "yuv444p10le", "lanczos") for reel in (damaged, clean))
+    return before.planes(3), after.planes(3)
+
+
+def make(seed: int) -> dict[str, Pair]:
+    """Pairs for each model, of one new reel."""
+    cv2.setNumThreads(1)
+    rng = np.random.default_rng(seed)
+    frames = np.concatenate([film(rng, FRAMES_IN_SCENE) for _ in range(SCENES_IN_REEL)])
+    if rng.random() < 0.4:
+        frames += noise(rng, len(frames), log_uniform(rng, 0.3, 2))
+
+    clean = shoot(frames, "yuv420p")
+    deep = shoot(frames, "yuv420p10le") if rng.random() < 0.15 else clean
+    return {
+        "upscale2": for_enlarging(rng, deep, 2),
+        "upscale4": for_enlarging(rng, deep, 4),
+        "repair": for_repair(rng, frames, clean),
+    }
