@@ -1,6 +1,6 @@
-//! The commands that run a job: `convert` and `stills`.
+//! The commands that run a job: `convert`, `preview` and `stills`.
 
-use crate::arguments::{Convert, Stills};
+use crate::arguments::{Convert, Preview, Stills};
 use crate::progress::Bar;
 use crate::{print, report_file, signals};
 use anyhow::{Result, bail};
@@ -8,7 +8,7 @@ use framestay::{Batch, CancelToken, FileStatus, LoadControl};
 
 pub fn convert(convert: &Convert, quiet: bool) -> Result<()> {
     if let Some(path) = &convert.report {
-        report_file::check(path, convert)?;
+        report_file::check(path, &convert.job, Some(convert))?;
     }
 
     let (cancel, control) = (signals::listen()?, LoadControl::new());
@@ -60,6 +60,24 @@ fn convert_many(batch: Batch, convert: &Convert, bar: Bar) -> Result<()> {
         bail!("{} of {} files could not be converted", report.failed, report.files.len());
     }
     Ok(())
+}
+
+pub fn preview(preview: &Preview, quiet: bool) -> Result<()> {
+    if let Some(path) = &preview.report {
+        report_file::check(path, &preview.job, None)?;
+    }
+    let (cancel, bar) = (signals::listen()?, Bar::new(quiet));
+    let job = preview.job()?.cancel_with(&cancel);
+    let report = job
+        .on_progress(|progress| bar.update(progress))
+        .on_warning(|warning| bar.warn(warning))
+        .run()?;
+
+    bar.finish(&print::preview(
+        &report,
+        preview.job.output.as_deref().unwrap_or(&preview.job.input),
+    ));
+    preview.report.as_deref().map_or(Ok(()), |path| report_file::write(path, &report))
 }
 
 pub fn stills(stills: &Stills, quiet: bool) -> Result<()> {

@@ -54,6 +54,7 @@ fn main() {
 fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
         Command::Convert(convert) => jobs::convert(&convert, arguments.quiet),
+        Command::Preview(preview) => jobs::preview(&preview, arguments.quiet),
         Command::Stills(stills) => jobs::stills(&stills, arguments.quiet),
         Command::Plan(plan) => show(&plan.job.conversion()?.plan()?, plan.json, print::plan),
         Command::Probe { input, json } => show(&framestay::probe(input)?, json, print::probe),

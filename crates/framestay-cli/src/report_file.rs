@@ -1,6 +1,6 @@
 //! `--report FILE`, which must never cost the user another file.
 
-use crate::arguments::Convert;
+use crate::arguments::{Convert, Job};
 use anyhow::{Context, Result, bail};
 use framestay::Container;
 use std::fs;
@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 const LARGEST_REPORT: u64 = 1 << 26;
 
 /// Refuses, before the job starts, a place where the report cannot or must not go.
-pub fn check(path: &Path, convert: &Convert) -> Result<()> {
-    let (name, job) = (path.display(), &convert.job);
+pub fn check(path: &Path, job: &Job, convert: Option<&Convert>) -> Result<()> {
+    let name = path.display();
     let Some(place) = resolve(path).filter(|place| !place.is_dir()) else {
         bail!("cannot write the report to {name}: it is a folder, or its folder does not exist");
     };
@@ -21,8 +21,13 @@ pub fn check(path: &Path, convert: &Convert) -> Result<()> {
             || (path.is_file() && same_file::is_same_file(path, other).unwrap_or(false))
     };
     // A batch's files are not known yet, so no video's name will do.
-    let is_video = convert.out_dir.is_some() && Container::of(path).is_some();
-    if is_video || convert.paths().chain(&job.processing.lut).any(|file| is_same(file)) {
+    let is_video =
+        convert.is_some_and(|convert| convert.out_dir.is_some()) && Container::of(path).is_some();
+    let mut files = job
+        .paths()
+        .chain(job.processing.files())
+        .chain(convert.into_iter().flat_map(Convert::paths));
+    if is_video || files.any(|file| is_same(file)) {
         bail!("cannot write the report to {name}: that is an input or the output");
     }
     if !job.overwrite && !may_replace(path) {
@@ -57,7 +62,9 @@ fn may_replace(path: &Path) -> bool {
             .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
         json.is_some_and(|json| {
             let has = |keys: [&str; 2]| keys.iter().all(|key| json.get(key).is_some());
-            has(["pixel_bytes", "bottleneck"]) || has(["converted", "files"])
+            [["pixel_bytes", "bottleneck"], ["converted", "files"], ["estimate", "fallbacks"]]
+                .into_iter()
+                .any(has)
         })
     };
     !existing.is_file() || existing.len() == 0 || (existing.len() <= LARGEST_REPORT && is_report())

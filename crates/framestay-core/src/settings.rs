@@ -6,6 +6,7 @@ use crate::color::Lut;
 use crate::crop::Crop;
 use crate::fields::{Deinterlace, FieldOrder};
 use crate::look::Look;
+use crate::models::{AiDevice, Model};
 use crate::pace::FrameRate;
 use crate::pixel::Chroma;
 use crate::profile::Profile;
@@ -43,6 +44,14 @@ pub struct Settings {
     pub primaries: Option<OutputPrimaries>,
     /// The methods of scaling, tone mapping and finishing.
     pub look: Look,
+    /// The AI models that pictures go through, in order. They come after deinterlacing, cropping, turning, a LUT
+    /// and tone mapping, and before scaling. The output is as large as they make it, unless `size` is given.
+    pub models: Vec<Model>,
+    /// Where they run.
+    pub ai_device: AiDevice,
+    /// The side of the tiles that a frame is cut into for them, without their overlap: 16 pixels or more. By
+    /// default a frame is cut only where memory is short.
+    pub tile: Option<u32>,
     /// Turns every correction off, and keeps fields, pixel aspect, rotation tag and pixel format.
     /// With FFV1 the output is then bit-exact.
     pub preserve: bool,

@@ -51,7 +51,11 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         audio_bitrate: _,
         audio_rate: _,
         strip_metadata: _,
+        // A model counts by its content, which whoever reads it adds.
+        models: _,
         // These only decide where and when the work is done.
+        ai_device: _,
+        tile: _,
         decoder: _,
         bridge: _,
         load: _,

@@ -13,15 +13,17 @@ pub struct Abilities {
     pub is_software: bool,
 }
 
-const FOR_MATRICES: Features =
-    Features::EXPERIMENTAL_COOPERATIVE_MATRIX.union(Features::SUBGROUP).union(Features::SUBGROUP_BARRIER);
+const FOR_MATRICES: Features = Features::EXPERIMENTAL_COOPERATIVE_MATRIX
+    .union(Features::SUBGROUP)
+    .union(Features::SUBGROUP_BARRIER);
 
 impl Abilities {
     pub(crate) fn of(adapter: &wgpu::Adapter) -> Self {
         let (info, offered) = (adapter.get_info(), adapter.features());
         let has_shape = adapter.cooperative_matrix_properties().iter().any(|shape| {
             (shape.m_size, shape.n_size, shape.k_size) == (16, 16, 16)
-                && (shape.ab_type, shape.cr_type) == (CooperativeScalarType::F16, CooperativeScalarType::F32)
+                && (shape.ab_type, shape.cr_type)
+                    == (CooperativeScalarType::F16, CooperativeScalarType::F32)
         });
         Self {
             halves: offered.contains(Features::SHADER_F16),

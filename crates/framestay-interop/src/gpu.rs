@@ -50,9 +50,10 @@ pub(crate) struct Submission {
 
 /// A submission that can be waited for.
 #[derive(Clone)]
-pub(crate) struct Ticket(Gpu, wgpu::SubmissionIndex);
+pub struct Ticket(Gpu, wgpu::SubmissionIndex);
 
 impl Ticket {
+    /// Returns when its work is done.
     pub fn wait(&self) -> Result<()> {
         let Self(gpu, index) = self;
         gpu.poll(wgpu::PollType::Wait {
@@ -164,7 +165,8 @@ impl Gpu {
         self.submit_ticket(work, frames).map(drop)
     }
 
-    pub(crate) fn submit_ticket(
+    /// The same, for work that is to be waited for.
+    pub fn submit_ticket(
         &self,
         work: wgpu::CommandEncoder,
         frames: &mut [&mut GpuPixels],
@@ -219,9 +221,15 @@ impl Gpu {
     }
 
     /// A buffer that holds `bytes`. wgpu's own helper for this panics when memory has run out.
-    pub fn upload(&self, label: &str, bytes: &[u8], usage: wgpu::BufferUsages) -> Result<wgpu::Buffer> {
+    pub fn upload(
+        &self,
+        label: &str,
+        bytes: &[u8],
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer> {
         let size = bytes.len().max(1).next_multiple_of(16) as u64;
-        let descriptor = wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: true };
+        let descriptor =
+            wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: true };
         let buffer = self.device().create_buffer(&descriptor);
         self.check()?;
         let mut mapped = buffer.get_mapped_range_mut(..).map_err(failed("filling a buffer"))?;

@@ -21,7 +21,7 @@ mod vulkan;
 pub use abilities::Abilities;
 pub use crossing::{Accepts, Crossing, Intake};
 pub use frame::{Frame, FrameInfo, Memory};
-pub use gpu::Gpu;
+pub use gpu::{Gpu, Ticket};
 pub use gpu_pool::{Direction, GpuPixels, GpuPool};
 pub use host_pool::HostPool;
 pub use survey::{Card, Scope, machine, survey};

@@ -19,7 +19,10 @@ const LONG_ENOUGH: Duration = Duration::from_millis(500);
 fn main() {
     let mut arguments: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
     let is_plain = arguments.extract_if(.., |word| word == "--no-matrices").count() > 0;
-    let device = DEVICE.posing_as(Abilities { matrices: GPU.abilities().matrices && !is_plain, ..GPU.abilities() });
+    let device = DEVICE.posing_as(Abilities {
+        matrices: GPU.abilities().matrices && !is_plain,
+        ..GPU.abilities()
+    });
     if arguments.is_empty() {
         arguments = USUAL.map(String::from).into();
     }
@@ -33,7 +36,8 @@ fn main() {
         };
         let (width, height) = size.split_once('x').expect("a size is WxH");
         let pass = harness::pass(&choice, width.parse().unwrap(), height.parse().unwrap());
-        let (mut source, mut target) = (Canvas::scene(pass.from).upload(), Canvas::new(pass.to(), |_, _, _| 0.0).upload());
+        let (mut source, mut target) =
+            (Canvas::scene(pass.from).upload(), Canvas::new(pass.to(), |_, _, _| 0.0).upload());
 
         let started = Instant::now();
         let mut executor = Executor::new(&device, &pass).unwrap();
@@ -46,6 +50,11 @@ fn main() {
         };
         let frames = LONG_ENOUGH.div_duration_f64(time(1).min(time(1))).ceil() as u32;
         let each = time(frames).as_secs_f64();
-        println!("{}, {name} at {size}: {:.1} fps, {:.3} ms; ready in {ready:.2?}", CARD.facts.name, 1.0 / each, each * 1e3);
+        println!(
+            "{}, {name} at {size}: {:.1} fps, {:.3} ms; ready in {ready:.2?}",
+            CARD.facts.name,
+            1.0 / each,
+            each * 1e3
+        );
     }
 }

@@ -66,19 +66,31 @@ impl Device {
             let entry = |(binding, &ty)| wgpu::BindGroupLayoutEntry {
                 binding,
                 visibility: wgpu::ShaderStages::COMPUTE,
-                ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+                ty: wgpu::BindingType::Buffer {
+                    ty,
+                    has_dynamic_offset: false,
+                    min_binding_size: None,
+                },
                 count: None,
             };
             let entries: Vec<_> = (0..).zip(kinds).map(entry).collect();
-            gpu.device().create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+            gpu.device().create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                label: None,
+                entries: &entries,
+            })
         };
         let (read, write) = (Storage { read_only: true }, Storage { read_only: false });
         let limits = gpu.device().limits();
         Self {
             gpu: gpu.clone(),
             abilities: gpu.abilities(),
-            memory: MOST_MEMORY.min(limits.max_storage_buffer_binding_size).min(limits.max_buffer_size),
-            layouts: [layout(&[Uniform, read, read, write, write, write, write]), layout(&[write, Uniform])],
+            memory: MOST_MEMORY
+                .min(limits.max_storage_buffer_binding_size)
+                .min(limits.max_buffer_size),
+            layouts: [
+                layout(&[Uniform, read, read, write, write, write, write]),
+                layout(&[write, Uniform]),
+            ],
             pipelines: Arc::default(),
         }
     }
@@ -86,7 +98,10 @@ impl Device {
     /// The same device, for a job that found so many bytes `free` on it.
     pub fn with_free_memory(&self, free: u64) -> Self {
         // A power of two, so that runs of one job nearly always cut the same tiles.
-        Self { memory: self.memory.min(1 << (free / SHARE_OF_MEMORY).max(1).ilog2()), ..self.clone() }
+        Self {
+            memory: self.memory.min(1 << (free / SHARE_OF_MEMORY).max(1).ilog2()),
+            ..self.clone()
+        }
     }
 
     /// The same device, used as one with other abilities would be. It is for tests and benchmarks: matrices
@@ -98,7 +113,9 @@ impl Device {
     /// Compiles those that are new, side by side, and binds each to its buffer of `tensors`.
     pub(crate) fn prepare(&self, kernels: &[(&Kernel, &wgpu::Buffer)]) -> Result<Vec<Dispatch>> {
         let (mut known, mut seen) = (self.pipelines.lock().clone(), HashSet::new());
-        let is_new = |kernel: &&Kernel| !known.contains_key(&kernel.source) && seen.insert(kernel.source.clone());
+        let is_new = |kernel: &&Kernel| {
+            !known.contains_key(&kernel.source) && seen.insert(kernel.source.clone())
+        };
         let new: Vec<_> = kernels.iter().map(|(kernel, _)| *kernel).filter(is_new).collect();
         let compile = |kernel: &Kernel| Ok((kernel.source.clone(), self.compile(kernel)?));
         let compiled: Vec<_> = new.into_par_iter().map(compile).collect::<Result<_>>()?;
@@ -113,33 +130,58 @@ impl Device {
         known.extend(compiled);
 
         let bind = |&(kernel, tensors): &(&Kernel, &wgpu::Buffer)| {
-            let places = self.gpu.upload("a kernel's places", bytemuck::cast_slice(&kernel.places), Usage::UNIFORM)?;
-            let numbers = self.gpu.upload("a kernel's numbers", bytemuck::cast_slice(&kernel.numbers), Usage::STORAGE)?;
+            let places = self.gpu.upload(
+                "a kernel's places",
+                bytemuck::cast_slice(&kernel.places),
+                Usage::UNIFORM,
+            )?;
+            let numbers = self.gpu.upload(
+                "a kernel's numbers",
+                bytemuck::cast_slice(&kernel.numbers),
+                Usage::STORAGE,
+            )?;
             let weights = self.gpu.upload("a model's weights", &kernel.weights, Usage::STORAGE)?;
-            let bindings = self.bind(0, &[&places, &numbers, &weights, tensors, tensors, tensors, tensors]);
+            let bindings =
+                self.bind(0, &[&places, &numbers, &weights, tensors, tensors, tensors, tensors]);
             self.gpu.check()?;
-            Ok(Dispatch { pipeline: known[&kernel.source].clone(), bindings, groups: kernel.groups })
+            Ok(Dispatch {
+                pipeline: known[&kernel.source].clone(),
+                bindings,
+                groups: kernel.groups,
+            })
         };
         kernels.iter().map(bind).collect()
     }
 
     fn compile(&self, kernel: &Kernel) -> Result<wgpu::ComputePipeline> {
         let (device, label) = (self.gpu.device(), Some("a model's kernel"));
-        let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(kernel.source.as_str().into()) };
+        let descriptor = wgpu::ShaderModuleDescriptor {
+            label,
+            source: wgpu::ShaderSource::Wgsl(kernel.source.as_str().into()),
+        };
         #[allow(unsafe_code, reason = "wgpu's checks halve the speed of a convolution")]
         // SAFETY: every loop has a constant bound. Every index comes of coordinates that are first held
         // within their tensor, and of tables that were made for its shape; none comes of a tensor's values.
-        let module = unsafe { device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked()) };
+        let module = unsafe {
+            device.create_shader_module_trusted(descriptor, wgpu::ShaderRuntimeChecks::unchecked())
+        };
 
         let layouts = self.layouts.each_ref().map(Some);
         let bind_group_layouts = &layouts[..1 + usize::from(kernel.touches_canvas)];
-        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { label, bind_group_layouts, ..Default::default() });
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts,
+            ..Default::default()
+        });
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: Some(&layout),
             module: &module,
             entry_point: None,
-            compilation_options: wgpu::PipelineCompilationOptions { zero_initialize_workgroup_memory: false, ..Default::default() },
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
             cache: None,
         });
         Ok(self.gpu.check().map(|()| pipeline)?)
@@ -147,8 +189,17 @@ impl Device {
 
     pub(crate) fn bind(&self, group: usize, buffers: &[&wgpu::Buffer]) -> wgpu::BindGroup {
         let entries = (0..).zip(buffers);
-        let entries: Vec<_> = entries.map(|(binding, buffer)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() }).collect();
-        let descriptor = wgpu::BindGroupDescriptor { label: None, layout: &self.layouts[group], entries: &entries };
+        let entries: Vec<_> = entries
+            .map(|(binding, buffer)| wgpu::BindGroupEntry {
+                binding,
+                resource: buffer.as_entire_binding(),
+            })
+            .collect();
+        let descriptor = wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &self.layouts[group],
+            entries: &entries,
+        };
         self.gpu.device().create_bind_group(&descriptor)
     }
 }

@@ -52,4 +52,4 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Asked between the parts of a frame's work, which may take minutes in all.
-pub type MustStop<'a> = &'a dyn Fn() -> bool;
+pub type MustStop<'a> = &'a (dyn Fn() -> bool + Sync);

@@ -4,9 +4,10 @@ use crate::Model;
 use crate::lower::cubic;
 use crate::tiles::{Geometry, TileSize, Tiling};
 use crate::{Error, Result};
-use framestay_core::color::{Color, Levels, rgb_to_samples};
+use framestay_core::color::{Levels, rgb_to_samples};
 use framestay_core::models::{ModelInput, ModelRange};
 use framestay_core::pixel::PictureFormat;
+use framestay_core::plan::Canvases;
 use framestay_core::size::Size;
 use glam::{DAffine3, DMat3, DVec3};
 use std::sync::Arc;
@@ -50,10 +51,12 @@ pub(crate) struct Signal {
 impl Pass {
     /// The format of its result. A model of luma writes only that plane.
     pub fn to(&self) -> PictureFormat {
-        let (PictureFormat { size, pixel, color }, scale) = (self.from, self.model.scale);
-        let hdr = Color { chroma_location: color.chroma_location, ..Color::HDR10 };
-        let size = Size::new(size.width * scale, size.height * scale);
-        PictureFormat { size, pixel, color: if self.model.makes_hdr { hdr } else { color } }
+        let (size, scale) = (self.from.size, self.model.scale);
+        Canvases::after(
+            self.from,
+            Size::new(size.width * scale, size.height * scale),
+            self.model.makes_hdr,
+        )
     }
 
     pub(crate) fn sides(&self) -> [usize; 2] {
@@ -62,7 +65,8 @@ impl Pass {
 
     /// `pixels` is the most that a tile may have, if the user has not said.
     pub(crate) fn tiling(&self, geometry: &Geometry, pixels: usize) -> Result<Tiling> {
-        let size = self.tile.map_or(TileSize::Within(pixels), |side| TileSize::Keeping(side as usize));
+        let size =
+            self.tile.map_or(TileSize::Within(pixels), |side| TileSize::Keeping(side as usize));
         let tiling = geometry.tiling(self.sides(), size);
         let is_fixed = geometry.fixed != [None; 2];
         match is_fixed && self.model.graph.inputs.len() > 1 && tiling.sides != tiling.whole {

@@ -11,21 +11,25 @@ pub struct Planes {
 
 impl Planes {
     pub fn new(shape: Shape, value: impl Fn(usize, usize, usize) -> f32) -> Self {
-        let at = |index| value(index / shape.area(), index % shape.area() / shape.width, index % shape.width);
+        let at = |index| {
+            value(index / shape.area(), index % shape.area() / shape.width, index % shape.width)
+        };
         Self { shape, values: (0..shape.channels * shape.area()).map(at).collect() }
     }
 
     /// An axis of length 1 has its value everywhere.
     pub fn at(&self, channel: usize, y: usize, x: usize) -> f32 {
         let Shape { channels, height, width } = self.shape;
-        self.values[(channel.min(channels - 1) * height + y.min(height - 1)) * width + x.min(width - 1)]
+        self.values
+            [(channel.min(channels - 1) * height + y.min(height - 1)) * width + x.min(width - 1)]
     }
 }
 
 pub fn run(network: &Network, input: impl Fn(Feed, Shape) -> Planes) -> Planes {
     let mut results: Vec<Planes> = Vec::new();
     for Node { operation, inputs, shape } in &network.nodes {
-        let (from, shape): (Vec<_>, _) = (inputs.iter().map(|&input| &results[input]).collect(), *shape);
+        let (from, shape): (Vec<_>, _) =
+            (inputs.iter().map(|&input| &results[input]).collect(), *shape);
         let result = match operation {
             Operation::Input(feed) => input(*feed, shape),
             Operation::Constant(values) => Planes::new(shape, |channel, _, _| values[channel]),
@@ -43,7 +47,11 @@ pub fn run(network: &Network, input: impl Fn(Feed, Shape) -> Planes) -> Planes {
             }),
             Operation::Resample(taps) => Planes::new(shape, |channel, y, x| {
                 let row = |y| -> f32 {
-                    taps[1].of(x).iter().map(|&(x, weight)| weight * from[0].at(channel, y, x)).sum()
+                    taps[1]
+                        .of(x)
+                        .iter()
+                        .map(|&(x, weight)| weight * from[0].at(channel, y, x))
+                        .sum()
                 };
                 taps[0].of(y).iter().map(|&(y, weight)| weight * row(y)).sum()
             }),

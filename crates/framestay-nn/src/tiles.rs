@@ -62,7 +62,8 @@ impl Geometry {
         let (grid, padded) = (self.unit * (1 + self.unit % 2), length.next_multiple_of(self.unit));
         let (side, step, halo) = match (self.fixed[axis], self.halo) {
             (Some(side), halo) => {
-                let halo = halo.unwrap_or(HALO_OF_NEED).next_multiple_of(grid).min(side / 4 / grid * grid);
+                let halo =
+                    halo.unwrap_or(HALO_OF_NEED).next_multiple_of(grid).min(side / 4 / grid * grid);
                 (side, ((side - 2 * halo) / grid * grid).max(1), halo)
             }
             (None, Some(halo)) => {
@@ -81,13 +82,20 @@ impl Geometry {
             TileSize::Keeping(step) => [0, 1].map(|axis| self.cuts(axis, frame[axis], step)),
             TileSize::Within(pixels) => {
                 let choices = |axis: usize| {
-                    let inner = whole[axis].saturating_sub(2 * self.cuts(axis, frame[axis], 0).halo);
-                    (1..=whole[axis].div_ceil(SHORTEST_STEP)).map(move |count| self.cuts(axis, frame[axis], inner.div_ceil(count)))
+                    let inner =
+                        whole[axis].saturating_sub(2 * self.cuts(axis, frame[axis], 0).halo);
+                    (1..=whole[axis].div_ceil(SHORTEST_STEP))
+                        .map(move |count| self.cuts(axis, frame[axis], inner.div_ceil(count)))
                 };
-                let all = choices(0).flat_map(|rows| choices(1).map(move |columns| [rows, columns]));
+                let all =
+                    choices(0).flat_map(|rows| choices(1).map(move |columns| [rows, columns]));
                 let cost = |[rows, columns]: &[Cuts; 2]| {
                     let area = rows.side * columns.side;
-                    (area.saturating_sub(pixels), area * rows.count * columns.count, rows.count * columns.count)
+                    (
+                        area.saturating_sub(pixels),
+                        area * rows.count * columns.count,
+                        rows.count * columns.count,
+                    )
                 };
                 all.min_by_key(cost).expect("a frame has pixels")
             }
@@ -95,12 +103,28 @@ impl Geometry {
 
         let along = |axis: usize| {
             let Cuts { side, step, halo, count } = cuts[axis];
-            let edge = move |index| if index == 0 { 0 } else if index == count { frame[axis] } else { index * step + halo };
+            let edge = move |index| {
+                if index == 0 {
+                    0
+                } else if index == count {
+                    frame[axis]
+                } else {
+                    index * step + halo
+                }
+            };
             let last = whole[axis].saturating_sub(side).next_multiple_of(self.unit);
-            (0..count).map(move |index| ((index * step).min(last), edge(index).min(frame[axis])..edge(index + 1).min(frame[axis])))
+            (0..count).map(move |index| {
+                (
+                    (index * step).min(last),
+                    edge(index).min(frame[axis])..edge(index + 1).min(frame[axis]),
+                )
+            })
         };
         let tiles = along(0).flat_map(|(top, rows)| {
-            along(1).map(move |(left, columns)| Tile { origin: [top, left], kept: [rows.clone(), columns] })
+            along(1).map(move |(left, columns)| Tile {
+                origin: [top, left],
+                kept: [rows.clone(), columns],
+            })
         });
         Tiling { whole, sides: cuts.map(|cuts| cuts.side), tiles: tiles.collect() }
     }
@@ -117,15 +141,24 @@ mod tests {
             let (unit, halo) = (random.usize(1..5), random.usize(0..20));
             let fixed = random.bool().then(|| unit * random.usize(100..150));
             let frame = [random.usize(1..400), random.usize(1..400)];
-            let size = [TileSize::Within(random.usize(1..90_000)), TileSize::Keeping(random.usize(1..300))];
+            let size = [
+                TileSize::Within(random.usize(1..90_000)),
+                TileSize::Keeping(random.usize(1..300)),
+            ];
             let geometry = Geometry { unit, halo: Some(halo), fixed: [fixed; 2] };
             let Tiling { whole, sides, tiles } = geometry.tiling(frame, size[random.usize(..2)]);
 
-            let kept: usize = tiles.iter().map(|tile| tile.kept[0].len() * tile.kept[1].len()).sum();
+            let kept: usize =
+                tiles.iter().map(|tile| tile.kept[0].len() * tile.kept[1].len()).sum();
             assert_eq!(kept, frame[0] * frame[1]);
-            for (Tile { origin, kept }, axis) in tiles.iter().flat_map(|tile| [(tile, 0), (tile, 1)]) {
+            for (Tile { origin, kept }, axis) in
+                tiles.iter().flat_map(|tile| [(tile, 0), (tile, 1)])
+            {
                 let (start, end, kept) = (origin[axis], origin[axis] + sides[axis], &kept[axis]);
-                assert!(start % unit + sides[axis] % unit == 0 && (kept.start % 2 == 0 || kept.is_empty()));
+                assert!(
+                    start % unit + sides[axis] % unit == 0
+                        && (kept.start % 2 == 0 || kept.is_empty())
+                );
                 assert!(start == 0 || start + halo <= kept.start || kept.is_empty());
                 assert!(end >= whole[axis] || kept.end + halo <= end);
                 assert!(fixed.map_or(end <= whole[axis], |fixed| sides[axis] == fixed));

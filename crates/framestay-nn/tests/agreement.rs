@@ -20,7 +20,10 @@ fn agreement(choice: &Model, [width, height]: [u32; 2], tile: u32) -> [f64; 2] {
     let source = Canvas::scene(whole.from);
     let expected = source.by_runtime(&whole);
     let levels = expected.levels(1);
-    assert!(levels.iter().any(|level| (level - levels[0]).abs() > 5.0), "{choice:?} makes no picture");
+    assert!(
+        levels.iter().any(|level| (level - levels[0]).abs() > 5.0),
+        "{choice:?} makes no picture"
+    );
 
     [None, Some(tile)].map(|tile| {
         let (made, tiles) = source.by_executor(&DEVICE, &Pass { tile, ..whole.clone() });
@@ -38,7 +41,10 @@ fn assert_agree(names: &[&str], least: f64) {
 
 #[test]
 fn one_network_comes_out_alike_from_every_opset_and_exporter() {
-    assert_agree(&["compact-11", "compact-13", "compact-20", "compact-unfolded", "compact-dynamo"], IN_FLOATS);
+    assert_agree(
+        &["compact-11", "compact-13", "compact-20", "compact-unfolded", "compact-dynamo"],
+        IN_FLOATS,
+    );
     assert_agree(&["compact-half"], IN_HALVES);
 }
 
@@ -75,12 +81,16 @@ fn a_model_of_one_size_takes_larger_and_smaller_frames() {
     for (name, least) in [("compact-fixed", IN_FLOATS), ("esrgan-fixed", IN_HALVES)] {
         let larger = pass(&fixture(name), 131, 97);
         let source = Canvas::scene(larger.from);
-        let decibels = psnr(&larger, &source.by_executor(&DEVICE, &larger).0, &source.by_runtime(&larger));
+        let decibels =
+            psnr(&larger, &source.by_executor(&DEVICE, &larger).0, &source.by_runtime(&larger));
         assert!(decibels > least, "{name}: {decibels}");
     }
     let smaller = pass(&fixture("esrgan-fixed"), 21, 10);
     let source = Canvas::scene(smaller.from);
-    assert!(psnr(&smaller, &source.by_executor(&DEVICE, &smaller).0, &source.by_runtime(&smaller)) > IN_HALVES);
+    assert!(
+        psnr(&smaller, &source.by_executor(&DEVICE, &smaller).0, &source.by_runtime(&smaller))
+            > IN_HALVES
+    );
 }
 
 #[test]
@@ -88,7 +98,11 @@ fn tiles_leave_no_seam_under_onnx_runtime_either() {
     for name in ["span", "compact-half", "artcnn", "to-hdr", "attention"] {
         let whole = pass(&fixture(name), 77, 53);
         let source = Canvas::scene(whole.from);
-        let decibels = psnr(&whole, &source.by_runtime(&Pass { tile: Some(24), ..whole.clone() }), &source.by_runtime(&whole));
+        let decibels = psnr(
+            &whole,
+            &source.by_runtime(&Pass { tile: Some(24), ..whole.clone() }),
+            &source.by_runtime(&whole),
+        );
         assert!(decibels > IN_FLOATS, "{name}: {decibels}");
     }
 }
@@ -104,7 +118,10 @@ fn every_kind_of_device_gets_the_same_picture() {
         for (halves, matrices) in kinds {
             let device = DEVICE.posing_as(Abilities { halves, matrices, is_software: false });
             let decibels = psnr(&pass, &source.by_executor(&device, &pass).0, &expected);
-            assert!(decibels > 58.0, "{choice:?} with halves {halves} and matrices {matrices}: {decibels}");
+            assert!(
+                decibels > 58.0,
+                "{choice:?} with halves {halves} and matrices {matrices}: {decibels}"
+            );
         }
     }
 }
@@ -115,7 +132,8 @@ fn frames_of_a_pixel_or_a_line_run() {
         for choice in [Model::REPAIR, Model::UPSCALE_2, fixture("compact-13"), fixture("to-hdr")] {
             let pass = pass(&choice, width, height);
             let source = Canvas::scene(pass.from);
-            let decibels = psnr(&pass, &source.by_executor(&DEVICE, &pass).0, &source.by_runtime(&pass));
+            let decibels =
+                psnr(&pass, &source.by_executor(&DEVICE, &pass).0, &source.by_runtime(&pass));
             assert!(decibels > IN_HALVES, "{choice:?} at {width}x{height}: {decibels}");
         }
     }
@@ -129,14 +147,21 @@ fn a_frame_too_large_for_memory_is_tiled_unasked() {
     assert!(tiles > 4 && psnr(&pass, &made, &source.by_runtime(&pass)) > IN_FLOATS);
 
     let pooling = harness::pass(&fixture("attention"), 200, 150);
-    let refusal = Executor::new(&DEVICE.with_free_memory(2 << 20), &pooling).err().unwrap().to_string();
+    let refusal =
+        Executor::new(&DEVICE.with_free_memory(2 << 20), &pooling).err().unwrap().to_string();
     assert!(refusal.contains("cannot be cut into smaller tiles"), "{refusal}");
 }
 
 #[test]
 fn only_convolutions_and_the_two_ends_have_kernels() {
-    for (choice, convolutions) in [(fixture("compact-13"), 4), (fixture("espcn"), 3), (Model::UPSCALE_2, 7)] {
-        assert_eq!(Executor::new(&DEVICE, &pass(&choice, 64, 64)).unwrap().kernels(), convolutions + 2, "{choice:?}");
+    for (choice, convolutions) in
+        [(fixture("compact-13"), 4), (fixture("espcn"), 3), (Model::UPSCALE_2, 7)]
+    {
+        assert_eq!(
+            Executor::new(&DEVICE, &pass(&choice, 64, 64)).unwrap().kernels(),
+            convolutions + 2,
+            "{choice:?}"
+        );
     }
 }
 
@@ -147,8 +172,14 @@ fn flat_pictures_pass_the_built_in_models_unchanged_to_twelve_bits() {
         let mut executor = Executor::new(&DEVICE, &pass).unwrap();
         for level in [16.0, 57.25, 234.75, 250.0] {
             let flat = Canvas::new(pass.from, |_, _, _| level);
-            let made = flat.on_gpu(&pass, |source, target| executor.run(source, target, &|| false)).levels(1);
-            assert!(made.iter().all(|made| (made - level).abs() < 1.0 / 32.0), "{choice:?} at {level}: {}", made[0]);
+            let made = flat
+                .on_gpu(&pass, |source, target| executor.run(source, target, &|| false))
+                .levels(1);
+            assert!(
+                made.iter().all(|made| (made - level).abs() < 1.0 / 32.0),
+                "{choice:?} at {level}: {}",
+                made[0]
+            );
         }
     }
 }

@@ -14,7 +14,12 @@ fn refusal(choice: &models::Model) -> String {
 #[test]
 fn scale_and_channels_come_from_the_graph() {
     let (luma, rgb) = (ModelInput::Luma, ModelInput::Rgb);
-    for (name, expected) in [("fsrcnn", (3, luma)), ("artcnn", (2, rgb)), ("esrgan-fixed", (2, rgb)), ("running-sum", (1, rgb))] {
+    for (name, expected) in [
+        ("fsrcnn", (3, luma)),
+        ("artcnn", (2, rgb)),
+        ("esrgan-fixed", (2, rgb)),
+        ("running-sum", (1, rgb)),
+    ] {
         let model = Model::open(&fixture(name), false).unwrap();
         assert_eq!((model.scale, model.input), expected, "{name}");
     }
@@ -24,7 +29,9 @@ fn scale_and_channels_come_from_the_graph() {
 fn a_model_that_makes_hdr_is_known_by_its_greys() {
     let makes_hdr = |name, may| Model::open(&fixture(name), may).unwrap().makes_hdr;
     assert!(makes_hdr("to-hdr", false) && makes_hdr("dim", true));
-    assert!(!makes_hdr("dim", false) && !makes_hdr("running-sum", true) && !makes_hdr("double", true));
+    assert!(
+        !makes_hdr("dim", false) && !makes_hdr("running-sum", true) && !makes_hdr("double", true)
+    );
 
     let mut overruled = fixture("dim");
     overruled.output = ModelOutput::Same;
@@ -38,9 +45,14 @@ fn channel_order_and_range_are_as_the_user_says() {
         (choice.input, choice.range) = (input, range);
         let pass = pass(&choice, 2, 1);
         let white = Canvas::new(pass.from, |plane, _, _| if plane == 0 { 235.0 } else { 128.0 });
-        let [ours, theirs] = [white.by_executor(&DEVICE, &pass).0, white.by_runtime(&pass)].map(|made| {
-            made.levels(3).into_iter().step_by(2).map(|level| level.round() as u8).collect::<Vec<_>>()
-        });
+        let [ours, theirs] =
+            [white.by_executor(&DEVICE, &pass).0, white.by_runtime(&pass)].map(|made| {
+                made.levels(3)
+                    .into_iter()
+                    .step_by(2)
+                    .map(|level| level.round() as u8)
+                    .collect::<Vec<_>>()
+            });
         assert_eq!(ours, theirs);
         ours
     };
@@ -74,10 +86,17 @@ fn a_graph_that_is_no_filter_of_pictures_is_refused_with_its_shape() {
 fn files_that_are_no_whole_model_are_refused() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.onnx");
-    let refused = |bytes: &[u8]| fs::write(&path, bytes).map(|()| refusal(&models::Model::file(&path))).unwrap();
-    let (whole, split) = (fs::read(fixture_path("span")).unwrap(), fs::read(fixture_path("compact-dynamo")).unwrap());
+    let refused = |bytes: &[u8]| {
+        fs::write(&path, bytes).map(|()| refusal(&models::Model::file(&path))).unwrap()
+    };
+    let (whole, split) = (
+        fs::read(fixture_path("span")).unwrap(),
+        fs::read(fixture_path("compact-dynamo")).unwrap(),
+    );
 
-    for bytes in [&[][..], &whole[..whole.len() / 2], b"<!DOCTYPE html>", b"version https://git-lfs"] {
+    for bytes in
+        [&[][..], &whole[..whole.len() / 2], b"<!DOCTYPE html>", b"version https://git-lfs"]
+    {
         assert!(refused(bytes).contains("damaged, or no ONNX model"));
     }
     assert!(refused(b"PK\x03\x04archive/data.pkl").contains("export it as ONNX"));

@@ -4,7 +4,7 @@ use crate::capacity::Seat;
 use crate::destination;
 use crate::export::{Export, Exported};
 use crate::pipeline::{Observer, Tally};
-use crate::setup::{Backends, Installed, Router, Setup};
+use crate::setup::{Backends, Installed, Models, Router, Setup};
 use crate::store::Workspace;
 use crate::{CancelToken, Error, ErrorKind, LoadControl, Plan, Progress, Report, Result, Settings};
 use framestay_core::plan::{Request, Sink, check_settings};
@@ -22,6 +22,10 @@ pub struct Conversion<'a> {
     restart: bool,
     observer: Observer<'a>,
     control: LoadControl,
+    /// Those of the settings, if they have been read already.
+    pub(crate) models: Option<Models>,
+    /// In a preview, the clip that is shown in the right half.
+    pub(crate) right_half: Option<PathBuf>,
     pub(crate) seat: Seat,
     pub(crate) backends: Arc<dyn Backends>,
 }
@@ -43,6 +47,8 @@ impl<'a> Conversion<'a> {
             restart: false,
             observer,
             control: LoadControl::new(),
+            models: None,
+            right_half: None,
             seat: Seat::alone(),
             backends: Arc::new(Installed),
         }
@@ -86,7 +92,7 @@ impl<'a> Conversion<'a> {
         let request = request(self.output.as_deref(), &self.settings)?;
         Ok(Setup::new(Router::new(
             &self.input,
-            request,
+            (request, &self.models()?),
             Arc::clone(&self.backends),
             &self.observer.cancel,
         )?)?
@@ -97,13 +103,18 @@ impl<'a> Conversion<'a> {
     ///
     /// A long job runs in segments. Those that it finishes before it is stopped are
     /// [kept](Error::kept_work) beside the output, and the same job goes on from there.
-    pub fn run(mut self) -> Result<Report> {
+    pub fn run(self) -> Result<Report> {
+        self.run_with(&Tally::default())
+    }
+
+    pub(crate) fn run_with(mut self, tally: &Tally) -> Result<Report> {
         let started = Instant::now();
         request(self.output.as_deref(), &self.settings)?;
+        let models = self.models()?;
         let open = |output| Workspace::open(&self.input, output, self.overwrite).map(Arc::new);
-        let (workspace, tally) = (self.output.as_deref().map(open).transpose()?, Tally::default());
+        let workspace = self.output.as_deref().map(open).transpose()?;
 
-        let exported = self.export(workspace.as_ref(), &tally);
+        let exported = self.export(workspace.as_ref(), &models, tally);
         let closed = workspace.map(|workspace| workspace.close(exported.as_ref().err()));
         let Exported { plan, frames, account, segments, .. } =
             exported.map_err(|error| error.with_kept_work(closed.flatten()))?;
@@ -126,10 +137,21 @@ impl<'a> Conversion<'a> {
         })
     }
 
-    fn export(&mut self, workspace: Option<&Arc<Workspace>>, tally: &Tally) -> Result<Exported> {
+    fn models(&self) -> Result<Models> {
+        self.models.clone().map_or_else(|| Models::open(&self.settings), Ok)
+    }
+
+    fn export(
+        &mut self,
+        workspace: Option<&Arc<Workspace>>,
+        models: &Models,
+        tally: &Tally,
+    ) -> Result<Exported> {
         let export = Export {
             input: &self.input,
             request: request(self.output.as_deref(), &self.settings)?,
+            models,
+            right_half: self.right_half.as_deref(),
             workspace,
             restart: self.restart,
             backends: Arc::clone(&self.backends),

@@ -4,6 +4,7 @@ use crate::input::Timing;
 use crate::setup::OpenEncoder;
 use framestay_core::codec::{Codec, Container};
 use framestay_core::color::Color;
+use framestay_core::models::ModelEngine;
 use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::plan::{
     self, DECODERS, DecoderRow, ENCODERS, EncoderRow, Machine, Request, Sink, Source,
@@ -33,6 +34,8 @@ pub struct Devices {
     pub decoders: Vec<Backend>,
     /// The GPU's filters and the CPU's.
     pub filters: Vec<Backend>,
+    /// What can run AI models.
+    pub models: Vec<Backend>,
     /// The rungs of the bridge ladder, best first.
     pub bridges: Vec<Backend>,
     /// Every encoder, whether it is here or not.
@@ -57,7 +60,7 @@ pub struct Gpu {
     pub problems: Vec<String>,
 }
 
-/// A decoder, an encoder, a bridge or a place for filters.
+/// A decoder, an encoder, a bridge, a place for filters or an engine for models.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Backend {
@@ -105,6 +108,29 @@ pub fn devices() -> Devices {
         Backend::new(row.encoder.name(), encoder_codecs(row, &cards, &machine))
             .with_limit(unreal.filter(|_| row.input == plan::EncoderInput::Kernels))
     };
+    let runtime = framestay_nn::runtime::find();
+    let on_cuda = |has: fn(plan::Runtime) -> bool, lack: &str| {
+        let provider = runtime.clone().ok().filter(|&found| has(found)).ok_or(lack);
+        provider
+            .map_err(str::to_owned)
+            .and_then(|_| on_any_gpu(&|gpu| plan::bridge_support(Bridge::CpuWait, gpu)))
+    };
+    let models = vec![
+        Backend::new(
+            ModelEngine::Executor.name(),
+            on_any_gpu(&|gpu| gpu.kernels.clone().map(drop)),
+        )
+        .with_limit((!real).then_some("only on a software adapter, which is slow")),
+        Backend::new(
+            ModelEngine::OnnxCuda.name(),
+            on_cuda(|found| found.has_cuda, "it needs onnxruntime-gpu"),
+        ),
+        Backend::new(
+            ModelEngine::OnnxTensorrt.name(),
+            on_cuda(|found| found.has_tensorrt, "it needs that, and TensorRT"),
+        ),
+        Backend::new(ModelEngine::OnnxCpu.name(), runtime.clone().map(|_| Vec::new())),
+    ];
     let bridge = |&bridge: &Bridge| {
         Backend::new(bridge.name(), on_any_gpu(&|gpu| plan::bridge_support(bridge, gpu)))
     };
@@ -116,6 +142,7 @@ pub fn devices() -> Devices {
         gpus: cards.iter().map(describe_gpu).collect(),
         decoders: DECODERS.iter().map(|row| describe_decoder(row, &cards, &machine)).collect(),
         filters: vec![gpu_filters, Backend::new("cpu", Ok(Vec::new()))],
+        models,
         bridges: Bridge::ALL.iter().map(bridge).collect(),
         encoders: ENCODERS.iter().map(encoder).collect(),
     }

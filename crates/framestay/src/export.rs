@@ -5,7 +5,7 @@ use crate::disk::Disk;
 use crate::input::Reader;
 use crate::pipeline::{self, Account, Done, Observer, Outlet, OutputFile, Tally, Watch};
 use crate::segments::{self, Foreman, Joiner, Lanes, Schedule, Setback};
-use crate::setup::{Backends, OpenEncoder, Router, Setup};
+use crate::setup::{Backends, Models, OpenEncoder, Router, Setup};
 use crate::store::{Cut, Identity, Journal, Pins, Shelf, Workspace};
 use crate::{Codec, Error, ErrorKind, LoadControl, Plan, Result, Segments};
 use framestay_core::codec::Container;
@@ -22,6 +22,9 @@ const FICKLE: &str = "the encoder has other headers each time it is opened";
 pub struct Export<'job> {
     pub input: &'job Path,
     pub request: Request<'job>,
+    pub models: &'job Models,
+    /// In a preview, the clip that is shown in the right half.
+    pub right_half: Option<&'job Path>,
     /// Absent in a job without an output.
     pub workspace: Option<&'job Arc<Workspace>>,
     /// Whether an earlier run's work is given up.
@@ -49,8 +52,13 @@ impl Export<'_> {
             (settings.load, settings.lanes) = (load, None);
         }
         let request = Request { settings: &settings, ..self.request };
-        let opened = Router::new(self.input, request, Arc::clone(&self.backends), &observer.cancel)
-            .and_then(|start| self.set_up(start));
+        let opened = Router::new(
+            self.input,
+            (request, self.models),
+            Arc::clone(&self.backends),
+            &observer.cancel,
+        )
+        .and_then(|start| self.set_up(start));
         let mut setup = match &earlier {
             Some(journal) => self.check_pins(opened, &journal.pins)?,
             None => opened?,
@@ -117,9 +125,8 @@ impl Export<'_> {
             None => Some("their journal is damaged".into()),
             // A pipe must not be read for this, and a file that is missing fails the job before anything is given up.
             Some(_) if !self.input.is_file() => Some("the input has changed".into()),
-            Some(journal) => {
-                Identity::of(self.input, self.request.settings)?.difference(&journal.job)
-            }
+            Some(journal) => Identity::of(self.input, self.request.settings, self.models)?
+                .difference(&journal.job),
         };
         let Some(change) = change else { return Ok(journal) };
         self.tally.warn(
@@ -131,6 +138,7 @@ impl Export<'_> {
 
     /// In a batch, a job that runs whole is one lane among those of the others.
     fn set_up<'a>(&self, (mut router, reader): (Router<'a>, Reader)) -> Result<Setup<'a>> {
+        router.input.right_half = self.right_half.map(Path::to_owned);
         if self.seat.others() > 0 {
             router.share =
                 Lanes::new(&router, &router.plan(None)?.route).share(1 + self.seat.others());
@@ -213,7 +221,7 @@ impl Export<'_> {
                 let in_place = (self.request.sink, parts.route.target.codec)
                     == (Sink::File(Container::Mov), Codec::Prores);
                 let (job, pins) = (
-                    Identity::of(self.input, self.request.settings)?,
+                    Identity::of(self.input, self.request.settings, self.models)?,
                     Pins::new(&parts.route, open.description()),
                 );
                 let journal = Journal::new(job, pins, in_place, cuts.clone());

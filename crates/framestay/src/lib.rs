@@ -12,8 +12,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Conversion::plan`] gives the route without converting, [`Batch`] converts many files, [`Stills`]
-//! takes pictures, [`probe()`] describes a file, and [`devices()`] the machine. All that they return
+//! [`Conversion::plan`] gives the route without converting, [`Preview`] tries a few seconds, [`Batch`]
+//! converts many files, [`Stills`] takes pictures,
+//! [`probe()`] describes a file, and [`devices()`] the machine. All that they return
 //! can be serialised with serde, to the same JSON that the `framestay` program writes.
 
 mod batch;
@@ -31,6 +32,7 @@ mod input;
 mod load;
 mod pipeline;
 mod plan;
+mod preview;
 mod probe;
 mod report;
 mod segments;
@@ -45,6 +47,7 @@ pub use devices::{Backend, Devices, Gpu, devices};
 pub use error::{Error, ErrorKind, Result};
 pub use load::LoadControl;
 pub use plan::{Candidate, Plan, ScoreTerm};
+pub use preview::{Estimate, Preview, PreviewReport};
 pub use probe::{Hdr, Probe, Track, Video, probe};
 pub use report::{Fallback, Filters, Progress, Report, Route, Segments, Stage, VideoFormat};
 pub use stills::{Moments, StillFormat, Stills, StillsReport};
@@ -56,6 +59,9 @@ pub use framestay_core::color::{Lut, LutError, LutOutput, ToneCurve};
 pub use framestay_core::crop::{Area, Crop};
 pub use framestay_core::fields::{Deinterlace, FieldOrder};
 pub use framestay_core::look::{Look, Scaler};
+pub use framestay_core::models::{
+    AiDevice, Model, ModelEngine, ModelInput, ModelOutput, ModelRange, ModelSource,
+};
 pub use framestay_core::pace::FrameRate;
 pub use framestay_core::pixel::Chroma;
 pub use framestay_core::profile::Profile;

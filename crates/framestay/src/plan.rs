@@ -31,7 +31,7 @@ pub struct Plan {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Candidate {
-    /// `decoder`, `bridge`, `filters` or `encoder`.
+    /// `decoder`, `bridge`, `filters`, `models` or `encoder`.
     pub role: &'static str,
     /// The name that forces it.
     pub name: &'static str,

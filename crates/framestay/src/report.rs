@@ -1,5 +1,6 @@
 //! What a job says about itself, while it runs and afterwards.
 
+use framestay_core::models::ModelEngine;
 use framestay_core::named;
 use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::plan;
@@ -95,6 +96,8 @@ named! {
         Sound = "sound",
         /// Writing the output.
         Mux = "mux",
+        /// Running AI models.
+        Model = "model",
     }
 }
 
@@ -122,6 +125,9 @@ pub struct Route {
     pub bridge: Option<Bridge>,
     /// Where pictures are processed.
     pub filters: Filters,
+    /// What runs the AI models, if the job has any.
+    #[serde(serialize_with = "or_none")]
+    pub models: Option<ModelEngine>,
     /// The encoder, unless frames are discarded.
     #[serde(serialize_with = "or_none")]
     pub encoder: Option<Encoder>,
@@ -138,22 +144,18 @@ fn or_none<S: Serializer>(part: &Option<impl Serialize>, serializer: S) -> Resul
 
 impl Route {
     pub(crate) fn new(route: &plan::Route, machine: &plan::Machine) -> Self {
-        let (filters, filter_gpu) = match route.filters {
-            plan::Filters::None => (Filters::None, None),
-            plan::Filters::Cpu => (Filters::Cpu, None),
-            plan::Filters::Gpu(gpu) => (Filters::Gpu, Some(gpu)),
+        let filters = match route.filters {
+            plan::Filters::None => Filters::None,
+            plan::Filters::Cpu => Filters::Cpu,
+            plan::Filters::Gpu(_) => Filters::Gpu,
         };
-        let used =
-            [route.decoder_gpu, filter_gpu, route.encoder.as_ref().and_then(|setup| setup.gpu)];
-        let gpus =
-            machine.gpus.iter().enumerate().filter(|(index, _)| used.contains(&Some(*index)));
-
         Self {
             decoder: route.decoder,
             bridge: route.bridge,
             filters,
+            models: route.models.map(|(engine, _)| engine),
             encoder: route.encoder.as_ref().map(|setup| setup.encoder),
-            gpus: gpus.map(|(_, gpu)| gpu.name.clone()).collect(),
+            gpus: route.gpus().into_iter().map(|gpu| machine.gpus[gpu].name.clone()).collect(),
         }
     }
 }
@@ -167,6 +169,9 @@ impl fmt::Display for Route {
         }
         if self.filters != Filters::None {
             write!(formatter, " -> {} filters", self.filters)?;
+        }
+        if let Some(engine) = self.models {
+            write!(formatter, " -> {engine} models")?;
         }
         match self.encoder {
             Some(encoder) => write!(formatter, " -> {encoder} encoder"),

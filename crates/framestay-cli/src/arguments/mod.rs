@@ -10,6 +10,7 @@ macro_rules! one_of {
     };
 }
 
+mod models;
 mod options;
 
 use crate::WrongUsage;
@@ -50,6 +51,14 @@ pub enum Command {
 
     /// Show the route that convert would take, and every candidate's score
     Plan(Plan),
+
+    /// Try a conversion on a few seconds: the source on the left, the result on the right
+    #[command(
+        after_help = "Example:\n  framestay preview tape.mkv look.mp4 --at 12:30 --repair --upscale 2",
+        mut_arg("output", |output| output.help("The clip to write, or a .png file")),
+        mut_arg("discard", |discard| discard.hide(true))
+    )]
+    Preview(Preview),
 
     /// Write frames as PNG or JPEG files, or as one contact sheet
     #[command(
@@ -113,7 +122,7 @@ pub struct Convert {
 impl Convert {
     /// Every file and folder that it names.
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.job.input].into_iter().chain(&self.job.output).chain(&self.more_inputs)
+        self.job.paths().chain(&self.more_inputs)
     }
 
     /// `None` if it is about one file.
@@ -142,6 +151,39 @@ pub struct Plan {
 
     #[command(flatten)]
     pub job: Job,
+}
+
+#[derive(Args)]
+pub struct Preview {
+    /// Where the sample begins [default: where the job does]
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    at: Option<Duration>,
+
+    /// How long it is
+    #[arg(long, value_parser = ["1", "3", "5"], default_value = "3")]
+    seconds: String,
+
+    /// Write the estimate and the route, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub job: Job,
+}
+
+impl Preview {
+    pub fn job<'a>(&self) -> Result<framestay::Preview<'a>> {
+        let Job { input, output, overwrite, .. } = &self.job;
+        let output =
+            output.as_ref().ok_or_else(|| anyhow!(WrongUsage("a preview needs OUT".into())))?;
+        let job = framestay::Preview::new(input, output, self.job.settings()?)
+            .length(Duration::from_secs(self.seconds.parse()?))
+            .overwrite(*overwrite);
+        Ok(match self.at {
+            Some(time) => job.at(time),
+            None => job,
+        })
+    }
 }
 
 #[derive(Args)]
@@ -176,6 +218,10 @@ pub struct Job {
 }
 
 impl Job {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.input].into_iter().chain(&self.output)
+    }
+
     fn settings(&self) -> Result<Settings> {
         let mut defaults = Defaults::read()?;
         self.encoding.overrule(&mut defaults);

@@ -1,5 +1,6 @@
 //! The groups of options that become a job's settings.
 
+use super::models::Models;
 use crate::defaults::Defaults;
 use anyhow::{Context, Result};
 use clap::Args;
@@ -74,11 +75,14 @@ pub struct Processing {
 
     /// A .cube look-up table for the source's colours, as for camera log footage
     #[arg(long, value_name = "FILE", help_heading = "Colour")]
-    pub lut: Option<PathBuf>,
+    lut: Option<PathBuf>,
 
     /// What the table makes [default: sdr]
     #[arg(long, value_name = "COLOR", value_parser = one_of!(LutOutput), requires = "lut", help_heading = "Colour")]
     lut_output: Option<LutOutput>,
+
+    #[command(flatten)]
+    models: Models,
 
     /// Hardware decoders and encoders; 'on' fails if the job would use neither [default: auto]
     #[arg(long, value_parser = one_of!(Hwaccel), help_heading = "Route")]
@@ -129,7 +133,13 @@ impl Processing {
         if let Some(scaler) = self.scaler {
             (settings.look.upscaler, settings.look.downscaler) = (scaler, scaler);
         }
+        self.models.apply(&mut settings)?;
         Ok(settings)
+    }
+
+    /// The files that it names.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.lut.iter().chain(&self.models.model)
     }
 
     fn read_lut(&self) -> Result<Option<Lut>> {

@@ -9,6 +9,7 @@ pub fn devices(devices: &Devices) -> String {
         ("GPUs", gpus(&devices.gpus)),
         ("Decoders", backends(&devices.decoders)),
         ("Filters", backends(&devices.filters)),
+        ("Models", backends(&devices.models)),
         ("Bridges", backends(&devices.bridges)),
         ("Encoders", backends(&devices.encoders)),
     ];

@@ -1,9 +1,12 @@
 //! A job's plan and its report.
 
 use super::Table;
-use framestay::{Candidate, Fallback, Plan, Report, Route, Segments, StillsReport, VideoFormat};
-use indicatif::DecimalBytes;
+use framestay::{
+    Candidate, Fallback, Plan, PreviewReport, Report, Route, Segments, StillsReport, VideoFormat,
+};
+use indicatif::{DecimalBytes, HumanDuration};
 use std::path::Path;
+use std::time::Duration;
 
 fn formats(input: &VideoFormat, output: &VideoFormat) -> Table {
     let mut table = Table::default();
@@ -58,6 +61,22 @@ fn segments(Segments { total, reused, lanes, uncut, .. }: Segments) -> String {
         text += &format!(", {reused} from an earlier run");
     }
     text + &uncut.map_or_else(String::new, |reason| format!(", as {reason}"))
+}
+
+pub fn preview(report: &PreviewReport, output: &Path) -> String {
+    let (mut table, estimate) = (formats(&report.input, &report.output), report.estimate);
+    add_route(&mut table, &report.route, &report.picture);
+    add_fallbacks(&mut table, &report.fallbacks);
+
+    let time = HumanDuration(
+        Duration::try_from_secs_f64(estimate.seconds.max(1.0)).unwrap_or(Duration::MAX),
+    );
+    let size = DecimalBytes(estimate.bytes);
+    table.row([
+        &"estimate",
+        &format_args!("about {time} and {size} for the whole job's {} frames", estimate.frames),
+    ]);
+    format!("{}: before on the left, after on the right\n{}", output.display(), table.text("  "))
 }
 
 pub fn stills(report: &StillsReport) -> String {

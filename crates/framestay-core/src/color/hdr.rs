@@ -57,6 +57,12 @@ pub struct HdrMetadata {
 }
 
 impl HdrMetadata {
+    /// That of HDR10 which was graded on no display, and whose light levels are not known.
+    pub fn unmeasured() -> Self {
+        let light = LightLevels { max_content: Nits(0.0), max_average: Nits(0.0) };
+        Self { mastering: Some(MasteringDisplay::nominal(Primaries::Bt2020)), light: Some(light) }
+    }
+
     /// This metadata, with gaps filled from `other`.
     pub fn or(self, other: Self) -> Self {
         Self { mastering: self.mastering.or(other.mastering), light: self.light.or(other.light) }

@@ -1,6 +1,6 @@
 //! How many segments of a job run at once, and on which GPUs.
 
-use super::{Machine, Route, Source};
+use super::{GpuKind, Machine, Route, Source};
 use crate::layout::FrameLayout;
 use crate::settings::{Decoder, Encoder, Load};
 
@@ -8,6 +8,9 @@ use crate::settings::{Decoder, Encoder, Load};
 const NVENC_LANES: usize = 3;
 /// Other hardware does not say what it has. A second lane works while the first waits for a copy.
 const OTHER_HARDWARE_LANES: usize = 2;
+
+/// A model keeps a GPU busy by itself. A second lane fills the gap while the first starts or ends.
+const MODEL_LANES: usize = 2;
 
 /// The cores that one instance of a software codec keeps busy.
 const CORES_FOR_ONE: usize = 4;
@@ -51,7 +54,14 @@ pub fn lanes(
         Load::Full => lanes + lanes.div_ceil(2),
     };
     let room = |host: Option<&Host>| {
-        let engines = hardware_lanes(route, host.map_or(1, |host| host.engines)).map(at_load);
+        let engines = match route.models {
+            Some((_, Some(gpu))) if machine.gpus[gpu].kind != GpuKind::Software => {
+                Some(at_load(MODEL_LANES))
+            }
+            // On the CPU a model has all the cores.
+            Some(_) => Some(1),
+            None => hardware_lanes(route, host.map_or(1, |host| host.engines)).map(at_load),
+        };
         let gpus = host.map_or_else(|| route.gpus(), |host| vec![host.gpu]);
         let memory = gpus.iter().filter_map(|&gpu| memory_lanes(source, route, machine, gpu));
         memory.chain(engines).min().filter(|_| forced.is_none()).unwrap_or(usize::MAX).max(1)
@@ -108,8 +118,10 @@ fn software_lanes(route: &Route, cores: usize) -> Option<usize> {
 }
 
 fn memory_lanes(source: &Source, route: &Route, machine: &Machine, gpu: usize) -> Option<usize> {
-    let bytes = [source.format, route.target.format]
-        .map(|format| FrameLayout::new(format.size, format.pixel).bytes());
-    let need = bytes[0].max(bytes[1]) as u64 * FRAMES_OF_A_LANE * SHARE_OF_MEMORY;
+    let formats = [source.format, route.target.format]
+        .into_iter()
+        .chain(route.target.canvases.map(|it| it.last));
+    let bytes = formats.map(|format| FrameLayout::new(format.size, format.pixel).bytes()).max()?;
+    let need = bytes as u64 * FRAMES_OF_A_LANE * SHARE_OF_MEMORY;
     Some((machine.gpus[gpu].free_memory? / need) as usize)
 }

@@ -1,6 +1,8 @@
 //! A description of a machine: its processors, its GPUs and its build of FFmpeg.
 
+use super::Runtime;
 use crate::codec::HardwareCodec;
+use crate::models::ModelEngine;
 use crate::pixel::PixelFormat;
 use crate::settings::{Bridge, Decoder, Encoder};
 
@@ -141,6 +143,8 @@ pub enum Part {
     GpuFilters(Option<usize>),
     /// The CPU route.
     CpuFilters,
+    /// What runs the models, on a GPU or a software adapter unless it needs neither.
+    Models(ModelEngine, Option<usize>),
     /// A rung of the bridge ladder.
     Bridge(Bridge),
     /// An encoder, on a GPU unless it is software.
@@ -153,6 +157,7 @@ impl Part {
         match self {
             Self::Decoder(..) => "decoder",
             Self::GpuFilters(_) | Self::CpuFilters => "filters",
+            Self::Models(..) => "models",
             Self::Bridge(_) => "bridge",
             Self::Encoder(..) => "encoder",
         }
@@ -164,6 +169,7 @@ impl Part {
             Self::Decoder(decoder, _) => decoder.name(),
             Self::GpuFilters(_) => "gpu",
             Self::CpuFilters => "cpu",
+            Self::Models(engine, _) => engine.name(),
             Self::Bridge(bridge) => bridge.name(),
             Self::Encoder(encoder, _) => encoder.name(),
         }
@@ -172,7 +178,10 @@ impl Part {
     /// The GPU that it runs on.
     pub fn gpu(self) -> Option<usize> {
         match self {
-            Self::Decoder(_, gpu) | Self::GpuFilters(gpu) | Self::Encoder(_, gpu) => gpu,
+            Self::Decoder(_, gpu)
+            | Self::GpuFilters(gpu)
+            | Self::Models(_, gpu)
+            | Self::Encoder(_, gpu) => gpu,
             Self::CpuFilters | Self::Bridge(_) => None,
         }
     }
@@ -198,6 +207,8 @@ pub struct Machine {
     pub gpus: Vec<Gpu>,
     /// Its FFmpeg.
     pub ffmpeg: Build,
+    /// Its ONNX Runtime, or why there is none and how to get it.
+    pub runtime: Result<Runtime, String>,
     /// What has already failed in this job.
     pub failures: Vec<Failure>,
 }

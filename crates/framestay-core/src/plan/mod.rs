@@ -8,6 +8,7 @@ mod candidate;
 mod decoders;
 mod encoder_options;
 mod encoders;
+mod engines;
 mod filters;
 mod lanes;
 mod machine;
@@ -19,6 +20,7 @@ pub use bridges::{bridge_support, shares_memory};
 pub use candidate::{Candidate, Exclusion, Score};
 pub use decoders::{DECODERS, DecoderRow};
 pub use encoders::{ENCODERS, EncoderInput, EncoderRow, Variant};
+pub use engines::{Chain, Runtime};
 pub use lanes::{Host, cores_for, lanes};
 pub use machine::{
     Build, BuiltEncoder, Failure, Gpu, GpuKind, HardwareApi, Machine, Part, Platform, Sharing,
@@ -26,7 +28,7 @@ pub use machine::{
 };
 pub use route::{EncoderSetup, Filters, Plan, Route, StepDown, plan};
 pub use segments::{Extent, expected_bytes};
-pub use target::{Target, check_settings};
+pub use target::{Canvases, Target, check_settings};
 
 use crate::codec::Container;
 use crate::color::HdrMetadata;
@@ -60,6 +62,8 @@ pub struct Source {
     pub pixel_aspect: Fraction,
     /// About how many frames the job has, if that is known.
     pub frames: Option<u64>,
+    /// What the job's models make of it, if there are any.
+    pub models: Option<Chain>,
 }
 
 impl Source {
@@ -76,6 +80,7 @@ impl Source {
             orientation: Orientation::UPRIGHT,
             pixel_aspect: Fraction::ONE,
             frames: None,
+            models: None,
         }
     }
 }

@@ -6,8 +6,9 @@
 use super::encoder_options::options;
 use super::{
     Candidate, EncoderInput, EncoderRow, Exclusion, Job, Machine, Part, PlanError, Request, Sink,
-    Source, Target, bridges, decoders, encoders, filters,
+    Source, Target, bridges, decoders, encoders, engines, filters,
 };
+use crate::models::ModelEngine;
 use crate::pixel::PictureFormat;
 use crate::settings::{Bridge, Decoder, Encoder, Hwaccel};
 use std::cmp::Reverse;
@@ -64,6 +65,8 @@ pub struct Route {
     pub bridge: Option<Bridge>,
     /// Where pictures are processed.
     pub filters: Filters,
+    /// What runs the models and on which GPU, if the job has any.
+    pub models: Option<(ModelEngine, Option<usize>)>,
     /// The encoder, if the frames go to a file.
     pub encoder: Option<EncoderSetup>,
     /// The output, arranged as the encoder takes it.
@@ -75,10 +78,12 @@ pub struct Route {
 impl Route {
     /// The GPUs that it uses, in order.
     pub fn gpus(&self) -> Vec<usize> {
-        let parts = [Some(self.decoder_part()), self.filter_part(), self.encoder_part()];
+        let parts =
+            [Some(self.decoder_part()), self.filter_part(), self.model_part(), self.encoder_part()];
         let gpus: BTreeSet<_> = parts.into_iter().flatten().filter_map(Part::gpu).collect();
         gpus.into_iter().collect()
     }
+
     /// Its decoder.
     pub fn decoder_part(&self) -> Part {
         Part::Decoder(self.decoder, self.decoder_gpu)
@@ -91,6 +96,21 @@ impl Route {
             Filters::Cpu => Some(Part::CpuFilters),
             Filters::Gpu(gpu) => Some(Part::GpuFilters(Some(gpu))),
         }
+    }
+
+    /// What runs its models, if it has any.
+    pub fn model_part(&self) -> Option<Part> {
+        self.models.map(|(engine, gpu)| Part::Models(engine, gpu))
+    }
+
+    /// Whether its models read and write the very memory that its filters do.
+    pub fn models_stay_in_place(&self) -> bool {
+        self.models.is_some_and(|(_, gpu)| gpu == self.filter_part().and_then(Part::gpu))
+    }
+
+    /// The rung that pictures leave the GPU's filters by. Buffers that stay on it need only be plain ones.
+    pub fn way_out(&self) -> Bridge {
+        self.bridge.filter(|_| !self.codes_in_place()).unwrap_or(Bridge::Copy)
     }
 
     /// Its encoder, if it has one.
@@ -113,6 +133,7 @@ impl Route {
         match other {
             Part::Decoder(..) => Some(self.decoder_part()),
             Part::GpuFilters(_) | Part::CpuFilters => self.filter_part(),
+            Part::Models(..) => self.model_part(),
             Part::Bridge(_) => self.bridge.map(Part::Bridge),
             Part::Encoder(..) => self.encoder_part(),
         }
@@ -155,7 +176,7 @@ impl Stages {
             Part::Decoder(..) => Self { decoder: part, ..self },
             Part::GpuFilters(_) | Part::CpuFilters => Self { filters: Some(part), ..self },
             Part::Encoder(..) => Self { encoder: Some(part), ..self },
-            Part::Bridge(_) => self,
+            Part::Models(..) | Part::Bridge(_) => self,
         }
     }
 
@@ -254,10 +275,16 @@ pub fn plan(source: &Source, machine: &Machine, request: Request) -> Result<Plan
         _ => None,
     };
 
-    let lists = [Some(decoders), bridges, filters, encoders].into_iter().flatten();
+    let engines = source.models.as_ref().map(|chain| engines::candidates(job, chain, stages));
+    let models = match engines.as_deref().map(usable).transpose()?.as_deref() {
+        Some(&[(Part::Models(engine, gpu), _), ..]) => Some((engine, gpu)),
+        _ => None,
+    };
+
+    let lists = [Some(decoders), bridges, filters, engines, encoders].into_iter().flatten();
     let ranking: Vec<_> = lists.map(|list| rank(job, stages, list)).collect();
     let step_downs = ranking.iter().flat_map(|list| step_downs(list)).collect();
-    Ok(Plan { route: route(job, stages, bridge), ranking, step_downs })
+    Ok(Plan { route: Route { models, ..route(job, stages, bridge) }, ranking, step_downs })
 }
 
 fn best_stages(
@@ -291,7 +318,11 @@ fn usable(candidates: &[Candidate]) -> Result<Vec<(Part, i32)>, PlanError> {
     let usable: Vec<_> = candidates.iter().filter_map(scored).collect();
     match candidates.first() {
         Some(first) if usable.is_empty() => {
-            Err(unavailable(&format!("no {} can do this job", first.part.role()), candidates))
+            let summary = match first.part {
+                Part::Models(..) => "nothing here can run the models".into(),
+                part => format!("no {} can do this job", part.role()),
+            };
+            Err(unavailable(&summary, candidates))
         }
         _ => Ok(usable),
     }
@@ -381,5 +412,14 @@ fn route(job: Job, stages: Stages, bridge: Option<Bridge>) -> Route {
     }
 
     target.format = PictureFormat { pixel, ..target.format };
-    Route { decoder, decoder_gpu, bridge, filters, encoder: setup, target, cores: None }
+    Route {
+        decoder,
+        decoder_gpu,
+        bridge,
+        filters,
+        models: None,
+        encoder: setup,
+        target,
+        cores: None,
+    }
 }

@@ -10,6 +10,8 @@ use std::time::Duration;
 /// count, so it has longer ones.
 const LONGEST_IN_SOFTWARE: Duration = Duration::from_secs(30);
 const LONGEST_IN_HARDWARE: Duration = Duration::from_secs(60);
+/// Models may take minutes over a second of video.
+const LONGEST_WITH_MODELS: Duration = Duration::from_secs(15);
 
 /// To fill lanes, segments are made no shorter than the usual distance between keyframes, than it
 /// takes to earn back a lane's start, and than a few times their lead.
@@ -54,7 +56,11 @@ impl Extent {
 
     fn count(self, route: &Route, lanes: usize) -> usize {
         let in_software = route.encoder.as_ref().is_some_and(|setup| setup.gpu.is_none());
-        let longest = if in_software { LONGEST_IN_SOFTWARE } else { LONGEST_IN_HARDWARE };
+        let longest = match route.models {
+            Some(_) => LONGEST_WITH_MODELS,
+            None if in_software => LONGEST_IN_SOFTWARE,
+            None => LONGEST_IN_HARDWARE,
+        };
         let frames = FEWEST_FRAMES.max(FEWEST_PIXELS / self.pixels as f64);
         let shortest = (frames / self.rate).max((self.lead * FEWEST_LEADS).as_secs_f64());
 

@@ -56,7 +56,14 @@ pub fn machine(platform: Platform, gpus: impl Into<Vec<Gpu>>) -> Machine {
 
     let ffmpeg =
         Build { decoders: decoders.collect(), encoders: ENCODERS.iter().flat_map(built).collect() };
-    Machine { platform, cores: 4, gpus: gpus.into(), ffmpeg, failures: Vec::new() }
+    Machine {
+        platform,
+        cores: 4,
+        gpus: gpus.into(),
+        ffmpeg,
+        runtime: Err("install it".into()),
+        failures: Vec::new(),
+    }
 }
 
 pub fn linux(gpus: impl Into<Vec<Gpu>>) -> Machine {

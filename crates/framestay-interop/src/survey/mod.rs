@@ -162,6 +162,7 @@ pub fn machine(cards: &[Card]) -> Machine {
         cores: thread::available_parallelism().map_or(1, usize::from),
         gpus: cards.iter().map(|card| card.facts.clone()).collect(),
         ffmpeg: av::build(),
+        runtime: Err("ONNX Runtime was not looked for".into()),
         failures: Vec::new(),
     }
 }

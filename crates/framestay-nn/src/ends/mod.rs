@@ -21,7 +21,12 @@ pub fn constants(values: &[(&str, usize)]) -> String {
     values.iter().map(|(name, value)| format!("const {name} = {value}i;\n")).collect()
 }
 
-fn canvas(format: PictureFormat, channels: usize, matrix: DAffine3, [low, high]: [f32; 2]) -> String {
+fn canvas(
+    format: PictureFormat,
+    channels: usize,
+    matrix: DAffine3,
+    [low, high]: [f32; 2],
+) -> String {
     let luma = FrameLayout::new(format.size, format.pixel).planes()[0];
     let numbers = constants(&[
         ("CANVAS_WIDTH", format.size.width as usize),
@@ -31,7 +36,8 @@ fn canvas(format: PictureFormat, channels: usize, matrix: DAffine3, [low, high]:
         ("PLANES", channels),
     ]);
     let matrix = matrix.to_cols_array().map(|number| format!("{:?}", number as f32)).join(", ");
-    let signal = format!("const MATRIX = mat4x3f({matrix});\nconst BOUNDS = vec2f({low:?}, {high:?});\n");
+    let signal =
+        format!("const MATRIX = mat4x3f({matrix});\nconst BOUNDS = vec2f({low:?}, {high:?});\n");
     [&numbers, &signal, include_str!("canvas.wgsl")].concat()
 }
 
@@ -51,7 +57,9 @@ pub fn entrance(pass: &Pass, feed: Feed) -> String {
 /// A kernel that lacks only `fn result(y, x) -> vec4f`, which is a pixel of a model's output, and its workgroups.
 pub fn exit(pass: &Pass, tiling: &Tiling) -> (String, [u32; 3]) {
     let (Signal { from_model, bounds, .. }, scale) = (pass.signal(), pass.model.scale as usize);
-    let longest = |axis: usize| tiling.tiles.iter().map(|tile| tile.kept[axis].len() * scale).max().unwrap_or(0);
+    let longest = |axis: usize| {
+        tiling.tiles.iter().map(|tile| tile.kept[axis].len() * scale).max().unwrap_or(0)
+    };
     let canvas = canvas(pass.to(), pass.model.ports.channels, from_model, bounds);
     let source = [&canvas, &constants(&[("SCALE", scale)]), include_str!("leave.wgsl")].concat();
     (source, groups([longest(0), longest(1).div_ceil(2)], 1))
@@ -60,8 +68,13 @@ pub fn exit(pass: &Pass, tiling: &Tiling) -> (String, [u32; 3]) {
 /// Each tile as `canvas.wgsl` reads it. The first has the frame's own origin.
 pub fn upload_tiles(device: &Device, tiling: &Tiling) -> Result<Vec<wgpu::Buffer>> {
     let upload = |Tile { origin: [top, left], kept: [rows, columns] }: &Tile| {
-        let numbers = [*left, *top, columns.start, rows.start, columns.end, rows.end].map(|number| number as i32);
-        Ok(device.gpu.upload("a tile", bytemuck::cast_slice(&numbers), wgpu::BufferUsages::UNIFORM)?)
+        let numbers = [*left, *top, columns.start, rows.start, columns.end, rows.end]
+            .map(|number| number as i32);
+        Ok(device.gpu.upload(
+            "a tile",
+            bytemuck::cast_slice(&numbers),
+            wgpu::BufferUsages::UNIFORM,
+        )?)
     };
     tiling.tiles.iter().map(upload).collect()
 }

@@ -14,8 +14,12 @@ pub fn write_layer(writer: &mut Writer, id: NodeId, convolution: &Convolution) {
     let input = writer.network.nodes[id].inputs[0];
     let (from, to) = (writer.network.shape(input), writer.network.shape(id));
     let Convolution { taps, stride, dilation, lead, .. } = convolution;
-    for (name, pair) in [("TAPS", taps), ("STRIDE", stride), ("DILATION", dilation), ("LEAD", lead)] {
-        writer.write(constants(&[(&format!("{name}_DOWN"), pair[0]), (&format!("{name}_ACROSS"), pair[1])]));
+    for (name, pair) in [("TAPS", taps), ("STRIDE", stride), ("DILATION", dilation), ("LEAD", lead)]
+    {
+        writer.write(constants(&[
+            (&format!("{name}_DOWN"), pair[0]),
+            (&format!("{name}_ACROSS"), pair[1]),
+        ]));
     }
     writer.write(constants(&[
         ("IN_CHANNELS", from.channels),
@@ -28,7 +32,9 @@ pub fn write_layer(writer: &mut Writer, id: NodeId, convolution: &Convolution) {
     ]));
 
     let (reader, bias) = (writer.reader(input), writer.by_channel(&convolution.bias));
-    writer.write(format!("fn value(q: i32, y: i32, x: i32) -> vec4f {{ return {reader}(q, y, x); }}"));
+    writer.write(format!(
+        "fn value(q: i32, y: i32, x: i32) -> vec4f {{ return {reader}(q, y, x); }}"
+    ));
     writer.write(format!("fn bias(q: i32) -> vec4f {{ return {bias}; }}"));
     writer.write(include_str!("fetch.wgsl"));
 }
@@ -38,13 +44,31 @@ pub fn as_halves(weights: impl Iterator<Item = f32>) -> Vec<u8> {
     weights.flat_map(|weight| f16::from_f32(weight.clamp(-most, most)).to_le_bytes()).collect()
 }
 
-pub fn write_plain(writer: &mut Writer, id: NodeId, convolution: &Convolution, in_halves: bool) {
-    let (from, to) = (writer.network.shape(writer.network.nodes[id].inputs[0]), writer.network.shape(id));
-    let groups = to.quads().div_ceil(4);
-    let (quads, lanes, rows) = (to.quads().div_ceil(groups), from.channels.min(4), ROWS.min(to.height));
+pub fn write_plain(
+    writer: &mut Writer,
+    id: NodeId,
+    convolution: &Convolution,
+    in_halves: bool,
+    is_software: bool,
+) {
+    let (from, to) =
+        (writer.network.shape(writer.network.nodes[id].inputs[0]), writer.network.shape(id));
+    let t: Vec<usize> = std::env::var("PLAIN")
+        .unwrap_or(if is_software { "4,2" } else { "4,4" }.into())
+        .split(',')
+        .map(|n| n.parse().unwrap())
+        .collect();
+    let groups = to.quads().div_ceil(t[1]);
+    let (quads, lanes, rows) =
+        (to.quads().div_ceil(groups), from.channels.min(4), t[0].min(to.height));
 
     write_layer(writer, id, convolution);
-    writer.write(constants(&[("ROWS", rows), ("QUADS", quads), ("LANES", lanes)]));
+    writer.write(constants(&[
+        ("ROWS", rows),
+        ("QUADS", quads),
+        ("LANES", lanes),
+        ("IS_SOFTWARE", is_software.into()),
+    ]));
     writer.write(format!("alias Number = {};", if in_halves { "f16" } else { "f32" }));
     writer.write(include_str!("plain.wgsl"));
 
@@ -52,8 +76,11 @@ pub fn write_plain(writer: &mut Writer, id: NodeId, convolution: &Convolution, i
     let weights = digits(order).map(|[group, tap, in_quad, quad, lane, output]| {
         convolution.weight((group * quads + quad) * 4 + output, in_quad * 4 + lane, tap)
     });
-    writer.kernel.weights = if in_halves { as_halves(weights) } else { weights.flat_map(f32::to_le_bytes).collect() };
-    writer.kernel.groups = [to.width.div_ceil(WORKGROUP[0]), to.height.div_ceil(WORKGROUP[1] * rows), groups].map(|count| count as u32);
+    writer.kernel.weights =
+        if in_halves { as_halves(weights) } else { weights.flat_map(f32::to_le_bytes).collect() };
+    writer.kernel.groups =
+        [to.width.div_ceil(WORKGROUP[0]), to.height.div_ceil(WORKGROUP[1] * rows), groups]
+            .map(|count| count as u32);
 }
 
 /// Every combination of numbers below `bounds`, with the last changing fastest.

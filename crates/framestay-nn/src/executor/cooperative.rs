@@ -9,7 +9,7 @@ use crate::network::{Convolution, Network, NodeId, Operation};
 pub const ENABLES: &str = "enable wgpu_cooperative_matrix;\n";
 
 /// The least that any device with matrices has.
-const WORKGROUP_MEMORY: usize = 32 << 10;
+const WORKGROUP_MEMORY: usize = 48 << 10;
 
 /// How a layer's work is shared out. `cooperative.wgsl` explains the names.
 #[derive(Clone, Copy, Debug)]
@@ -37,67 +37,145 @@ impl Blocking {
             let n: Vec<usize> = text.split(',').map(|n| n.parse().unwrap()).collect();
             let blocks = if outputs % n[4] == 0 { n[4] } else { 1 };
             let chunk = if inputs % n[5] == 0 { n[5] } else { 1 };
-            return Some(Self { runs: n[0], bands: n[1], rows: n[2], splits: if outputs == 3 && n[3] > 1 { 3 } else { n[3].min(outputs / blocks) }, blocks, chunk });
+            return Some(Self {
+                runs: n[0],
+                bands: n[1],
+                rows: n[2],
+                splits: if outputs == 3 && n[3] > 1 { 3 } else { n[3].min(outputs / blocks) },
+                blocks,
+                chunk,
+            });
         }
-        let (splits, blocks) = match outputs {
-            1 => (1, 1),
-            2 => (1, 2),
-            _ if outputs % 4 != 0 && outputs % 3 == 0 => (1, 3),
-            _ => (2, 2),
+        let splits = if outputs % 4 != 0 && outputs % 3 == 0 { 3 } else { outputs.min(4) };
+        let (bands, rows, chunk) = match splits {
+            1 => (2, 4, 1),
+            2 => (1, 4, 1),
+            _ => (1, 8, 2),
         };
-        let (bands, rows) = if splits == 1 { (2, 4) } else { (1, 8) };
-        let chunks = [2, 1].into_iter().filter(|chunk| inputs % chunk == 0);
-        let mut choices = chunks.map(|chunk| Self { runs: 2, bands, rows, splits, blocks, chunk });
+        let chunks = [chunk, 1].into_iter().filter(|chunk| inputs % chunk == 0);
+        let mut choices =
+            chunks.map(|chunk| Self { runs: 2, bands, rows, splits, blocks: 1, chunk });
         choices.find(|blocking| blocking.bytes(convolution) <= WORKGROUP_MEMORY)
     }
 
     fn bytes(self, convolution: &Convolution) -> usize {
-        let pixels = (self.bands * self.rows + convolution.extent(0) - 1) * (self.runs * 16 + convolution.extent(1) - 1);
+        let pixels = (self.bands * self.rows + convolution.extent(0) - 1)
+            * (self.runs * 16 + convolution.extent(1) - 1);
         pixels * (self.chunk * 4 + 2) * 8 + self.runs * self.bands * self.splits * 16 * 5 * 16
     }
 
     /// One column of the filter, over a subgroup's rows. Each row of pixels is loaded once for all taps that meet it.
     fn multiply_column(self, convolution: &Convolution) -> String {
-        let ([taps, _], [dilation, _], mut text) = (convolution.taps, convolution.dilation, String::new());
+        let ([taps, _], [dilation, _], mut text) =
+            (convolution.taps, convolution.dilation, String::new());
         for [block, tap] in digits([self.blocks, taps]) {
             let offset = format!("({block} * IN_BLOCKS * TAPS_DOWN + {tap}) * TAPS_ACROSS * 64");
             text += &format!("let weights{block}_{tap} = load_weights(weights_at + {offset});\n");
         }
         for line in 0..self.rows + convolution.extent(0) - 1 {
-            text += &format!("let pixels{line} = load_pixels(pixels_at + {line} * TILE_WIDTH * PIXEL);\n");
+            text += &format!(
+                "let pixels{line} = load_pixels(pixels_at + {line} * TILE_WIDTH * PIXEL);\n"
+            );
             for [tap, block] in digits([taps, self.blocks]) {
                 if let Some(row) = line.checked_sub(tap * dilation).filter(|&row| row < self.rows) {
                     let sums = format!("sums{row}_{block}");
-                    text += &format!("{sums} = multiply_add(pixels{line}, weights{block}_{tap}, {sums});\n");
+                    text += &format!(
+                        "{sums} = multiply_add(pixels{line}, weights{block}_{tap}, {sums});\n"
+                    );
                 }
             }
         }
         text
     }
 
-    pub fn write(self, writer: &mut Writer, id: NodeId, convolution: &Convolution, is_imitated: bool) {
+    pub fn write(
+        self,
+        writer: &mut Writer,
+        id: NodeId,
+        convolution: &Convolution,
+        is_imitated: bool,
+    ) {
         let Self { runs, bands, rows, splits, blocks, chunk } = self;
-        let (from, to) = (writer.network.shape(writer.network.nodes[id].inputs[0]), writer.network.shape(id));
-        let (in_blocks, layers) = (from.channels.div_ceil(16), to.channels.div_ceil(16 * splits * blocks));
+        let (from, to) =
+            (writer.network.shape(writer.network.nodes[id].inputs[0]), writer.network.shape(id));
+        let (in_blocks, layers) =
+            (from.channels.div_ceil(16), to.channels.div_ceil(16 * splits * blocks));
 
         write_layer(writer, id, convolution);
-        writer.write(constants(&[("RUNS", runs), ("BANDS", bands), ("ROWS", rows), ("SPLITS", splits)]));
+        writer.write(constants(&[
+            ("RUNS", runs),
+            ("BANDS", bands),
+            ("ROWS", rows),
+            ("SPLITS", splits),
+        ]));
         writer.write(constants(&[("BLOCKS", blocks), ("CHUNK", chunk), ("IN_BLOCKS", in_blocks)]));
-        writer.write(if is_imitated { include_str!("imitation.wgsl") } else { include_str!("matrices.wgsl") });
+        writer.write(if is_imitated {
+            include_str!("imitation.wgsl")
+        } else {
+            include_str!("matrices.wgsl")
+        });
 
         // WGSL has no arrays of matrices, so each has a name.
-        let for_each = |line: fn([usize; 2]) -> String| digits([rows, blocks]).map(line).collect::<String>();
+        let for_each =
+            |line: fn([usize; 2]) -> String| digits([rows, blocks]).map(line).collect::<String>();
         let declare = for_each(|[row, block]| format!("var sums{row}_{block}: Sums;\n"));
         let finish = for_each(|[row, block]| {
-            format!("finish_run(sums{row}_{block}, first_block + {block}, start.y + {row}, start.x);\n")
+            format!(
+                "finish_run(sums{row}_{block}, first_block + {block}, start.y + {row}, start.x);\n"
+            )
         });
-        let kernel = include_str!("cooperative.wgsl").replace("MULTIPLY_COLUMN", &self.multiply_column(convolution));
+        let kernel = include_str!("cooperative.wgsl")
+            .replace("MULTIPLY_COLUMN", &self.multiply_column(convolution));
         writer.write(kernel.replace("DECLARE_SUMS", &declare).replace("FINISH_SUMS", &finish));
 
         let order = digits([layers * splits * blocks, in_blocks, convolution.tap_count(), 16, 16]);
-        writer.kernel.weights = as_halves(order.map(|[out_block, in_block, tap, output, input]| {
-            convolution.weight(out_block * 16 + output, in_block * 16 + input, tap)
-        }));
-        writer.kernel.groups = [to.width.div_ceil(runs * 16), to.height.div_ceil(bands * rows), layers].map(|count| count as u32);
+        writer.kernel.weights =
+            as_halves(order.map(|[out_block, in_block, tap, output, input]| {
+                convolution.weight(out_block * 16 + output, in_block * 16 + input, tap)
+            }));
+        writer.kernel.groups =
+            [to.width.div_ceil(runs * 16), to.height.div_ceil(bands * rows), layers]
+                .map(|count| count as u32);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{memory::Memory, schedule::Schedule};
+    use super::*;
+    use crate::Model;
+    use crate::lower::lower;
+    use wgpu::naga::{front::wgsl, valid};
+
+    /// No software adapter has matrices, so without a GPU this is as near as a test comes to `matrices.wgsl`.
+    #[test]
+    fn the_kernels_for_real_matrices_are_valid() {
+        let model = Model::open(&framestay_core::models::Model::REPAIR, false).unwrap();
+        let (all, result) = lower(&model.graph, model.ports, [64, 64]).unwrap();
+        let network = all.pruned(result);
+        let schedule = Schedule::new(&network, |_| true);
+        let (memory, mut count) = (Memory::new(&network, &schedule, true), 0);
+
+        for (index, members) in schedule.kernels.iter().enumerate() {
+            let Some(blocking) = Blocking::of(&network, members[0]) else { continue };
+            let Operation::Convolve(convolution) = &network.nodes[members[0]].operation else {
+                continue;
+            };
+            let mut writer = Writer::new(&network, &schedule, &memory, index);
+            writer.write_finish();
+            blocking.write(&mut writer, members[0], convolution, false);
+
+            let source = writer.finish(ENABLES, true).source;
+            let module = wgsl::parse_str(&source)
+                .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+            let mut validator =
+                valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::all());
+            validator
+                .subgroup_stages(valid::ShaderStages::COMPUTE)
+                .subgroup_operations(valid::SubgroupOperationSet::all());
+            validator.validate(&module).unwrap();
+            count += 1;
+        }
+        assert_eq!(count, 9);
     }
 }

@@ -40,19 +40,28 @@ impl Memory {
         let (prelude, mut last_reader) = (schedule.prelude(network), HashMap::new());
         for kernel in 0..=schedule.kernels.len() {
             // What the prelude leaves is read again for every tile.
-            let until = |node| if node < network.prelude && kernel >= prelude { usize::MAX } else { kernel };
-            last_reader.extend(schedule.loads(network, kernel).into_iter().map(|node| (node, until(node))));
+            let until = |node| {
+                if node < network.prelude && kernel >= prelude { usize::MAX } else { kernel }
+            };
+            last_reader.extend(
+                schedule.loads(network, kernel).into_iter().map(|node| (node, until(node))),
+            );
         }
 
         let mut memory = Self { places: HashMap::new(), bytes: ALIGNMENT };
         let mut taken: Vec<(u64, u64, usize)> = Vec::new();
         for (kernel, members) in schedule.kernels.iter().enumerate() {
             taken.retain(|&(_, _, until)| until >= kernel);
-            for (node, &until) in members.iter().filter_map(|node| Some((*node, last_reader.get(node)?))) {
+            for (node, &until) in
+                members.iter().filter_map(|node| Some((*node, last_reader.get(node)?)))
+            {
                 let (shape, operation) = (network.shape(node), &network.nodes[node].operation);
-                let is_half = allows_halves && holds_features(shape) && !matches!(operation, Operation::RowMeans);
+                let is_half = allows_halves
+                    && holds_features(shape)
+                    && !matches!(operation, Operation::RowMeans);
                 let mut place = Place { offset: 0, is_half };
-                let bytes = ((shape.quads() * shape.area()) as u64 * place.quad_bytes()).next_multiple_of(ALIGNMENT);
+                let bytes = ((shape.quads() * shape.area()) as u64 * place.quad_bytes())
+                    .next_multiple_of(ALIGNMENT);
 
                 taken.sort_unstable();
                 for &(start, end, _) in &taken {

@@ -9,13 +9,13 @@ mod writer;
 
 use crate::device::Dispatch;
 use crate::{Device, Error, MustStop, Pass, Result, ends};
-use framestay_interop::GpuPixels;
+use framestay_interop::{GpuPixels, Ticket};
 use program::Program;
 
-/// The multiplications after which a submission is ended and waited for. A fast GPU has several frames in hand and
-/// is never waited for. A slow one must not fall behind by more than anyone waits, nor miss a call to stop.
-const WORK_BETWEEN_WAITS: u64 = 2_000_000_000_000;
-const WORK_BETWEEN_WAITS_IN_SOFTWARE: u64 = 1_000_000_000;
+/// The multiplications after which a submission is ended. A slow GPU must not fall behind by more than anyone
+/// waits, nor miss a call to stop.
+const WORK_IN_SUBMISSION: u64 = 1_000_000_000_000;
+const WORK_IN_SUBMISSION_IN_SOFTWARE: u64 = 1_000_000_000;
 
 struct Step {
     dispatch: Dispatch,
@@ -30,8 +30,7 @@ pub struct Executor {
     steps: Vec<Step>,
     prelude: usize,
     tiles: Vec<wgpu::Buffer>,
-    /// Since the last wait.
-    work: u64,
+    last_submission: Option<Ticket>,
 }
 
 impl Executor {
@@ -39,11 +38,21 @@ impl Executor {
     pub fn new(device: &Device, pass: &Pass) -> Result<Self> {
         let program = Program::new(device, pass)?;
         let Program { tiling, network, schedule, memory, .. } = &program;
-        tracing::debug!("a model takes {} tiles of {:?}, and {} MiB", tiling.tiles.len(), tiling.sides, memory.bytes >> 20);
+        tracing::debug!(
+            "a model takes {} tiles of {:?}, and {} MiB",
+            tiling.tiles.len(),
+            tiling.sides,
+            memory.bytes >> 20
+        );
 
-        let tensors = device.gpu.buffer("a model's tensors", memory.bytes as usize, wgpu::BufferUsages::STORAGE)?;
+        let tensors = device.gpu.buffer(
+            "a model's tensors",
+            memory.bytes as usize,
+            wgpu::BufferUsages::STORAGE,
+        )?;
         let kernels = program.kernels(device, pass);
-        let dispatches = device.prepare(&kernels.iter().map(|kernel| (kernel, &tensors)).collect::<Vec<_>>())?;
+        let dispatches =
+            device.prepare(&kernels.iter().map(|kernel| (kernel, &tensors)).collect::<Vec<_>>())?;
         let step = |(index, dispatch): (usize, Dispatch)| Step {
             dispatch,
             touches_canvas: kernels[index].touches_canvas,
@@ -54,7 +63,7 @@ impl Executor {
             steps: dispatches.into_iter().enumerate().map(step).collect(),
             prelude: schedule.prelude(network),
             tiles: ends::upload_tiles(device, tiling)?,
-            work: 0,
+            last_submission: None,
         })
     }
 
@@ -69,32 +78,41 @@ impl Executor {
     }
 
     /// Submits the work on one frame.
-    pub fn run(&mut self, source: &mut GpuPixels, target: &mut GpuPixels, must_stop: MustStop) -> Result<()> {
-        let Self { device, steps, prelude, tiles, work } = self;
-        let limit = if device.abilities.is_software { WORK_BETWEEN_WAITS_IN_SOFTWARE } else { WORK_BETWEEN_WAITS };
+    pub fn run(
+        &mut self,
+        source: &mut GpuPixels,
+        target: &mut GpuPixels,
+        must_stop: MustStop,
+    ) -> Result<()> {
+        let Self { device, steps, prelude, tiles, last_submission } = self;
+        let limit = if device.abilities.is_software {
+            WORK_IN_SUBMISSION_IN_SOFTWARE
+        } else {
+            WORK_IN_SUBMISSION
+        };
         let all = tiles.iter().enumerate().flat_map(|(number, tile)| {
             (if number == 0 { 0 } else { *prelude }..steps.len()).map(move |index| (tile, index))
         });
 
         let mut all = all.peekable();
         while all.peek().is_some() {
-            let mut commands = device.gpu.encoder();
+            let (mut commands, mut work) = (device.gpu.encoder(), 0);
             let mut pass = commands.begin_compute_pass(&Default::default());
-            while let Some((tile, index)) = all.next_if(|_| *work < limit) {
-                let (step, canvas) = (&steps[index], if index + 1 == steps.len() { &*target } else { &*source });
-                step.dispatch.record(&mut pass, step.touches_canvas.then(|| device.bind(1, &[canvas.buffer(), tile])).as_ref());
-                *work += step.work;
+            while let Some((tile, index)) = all.next_if(|_| work < limit) {
+                let (step, canvas) =
+                    (&steps[index], if index + 1 == steps.len() { &*target } else { &*source });
+                step.dispatch.record(
+                    &mut pass,
+                    step.touches_canvas.then(|| device.bind(1, &[canvas.buffer(), tile])).as_ref(),
+                );
+                work += step.work;
             }
             drop(pass);
 
             // The wait is for the submission before this one, so that the GPU is never idle.
-            let must_wait = *work >= limit;
-            if must_wait {
-                *work = 0;
-                target.wait()?;
-            }
-            device.gpu.submit(commands, &mut [&mut *source, &mut *target])?;
-            if must_wait && must_stop() {
+            let ticket = device.gpu.submit_ticket(commands, &mut [&mut *source, &mut *target])?;
+            last_submission.replace(ticket).map(|earlier| earlier.wait()).transpose()?;
+            if must_stop() {
                 return Err(Error::Stopped);
             }
         }

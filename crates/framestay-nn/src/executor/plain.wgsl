@@ -4,8 +4,13 @@
 // By group of outputs, tap, four inputs, four outputs and input.
 @group(0) @binding(2) var<storage> weights: array<vec4<Number>>;
 
+// The same bound, hidden from a software adapter's compiler, which would unroll the loop and then take seconds.
+fn rolled(bound: i32) -> i32 {
+    return select(bound, bound + i32(arrayLength(&weights) >> 31u), IS_SOFTWARE == 1);
+}
+
 @compute @workgroup_size(32, 2)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(workgroup_id) group: vec3u) {
     let x = i32(id.x);
     let top = i32(id.y) * ROWS;
     if x >= WIDTH || top >= HEIGHT {
@@ -13,14 +18,14 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
 
     var sums: array<vec4f, ROWS * QUADS>;
-    var at = i32(id.z) * TAPS_DOWN * TAPS_ACROSS * IN_QUADS * QUADS * LANES;
-    for (var tap = 0; tap < TAPS_DOWN * TAPS_ACROSS; tap++) {
+    var at = i32(group.z) * TAPS_DOWN * TAPS_ACROSS * IN_QUADS * QUADS * LANES;
+    for (var tap = 0; tap < rolled(TAPS_DOWN * TAPS_ACROSS); tap++) {
         let first_row = top * STRIDE_DOWN + tap / TAPS_ACROSS * DILATION_DOWN - LEAD_DOWN;
         let column = x * STRIDE_ACROSS + tap % TAPS_ACROSS * DILATION_ACROSS - LEAD_ACROSS;
 
         // Sums are in `Number` within a tap, and in f32 across taps.
         var parts = array<vec4<Number>, ROWS * QUADS>();
-        for (var q = 0; q < IN_QUADS; q++) {
+        for (var q = 0; q < rolled(IN_QUADS); q++) {
             var pixels: array<vec4<Number>, ROWS>;
             for (var row = 0; row < ROWS; row++) {
                 let y = first_row + row * STRIDE_DOWN;
@@ -41,12 +46,12 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         }
     }
 
-    for (var row = 0; row < ROWS; row++) {
-        for (var quad = 0; quad < QUADS; quad++) {
-            let q = i32(id.z) * QUADS + quad;
-            if top + row < HEIGHT && q < OUT_QUADS {
-                finish(q, top + row, x, sums[row * QUADS + quad] + bias(q));
-            }
+    let results = sums;
+    for (var index = 0; index < rolled(ROWS * QUADS); index++) {
+        let y = top + index / QUADS;
+        let q = i32(group.z) * QUADS + index % QUADS;
+        if y < HEIGHT && q < OUT_QUADS {
+            finish(q, y, x, results[index] + bias(q));
         }
     }
 }

@@ -34,19 +34,22 @@ impl Program {
     /// With the largest tiles that the device has room and patience for.
     pub fn new(device: &Device, pass: &Pass) -> Result<Self> {
         let geometry = pass.model.for_executor.clone().map_err(Error::Engine)?;
-        let most_work = if device.abilities.is_software { MOST_WORK_IN_SOFTWARE } else { MOST_WORK };
+        let most_work =
+            if device.abilities.is_software { MOST_WORK_IN_SOFTWARE } else { MOST_WORK };
         let mut tiling = pass.tiling(&geometry, usize::MAX)?;
         loop {
             let program = Self::with_tiles(device, pass, tiling, geometry.fixed == [None; 2])?;
             let (network, sides) = (&program.network, program.tiling.sides);
-            let heaviest = (network.prelude..network.nodes.len()).map(|node| network.work_of(node)).max();
+            let heaviest =
+                (network.prelude..network.nodes.len()).map(|node| network.work_of(node)).max();
             let crowding = program.memory.bytes as f64 / device.memory as f64;
             let excess = crowding.max(heaviest.unwrap_or(0) as f64 / most_work as f64);
             if excess <= 1.0 {
                 return Ok(program);
             }
 
-            tiling = pass.tiling(&geometry, ((sides[0] * sides[1]) as f64 / excess.max(1.05)) as usize)?;
+            tiling =
+                pass.tiling(&geometry, ((sides[0] * sides[1]) as f64 / excess.max(1.05)) as usize)?;
             match tiling.sides == sides {
                 true if crowding <= 1.0 => return Ok(program),
                 true => return Err(program.too_large(device, pass)),
@@ -58,14 +61,24 @@ impl Program {
     fn too_large(&self, device: &Device, pass: &Pass) -> Error {
         let remedy = match pass.tile {
             Some(_) if self.network.prelude == 0 => "choose smaller tiles (--tile)",
-            _ => "it cannot be cut into smaller tiles, so crop the picture or use ONNX Runtime (--ai-device cpu)",
+            _ => {
+                "it cannot be cut into smaller tiles, so crop the picture or use ONNX Runtime (--ai-device cpu)"
+            }
         };
-        let (size, needs, has) = (pass.from.size, self.memory.bytes.div_ceil(1 << 20), device.memory >> 20);
-        Error::Engine(format!("at {size} it needs {needs} MiB of GPU memory and may have {has}; {remedy}"))
+        let (size, needs, has) =
+            (pass.from.size, self.memory.bytes.div_ceil(1 << 20), device.memory >> 20);
+        Error::Engine(format!(
+            "at {size} it needs {needs} MiB of GPU memory and may have {has}; {remedy}"
+        ))
     }
 
     /// Means are taken over the whole frame if the model `takes_any_size`.
-    fn with_tiles(device: &Device, pass: &Pass, tiling: Tiling, takes_any_size: bool) -> Result<Self> {
+    fn with_tiles(
+        device: &Device,
+        pass: &Pass,
+        tiling: Tiling,
+        takes_any_size: bool,
+    ) -> Result<Self> {
         let at = |sides: [usize; 2]| {
             let lowered = lower(&pass.model.graph, pass.model.ports, sides);
             lowered.map_err(|why| Error::Engine(format!("at {}x{} {why}", sides[1], sides[0])))
@@ -74,18 +87,27 @@ impl Program {
         let mut network = all.pruned(result);
         if takes_any_size && tiling.tiles.len() > 1 && network.has_means() {
             let joined = all.with_means_of(result, &at(tiling.whole)?.0);
-            network = joined.ok_or_else(|| Error::Engine("its pooling changes with its size".into()))?;
+            network =
+                joined.ok_or_else(|| Error::Engine("its pooling changes with its size".into()))?;
         }
         let (scale, made) = (pass.model.scale as usize, network.shape(network.result()));
-        if made.sides() != tiling.sides.map(|side| side * scale) || made.channels != pass.model.ports.channels {
+        if made.sides() != tiling.sides.map(|side| side * scale)
+            || made.channels != pass.model.ports.channels
+        {
             let [height, width] = tiling.sides;
-            return Err(Error::Engine(format!("it makes {}x{} of {width}x{height}", made.width, made.height)));
+            return Err(Error::Engine(format!(
+                "it makes {}x{} of {width}x{height}",
+                made.width, made.height
+            )));
         }
 
-        let for_tile: u64 = (network.prelude..network.nodes.len()).map(|node| network.work_of(node)).sum();
-        let allows_halves = for_tile >= WORK_THAT_NEEDS_HALVES * (tiling.sides[0] * tiling.sides[1]) as u64;
+        let for_tile: u64 =
+            (network.prelude..network.nodes.len()).map(|node| network.work_of(node)).sum();
+        let allows_halves =
+            for_tile >= WORK_THAT_NEEDS_HALVES * (tiling.sides[0] * tiling.sides[1]) as u64;
         let has_matrices = allows_halves && device.abilities.matrices;
-        let schedule = Schedule::new(&network, |node| has_matrices && Blocking::of(&network, node).is_some());
+        let schedule =
+            Schedule::new(&network, |node| has_matrices && Blocking::of(&network, node).is_some());
         let memory = Memory::new(&network, &schedule, allows_halves);
         Ok(Self { tiling, network, schedule, memory, allows_halves, has_matrices })
     }
@@ -104,23 +126,40 @@ impl Program {
     }
 
     fn write_exit(&self, writer: &mut Writer, pass: &Pass) -> &'static str {
-        let ((source, groups), reader) = (ends::exit(pass, &self.tiling), writer.reader(self.network.result()));
-        writer.write(format!("fn result(y: i32, x: i32) -> vec4f {{ return {reader}(0, y, x); }}\n{source}"));
+        let ((source, groups), reader) =
+            (ends::exit(pass, &self.tiling), writer.reader(self.network.result()));
+        writer.write(format!(
+            "fn result(y: i32, x: i32) -> vec4f {{ return {reader}(0, y, x); }}\n{source}"
+        ));
         (writer.kernel.groups, writer.kernel.touches_canvas) = (groups, true);
         ""
     }
 
     /// Gives the directives that the kernel needs.
-    fn write_node(&self, writer: &mut Writer, id: NodeId, device: &Device, pass: &Pass) -> &'static str {
+    fn write_node(
+        &self,
+        writer: &mut Writer,
+        id: NodeId,
+        device: &Device,
+        pass: &Pass,
+    ) -> &'static str {
         let node = &self.network.nodes[id];
         writer.write_finish();
 
         let (value, shape, kernel) = match &node.operation {
             Operation::Convolve(convolution) => {
                 let abilities = device.abilities;
-                let Some(blocking) = Blocking::of(&self.network, id).filter(|_| self.has_matrices) else {
-                    let of_features = self.allows_halves && holds_features(self.network.shape(node.inputs[0]));
-                    write_plain(writer, id, convolution, of_features && abilities.halves && !abilities.is_software);
+                let Some(blocking) = Blocking::of(&self.network, id).filter(|_| self.has_matrices)
+                else {
+                    let of_features =
+                        self.allows_halves && holds_features(self.network.shape(node.inputs[0]));
+                    write_plain(
+                        writer,
+                        id,
+                        convolution,
+                        of_features && abilities.halves && !abilities.is_software,
+                        device.gpu.abilities().is_software,
+                    );
                     return "";
                 };
                 let is_imitated = !device.gpu.abilities().matrices;
@@ -145,7 +184,9 @@ impl Program {
             }
         };
         writer.write(constants(&[("HEIGHT", shape.height), ("WIDTH", shape.width)]));
-        writer.write(format!("fn value(q: i32, y: i32, x: i32) -> vec4f {{ return {value}; }}\n{kernel}"));
+        writer.write(format!(
+            "fn value(q: i32, y: i32, x: i32) -> vec4f {{ return {value}; }}\n{kernel}"
+        ));
         ""
     }
 }

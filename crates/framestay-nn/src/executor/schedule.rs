@@ -27,7 +27,12 @@ impl Schedule {
     /// `reads_once` says whether a convolution's kernel keeps its input in a tile.
     pub fn new(network: &Network, reads_once: impl Fn(NodeId) -> bool) -> Self {
         let count = network.nodes.len();
-        let mut schedule = Self { kernels: Vec::new(), owner: vec![None; count], ready: vec![None; count], cost: vec![1; count] };
+        let mut schedule = Self {
+            kernels: Vec::new(),
+            owner: vec![None; count],
+            ready: vec![None; count],
+            cost: vec![1; count],
+        };
 
         for (id, node) in network.nodes.iter().enumerate() {
             let taps = match &node.operation {
@@ -40,15 +45,20 @@ impl Schedule {
             }
 
             let costs = node.inputs.iter().map(|&input| schedule.cost[input]);
-            schedule.ready[id] = node.inputs.iter().filter_map(|&input| schedule.ready[input]).max();
+            schedule.ready[id] =
+                node.inputs.iter().filter_map(|&input| schedule.ready[input]).max();
             schedule.cost[id] = match &node.operation {
                 Operation::Constant(_) => 0,
-                Operation::Rearrange(moves) if moves.quad_runs().is_some() => costs.max().unwrap_or(0) + 1,
+                Operation::Rearrange(moves) if moves.quad_runs().is_some() => {
+                    costs.max().unwrap_or(0) + 1
+                }
                 Operation::Rearrange(_) => costs.sum::<usize>() * 4 + 1,
                 _ => costs.sum::<usize>() * taps + 1,
             };
             match node.operation {
-                Operation::Input(_) | Operation::Convolve(_) | Operation::RowMeans => schedule.start_kernel(id),
+                Operation::Input(_) | Operation::Convolve(_) | Operation::RowMeans => {
+                    schedule.start_kernel(id)
+                }
                 Operation::Map(_) if schedule.join(network, id) => {}
                 _ if schedule.cost[id] > MOST_COST => schedule.start_kernel(id),
                 _ => {}
@@ -71,7 +81,8 @@ impl Schedule {
     fn join(&mut self, network: &Network, id: NodeId) -> bool {
         let Some(kernel) = self.ready[id] else { return false };
         let (node, root) = (&network.nodes[id], &network.nodes[self.kernels[kernel][0]]);
-        let is_at_hand = |&input: &NodeId| self.owner[input] == Some(kernel) || self.ready[input] < Some(kernel);
+        let is_at_hand =
+            |&input: &NodeId| self.owner[input] == Some(kernel) || self.ready[input] < Some(kernel);
         let joins = matches!(root.operation, Operation::Convolve(_))
             && root.shape == node.shape
             && self.kernels[kernel].len() < MOST_MEMBERS

@@ -29,7 +29,12 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// For the kernel at `index` in the schedule.
-    pub fn new(network: &'a Network, schedule: &'a Schedule, memory: &'a Memory, index: usize) -> Self {
+    pub fn new(
+        network: &'a Network,
+        schedule: &'a Schedule,
+        memory: &'a Memory,
+        index: usize,
+    ) -> Self {
         Self { network, schedule, memory, index, names: HashMap::new(), kernel: Kernel::default() }
     }
 
@@ -42,8 +47,10 @@ impl<'a> Writer<'a> {
     pub fn finish(mut self, enables: &str, has_f16: bool) -> Kernel {
         let places = self.kernel.places.len().div_ceil(4).max(1);
         self.write(format!("@group(0) @binding(0) var<uniform> places: array<vec4i, {places}>;"));
-        let (enable, halves) = if has_f16 { ("enable f16;\n", WITH_F16) } else { ("", WITHOUT_F16) };
-        let source = [enable, enables, halves, include_str!("functions.wgsl"), &self.kernel.source].concat();
+        let (enable, halves) =
+            if has_f16 { ("enable f16;\n", WITH_F16) } else { ("", WITHOUT_F16) };
+        let source =
+            [enable, enables, halves, include_str!("functions.wgsl"), &self.kernel.source].concat();
         Kernel { source, ..self.kernel }
     }
 
@@ -58,15 +65,27 @@ impl<'a> Writer<'a> {
 
     /// An expression for the four of `values` from `4 * q` on.
     pub fn by_channel(&mut self, values: &[f32]) -> String {
-        format!("bitcast<vec4f>(numbers[{} + q])", self.table(values.iter().map(|value| value.to_bits())))
+        format!(
+            "bitcast<vec4f>(numbers[{} + q])",
+            self.table(values.iter().map(|value| value.to_bits()))
+        )
     }
 
     /// The element at `(q, y, x)` of a node that is in memory.
     fn element(&mut self, node: NodeId, side: &str) -> (String, Place) {
-        let (place, Shape { height, width, .. }) = (self.memory.places[&node], self.network.shape(node));
-        let (slot, kind) = (self.kernel.places.len(), if place.is_half { "halves" } else { "floats" });
+        let (place, Shape { height, width, .. }) =
+            (self.memory.places[&node], self.network.shape(node));
+        let (slot, kind) =
+            (self.kernel.places.len(), if place.is_half { "halves" } else { "floats" });
         self.kernel.places.push((place.offset / place.quad_bytes()) as u32);
-        (format!("{kind}_{side}[places[{}][{}] + (q * {height} + y) * {width} + x]", slot / 4, slot % 4), place)
+        (
+            format!(
+                "{kind}_{side}[places[{}][{}] + (q * {height} + y) * {width} + x]",
+                slot / 4,
+                slot % 4
+            ),
+            place,
+        )
     }
 
     /// The name of the function that gives a node's values.
@@ -90,20 +109,25 @@ impl<'a> Writer<'a> {
     /// Writes `fn finish(q, y, x, value)`, which takes the value of the kernel's first node, works out the
     /// others, and stores those that later kernels load.
     pub fn write_finish(&mut self) {
-        let (members, mut body) = (&self.schedule.kernels[self.index], String::from("let value0 = value;\n"));
+        let (members, mut body) =
+            (&self.schedule.kernels[self.index], String::from("let value0 = value;\n"));
         for (number, &member) in members.iter().enumerate() {
             let node = &self.network.nodes[member];
             if let (1.., Operation::Map(function)) = (number, &node.operation) {
-                let mut operand = |&input: &NodeId| match members.iter().position(|&other| other == input) {
-                    Some(earlier) => format!("value{earlier}"),
-                    None => self.broadcast(input, node.shape),
-                };
+                let mut operand =
+                    |&input: &NodeId| match members.iter().position(|&other| other == input) {
+                        Some(earlier) => format!("value{earlier}"),
+                        None => self.broadcast(input, node.shape),
+                    };
                 let operands: Vec<_> = node.inputs.iter().map(&mut operand).collect();
                 body += &format!("let value{number} = {};\n", function.wgsl(&operands));
             }
             if self.memory.places.contains_key(&member) {
                 let (element, place) = self.element(member, "out");
-                body += &format!("{element} = {}(value{number});\n", if place.is_half { "narrow" } else { "" });
+                body += &format!(
+                    "{element} = {}(value{number});\n",
+                    if place.is_half { "narrow" } else { "" }
+                );
             }
         }
         self.write(format!("fn finish(q: i32, y: i32, x: i32, value: vec4f) {{\n{body}}}"));
@@ -120,10 +144,13 @@ impl<'a> Writer<'a> {
 
     fn compute(&mut self, node: &Node) -> String {
         match &node.operation {
-            Operation::Constant(values) if values.len() == 1 => format!("return vec4f({:?});", values[0]),
+            Operation::Constant(values) if values.len() == 1 => {
+                format!("return vec4f({:?});", values[0])
+            }
             Operation::Constant(values) => format!("return {};", self.by_channel(values)),
             Operation::Map(function) => {
-                let operands: Vec<_> = node.inputs.iter().map(|&input| self.broadcast(input, node.shape)).collect();
+                let operands: Vec<_> =
+                    node.inputs.iter().map(|&input| self.broadcast(input, node.shape)).collect();
                 format!("return {};", function.wgsl(&operands))
             }
             Operation::Rearrange(moves) => self.rearrange(moves, node),
@@ -138,7 +165,11 @@ impl<'a> Writer<'a> {
         let readers: Vec<_> = node.inputs.iter().map(|&input| self.reader(input)).collect();
         if let Some(runs) = moves.quad_runs() {
             let cases = runs.iter().rev().map(|&(first, pick)| {
-                let value = format!("return {}(q + {}, y, x);", readers[pick.input], pick.channel as i64 / 4 - first as i64);
+                let value = format!(
+                    "return {}(q + {}, y, x);",
+                    readers[pick.input],
+                    pick.channel as i64 / 4 - first as i64
+                );
                 if first == 0 { value } else { format!("if q >= {first} {{ {value} }}\n") }
             });
             return cases.collect();
@@ -147,8 +178,11 @@ impl<'a> Writer<'a> {
         // Four picks to a vector, so each place in a block starts a new one.
         let (Rearrangement { up, down, .. }, Shape { channels, .. }) = (moves, node.shape);
         let words = moves.picks.chunks(channels).flat_map(|picks| {
-            let padded = (0..channels.next_multiple_of(4)).map(move |channel| picks[channel.min(channels - 1)]);
-            padded.map(|pick| (pick.channel | pick.place[0] << 16 | pick.place[1] << 20 | pick.input << 24) as u32)
+            let padded = (0..channels.next_multiple_of(4))
+                .map(move |channel| picks[channel.min(channels - 1)]);
+            padded.map(|pick| {
+                (pick.channel | pick.place[0] << 16 | pick.place[1] << 20 | pick.input << 24) as u32
+            })
         });
         let (first, quads) = (self.table(words), node.shape.quads());
         let mut body = format!(
@@ -157,7 +191,9 @@ impl<'a> Writer<'a> {
         );
         for lane in 0..channels.min(4) {
             let pick = format!("picks[{lane}]");
-            let at = format!("({pick} & 0xffff) >> 2, corner.y + (({pick} >> 16) & 15), corner.x + (({pick} >> 20) & 15)");
+            let at = format!(
+                "({pick} & 0xffff) >> 2, corner.y + (({pick} >> 16) & 15), corner.x + (({pick} >> 20) & 15)"
+            );
             for (input, reader) in readers.iter().enumerate() {
                 let assignment = format!("value[{lane}] = lane_of({reader}({at}), {pick});");
                 body += &match readers.len() {
@@ -173,11 +209,17 @@ impl<'a> Writer<'a> {
         let (reader, [height, width]) = (self.reader(input), self.network.shape(input).sides());
         if let (Some(down), Some(across)) = (taps[0].shift(height), taps[1].shift(width)) {
             let (last_row, last_column) = (height - 1, width - 1);
-            return format!("return {reader}(q, clamp(y + {down}, 0, {last_row}), clamp(x + {across}, 0, {last_column}));");
+            return format!(
+                "return {reader}(q, clamp(y + {down}, 0, {last_row}), clamp(x + {across}, 0, {last_column}));"
+            );
         }
 
         let [rows, columns] = taps.each_ref().map(|taps| {
-            self.table(taps.entries.iter().flat_map(|&(place, weight)| [place as u32, weight.to_bits(), 0, 0]))
+            self.table(
+                taps.entries
+                    .iter()
+                    .flat_map(|&(place, weight)| [place as u32, weight.to_bits(), 0, 0]),
+            )
         });
         let [down, across] = taps.each_ref().map(|taps| taps.count);
         format!(

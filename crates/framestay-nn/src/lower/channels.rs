@@ -18,7 +18,11 @@ fn choose(
     let picks: Vec<_> = channels.into_iter().map(pick).collect();
     let shape = Shape { channels: picks.len(), ..builder.shape(inputs[0]) };
     builder.reserve(picks.len() * 4)?;
-    builder.push(Operation::Rearrange(Rearrangement { up: 1, down: 1, picks }.into()), inputs, shape)
+    builder.push(
+        Operation::Rearrange(Rearrangement { up: 1, down: 1, picks }.into()),
+        inputs,
+        shape,
+    )
 }
 
 fn take(builder: &mut Builder, node: NodeId, channels: Vec<usize>) -> Lowered<NodeId> {
@@ -45,15 +49,21 @@ pub(super) fn concatenate(builder: &mut Builder, call: &Call) -> Lowered<Value> 
     }
 
     let channels = shapes.iter().enumerate();
-    let channels = channels.flat_map(|(part, shape)| (0..shape.channels).map(move |channel| (part, channel)));
+    let channels =
+        channels.flat_map(|(part, shape)| (0..shape.channels).map(move |channel| (part, channel)));
     let node = choose(builder, &parts, channels)?;
     Ok(Value::Pixels(View::of(node, builder.shape(node)).transposed(&back)))
 }
 
 pub(super) fn split(builder: &mut Builder, call: &Call) -> Lowered<Vec<Value>> {
     let node = builder.picture(call, 0)?;
-    let (1, parts) = indexing::parts(call, &call.value(0)?.dims())? else { return Err(ONLY_CHANNELS.into()) };
-    parts.into_iter().map(|part| take(builder, node, part).map(|part| builder.pixels(part))).collect()
+    let (1, parts) = indexing::parts(call, &call.value(0)?.dims())? else {
+        return Err(ONLY_CHANNELS.into());
+    };
+    parts
+        .into_iter()
+        .map(|part| take(builder, node, part).map(|part| builder.pixels(part)))
+        .collect()
 }
 
 pub(super) fn gather(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
@@ -66,7 +76,8 @@ pub(super) fn gather(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
 
 pub(super) fn slice(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
     let node = builder.picture(call, 0)?;
-    let (runs, sides) = (indexing::slices(call, &call.value(0)?.dims())?, builder.shape(node).sides());
+    let (runs, sides) =
+        (indexing::slices(call, &call.value(0)?.dims())?, builder.shape(node).sides());
     if runs.iter().any(|run| run.length == 0) || runs[2..].iter().any(|run| run.step < 0) {
         return Err("turns the picture over, or leaves nothing of it".into());
     }
@@ -93,11 +104,18 @@ pub(super) fn blocks(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
     }
     let (rows, columns) = (height / side, width / side);
     let cut = View::of(node, shape).reshaped(&[channels, rows, side, columns, side])?;
-    cut.transposed(&[2, 4, 0, 1, 3]).reshaped(&[1, channels * side * side, rows, columns])?.settle(builder)
+    cut.transposed(&[2, 4, 0, 1, 3])
+        .reshaped(&[1, channels * side * side, rows, columns])?
+        .settle(builder)
 }
 
 /// Spreads channels over blocks of pixels. A block's channels are neighbours if `blocks_last`.
-pub(super) fn to_space(builder: &mut Builder, node: NodeId, side: usize, blocks_last: bool) -> Lowered<NodeId> {
+pub(super) fn to_space(
+    builder: &mut Builder,
+    node: NodeId,
+    side: usize,
+    blocks_last: bool,
+) -> Lowered<NodeId> {
     let shape @ Shape { height, width, .. } = builder.shape(node);
     let (view, channels) = (View::of(node, shape), shape.channels / (side * side));
     if channels * side * side != shape.channels {
@@ -105,7 +123,9 @@ pub(super) fn to_space(builder: &mut Builder, node: NodeId, side: usize, blocks_
     }
     let spread = match blocks_last {
         true => view.reshaped(&[channels, side, side, height, width])?.transposed(&[0, 3, 1, 4, 2]),
-        false => view.reshaped(&[side, side, channels, height, width])?.transposed(&[2, 3, 0, 4, 1]),
+        false => {
+            view.reshaped(&[side, side, channels, height, width])?.transposed(&[2, 3, 0, 4, 1])
+        }
     };
     spread.reshaped(&[1, channels, height * side, width * side])?.settle(builder)
 }

@@ -21,9 +21,16 @@ impl<'a> Layer<'a> {
         let (weights, groups) = (call.known(1)?, call.node.integer("group", 1) as usize);
         match weights.dims[..] {
             [first, second, rows, columns]
-                if !weights.values.is_empty() && first.is_multiple_of(groups) && rows.max(columns) <= MOST_TAPS =>
+                if !weights.values.is_empty()
+                    && first.is_multiple_of(groups)
+                    && rows.max(columns) <= MOST_TAPS =>
             {
-                Ok(Self { weights, channels: [first, second * groups], groups, taps: [rows, columns] })
+                Ok(Self {
+                    weights,
+                    channels: [first, second * groups],
+                    groups,
+                    taps: [rows, columns],
+                })
             }
             _ => Err(format!("has weights of the shape {:?} in {groups} groups", weights.dims)),
         }
@@ -32,14 +39,19 @@ impl<'a> Layer<'a> {
     /// Zero between groups.
     fn weight(&self, [first, second]: [usize; 2], [row, column]: [usize; 2]) -> f32 {
         let [firsts, seconds] = self.channels.map(|channels| channels / self.groups);
-        let index = ((first * seconds + second % seconds) * self.taps[0] + row) * self.taps[1] + column;
+        let index =
+            ((first * seconds + second % seconds) * self.taps[0] + row) * self.taps[1] + column;
         if first / firsts == second / seconds { self.weights.values[index] as f32 } else { 0.0 }
     }
 }
 
 fn bias(call: &Call, channels: usize) -> Lowered<Vec<f32>> {
     let bias = call.optional(2)?.map_or_else(|| vec![0.0; channels], Tensor::floats);
-    if bias.len() == channels { Ok(bias) } else { Err("has a bias of another length than its output".into()) }
+    if bias.len() == channels {
+        Ok(bias)
+    } else {
+        Err("has a bias of another length than its output".into())
+    }
 }
 
 fn check_input(given: Shape, channels: usize) -> Lowered<()> {
@@ -60,14 +72,21 @@ fn dense(
     builder.reserve(count)?;
     let mut weights = Vec::with_capacity(count);
     for pair in (0..outputs).flat_map(|output| (0..inputs).map(move |input| [output, input])) {
-        (0..rows).for_each(|row| weights.extend((0..columns).map(|column| weight(pair, [row, column]))));
+        (0..rows)
+            .for_each(|row| weights.extend((0..columns).map(|column| weight(pair, [row, column]))));
     }
     let is_sound = weights.iter().all(|weight| weight.is_finite());
     is_sound.then_some(weights).ok_or_else(|| "has infinite weights".into())
 }
 
 /// The padding before a side, and the outputs along it, for a window of `extent` that moves by `stride`.
-pub(super) fn window(call: &Call, axis: usize, side: usize, extent: usize, stride: usize) -> Lowered<[usize; 2]> {
+pub(super) fn window(
+    call: &Call,
+    axis: usize,
+    side: usize,
+    extent: usize,
+    stride: usize,
+) -> Lowered<[usize; 2]> {
     let pads: [usize; 4] = call.small("pads", 0, 0)?;
     let needed = ((side.div_ceil(stride) - 1) * stride + extent).saturating_sub(side);
     let (lead, padding) = match call.node.text("auto_pad", "NOTSET") {
@@ -75,7 +94,8 @@ pub(super) fn window(call: &Call, axis: usize, side: usize, extent: usize, strid
         "SAME_LOWER" => (needed.div_ceil(2), needed),
         _ => (pads[axis], pads[axis] + pads[axis + 2]),
     };
-    let room = (side + padding).checked_sub(extent).ok_or("is wider than the picture that it is given")?;
+    let room =
+        (side + padding).checked_sub(extent).ok_or("is wider than the picture that it is given")?;
     Ok([lead, room / stride + 1])
 }
 
@@ -105,11 +125,13 @@ pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> 
     check_input(from, layer.channels[0])?;
 
     let [stride, across] = call.small("strides", 1, 1)?;
-    let is_plain = call.small("dilations", 1, 1)? == [1, 1] && call.node.attribute("output_shape").is_none();
+    let is_plain =
+        call.small("dilations", 1, 1)? == [1, 1] && call.node.attribute("output_shape").is_none();
     if stride != across || stride > LARGEST_BLOCK || !is_plain {
         return Err("has uneven strides, a dilation or a stated output shape".into());
     }
-    let (pads, extra): ([_; 4], [_; 2]) = (call.small("pads", 0, 0)?, call.small("output_padding", 0, 0)?);
+    let (pads, extra): ([_; 4], [_; 2]) =
+        (call.small("pads", 0, 0)?, call.small("output_padding", 0, 0)?);
     let cut = [0, 1].map(|axis| {
         let excess = (layer.taps[axis] + extra[axis]).saturating_sub(stride);
         match call.node.text("auto_pad", "NOTSET") {
@@ -119,7 +141,8 @@ pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> 
         }
     });
     let sides = [0, 1].map(|axis| {
-        ((from.sides()[axis] - 1) * stride + layer.taps[axis] + extra[axis]).saturating_sub(cut[axis][1])
+        ((from.sides()[axis] - 1) * stride + layer.taps[axis] + extra[axis])
+            .saturating_sub(cut[axis][1])
     });
     Builder::check(Shape::new(layer.channels[1], sides))?;
 
@@ -131,16 +154,29 @@ pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> 
         tap.filter(|&tap| tap < layer.taps[axis])
     };
     let places = stride * stride;
-    let shape = Builder::check(Shape::new(layer.channels[1] * places, sides.map(|side| side.div_ceil(stride))))?;
-    let weights = dense(builder, [shape.channels, from.channels], taps, |[output, input], [row, column]| {
-        let tap = file_tap(0, output % places / stride, row).zip(file_tap(1, output % stride, column));
-        tap.map_or(0.0, |tap| layer.weight([input, output / places], tap.into()))
-    })?;
+    let shape = Builder::check(Shape::new(
+        layer.channels[1] * places,
+        sides.map(|side| side.div_ceil(stride)),
+    ))?;
+    let weights =
+        dense(builder, [shape.channels, from.channels], taps, |[output, input], [row, column]| {
+            let tap = file_tap(0, output % places / stride, row).zip(file_tap(
+                1,
+                output % stride,
+                column,
+            ));
+            tap.map_or(0.0, |tap| layer.weight([input, output / places], tap.into()))
+        })?;
 
-    let bias = bias(call, layer.channels[1])?.into_iter().flat_map(|bias| vec![bias; places]).collect();
+    let bias =
+        bias(call, layer.channels[1])?.into_iter().flat_map(|bias| vec![bias; places]).collect();
     let convolution = Convolution { weights, bias, taps, stride: [1; 2], dilation: [1; 2], lead };
     let phases = builder.push(Operation::Convolve(convolution.into()), &[input], shape)?;
     let spread = channels::to_space(builder, phases, stride, true)?;
     let made = builder.shape(spread).sides();
-    resampling::push(builder, spread, [0, 1].map(|axis| Taps::slice([made[axis], sides[axis]], 0, 1)))
+    resampling::push(
+        builder,
+        spread,
+        [0, 1].map(|axis| Taps::slice([made[axis], sides[axis]], 0, 1)),
+    )
 }

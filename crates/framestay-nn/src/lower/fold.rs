@@ -6,17 +6,20 @@ use crate::onnx::Tensor;
 
 pub(super) fn fold(call: &Call) -> Lowered<Vec<Tensor>> {
     let first = call.known(0)?;
-    let as_dims = |tensor: &Tensor| tensor.values.iter().map(|&dim| dim as usize).collect::<Vec<_>>();
+    let as_dims =
+        |tensor: &Tensor| tensor.values.iter().map(|&dim| dim as usize).collect::<Vec<_>>();
     let result = match call.node.operator.as_str() {
         "Concat" => concatenate(call)?,
         "Gather" => {
             let (axis, places) = indexing::gathered(call, &first.dims)?;
-            let dims = [&first.dims[..axis], &call.known(1)?.dims, &first.dims[axis + 1..]].concat();
+            let dims =
+                [&first.dims[..axis], &call.known(1)?.dims, &first.dims[axis + 1..]].concat();
             Tensor { dims, ..take(first, axis, &places)? }
         }
         "Slice" => {
             let runs = indexing::slices(call, &first.dims)?.into_iter().enumerate();
-            let mut cuts = runs.filter(|&(axis, run)| run.step != 1 || run.length != first.dims[axis]);
+            let mut cuts =
+                runs.filter(|&(axis, run)| run.step != 1 || run.length != first.dims[axis]);
             cuts.try_fold(first.clone(), |tensor, (axis, run)| take(&tensor, axis, &run.places()))?
         }
         "Split" => {
@@ -31,10 +34,13 @@ pub(super) fn fold(call: &Call) -> Lowered<Vec<Tensor>> {
             let given = call.node.attribute("value").and_then(|value| value.tensor.as_ref());
             let filling = given.map(Tensor::decode).transpose()?.flatten();
             let value = filling.as_ref().and_then(|tensor| tensor.values.first().copied());
-            generate(as_dims(first), filling.is_some_and(|tensor| tensor.is_whole), |_| value.unwrap_or(0.0))?
+            generate(as_dims(first), filling.is_some_and(|tensor| tensor.is_whole), |_| {
+                value.unwrap_or(0.0)
+            })?
         }
         "Range" => {
-            let number = |index| call.known(index)?.values.first().copied().ok_or(String::from("is empty"));
+            let number =
+                |index| call.known(index)?.values.first().copied().ok_or(String::from("is empty"));
             let (start, step) = (number(0)?, number(2)?);
             let length = ((number(1)? - start) / step).ceil() as usize;
             generate(vec![length], first.is_whole, |at| start + at[0] as f64 * step)?
@@ -53,7 +59,8 @@ fn concatenate(call: &Call) -> Lowered<Tensor> {
     let mut dims = parts[0].dims.clone();
     let axis = axis(call.node.integer("axis", 0), dims.len())?;
     let fits = |part: &&Tensor| {
-        part.dims.len() == dims.len() && (0..dims.len()).all(|at| at == axis || part.dims[at] == dims[at])
+        part.dims.len() == dims.len()
+            && (0..dims.len()).all(|at| at == axis || part.dims[at] == dims[at])
     };
     if !parts.iter().all(fits) {
         return Err("joins shapes that differ".into());
@@ -72,7 +79,8 @@ fn concatenate(call: &Call) -> Lowered<Tensor> {
 
 fn arithmetic(call: &Call) -> Lowered<Tensor> {
     let operands = all(call)?;
-    let is_whole = operands[usize::from(call.node.operator == "Where").min(operands.len() - 1)].is_whole;
+    let is_whole =
+        operands[usize::from(call.node.operator == "Where").min(operands.len() - 1)].is_whole;
     let truncates = call.node.integer("fmod", 0) == 1;
     let function: fn(&[f64]) -> f64 = match (call.node.operator.as_str(), operands.len()) {
         ("Add" | "Sum", _) => |all| all.iter().sum(),
@@ -102,7 +110,8 @@ fn arithmetic(call: &Call) -> Lowered<Tensor> {
 
     let dims = broadcast(&operands.iter().map(|operand| operand.dims.clone()).collect::<Vec<_>>())?;
     generate(dims, is_whole, |at| {
-        let result = function(&operands.iter().map(|operand| value_at(operand, at)).collect::<Vec<_>>());
+        let result =
+            function(&operands.iter().map(|operand| value_at(operand, at)).collect::<Vec<_>>());
         // Rounded as the graph's own type would be, since a size may come of rounding down.
         if is_whole { result.trunc() } else { f64::from(result as f32) }
     })

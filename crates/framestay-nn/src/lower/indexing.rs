@@ -51,7 +51,10 @@ pub(super) fn parts(call: &Call, dims: &[usize]) -> Lowered<(usize, Vec<Vec<usiz
     let even = || vec![dims[axis].div_ceil(count.max(1)) as i64; count];
     let mut places = 0..dims[axis];
     let lengths = call.integers("split", 1)?.unwrap_or_else(even).into_iter().take(count);
-    Ok((axis, lengths.map(|length| places.by_ref().take(length.max(0) as usize).collect()).collect()))
+    Ok((
+        axis,
+        lengths.map(|length| places.by_ref().take(length.max(0) as usize).collect()).collect(),
+    ))
 }
 
 /// The axis that `Gather` takes from, and the places.
@@ -62,7 +65,11 @@ pub(super) fn gathered(call: &Call, dims: &[usize]) -> Lowered<(usize, Vec<usize
 }
 
 /// The values of a tensor of `dims`, from each one's coordinates.
-pub(super) fn generate(dims: Vec<usize>, is_whole: bool, value: impl Fn(&[usize]) -> f64) -> Lowered<Tensor> {
+pub(super) fn generate(
+    dims: Vec<usize>,
+    is_whole: bool,
+    value: impl Fn(&[usize]) -> f64,
+) -> Lowered<Tensor> {
     let count = count(&dims).ok_or_else(|| format!("makes the enormous shape {dims:?}"))?;
     let mut at = vec![0; dims.len()];
     let next = |mut index: usize| {
@@ -84,7 +91,9 @@ pub(super) fn value_at(tensor: &Tensor, at: &[usize]) -> f64 {
 pub(super) fn broadcast(shapes: &[Vec<usize>]) -> Lowered<Vec<usize>> {
     let mut dims = vec![1; shapes.iter().map(Vec::len).max().unwrap_or(0)];
     for shape in shapes {
-        for (dim, &own) in dims.iter_mut().rev().zip(shape.iter().rev()).filter(|(_, own)| **own != 1) {
+        for (dim, &own) in
+            dims.iter_mut().rev().zip(shape.iter().rev()).filter(|(_, own)| **own != 1)
+        {
             if *dim != 1 && *dim != own {
                 return Err(format!("cannot combine the shapes {shapes:?}"));
             }
@@ -105,7 +114,8 @@ pub(super) fn take(tensor: &Tensor, axis: usize, places: &[usize]) -> Lowered<Te
 pub(super) fn transposed(tensor: &Tensor, order: &[usize]) -> Tensor {
     let stride = |axis: usize| tensor.dims[axis + 1..].iter().product::<usize>();
     let strides: Vec<_> = order.iter().map(|&axis| stride(axis)).collect();
-    let value = |at: &[usize]| tensor.values[at.iter().zip(&strides).map(|(a, b)| a * b).sum::<usize>()];
+    let value =
+        |at: &[usize]| tensor.values[at.iter().zip(&strides).map(|(a, b)| a * b).sum::<usize>()];
     let dims = order.iter().map(|&axis| tensor.dims[axis]).collect();
     generate(dims, tensor.is_whole, value).expect("it is as large as the tensor was")
 }

@@ -58,7 +58,9 @@ impl Call<'_> {
 
     fn optional(&self, index: usize) -> Lowered<Option<&Tensor>> {
         match self.inputs.get(index).and_then(Option::as_ref) {
-            Some(Value::Pixels(_)) => Err(format!("has an input {} that depends on the picture", index + 1)),
+            Some(Value::Pixels(_)) => {
+                Err(format!("has an input {} that depends on the picture", index + 1))
+            }
             Some(Value::Known(tensor)) => Ok(Some(tensor)),
             None => Ok(None),
         }
@@ -75,13 +77,21 @@ impl Call<'_> {
     }
 
     /// An attribute of small numbers, one for each of `N` places.
-    fn small<const N: usize>(&self, name: &str, least: usize, default: usize) -> Lowered<[usize; N]> {
+    fn small<const N: usize>(
+        &self,
+        name: &str,
+        least: usize,
+        default: usize,
+    ) -> Lowered<[usize; N]> {
         const MOST: usize = 255;
 
         let Some(given) = self.node.attribute(name) else { return Ok([default; N]) };
         let numbers = given.integers.iter().map(|&number| usize::try_from(number).ok());
-        let numbers: Option<Vec<_>> = numbers.map(|number| number.filter(|n| (least..=MOST).contains(n))).collect();
-        numbers.and_then(|all| all.try_into().ok()).ok_or_else(|| format!("has the {name} {:?}", given.integers))
+        let numbers: Option<Vec<_>> =
+            numbers.map(|number| number.filter(|n| (least..=MOST).contains(n))).collect();
+        numbers
+            .and_then(|all| all.try_into().ok())
+            .ok_or_else(|| format!("has the {name} {:?}", given.integers))
     }
 }
 
@@ -113,11 +123,16 @@ impl Builder {
         let fits = (1..=MOST_CHANNELS).contains(&shape.channels)
             && shape.sides().iter().all(|side| (1..=LONGEST_SIDE).contains(side));
         let Shape { channels, height, width } = shape;
-        fits.then_some(shape).ok_or_else(|| format!("makes the shape 1x{channels}x{height}x{width}"))
+        fits.then_some(shape)
+            .ok_or_else(|| format!("makes the shape 1x{channels}x{height}x{width}"))
     }
 
     fn push(&mut self, operation: Operation, inputs: &[NodeId], shape: Shape) -> Lowered<NodeId> {
-        self.network.nodes.push(Node { operation, inputs: inputs.to_vec(), shape: Self::check(shape)? });
+        self.network.nodes.push(Node {
+            operation,
+            inputs: inputs.to_vec(),
+            shape: Self::check(shape)?,
+        });
         Ok(self.network.result())
     }
 
@@ -156,7 +171,9 @@ impl Builder {
             "Resize" | "Upsample" => resampling::resize(self, call)?,
             "Pad" => resampling::pad(self, call)?,
             "AveragePool" => resampling::average(self, call)?,
-            "GlobalAveragePool" | "ReduceMean" => return pointwise::mean(self, call).map(|value| vec![value]),
+            "GlobalAveragePool" | "ReduceMean" => {
+                return pointwise::mean(self, call).map(|value| vec![value]);
+            }
             "InstanceNormalization" | "BatchNormalization" => pointwise::normalise(self, call)?,
             _ => return pointwise::lower(self, call).map(|value| vec![value]),
         };
@@ -206,8 +223,10 @@ pub fn lower(graph: &Graph, ports: Ports, sides: [usize; 2]) -> Lowered<(Network
             _ => Err(format!("takes {name:?}, whose type the executor does not have")),
         };
         let inputs: Lowered<_> = node.inputs.iter().map(input).collect();
-        let results = inputs.and_then(|inputs| builder.lower(&Call { node, inputs, opset: graph.opset }));
-        let results = results.map_err(|why| format!("its operator {} {why}", node.operator.escape_debug()))?;
+        let results =
+            inputs.and_then(|inputs| builder.lower(&Call { node, inputs, opset: graph.opset }));
+        let results = results
+            .map_err(|why| format!("its operator {} {why}", node.operator.escape_debug()))?;
         values.extend(node.outputs.iter().zip(results));
     }
 

@@ -22,7 +22,8 @@ impl Builder {
 
     fn map(&mut self, function: Function, inputs: &[NodeId]) -> Lowered<NodeId> {
         let shapes = inputs.iter().map(|&input| self.shape(input));
-        let shapes: Vec<_> = shapes.map(|shape| vec![shape.channels, shape.height, shape.width]).collect();
+        let shapes: Vec<_> =
+            shapes.map(|shape| vec![shape.channels, shape.height, shape.width]).collect();
         let dims = indexing::broadcast(&shapes)?;
         self.push(Operation::Map(function), inputs, Shape::new(dims[0], [dims[1], dims[2]]))
     }
@@ -47,14 +48,18 @@ fn suits(tensor: &Tensor, view: &View, shape: Shape) -> bool {
     let Some(skipped) = view.dims().len().checked_sub(tensor.dims.len()) else { return false };
     let mut long = tensor.dims.iter().enumerate().filter(|(_, dim)| **dim != 1);
     match (long.next(), long.next()) {
-        (Some((axis, &dim)), None) => dim == shape.channels && view.has_channels_at(skipped + axis, shape),
+        (Some((axis, &dim)), None) => {
+            dim == shape.channels && view.has_channels_at(skipped + axis, shape)
+        }
         (first, _) => first.is_none(),
     }
 }
 
 /// The operands as nodes, and the view that they share if they need not be laid out as pictures first.
 fn operands(builder: &mut Builder, values: &[&Value]) -> Lowered<(Vec<NodeId>, Option<View>)> {
-    let first = values.iter().find_map(|value| if let Value::Pixels(view) = value { Some(view) } else { None });
+    let first = values
+        .iter()
+        .find_map(|value| if let Value::Pixels(view) = value { Some(view) } else { None });
     let first = first.ok_or("has bounds that depend on the picture")?;
     let shape = builder.shape(first.node);
     let is_alike = values.iter().all(|value| match value {
@@ -62,11 +67,14 @@ fn operands(builder: &mut Builder, values: &[&Value]) -> Lowered<(Vec<NodeId>, O
         Value::Known(tensor) => suits(tensor, first, shape),
     });
 
-    let by_channel = |dims: &[usize]| dims.iter().rev().enumerate().all(|(back, &dim)| dim == 1 || back == 2);
+    let by_channel =
+        |dims: &[usize]| dims.iter().rev().enumerate().all(|(back, &dim)| dim == 1 || back == 2);
     let node = |value: &&Value| match value {
         Value::Pixels(view) if is_alike => Ok(view.node),
         Value::Pixels(view) => view.settle(builder),
-        Value::Known(tensor) if is_alike || (tensor.dims.len() <= 4 && by_channel(&tensor.dims)) => {
+        Value::Known(tensor)
+            if is_alike || (tensor.dims.len() <= 4 && by_channel(&tensor.dims)) =>
+        {
             builder.constant(&tensor.floats())
         }
         Value::Known(tensor) => Err(format!("has a constant of the shape {:?}", tensor.dims)),
@@ -94,7 +102,9 @@ pub(super) fn lower(builder: &mut Builder, call: &Call) -> Lowered<Value> {
 
     let (nodes, view) = operands(builder, &values)?;
     let result = match function {
-        Some(function) => nodes[1..].iter().try_fold(nodes[0], |a, &b| builder.map(function, &[a, b]))?,
+        Some(function) => {
+            nodes[1..].iter().try_fold(nodes[0], |a, &b| builder.map(function, &[a, b]))?
+        }
         None => activate(builder, call, nodes[0])?,
     };
     Ok(view.map_or_else(|| builder.pixels(result), |view| Value::Pixels(view.on(result))))
@@ -122,12 +132,16 @@ fn activate(builder: &mut Builder, call: &Call, x: NodeId) -> Lowered<NodeId> {
                 let given = call.optional(index)?.and_then(|bound| bound.floats().first().copied());
                 Ok(given.unwrap_or(number(name, default)))
             };
-            return builder.chain(x, &[(Greatest, bound(1, "min", f32::MIN)?), (Least, bound(2, "max", f32::MAX)?)]);
+            return builder.chain(
+                x,
+                &[(Greatest, bound(1, "min", f32::MIN)?), (Least, bound(2, "max", f32::MAX)?)],
+            );
         }
         "Elu" => {
             let below = builder.chain(x, &[(Least, 0.0)])?;
             let curve = builder.map(Exp, &[below])?;
-            let curve = builder.chain(curve, &[(Subtract, 1.0), (Multiply, number("alpha", 1.0))])?;
+            let curve =
+                builder.chain(curve, &[(Subtract, 1.0), (Multiply, number("alpha", 1.0))])?;
             let above = builder.chain(x, &[(Greatest, 0.0)])?;
             return builder.map(Add, &[above, curve]);
         }
@@ -139,7 +153,8 @@ fn activate(builder: &mut Builder, call: &Call, x: NodeId) -> Lowered<NodeId> {
         }
         "Gelu" => {
             let curve = if call.node.text("approximate", "none") == "tanh" {
-                let factor = builder.chain(x, &[(Power, 2.0), (Multiply, 0.044_715), (Add, 1.0)])?;
+                let factor =
+                    builder.chain(x, &[(Power, 2.0), (Multiply, 0.044_715), (Add, 1.0)])?;
                 let cubic = builder.map(Multiply, &[x, factor])?;
                 (Tanh, builder.chain(cubic, &[(Multiply, FRAC_2_PI.sqrt())])?)
             } else {
@@ -165,7 +180,11 @@ pub(super) fn mean(builder: &mut Builder, call: &Call) -> Lowered<Value> {
     }
     let mean = builder.mean(node)?;
     let (view, channels) = (View::of(mean, builder.shape(mean)), builder.shape(mean).channels);
-    Ok(Value::Pixels(if call.node.integer("keepdims", 1) == 0 { view.reshaped(&[1, channels])? } else { view }))
+    Ok(Value::Pixels(if call.node.integer("keepdims", 1) == 0 {
+        view.reshaped(&[1, channels])?
+    } else {
+        view
+    }))
 }
 
 pub(super) fn normalise(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
@@ -176,11 +195,14 @@ pub(super) fn normalise(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
     let mean = if is_measured { builder.mean(node)? } else { given(builder, 3)? };
     let centred = builder.map(Subtract, &[node, mean])?;
     let variance = match is_measured {
-        true => builder.map(Multiply, &[centred, centred]).and_then(|squares| builder.mean(squares))?,
+        true => {
+            builder.map(Multiply, &[centred, centred]).and_then(|squares| builder.mean(squares))?
+        }
         false => given(builder, 4)?,
     };
     let variance = builder.chain(variance, &[(Add, call.node.float("epsilon", 1e-5))])?;
-    let (spread, scale, bias) = (builder.map(SquareRoot, &[variance])?, given(builder, 1)?, given(builder, 2)?);
+    let (spread, scale, bias) =
+        (builder.map(SquareRoot, &[variance])?, given(builder, 1)?, given(builder, 2)?);
     let gain = builder.map(Divide, &[scale, spread])?;
     let scaled = builder.map(Multiply, &[centred, gain])?;
     builder.map(Add, &[scaled, bias])

@@ -44,7 +44,8 @@ pub(super) fn resize(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
     let from = builder.shape(node);
     let dims = [1, from.channels, from.height, from.width].map(|dim| dim as f64);
     let named = call.node.attribute("axes").map(|axes| &axes.integers[..]);
-    let listed = |index| call.optional(index).map(|given| given.filter(|list| !list.values.is_empty()));
+    let listed =
+        |index| call.optional(index).map(|given| given.filter(|list| !list.values.is_empty()));
 
     let (scales, sizes) = match (listed(if call.opset < 11 { 1 } else { 2 })?, listed(3)?) {
         (Some(scales), _) => {
@@ -61,7 +62,8 @@ pub(super) fn resize(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
         return Err(ONLY_PIXELS.into());
     }
     let to = Builder::check(Shape::new(from.channels, [sizes[2] as usize, sizes[3] as usize]))?;
-    let along = |axis: usize| resizing(call, [from.sides()[axis], to.sides()[axis]], scales[2 + axis]);
+    let along =
+        |axis: usize| resizing(call, [from.sides()[axis], to.sides()[axis]], scales[2 + axis]);
     push(builder, node, [along(0)?, along(1)?])
 }
 
@@ -69,7 +71,8 @@ fn resizing(call: &Call, lengths: [usize; 2], scale: f64) -> Lowered<Taps> {
     let (node, is_old) = (call.node, call.opset < 11);
     let ([inputs, outputs], step) = (lengths.map(|length| length as f64), 1.0 / scale);
     let centred = (step - 1.0) / 2.0;
-    let mapping = node.text("coordinate_transformation_mode", if is_old { "asymmetric" } else { "half_pixel" });
+    let mapping = node
+        .text("coordinate_transformation_mode", if is_old { "asymmetric" } else { "half_pixel" });
     let (first, pace) = match mapping {
         "pytorch_half_pixel" | "align_corners" if outputs == 1.0 => (0.0, step),
         "half_pixel" | "pytorch_half_pixel" => (centred, step),
@@ -88,12 +91,13 @@ fn resizing(call: &Call, lengths: [usize; 2], scale: f64) -> Lowered<Taps> {
         "linear" | "bilinear" => (1.0, &|distance| (1.0 - distance.abs()).max(0.0)),
         "cubic" => (2.0, &|distance| cubic(distance, slope)),
         "nearest" => {
-            let round: fn(f64) -> f64 = match node.text("nearest_mode", if is_old { "floor" } else { "" }) {
-                "floor" => f64::floor,
-                "ceil" => f64::ceil,
-                "round_prefer_ceil" => |place| (place + 0.5).floor(),
-                _ => |place| (place - 0.5).ceil(),
-            };
+            let round: fn(f64) -> f64 =
+                match node.text("nearest_mode", if is_old { "floor" } else { "" }) {
+                    "floor" => f64::floor,
+                    "ceil" => f64::ceil,
+                    "round_prefer_ceil" => |place| (place + 0.5).floor(),
+                    _ => |place| (place - 0.5).ceil(),
+                };
             return Ok(Taps::new(lengths, steady, |output| [(round(centre(output)) as i64, 1.0)]));
         }
         mode => return Err(format!("has the mode {mode:?}")),
@@ -101,7 +105,8 @@ fn resizing(call: &Call, lengths: [usize; 2], scale: f64) -> Lowered<Taps> {
 
     let antialiases = node.integer("antialias", 0) == 1;
     let stretch = if antialiases { step.max(1.0) } else { 1.0 };
-    let (half, excludes) = ((radius * stretch).ceil() as i64, node.integer("exclude_outside", 0) == 1);
+    let (half, excludes) =
+        ((radius * stretch).ceil() as i64, node.integer("exclude_outside", 0) == 1);
     if half as usize * 2 > MOST_TAPS {
         return Err("shrinks too much".into());
     }
@@ -120,7 +125,8 @@ fn resizing(call: &Call, lengths: [usize; 2], scale: f64) -> Lowered<Taps> {
 pub(super) fn pad(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
     let node = builder.picture(call, 0)?;
     let (from, mode) = (builder.shape(node), call.node.text("mode", "constant"));
-    let (pads, named) = (call.integers("pads", 1)?.unwrap_or_default(), call.optional(3)?.map(Tensor::integers));
+    let (pads, named) =
+        (call.integers("pads", 1)?.unwrap_or_default(), call.optional(3)?.map(Tensor::integers));
     let (before, after) = pads.split_at(pads.len() / 2);
     let [before, after] = [before, after].map(|pads| for_all_axes(pads, named.as_deref(), [0; 4]));
     let (before, after) = (before?, after?);
@@ -134,15 +140,20 @@ pub(super) fn pad(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
         return Err(format!("has the mode {mode:?}"));
     }
 
-    let [before, after] = [before, after].map(|pads| pads.map(|pad| pad.clamp(i32::MIN.into(), i32::MAX.into())));
-    let sides = [0, 1].map(|axis| (from.sides()[axis] as i64 + before[2 + axis] + after[2 + axis]).max(0) as usize);
+    let [before, after] =
+        [before, after].map(|pads| pads.map(|pad| pad.clamp(i32::MIN.into(), i32::MAX.into())));
+    let sides = [0, 1].map(|axis| {
+        (from.sides()[axis] as i64 + before[2 + axis] + after[2 + axis]).max(0) as usize
+    });
     Builder::check(Shape::new(from.channels, sides))?;
     let taps = [0, 1].map(|axis| {
         let last = from.sides()[axis] as i64 - 1;
-        Taps::new([from.sides()[axis], sides[axis]], Some(1.0), |output| match (mode, output - before[2 + axis]) {
-            ("reflect", place) => [(last - (last - place.abs()).abs(), 1.0)],
-            ("constant", place) if !(0..=last).contains(&place) => [(place, 0.0)],
-            (_, place) => [(place, 1.0)],
+        Taps::new([from.sides()[axis], sides[axis]], Some(1.0), |output| {
+            match (mode, output - before[2 + axis]) {
+                ("reflect", place) => [(last - (last - place.abs()).abs(), 1.0)],
+                ("constant", place) if !(0..=last).contains(&place) => [(place, 0.0)],
+                (_, place) => [(place, 1.0)],
+            }
         })
     });
     push(builder, node, taps)
@@ -150,20 +161,27 @@ pub(super) fn pad(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
 
 pub(super) fn average(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
     let node = builder.picture(call, 0)?;
-    let (extent, stride): ([_; 2], [_; 2]) = (call.small("kernel_shape", 1, 1)?, call.small("strides", 1, 1)?);
-    let is_plain = call.node.integer("ceil_mode", 0) == 0 && call.small("dilations", 1, 1)? == [1, 1];
+    let (extent, stride): ([_; 2], [_; 2]) =
+        (call.small("kernel_shape", 1, 1)?, call.small("strides", 1, 1)?);
+    let is_plain =
+        call.node.integer("ceil_mode", 0) == 0 && call.small("dilations", 1, 1)? == [1, 1];
     if !is_plain || extent[0].max(extent[1]) > MOST_TAPS {
         return Err("rounds its size up, is dilated, or has a very large window".into());
     }
 
-    let (sides, counts_padding) = (builder.shape(node).sides(), call.node.integer("count_include_pad", 0) == 1);
+    let (sides, counts_padding) =
+        (builder.shape(node).sides(), call.node.integer("count_include_pad", 0) == 1);
     let along = |axis: usize| -> Lowered<Taps> {
-        let [lead, outputs] = convolution::window(call, axis, sides[axis], extent[axis], stride[axis])?;
+        let [lead, outputs] =
+            convolution::window(call, axis, sides[axis], extent[axis], stride[axis])?;
         Ok(Taps::new([sides[axis], outputs], Some(stride[axis] as f64), |output| {
             let first = output * stride[axis] as i64 - lead as i64;
             let (places, inside) = (first..first + extent[axis] as i64, 0..sides[axis] as i64);
-            let count = places.clone().filter(|place| counts_padding || inside.contains(place)).count();
-            places.map(move |place| (place, if inside.contains(&place) { 1.0 / count as f64 } else { 0.0 }))
+            let count =
+                places.clone().filter(|place| counts_padding || inside.contains(place)).count();
+            places.map(move |place| {
+                (place, if inside.contains(&place) { 1.0 / count as f64 } else { 0.0 })
+            })
         }))
     };
     push(builder, node, [along(0)?, along(1)?])

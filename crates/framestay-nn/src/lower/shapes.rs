@@ -12,7 +12,10 @@ pub(super) fn lower(call: &Call) -> Lowered<Option<Value>> {
         "Cast" | "CastLike" => return cast(call).map(Some),
         "Shape" => return Ok(Some(Value::Known(shape(call, &dims()?)))),
         "Size" => {
-            return Ok(Some(Value::Known(Tensor::scalar(dims()?.iter().product::<usize>() as f64, true))));
+            return Ok(Some(Value::Known(Tensor::scalar(
+                dims()?.iter().product::<usize>() as f64,
+                true,
+            ))));
         }
         "Transpose" => return transpose(call).map(Some),
         "Reshape" => reshape(call, &dims()?)?,
@@ -53,7 +56,9 @@ fn shape(call: &Call, dims: &[usize]) -> Tensor {
 fn transpose(call: &Call) -> Lowered<Value> {
     let rank = call.value(0)?.dims().len();
     let order: Vec<_> = match call.node.attribute("perm") {
-        Some(order) => order.integers.iter().map(|&given| axis(given, rank)).collect::<Lowered<_>>()?,
+        Some(order) => {
+            order.integers.iter().map(|&given| axis(given, rank)).collect::<Lowered<_>>()?
+        }
         None => (0..rank).rev().collect(),
     };
     if order.len() != rank || (0..rank).any(|axis| !order.contains(&axis)) {
@@ -73,22 +78,27 @@ fn reshape(call: &Call, from: &[usize]) -> Lowered<Vec<usize>> {
         -1 => Some(1),
         _ => usize::try_from(dim).ok(),
     };
-    let product = |dims: &[usize]| dims.iter().try_fold(1usize, |product, &dim| product.checked_mul(dim));
+    let product =
+        |dims: &[usize]| dims.iter().try_fold(1usize, |product, &dim| product.checked_mul(dim));
 
-    let dims = given.iter().enumerate().map(length).collect::<Option<Vec<_>>>().and_then(|mut dims| {
-        if let Some(free) = given.iter().position(|&dim| dim == -1) {
-            dims[free] = total.checked_div(product(&dims)?)?;
-        }
-        (product(&dims)? == total).then_some(dims)
-    });
+    let dims =
+        given.iter().enumerate().map(length).collect::<Option<Vec<_>>>().and_then(|mut dims| {
+            if let Some(free) = given.iter().position(|&dim| dim == -1) {
+                dims[free] = total.checked_div(product(&dims)?)?;
+            }
+            (product(&dims)? == total).then_some(dims)
+        });
     dims.ok_or_else(|| format!("cannot make the shape {given:?} of {from:?}"))
 }
 
 fn squeeze(call: &Call, dims: &[usize]) -> Lowered<Vec<usize>> {
     let named = call.integers("axes", 1)?;
-    let named: Option<Lowered<Vec<_>>> = named.map(|axes| axes.iter().map(|&given| axis(given, dims.len())).collect());
+    let named: Option<Lowered<Vec<_>>> =
+        named.map(|axes| axes.iter().map(|&given| axis(given, dims.len())).collect());
     let named = named.transpose()?;
-    let stays = |&(place, &dim): &(usize, &usize)| dim != 1 || named.as_ref().is_some_and(|named| !named.contains(&place));
+    let stays = |&(place, &dim): &(usize, &usize)| {
+        dim != 1 || named.as_ref().is_some_and(|named| !named.contains(&place))
+    };
     Ok(dims.iter().enumerate().filter(stays).map(|(_, &dim)| dim).collect())
 }
 

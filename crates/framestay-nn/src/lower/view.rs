@@ -56,7 +56,9 @@ fn merged(digits: impl IntoIterator<Item = Digit>) -> Vec<Digit> {
 
 impl View {
     pub fn of(node: NodeId, shape: Shape) -> Self {
-        let whole = |axis, length| Vec::from_iter((length > 1).then_some(Digit { axis, length, stride: 1 }));
+        let whole = |axis, length| {
+            Vec::from_iter((length > 1).then_some(Digit { axis, length, stride: 1 }))
+        };
         let (rows, columns) = (whole(ROWS, shape.height), whole(COLUMNS, shape.width));
         Self { node, axes: vec![Vec::new(), whole(CHANNELS, shape.channels), rows, columns] }
     }
@@ -100,7 +102,8 @@ impl View {
             Some(taken)
         };
         let axes: Option<_> = dims.iter().map(|&dim| axis(dim)).collect();
-        let axes = axes.ok_or_else(|| format!("mixes the axes of {:?} into {dims:?}", self.dims()))?;
+        let axes =
+            axes.ok_or_else(|| format!("mixes the axes of {:?} into {dims:?}", self.dims()))?;
         Ok(Self { node: self.node, axes })
     }
 
@@ -110,11 +113,14 @@ impl View {
         if *self == Self::of(self.node, from) {
             return Ok(self.node);
         }
-        let refusal = || format!("has the shape {:?}, which is not laid out as one picture", self.dims());
+        let refusal =
+            || format!("has the shape {:?}, which is not laid out as one picture", self.dims());
         let [batch, channels, rows, columns] = &self.axes[..] else { return Err(refusal()) };
 
         // An axis of pixels starts with the digit that counts blocks. The rest is the place in a block.
-        let split = |digits: &[Digit], axis: usize, side: usize| match merged(digits.to_vec()).split_first() {
+        let split = |digits: &[Digit], axis: usize, side: usize| match merged(digits.to_vec())
+            .split_first()
+        {
             Some((first, rest)) if first.axis == axis && first.length * first.stride == side => {
                 (first.stride, rest.to_vec())
             }
@@ -123,7 +129,11 @@ impl View {
         let (down, in_rows) = split(rows, ROWS, from.height);
         let (across, in_columns) = split(columns, COLUMNS, from.width);
         let up = length(&in_rows);
-        if !batch.is_empty() || down != across || up != length(&in_columns) || up.max(down) > LARGEST_BLOCK {
+        if !batch.is_empty()
+            || down != across
+            || up != length(&in_columns)
+            || up.max(down) > LARGEST_BLOCK
+        {
             return Err(refusal());
         }
 
@@ -137,6 +147,10 @@ impl View {
         };
         builder.reserve(up * up * shape.channels * 4)?;
         let picks = (0..up * up * shape.channels).map(pick).collect();
-        builder.push(Operation::Rearrange(Rearrangement { up, down, picks }.into()), &[self.node], shape)
+        builder.push(
+            Operation::Rearrange(Rearrangement { up, down, picks }.into()),
+            &[self.node],
+            shape,
+        )
     }
 }

@@ -29,17 +29,24 @@ pub fn come_out_as_pq(model: &Model) -> Result<bool> {
     let bars = |width: usize, x: usize| black + (white - black) * BARS[x * BARS.len() / width];
 
     let result = if model.for_executor.is_ok() {
-        let (all, result) = lower::lower(&model.graph, model.ports, sides).map_err(Error::Engine)?;
+        let (all, result) =
+            lower::lower(&model.graph, model.ports, sides).map_err(Error::Engine)?;
         let network = all.pruned(result);
         if network.work() > MOST_WORK {
             return Ok(false);
         }
         reference::run(&network, |_, shape| Planes::new(shape, |_, _, x| bars(shape.width, x)))
     } else {
-        let session = model.sessions.get(&model.graph, model.path.as_deref(), Provider::Cpu { threads: None })?;
+        let session = model.sessions.get(
+            &model.graph,
+            model.path.as_deref(),
+            Provider::Cpu { is_background: false },
+        )?;
         let widths = [sides[1], overview_side(sides[1])];
         let shape = Shape::new(model.ports.channels, sides);
-        session.try_on(model.ports, shape, |is_overview, _, x| bars(widths[usize::from(is_overview)], x))?
+        session.try_on(model.ports, shape, |is_overview, _, x| {
+            bars(widths[usize::from(is_overview)], x)
+        })?
     };
 
     let level = |bar: usize| {

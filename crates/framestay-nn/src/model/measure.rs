@@ -25,11 +25,19 @@ pub struct Measures {
     pub for_runtime: Geometry,
 }
 
-pub fn take(graph: &Graph, path: Option<&Path>, ports: Ports, sessions: &Sessions) -> Result<Measures> {
+pub fn take(
+    graph: &Graph,
+    path: Option<&Path>,
+    ports: Ports,
+    sessions: &Sessions,
+) -> Result<Measures> {
     let dims = graph.inputs[ports.picture].dims();
-    let fixed = [0, 1].map(|axis| dims.get(axis + if ports.channels_last { 1 } else { 2 }).copied().flatten());
+    let fixed = [0, 1]
+        .map(|axis| dims.get(axis + if ports.channels_last { 1 } else { 2 }).copied().flatten());
     if fixed.iter().flatten().any(|&side| side > MAX_SIDE as usize) {
-        return Err(Error::Unsuitable(format!("its input has a fixed side of over {MAX_SIDE} pixels")));
+        return Err(Error::Unsuitable(format!(
+            "its input has a fixed side of over {MAX_SIDE} pixels"
+        )));
     }
     let stated = |sides: [usize; 2]| [0, 1].map(|axis| fixed[axis].unwrap_or(sides[axis]));
 
@@ -37,11 +45,14 @@ pub fn take(graph: &Graph, path: Option<&Path>, ports: Ports, sessions: &Session
     let attempt = |sides: [usize; 2]| {
         let network = lower::lower(graph, ports, sides).map(|(all, result)| all.pruned(result));
         let network = network.map_err(Error::Engine)?;
-        scale(Shape::new(ports.channels, sides), network.shape(network.result())).map(|scale| (network, scale))
+        scale(Shape::new(ports.channels, sides), network.shape(network.result()))
+            .map(|scale| (network, scale))
     };
-    let free = attempt(TRIAL_SIZES[0]).and_then(|(network, scale)| match attempt(TRIAL_SIZES[1])?.1 == scale {
-        true => Ok((network, scale, [None; 2])),
-        false => Err(Error::Unsuitable("its output does not grow with its input".into())),
+    let free = attempt(TRIAL_SIZES[0]).and_then(|(network, scale)| {
+        match attempt(TRIAL_SIZES[1])?.1 == scale {
+            true => Ok((network, scale, [None; 2])),
+            false => Err(Error::Unsuitable("its output does not grow with its input".into())),
+        }
     });
     let lowered = free.or_else(|error| match fixed {
         [None, None] => Err(error),
@@ -53,19 +64,26 @@ pub fn take(graph: &Graph, path: Option<&Path>, ports: Ports, sessions: &Session
         Ok((network, scale, bound)) => {
             let Reach { unit, halo } = Reach::of(&network, scale as usize);
             let for_runtime = Geometry { unit, halo: whole_if_pooled(halo), fixed };
-            Ok(Measures { scale, for_executor: Ok(Geometry { unit, halo, fixed: bound }), for_runtime })
+            Ok(Measures {
+                scale,
+                for_executor: Ok(Geometry { unit, halo, fixed: bound }),
+                for_runtime,
+            })
         }
         Err(Error::Engine(reason)) => {
             let beyond = |cause| Error::Engine(format!("{reason}, and {cause}"));
             runtime::find().map_err(beyond)?;
-            let session = sessions.get(graph, path, Provider::Cpu { threads: None });
+            let session = sessions.get(graph, path, Provider::Cpu { is_background: false });
             let session = session.map_err(|error| beyond(error.to_string()))?;
 
             let try_unit = |unit: usize| {
                 let shape = Shape::new(ports.channels, stated([TRIAL_SIDE + unit; 2]));
-                scale(shape, session.try_on(ports, shape, |_, _, _| 0.5)?.shape).map(|scale| (scale, unit))
+                scale(shape, session.try_on(ports, shape, |_, _, _| 0.5)?.shape)
+                    .map(|scale| (scale, unit))
             };
-            let found = UNITS[1..].iter().fold(try_unit(UNITS[0]), |found, &unit| found.or_else(|_| try_unit(unit)));
+            let found = UNITS[1..]
+                .iter()
+                .fold(try_unit(UNITS[0]), |found, &unit| found.or_else(|_| try_unit(unit)));
             let (scale, unit) = found?;
             let for_runtime = Geometry { unit, halo: whole_if_pooled(Some(USUAL_HALO)), fixed };
             Ok(Measures { scale, for_executor: Err(reason), for_runtime })
@@ -76,10 +94,13 @@ pub fn take(graph: &Graph, path: Option<&Path>, ports: Ports, sessions: &Session
 
 fn scale(input: Shape, output: Shape) -> Result<u32> {
     let scale = output.width / input.width;
-    if (1..=LARGEST_SCALE).contains(&scale) && output == Shape::new(input.channels, input.sides().map(|side| side * scale)) {
+    if (1..=LARGEST_SCALE).contains(&scale)
+        && output == Shape::new(input.channels, input.sides().map(|side| side * scale))
+    {
         return Ok(scale as u32);
     }
-    let [input, output] = [input, output].map(|shape| format!("1x{}x{}x{}", shape.channels, shape.height, shape.width));
+    let [input, output] = [input, output]
+        .map(|shape| format!("1x{}x{}x{}", shape.channels, shape.height, shape.width));
     Err(Error::Unsuitable(format!(
         "it makes the shape {output} of {input}, where a model keeps the channels and makes both sides 1 to \
          {LARGEST_SCALE} times as long; if it trims the edges, export it with padding"

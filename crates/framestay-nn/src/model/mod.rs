@@ -45,18 +45,36 @@ impl Model {
             _ => (Err("this version does not have it".into()), None),
         };
         let graph = graph.map_err(Error::Unreadable)?;
-        let asked = if choice.source == ModelSource::Repair { ModelInput::Ycbcr } else { choice.input };
+        let asked =
+            if choice.source == ModelSource::Repair { ModelInput::Ycbcr } else { choice.input };
         let (ports, input) = ports::find(&graph, asked).map_err(Error::Unsuitable)?;
 
         let sessions = Sessions::default();
-        let Measures { scale, for_executor, for_runtime } = measure::take(&graph, path.as_deref(), ports, &sessions)?;
+        let Measures { scale, for_executor, for_runtime } =
+            measure::take(&graph, path.as_deref(), ports, &sessions)?;
         let (range, makes_hdr) = (choice.range, choice.output == ModelOutput::Hdr10);
-        let mut model = Self { input, scale, makes_hdr, range, graph, path, ports, for_executor, for_runtime, sessions };
+        let mut model = Self {
+            input,
+            scale,
+            makes_hdr,
+            range,
+            graph,
+            path,
+            ports,
+            for_executor,
+            for_runtime,
+            sessions,
+        };
 
         let is_rgb = matches!(input, ModelInput::Rgb | ModelInput::Bgr);
         if makes_hdr && input == ModelInput::Luma {
-            return Err(Error::Unsuitable("it takes only luma, and HDR changes colours too".into()));
-        } else if choice.output == ModelOutput::Auto && is_rgb && (may_make_hdr || model.graph.inputs.len() > 1) {
+            return Err(Error::Unsuitable(
+                "it takes only luma, and HDR changes colours too".into(),
+            ));
+        } else if choice.output == ModelOutput::Auto
+            && is_rgb
+            && (may_make_hdr || model.graph.inputs.len() > 1)
+        {
             model.makes_hdr = greys::come_out_as_pq(&model)?;
         }
         Ok(model)

@@ -7,8 +7,13 @@ use framestay_core::models::ModelInput;
 
 /// A port as in `"input" of 1x3x?x?`.
 fn describe(port: &Port) -> String {
-    let dims: Vec<_> = port.dims().iter().map(|dim| dim.map_or("?".into(), |dim| dim.to_string())).collect();
-    format!("{:?} of {}", port.name, if dims.is_empty() { "no stated shape".into() } else { dims.join("x") })
+    let dims: Vec<_> =
+        port.dims().iter().map(|dim| dim.map_or("?".into(), |dim| dim.to_string())).collect();
+    format!(
+        "{:?} of {}",
+        port.name,
+        if dims.is_empty() { "no stated shape".into() } else { dims.join("x") }
+    )
 }
 
 /// The ports, and what their channels are.
@@ -23,7 +28,10 @@ pub fn find(graph: &Graph, asked: ModelInput) -> Result<(Ports, ModelInput), Str
     };
     let is_float = |port: &&Port| matches!(port.element(), element::FLOAT | element::FLOAT16);
     if let Some(port) = graph.inputs.iter().chain([output]).find(|port| !is_float(port)) {
-        return Err(format!("its {} is not of floats; export it with float32 or float16", describe(port)));
+        return Err(format!(
+            "its {} is not of floats; export it with float32 or float16",
+            describe(port)
+        ));
     }
 
     let is_overview = |port: &Port| port.name.to_ascii_lowercase().contains("cond");
@@ -31,7 +39,10 @@ pub fn find(graph: &Graph, asked: ModelInput) -> Result<(Ports, ModelInput), Str
     let layouts = graph.inputs.iter().map(layout).collect::<Result<Vec<_>, _>>()?;
     let (channels, channels_last) = layouts[picture];
     if layouts.iter().any(|other| *other != layouts[picture]) {
-        return Err(format!("its second input, {}, is no smaller copy of the picture", describe(&graph.inputs[1 - picture])));
+        return Err(format!(
+            "its second input, {}, is no smaller copy of the picture",
+            describe(&graph.inputs[1 - picture])
+        ));
     }
 
     let input = match (asked, channels) {
@@ -42,7 +53,10 @@ pub fn find(graph: &Graph, asked: ModelInput) -> Result<(Ports, ModelInput), Str
     let needed = if input == ModelInput::Luma { 1 } else { 3 };
     match channels.is_none_or(|channels| channels == needed) {
         true => Ok((Ports { channels: needed, channels_last, picture }, input)),
-        false => Err(format!("its input is {}, which cannot be {input}", describe(&graph.inputs[picture]))),
+        false => Err(format!(
+            "its input is {}, which cannot be {input}",
+            describe(&graph.inputs[picture])
+        )),
     }
 }
 

@@ -23,13 +23,16 @@ impl Reach {
         for axis in [0, 1] {
             let steps = steps(network, axis);
             let live = needs(network, axis, [0, 0]);
-            let steps = || steps.iter().zip(&live).filter(|(_, need)| need.is_some()).map(|(step, _)| *step);
+            let steps = || {
+                steps.iter().zip(&live).filter(|(_, need)| need.is_some()).map(|(step, _)| *step)
+            };
             let is_whole = |ratio: f64| (ratio - ratio.round()).abs() < 1e-6;
             let suits = |unit: &usize| steps().flatten().all(|step| is_whole(*unit as f64 / step));
             let fitting = (unit..=LARGEST_UNIT).step_by(unit).find(suits);
             unit = fitting.unwrap_or(unit);
 
-            let first = (network.shape(network.result()).sides()[axis] / scale / unit / 2 * unit) as i64;
+            let first =
+                (network.shape(network.result()).sides()[axis] / scale / unit / 2 * unit) as i64;
             let (end, scale) = (first + unit as i64, scale as i64);
             let needs = needs(network, axis, [first * scale, end * scale - 1]);
             for (node, need) in network.nodes.iter().zip(needs) {
@@ -78,7 +81,8 @@ fn needs(network: &Network, axis: usize, wanted: Span) -> Vec<Option<Span>> {
         let Some([low, high]) = needs[id] else { continue };
         let span = match &node.operation {
             Operation::Convolve(convolution) => {
-                let first = |at| at * convolution.stride[axis] as i64 - convolution.lead[axis] as i64;
+                let first =
+                    |at| at * convolution.stride[axis] as i64 - convolution.lead[axis] as i64;
                 [first(low), first(high) + convolution.extent(axis) as i64 - 1]
             }
             Operation::Rearrange(moves) => {

@@ -18,7 +18,9 @@ impl Taps {
         step: Option<f64>,
         of: impl Fn(i64) -> I,
     ) -> Self {
-        let inside = |(place, weight): (i64, f64)| (place.clamp(0, inputs as i64 - 1) as usize, weight as f32);
+        let inside = |(place, weight): (i64, f64)| {
+            (place.clamp(0, inputs as i64 - 1) as usize, weight as f32)
+        };
         let entries: Vec<_> = (0..outputs as i64).flat_map(of).map(inside).collect();
         Self { count: entries.len() / outputs, entries, step }
     }

@@ -86,7 +86,8 @@ impl Neighbours<'_> {
         }
         let stays_inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
         let folder = self.folder.filter(|_| Path::new(name).components().all(stays_inside));
-        let folder = folder.ok_or_else(|| format!("it names weights outside its folder: {name:?}"))?;
+        let folder =
+            folder.ok_or_else(|| format!("it names weights outside its folder: {name:?}"))?;
         let bytes = read_file(&folder.join(name), self.bytes_left)
             .map_err(|cause| format!("its weights are in {name:?}, beside it: {cause}"))?;
 
@@ -102,7 +103,9 @@ impl Neighbours<'_> {
             ("value", Some(stored)) => self.decode(stored)?,
             ("value_float", _) => Some(Tensor::scalar(value.float.into(), false)),
             ("value_int", _) => Some(Tensor::scalar(value.integer as f64, true)),
-            ("value_floats", _) => Some(Tensor::list(value.floats.into_iter().map(f64::from), false)),
+            ("value_floats", _) => {
+                Some(Tensor::list(value.floats.into_iter().map(f64::from), false))
+            }
             ("value_ints", _) => Some(Tensor::list(value.integers.iter().map(|&n| n as f64), true)),
             _ => None,
         })
@@ -117,7 +120,9 @@ impl Graph {
     /// Weights that are not in `bytes` are looked for in `folder`.
     pub fn parse(bytes: Bytes, folder: Option<&Path>) -> Result<Self, String> {
         let model = messages::Model::decode(bytes.clone()).map_err(|_| match bytes.get(..2) {
-            Some(b"PK" | [0x80, 2..=5]) => "it is a PyTorch checkpoint or an archive; export it as ONNX".into(),
+            Some(b"PK" | [0x80, 2..=5]) => {
+                "it is a PyTorch checkpoint or an archive; export it as ONNX".into()
+            }
             _ => damaged("it does not parse, as when a download is cut off"),
         })?;
         let graph = model.graph.ok_or_else(|| damaged("it has no graph"))?;

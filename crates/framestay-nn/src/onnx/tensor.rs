@@ -52,7 +52,9 @@ impl Tensor {
             (element::FLOAT, false) => each(raw, |bytes| f32::from_le_bytes(bytes).into()),
             (element::FLOAT, true) => stored.floats.iter().map(|&value| value.into()).collect(),
             (element::FLOAT16, false) => each(raw, |bytes| f16::from_le_bytes(bytes).into()),
-            (element::FLOAT16, true) => words.map(|&bits| f16::from_bits(bits as u16).into()).collect(),
+            (element::FLOAT16, true) => {
+                words.map(|&bits| f16::from_bits(bits as u16).into()).collect()
+            }
             (element::DOUBLE, false) => each(raw, f64::from_le_bytes),
             (element::DOUBLE, true) => stored.doubles.as_slice().into(),
             (element::INT64, false) => each(raw, |bytes| i64::from_le_bytes(bytes) as f64),
@@ -66,7 +68,9 @@ impl Tensor {
         let name = &stored.name;
         let dims: Option<Vec<_>> = stored.dims.iter().map(|&dim| dim.try_into().ok()).collect();
         match dims.filter(|dims| count(dims) == Some(values.len())) {
-            None => Err(format!("{name:?} has {} values for the shape {:?}", values.len(), stored.dims)),
+            None => {
+                Err(format!("{name:?} has {} values for the shape {:?}", values.len(), stored.dims))
+            }
             Some(_) if values.iter().any(|value| value.is_nan()) => {
                 Err(format!("{name:?} holds values that are not numbers"))
             }

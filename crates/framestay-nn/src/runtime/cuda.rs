@@ -29,25 +29,52 @@ pub struct OnCuda {
 
 fn describe(layout: Layout) -> String {
     let (shape, [to_channel, to_row, to_column]) = (layout.shape, layout.strides());
-    let sizes = constants(&[("CHANNELS", shape.channels), ("HEIGHT", shape.height), ("WIDTH", shape.width), ("WORDS", layout.words())]);
-    let order = constants(&[("TO_CHANNEL", to_channel), ("TO_ROW", to_row), ("TO_COLUMN", to_column), ("IS_HALF", layout.is_half.into())]);
+    let sizes = constants(&[
+        ("CHANNELS", shape.channels),
+        ("HEIGHT", shape.height),
+        ("WIDTH", shape.width),
+        ("WORDS", layout.words()),
+    ]);
+    let order = constants(&[
+        ("TO_CHANNEL", to_channel),
+        ("TO_ROW", to_row),
+        ("TO_COLUMN", to_column),
+        ("IS_HALF", layout.is_half.into()),
+    ]);
     [&sizes, &order, include_str!("tensor.wgsl")].concat()
 }
 
 impl Shared {
-    fn new(device: &Device, layout: Layout, (source, groups): (String, [u32; 3]), job: &Generation) -> Result<Self> {
+    fn new(
+        device: &Device,
+        layout: Layout,
+        (source, groups): (String, [u32; 3]),
+        job: &Generation,
+    ) -> Result<Self> {
         // The host waits for ONNX Runtime anyway, so semaphores would gain nothing.
         let bytes = FrameLayout::flat(layout.words() * 4);
-        let memory = GpuPool::new(&device.gpu, Bridge::CpuWait, Direction::In, bytes, 1, job)?.take()?;
-        let kernel = Kernel { source: describe(layout) + &source, groups, touches_canvas: true, ..Kernel::default() };
+        let memory =
+            GpuPool::new(&device.gpu, Bridge::CpuWait, Direction::In, bytes, 1, job)?.take()?;
+        let kernel = Kernel {
+            source: describe(layout) + &source,
+            groups,
+            touches_canvas: true,
+            ..Kernel::default()
+        };
         let dispatch = device.prepare(&[(&kernel, memory.buffer())])?.remove(0);
         Ok(Self { memory, dispatch })
     }
 
-    fn submit(&mut self, device: &Device, canvas: &mut GpuPixels, tile: &wgpu::Buffer) -> Result<()> {
+    fn submit(
+        &mut self,
+        device: &Device,
+        canvas: &mut GpuPixels,
+        tile: &wgpu::Buffer,
+    ) -> Result<()> {
         let mut commands = device.gpu.encoder();
         let bindings = device.bind(1, &[canvas.buffer(), tile]);
-        self.dispatch.record(&mut commands.begin_compute_pass(&Default::default()), Some(&bindings));
+        self.dispatch
+            .record(&mut commands.begin_compute_pass(&Default::default()), Some(&bindings));
         Ok(device.gpu.submit(commands, &mut [canvas, &mut self.memory])?)
     }
 }
@@ -78,15 +105,25 @@ impl OnCuda {
     }
 
     fn infer(&mut self) -> Result<()> {
-        let overview = self.overview.as_mut().map(|shared| shared.memory.idle_address()).transpose()?;
-        let addresses = [self.picture.memory.idle_address()?, overview.unwrap_or(0), self.result.memory.idle_address()?];
+        let overview =
+            self.overview.as_mut().map(|shared| shared.memory.idle_address()).transpose()?;
+        let addresses = [
+            self.picture.memory.idle_address()?,
+            overview.unwrap_or(0),
+            self.result.memory.idle_address()?,
+        ];
         // SAFETY: the buffers were made for the binding's layouts on the provider's card. No kernel is at work
         // on them, and none can be submitted while they are borrowed.
         unsafe { self.binding.run(&self.pass, addresses) }
     }
 
     /// Makes one frame. The last tile's result may still be on its way into `target` on return.
-    pub fn run(&mut self, source: &mut GpuPixels, target: &mut GpuPixels, must_stop: MustStop) -> Result<()> {
+    pub fn run(
+        &mut self,
+        source: &mut GpuPixels,
+        target: &mut GpuPixels,
+        must_stop: MustStop,
+    ) -> Result<()> {
         if let Some(overview) = &mut self.overview {
             overview.submit(&self.device, source, &self.tiles[0])?;
         }

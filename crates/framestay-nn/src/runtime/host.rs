@@ -25,18 +25,32 @@ impl Tensor {
 
     /// From each pixel's channels, by row and column.
     pub fn fill(&mut self, pixel: impl Fn(usize, usize) -> Vec3 + Sync) {
-        fn rows<T: Send>(values: &mut [T], layout: Layout, value: impl Fn(usize, usize, usize) -> T + Sync) {
+        fn rows<T: Send>(
+            values: &mut [T],
+            layout: Layout,
+            value: impl Fn(usize, usize, usize) -> T + Sync,
+        ) {
             let (shape, [_, length, step]) = (layout.shape, layout.strides());
-            values[..layout.count()].par_chunks_mut(length).enumerate().for_each(|(row, values)| {
-                for (index, slot) in values.iter_mut().enumerate() {
-                    let (x, channel) = if step == 1 { (index, row / shape.height) } else { (index / step, index % step) };
-                    *slot = value(channel, row % shape.height, x);
-                }
-            });
+            values[..layout.count()].par_chunks_mut(length).enumerate().for_each(
+                |(row, values)| {
+                    for (index, slot) in values.iter_mut().enumerate() {
+                        let (x, channel) = if step == 1 {
+                            (index, row / shape.height)
+                        } else {
+                            (index / step, index % step)
+                        };
+                        *slot = value(channel, row % shape.height, x);
+                    }
+                },
+            );
         }
         match self.layout.is_half {
-            true => rows(bytemuck::cast_slice_mut(&mut self.words), self.layout, |c, y, x| f16::from_f32(pixel(y, x)[c])),
-            false => rows(bytemuck::cast_slice_mut(&mut self.words), self.layout, |c, y, x| pixel(y, x)[c]),
+            true => rows(bytemuck::cast_slice_mut(&mut self.words), self.layout, |c, y, x| {
+                f16::from_f32(pixel(y, x)[c])
+            }),
+            false => rows(bytemuck::cast_slice_mut(&mut self.words), self.layout, |c, y, x| {
+                pixel(y, x)[c]
+            }),
         }
     }
 
@@ -61,21 +75,34 @@ pub struct OnHost {
 }
 
 impl OnHost {
-    /// With so many `threads`, or one for each core.
-    pub fn new(pass: &Pass, threads: Option<usize>) -> Result<Self> {
-        let binding = Binding::new(pass, Provider::Cpu { threads })?;
+    /// It takes all cores. `is_background` says that this thread has low priority, and so will the model's.
+    pub fn new(pass: &Pass, is_background: bool) -> Result<Self> {
+        let binding = Binding::new(pass, Provider::Cpu { is_background })?;
         let (picture, result) = (Tensor::new(binding.picture), Tensor::new(binding.result));
-        Ok(Self { pass: pass.clone(), picture, overview: binding.overview.map(Tensor::new), result, binding })
+        Ok(Self {
+            pass: pass.clone(),
+            picture,
+            overview: binding.overview.map(Tensor::new),
+            result,
+            binding,
+        })
     }
 
     /// Makes one frame.
     ///
     /// # Panics
     /// If the planes do not have the pass's formats.
-    pub fn run(&mut self, source: &[Plane], target: &mut [PlaneMut], must_stop: MustStop) -> Result<()> {
+    pub fn run(
+        &mut self,
+        source: &[Plane],
+        target: &mut [PlaneMut],
+        must_stop: MustStop,
+    ) -> Result<()> {
         let Self { pass, binding, picture, overview, result } = self;
-        let (signal, [height, width], channels) = (pass.signal(), pass.sides(), pass.model.ports.channels);
-        let (to_model, [low, high]) = (signal.to_model.as_affine3a(), signal.bounds.map(Vec3::splat));
+        let (signal, [height, width], channels) =
+            (pass.signal(), pass.sides(), pass.model.ports.channels);
+        let (to_model, [low, high]) =
+            (signal.to_model.as_affine3a(), signal.bounds.map(Vec3::splat));
         let pixel = |y: usize, x: usize| {
             let (y, x, mut samples) = (y.min(height - 1), x.min(width - 1), Vec3::ZERO);
             for (channel, plane) in source[..channels].iter().enumerate() {
@@ -89,7 +116,8 @@ impl OnHost {
         }
         for tile in &binding.tiling.tiles {
             picture.fill(|y, x| pixel(tile.origin[0] + y, tile.origin[1] + x));
-            let addresses = [picture.address(), overview.as_mut().map_or(0, Tensor::address), result.address()];
+            let addresses =
+                [picture.address(), overview.as_mut().map_or(0, Tensor::address), result.address()];
             // SAFETY: the tensors were made for the binding's layouts, and are borrowed for the call.
             unsafe { binding.run(pass, addresses) }?;
             store(result, &signal, (tile, pass.model.scale as usize), &mut target[..channels]);
@@ -108,23 +136,30 @@ fn shrink(overview: &mut Tensor, height: usize, pixel: impl Fn(usize, usize) -> 
         let place = |tap: usize| (at * 4 + tap).saturating_sub(OVERVIEW_LEAD as usize);
         weights.iter().enumerate().map(|(tap, &weight)| value(place(tap)) * weight).sum()
     };
-    let narrow = (0..height * width).into_par_iter().map(|index| filter(index % width, &|x| pixel(index / width, x)));
+    let narrow = (0..height * width)
+        .into_par_iter()
+        .map(|index| filter(index % width, &|x| pixel(index / width, x)));
     let narrow: Vec<_> = narrow.collect();
     overview.fill(|y, x| filter(y, &|y| narrow[y.min(height - 1) * width + x]));
 }
 
 fn store(result: &Tensor, signal: &Signal, (tile, scale): (&Tile, usize), target: &mut [PlaneMut]) {
     let (from_model, [low, high]) = (signal.from_model.as_affine3a(), signal.bounds);
-    let ([rows, columns], channels) = (tile.kept.clone().map(|kept| kept.start * scale..kept.end * scale), target.len());
+    let ([rows, columns], channels) =
+        (tile.kept.clone().map(|kept| kept.start * scale..kept.end * scale), target.len());
     let [top, left] = tile.origin.map(|place| place * scale);
 
     for (component, plane) in target.iter_mut().enumerate() {
-        let lines = plane.data.par_chunks_mut(plane.pitch).enumerate().skip(rows.start).take(rows.len());
+        let lines =
+            plane.data.par_chunks_mut(plane.pitch).enumerate().skip(rows.start).take(rows.len());
         lines.for_each(|(y, line)| {
             for x in columns.clone() {
                 let mut values = Vec3::ZERO;
-                (0..channels).for_each(|channel| values[channel] = result.at(channel, y - top, x - left).clamp(low, high));
-                line.as_chunks_mut().0[x] = ((from_model.transform_point3(values)[component] + 0.5) as u16).to_le_bytes();
+                (0..channels).for_each(|channel| {
+                    values[channel] = result.at(channel, y - top, x - left).clamp(low, high)
+                });
+                line.as_chunks_mut().0[x] =
+                    ((from_model.transform_point3(values)[component] + 0.5) as u16).to_le_bytes();
             }
         });
     }

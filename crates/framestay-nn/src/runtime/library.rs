@@ -1,5 +1,6 @@
 //! Finding ONNX Runtime's library, wherever a package manager or `pip` has put it.
 
+use framestay_core::plan::Runtime;
 use ort::ep::{CUDA, ExecutionProvider, TensorRT};
 use std::env::{self, consts};
 use std::path::{Path, PathBuf};
@@ -7,57 +8,69 @@ use std::sync::LazyLock;
 
 /// The variable that names the library, as it does for every program that uses the `ort` crate.
 const VARIABLE: &str = "ORT_DYLIB_PATH";
+/// Every GPU build has the provider, and few machines have this.
+const TENSORRT: [&str; 3] = ["libnvinfer.so", "libnvinfer.so.10", "libnvinfer.so.8"];
 const REMEDY: &str = "`pip install onnxruntime` provides it, or set ORT_DYLIB_PATH to its library";
 
-/// The ONNX Runtime that this process has loaded.
-#[derive(Clone, Debug)]
-pub struct Installation {
-    /// Its library.
-    pub path: PathBuf,
-    /// Whether it was built with the CUDA provider. That may still lack the libraries that it needs.
-    pub has_cuda: bool,
-    /// The same for TensorRT.
-    pub has_tensorrt: bool,
-}
-
 /// Loads it on first use. The error says how to get it.
-pub fn find() -> Result<&'static Installation, String> {
-    static FOUND: LazyLock<Result<Installation, String>> = LazyLock::new(|| match env::var_os(VARIABLE) {
-        Some(named) => load(named.into()).map_err(|cause| format!("ONNX Runtime does not load from {VARIABLE} ({cause}); {REMEDY}")),
-        None => candidates().find_map(|path| load(path).ok()).ok_or_else(|| format!("ONNX Runtime 1.17 or later was not found; {REMEDY}")),
-    });
-    FOUND.as_ref().map_err(String::clone)
+pub fn find() -> Result<Runtime, String> {
+    static FOUND: LazyLock<Result<Runtime, String>> =
+        LazyLock::new(|| match env::var_os(VARIABLE) {
+            Some(named) => load(named.into()).map_err(|cause| {
+                format!("ONNX Runtime does not load from {VARIABLE} ({cause}); {REMEDY}")
+            }),
+            None => candidates()
+                .find_map(|path| load(path).ok())
+                .ok_or_else(|| format!("ONNX Runtime 1.17 or later was not found; {REMEDY}")),
+        });
+    FOUND.clone()
 }
 
-fn load(path: PathBuf) -> Result<Installation, String> {
+fn load(path: PathBuf) -> Result<Runtime, String> {
     let environment = ort::init_from(&path).map_err(|error| error.to_string())?;
     // Its messages reach the user as errors, or not at all.
-    let log = std::sync::Arc::new(|_, _: &str, _: &str, _: &str, message: &str| tracing::debug!("ONNX Runtime: {message}"));
+    let log = std::sync::Arc::new(|_, _: &str, _: &str, _: &str, message: &str| {
+        tracing::debug!("ONNX Runtime: {message}")
+    });
     environment.with_name("framestay").with_telemetry(false).with_logger(log).commit();
     tracing::debug!("ONNX Runtime is loaded from {}", path.display());
 
     let has = |provider: &dyn ExecutionProvider| provider.is_available().unwrap_or(false);
-    Ok(Installation { path, has_cuda: has(&CUDA::default()), has_tensorrt: has(&TensorRT::default()) })
+    // SAFETY: it is the library that the provider would load itself.
+    let is_installed = |name: &&str| unsafe { libloading::Library::new(*name) }.is_ok();
+    let has_tensorrt = has(&TensorRT::default()) && TENSORRT.iter().any(is_installed);
+    Ok(Runtime { has_cuda: has(&CUDA::default()), has_tensorrt })
 }
 
 /// The active Python environment's first, since that is the one that the user has just installed into.
 fn candidates() -> impl Iterator<Item = PathBuf> {
     let name = format!("{}onnxruntime", consts::DLL_PREFIX);
-    let active = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
-    let own = env::current_exe().ok().and_then(|program| Some(program.parent()?.parent()?.to_owned()));
+    let active =
+        ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(env::var_os).map(PathBuf::from);
+    let own =
+        env::current_exe().ok().and_then(|program| Some(program.parent()?.parent()?.to_owned()));
     let search_path = env::var_os("PATH").unwrap_or_default();
-    let has_python = |folder: &PathBuf| folder.is_absolute() && ["python3", "python.exe"].iter().any(|name| folder.join(name).exists());
+    let has_python = |folder: &PathBuf| {
+        folder.is_absolute()
+            && ["python3", "python.exe"].iter().any(|name| folder.join(name).exists())
+    };
     let pythons: Vec<_> = env::split_paths(&search_path).filter(has_python).collect();
-    let pythons = pythons.into_iter().flat_map(|folder| [folder.parent().map(Path::to_owned), Some(folder)]).flatten();
+    let pythons = pythons
+        .into_iter()
+        .flat_map(|folder| [folder.parent().map(Path::to_owned), Some(folder)])
+        .flatten();
     let user = env::home_dir().map(|home| home.join(".local"));
 
-    let prefixes = active.chain(own).chain(user).chain(pythons).chain([PathBuf::from("/usr/local")]);
-    let by_system = [format!("{name}{}.1", consts::DLL_SUFFIX), format!("{name}{}", consts::DLL_SUFFIX)];
+    let prefixes =
+        active.chain(own).chain(user).chain(pythons).chain([PathBuf::from("/usr/local")]);
+    let by_system =
+        [format!("{name}{}.1", consts::DLL_SUFFIX), format!("{name}{}", consts::DLL_SUFFIX)];
     prefixes.flat_map(move |prefix| under(&prefix, &name)).chain(by_system.map(PathBuf::from))
 }
 
 fn under(prefix: &Path, name: &str) -> Vec<PathBuf> {
-    let folders = ["lib*/python3*/*-packages/onnxruntime/capi", "Lib/site-packages/onnxruntime/capi", "lib"];
+    let folders =
+        ["lib*/python3*/*-packages/onnxruntime/capi", "Lib/site-packages/onnxruntime/capi", "lib"];
     let prefix = glob::Pattern::escape(&prefix.to_string_lossy());
     let patterns = folders.map(|folder| format!("{prefix}/{folder}/{name}.*"));
     patterns.iter().filter_map(|pattern| glob::glob(pattern).ok()).flatten().flatten().collect()

@@ -9,7 +9,7 @@ mod session;
 
 pub use cuda::OnCuda;
 pub use host::OnHost;
-pub use library::{Installation, find};
+pub use library::find;
 pub use session::Provider;
 pub(crate) use session::Sessions;
 
@@ -51,13 +51,18 @@ impl Layout {
 
     fn dims(self) -> [i64; 4] {
         let Shape { channels, height, width } = self.shape;
-        if self.channels_last { [1, height, width, channels] } else { [1, channels, height, width] }.map(|dim| dim as i64)
+        if self.channels_last { [1, height, width, channels] } else { [1, channels, height, width] }
+            .map(|dim| dim as i64)
     }
 
     /// The values from one channel, row and column to the next.
     fn strides(self) -> [usize; 3] {
         let Shape { channels, height, width } = self.shape;
-        if self.channels_last { [1, width * channels, channels] } else { [height * width, width, 1] }
+        if self.channels_last {
+            [1, width * channels, channels]
+        } else {
+            [height * width, width, 1]
+        }
     }
 }
 
@@ -67,10 +72,14 @@ impl Binding {
         let session = model.sessions.get(&model.graph, model.path.as_deref(), provider)?;
         let tiling = pass.tiling(&model.for_runtime, TILE_PIXELS)?;
         let (ports, scale) = (model.ports, model.scale as usize);
-        let layout = |port: &session::Port, sides| port.layout(ports, Shape::new(ports.channels, sides));
+        let layout =
+            |port: &session::Port, sides| port.layout(ports, Shape::new(ports.channels, sides));
         Ok(Self {
             picture: layout(&session.inputs[ports.picture], tiling.sides),
-            overview: session.inputs.get(1 - ports.picture).map(|port| layout(port, tiling.whole.map(overview_side))),
+            overview: session
+                .inputs
+                .get(1 - ports.picture)
+                .map(|port| layout(port, tiling.whole.map(overview_side))),
             result: layout(&session.output, tiling.sides.map(|side| side * scale)),
             tiling,
             session,

@@ -7,12 +7,14 @@ use crate::onnx::Graph;
 use crate::onnx::messages::element;
 use crate::reference::Planes;
 use crate::{Error, Result};
+use ort::AsPointer;
 use ort::ep::{CUDA, TensorRT};
 use ort::memory::{AllocationDevice, AllocatorType, MemoryInfo, MemoryType};
 use ort::session::builder::SessionBuilder;
-use ort::sys::ONNXTensorElementDataType::{ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16};
-use ort::value::{DynValue, DynTensorValueType};
-use ort::AsPointer;
+use ort::sys::ONNXTensorElementDataType::{
+    ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16,
+};
+use ort::value::{DynTensorValueType, DynValue};
 use parking_lot::Mutex;
 use std::path::Path;
 use std::ptr::{self, NonNull};
@@ -23,8 +25,8 @@ use std::sync::Arc;
 pub enum Provider {
     /// The CPU.
     Cpu {
-        /// By default one for each core.
-        threads: Option<usize>,
+        /// Whether it is started on a thread of low priority, which its own threads then inherit.
+        is_background: bool,
     },
     /// cuDNN, on the device of this number in CUDA's runtime.
     Cuda(i32),
@@ -55,11 +57,19 @@ impl Port {
 }
 
 fn failed<T>(error: ort::Error<T>) -> Error {
-    Error::Engine(format!("ONNX Runtime says: {}", error.message().split_whitespace().collect::<Vec<_>>().join(" ")))
+    Error::Engine(format!(
+        "ONNX Runtime says: {}",
+        error.message().split_whitespace().collect::<Vec<_>>().join(" ")
+    ))
 }
 
 impl Sessions {
-    pub fn get(&self, graph: &Graph, path: Option<&Path>, provider: Provider) -> Result<Arc<Session>> {
+    pub fn get(
+        &self,
+        graph: &Graph,
+        path: Option<&Path>,
+        provider: Provider,
+    ) -> Result<Arc<Session>> {
         let mut open = self.0.lock();
         if let Some(known) = open.iter().find(|session| session.provider == provider) {
             return Ok(Arc::clone(known));
@@ -71,9 +81,17 @@ impl Sessions {
             (Some(bytes), _) => builder.commit_from_memory(bytes),
             (None, path) => builder.commit_from_file(path.unwrap_or(Path::new(""))),
         };
-        let port = |port: &crate::onnx::Port| Port { name: port.name.clone(), is_half: port.element() == element::FLOAT16 };
+        let port = |port: &crate::onnx::Port| Port {
+            name: port.name.clone(),
+            is_half: port.element() == element::FLOAT16,
+        };
         let (inputs, output) = (graph.inputs.iter().map(port).collect(), port(&graph.outputs[0]));
-        let session = Arc::new(Session { provider, inner: Mutex::new(inner.map_err(failed)?), inputs, output });
+        let session = Arc::new(Session {
+            provider,
+            inner: Mutex::new(inner.map_err(failed)?),
+            inputs,
+            output,
+        });
         open.push(Arc::clone(&session));
         Ok(session)
     }
@@ -84,9 +102,9 @@ fn builder(provider: Provider) -> ort::Result<SessionBuilder> {
     let cuda = |device| CUDA::default().with_device_id(device).build().error_on_failure();
     Ok(match provider {
         // Threads that spin between frames would take the cores from the codecs.
-        Provider::Cpu { threads } => {
-            let threads = threads.or(std::thread::available_parallelism().ok().map(usize::from));
-            builder.with_intra_threads(threads.unwrap_or(1))?.with_intra_op_spinning(false)?
+        Provider::Cpu { .. } => {
+            let threads = std::thread::available_parallelism().map_or(1, usize::from);
+            builder.with_intra_threads(threads)?.with_intra_op_spinning(false)?
         }
         Provider::Cuda(device) => builder.with_execution_providers([cuda(device)])?,
         Provider::Tensorrt(device) => {
@@ -99,14 +117,29 @@ fn builder(provider: Provider) -> ort::Result<SessionBuilder> {
 /// # Safety
 /// `address` is of a tensor of `layout` in `memory`, which outlives the value.
 unsafe fn wrap(memory: &MemoryInfo, (layout, address): (Layout, u64)) -> ort::Result<DynValue> {
-    let kind = if layout.is_half { ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16 } else { ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT };
+    let kind = if layout.is_half {
+        ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16
+    } else {
+        ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT
+    };
     let (dims, mut value) = (layout.dims(), ptr::null_mut());
     // SAFETY: the caller's contract. On success the value is ours, and does not own the memory.
     unsafe {
         let create = ort::api().CreateTensorWithDataAsOrtValue;
-        let status = create(memory.ptr(), address as *mut _, layout.words() * 4, dims.as_ptr(), dims.len(), kind, &mut value);
+        let status = create(
+            memory.ptr(),
+            address as *mut _,
+            layout.words() * 4,
+            dims.as_ptr(),
+            dims.len(),
+            kind,
+            &mut value,
+        );
         ort::Error::result_from_status(status)?;
-        Ok(DynValue::from_ptr(NonNull::new(value).ok_or_else(|| ort::Error::new("it made no tensor"))?, None))
+        Ok(DynValue::from_ptr(
+            NonNull::new(value).ok_or_else(|| ort::Error::new("it made no tensor"))?,
+            None,
+        ))
     }
 }
 
@@ -152,21 +185,31 @@ impl Session {
 
     /// What a session on the CPU makes of a grey picture of `shape`. `value` is told whether it is asked about
     /// the overview, and the row and the column.
-    pub fn try_on(&self, ports: Ports, shape: Shape, value: impl Fn(bool, usize, usize) -> f32 + Sync) -> Result<Planes> {
+    pub fn try_on(
+        &self,
+        ports: Ports,
+        shape: Shape,
+        value: impl Fn(bool, usize, usize) -> f32 + Sync,
+    ) -> Result<Planes> {
         let fill = |(index, port): (usize, &Port)| {
             let is_overview = index != ports.picture;
             let sides = if is_overview { shape.sides().map(overview_side) } else { shape.sides() };
-            let mut tensor = host::Tensor::new(port.layout(ports, Shape::new(shape.channels, sides)));
+            let mut tensor =
+                host::Tensor::new(port.layout(ports, Shape::new(shape.channels, sides)));
             tensor.fill(|y, x| glam::Vec3::splat(value(is_overview, y, x)));
             tensor
         };
         let mut tensors: Vec<_> = self.inputs.iter().enumerate().map(fill).collect();
-        let inputs: Vec<_> = tensors.iter_mut().map(|tensor| (tensor.layout, tensor.address())).collect();
+        let inputs: Vec<_> =
+            tensors.iter_mut().map(|tensor| (tensor.layout, tensor.address())).collect();
 
         let copy = |output: &DynValue| {
             let dims = output.shape().to_vec();
-            let [1, a, b, c] = dims.iter().map(|&dim| dim as usize).collect::<Vec<_>>()[..] else { return Ok(Err(dims)) };
-            let shape = if ports.channels_last { Shape::new(c, [a, b]) } else { Shape::new(a, [b, c]) };
+            let [1, a, b, c] = dims.iter().map(|&dim| dim as usize).collect::<Vec<_>>()[..] else {
+                return Ok(Err(dims));
+            };
+            let shape =
+                if ports.channels_last { Shape::new(c, [a, b]) } else { Shape::new(a, [b, c]) };
             let mut tensor = host::Tensor::new(self.output.layout(ports, shape));
             let bytes = tensor.layout.count() * if self.output.is_half { 2 } else { 4 };
             let start = output.downcast_ref::<DynTensorValueType>()?.data_ptr().cast::<u8>();
@@ -177,6 +220,8 @@ impl Session {
         assert!(matches!(self.provider, Provider::Cpu { .. }));
         // SAFETY: the tensors are ours, in system memory, and outlive the call.
         let result = unsafe { self.run_bound(&inputs, None, copy) }.map_err(failed)?;
-        result.map_err(|dims| Error::Unsuitable(format!("its output has the shape {dims:?}, which is no picture")))
+        result.map_err(|dims| {
+            Error::Unsuitable(format!("its output has the shape {dims:?}, which is no picture"))
+        })
     }
 }

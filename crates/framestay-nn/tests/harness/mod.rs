@@ -13,7 +13,8 @@ use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_core::traffic::Traffic;
 use framestay_interop::{
-    Accepts, Card, Crossing, Direction, Frame, FrameInfo, Gpu, GpuPixels, GpuPool, HostPool, Intake, Memory, Scope, survey,
+    Accepts, Card, Crossing, Direction, Frame, FrameInfo, Gpu, GpuPixels, GpuPool, HostPool,
+    Intake, Memory, Scope, survey,
 };
 use framestay_nn::runtime::OnHost;
 use framestay_nn::{Device, Executor, Model, Pass, Result};
@@ -23,7 +24,10 @@ use std::sync::{Arc, LazyLock};
 /// The best adapter, which is lavapipe where there is no GPU.
 pub static CARD: LazyLock<Card> = LazyLock::new(|| {
     let cards = survey(Scope { cuda: true, kernels: true });
-    cards.into_iter().find(|card| card.facts.kernels.is_ok()).expect("a GPU, or lavapipe, is installed")
+    cards
+        .into_iter()
+        .find(|card| card.facts.kernels.is_ok())
+        .expect("a GPU, or lavapipe, is installed")
 });
 pub static GPU: LazyLock<Gpu> = LazyLock::new(|| CARD.shared().unwrap());
 pub static DEVICE: LazyLock<Device> = LazyLock::new(|| Device::new(&GPU));
@@ -38,7 +42,8 @@ pub fn fixture(name: &str) -> models::Model {
 }
 
 pub fn pass(choice: &models::Model, width: u32, height: u32) -> Pass {
-    let model = Arc::new(Model::open(choice, false).unwrap_or_else(|error| panic!("{choice:?}: {error}")));
+    let model =
+        Arc::new(Model::open(choice, false).unwrap_or_else(|error| panic!("{choice:?}: {error}")));
     let (size, pixel) = (Size::new(width, height), PixelFormat::planar(Chroma::Yuv444, 16));
     Pass { model, from: PictureFormat { size, pixel, color: Color::BT709 }, tile: None }
 }
@@ -72,8 +77,10 @@ impl Canvas {
     pub fn scene(format: PictureFormat) -> Self {
         let mut random = fastrand::Rng::with_seed(7);
         Self::new(format, |plane, x, y| {
-            let wave = (x as f64 * 0.31 + plane as f64).sin() * (y as f64 * 0.17 + (x * y) as f64 * 0.002).cos();
-            let (edge, across) = (((x / 13 + y / 9) % 2) as f64, x as f64 / f64::from(format.size.width));
+            let wave = (x as f64 * 0.31 + plane as f64).sin()
+                * (y as f64 * 0.17 + (x * y) as f64 * 0.002).cos();
+            let (edge, across) =
+                (((x / 13 + y / 9) % 2) as f64, x as f64 / f64::from(format.size.width));
             match plane {
                 0 => 55.0 + 80.0 * across + 25.0 * wave + 40.0 * edge + 5.0 * random.f64(),
                 _ => 122.0 + 12.0 * wave + 10.0 * edge,
@@ -83,13 +90,25 @@ impl Canvas {
 
     /// The samples of the first so many planes, in 8-bit codes.
     pub fn levels(&self, planes: usize) -> Vec<f64> {
-        let rows = self.layout().view(&self.bytes).into_iter().take(planes).flat_map(|plane| plane.rows());
-        rows.flat_map(|row| row.as_chunks().0).map(|&sample| f64::from(u16::from_le_bytes(sample)) / 256.0).collect()
+        let rows =
+            self.layout().view(&self.bytes).into_iter().take(planes).flat_map(|plane| plane.rows());
+        rows.flat_map(|row| row.as_chunks().0)
+            .map(|&sample| f64::from(u16::from_le_bytes(sample)) / 256.0)
+            .collect()
     }
 
     fn info(&self) -> FrameInfo {
-        let (shown, time, hdr) = (Area::whole(self.format.size), Timestamp::ZERO, HdrMetadata::default());
-        FrameInfo { format: self.format, shown, pixel_aspect: Fraction::ONE, fields: None, time, duration: time, hdr }
+        let (shown, time, hdr) =
+            (Area::whole(self.format.size), Timestamp::ZERO, HdrMetadata::default());
+        FrameInfo {
+            format: self.format,
+            shown,
+            pixel_aspect: Fraction::ONE,
+            fields: None,
+            time,
+            duration: time,
+            hdr,
+        }
     }
 
     pub fn upload(&self) -> GpuPixels {
@@ -100,34 +119,50 @@ impl Canvas {
             Ok(())
         });
         let frame = Frame::new(self.info(), Memory::System(frame.unwrap()));
-        let carried = Crossing::new(Accepts::Gpu(pool), None, &Traffic::default(), &job).carry(frame);
+        let carried =
+            Crossing::new(Accepts::Gpu(pool), None, &Traffic::default(), &job).carry(frame);
         let Memory::Gpu(pixels) = carried.unwrap().memory else { panic!("it is not on the GPU") };
         pixels
     }
 
     /// What `run` makes of it on the GPU.
-    pub fn on_gpu(&self, pass: &Pass, run: impl FnOnce(&mut GpuPixels, &mut GpuPixels) -> Result<()>) -> Self {
+    pub fn on_gpu(
+        &self,
+        pass: &Pass,
+        run: impl FnOnce(&mut GpuPixels, &mut GpuPixels) -> Result<()>,
+    ) -> Self {
         let blank = Self::new(pass.to(), |_, _, _| 0.0);
         let mut target = blank.upload();
         run(&mut self.upload(), &mut target).unwrap();
 
-        let mut back = Crossing::new(Accepts::Outside(Intake::System), None, &Traffic::default(), &Generation::default());
+        let mut back = Crossing::new(
+            Accepts::Outside(Intake::System),
+            None,
+            &Traffic::default(),
+            &Generation::default(),
+        );
         let frame = back.carry(Frame::new(blank.info(), Memory::Gpu(target))).unwrap();
         let Memory::System(frame) = frame.memory else { panic!("it is not in system memory") };
         let planes = frame.planes().unwrap();
-        Self::new(pass.to(), |plane, x, y| f64::from(u16::from_le_bytes(planes[plane].row(y).as_chunks().0[x])) / 256.0)
+        Self::new(pass.to(), |plane, x, y| {
+            f64::from(u16::from_le_bytes(planes[plane].row(y).as_chunks().0[x])) / 256.0
+        })
     }
 
     /// The executor's result, and the number of its tiles.
     pub fn by_executor(&self, device: &Device, pass: &Pass) -> (Self, usize) {
         let mut executor = Executor::new(device, pass).unwrap();
-        (self.on_gpu(pass, |source, target| executor.run(source, target, &|| false)), executor.tiles())
+        (
+            self.on_gpu(pass, |source, target| executor.run(source, target, &|| false)),
+            executor.tiles(),
+        )
     }
 
     pub fn by_runtime(&self, pass: &Pass) -> Self {
         let mut made = Self::new(pass.to(), |_, _, _| 0.0);
-        let (source, mut target) = (self.layout().view(&self.bytes), made.layout().view_mut(&mut made.bytes));
-        OnHost::new(pass, None).unwrap().run(&source, &mut target, &|| false).unwrap();
+        let (source, mut target) =
+            (self.layout().view(&self.bytes), made.layout().view_mut(&mut made.bytes));
+        OnHost::new(pass, false).unwrap().run(&source, &mut target, &|| false).unwrap();
         made
     }
 }

@@ -8,8 +8,8 @@ mod run;
 
 pub use report::{BatchFile, BatchProgress, BatchReport, FileStatus};
 
-use crate::setup::{Backends, Installed};
-use crate::{CancelToken, Codec, Container, Error, ErrorKind, LoadControl, Result, Settings};
+use crate::setup::{Backends, Installed, Models};
+use crate::{CancelToken, Container, Error, ErrorKind, LoadControl, Result, Settings};
 use framestay_core::plan::{Request, Sink, check_settings};
 use names::Naming;
 use std::path::{Path, PathBuf};
@@ -40,6 +40,8 @@ pub struct Batch<'a> {
 /// What each of its conversions is given.
 pub(crate) struct Terms {
     settings: Settings,
+    /// Read once, when the batch starts.
+    models: Option<Models>,
     overwrite: bool,
     restart: bool,
     cancel: CancelToken,
@@ -69,7 +71,7 @@ impl<'a> Batch<'a> {
             folder: folder.into(),
             container: None,
             suffix: String::new(),
-            terms: Terms { settings, overwrite, restart, cancel, control, backends },
+            terms: Terms { settings, models: None, overwrite, restart, cancel, control, backends },
             listener: Listener {
                 progress: Box::new(|_| ()),
                 warning: Box::new(|_, _| ()),
@@ -132,7 +134,9 @@ impl<'a> Batch<'a> {
 
     /// Converts every file that it can. One that fails is told of in the report, and is no error of the batch.
     pub fn run(mut self) -> Result<BatchReport> {
-        let (started, naming) = (Instant::now(), self.naming()?);
+        let started = Instant::now();
+        self.terms.models = Some(Models::open(&self.terms.settings)?);
+        let naming = self.naming()?;
         let (mut items, ignored) =
             list::list(&self.inputs, &self.folder, naming, self.terms.overwrite)?;
         run::run(&mut items, &self.folder, &self.terms, &mut self.listener)?;
@@ -157,11 +161,7 @@ impl<'a> Batch<'a> {
             return Err(Error::new(ErrorKind::Usage, "a suffix cannot name a folder"));
         }
         let settings = &self.terms.settings;
-        let container = self.container.unwrap_or(match settings.named_codec() {
-            Some(Codec::Prores | Codec::Dnxhr) => Container::Mov,
-            Some(Codec::Ffv1) => Container::Mkv,
-            _ => Container::Mp4,
-        });
+        let container = self.container.unwrap_or(settings.usual_container());
         check_settings(Request { settings, sink: Sink::File(container) })
             .map_err(Error::planning)?;
         Ok(Naming { suffix: &self.suffix, container })

@@ -130,7 +130,7 @@ impl StandIns {
         let is_hardware = match post {
             Post::Decode => record.nvdec,
             Post::BridgeIn | Post::BridgeOut => record.gpu || record.nvdec,
-            Post::Filter => record.gpu,
+            Post::Filter | Post::Model => record.gpu,
             Post::Encode => record.encodes,
             Post::Demux | Post::Sound | Post::Mux => false,
         };

@@ -4,6 +4,7 @@ use super::{Cut, Interpreter, Reader, Timeline, Timing, VideoInput};
 use crate::{CancelToken, Result};
 use framestay_av::{self as av, Decoder, Threads};
 use framestay_core::color::Range;
+use framestay_core::pixel::PictureFormat;
 use framestay_core::size::Size;
 use framestay_core::time::Timestamp;
 use std::time::Duration;
@@ -140,6 +141,11 @@ impl<'a> Sampler<'a> {
             _ = self.scout.read();
         }
         Ok(None)
+    }
+
+    /// The very next picture, whole.
+    pub fn next_picture(&mut self) -> Result<Option<(av::Frame, PictureFormat)>> {
+        Ok(self.next_frame()?.and_then(|frame| self.interpreter.interpret(frame).ok()))
     }
 
     fn next_frame(&mut self) -> Result<Option<av::Frame>> {

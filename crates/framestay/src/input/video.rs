@@ -62,6 +62,7 @@ impl VideoInput {
             .map_err(|cause| reader.error(cause))?;
 
         let source = Source {
+            models: None,
             codec: stream.codec.clone(),
             format,
             converted_from: converted.then(|| pixel_format.clone()),

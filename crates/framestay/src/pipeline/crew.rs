@@ -73,6 +73,11 @@ impl Worker {
         self.life.is_retired()
     }
 
+    /// What is retired when it must stop, for asking from other threads.
+    pub fn life(&self) -> &Generation {
+        &self.life
+    }
+
     pub fn tally(&self) -> &Tally {
         &self.site.tally
     }

@@ -49,7 +49,7 @@ pub fn start(
     ledger: &Ledger,
     outlets: Outlets,
 ) -> Result<Crew> {
-    let Parts { route, reader, processing, decoder, filters, coding, life } = parts;
+    let Parts { route, reader, processing, decoder, filters, models, coding, life } = parts;
     let Outlets { showing, pictures, handing, passes_sound, side_packets } = outlets;
     let crew = Crew::new(site, life.clone());
     let crossing = |accepts| Crossing::new(accepts, route.bridge, &site.tally.traffic, &life);
@@ -67,7 +67,7 @@ pub fn start(
     let (preserve, host_queue) =
         (processing.preserve, FRAME_QUEUE - usize::from(processing.looks_ahead));
     let (tick, pace, from) = (input.picture_timing().tick, input.pace, ledger.sent());
-    let mut alpha = filter::Alpha::new(processing.keeps_alpha(), &life);
+    let mut alpha = filter::Alpha::new(&life);
     let director = move || Director::new(processing.clone(), tick, showing.clone(), pace, from);
 
     let filtered = match filters {
@@ -95,6 +95,28 @@ pub fn start(
                 filter.run(&mut alpha, director(), worker, &frames, output)
             })?
         }
+    };
+
+    let filtered = match models {
+        Some(models) => {
+            let mut stage =
+                filter::ModelStage::new(models, crossing, filter::Threads::new(site.share));
+            crew.stage(Post::Model, FRAME_QUEUE, move |worker, output| {
+                stage.run(worker, &filtered, output)
+            })?
+        }
+        None => filtered,
+    };
+
+    let filtered = match input.right_half.clone() {
+        Some(clip) => {
+            let mut stage =
+                filter::Split { clip, pace, position: from, outputs: HostPool::new(&life) };
+            crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
+                stage.run(worker, &filtered, output)
+            })?
+        }
+        None => filtered,
     };
 
     let mut delivery = Delivery { pace, position: from, ledger: ledger.clone() };

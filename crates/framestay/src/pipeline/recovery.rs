@@ -38,6 +38,7 @@ impl Breakdown {
             Post::Encode => encoder,
             _ if self.lost.is_some() => self.lost,
             Post::Filter => filters,
+            Post::Model => route.model_part(),
             Post::BridgeIn => {
                 rung.or(on_gpu(decoder)).or(on_gpu(filters)).or(route.coding_gpu().and(encoder))
             }
@@ -113,9 +114,10 @@ impl Recovery {
     /// Giving up an encoder costs all its work, and a GPU most of the speed. The next decoder or rung costs little.
     fn may_try_again(&mut self, part: Part, written: u64) -> bool {
         let earlier: Vec<_> = self.retries.iter().filter(|(tried, _)| *tried == part).collect();
-        let is_worth_it = matches!(part, Part::Encoder(..) | Part::GpuFilters(_))
-            && earlier.len() < RETRIES
-            && earlier.last().is_none_or(|(_, then)| written > *then);
+        let is_worth_it =
+            matches!(part, Part::Encoder(..) | Part::GpuFilters(_) | Part::Models(..))
+                && earlier.len() < RETRIES
+                && earlier.last().is_none_or(|(_, then)| written > *then);
         self.retries.extend(is_worth_it.then_some((part, written)));
         is_worth_it
     }

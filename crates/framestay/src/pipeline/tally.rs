@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// A bridge also waits for slots that slow kernels hold, so only this share of its time counts.
 const BRIDGE_SHARE: f64 = 0.8;
@@ -20,6 +20,7 @@ pub enum Post {
     Decode,
     BridgeIn,
     Filter,
+    Model,
     BridgeOut,
     Encode,
     Sound,
@@ -33,6 +34,7 @@ impl Post {
             Self::Decode => Stage::Decode,
             Self::BridgeIn | Self::BridgeOut => Stage::Bridge,
             Self::Filter => Stage::Filter,
+            Self::Model => Stage::Model,
             Self::Encode => Stage::Encode,
             Self::Sound => Stage::Sound,
             Self::Mux => Stage::Mux,
@@ -84,6 +86,8 @@ impl Notes {
 #[derive(Default)]
 struct State {
     busy: BTreeMap<Post, Duration>,
+    /// When the encoder took its first frame, and when it last worked.
+    flow: Option<[Instant; 2]>,
     standing: Standing,
     notes: Notes,
 }
@@ -123,6 +127,7 @@ impl Tally {
 
     /// Notes that a pass has finished so many frames, of which this is the last.
     pub fn count(&self, frames: u64, last: &FrameInfo) {
+        self.state.lock().flow.get_or_insert([Instant::now(); 2]);
         let done = Done { frames, length: last.time.to_duration() + last.duration.to_duration() };
         self.set_standing(Standing { done, reused: Done::default(), lanes: 1 });
     }
@@ -164,7 +169,16 @@ impl Tally {
     }
 
     pub fn add_work(&self, post: Post, time: Duration) {
-        *self.state.lock().busy.entry(post).or_default() += time;
+        let mut state = self.state.lock();
+        *state.busy.entry(post).or_default() += time;
+        if let (Post::Encode, Some([_, end])) = (post, &mut state.flow) {
+            *end = Instant::now();
+        }
+    }
+
+    /// The time that a job of one pass took over the frames after its first.
+    pub fn flow(&self) -> Duration {
+        self.state.lock().flow.map_or(Duration::ZERO, |[start, end]| end - start)
     }
 
     /// The stage that spent the least time waiting on its queues.

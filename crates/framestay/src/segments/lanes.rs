@@ -6,6 +6,7 @@ use crate::pipeline::{self, Account, Done, Observer, Outlet, Start, Tally, Watch
 use crate::setup::{Parts, Router};
 use crate::store::{Record, SegmentWriter, Shelf};
 use crate::{CancelToken, Error, Fallback, Result, Settings};
+use framestay_core::models::AiDevice;
 use framestay_core::plan::{self, Failure, Filters, Host, Part, Request, Route};
 use framestay_core::settings::{FilterChoice, Load};
 use std::time::Duration;
@@ -41,7 +42,7 @@ pub struct Made {
 /// Why a segment was not made.
 pub struct Mishap {
     pub error: Error,
-    /// The encoders and filters that failed, for which a lane has no other.
+    /// The encoders, filters and engines of models that failed, for which a lane has no other.
     pub failures: Vec<Failure>,
     pub met_other_headers: bool,
 }
@@ -111,7 +112,12 @@ impl<'a> Lanes<'a> {
                 .route;
         let kind = |gpu: usize| (machine.gpus[gpu].vendor, machine.gpus[gpu].kind);
         let essence = |route: &Route| {
-            (route.decoder, route.target, route.encoder.as_ref().map(|setup| setup.options.clone()))
+            (
+                route.decoder,
+                route.models.map(|(engine, _)| engine),
+                route.target,
+                route.encoder.as_ref().map(|setup| setup.options.clone()),
+            )
         };
         (kind(gpu) == kind(own) && essence(&route) == essence(ours) && route.gpus() == [gpu])
             .then_some(route)
@@ -126,6 +132,9 @@ impl<'a> Lanes<'a> {
             Filters::Cpu => FilterChoice::Cpu,
             Filters::None => settings.filters,
         };
+        if let Some((_, gpu)) = self.route.models {
+            settings.ai_device = if gpu.is_some() { AiDevice::Gpu } else { AiDevice::Cpu };
+        }
         let gpus = place.map_or_else(|| self.route.gpus(), |gpu| vec![gpu]);
         if !gpus.is_empty() {
             settings.gpus = gpus;
@@ -151,7 +160,12 @@ impl<'a> Lanes<'a> {
         run(&mut router, task, parts, writer.as_mut(), &tally).map_err(|error| {
             let new = router.machine.failures.drain(self.router.machine.failures.len()..);
             let failures = new
-                .filter(|failure| matches!(failure.part, Part::Encoder(..) | Part::GpuFilters(_)))
+                .filter(|failure| {
+                    matches!(
+                        failure.part,
+                        Part::Encoder(..) | Part::GpuFilters(_) | Part::Models(..)
+                    )
+                })
                 .collect();
             Mishap {
                 error,

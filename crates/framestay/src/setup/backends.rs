@@ -6,7 +6,7 @@ use crate::input::{Decoder, Timing};
 use crate::pipeline::{DECODED_FRAMES_HELD, Post};
 use framestay_av::{self as av, Original, Stream, Threads};
 use framestay_core::layout::FrameLayout;
-use framestay_core::plan::{DecoderRow, Failure, Machine, Part, Route};
+use framestay_core::plan::{DecoderRow, Failure, Machine, Part, Route, Runtime};
 use framestay_core::pool::Generation;
 use framestay_core::settings::Bridge;
 use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool, Scope};
@@ -19,6 +19,11 @@ pub trait Backends: Send + Sync {
         let cards = interop::survey(scope);
         let machine = interop::machine(&cards);
         (cards, machine)
+    }
+
+    /// ONNX Runtime, which is loaded only for a job with models.
+    fn runtime(&self) -> Result<Runtime, String> {
+        framestay_nn::runtime::find()
     }
 
     /// A life for the pools of one route.

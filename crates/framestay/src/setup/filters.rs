@@ -7,6 +7,7 @@ use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Part, Route};
 use framestay_core::pool::Generation;
 use framestay_core::settings::Bridge;
+use framestay_core::treatment::Treatment;
 use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool};
 use framestay_picture::gpu;
 use parking_lot::Mutex;
@@ -17,7 +18,8 @@ use std::sync::{Arc, OnceLock};
 pub struct OpenGpu {
     pub index: usize,
     pub gpu: Gpu,
-    kernels: gpu::Kernels,
+    pub kernels: gpu::Kernels,
+    models: Arc<OnceLock<framestay_nn::Device>>,
     prores: Arc<OnceLock<framestay_prores::gpu::Kernels>>,
 }
 
@@ -29,6 +31,10 @@ impl OpenGpu {
             tracing::debug!("the encoder's kernels are compiled");
             kernels
         })
+    }
+
+    pub fn models(&self) -> &framestay_nn::Device {
+        self.models.get_or_init(|| framestay_nn::Device::new(&self.gpu))
     }
 
     /// The process's device on the card at `index`, whose kernels are compiled once for all lanes and jobs.
@@ -43,6 +49,7 @@ impl OpenGpu {
         open.retain(|lost| lost.index != index);
         Self::new(index, Ok(gpu)).inspect(|new| open.push(new.clone()))
     }
+
     /// `opened` is what came of opening the GPU at `index`.
     pub fn new(index: usize, opened: interop::Result<Gpu>) -> Result<Self, Failure> {
         let part = Part::GpuFilters(Some(index));
@@ -52,7 +59,7 @@ impl OpenGpu {
         let kernels = gpu::Kernels::new(gpu.device()).map_err(blame(part))?;
         gpu.check().map_err(blame(part))?;
         tracing::debug!("the kernels are compiled");
-        Ok(Self { index, gpu, kernels, prores: Arc::default() })
+        Ok(Self { index, gpu, kernels, models: Arc::default(), prores: Arc::default() })
     }
 }
 
@@ -62,6 +69,26 @@ pub struct GpuFilters {
     pub kernels: gpu::Kernels,
     pub processor: gpu::Processor,
     pub outputs: GpuPool,
+}
+
+impl GpuFilters {
+    /// Their pictures leave by the rung `way_out`.
+    pub fn open(
+        OpenGpu { index, gpu, kernels, .. }: &OpenGpu,
+        treatment: &Treatment,
+        way_out: Bridge,
+        backends: &dyn Backends,
+        life: &Generation,
+    ) -> Result<Self, Failure> {
+        let part = Part::GpuFilters(Some(*index));
+        let processor = gpu::Processor::new(kernels, treatment).map_err(blame(part))?;
+        gpu.check().map_err(blame(part))?;
+
+        let layout = FrameLayout::new(treatment.target.size, treatment.target.pixel);
+        let outputs = backends.pool((gpu, way_out), Direction::Out, layout, GPU_SLOTS, life);
+        let outputs = outputs.map_err(blame(rung_or(way_out, part)))?;
+        Ok(Self { gpu: gpu.clone(), kernels: kernels.clone(), processor, outputs })
+    }
 }
 
 pub enum OpenFilters {
@@ -85,30 +112,22 @@ impl OpenFilters {
         backends: &dyn Backends,
         life: &Generation,
     ) -> Result<Self, Failure> {
-        let Some((OpenGpu { index, gpu, kernels, .. }, bridge)) = gpu.zip(route.bridge) else {
-            return Ok(Self::Host);
-        };
+        let Some((open, bridge)) = gpu.zip(route.bridge) else { return Ok(Self::Host) };
 
-        let part = Part::GpuFilters(Some(*index));
-        let treatment = processing.first_treatment(decoded);
-        let processor = gpu::Processor::new(kernels, &treatment).map_err(blame(part))?;
-        gpu.check().map_err(blame(part))?;
-
-        let pool = |bridge, direction, PictureFormat { size, pixel, .. }, slots| {
-            let opened =
-                backends.pool((gpu, bridge), direction, FrameLayout::new(size, pixel), slots, life);
-            opened.map_err(blame(rung_or(bridge, part)))
-        };
-        let inputs = pool(bridge, Direction::In, decoded, GPU_SLOTS + processing.frames_held())?;
-        // Buffers that never leave the GPU need only be plain ones.
-        let way_out = if route.codes_in_place() { Bridge::Copy } else { bridge };
-        let outputs = pool(way_out, Direction::Out, route.target.format, GPU_SLOTS)?;
+        let way_out = if route.models.is_some() { Bridge::Copy } else { route.way_out() };
+        let filters =
+            GpuFilters::open(open, &processing.first_treatment(decoded), way_out, backends, life)?;
+        let layout = FrameLayout::new(decoded.size, decoded.pixel);
+        let inputs = backends.pool(
+            (&open.gpu, bridge),
+            Direction::In,
+            layout,
+            GPU_SLOTS + processing.frames_held(),
+            life,
+        );
+        let inputs = inputs.map_err(blame(rung_or(bridge, Part::GpuFilters(Some(open.index)))))?;
         tracing::debug!("the {bridge} bridge is open");
-
-        Ok(Self::Gpu(
-            Box::new(GpuFilters { gpu: gpu.clone(), kernels: kernels.clone(), processor, outputs }),
-            inputs,
-        ))
+        Ok(Self::Gpu(Box::new(filters), inputs))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Opening the file, and learning all that a job must know of it beforehand.
 
-use super::tracks;
+use super::{Models, tracks};
 use crate::input::{
     Cut, Entry, Margin, Reader, Sampler, Span, Timeline, Timing, VideoInput, bars, pulldown,
 };
-use crate::{CancelToken, Error, Result};
+use crate::{CancelToken, Error, Result, Settings};
 use framestay_av::StreamKind;
 use framestay_core::crop::{Area, Crop};
 use framestay_core::fields::FieldRule;
@@ -25,6 +25,9 @@ pub struct Input {
     pub path: PathBuf,
     stamp: Option<Stamp>,
     pub video: VideoInput,
+    pub models: Models,
+    /// In a preview, the clip that is shown in the right half.
+    pub right_half: Option<PathBuf>,
     pub cut: Cut,
     /// The part of the cut that is being made.
     pub span: Span,
@@ -79,7 +82,7 @@ pub fn open_video(
 }
 
 /// The part inside the black bars, of the part of the stored picture that is shown.
-pub fn find_picture(
+fn find_picture(
     reader: &Reader,
     video: &VideoInput,
     cut: Cut,
@@ -93,9 +96,29 @@ pub fn find_picture(
     bars::find(sampler, video.source.shown.size)
 }
 
+/// Makes an automatic crop the one that these settings' cut gives, for jobs that each take a part of that.
+pub fn settle_crop(
+    settings: &mut Settings,
+    (reader, video): (&Reader, &VideoInput),
+    cancel: &CancelToken,
+) -> Result<()> {
+    if settings.crop == Some(Crop::Auto) {
+        let (cut, source) =
+            (Cut::new(video.origin(reader), settings.start, settings.duration), &video.source);
+        let picture = find_picture(reader, video, cut, cancel)?;
+        settings.crop = Some(Crop::Area(source.orientation.to_upright(picture, source.shown.size)));
+    }
+    Ok(())
+}
+
 impl Input {
     /// The reader is at the place to start from.
-    pub fn open(path: &Path, request: Request, cancel: &CancelToken) -> Result<(Self, Reader)> {
+    pub fn open(
+        path: &Path,
+        request: Request,
+        models: &Models,
+        cancel: &CancelToken,
+    ) -> Result<(Self, Reader)> {
         let (settings, stamp) = (request.settings, stamp(path));
         let (mut reader, mut video) = open_video(path, settings.video_track, cancel)?;
 
@@ -105,6 +128,7 @@ impl Input {
             .zip(video.stream.frame_rate)
             .map(|(length, rate)| (length.as_secs_f64() * rate.value()) as u64);
         video.source.frames = frames.or(video.source.frames);
+        video.source.models = models.chain();
 
         if settings.crop == Some(Crop::Auto) {
             video.source.shown =
@@ -133,6 +157,8 @@ impl Input {
                 path,
                 stamp,
                 video,
+                models: models.clone(),
+                right_half: None,
                 cut,
                 span: Span::default(),
                 side_streams: Vec::new(),

@@ -5,9 +5,11 @@ mod backends;
 mod coding;
 mod decoder;
 mod encoder;
+mod engine;
 mod filters;
 mod input;
 mod metadata;
+mod models;
 mod processing;
 mod router;
 mod tracks;
@@ -17,8 +19,10 @@ pub use backends::{Backends, Installed};
 pub use coding::Coding;
 pub use decoder::OpenDecoder;
 pub use encoder::{Engine, OpenEncoder};
+pub use engine::{Finish, GpuEngine, Link, OpenModels};
 pub use filters::{GpuFilters, OpenFilters, OpenGpu};
-pub use input::{Input, find_picture, open_video};
+pub use input::{Input, open_video, settle_crop};
+pub use models::Models;
 pub use processing::Processing;
 pub use router::{Parts, Router};
 pub use tracks::{Carriage, Contents, SideTrack, choose as choose_contents};
@@ -46,7 +50,7 @@ impl<'a> Router<'a> {
     /// Looks at the file and the machine. The reader is at the place to start from.
     pub fn new(
         path: &Path,
-        request: Request<'a>,
+        (request, models): (Request<'a>, &Models),
         backends: Arc<dyn Backends>,
         cancel: &CancelToken,
     ) -> Result<(Self, Reader)> {
@@ -55,13 +59,16 @@ impl<'a> Router<'a> {
         let expected = scope(request, request.settings.size.is_some());
         let (opened, survey) = thread::scope(|threads| {
             let survey = threads.spawn(|| backends.survey(expected));
-            (Input::open(path, request, cancel), join(survey))
+            (Input::open(path, request, models, cancel), join(survey))
         });
         let (input, reader) = opened?;
         let target = Target::new(&input.video.source, request).map_err(Error::planning)?;
         let needed = scope(request, target.needs_filters);
-        let (cards, machine) =
+        let (cards, mut machine) =
             if needed.kernels && !expected.kernels { backends.survey(needed) } else { survey };
+        if !models.0.is_empty() {
+            machine.runtime = backends.runtime();
+        }
 
         let (cancel, share) = (cancel.clone(), Share::at(request.settings.load));
         Ok((Router { input, request, backends, cards, machine, cancel, share, pin: None }, reader))
@@ -74,7 +81,7 @@ impl<'a> Setup<'a> {
         let (plan, parts, encoder) = router.open(reader, None)?;
         let (input, route) = (&router.input, &parts.route);
         let (contents, mut warnings) = tracks::choose(input, &parts.reader, request)?;
-        warnings.extend(warnings::about(input, route, request));
+        warnings.extend(warnings::about(input, (route, &router.machine), request));
 
         let picture = parts.processing.steps(input, route.filters);
         let mut account = Plan::new(&plan, &input.video.source, &router.machine, picture, warnings);
@@ -88,6 +95,7 @@ impl<'a> Setup<'a> {
 fn scope(Request { settings, sink }: Request, filtered: bool) -> Scope {
     // GPUs go by their places in the whole list, which takes every driver to make.
     let needs_all = settings.bridge.is_some_and(plan::shares_memory) || !settings.gpus.is_empty();
+    let needs_all = needs_all || !settings.models.is_empty();
     let uses_hardware = settings.hwaccel != Hwaccel::Off && !settings.preserve;
     let may_code = settings.named_codec() == Some(Codec::Prores)
         && matches!(sink, Sink::File(_))

@@ -20,8 +20,10 @@ use framestay_picture::cpu;
 /// Each frame is treated by its own format, so a stream may change size or colour on the way.
 #[derive(Clone)]
 pub struct Processing {
-    /// The first frame's treatment.
+    /// The first frame's treatment, up to the models if there are any.
     first: Treatment,
+    /// What becomes of the last model's result.
+    pub finishing: Option<Treatment>,
     first_aspect: Fraction,
     source_hdr: HdrMetadata,
     target: Target,
@@ -41,6 +43,7 @@ impl Processing {
                 frame_rate: input.picture_timing().rate.value(),
                 ..target.treatment(source, settings)
             },
+            finishing: target.finishing(settings),
             first_aspect: source.pixel_aspect,
             source_hdr: source.hdr,
             target,
@@ -64,13 +67,28 @@ impl Processing {
         shown: Area,
         pixel_aspect: Fraction,
     ) -> Treatment {
-        let Treatment { source: first, target, orientation, .. } = self.first;
+        self.treatment_to(self.first.target, (format, shown, pixel_aspect))
+    }
+
+    /// That of such a frame's transparency, if the job keeps it. It goes past the models, straight to the output's size.
+    pub fn alpha_treatment(&self, frame: &FrameInfo) -> Option<Treatment> {
+        let source = (frame.format, frame.shown, frame.pixel_aspect);
+        self.target.alpha.then(|| self.treatment_to(self.target.format, source).for_alpha())
+    }
+
+    fn treatment_to(
+        &self,
+        target: PictureFormat,
+        (format, shown, pixel_aspect): (PictureFormat, Area, Fraction),
+    ) -> Treatment {
+        let Treatment { source: first, orientation, .. } = self.first;
         let shape = |size: Size, aspect: Fraction| {
             f64::from(size.width) * aspect.value() / f64::from(size.height)
         };
         let widening = shape(shown.size, pixel_aspect) / shape(first.size, self.first_aspect);
         Treatment {
             source: format,
+            target,
             crop: self.first.crop.rescaled(first.size, shown.size).within(shown),
             place: letterbox(
                 target.size,
@@ -83,7 +101,7 @@ impl Processing {
 
     /// What is made of a frame like `source`, to be shown at `time` for `duration`.
     pub fn result(&self, source: &FrameInfo, time: Timestamp, duration: Timestamp) -> FrameInfo {
-        let Target { format, hdr, fields, .. } = self.target;
+        let (Target { hdr, fields, .. }, format) = (self.target, self.first.target);
         let fields =
             self.field_order.or(source.fields).filter(|_| self.preserve || fields.is_some());
         let (shown, pixel_aspect) = (Area::whole(format.size), Fraction::ONE);
@@ -93,6 +111,11 @@ impl Processing {
     /// Whether each frame's transparency goes along with it.
     pub fn keeps_alpha(&self) -> bool {
         self.target.alpha
+    }
+
+    /// The treatment that gives the first frame the output's size.
+    fn last(&self) -> &Treatment {
+        self.finishing.as_ref().unwrap_or(&self.first)
     }
 
     /// The most frames that shots hold, beyond one with its two neighbours.
@@ -112,7 +135,7 @@ impl Processing {
     /// The step down to a cheaper scaler, if `filters` take one.
     pub fn cheaper_scaler(&self, filters: Filters) -> Option<Fallback> {
         let (wanted, taken) = self
-            .first
+            .last()
             .scaler()
             .zip(self.scaler(filters))
             .filter(|(wanted, taken)| wanted != taken)?;
@@ -121,7 +144,7 @@ impl Processing {
     }
 
     fn scaler(&self, filters: Filters) -> Option<Scaler> {
-        self.first
+        self.last()
             .scaler()
             .map(|scaler| if filters == Filters::Cpu { cpu::scaler_for(scaler) } else { scaler })
     }
@@ -151,22 +174,30 @@ impl Processing {
             Some(orientation)
                 .filter(|turn| turn.degrees() != 0)
                 .map(|turn: &Orientation| format!("rotate {}", turn.degrees())),
-            self.scaler(filters).map(|scaler| format!("scale {scaler}")),
-            self.first.lut.as_ref().map(|_| "lut".into()),
-            self.color_step(),
-            input
-                .pace
-                .map(|pace| format!("fps {}", (pace.rate().value() * 1000.0).round() / 1000.0)),
         ];
-        steps.into_iter().flatten().collect()
+        let scale = self.scaler(filters).map(|scaler| format!("scale {scaler}"));
+        let color = [self.first.lut.as_ref().map(|_| "lut".into()), Self::color_step(&self.first)];
+        let models = input.models.0.iter().map(|model| Some(model.step()));
+        let middle: Vec<_> = match &self.finishing {
+            Some(finishing) => color
+                .into_iter()
+                .chain(models)
+                .chain([scale, Self::color_step(finishing)])
+                .collect(),
+            None => [scale].into_iter().chain(color).collect(),
+        };
+        let pace = input
+            .pace
+            .map(|pace| format!("fps {}", (pace.rate().value() * 1000.0).round() / 1000.0));
+        steps.into_iter().chain(middle).chain([pace]).flatten().collect()
     }
 
-    fn color_step(&self) -> Option<String> {
-        let change = self.first.color_change();
+    fn color_step(treatment: &Treatment) -> Option<String> {
+        let change = treatment.color_change();
         let (from, to) = (change.graded(), change.target);
-        let peak = match self.first.measures_peak() {
+        let peak = match treatment.measures_peak() {
             true => "the measured peak".into(),
-            false => format!("{} nits", self.first.peak().0),
+            false => format!("{} nits", treatment.peak().0),
         };
 
         match (from.transfer, to.transfer) {

@@ -2,8 +2,8 @@
 //! not open is noted, and the route is planned again without it.
 
 use super::{
-    Backends, Coding, Input, OpenDecoder, OpenEncoder, OpenFilters, OpenGpu, Processing, coding,
-    join,
+    Backends, Coding, Input, OpenDecoder, OpenEncoder, OpenFilters, OpenGpu, OpenModels,
+    Processing, coding, join,
 };
 use crate::input::Reader;
 use crate::load::Share;
@@ -37,6 +37,7 @@ pub struct Parts {
     pub processing: Processing,
     pub decoder: OpenDecoder,
     pub filters: OpenFilters,
+    pub models: Option<OpenModels>,
     pub coding: Option<Coding>,
     /// Their pools end with it.
     pub life: Generation,
@@ -77,12 +78,22 @@ impl Router<'_> {
                 let (gpu, backends) = (opened.gpu.as_ref(), &*self.backends);
                 let filters =
                     OpenFilters::open(&route, &processing, decoder.format, gpu, backends, &life);
-                let and_coding =
-                    |filters| Ok((filters, Coding::open(&route, backends, &self.cards, &life)?));
-                match filters.and_then(and_coding) {
-                    Ok((filters, coding)) => {
-                        let parts =
-                            Parts { route, reader, processing, decoder, filters, coding, life };
+                let and_the_rest = |filters| {
+                    let models = OpenModels::open(self, &route, &processing, gpu, &life)?;
+                    Ok((filters, models, Coding::open(&route, backends, &self.cards, &life)?))
+                };
+                match filters.and_then(and_the_rest) {
+                    Ok((filters, models, coding)) => {
+                        let parts = Parts {
+                            route,
+                            reader,
+                            processing,
+                            decoder,
+                            filters,
+                            models,
+                            coding,
+                            life,
+                        };
                         return Ok((plan, parts, opened.encoder));
                     }
                     Err(failure) => (opened.decoder, failures) = (Some(decoder), vec![failure]),

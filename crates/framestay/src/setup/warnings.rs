@@ -6,9 +6,9 @@ use framestay_core::codec::{Codec, Container};
 use framestay_core::color::ToneCurve;
 use framestay_core::fields::FieldRule;
 use framestay_core::orientation::Orientation;
-use framestay_core::plan::{Request, Route, Sink};
+use framestay_core::plan::{GpuKind, Machine, Request, Route, Sink};
 
-pub fn about(input: &Input, route: &Route, request: Request) -> Vec<String> {
+pub fn about(input: &Input, (route, machine): (&Route, &Machine), request: Request) -> Vec<String> {
     let (video, target, settings) = (&input.video, route.target.format, request.settings);
     let unused_bridge = settings.bridge.filter(|_| route.bridge.is_none());
     let loses_rotation = settings.preserve
@@ -21,7 +21,13 @@ pub fn about(input: &Input, route: &Route, request: Request) -> Vec<String> {
         .filter(|&curve| curve != ToneCurve::default())
         .filter(|_| target.color.transfer.is_hdr() || !graded.transfer.is_hdr());
 
+    let model_gpu = route.models.and_then(|(_, gpu)| gpu).map(|gpu| machine.gpus[gpu].kind);
+
     let warnings = [
+        (model_gpu == Some(GpuKind::Software)).then(|| {
+            "the models run on a software adapter, which is very slow; a GPU is far faster, and so is ONNX Runtime \
+             on the CPU (`pip install onnxruntime`)".into()
+        }),
         about_fields(input, route),
         (!video.starts_with_keyframe && !input.cut.skips())
             .then(|| "the video starts without a keyframe, so its first pictures are missing or incomplete".into()),

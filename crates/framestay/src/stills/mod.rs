@@ -6,12 +6,11 @@ mod moments;
 pub use album::StillFormat;
 pub use moments::Moments;
 
-use crate::input::{Cut, Reader, Timing, VideoInput};
+use crate::input::{Reader, Timing, VideoInput};
 use crate::pipeline::{self, Observer, Outlet, Tally, Watch};
-use crate::setup::{Installed, Router, Setup, find_picture, open_video};
+use crate::setup::{Installed, Models, Router, Setup, open_video, settle_crop};
 use crate::{
-    CancelToken, Crop, Error, ErrorKind, Fallback, Progress, Result, Route, Settings, Size,
-    SizeLimit,
+    CancelToken, Error, ErrorKind, Fallback, Progress, Result, Route, Settings, Size, SizeLimit,
 };
 use album::Album;
 use framestay_core::plan::{Request, Sink, Target, check_settings};
@@ -108,8 +107,10 @@ impl<'a> Stills<'a> {
     pub fn run(mut self) -> Result<StillsReport> {
         check_settings(Request { settings: &self.settings, sink: Sink::Pictures })
             .map_err(Error::planning)?;
-        let (reader, video) =
+        let models = Models::open(&self.settings)?;
+        let (reader, mut video) =
             open_video(&self.input, self.settings.video_track, &self.observer.cancel)?;
+        video.source.models = models.chain();
         if !self.input.is_file() {
             return Err(reader.error("stills need a file that can be read more than once"));
         }
@@ -136,7 +137,7 @@ impl<'a> Stills<'a> {
         let (album, started) = (Arc::new(Mutex::new(album)), Instant::now());
         let mut reports = Vec::new();
         for run in moments::runs(&times, !reader.container().clock_may_jump()) {
-            reports.push(self.take(run, Timing::of(&video.stream), &album, started)?);
+            reports.push(self.take(run, (Timing::of(&video.stream), &models), &album, started)?);
         }
 
         let mut album = album.lock();
@@ -176,12 +177,7 @@ impl<'a> Stills<'a> {
     /// Decides once what would otherwise differ from one run to the next.
     fn settle_settings(&mut self, reader: &Reader, video: &VideoInput) -> Result<()> {
         let (settings, source) = (&mut self.settings, &video.source);
-        if settings.crop == Some(Crop::Auto) {
-            let cut = Cut::new(video.origin(reader), settings.start, settings.duration);
-            let picture = find_picture(reader, video, cut, &self.observer.cancel)?;
-            settings.crop =
-                Some(Crop::Area(source.orientation.to_upright(picture, source.shown.size)));
-        }
+        settle_crop(settings, (reader, video), &self.observer.cancel)?;
 
         let target = Target::new(source, Request { settings, sink: Sink::Pictures });
         let size = target.map_err(Error::planning)?.format.size;
@@ -197,7 +193,7 @@ impl<'a> Stills<'a> {
     fn take(
         &mut self,
         times: &[Duration],
-        timing: Timing,
+        (timing, models): (Timing, &Models),
         album: &Arc<Mutex<Album>>,
         started: Instant,
     ) -> Result<StillsReport> {
@@ -210,7 +206,7 @@ impl<'a> Stills<'a> {
         let request = Request { settings: &settings, sink: Sink::Pictures };
         let setup = Setup::new(Router::new(
             &self.input,
-            request,
+            (request, models),
             Arc::new(Installed),
             &self.observer.cancel,
         )?)?;

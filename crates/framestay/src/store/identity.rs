@@ -1,5 +1,6 @@
 //! What makes two runs the same job.
 
+use crate::setup::Models;
 use crate::{Error, Result, Settings};
 use framestay_core::settings_keys::video_keys;
 use serde::{Deserialize, Serialize};
@@ -47,9 +48,11 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn of(path: &Path, settings: &Settings) -> Result<Self> {
+    pub fn of(path: &Path, settings: &Settings, models: &Models) -> Result<Self> {
         let input = Fingerprint::of(path).map_err(|error| Error::input(path, error))?;
-        Ok(Self { input, settings: video_keys(settings) })
+        let mut settings = video_keys(settings);
+        settings.extend(models.key().map(|key| ("model".into(), key)));
+        Ok(Self { input, settings })
     }
 
     /// How this job differs from an `earlier` one, if it does.

@@ -8,6 +8,7 @@ use crate::settings::{ColorTarget, Decoder, Encoder, FilterChoice, Hwaccel, Rota
 use crate::size::{self, MAX_SIDE};
 
 const MOST_LANES: usize = 64;
+const SMALLEST_TILE: u32 = 16;
 const SOUND_BITRATES: std::ops::RangeInclusive<u64> = 6_000..=2_000_000;
 const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 8_000..=192_000;
 
@@ -32,6 +33,8 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
         impossible(format!("the lanes must be from 1 to {MOST_LANES}"))
     } else if settings.segment_length.is_some_and(|length| length.is_zero()) {
         impossible("a segment must be longer than zero")
+    } else if settings.tile.is_some_and(|side| side < SMALLEST_TILE) {
+        impossible(format!("a tile must have a side of {SMALLEST_TILE} pixels or more"))
     } else if settings.hwaccel == Hwaccel::Off && accelerated {
         impossible("a hardware decoder or encoder is forced, but hwaccel is off")
     } else if settings.filters == FilterChoice::Cpu && settings.bridge.is_some_and(shares_memory) {
@@ -83,6 +86,7 @@ fn change_asked_for(settings: &Settings) -> Option<&'static str> {
         ("color", settings.color != ColorTarget::Keep),
         ("primaries", settings.primaries.is_some()),
         ("lut", settings.lut.is_some()),
+        ("a model", !settings.models.is_empty()),
         ("deband", settings.look.deband),
         ("picture, scaler or tonemap", settings.look != Look::default()),
         ("depth", settings.depth.is_some()),

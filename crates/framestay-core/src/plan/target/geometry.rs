@@ -29,16 +29,16 @@ pub(super) fn size_unit(codec: Codec, chroma: Chroma, settings: &Settings) -> Si
     }
 }
 
-/// The size in square pixels of what `crop` keeps, once it is turned and fitted into the user's box.
+/// The size in square pixels of an `upright` picture, once it is fitted into the user's box.
 pub(super) fn size(
     source: &Source,
-    (crop, orientation): (Area, Orientation),
+    (upright, orientation): (Size, Orientation),
     unit: Size,
     settings: &Settings,
 ) -> Result<Size, PlanError> {
     let aspect =
         if orientation.transpose { source.pixel_aspect.inverse() } else { source.pixel_aspect };
-    let size = Shape::new(orientation.turn(crop.size), aspect.value()).fit(settings.size, unit);
+    let size = Shape::new(upright, aspect.value()).fit(settings.size, unit);
     size.within_limits()
         .or_else(|large| impossible(format!("the output would be {large}; choose a size")))
 }

@@ -1,18 +1,21 @@
 //! What the output will be: codec, size, samples and colour. The machine has no say in this.
 
+mod canvas;
 mod color;
 mod conflicts;
 mod geometry;
 mod samples;
 
+pub use canvas::Canvases;
 pub use conflicts::check_settings;
 
 use super::encoder_options::rate_factors;
-use super::{EncoderRow, PlanError, Request, Sink, Source};
+use super::{Chain, EncoderRow, PlanError, Request, Sink, Source};
 use crate::codec::{Codec, Container};
-use crate::color::{ChromaLocation, HdrMetadata, Lut, Matrix, Range};
+use crate::color::{ChromaLocation, Color, HdrMetadata, Lut, Matrix, Range};
 use crate::crop::Area;
 use crate::fields::{FieldOrder, FieldRule};
+use crate::look::Look;
 use crate::orientation::Orientation;
 use crate::pixel::{Chroma, PictureFormat, PixelFormat, subsampling};
 use crate::profile::Grade;
@@ -41,6 +44,8 @@ pub struct Target {
     pub crop: Area,
     /// How that part is turned.
     pub orientation: Orientation,
+    /// The frames on both sides of the job's models, if it has any.
+    pub canvases: Option<Canvases>,
     /// Whether the source's samples must change, rather than only be rearranged.
     pub needs_filters: bool,
 }
@@ -78,25 +83,39 @@ impl Target {
         let crop = geometry::crop(source, settings)?;
         let orientation = source.orientation.turned(settings.rotate as u32);
         let unit = geometry::size_unit(codec, pixel.chroma, settings);
-        let size = geometry::size(source, (crop, orientation), unit, settings)?;
+        let upright = orientation.turn(crop.size);
+        let canvases =
+            |chain| Canvases::new(chain, source, (upright, orientation.transpose), [graded, color]);
+        let canvases = source.models.as_ref().map(canvases).transpose()?;
+        let size = canvases.map_or(upright, |canvases| canvases.last.size);
+        let size = geometry::size(source, (size, orientation), unit, settings)?;
+
+        let hdr = match &source.models {
+            Some(Chain { hdr_maker: Some(_), .. }) => {
+                HdrMetadata::unmeasured().converted(Color::HDR10, color.transfer)
+            }
+            _ if settings.lut.is_some() => HdrMetadata::default().converted(graded, color.transfer),
+            _ => source.hdr.converted(graded, color.transfer),
+        };
         let mut target = Self {
             codec,
             grade,
             alpha: source.has_alpha && grade.is_some_and(Grade::holds_alpha),
             format: PictureFormat { size, pixel, color },
-            hdr: if settings.lut.is_some() { HdrMetadata::default() } else { source.hdr }
-                .converted(graded, color.transfer),
+            hdr,
             fields: None,
             crop,
             orientation,
+            canvases,
             needs_filters: true,
         };
 
         let fields = settings.field_order.or(source.fields);
         let taken_apart = FieldRule::new(settings, None).applies_to(fields);
         let treatment = target.treatment(source, settings);
-        target.needs_filters = taken_apart || !treatment.keeps_samples();
-        target.fields = fields.filter(|_| !taken_apart && keeps_rows(&treatment));
+        let loses_fields = taken_apart || canvases.is_some();
+        target.needs_filters = loses_fields || !treatment.keeps_samples();
+        target.fields = fields.filter(|_| !loses_fields && keeps_rows(&treatment));
         Ok(target)
     }
 
@@ -135,11 +154,12 @@ impl Target {
             fields: source.fields,
             crop: Area::whole(size),
             orientation: Orientation::UPRIGHT,
+            canvases: None,
             needs_filters: false,
         })
     }
 
-    /// What becomes of the first frame of `source`.
+    /// What becomes of the first frame of `source`, up to the models if there are any.
     pub fn treatment(&self, source: &Source, settings: &Settings) -> Treatment {
         Treatment {
             crop: self.crop,
@@ -147,8 +167,18 @@ impl Target {
             look: settings.look,
             lut: settings.lut.clone(),
             stated_peak: source.hdr.peak(source.format.color.transfer),
-            ..Treatment::plain(source.format, self.format)
+            ..Treatment::plain(
+                source.format,
+                self.canvases.map_or(self.format, |canvases| canvases.first),
+            )
         }
+    }
+
+    /// What becomes of the last model's result.
+    pub fn finishing(&self, settings: &Settings) -> Option<Treatment> {
+        // A measured peak would need the models to run on all the frames before a cut.
+        let look = Look { deband: false, measure_peak: false, ..settings.look };
+        Some(Treatment { look, ..Treatment::plain(self.canvases?.last, self.format) })
     }
 }
 
@@ -171,6 +201,16 @@ impl Settings {
             _ => None,
         });
         self.codec.or(only).or(self.profile.map(Grade::usual_codec))
+    }
+
+    /// The container for a job that names no file.
+    #[doc(hidden)]
+    pub fn usual_container(&self) -> Container {
+        match self.named_codec() {
+            Some(Codec::Prores | Codec::Dnxhr) => Container::Mov,
+            Some(Codec::Ffv1) => Container::Mkv,
+            _ => Container::Mp4,
+        }
     }
 }
 

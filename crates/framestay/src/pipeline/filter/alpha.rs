@@ -11,33 +11,27 @@ use framestay_interop::{Frame, HostPool};
 use framestay_picture::cpu::Processor;
 
 pub struct Alpha {
-    is_kept: bool,
     outputs: HostPool,
     processor: Option<Processor>,
 }
 
 impl Alpha {
-    pub fn new(is_kept: bool, job: &Generation) -> Self {
-        Self { is_kept, outputs: HostPool::new(job), processor: None }
+    pub fn new(job: &Generation) -> Self {
+        Self { outputs: HostPool::new(job), processor: None }
     }
 
     /// That of the order's picture, if it has one and the job keeps it.
-    pub fn make(
-        &mut self,
-        Order { shot, treatment, result, .. }: &Order,
-    ) -> Result<Option<av::Frame>> {
-        if !self.is_kept {
-            return Ok(None);
-        }
-        let (treatment, frames) = (treatment.for_alpha(), shot.map(|frame| frame.borrow()));
+    pub fn make(&mut self, Order { shot, alpha, result, .. }: &Order) -> Result<Option<av::Frame>> {
+        let Some(treatment) = alpha else { return Ok(None) };
+        let frames = shot.map(|frame| frame.borrow());
         if let Subject::Whole(frame) = &frames.subject
             && treatment.keeps_samples()
         {
             return alpha_of(frame).share().map(Some).map_err(Error::failed);
         }
 
-        self.processor.take_if(|processor| *processor.treatment() != treatment);
-        let processor = self.processor.get_or_insert_with(|| Processor::new(&treatment));
+        self.processor.take_if(|processor| processor.treatment() != treatment);
+        let processor = self.processor.get_or_insert_with(|| Processor::new(treatment));
         let shot = frames.map(|frame| alpha_of(frame).planes().expect("it is in system memory"));
         if result.is_none() {
             processor.run(&shot, None);

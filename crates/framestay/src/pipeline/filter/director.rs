@@ -40,6 +40,8 @@ pub fn take_passed(
 pub struct Order {
     pub shot: Shot<Shared>,
     pub treatment: Treatment,
+    /// That of its transparency, in a job that keeps it.
+    pub alpha: Option<Treatment>,
     /// The picture to make, unless the shot is only looked at.
     pub result: Option<FrameInfo>,
     /// The output's frames before it.
@@ -122,6 +124,7 @@ impl Director {
         let source = shot.main_frame().borrow().info;
         Order {
             treatment: self.processing.treatment(source.format, source.shown, source.pixel_aspect),
+            alpha: self.processing.alpha_treatment(&source),
             result: is_shown.then(|| self.processing.result(&source, time, duration)),
             frames_before: before.frames,
             shot,

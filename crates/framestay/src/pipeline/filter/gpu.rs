@@ -40,7 +40,7 @@ pub fn on_gpu(
     if worker.must_stop() { Ok(()) } else { carry_out(director.finish()).map(drop) }
 }
 
-fn pixels(frame: &mut Frame) -> &mut GpuPixels {
+pub fn pixels(frame: &mut Frame) -> &mut GpuPixels {
     let Memory::Gpu(pixels) = &mut frame.memory else {
         unreachable!("a bridge brought it to the GPU")
     };

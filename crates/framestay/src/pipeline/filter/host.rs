@@ -17,6 +17,24 @@ use framestay_picture::cpu;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::rc::Rc;
 
+/// The threads that a stage spreads its pictures over: the process's own, or others of low priority.
+pub struct Threads(Option<ThreadPool>);
+
+impl Threads {
+    pub fn new(share: Share) -> Self {
+        let background =
+            || ThreadPoolBuilder::new().start_handler(move |_| share.take_up()).build().ok();
+        Self(share.is_low.then(background).flatten())
+    }
+
+    pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match &self.0 {
+            Some(threads) => threads.install(work),
+            None => work(),
+        }
+    }
+}
+
 pub struct OnHost {
     /// Whether every frame passes, whatever its format.
     preserve: bool,
@@ -25,8 +43,7 @@ pub struct OnHost {
     download: Crossing,
     outputs: HostPool,
     processor: Option<cpu::Processor>,
-    /// Threads of low priority, in place of the process's own.
-    background: Option<ThreadPool>,
+    threads: Threads,
 }
 
 impl OnHost {
@@ -37,15 +54,13 @@ impl OnHost {
         job: &Generation,
         share: Share,
     ) -> Self {
-        let background =
-            || ThreadPoolBuilder::new().start_handler(move |_| share.take_up()).build().ok();
         Self {
             preserve,
             is_planned: planned == Filters::Cpu,
             download,
             outputs: HostPool::new(job),
             processor: None,
-            background: share.is_low.then(background).flatten(),
+            threads: Threads::new(share),
         }
     }
 
@@ -120,10 +135,8 @@ impl OnHost {
         let frames = shot.map(|frame| frame.borrow());
         let shot = frames.map(|frame| planes(frame));
 
-        let mut run = |target: Option<&mut [PlaneMut]>| match &self.background {
-            Some(threads) => threads.install(|| processor.run(&shot, target)),
-            None => processor.run(&shot, target),
-        };
+        let mut run =
+            |target: Option<&mut [PlaneMut]>| self.threads.run(|| processor.run(&shot, target));
 
         let Some(info) = *result else {
             run(None);
@@ -138,7 +151,7 @@ impl OnHost {
     }
 }
 
-fn planes(frame: &Frame) -> Vec<Plane<'_>> {
+pub fn planes(frame: &Frame) -> Vec<Plane<'_>> {
     let planes = if let Memory::System(pixels) = &frame.memory { pixels.planes() } else { None };
     planes.expect("it was interpreted, and fetched to system memory")
 }

@@ -4,8 +4,12 @@ mod alpha;
 mod director;
 mod gpu;
 mod host;
+mod models;
+mod split;
 
 pub use alpha::Alpha;
 pub use director::{Director, Showing, take_passed};
 pub use gpu::on_gpu;
-pub use host::OnHost;
+pub use host::{OnHost, Threads};
+pub use models::ModelStage;
+pub use split::Split;

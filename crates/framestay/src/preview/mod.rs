@@ -1,0 +1,244 @@
+//! The job of showing what a conversion would do, on a few seconds of it.
+//!
+//! The sample is converted for real, so that its time, its size and its encoder's marks are the job's. A second,
+//! plain conversion of the same frames then shows the sample in its right half.
+
+mod estimate;
+
+pub use estimate::Estimate;
+
+use crate::destination::{self, Destination};
+use crate::pipeline::{Observer, Tally};
+use crate::setup::open_video;
+use crate::{
+    CancelToken, Codec, ColorTarget, Container, Conversion, Effort, Error, ErrorKind, Fallback,
+    FilterChoice, Hwaccel, Moments, Progress, Rate, Report, Result, Route, Settings, SizeLimit,
+    Stills, VideoFormat,
+};
+use estimate::Sample;
+use serde::Serialize;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+const USUAL_LENGTH: Duration = Duration::from_secs(3);
+/// The split clip's own encoding should not show.
+const FAITHFUL: Rate = Rate::Crf(14.0);
+
+/// A short clip or a picture, with the source on the left and a conversion's result on the right. Nothing happens
+/// until [`run`](Self::run).
+#[must_use = "a preview does nothing until it is run"]
+pub struct Preview<'a> {
+    input: PathBuf,
+    output: PathBuf,
+    settings: Settings,
+    at: Option<Duration>,
+    length: Duration,
+    overwrite: bool,
+    observer: Observer<'a>,
+}
+
+/// What a preview found.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PreviewReport {
+    /// The version of this format.
+    pub version: u32,
+    /// The sample's frames.
+    pub frames: u64,
+    /// The video that goes in.
+    pub input: VideoFormat,
+    /// The video that the job would make.
+    pub output: VideoFormat,
+    /// The way that the sample's frames took.
+    #[serde(flatten)]
+    pub route: Route,
+    /// What was done to them, in order.
+    pub picture: Vec<String>,
+    /// The whole job.
+    pub estimate: Estimate,
+    /// Each step down.
+    pub fallbacks: Vec<Fallback>,
+    /// What the user should know about the job.
+    pub warnings: Vec<String>,
+}
+
+fn usage<T>(message: impl std::fmt::Display) -> Result<T> {
+    Err(Error::new(ErrorKind::Usage, message))
+}
+
+impl<'a> Preview<'a> {
+    /// A preview of converting `input` with `settings`, whose start and duration are the whole job's. `output` ends
+    /// in `.png`, or as the job's own output would.
+    pub fn new(input: impl Into<PathBuf>, output: impl Into<PathBuf>, settings: Settings) -> Self {
+        let (input, output, observer) = (input.into(), output.into(), Observer::default());
+        Self { input, output, settings, at: None, length: USUAL_LENGTH, overwrite: false, observer }
+    }
+
+    /// Takes the sample from this time of the input on. By default, from where the job starts.
+    pub fn at(self, time: Duration) -> Self {
+        Self { at: Some(time), ..self }
+    }
+
+    /// Takes a sample of this length, rather than three seconds. A picture shows its first frame.
+    pub fn length(self, length: Duration) -> Self {
+        Self { length, ..self }
+    }
+
+    /// Allows an existing output to be replaced. The input never is.
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// Lets `token` stop the job.
+    pub fn cancel_with(mut self, token: &CancelToken) -> Self {
+        self.observer.cancel = token.clone();
+        self
+    }
+
+    /// Calls `callback` about ten times a second while the sample is converted, on the thread that runs the job.
+    pub fn on_progress(mut self, callback: impl FnMut(&Progress) + Send + 'a) -> Self {
+        self.observer.progress = Box::new(callback);
+        self
+    }
+
+    /// Calls `callback` with each warning as it arises. The report has them too.
+    pub fn on_warning(mut self, callback: impl FnMut(&str) + Send + 'a) -> Self {
+        self.observer.warning = Box::new(callback);
+        self
+    }
+
+    /// Makes the preview. On any failure, no output is left and an existing one is untouched.
+    pub fn run(mut self) -> Result<PreviewReport> {
+        let is_picture =
+            self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+        let container = match Container::of(&self.output) {
+            _ if self.settings.preserve => {
+                return usage("preserve changes nothing, so there is nothing to compare");
+            }
+            Some(container) => container,
+            None if is_picture => self.settings.usual_container(),
+            None => {
+                return usage(format_args!(
+                    "end the name {} in .png, .mp4, .mov, .mkv or .webm",
+                    self.output.display()
+                ));
+            }
+        };
+        let destination = Destination::create(&self.input, &self.output, self.overwrite)?;
+        let (settings, whole) = self.sample_settings()?;
+
+        let unwritable = |error| Error::output(&self.output, error);
+        let place = destination::resolve(destination.partial_path());
+        let scratch = tempfile::Builder::new()
+            .prefix(".preview")
+            .tempdir_in(place.parent().unwrap_or(&place));
+        let scratch = scratch.map_err(unwritable)?;
+        let (after, tally) = (scratch.path().join(format!("after.{container}")), Tally::default());
+        let report = Conversion::new(&self.input, &after, settings.clone())
+            .cancel_with(&self.observer.cancel)
+            .on_progress(&mut self.observer.progress)
+            .on_warning(&mut self.observer.warning)
+            .run_with(&tally)?;
+
+        let sample = Sample {
+            file: &after,
+            length: settings.duration.unwrap_or(self.length),
+            report: &report,
+            tally: &tally,
+        };
+        let estimate = Estimate::new(&sample, whole, &settings, &self.observer.cancel)?;
+        let made = match is_picture {
+            true => self.picture(&sample, settings, scratch.path())?,
+            false => self.split(
+                &sample,
+                plain(settings, &report),
+                scratch.path().join(format!("split.{container}")),
+            )?,
+        };
+        fs::rename(made, destination.partial_path()).map_err(unwritable)?;
+        destination.commit()?;
+
+        let Report { version, frames, input, output, route, picture, fallbacks, warnings, .. } =
+            report;
+        Ok(PreviewReport {
+            version,
+            frames,
+            input,
+            output,
+            route,
+            picture,
+            estimate,
+            fallbacks,
+            warnings,
+        })
+    }
+
+    /// The job's settings for the sample alone, and the length of the whole job.
+    fn sample_settings(&self) -> Result<(Settings, Duration)> {
+        let (mut settings, cancel) = (self.settings.clone(), &self.observer.cancel);
+        let (reader, video) = open_video(&self.input, settings.video_track, cancel)?;
+        if !self.input.is_file() {
+            return Err(reader.error("a preview needs a file that can be read more than once"));
+        }
+        let (length, at) =
+            (video.measure_length(&reader, cancel)?, self.at.unwrap_or(settings.start));
+        if let Some(time) = [at, settings.start].into_iter().find(|&time| time >= length) {
+            return usage(format_args!(
+                "{} has ended by {} s",
+                self.input.display(),
+                time.as_secs_f64()
+            ));
+        }
+
+        let whole = (length - settings.start).min(settings.duration.unwrap_or(Duration::MAX));
+        crate::setup::settle_crop(&mut settings, (&reader, &video), cancel)?;
+        (settings.start, settings.duration) = (at, Some(self.length.min(length - at)));
+        (settings.lanes, settings.segment_length) = (Some(1), Some(length));
+        Ok((settings, whole))
+    }
+
+    fn split(&self, sample: &Sample, settings: Settings, file: PathBuf) -> Result<PathBuf> {
+        let mut job =
+            Conversion::new(&self.input, &file, settings).cancel_with(&self.observer.cancel);
+        job.right_half = Some(sample.file.to_owned());
+        job.run().map(|_| file)
+    }
+
+    /// By way of a lossless clip, so that both halves of HDR are tone-mapped alike.
+    fn picture(&self, sample: &Sample, settings: Settings, folder: &Path) -> Result<PathBuf> {
+        let mut settings = plain(settings, sample.report);
+        (settings.codec, settings.profile, settings.rate) = (Some(Codec::Ffv1), None, None);
+        (settings.depth, settings.chroma) =
+            (Some(sample.report.output.depth.min(12)), Some(sample.report.output.chroma));
+        settings.duration =
+            Some(sample.length.mul_f64((2.0 / sample.report.frames as f64).min(1.0)));
+
+        let clip = self.split(sample, settings, folder.join("split.mkv"))?;
+        let still =
+            Stills::new(clip, folder, Moments::At(vec![Duration::ZERO]), Settings::default());
+        let files = still.cancel_with(&self.observer.cancel).run()?.files;
+        files.into_iter().next().ok_or_else(|| Error::failed("the preview has no picture"))
+    }
+}
+
+/// The settings that give the source the frames, the shape and the kind of colour of the `sample`, and nothing more.
+fn plain(mut settings: Settings, sample: &Report) -> Settings {
+    (settings.models, settings.lut, settings.look.deband) = (Vec::new(), None, false);
+    settings.size = Some(SizeLimit::Box(sample.output.size));
+    settings.color = match sample.output.transfer {
+        "pq" => ColorTarget::Hdr10,
+        "hlg" => ColorTarget::Hlg,
+        _ => ColorTarget::Sdr,
+    };
+
+    settings.codec = sample.output.codec.parse().ok();
+    let has_rate =
+        matches!(settings.codec, Some(Codec::H264 | Codec::Hevc | Codec::Vp9 | Codec::Av1));
+    (settings.rate, settings.effort) = (has_rate.then_some(FAITHFUL), Effort::Fast);
+    // The halves are joined in system memory.
+    (settings.hwaccel, settings.filters) = (Hwaccel::Off, FilterChoice::Cpu);
+    (settings.decoder, settings.encoder, settings.bridge) = (None, None, None);
+    settings.gpus.clear();
+    settings
+}
