@@ -1,8 +1,8 @@
 """The built-in networks, and how they are written as ONNX.
 
-Each adds a correction to a linear filter's result. The correction starts from kernels that sum to zero, so
-it sees only differences between pixels: a flat picture stays exactly as it is at any level, and half
-precision is spent on detail rather than on brightness. That is what lets ten bits and HDR through.
+Each adds a correction to a linear filter's result. The correction starts from kernels that sum to
+zero, so it sees only differences between pixels: a flat picture stays as it is at any level, and
+half precision is spent on detail rather than on brightness. That lets ten bits and HDR through.
 """
 
 from pathlib import Path
@@ -33,8 +33,8 @@ def without_mean(kernels: Tensor) -> Tensor:
 
 
 class Network(nn.Module):
-    """Residual blocks on a grid of every `stride`-th pixel. No convolution pads, so each side of the
-    result lacks `margin` input pixels."""
+    """Residual blocks on a grid of every `stride`-th pixel. No convolution pads, so each side of
+    the result lacks `margin` input pixels."""
 
     def __init__(self, planes: int, scale: int, stride: int, width: int, blocks: int) -> None:
         super().__init__()
@@ -105,7 +105,7 @@ class Graph:
 
 
 def export(network: Network, path: Path) -> None:
-    """Writes a model whose result covers its whole input. The body's weights take two bytes each."""
+    """Writes a model whose result covers its whole input. The body's weights are halves."""
     network = network.cpu()
     for layer in network.body:
         layer.weight.data = layer.weight.data.half().float()

@@ -1,4 +1,4 @@
-"""Training pairs: generated clips, and what the `ffmpeg` program's scalers and encoders make of them.
+"""Training pairs: generated clips, and what FFmpeg's scalers and encoders make of them.
 
 Samples are limited-range Y'CbCr codes, shifted up to 15 bits so that all depths share one scale.
 """

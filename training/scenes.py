@@ -46,7 +46,7 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 @functools.cache
 def photographs() -> list[Picture]:
     pictures = (floats(getattr(skimage.data, name)()) / 255 for name in PHOTOGRAPHS)
-    return [each if each.ndim == 3 else np.dstack([each] * 3) for each in pictures]
+    return [floats(each if each.ndim == 3 else np.dstack([each] * 3)) for each in pictures]
 
 
 def field(rng: Generator, cells: int, channels: int = 1) -> Picture:

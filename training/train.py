@@ -26,7 +26,7 @@ PATCHES = 64
 # The side of a patch, on the network's own grid and without its margins.
 PATCH = 48
 
-# Errors under so many 8-bit codes count less and less. Repair must not chase the zero of good video.
+# Errors under so many 8-bit codes count less and less. Repair must not chase zero errors.
 NEGLIGIBLE = {"upscale2": 0.3, "upscale4": 0.3, "repair": 1.0}
 PLANE_WEIGHTS = (1.0, 0.2, 0.2)
 
@@ -37,7 +37,7 @@ WEIGHT_DECAY = 0.02
 
 
 class Patches:
-    """Random patches of pairs that lie in GPU memory, from 0 to 1 as the engine gives them to a model."""
+    """Random patches of pairs in GPU memory, from 0 to 1 as the engine gives them to a model."""
 
     def __init__(self, made: list[pairs.Pair], network: Network) -> None:
         self.before, self.after = (
@@ -86,7 +86,9 @@ class Trainer:
 
         self.kernels = [layer.weight for layer in self.network.body]
         self.velocity = torch.zeros_like(torch.stack(self.kernels).flatten(2))
-        others = [each for each in self.network.parameters() if all(each is not k for k in self.kernels)]
+        others = [
+            each for each in self.network.parameters() if all(each is not k for k in self.kernels)
+        ]
         self.rate, self.loss = torch.zeros((), device="cuda"), torch.zeros((), device="cuda")
         self.adam = torch.optim.Adam(others, self.rate, (0.9, 0.99), capturable=True, fused=True)
 

@@ -31,6 +31,8 @@ pub struct Treatment {
     pub target: PictureFormat,
     /// The part of that which the picture takes, from an even corner. The rest is black.
     pub place: Area,
+    /// Whether something else will write the target's luma, so that a route may leave it out.
+    pub only_chroma: bool,
     /// The methods.
     pub look: Look,
     /// The user's look-up table.
@@ -50,6 +52,7 @@ impl Treatment {
             orientation: Orientation::UPRIGHT,
             target,
             place: Area::whole(target.size),
+            only_chroma: false,
             look: Look::default(),
             lut: None,
             stated_peak: Nits::NOMINAL_PEAK,

@@ -14,7 +14,7 @@ use harness::{CARD, Canvas, DEVICE, GPU};
 use std::time::{Duration, Instant};
 
 const USUAL: [&str; 6] = ["1920x1080", "upscale2", "960x540", "upscale4", "1920x1080", "repair"];
-const LONG_ENOUGH: Duration = Duration::from_millis(500);
+const LONG_ENOUGH: Duration = Duration::from_secs(1);
 
 fn main() {
     let mut arguments: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();

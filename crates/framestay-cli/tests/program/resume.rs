@@ -1,6 +1,7 @@
 //! Going on after a stop.
 
 use crate::folder::{Folder, NO_HARDWARE, number, pattern, program, succeed};
+use crate::models::with_models;
 use serde_json::Value;
 use std::fs;
 use std::io::{BufRead, BufReader, Lines};
@@ -24,7 +25,7 @@ impl Job {
     fn new(output: &'static str, options: &str) -> Self {
         let sound = "-f lavfi -i anoisesrc=r=48000:d=8:seed=1";
         let video = "-vf fps=24 -g 12 -sc_threshold 0 -preset ultrafast";
-        let folder = Folder::with(&format!("{} {sound} {video} in.mp4", pattern("480x270", 8.0)));
+        let folder = with_models(&format!("{} {sound} {video} in.mp4", pattern("480x270", 8.0)));
         let arguments =
             format!("in.mp4 {output} {options} {NO_HARDWARE} --lanes 2 --segment-seconds 0.5");
         assert_eq!(folder.convert(&arguments)["segments"]["total"], SEGMENTS);
@@ -73,7 +74,8 @@ impl Job {
     fn finish(&self, more: &str) -> Value {
         let report = self.folder.convert(&format!("{} {more}", self.arguments));
         assert_eq!(self.folder.listing(self.output), self.unbroken);
-        assert_eq!(self.folder.names(), ["in.mp4", self.output, "report.json"]);
+        let names = self.folder.names().into_iter().filter(|name| !name.ends_with(".onnx"));
+        assert_eq!(names.collect::<Vec<_>>(), ["in.mp4", self.output, "report.json"]);
         fs::remove_file(self.folder.path(self.output)).unwrap();
         report
     }
@@ -232,6 +234,19 @@ fn another_input_or_other_settings_are_noticed() {
     file.set_modified(date).unwrap();
     let report = job.finish("");
     assert!(report["segments"]["reused"] == 0 && warnings(&report).contains("input has changed"));
+}
+
+#[test]
+fn a_job_with_a_model_goes_on_unless_the_models_content_has_changed() {
+    let job = Job::new("out.mkv", "--codec ffv1 --crop 240x136 --model dim.onnx");
+    let kept = job.kill_after(3);
+    assert_eq!(job.finish("--tile 64")["segments"]["reused"], kept);
+
+    let original = job.folder.read("dim.onnx");
+    job.folder.write("dim.onnx", job.folder.read("first-only.onnx"));
+    job.kill_after(3);
+    job.folder.write("dim.onnx", original);
+    assert!(warnings(&job.finish("")).contains("the setting 'model' has changed"));
 }
 
 #[test]

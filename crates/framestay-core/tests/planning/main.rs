@@ -2,5 +2,6 @@
 
 mod lanes;
 mod machines;
+mod models;
 mod prores;
 mod routes;

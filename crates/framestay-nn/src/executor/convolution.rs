@@ -53,14 +53,10 @@ pub fn write_plain(
 ) {
     let (from, to) =
         (writer.network.shape(writer.network.nodes[id].inputs[0]), writer.network.shape(id));
-    let t: Vec<usize> = std::env::var("PLAIN")
-        .unwrap_or(if is_software { "4,2" } else { "4,4" }.into())
-        .split(',')
-        .map(|n| n.parse().unwrap())
-        .collect();
-    let groups = to.quads().div_ceil(t[1]);
+    // A software adapter takes twice as long to compile four, and runs them little faster.
+    let groups = to.quads().div_ceil(if is_software { 2 } else { 4 });
     let (quads, lanes, rows) =
-        (to.quads().div_ceil(groups), from.channels.min(4), t[0].min(to.height));
+        (to.quads().div_ceil(groups), from.channels.min(4), ROWS.min(to.height));
 
     write_layer(writer, id, convolution);
     writer.write(constants(&[

@@ -53,8 +53,14 @@ impl Blocking {
             _ => (1, 8, 2),
         };
         let chunks = [chunk, 1].into_iter().filter(|chunk| inputs % chunk == 0);
-        let mut choices =
-            chunks.map(|chunk| Self { runs: 2, bands, rows, splits, blocks: 1, chunk });
+        let mut choices = chunks.map(|chunk| Self {
+            runs: if splits > 2 { 1 } else { 2 },
+            bands,
+            rows,
+            splits,
+            blocks: 1,
+            chunk,
+        });
         choices.find(|blocking| blocking.bytes(convolution) <= WORKGROUP_MEMORY)
     }
 

@@ -78,7 +78,9 @@ def esrgan():
 
     dense = [conv(20, 8), conv(28, 8)]
     up = [conv(20, 20), conv(20, 20)]
-    return Net(forward, head=conv(12, 20), dense=dense, gather=conv(36, 20), up=up, tail=conv(20, 3))
+    return Net(
+        forward, head=conv(12, 20), dense=dense, gather=conv(36, 20), up=up, tail=conv(20, 3)
+    )
 
 
 def fsrcnn():
@@ -118,7 +120,9 @@ def attention():
         return x + 0.1 * net.tail(net.norm(net.body(features * gains)))
 
     norm = nn.InstanceNorm2d(6, affine=True)
-    return Net(forward, head=conv(3, 6), gate=conv(6, 6, 1), body=conv(6, 6), norm=norm, tail=conv(6, 3))
+    return Net(
+        forward, head=conv(3, 6), gate=conv(6, 6, 1), body=conv(6, 6), norm=norm, tail=conv(6, 3)
+    )
 
 
 def unet():
@@ -126,7 +130,9 @@ def unet():
 
     def forward(net, x):
         height, width = x.shape[2:]
-        top = net.head(F.pad(x, (0, (4 - width % 4) % 4, 0, (4 - height % 4) % 4), mode="replicate"))
+        top = net.head(
+            F.pad(x, (0, (4 - width % 4) % 4, 0, (4 - height % 4) % 4), mode="replicate")
+        )
         middle = F.gelu(net.down(top))
         bottom = net.bottom(F.avg_pool2d(middle, 3, 2, 1, count_include_pad=False))
         middle = middle + F.interpolate(bottom, size=middle.shape[2:], mode="bilinear")
@@ -134,7 +140,9 @@ def unet():
         return F.pixel_shuffle(detail, 2) * 0.1 + F.interpolate(x, scale_factor=2, mode="bicubic")
 
     head, up = conv(3, 4, padding_mode="reflect"), nn.ConvTranspose2d(8, 4, 4, 2, 1)
-    return Net(forward, head=head, down=conv(4, 8, stride=2), bottom=conv(8, 8), up=up, tail=conv(8, 12))
+    return Net(
+        forward, head=head, down=conv(4, 8, stride=2), bottom=conv(8, 8), up=up, tail=conv(8, 12)
+    )
 
 
 def sundries():
@@ -183,7 +191,13 @@ def export(name, network, shape=(1, 3, 32, 48), free=(2, 3), opset=17, half=Fals
     else:
         options["dynamic_axes"] = {each: {axis: f"{each}{axis}" for axis in free} for each in names}
     torch.onnx.export(
-        network.eval(), tuple(inputs), path, input_names=names, opset_version=opset, verbose=False, **options
+        network.eval(),
+        tuple(inputs),
+        path,
+        input_names=names,
+        opset_version=opset,
+        verbose=False,
+        **options,
     )
 
     # The exporter notes the paths of its own machine in each node.
@@ -200,7 +214,9 @@ def main():
 
     for opset in (11, 13, 20):
         export(f"compact-{opset}", compact(), opset=opset)
-    export("compact-unfolded", compact(), do_constant_folding=False, keep_initializers_as_inputs=True)
+    export(
+        "compact-unfolded", compact(), do_constant_folding=False, keep_initializers_as_inputs=True
+    )
     export("compact-dynamo", compact(), opset=20, dynamo=True, external_data=True)
     export("compact-half", compact(64, 1), half=True)
     export("compact-fixed", compact(), free=())

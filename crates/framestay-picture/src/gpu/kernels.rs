@@ -31,7 +31,8 @@ kernels! {
     Polar = "plane.wgsl" "weights.wgsl" "polar.wgsl",
     Down = "plane.wgsl" "weights.wgsl" "down.wgsl",
     Across = "weights.wgsl" "across.wgsl",
-    Pack = "plane.wgsl" "weights.wgsl" "pack.wgsl",
+    Pack = "plane.wgsl" "weights.wgsl" "pack.wgsl" "subsample.wgsl",
+    Direct = "plane.wgsl" "weights.wgsl" "pack.wgsl" "direct.wgsl",
 }
 
 /// The kernels of one device, each compiled when it is first needed. They serve every recipe.

@@ -7,6 +7,7 @@
 //! | `deband` | evens out gradients |
 //! | `down` or `polar`, and `across` | unpack, scale and colour |
 //! | `pack` | subsamples, dithers and packs |
+//! | `direct` | does the last two rows' work in one pass, where there is little of it |
 //!
 //! Only those that a treatment needs are compiled and run. Frames are linear buffers in a
 //! [`FrameLayout`]. Nothing is uploaded for a frame and nothing is read back, and no optional feature
@@ -57,9 +58,13 @@ pub struct Processor {
     fields: Option<fields::Fields>,
     peak: Option<peak::Peak>,
     deband: Option<(Step, wgpu::Buffer)>,
-    down: Vec<Step>,
-    across: Step,
-    pack: Step,
+    way: Way,
+}
+
+/// From a progressive frame to the target.
+enum Way {
+    Direct(Step),
+    Separable { down: Vec<Step>, across: Step, pack: Step },
 }
 
 impl Processor {
@@ -76,16 +81,25 @@ impl Processor {
         let recipe = Recipe::new(treatment);
         let filters = weights::Filters::new(&builder, &recipe)?;
         let (peak, nodes) = peak::prepare(&builder, &recipe)?;
-        let (down, filtered) = down::prepare(&builder, &recipe, &filters)?;
-        let (across, scaled) = across::prepare(&builder, &recipe, &filters, &nodes, &filtered)?;
+        let way = match pack::prepare_direct(&builder, &recipe, &filters)? {
+            Some(step) => Way::Direct(step),
+            None => {
+                let (down, filtered) = down::prepare(&builder, &recipe, &filters)?;
+                let (across, scaled) =
+                    across::prepare(&builder, &recipe, &filters, &nodes, &filtered)?;
+                Way::Separable {
+                    down,
+                    across,
+                    pack: pack::prepare(&builder, &recipe, &filters, &scaled)?,
+                }
+            }
+        };
         Ok(Self {
             treatment: treatment.clone(),
             fields: None,
             peak,
             deband: deband::prepare(&builder, &recipe)?,
-            down,
-            across,
-            pack: pack::prepare(&builder, &recipe, &filters, &scaled)?,
+            way,
             builder,
         })
     }
@@ -116,9 +130,15 @@ impl Processor {
             deband.record(pass, &[&source], &[]);
             source = result.clone();
         }
-        self.down.iter().for_each(|step| step.record(pass, &[&source], &[]));
-        self.across.record(pass, &[], &[]);
-        self.pack.record(pass, &[target], &[dither::phase(shot.time)]);
+        let phase = [dither::phase(shot.time)];
+        match &self.way {
+            Way::Direct(step) => step.record(pass, &[target, &source], &phase),
+            Way::Separable { down, across, pack } => {
+                down.iter().for_each(|step| step.record(pass, &[&source], &[]));
+                across.record(pass, &[], &[]);
+                pack.record(pass, &[target], &phase);
+            }
+        }
         Ok(())
     }
 

@@ -1,9 +1,8 @@
-// Makes one plane of the target: subsamples, transposes, dithers, rounds and packs.
+// Makes one plane of the target: transposes, dithers, rounds and packs what `subsample.wgsl` or `direct.wgsl` gives.
 // An invocation makes one word, so that no two write the same.
 
 struct Parameters {
     plane: Plane,
-    // For chroma. Luma is taken as it is.
     across: Filter,
     down: Filter,
     // As in dither.rs.
@@ -23,37 +22,7 @@ const TILE_BITS = 6u;
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(2) var<storage> noise: array<f32>;
-@group(0) @binding(3) var<storage> first_in: array<f32>;
-@group(0) @binding(4) var<storage> second_in: array<f32>;
 @group(1) @binding(0) var<storage, read_write> frame: array<u32>;
-@group(1) @binding(1) var<uniform> dither_phase: u32;
-
-fn load(which: u32, index: u32) -> f32 {
-    if which == 0u {
-        return first_in[index];
-    }
-    return second_in[index];
-}
-
-fn subsample(which: u32, at: vec2u) -> f32 {
-    let pitch = parameters.input_pitch;
-    if parameters.component == 0u {
-        return first_in[at.y * pitch + at.x];
-    }
-
-    let across = parameters.across;
-    let down = parameters.down;
-    let corner = first_input(down, at.y) * pitch + first_input(across, at.x);
-    var sum = 0.0;
-    for (var y = 0u; y < down.taps; y++) {
-        var row = 0.0;
-        for (var x = 0u; x < across.taps; x++) {
-            row += load(which, corner + y * pitch + x) * weight(across, at.x, x);
-        }
-        sum += row * weight(down, at.y, y);
-    }
-    return sum;
-}
 
 fn dither(component: u32, at: vec2u) -> f32 {
     let corner = ((dither_phase * 3u + component) * parameters.dither_spread) >> vec2u(32u - TILE_BITS);
@@ -71,7 +40,7 @@ fn make_sample(index: u32, y: u32) -> u32 {
     }
     let at = select(upright, upright.yx, parameters.transposed != 0u);
 
-    let value = subsample(which, at) + dither(parameters.component + which, at);
+    let value = sample_value(which, at) + dither(parameters.component + which, at);
     return u32(round(clamp(value, 0.0, f32(plane.top)))) << plane.shift;
 }
 

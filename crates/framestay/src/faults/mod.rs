@@ -1,6 +1,7 @@
 //! Tests that break parts of real jobs on purpose.
 
 mod lanes;
+mod models;
 mod nvidia;
 mod prores;
 mod remedies;

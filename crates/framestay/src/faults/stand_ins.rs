@@ -77,6 +77,8 @@ pub struct Record {
     gpu: bool,
     /// Whether the encoder is on the GPU.
     encodes: bool,
+    /// Whether the models are.
+    infers: bool,
     openings: usize,
     sessions: usize,
     /// The GPUs of each route whose decoder it opened.
@@ -130,7 +132,8 @@ impl StandIns {
         let is_hardware = match post {
             Post::Decode => record.nvdec,
             Post::BridgeIn | Post::BridgeOut => record.gpu || record.nvdec,
-            Post::Filter | Post::Model => record.gpu,
+            Post::Filter => record.gpu,
+            Post::Model => record.infers,
             Post::Encode => record.encodes,
             Post::Demux | Post::Sound | Post::Mux => false,
         };
@@ -180,6 +183,7 @@ impl Backends for StandIns {
         is_nvdec.then(|| self.open(route.decoder_part())).transpose()?;
         self.record.lock().nvdec = is_nvdec;
         self.record.lock().gpus.push(route.gpus());
+        self.record.lock().infers = route.model_part().and_then(Part::gpu).is_some();
 
         let inner =
             Installed.decoder(&Route { decoder_gpu: None, ..route.clone() }, cards, stream)?;

@@ -126,7 +126,7 @@ fn open_link(
     let chroma = (pass.model.input == ModelInput::Luma).then(|| {
         let mut look = Look::QUALITY;
         look.upscaler = Scaler::Lanczos;
-        Treatment { look, ..Treatment::plain(pass.from, pass.to()) }
+        Treatment { look, only_chroma: true, ..Treatment::plain(pass.from, pass.to()) }
     });
     let Some(open) = gpu else {
         let engine = router.share.start(|| OnHost::new(pass, router.share.is_low))?.into();

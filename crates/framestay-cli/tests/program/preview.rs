@@ -1,0 +1,101 @@
+//! `framestay preview`.
+
+use crate::folder::{Folder, HDR10, NO_HARDWARE, fields, number, pattern, psnr, succeed};
+use crate::models::with_models;
+use serde_json::Value;
+
+const INVERT: &str = "--model invert-bytes.onnx --model-range byte";
+
+fn preview(folder: &Folder, arguments: &str) -> (Value, String) {
+    let output = succeed(
+        &mut folder.framestay(&format!("preview {arguments} --overwrite --report report.json")),
+    );
+    (
+        serde_json::from_slice(&folder.read("report.json")).unwrap(),
+        String::from_utf8(output.stderr).unwrap(),
+    )
+}
+
+fn clip() -> Folder {
+    with_models(&format!("{} -f lavfi -i sine=d=12 -crf 10 in.mp4", pattern("160x96", 12.0)))
+}
+
+#[test]
+fn a_clip_has_the_source_on_the_left_and_the_same_frames_converted_on_the_right() {
+    let folder = clip();
+    for (options, timing, frames) in [("", "null", 25), ("--fps 50", "fps=50", 50)] {
+        let (_, said) = preview(
+            &folder,
+            &format!("in.mp4 look.mp4 --at 4 --seconds 1 --crf 12 {INVERT} {options}"),
+        );
+        assert!(said.contains("before on the left") && said.contains("estimate"), "{said}");
+        assert_eq!(
+            (
+                folder.frames("look.mp4").len(),
+                fields(&folder.stream("look.mp4", "a"), "codec_name")
+            ),
+            (frames, "aac".into())
+        );
+
+        for (half, change) in
+            [("crop=76:96:0:0", "null"), ("crop=80:96:80:0", "format=gbrp,negate,format=yuv420p")]
+        {
+            let expected = folder
+                .pixels("in.mp4", &format!("trim=4:5,{timing},{change},{half},extractplanes=y"));
+            let decibels =
+                psnr(&folder.pixels("look.mp4", &format!("{half},extractplanes=y")), &expected);
+            assert!(decibels > 36.0, "{options} {half}: {decibels}");
+        }
+    }
+    assert!(!folder.names().iter().any(|name| name.starts_with('.')));
+}
+
+#[test]
+fn a_picture_has_the_jobs_size_and_is_sdr_on_both_sides() {
+    let folder = with_models(&format!("-f lavfi -i color=gray:s=128x64:d=2 {HDR10} in.mp4"));
+    let (report, _) = preview(&folder, "in.mp4 look.png --at 1.5 --model double.onnx");
+    assert_eq!(fields(&report["output"], "width height transfer"), "256 128 pq");
+    assert_eq!(fields(&folder.stream("look.png", "v"), "codec_name width height"), "png 256 128");
+
+    let row = &folder.pixels("look.png", "format=gray")[..256];
+    assert!(row[60] > 100 && row[60].abs_diff(row[200]) <= 2 && row[127] > row[60], "{row:?}");
+}
+
+#[test]
+fn the_estimate_is_of_the_whole_job_as_its_options_have_it() {
+    let folder = clip();
+    for (output, options) in [
+        ("out.mp4", "--upscale 2 --effort fast"),
+        ("out.mov", "--codec prores --start 2 --duration 8"),
+    ] {
+        let job = format!("in.mp4 {output} {options} {NO_HARDWARE}");
+        let estimate = preview(&folder, &format!("{job} --at 3")).0["estimate"].take();
+        assert_eq!(estimate["frames"], folder.convert(&job)["frames"]);
+
+        let ratio = number(&estimate["bytes"]) / folder.read(output).len() as f64;
+        assert!(
+            (0.8..1.25).contains(&ratio) && number(&estimate["seconds"]) > 0.0,
+            "{options}: {ratio}"
+        );
+    }
+}
+
+#[test]
+fn what_cannot_be_previewed_is_refused_and_nothing_is_lost() {
+    let folder = clip();
+    folder.write("taken.png", "mine");
+    let before = folder.names();
+    for (arguments, status, words) in [
+        ("look.mp4 --at 13", 2, "has ended by 13 s"),
+        ("look.mp4 --seconds 2", 2, "1, 3, 5"),
+        ("look.gif", 2, ".png"),
+        ("look.mp4 --preserve", 2, "nothing to compare"),
+        ("in.mp4 --overwrite", 2, "is the input"),
+        ("taken.png", 1, "--overwrite"),
+        ("look.mp4 --model missing.onnx", 1, "missing.onnx"),
+    ] {
+        let said = folder.fail(&format!("preview in.mp4 {arguments}"), status);
+        assert!(said.contains(words), "{arguments}: {said}");
+    }
+    assert_eq!((folder.names(), folder.read("taken.png")), (before, b"mine".into()));
+}

@@ -1,0 +1,37 @@
+//! Faults in the stage that runs models.
+
+use super::remedies::{at, from, steps, survive};
+use super::scenes::Scene;
+use super::stand_ins::{Blow, Device, StandIns};
+use crate::pipeline::Post;
+use crate::{AiDevice, Model, ModelEngine};
+
+fn scene(device: AiDevice) -> Scene {
+    let mut settings = Scene::new("interlaced.h264").settings;
+    settings.models = vec![Model::file(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../framestay-nn/tests/models/dim.onnx"
+    ))];
+    settings.ai_device = device;
+    Scene::made_with("in.mp4", "-f lavfi -i testsrc2=s=160x160:d=1 -g 5", settings)
+}
+
+#[test]
+fn an_engine_that_fails_once_is_started_again_and_loses_no_frame() {
+    for blow in [Blow::Error, Blow::Panic] {
+        let (report, _) = survive(&scene(AiDevice::Gpu), at(Post::Model, 12, blow));
+        assert_eq!(steps(&report), ["models executor restarted"]);
+    }
+    let (report, _) = survive(&scene(AiDevice::Gpu), at(Post::Model, 12, Blow::DeviceLoss));
+    assert_eq!(report.route.models, Some(ModelEngine::Executor));
+}
+
+#[test]
+fn an_engine_that_keeps_failing_gives_way_unless_it_is_forced() {
+    let (report, _) = survive(&scene(AiDevice::Auto), from(Post::Model, 12, Blow::Error));
+    assert_eq!(steps(&report).last(), Some(&"models executor -> onnxruntime"));
+
+    let stand_ins = StandIns::new(from(Post::Model, 12, Blow::Error), &Device::default());
+    let error = scene(AiDevice::Gpu).run_on(&stand_ins).err().unwrap().to_string();
+    assert!(error.contains("models executor"), "{error}");
+}
