@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Instant;
 use wgpu::BufferBindingType::{self, Storage, Uniform};
 use wgpu::BufferUsages as Usage;
 
@@ -154,6 +155,7 @@ impl Device {
     }
 
     fn compile(&self, kernel: &Kernel) -> Result<wgpu::ComputePipeline> {
+        let started = Instant::now();
         let (device, label) = (self.gpu.device(), Some("a model's kernel"));
         let descriptor = wgpu::ShaderModuleDescriptor {
             label,
@@ -184,6 +186,11 @@ impl Device {
             },
             cache: None,
         });
+        tracing::debug!(
+            "a kernel of {:?} workgroups took {:.0?} to compile",
+            kernel.groups,
+            started.elapsed()
+        );
         Ok(self.gpu.check().map(|()| pipeline)?)
     }
 

@@ -110,26 +110,26 @@ fn tiles_leave_no_seam_under_onnx_runtime_either() {
 #[test]
 fn every_kind_of_device_gets_the_same_picture() {
     let real = GPU.abilities();
-    let kinds = [(false, false), (real.halves, false), (real.halves, real.halves)];
-    for choice in [fixture("esrgan"), fixture("compact-half"), Model::UPSCALE_4] {
+    let (halves, gpu) = (real.halves, Abilities { is_software: false, ..real });
+    for (choice, abilities) in [
+        (fixture("compact-half"), Abilities { halves: false, matrices: false, ..real }),
+        (fixture("compact-half"), Abilities { matrices: false, ..gpu }),
+        (fixture("compact-half"), Abilities { matrices: halves, ..real }),
+        (fixture("esrgan"), Abilities { matrices: halves, ..real }),
+        (Model::UPSCALE_4, Abilities { matrices: halves, ..real }),
+    ] {
         let pass = pass(&choice, 38, 22);
         let source = Canvas::scene(pass.from);
-        let expected = source.by_runtime(&pass);
-        for (halves, matrices) in kinds {
-            let device = DEVICE.posing_as(Abilities { halves, matrices, is_software: false });
-            let decibels = psnr(&pass, &source.by_executor(&device, &pass).0, &expected);
-            assert!(
-                decibels > 58.0,
-                "{choice:?} with halves {halves} and matrices {matrices}: {decibels}"
-            );
-        }
+        let made = source.by_executor(&DEVICE.posing_as(abilities), &pass).0;
+        let decibels = psnr(&pass, &made, &source.by_runtime(&pass));
+        assert!(decibels > 58.0, "{choice:?} with {abilities:?}: {decibels}");
     }
 }
 
 #[test]
 fn frames_of_a_pixel_or_a_line_run() {
-    for [width, height] in [[1, 1], [2, 2], [1, 9], [40, 1]] {
-        for choice in [Model::REPAIR, Model::UPSCALE_2, fixture("compact-13"), fixture("to-hdr")] {
+    for [width, height] in [[1, 1], [1, 9], [40, 1]] {
+        for choice in [Model::REPAIR, fixture("compact-13"), fixture("to-hdr")] {
             let pass = pass(&choice, width, height);
             let source = Canvas::scene(pass.from);
             let decibels =

@@ -1,13 +1,14 @@
 //! The kernel for any convolution on any device, and what it shares with the one of cooperative matrices.
 
 use super::writer::Writer;
+use crate::Device;
 use crate::ends::constants;
 use crate::network::{Convolution, NodeId};
 use half::f16;
 
 /// `plain.wgsl`'s `@workgroup_size`.
 const WORKGROUP: [usize; 2] = [32, 2];
-const ROWS: usize = 4;
+const WORK_WORTH_COMPILING: u64 = 100_000_000;
 
 /// Writes the layer's constants, `fetch`, `is_inside` and `bias`.
 pub fn write_layer(writer: &mut Writer, id: NodeId, convolution: &Convolution) {
@@ -48,15 +49,21 @@ pub fn write_plain(
     writer: &mut Writer,
     id: NodeId,
     convolution: &Convolution,
+    device: &Device,
     in_halves: bool,
-    is_software: bool,
 ) {
     let (from, to) =
         (writer.network.shape(writer.network.nodes[id].inputs[0]), writer.network.shape(id));
-    // A software adapter takes twice as long to compile four, and runs them little faster.
-    let groups = to.quads().div_ceil(if is_software { 2 } else { 4 });
+    // A software adapter takes seconds to compile what suits a GPU, which only a large layer earns back.
+    let (rows, quads) = match device.abilities.is_software {
+        false => (4, 4),
+        true if writer.network.work_of(id) > WORK_WORTH_COMPILING => (4, 2),
+        true => (2, 1),
+    };
+    let groups = to.quads().div_ceil(quads);
     let (quads, lanes, rows) =
-        (to.quads().div_ceil(groups), from.channels.min(4), ROWS.min(to.height));
+        (to.quads().div_ceil(groups), from.channels.min(4), to.height.min(rows));
+    let is_software = device.gpu.abilities().is_software;
 
     write_layer(writer, id, convolution);
     writer.write(constants(&[

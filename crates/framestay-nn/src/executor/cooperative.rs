@@ -9,16 +9,13 @@ use crate::network::{Convolution, Network, NodeId, Operation};
 pub const ENABLES: &str = "enable wgpu_cooperative_matrix;\n";
 
 /// The least that any device with matrices has.
-const WORKGROUP_MEMORY: usize = 48 << 10;
+const WORKGROUP_MEMORY: usize = 32 << 10;
 
 /// How a layer's work is shared out. `cooperative.wgsl` explains the names.
 #[derive(Clone, Copy, Debug)]
 pub struct Blocking {
-    runs: usize,
-    bands: usize,
+    subgroups: usize,
     rows: usize,
-    splits: usize,
-    blocks: usize,
     chunk: usize,
 }
 
@@ -32,61 +29,42 @@ impl Blocking {
             return None;
         }
 
+        // Measured on an H100. Small workgroups win, since many then share a multiprocessor and one multiplies
+        // while another loads. A narrow layer has too little work to earn back the registers of more rows.
         let [inputs, outputs] = [from, node.shape].map(|shape| shape.channels.div_ceil(16));
-        if let Ok(text) = std::env::var("TUNE") {
-            let n: Vec<usize> = text.split(',').map(|n| n.parse().unwrap()).collect();
-            let blocks = if outputs % n[4] == 0 { n[4] } else { 1 };
-            let chunk = if inputs % n[5] == 0 { n[5] } else { 1 };
-            return Some(Self {
-                runs: n[0],
-                bands: n[1],
-                rows: n[2],
-                splits: if outputs == 3 && n[3] > 1 { 3 } else { n[3].min(outputs / blocks) },
-                blocks,
-                chunk,
-            });
-        }
-        let splits = if outputs % 4 != 0 && outputs % 3 == 0 { 3 } else { outputs.min(4) };
-        let (bands, rows, chunk) = match splits {
-            1 => (2, 4, 1),
-            2 => (1, 4, 1),
-            _ => (1, 8, 2),
+        let (subgroups, rows, chunk) = match outputs {
+            1 | 2 => (outputs, 4, 1),
+            _ if outputs % 4 != 0 && outputs % 3 == 0 => (3, 8, 2),
+            _ => (4, 10, 2),
         };
         let chunks = [chunk, 1].into_iter().filter(|chunk| inputs % chunk == 0);
-        let mut choices = chunks.map(|chunk| Self {
-            runs: if splits > 2 { 1 } else { 2 },
-            bands,
-            rows,
-            splits,
-            blocks: 1,
-            chunk,
-        });
+        let mut choices = chunks.map(|chunk| Self { subgroups, rows, chunk });
         choices.find(|blocking| blocking.bytes(convolution) <= WORKGROUP_MEMORY)
     }
 
+    /// Those of `tile` and `spill`.
     fn bytes(self, convolution: &Convolution) -> usize {
-        let pixels = (self.bands * self.rows + convolution.extent(0) - 1)
-            * (self.runs * 16 + convolution.extent(1) - 1);
-        pixels * (self.chunk * 4 + 2) * 8 + self.runs * self.bands * self.splits * 16 * 5 * 16
+        let pixels = (self.rows + convolution.extent(0) - 1) * (16 + convolution.extent(1) - 1);
+        pixels * (self.chunk * 4 + 2) * 8 + self.subgroups * 16 * 5 * 16
     }
 
-    /// One column of the filter, over a subgroup's rows. Each row of pixels is loaded once for all taps that meet it.
+    /// One column of the filter, over all rows. Each row of pixels is loaded once for all taps that meet it.
     fn multiply_column(self, convolution: &Convolution) -> String {
         let ([taps, _], [dilation, _], mut text) =
             (convolution.taps, convolution.dilation, String::new());
-        for [block, tap] in digits([self.blocks, taps]) {
-            let offset = format!("({block} * IN_BLOCKS * TAPS_DOWN + {tap}) * TAPS_ACROSS * 64");
-            text += &format!("let weights{block}_{tap} = load_weights(weights_at + {offset});\n");
+        for tap in 0..taps {
+            text += &format!(
+                "let weights{tap} = load_weights(weights_at + {tap} * TAPS_ACROSS * 64);\n"
+            );
         }
         for line in 0..self.rows + convolution.extent(0) - 1 {
             text += &format!(
                 "let pixels{line} = load_pixels(pixels_at + {line} * TILE_WIDTH * PIXEL);\n"
             );
-            for [tap, block] in digits([taps, self.blocks]) {
+            for tap in 0..taps {
                 if let Some(row) = line.checked_sub(tap * dilation).filter(|&row| row < self.rows) {
-                    let sums = format!("sums{row}_{block}");
                     text += &format!(
-                        "{sums} = multiply_add(pixels{line}, weights{block}_{tap}, {sums});\n"
+                        "sums{row} = multiply_add(pixels{line}, weights{tap}, sums{row});\n"
                     );
                 }
             }
@@ -101,20 +79,19 @@ impl Blocking {
         convolution: &Convolution,
         is_imitated: bool,
     ) {
-        let Self { runs, bands, rows, splits, blocks, chunk } = self;
+        let Self { subgroups, rows, chunk } = self;
         let (from, to) =
             (writer.network.shape(writer.network.nodes[id].inputs[0]), writer.network.shape(id));
         let (in_blocks, layers) =
-            (from.channels.div_ceil(16), to.channels.div_ceil(16 * splits * blocks));
+            (from.channels.div_ceil(16), to.channels.div_ceil(16 * subgroups));
 
         write_layer(writer, id, convolution);
         writer.write(constants(&[
-            ("RUNS", runs),
-            ("BANDS", bands),
+            ("SUBGROUPS", subgroups),
             ("ROWS", rows),
-            ("SPLITS", splits),
+            ("CHUNK", chunk),
+            ("IN_BLOCKS", in_blocks),
         ]));
-        writer.write(constants(&[("BLOCKS", blocks), ("CHUNK", chunk), ("IN_BLOCKS", in_blocks)]));
         writer.write(if is_imitated {
             include_str!("imitation.wgsl")
         } else {
@@ -122,26 +99,21 @@ impl Blocking {
         });
 
         // WGSL has no arrays of matrices, so each has a name.
-        let for_each =
-            |line: fn([usize; 2]) -> String| digits([rows, blocks]).map(line).collect::<String>();
-        let declare = for_each(|[row, block]| format!("var sums{row}_{block}: Sums;\n"));
-        let finish = for_each(|[row, block]| {
-            format!(
-                "finish_run(sums{row}_{block}, first_block + {block}, start.y + {row}, start.x);\n"
-            )
-        });
+        let declare: String = (0..rows).map(|row| format!("var sums{row}: Sums;\n")).collect();
+        let finish: String = (0..rows)
+            .map(|row| format!("finish_row(sums{row}, out_block, origin + vec2i(0, {row}));\n"))
+            .collect();
         let kernel = include_str!("cooperative.wgsl")
             .replace("MULTIPLY_COLUMN", &self.multiply_column(convolution));
         writer.write(kernel.replace("DECLARE_SUMS", &declare).replace("FINISH_SUMS", &finish));
 
-        let order = digits([layers * splits * blocks, in_blocks, convolution.tap_count(), 16, 16]);
+        let order = digits([layers * subgroups, in_blocks, convolution.tap_count(), 16, 16]);
         writer.kernel.weights =
             as_halves(order.map(|[out_block, in_block, tap, output, input]| {
                 convolution.weight(out_block * 16 + output, in_block * 16 + input, tap)
             }));
         writer.kernel.groups =
-            [to.width.div_ceil(runs * 16), to.height.div_ceil(bands * rows), layers]
-                .map(|count| count as u32);
+            [to.width.div_ceil(16), to.height.div_ceil(rows), layers].map(|count| count as u32);
     }
 }
 

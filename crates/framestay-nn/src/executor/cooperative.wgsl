@@ -1,14 +1,13 @@
 // A convolution as products of 16 by 16 matrices: a run of 16 pixels by 16 input channels, and those by 16 outputs.
 //
-// A workgroup makes RUNS * 16 by BANDS * ROWS pixels of SPLITS * BLOCKS * 16 channels. It brings its input into
-// workgroup memory CHUNK * 16 channels at a time. Each subgroup has one run, one band of rows and BLOCKS of the outputs.
+// A workgroup makes 16 by ROWS pixels, and each of its SUBGROUPS 16 channels of them. It brings its input into
+// workgroup memory CHUNK * 16 channels at a time. cooperative.rs writes out the three lines in capitals.
 
 // By 16 outputs, 16 inputs, tap, output and input.
 @group(0) @binding(2) var<storage> weights: array<vec4h>;
 
-const SUBGROUPS = RUNS * BANDS * SPLITS;
-const TILE_WIDTH = RUNS * 16 + (TAPS_ACROSS - 1) * DILATION_ACROSS;
-const TILE_HEIGHT = BANDS * ROWS + (TAPS_DOWN - 1) * DILATION_DOWN;
+const TILE_WIDTH = 16 + (TAPS_ACROSS - 1) * DILATION_ACROSS;
+const TILE_HEIGHT = ROWS + (TAPS_DOWN - 1) * DILATION_DOWN;
 
 // The vectors of a pixel, and two more, which spread neighbouring pixels over the memory banks.
 const PIXEL = CHUNK * 4 + 2;
@@ -31,9 +30,10 @@ fn load_tile(origin: vec2i, chunk: i32) {
     }
 }
 
-fn finish_run(sums: Sums, block: i32, y: i32, left: i32) {
+fn finish_row(sums: Sums, block: i32, start: vec2i) {
     spill_sums(sums, subgroup * 16 * SPILLED_PIXEL);
-    let x = left + (lane & 15);
+    let x = start.x + (lane & 15);
+    let y = start.y;
     for (var pair = 0; pair < 2; pair++) {
         let quad = pair * 2 + (lane >> 4);
         let sum = spill[(subgroup * 16 + (lane & 15)) * SPILLED_PIXEL + quad];
@@ -46,9 +46,8 @@ fn finish_run(sums: Sums, block: i32, y: i32, left: i32) {
 }
 
 fn convolve(group: vec3i) {
-    let origin = group.xy * vec2i(RUNS * 16, BANDS * ROWS);
-    let corner = vec2i(subgroup % RUNS * 16, subgroup / RUNS % BANDS * ROWS);
-    let first_block = (group.z * SPLITS + subgroup / (RUNS * BANDS)) * BLOCKS;
+    let origin = group.xy * vec2i(16, ROWS);
+    let out_block = group.z * SUBGROUPS + subgroup;
     DECLARE_SUMS
 
     for (var chunk = 0; chunk < IN_BLOCKS / CHUNK; chunk++) {
@@ -60,13 +59,12 @@ fn convolve(group: vec3i) {
 
         for (var block = 0; block < CHUNK; block++) {
             for (var column = 0; column < TAPS_ACROSS; column++) {
-                let pixels_at = (corner.y * TILE_WIDTH + corner.x + column * DILATION_ACROSS) * PIXEL + block * 4;
-                let weights_at = ((first_block * IN_BLOCKS + chunk * CHUNK + block) * TAPS_DOWN * TAPS_ACROSS + column) * 64;
+                let pixels_at = column * DILATION_ACROSS * PIXEL + block * 4;
+                let weights_at = ((out_block * IN_BLOCKS + chunk * CHUNK + block) * TAPS_DOWN * TAPS_ACROSS + column) * 64;
                 MULTIPLY_COLUMN
             }
         }
     }
 
-    let start = origin + corner;
     FINISH_SUMS
 }

@@ -153,13 +153,8 @@ impl Program {
                 else {
                     let of_features =
                         self.allows_halves && holds_features(self.network.shape(node.inputs[0]));
-                    write_plain(
-                        writer,
-                        id,
-                        convolution,
-                        of_features && abilities.halves && !abilities.is_software,
-                        device.gpu.abilities().is_software,
-                    );
+                    let in_halves = of_features && abilities.halves && !abilities.is_software;
+                    write_plain(writer, id, convolution, device, in_halves);
                     return "";
                 };
                 let is_imitated = !device.gpu.abilities().matrices;
