@@ -17,6 +17,9 @@ from torch.nn import functional
 # Differences between neighbours are small. This brings them near 1 inside the network.
 CONTRAST = 16.0
 LINEAR_TAPS = 7
+# Repair mistakes some real texture for damage. With this share of its correction, it keeps
+# nearly all of its gain, and the harm of a mistake falls by a third.
+REPAIR_STRENGTH = 0.8
 
 
 def lanczos(scale: int) -> Tensor:
@@ -122,7 +125,8 @@ def export(network: Network, path: Path) -> None:
         skip = graph.node("Slice", features, *bounds)
         features = graph.node("Add", convolve(inner, network.body[2 * block + 1]), skip)
 
-    tail = (network.tail.weight / CONTRAST).half()
+    strength = REPAIR_STRENGTH if network.scale == 1 else 1
+    tail = (network.tail.weight * strength / CONTRAST).half()
     network.tail.weight.data = tail.float() * CONTRAST
     active = graph.node("PRelu", features, slopes[0])
     change = graph.node("Conv", active, tail, -network.resting_level().flatten())

@@ -108,10 +108,10 @@ def for_enlarging(rng: Generator, clean: Reel, factor: int) -> Pair:
 def for_repair(rng: Generator, frames: NDArray[np.float32], clean: Reel) -> Pair:
     """Damage to undo, or good video that must be left as it is."""
     damaged = clean
-    match pick(rng, {"good": 0.34, "noisy": 0.1, "compressed": 0.56}):
+    match pick(rng, {"good": 0.42, "noisy": 0.1, "compressed": 0.48}):
         case "good":
-            is_coded = rng.random() < 0.5
-            clean = damaged = clean.compressed(rng, rng.uniform(10, 21)) if is_coded else clean
+            is_coded = rng.random() < 0.7
+            clean = damaged = clean.compressed(rng, rng.uniform(12, 27)) if is_coded else clean
         case "noisy":
             if rng.random() < 0.6:
                 grain = noise(rng, len(frames), log_uniform(rng, 7, 25))
@@ -121,7 +121,7 @@ def for_repair(rng: Generator, frames: NDArray[np.float32], clean: Reel) -> Pair
             if rng.random() < 0.4:
                 damaged = damaged.compressed(rng, rng.uniform(12, 22))
         case _:
-            damaged = clean.compressed(rng, rng.uniform(27, 44))
+            damaged = clean.compressed(rng, rng.uniform(29, 45))
 
     before, after = (reel.scaled(FRAME, "yuv444p10le", "lanczos") for reel in (damaged, clean))
     return before.planes(3), after.planes(3)

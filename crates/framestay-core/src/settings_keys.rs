@@ -66,6 +66,7 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
 
     let size = size.map(|limit| match limit {
         SizeLimit::Box(size) => size.to_string(),
+        SizeLimit::Exactly(size) => format!("exactly {size}"),
         SizeLimit::Lines(lines) => format!("{lines}p"),
     });
     let crop = crop.map(|crop| match crop {

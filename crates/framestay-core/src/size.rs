@@ -60,6 +60,9 @@ pub enum SizeLimit {
     Box(Size),
     /// The 16:9 box of this many lines, turned for portrait video. Written `1080p`.
     Lines(u32),
+    /// This very size, for a job that must match another's.
+    #[doc(hidden)]
+    Exactly(Size),
 }
 
 impl FromStr for SizeLimit {
@@ -84,7 +87,7 @@ impl FromStr for SizeLimit {
 /// The box for landscape video.
 fn bounds(limit: SizeLimit) -> Size {
     match limit {
-        SizeLimit::Box(size) => size,
+        SizeLimit::Box(size) | SizeLimit::Exactly(size) => size,
         // The nearest even width, which makes 480p the customary 854x480.
         SizeLimit::Lines(lines) => {
             Size::new((f64::from(lines) * 8.0 / 9.0).round().min(1e9) as u32 * 2, lines)
@@ -119,6 +122,9 @@ impl Shape {
     /// The size closest to this shape, inside `limit` if there is one, whose sides are
     /// multiples of `unit`'s. No side is shorter than one unit.
     pub fn fit(self, limit: Option<SizeLimit>, unit: Size) -> Size {
+        if let Some(SizeLimit::Exactly(size)) = limit {
+            return size;
+        }
         let bounds = limit.map(|limit| match limit {
             SizeLimit::Lines(_) if self.height > self.width => bounds(limit).transposed(),
             _ => bounds(limit),

@@ -33,6 +33,8 @@ pub struct Treatment {
     pub place: Area,
     /// Whether something else will write the target's luma, so that a route may leave it out.
     pub only_chroma: bool,
+    /// Whether noise is added before samples are rounded.
+    pub dithers: bool,
     /// The methods.
     pub look: Look,
     /// The user's look-up table.
@@ -53,6 +55,7 @@ impl Treatment {
             target,
             place: Area::whole(target.size),
             only_chroma: false,
+            dithers: true,
             look: Look::default(),
             lut: None,
             stated_peak: Nits::NOMINAL_PEAK,

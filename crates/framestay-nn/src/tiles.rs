@@ -6,9 +6,9 @@
 use std::ops::Range;
 
 /// ESRGAN's reach is 350 pixels in theory, and nothing that 16 bits can hold comes from beyond this.
-const WIDEST_HALO: usize = 96;
-/// For a model that cannot be tiled without a trace, but has a fixed size.
-const HALO_OF_NEED: usize = 16;
+pub const WIDEST_HALO: usize = 96;
+/// For a model of a fixed size, whose reach is not known or takes in the whole picture.
+const HALO_OF_NEED: usize = 32;
 /// Tiles keep at least this much, whatever the memory.
 const SHORTEST_STEP: usize = 16;
 

@@ -56,7 +56,7 @@ fn the_architectures_of_the_field_run() {
 
 #[test]
 fn resampling_groups_and_activations_run() {
-    assert_agree(&["sundries"], IN_FLOATS);
+    assert_agree(&["sundries", "repeating", "expanding"], IN_FLOATS);
     for name in ["unet", "unet-dynamo"] {
         let decibels = agreement(&fixture(name), [112, 68], 24);
         assert!(decibels.iter().all(|&found| found > IN_FLOATS), "{name}: {decibels:?}");
@@ -104,6 +104,20 @@ fn tiles_leave_no_seam_under_onnx_runtime_either() {
             &source.by_runtime(&whole),
         );
         assert!(decibels > IN_FLOATS, "{name}: {decibels}");
+    }
+}
+
+#[test]
+fn the_reach_of_a_graph_beyond_the_executor_is_found_by_trying() {
+    for name in ["far", "row-means"] {
+        let whole = pass(&fixture(name), 200, 20);
+        let (source, tiled) = (Canvas::scene(whole.from), Pass { tile: Some(24), ..whole.clone() });
+        assert!(whole.model.beyond_executor().is_some());
+        assert_eq!(
+            source.by_runtime(&tiled).levels(3),
+            source.by_runtime(&whole).levels(3),
+            "{name}"
+        );
     }
 }
 

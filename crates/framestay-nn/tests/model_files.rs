@@ -28,14 +28,21 @@ fn scale_and_channels_come_from_the_graph() {
 #[test]
 fn a_model_that_makes_hdr_is_known_by_its_greys() {
     let makes_hdr = |name, may| Model::open(&fixture(name), may).unwrap().makes_hdr;
-    assert!(makes_hdr("to-hdr", false) && makes_hdr("dim", true));
+    assert!(makes_hdr("to-hdr", false) && makes_hdr("curve", true) && !makes_hdr("dim", true));
     assert!(
-        !makes_hdr("dim", false) && !makes_hdr("running-sum", true) && !makes_hdr("double", true)
+        !makes_hdr("curve", false) && !makes_hdr("running-sum", true) && !makes_hdr("double", true)
     );
 
-    let mut overruled = fixture("dim");
+    let mut overruled = fixture("curve");
     overruled.output = ModelOutput::Same;
     assert!(!Model::open(&overruled, true).unwrap().makes_hdr);
+}
+
+#[test]
+fn numbers_far_outside_the_range_raise_a_doubt() {
+    let doubt = |name| Model::open(&fixture(name), false).unwrap().doubt;
+    assert!(doubt("loud").unwrap().contains("--model-range"));
+    assert_eq!([doubt("span"), doubt("running-sum")], [None, None]);
 }
 
 #[test]

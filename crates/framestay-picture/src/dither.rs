@@ -4,6 +4,7 @@
 //! low frequencies that the eye sees best. Each frame and each component lays it down at another place.
 
 use framestay_core::time::{Fraction, Timestamp};
+use framestay_core::treatment::Treatment;
 use std::sync::LazyLock;
 
 /// The tile's width and height.
@@ -24,6 +25,8 @@ pub(crate) const SPREAD: [u32; 2] = [3_242_174_889, 2_447_445_414];
 const PHASE_STEP: u32 = 2_654_435_769;
 /// The number of places that frames choose from.
 const PHASES: u32 = 64;
+/// The phase of a picture that gets no noise, here and in `pack.wgsl`.
+const NONE: u32 = PHASES;
 
 /// The noise, in steps of the output, row by row.
 pub(crate) static TILE: LazyLock<Vec<f32>> = LazyLock::new(|| {
@@ -32,13 +35,19 @@ pub(crate) static TILE: LazyLock<Vec<f32>> = LazyLock::new(|| {
 });
 
 /// The place of a frame. It follows from the time alone, never from the frames before it.
-pub(crate) fn phase(time: Timestamp) -> u32 {
+pub(crate) fn phase(treatment: &Treatment, time: Timestamp) -> u32 {
+    if !treatment.dithers {
+        return NONE;
+    }
     let microseconds = time.ticks_of(Fraction::MICROSECOND) as u32;
     microseconds.wrapping_mul(PHASE_STEP) >> (32 - PHASES.ilog2())
 }
 
 /// The noise for row `y` of a component (0 to 2). It repeats across.
 pub(crate) fn row(phase: u32, component: usize, y: usize) -> [f32; SIDE] {
+    if phase == NONE {
+        return [0.0; SIDE];
+    }
     let seed = phase * 3 + component as u32;
     let [left, top] = SPREAD.map(|step| (seed.wrapping_mul(step) >> (32 - SIDE.ilog2())) as usize);
     let mut row = TILE.as_chunks::<SIDE>().0[(y + top) % SIDE];

@@ -127,7 +127,7 @@ pub fn devices() -> Devices {
         ),
         Backend::new(
             ModelEngine::OnnxTensorrt.name(),
-            on_cuda(|found| found.has_tensorrt, "it needs that, and TensorRT"),
+            on_cuda(|found| found.has_tensorrt, "it needs onnxruntime-gpu and TensorRT"),
         ),
         Backend::new(ModelEngine::OnnxCpu.name(), runtime.clone().map(|_| Vec::new())),
     ];

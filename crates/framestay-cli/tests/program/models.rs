@@ -12,7 +12,7 @@ macro_rules! fixtures {
 /// A folder with what `ffmpeg` makes of these arguments, and the models.
 pub fn with_models(arguments: &str) -> Folder {
     let folder = Folder::with(arguments);
-    let models = fixtures!("double" "dim" "first-only" "invert-bytes" "running-sum" "to-hdr" "espcn" "trimming");
+    let models = fixtures!("double" "dim" "curve" "first-only" "invert-bytes" "running-sum" "to-hdr" "espcn" "trimming");
     models.iter().for_each(|(name, bytes)| folder.write(&format!("{name}.onnx"), bytes));
     folder
 }
@@ -60,6 +60,22 @@ fn the_built_in_upscalers_beat_lanczos_and_keep_the_colours() {
             );
             assert!(ours > lanczos + margin, "{plane} at {factor}x: {ours} and {lanczos} dB");
         }
+    }
+}
+
+#[test]
+fn a_smooth_picture_gets_no_noise_from_being_enlarged() {
+    let folder = Folder::with(
+        "-f lavfi -i nullsrc=s=256x128:d=0.04,format=yuv420p,geq=lum=60+X/9+Y/23:cb=128:cr=128 -c:v ffv1 truth.mkv",
+    );
+    folder.ffmpeg("-i truth.mkv -vf scale=128:64:flags=bicubic -c:v ffv1 in.mkv");
+    let decibels =
+        |name, filter| psnr(&luma(&folder, name, filter), &luma(&folder, "truth.mkv", "null"));
+    for filters in ["cpu", "gpu"] {
+        folder.convert(&format!("in.mkv out.mkv --codec ffv1 --upscale 2 --filters {filters}"));
+        let (ours, lanczos) =
+            (decibels("out.mkv", "null"), decibels("in.mkv", "scale=256:128:flags=lanczos"));
+        assert!(ours > lanczos - 0.5, "{ours} and {lanczos} dB");
     }
 }
 
@@ -195,7 +211,7 @@ fn ten_bits_and_hdr_survive_a_model() {
 #[test]
 fn a_model_that_makes_hdr_gives_tagged_hdr10_and_is_not_converted_again() {
     let folder = with_models("-f lavfi -i color=white:s=128x64:d=0.08 -c:v ffv1 in.mkv");
-    for (model, white) in [("to-hdr", 0.77), ("dim", 0.75)] {
+    for (model, white) in [("to-hdr", 0.77), ("curve", 0.75)] {
         let report = folder
             .convert(&format!("in.mkv out.mp4 --model {model}.onnx --color hdr10 --effort fast"));
         assert_eq!(steps(&report), format!("model {model}.onnx to pq"));
@@ -217,8 +233,8 @@ fn a_model_that_makes_hdr_gives_tagged_hdr10_and_is_not_converted_again() {
 
     let plan = |options: &str| steps(&folder.json(&format!("plan in.mkv out.mp4 {options}")));
     assert_eq!(
-        plan("--model dim.onnx --color hdr10 --model-output same"),
-        "model dim.onnx, sdr to pq"
+        plan("--model curve.onnx --color hdr10 --model-output same"),
+        "model curve.onnx, sdr to pq"
     );
     assert_eq!(
         plan("--model to-hdr.onnx --upscale 2 --color hlg"),

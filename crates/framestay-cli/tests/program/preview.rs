@@ -81,6 +81,15 @@ fn the_estimate_is_of_the_whole_job_as_its_options_have_it() {
 }
 
 #[test]
+fn an_odd_size_stays_and_a_sample_at_the_very_end_is_called_rough() {
+    let folder = with_models("-f lavfi -i testsrc=s=33x21:d=2 -pix_fmt yuv420p -c:v ffv1 in.mkv");
+    let (report, said) =
+        preview(&folder, "in.mkv look.mkv --codec ffv1 --model dim.onnx --at 1.95");
+    assert_eq!(fields(&folder.stream("look.mkv", "v"), "width height"), "33 21");
+    assert!(report["estimate"]["frames"] == 50 && said.contains("the estimate is rough"), "{said}");
+}
+
+#[test]
 fn what_cannot_be_previewed_is_refused_and_nothing_is_lost() {
     let folder = clip();
     folder.write("taken.png", "mine");

@@ -77,7 +77,9 @@ fn places(job: Job, engine: ModelEngine) -> Result<Vec<Option<usize>>, Exclusion
         ModelEngine::OnnxCuda => {
             Err(Exclusion::Absent("it needs an NVIDIA GPU and onnxruntime-gpu".into()))
         }
-        ModelEngine::OnnxTensorrt => Err(Exclusion::Absent("it needs those, and TensorRT".into())),
+        ModelEngine::OnnxTensorrt => {
+            Err(Exclusion::Absent("it needs an NVIDIA GPU, onnxruntime-gpu and TensorRT".into()))
+        }
     }
 }
 
@@ -91,7 +93,12 @@ fn score(
     let gpu = place.map(|gpu| &job.machine.gpus[gpu]);
     let is_real = gpu.is_some_and(|gpu| gpu.kind != GpuKind::Software);
     match job.settings.ai_device {
-        AiDevice::Gpu if gpu.is_none() => return Err(Exclusion::Unwanted("gpu is forced".into())),
+        // It is named in the refusal, since it is the way out.
+        AiDevice::Gpu if gpu.is_none() => {
+            return Err(Exclusion::Absent(
+                "it runs on the CPU, and gpu is forced (--ai-device)".into(),
+            ));
+        }
         AiDevice::Cpu if is_real => return Err(Exclusion::Unwanted("cpu is forced".into())),
         _ => {}
     }

@@ -40,7 +40,7 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(workgroup_id) group: 
 
     var sums: array<vec4f, ROWS * QUADS>;
     for (var down = 0; down < rolled(TAPS_DOWN, true); down++) {
-        for (var across = 0; across < rolled(TAPS_ACROSS, IS_SOFTWARE == 1 || IN_QUADS > 1 || TAPS_ACROSS > 7); across++) {
+        for (var across = 0; across < rolled(TAPS_ACROSS, IS_SOFTWARE == 1 || IN_QUADS > 1 || TAPS_ACROSS * LANES > 9); across++) {
             let first_row = top * STRIDE_DOWN + down * DILATION_DOWN - LEAD_DOWN;
             let column = x * STRIDE_ACROSS + across * DILATION_ACROSS - LEAD_ACROSS;
             let tap = (i32(group.z) * TAPS_DOWN + down) * TAPS_ACROSS + across;

@@ -56,6 +56,7 @@ fn spoiled_graphs_are_refused_or_sound() {
         "unet",
         "unet-dynamo",
         "sundries",
+        "repeating",
         "compact-unfolded",
     ] {
         let ports = Ports {

@@ -18,6 +18,7 @@ pub(super) fn lower(call: &Call) -> Lowered<Option<Value>> {
             ))));
         }
         "Transpose" => return transpose(call).map(Some),
+        "Expand" | "Tile" => return repeat(call),
         "Reshape" => reshape(call, &dims()?)?,
         "Squeeze" => squeeze(call, &dims()?)?,
         "Unsqueeze" => unsqueeze(call, dims()?)?,
@@ -68,6 +69,18 @@ fn transpose(call: &Call) -> Lowered<Value> {
         Value::Pixels(view) => Value::Pixels(view.transposed(&order)),
         Value::Known(tensor) => Value::Known(indexing::transposed(tensor, &order)),
     })
+}
+
+/// `None` for a constant, which is folded.
+fn repeat(call: &Call) -> Lowered<Option<Value>> {
+    let Value::Pixels(view) = call.value(0)? else { return Ok(None) };
+    let (dims, mut times): (_, Vec<_>) =
+        (view.dims(), call.known(1)?.values.iter().map(|&dim| dim as usize).collect());
+    if call.node.operator == "Expand" {
+        times = indexing::broadcast(&[dims.clone(), times])?;
+        times.iter_mut().rev().zip(dims.iter().rev()).for_each(|(wanted, own)| *wanted /= own);
+    }
+    view.repeated(&times).map(|view| Some(Value::Pixels(view)))
 }
 
 fn reshape(call: &Call, from: &[usize]) -> Lowered<Vec<usize>> {

@@ -9,6 +9,9 @@ use crate::network::{NodeId, Operation, Pick, Rearrangement, Shape};
 /// Kernels keep a place in a block in four bits.
 pub const LARGEST_BLOCK: usize = 16;
 
+/// Far beyond any picture, and far enough from overflow.
+const MOST_VALUES: usize = usize::MAX >> 16;
+
 const CHANNELS: usize = 0;
 const ROWS: usize = 1;
 const COLUMNS: usize = 2;
@@ -79,6 +82,25 @@ impl View {
 
     pub fn transposed(&self, order: &[usize]) -> Self {
         Self { node: self.node, axes: order.iter().map(|&axis| self.axes[axis].clone()).collect() }
+    }
+
+    /// With each axis so many `times` over. A digit that moves nowhere does that.
+    pub fn repeated(&self, times: &[usize]) -> Lowered<Self> {
+        let total = self
+            .dims()
+            .iter()
+            .chain(times)
+            .try_fold(1usize, |total, &factor| total.checked_mul(factor));
+        if times.len() != self.axes.len()
+            || total.is_none_or(|total| total == 0 || total > MOST_VALUES)
+        {
+            return Err(format!("cannot repeat {:?} {times:?} times", self.dims()));
+        }
+        let repeat = |(digits, &length): (&Vec<Digit>, &usize)| {
+            let copies = (length > 1).then_some(Digit { axis: CHANNELS, length, stride: 0 });
+            copies.into_iter().chain(digits.iter().copied()).collect()
+        };
+        Ok(Self { node: self.node, axes: self.axes.iter().zip(times).map(repeat).collect() })
     }
 
     /// `dims` must hold as many values as the view does.

@@ -1,58 +1,85 @@
-//! Telling an SDR-to-HDR model from any other by what it makes of greys. No graph says so itself.
+//! What a model makes of greys: whether its numbers are sound, and whether it makes HDR. No graph says so itself.
 
 use super::Model;
+use crate::Result;
 use crate::lower::{self, overview_side};
 use crate::network::Shape;
 use crate::pass::extremes;
 use crate::reference::{self, Planes};
 use crate::runtime::Provider;
-use crate::{Error, Result};
 use std::ops::Range;
 
 /// Upright bars, as shares of white.
 const BARS: [f32; 4] = [0.0, 0.3, 0.6, 1.0];
-const SIDE: usize = 64;
+const SIDE_FOR_HDR: usize = 64;
+const SIDE_FOR_SOUNDNESS: usize = 16;
 
-/// In PQ, from about 70 to 3,300 nits. Any other model leaves white near 1.
+/// In PQ, from about 70 to 3,300 nits.
 const WHITE_IN_PQ: Range<f32> = 0.47..0.88;
+/// PQ gives the darker bar 0.43 to 0.55 of white's value, where mere dimming leaves it 0.3.
+const LEAST_SHADOW_IN_PQ: f32 = 0.35;
+/// Far enough beyond black and white to be no overshoot.
+const SOUND: Range<f32> = -2.0..3.0;
 
-/// A second or two of plain loops. SDR-to-HDR models are far smaller.
-const MOST_WORK: u64 = 1_000_000_000;
+/// The multiplications for each of the plain loops' pixels. SDR-to-HDR models have far fewer.
+const MOST_WORK: u64 = 250_000;
+const MOST_PIXELS: usize = 1 << 16;
 
-pub fn come_out_as_pq(model: &Model) -> Result<bool> {
-    if model.scale != 1 {
-        return Ok(false);
+/// What became of each bar, as a share of white.
+pub struct Greys([f32; BARS.len()]);
+
+impl Greys {
+    /// `None` if it would take more than a moment. Telling HDR takes wider bars.
+    pub fn through(model: &Model, for_hdr: bool) -> Result<Option<Self>> {
+        let geometry = model.for_executor.as_ref().unwrap_or(&model.for_runtime);
+        let side =
+            if for_hdr { SIDE_FOR_HDR } else { SIDE_FOR_SOUNDNESS }.next_multiple_of(geometry.unit);
+        let [black, white] = extremes(model.range);
+        let bars = |width: usize, x: usize| black + (white - black) * BARS[x * BARS.len() / width];
+
+        let result = if model.for_executor.is_ok() {
+            let sides = geometry.fixed.map(|fixed| fixed.unwrap_or(side));
+            let Ok((all, result)) = lower::lower(&model.graph, model.ports, sides) else {
+                return Ok(None);
+            };
+            let network = all.pruned(result);
+            if network.work() > MOST_WORK * (side * side) as u64
+                || sides[0] * sides[1] > MOST_PIXELS
+            {
+                return Ok(None);
+            }
+            reference::run(&network, |_, shape| Planes::new(shape, |_, _, x| bars(shape.width, x)))
+        } else {
+            let sides = geometry.fixed.map(|fixed| fixed.unwrap_or(SIDE_FOR_HDR + geometry.unit));
+            let provider = Provider::Cpu { is_background: false };
+            let session = model.sessions.get(&model.graph, model.path.as_deref(), provider)?;
+            let (shape, widths) =
+                (Shape::new(model.ports.channels, sides), [sides[1], overview_side(sides[1])]);
+            session.try_on(model.ports, shape, |is_overview, _, x| {
+                bars(widths[usize::from(is_overview)], x)
+            })?
+        };
+
+        let Shape { height, width, .. } = result.shape;
+        let green = |bar: usize| result.at(1, height / 2, (2 * bar + 1) * width / (2 * BARS.len()));
+        Ok(Some(Self(std::array::from_fn(|bar| (green(bar) - black) / (white - black)))))
     }
-    let geometry = model.for_executor.as_ref().unwrap_or(&model.for_runtime);
-    let sides = geometry.fixed.map(|fixed| fixed.unwrap_or(SIDE.next_multiple_of(geometry.unit)));
-    let [black, white] = extremes(model.range);
-    let bars = |width: usize, x: usize| black + (white - black) * BARS[x * BARS.len() / width];
 
-    let result = if model.for_executor.is_ok() {
-        let (all, result) =
-            lower::lower(&model.graph, model.ports, sides).map_err(Error::Engine)?;
-        let network = all.pruned(result);
-        if network.work() > MOST_WORK {
-            return Ok(false);
-        }
-        reference::run(&network, |_, shape| Planes::new(shape, |_, _, x| bars(shape.width, x)))
-    } else {
-        let session = model.sessions.get(
-            &model.graph,
-            model.path.as_deref(),
-            Provider::Cpu { is_background: false },
-        )?;
-        let widths = [sides[1], overview_side(sides[1])];
-        let shape = Shape::new(model.ports.channels, sides);
-        session.try_on(model.ports, shape, |is_overview, _, x| {
-            bars(widths[usize::from(is_overview)], x)
-        })?
-    };
+    /// A model with an overview is most likely one that makes HDR, so less is asked of it.
+    pub fn are_pq(&self, has_overview: bool) -> bool {
+        let [black, shadow, _, white] = self.0;
+        let is_bowed = has_overview || shadow > LEAST_SHADOW_IN_PQ * white;
+        self.0.is_sorted() && black < 0.15 && WHITE_IN_PQ.contains(&white) && is_bowed
+    }
 
-    let level = |bar: usize| {
-        let green = result.at(1, sides[0] / 2, (2 * bar + 1) * sides[1] / (2 * BARS.len()));
-        (green - black) / (white - black)
-    };
-    let levels: Vec<_> = (0..BARS.len()).map(level).collect();
-    Ok(levels.is_sorted() && levels[0] < 0.15 && WHITE_IN_PQ.contains(&levels[BARS.len() - 1]))
+    /// Why its pictures will be wrong, if that shows.
+    pub fn doubt(&self) -> Option<String> {
+        let odd = self.0.into_iter().find(|level| !SOUND.contains(level))?;
+        Some(match odd.is_finite() {
+            true => format!(
+                "makes {odd:.0} times white of a grey; its range may be another (--model-range)"
+            ),
+            false => "makes values that are not numbers of a grey, which come out black".into(),
+        })
+    }
 }

@@ -6,7 +6,6 @@ use crate::onnx::Graph;
 use crate::runtime::{self, Provider, Sessions};
 use crate::tiles::Geometry;
 use crate::{Error, Result};
-use framestay_core::size::MAX_SIDE;
 use std::path::Path;
 
 /// Multiples of every likely unit. The first is larger than twice the widest halo that tiles are given.
@@ -16,8 +15,8 @@ const LARGEST_SCALE: usize = 16;
 /// ONNX Runtime is tried at this side and a little more, to find the unit.
 const TRIAL_SIDE: usize = 64;
 const UNITS: [usize; 7] = [1, 2, 4, 8, 16, 32, 64];
-/// For a graph whose reach cannot be worked out.
-const USUAL_HALO: usize = 32;
+/// DCI 4K, and a little more.
+const MOST_FIXED_PIXELS: usize = 10_000_000;
 
 pub struct Measures {
     pub scale: u32,
@@ -34,12 +33,13 @@ pub fn take(
     let dims = graph.inputs[ports.picture].dims();
     let fixed = [0, 1]
         .map(|axis| dims.get(axis + if ports.channels_last { 1 } else { 2 }).copied().flatten());
-    if fixed.iter().flatten().any(|&side| side > MAX_SIDE as usize) {
+    let stated = |sides: [usize; 2]| [0, 1].map(|axis| fixed[axis].unwrap_or(sides[axis]));
+    let [height, width] = stated(TRIAL_SIZES[0]);
+    if height.saturating_mul(width) > MOST_FIXED_PIXELS {
         return Err(Error::Unsuitable(format!(
-            "its input has a fixed side of over {MAX_SIDE} pixels"
+            "its input is fixed at the enormous size of {width}x{height}; export it with a dynamic height and width"
         )));
     }
-    let stated = |sides: [usize; 2]| [0, 1].map(|axis| fixed[axis].unwrap_or(sides[axis]));
 
     // Most graphs that state a size work at any.
     let attempt = |sides: [usize; 2]| {
@@ -85,7 +85,11 @@ pub fn take(
                 .iter()
                 .fold(try_unit(UNITS[0]), |found, &unit| found.or_else(|_| try_unit(unit)));
             let (scale, unit) = found?;
-            let for_runtime = Geometry { unit, halo: whole_if_pooled(Some(USUAL_HALO)), fixed };
+            let halo = match fixed == [None; 2] && !graph.pools_its_picture() {
+                true => super::spread::halo(&session, ports, scale as usize).ok().flatten(),
+                false => None,
+            };
+            let for_runtime = Geometry { unit, halo, fixed };
             Ok(Measures { scale, for_executor: Err(reason), for_runtime })
         }
         Err(error) => Err(error),
@@ -99,10 +103,14 @@ fn scale(input: Shape, output: Shape) -> Result<u32> {
     {
         return Ok(scale as u32);
     }
+    let remedy = match output.channels == input.channels {
+        true => "if it trims the edges, export it with padding",
+        false => "its output must also have its axes in the order of its input",
+    };
     let [input, output] = [input, output]
         .map(|shape| format!("1x{}x{}x{}", shape.channels, shape.height, shape.width));
     Err(Error::Unsuitable(format!(
         "it makes the shape {output} of {input}, where a model keeps the channels and makes both sides 1 to \
-         {LARGEST_SCALE} times as long; if it trims the edges, export it with padding"
+         {LARGEST_SCALE} times as long; {remedy}"
     )))
 }

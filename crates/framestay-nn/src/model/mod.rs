@@ -3,6 +3,7 @@
 mod greys;
 mod measure;
 mod ports;
+mod spread;
 
 use crate::lower::Ports;
 use crate::onnx::Graph;
@@ -10,6 +11,7 @@ use crate::runtime::Sessions;
 use crate::tiles::Geometry;
 use crate::{Error, Result};
 use framestay_core::models::{self, ModelInput, ModelOutput, ModelRange, ModelSource};
+use greys::Greys;
 use measure::Measures;
 use prost::bytes::Bytes;
 use std::path::PathBuf;
@@ -22,6 +24,8 @@ pub struct Model {
     pub scale: u32,
     /// Whether it makes HDR10 of SDR.
     pub makes_hdr: bool,
+    /// What it does that suggests a mistake, as the end of a sentence about it.
+    pub doubt: Option<String>,
     pub(crate) range: ModelRange,
     pub(crate) graph: Graph,
     pub(crate) path: Option<PathBuf>,
@@ -57,6 +61,7 @@ impl Model {
             input,
             scale,
             makes_hdr,
+            doubt: None,
             range,
             graph,
             path,
@@ -71,11 +76,17 @@ impl Model {
             return Err(Error::Unsuitable(
                 "it takes only luma, and HDR changes colours too".into(),
             ));
-        } else if choice.output == ModelOutput::Auto
+        }
+        let has_overview = model.graph.inputs.len() > 1;
+        let for_hdr = choice.output == ModelOutput::Auto
             && is_rgb
-            && (may_make_hdr || model.graph.inputs.len() > 1)
+            && scale == 1
+            && (may_make_hdr || has_overview);
+        if model.path.is_some()
+            && let Some(greys) = Greys::through(&model, for_hdr)?
         {
-            model.makes_hdr = greys::come_out_as_pq(&model)?;
+            model.makes_hdr |= for_hdr && greys.are_pq(has_overview);
+            model.doubt = greys.doubt();
         }
         Ok(model)
     }

@@ -154,9 +154,10 @@ fn store(result: &Tensor, signal: &Signal, (tile, scale): (&Tile, usize), target
             plane.data.par_chunks_mut(plane.pitch).enumerate().skip(rows.start).take(rows.len());
         lines.for_each(|(y, line)| {
             for x in columns.clone() {
+                // Unlike `clamp`, this makes black of what is not a number.
                 let mut values = Vec3::ZERO;
                 (0..channels).for_each(|channel| {
-                    values[channel] = result.at(channel, y - top, x - left).clamp(low, high)
+                    values[channel] = result.at(channel, y - top, x - left).max(low).min(high)
                 });
                 line.as_chunks_mut().0[x] =
                     ((from_model.transform_point3(values)[component] + 0.5) as u16).to_le_bytes();

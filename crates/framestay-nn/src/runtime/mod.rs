@@ -11,13 +11,12 @@ pub use cuda::OnCuda;
 pub use host::OnHost;
 pub use library::find;
 pub use session::Provider;
-pub(crate) use session::Sessions;
+pub(crate) use session::{Session, Sessions};
 
 use crate::lower::overview_side;
 use crate::network::Shape;
 use crate::tiles::Tiling;
 use crate::{Pass, Result};
-use session::Session;
 use std::sync::Arc;
 
 /// The pixels of a tile. What a graph needs for each is not known, and can be several kilobytes.

@@ -170,6 +170,12 @@ def sundries():
     )
 
 
+def enlarge_by_expanding(_, x):
+    _, channels, height, width = x.shape
+    blocks = x[:, :, :, None, :, None].expand(-1, -1, -1, 2, -1, 2)
+    return blocks.reshape(1, channels, height * 2, width * 2)
+
+
 def to_hdr():
     """White becomes about 1,000 nits, and a little more in a bright picture."""
 
@@ -239,9 +245,18 @@ def main():
     export("invert-bytes", Net(lambda _, x: 255 - x))
     export("running-sum", Net(lambda _, x: x + x.cumsum(1) * 0))
 
+    export("curve", Net(lambda _, x: x**0.7 * 0.75))
+    export("repeating", Net(lambda _, x: F.pixel_shuffle(x.repeat_interleave(4, 1), 2)))
+    export("expanding", Net(enlarge_by_expanding))
+
+    # Graphs beyond the executor that look far, and everywhere.
+    export("far", Net(lambda _, x: (x + F.max_pool2d(x, (1, 81), 1, (0, 40))) / 2))
+    export("row-means", Net(lambda _, x: (x + x.mean(3, keepdim=True)) / 2))
+
     # Graphs that cannot be used.
     export("classifier", nn.Sequential(conv(3, 4), nn.AdaptiveAvgPool2d(1), nn.Flatten()))
     export("trimming", nn.Conv2d(3, 3, 3))
+    export("loud", Net(lambda _, x: x * 255))
     export("five-channels", conv(5, 5), shape=(1, 5, 32, 48))
 
 

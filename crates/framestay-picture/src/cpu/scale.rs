@@ -41,7 +41,7 @@ impl Buffers {
         target: &mut [PlaneMut],
         time: Timestamp,
     ) {
-        let bands = Bands { recipe, source, phase: dither::phase(time) };
+        let bands = Bands { recipe, source, phase: dither::phase(&recipe.treatment, time) };
         let pass = Pass { bands, color, level, scratch: &self.scratch };
         if !recipe.treatment.orientation.transpose {
             return pass.run(&mut self.chroma, target);

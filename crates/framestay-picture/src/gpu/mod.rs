@@ -130,7 +130,7 @@ impl Processor {
             deband.record(pass, &[&source], &[]);
             source = result.clone();
         }
-        let phase = [dither::phase(shot.time)];
+        let phase = [dither::phase(&self.treatment, shot.time)];
         match &self.way {
             Way::Direct(step) => step.record(pass, &[target, &source], &phase),
             Way::Separable { down, across, pack } => {

@@ -19,6 +19,8 @@ struct Parameters {
 
 // The tile of noise has sides of two to this power.
 const TILE_BITS = 6u;
+// As in dither.rs.
+const NO_DITHER = 64u;
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
 @group(0) @binding(2) var<storage> noise: array<f32>;
@@ -27,7 +29,7 @@ const TILE_BITS = 6u;
 fn dither(component: u32, at: vec2u) -> f32 {
     let corner = ((dither_phase * 3u + component) * parameters.dither_spread) >> vec2u(32u - TILE_BITS);
     let place = (at + corner) & vec2u((1u << TILE_BITS) - 1u);
-    return noise[(place.y << TILE_BITS) + place.x];
+    return select(noise[(place.y << TILE_BITS) + place.x], 0.0, dither_phase == NO_DITHER);
 }
 
 fn make_sample(index: u32, y: u32) -> u32 {

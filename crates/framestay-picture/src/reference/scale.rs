@@ -122,7 +122,7 @@ fn pack(
     let pixel = recipe.treatment.target.pixel;
 
     for y in 0..samples.size.height as usize {
-        let noise = dither::row(dither::phase(time), component, y);
+        let noise = dither::row(dither::phase(&recipe.treatment, time), component, y);
         for x in 0..samples.size.width as usize {
             let dithered = samples.at(x, y) + noise[x % dither::SIDE];
             let value = dithered.clamp(0.0, pixel.max_value() as f32).round_ties_even() as u32;

@@ -31,15 +31,23 @@ pub struct Sample<'a> {
     pub tally: &'a Tally,
 }
 
+/// The whole job's.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub length: Duration,
+    /// The output's frames in a second, on average.
+    pub rate: f64,
+}
+
 impl Estimate {
     pub(super) fn new(
         sample: &Sample,
-        length: Duration,
+        Extent { length, rate }: Extent,
         settings: &Settings,
         cancel: &CancelToken,
     ) -> Result<Self> {
-        let (times, taken) = (length.div_duration_f64(sample.length), sample.report.frames as f64);
-        let frames = taken * times;
+        let (frames, taken) = ((length.as_secs_f64() * rate).max(1.0), sample.report.frames as f64);
+        let times = length.as_secs_f64() / sample.length.as_secs_f64().max(1.0 / rate);
 
         // Starting, seeking and filling the pipeline happen once.
         let flow = sample.tally.flow().as_secs_f64();

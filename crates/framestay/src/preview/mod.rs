@@ -8,20 +8,24 @@ mod estimate;
 pub use estimate::Estimate;
 
 use crate::destination::{self, Destination};
+use crate::input::{Cut, Timing};
 use crate::pipeline::{Observer, Tally};
-use crate::setup::open_video;
+use crate::setup::{open_video, settle_crop};
 use crate::{
     CancelToken, Codec, ColorTarget, Container, Conversion, Effort, Error, ErrorKind, Fallback,
     FilterChoice, Hwaccel, Moments, Progress, Rate, Report, Result, Route, Settings, SizeLimit,
     Stills, VideoFormat,
 };
-use estimate::Sample;
+use estimate::{Extent, Sample};
+use framestay_core::fields::FieldRule;
+use framestay_core::pace::Pace;
 use serde::Serialize;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const USUAL_LENGTH: Duration = Duration::from_secs(3);
+const FRAMES_FOR_AN_ESTIMATE: u64 = 10;
 /// The split clip's own encoding should not show.
 const FAITHFUL: Rate = Rate::Crf(14.0);
 
@@ -159,8 +163,15 @@ impl<'a> Preview<'a> {
         fs::rename(made, destination.partial_path()).map_err(unwritable)?;
         destination.commit()?;
 
-        let Report { version, frames, input, output, route, picture, fallbacks, warnings, .. } =
-            report;
+        let Report {
+            version, frames, input, output, route, picture, fallbacks, mut warnings, ..
+        } = report;
+        if frames < FRAMES_FOR_AN_ESTIMATE.min(estimate.frames) {
+            warnings.push(format!(
+                "the estimate is rough, as it rests on a sample of only {frames} frames"
+            ));
+            (self.observer.warning)(&warnings[warnings.len() - 1]);
+        }
         Ok(PreviewReport {
             version,
             frames,
@@ -174,8 +185,8 @@ impl<'a> Preview<'a> {
         })
     }
 
-    /// The job's settings for the sample alone, and the length of the whole job.
-    fn sample_settings(&self) -> Result<(Settings, Duration)> {
+    /// The job's settings for the sample alone, and the extent of the whole job.
+    fn sample_settings(&self) -> Result<(Settings, Extent)> {
         let (mut settings, cancel) = (self.settings.clone(), &self.observer.cancel);
         let (reader, video) = open_video(&self.input, settings.video_track, cancel)?;
         if !self.input.is_file() {
@@ -192,7 +203,14 @@ impl<'a> Preview<'a> {
         }
 
         let whole = (length - settings.start).min(settings.duration.unwrap_or(Duration::MAX));
-        crate::setup::settle_crop(&mut settings, (&reader, &video), cancel)?;
+        let cadence =
+            video.cadence(Cut::new(video.origin(&reader), settings.start, settings.duration));
+        let rate = settings.fps.map(|fps| Pace::new(fps, Timing::of(&video.stream).rate).rate());
+        let rate = rate
+            .unwrap_or(Timing::of(&video.stream).after(FieldRule::new(&settings, cadence)).rate);
+        let whole = Extent { length: whole, rate: rate.value() };
+
+        settle_crop(&mut settings, (&reader, &video), cancel)?;
         (settings.start, settings.duration) = (at, Some(self.length.min(length - at)));
         (settings.lanes, settings.segment_length) = (Some(1), Some(length));
         Ok((settings, whole))
@@ -225,7 +243,7 @@ impl<'a> Preview<'a> {
 /// The settings that give the source the frames, the shape and the kind of colour of the `sample`, and nothing more.
 fn plain(mut settings: Settings, sample: &Report) -> Settings {
     (settings.models, settings.lut, settings.look.deband) = (Vec::new(), None, false);
-    settings.size = Some(SizeLimit::Box(sample.output.size));
+    settings.size = Some(SizeLimit::Exactly(sample.output.size));
     settings.color = match sample.output.transfer {
         "pq" => ColorTarget::Hdr10,
         "hlg" => ColorTarget::Hlg,

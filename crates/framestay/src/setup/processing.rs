@@ -43,7 +43,7 @@ impl Processing {
                 frame_rate: input.picture_timing().rate.value(),
                 ..target.treatment(source, settings)
             },
-            finishing: target.finishing(settings),
+            finishing: target.finishing(source, settings),
             first_aspect: source.pixel_aspect,
             source_hdr: source.hdr,
             target,

@@ -52,7 +52,11 @@ pub fn about(input: &Input, (route, machine): (&Route, &Machine), request: Reque
             format!("the {bridge} bridge is forced, but no frame of this job changes memory")
         }),
     ];
-    warnings.into_iter().flatten().collect()
+    let doubts =
+        input.models.0.iter().map(|loaded| {
+            Some(format!("the model {} {}", loaded.name, loaded.model.doubt.as_ref()?))
+        });
+    warnings.into_iter().chain(doubts).flatten().collect()
 }
 
 fn about_fields(input: &Input, route: &Route) -> Option<String> {

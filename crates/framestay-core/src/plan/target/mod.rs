@@ -175,10 +175,16 @@ impl Target {
     }
 
     /// What becomes of the last model's result.
-    pub fn finishing(&self, settings: &Settings) -> Option<Treatment> {
+    pub fn finishing(&self, source: &Source, settings: &Settings) -> Option<Treatment> {
         // A measured peak would need the models to run on all the frames before a cut.
         let look = Look { deband: false, measure_peak: false, ..settings.look };
-        Some(Treatment { look, ..Treatment::plain(self.canvases?.last, self.format) })
+        // Rounded to the source's own levels, a gradient has no more bands than it had, and noise would only harm it.
+        let whole =
+            Treatment { lut: settings.lut.clone(), ..Treatment::plain(source.format, self.format) };
+        let dithers = self.format.pixel.depth < source.format.pixel.depth
+            || settings.look.deband
+            || whole.color_change().is_needed();
+        Some(Treatment { look, dithers, ..Treatment::plain(self.canvases?.last, self.format) })
     }
 }
 
