@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Measures the built-in models on clips that they have not seen, through the `framestay` program.
 
-All figures are luma PSNR in decibels, on three frames of each clip. Needs `ffmpeg` and numpy.
+All figures are luma PSNR in decibels, on the middle 1280x720 of three frames of each clip.
+Needs `ffmpeg` and numpy.
 """
 
 import argparse
@@ -14,7 +15,7 @@ import numpy as np
 
 FRAMES = 24
 EVERY_EIGHTH = "select=not(mod(n\\,8))"
-AT_MOST_HD = "crop=min(floor(iw/8)*8\\,1920):min(floor(ih/8)*8\\,1080)"
+AT_MOST_HD = "crop=min(floor(iw/8)*8\\,1280):min(floor(ih/8)*8\\,720)"
 # The models are to see code values, whatever those mean.
 AS_PLAIN_VIDEO = "setparams=prog:tv:bt709:bt709:bt709,setsar=1,setpts=N/25/TB"
 

@@ -147,6 +147,11 @@ impl Recipe {
         }
     }
 
+    /// Whether nothing needs the luma: neither the caller nor a colour table.
+    pub(crate) fn skips_luma(&self) -> bool {
+        self.treatment.only_chroma && matches!(self.color, ColorStep::Levels { .. })
+    }
+
     /// The format of the frame that is scaled: the source's, or what debanding made of it.
     pub(crate) fn scaled_pixel(&self) -> PixelFormat {
         self.deband.as_ref().map_or(self.treatment.source.pixel, |deband| deband.pixel)

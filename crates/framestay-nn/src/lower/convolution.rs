@@ -148,7 +148,7 @@ pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> 
 
     // Output `block * stride + phase` takes the input `block + ahead - lead` through the file's tap below.
     let lead = [0, 1].map(|axis| (layer.taps[axis] - 1).saturating_sub(cut[axis][0]) / stride);
-    let taps = [0, 1].map(|axis| lead[axis] + (stride - 1 + cut[axis][0]) / stride + 1);
+    let taps = [0, 1].map(|axis| lead[axis] + cut[axis][0].div_ceil(stride) + 1);
     let file_tap = |axis: usize, phase: usize, ahead: usize| {
         let tap = (phase + cut[axis][0] + lead[axis] * stride).checked_sub(ahead * stride);
         tap.filter(|&tap| tap < layer.taps[axis])

@@ -62,6 +62,7 @@ pub fn prepare(
 
     let buffers =
         [&filters.buffer, nodes, luma_in, blue_in, red_in, &outputs[0], &outputs[1], &outputs[2]];
-    let size = [luma.across.outputs, luma.down.outputs];
+    let larger = if recipe.skips_luma() { chroma } else { luma };
+    let size = [larger.across.outputs, larger.down.outputs];
     Ok((builder.step(Kernel::Across).with(parameters, &buffers, size)?, outputs))
 }

@@ -74,8 +74,10 @@ pub fn prepare(
         let quads = plane.samples.div_ceil(4);
         let buffer = builder.floats("a plane filtered downwards", quads * 4, down.outputs)?;
         let parameters = Down { plane, down, scale, quads };
-        separable =
-            separable.with(parameters, &[&filters.buffer, &buffer], [quads, down.outputs])?;
+        if index > 0 || !recipe.skips_luma() {
+            separable =
+                separable.with(parameters, &[&filters.buffer, &buffer], [quads, down.outputs])?;
+        }
         results.push(Filtered { buffer, pitch: quads * 4 });
     }
     steps.push(separable);

@@ -58,15 +58,12 @@ struct Component {
 }
 
 /// Up to so many taps for each pixel, filtering both ways at once costs less than the trips through memory.
-const MOST_DIRECT_TAPS: u64 = 20;
+const MOST_DIRECT_TAPS: u64 = 8;
 
 /// The target's planes that are to be made.
 fn planes(recipe: &Recipe) -> impl Iterator<Item = (usize, Plane)> {
     let target = recipe.bars.frame;
-    Plane::all(target.size, target.pixel)
-        .into_iter()
-        .enumerate()
-        .skip(recipe.treatment.only_chroma.into())
+    Plane::all(target.size, target.pixel).into_iter().enumerate().skip(recipe.skips_luma().into())
 }
 
 /// One dispatch for each of the target's planes.
@@ -97,8 +94,7 @@ pub fn prepare_direct(
 ) -> Result<Option<Step>, GpuError> {
     let taps =
         |pair: &Resampling| (pair.across.taps() * pair.down.taps()) as u64 * pair.output().area();
-    let work = 2 * taps(&recipe.chroma)
-        + if recipe.treatment.only_chroma { 0 } else { taps(&recipe.luma) };
+    let work = taps(&recipe.luma) + 2 * taps(&recipe.chroma);
     let is_simple =
         recipe.polar.is_none() && work <= MOST_DIRECT_TAPS * recipe.luma.output().area();
     let (ColorStep::Levels { gain, offset }, true) = (&recipe.color, is_simple) else {
