@@ -213,9 +213,10 @@ impl Backends for StandIns {
         slots: usize,
         life: &Generation,
     ) -> interop::Result<GpuPool> {
-        self.open(Part::Bridge(bridge))
-            .map_err(|failure| interop::Error::Device(failure.reason))?;
-        self.record.lock().gpu = direction == Direction::Out;
+        // A route is planned again after any refusal, so the last pool tells whether it has a GPU.
+        let opened = self.open(Part::Bridge(bridge));
+        self.record.lock().gpu = opened.is_ok();
+        opened.map_err(|failure| interop::Error::Device(failure.reason))?;
         let bridge = if bridge == Bridge::Copy { bridge } else { Bridge::Staging };
         Installed.pool((gpu, bridge), direction, layout, slots, life)
     }
