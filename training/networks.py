@@ -42,6 +42,7 @@ class Network(nn.Module):
     def __init__(self, planes: int, scale: int, stride: int, width: int, blocks: int) -> None:
         super().__init__()
         self.planes, self.scale, self.stride = planes, scale, stride
+        self.strength = REPAIR_STRENGTH if scale == 1 else 1
         self.margin = 2 + stride * (2 * blocks + 1)
         self.head = nn.Conv2d(planes, width, 4 + stride, stride, bias=False)
         self.body = nn.ModuleList(nn.Conv2d(width, width, 3) for _ in range(2 * blocks))
@@ -125,8 +126,7 @@ def export(network: Network, path: Path) -> None:
         skip = graph.node("Slice", features, *bounds)
         features = graph.node("Add", convolve(inner, network.body[2 * block + 1]), skip)
 
-    strength = REPAIR_STRENGTH if network.scale == 1 else 1
-    tail = (network.tail.weight * strength / CONTRAST).half()
+    tail = (network.tail.weight * network.strength / CONTRAST).half()
     network.tail.weight.data = tail.float() * CONTRAST
     active = graph.node("PRelu", features, slopes[0])
     change = graph.node("Conv", active, tail, -network.resting_level().flatten())
@@ -146,3 +146,30 @@ def export(network: Network, path: Path) -> None:
     model = helper.make_model(whole, opset_imports=[helper.make_opsetid("", 13)], ir_version=7)
     onnx.checker.check_model(model, full_check=True)
     onnx.save(model, path)
+
+
+def restore(network: Network, path: Path) -> None:
+    """Takes back the weights that `export` wrote, to train them further."""
+    graph = onnx.load(path).graph
+    values = {
+        each.name: torch.tensor(numpy_helper.to_array(each)).float() for each in graph.initializer
+    }
+    values |= {
+        node.output[0]: values[node.input[0]] for node in graph.node if node.op_type == "Cast"
+    }
+
+    def weights(operator: str) -> list[list[Tensor]]:
+        nodes = (node for node in graph.node if node.op_type == operator)
+        return [[values[name] for name in node.input[1:]] for node in nodes]
+
+    head, *rest = weights("Conv")
+    *inner, last = (slopes.flatten() for [slopes] in weights("PRelu"))
+    with torch.no_grad():
+        network.head.weight.copy_(head[0] / CONTRAST)
+        for layer, (kernels, bias) in zip(network.body, rest, strict=False):
+            layer.weight.copy_(kernels)
+            layer.bias.copy_(bias)
+        network.slopes.copy_(torch.stack([last, *inner]))
+        network.tail.weight.copy_(rest[len(network.body)][0] * CONTRAST / network.strength)
+        if network.scale > 1:
+            network.linear.copy_((rest[-1][0] - network.start) * CONTRAST)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from scenes import FRAME, film, log_uniform
+from scenes import FRAME, film, log_uniform, scene, speckled
 
 Samples = NDArray[np.int16]
 Pair = tuple[Samples, Samples]
@@ -105,10 +105,26 @@ def for_enlarging(rng: Generator, clean: Reel, factor: int) -> Pair:
     return small.planes(1), clean.planes(1)
 
 
-def for_repair(rng: Generator, frames: NDArray[np.float32], clean: Reel) -> Pair:
+def footage(rng: Generator, speckled_share: float = 0) -> NDArray[np.float32]:
+    """The frames of a new reel, in RGB."""
+    shots = []
+    for _ in range(SCENES_IN_REEL):
+        picture = scene(rng)
+        if speckled_share and rng.random() < speckled_share:
+            picture = speckled(rng, picture)
+        shots.append(film(rng, picture, FRAMES_IN_SCENE))
+    frames = np.concatenate(shots)
+    if rng.random() < 0.4:
+        frames += noise(rng, len(frames), log_uniform(rng, 0.3, 2))
+    return frames
+
+
+def for_repair(rng: Generator) -> Pair:
     """Damage to undo, or good video that must be left as it is."""
-    damaged = clean
-    match pick(rng, {"good": 0.42, "noisy": 0.1, "compressed": 0.48}):
+    state = pick(rng, {"good": 0.48, "noisy": 0.09, "compressed": 0.43})
+    frames = footage(rng, speckled_share=0.55 if state == "good" else 0.15)
+    damaged = clean = shoot(frames, "yuv420p")
+    match state:
         case "good":
             is_coded = rng.random() < 0.7
             clean = damaged = clean.compressed(rng, rng.uniform(12, 27)) if is_coded else clean
@@ -127,18 +143,15 @@ def for_repair(rng: Generator, frames: NDArray[np.float32], clean: Reel) -> Pair
     return before.planes(3), after.planes(3)
 
 
-def make(seed: int) -> dict[str, Pair]:
-    """Pairs for each model, of one new reel."""
+def make(models: list[str], seed: int) -> dict[str, Pair]:
+    """New pairs, for these models at least."""
     cv2.setNumThreads(1)
-    rng = np.random.default_rng(seed)
-    frames = np.concatenate([film(rng, FRAMES_IN_SCENE) for _ in range(SCENES_IN_REEL)])
-    if rng.random() < 0.4:
-        frames += noise(rng, len(frames), log_uniform(rng, 0.3, 2))
-
-    clean = shoot(frames, "yuv420p")
-    deep = shoot(frames, "yuv420p10le") if rng.random() < 0.15 else clean
-    return {
-        "upscale2": for_enlarging(rng, deep, 2),
-        "upscale4": for_enlarging(rng, deep, 4),
-        "repair": for_repair(rng, frames, clean),
-    }
+    made = {}
+    if "repair" in models:
+        made["repair"] = for_repair(np.random.default_rng([seed, 1]))
+    if models != ["repair"]:
+        rng = np.random.default_rng(seed)
+        frames = footage(rng)
+        clean = shoot(frames, "yuv420p10le" if rng.random() < 0.15 else "yuv420p")
+        made |= {f"upscale{factor}": for_enlarging(rng, clean, factor) for factor in (2, 4)}
+    return made

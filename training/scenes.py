@@ -200,9 +200,25 @@ def scene(rng: Generator) -> Picture:
     return picture
 
 
-def film(rng: Generator, frames: int) -> Picture:
-    """Frames of a new scene, from a camera that pans, rolls and zooms a little."""
-    picture, middle = scene(rng), SCENE / 2
+def speckled(rng: Generator, picture: Picture) -> Picture:
+    """Under flecks of a few colours, as of paint, gravel, fur or far flowers. Unlike noise, they
+    are opaque, and their colour goes with their brightness."""
+    fineness, coats = log_uniform(rng, 130, 520), int(rng.integers(1, 7))
+    sharpness, strength = log_uniform(rng, 0.3, 4), log_uniform(rng, 0.12, 1)
+    tints = rng.normal(0, log_uniform(rng, 0.03, 0.3), (coats, 3))
+    for color in floats(np.clip(rng.uniform(0.1, 0.9, (coats, 1)) + tints, 0, 1)):
+        cells = (fineness * np.exp(rng.normal(0, 0.35, 2))).astype(int)
+        white = rng.standard_normal(tuple(cells), dtype=np.float32)
+        flecks = cv2.resize(white, (SCENE, SCENE), interpolation=cv2.INTER_CUBIC)[..., None]
+        crowding = field(rng, int(log_uniform(rng, 4, 90))) * rng.uniform(0.1, 0.8)
+        cover = np.clip(0.5 + (flecks + crowding - rng.uniform(0, 1.4)) * sharpness, 0, 1)
+        picture = floats(picture + (color - picture) * cover * strength)
+    return floats(cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.3, 1.2)))
+
+
+def film(rng: Generator, picture: Picture, frames: int) -> Picture:
+    """Frames of a scene, from a camera that pans, rolls and zooms a little."""
+    middle = SCENE / 2
     pan, roll, zoom = (rng.normal(0, spread, 2) for spread in (3, 0.2, 0.003))
     shots = []
     for time in range(frames):

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Trains the built-in models on an NVIDIA GPU, and writes them as ONNX.
+"""Trains the built-in models, on an NVIDIA GPU if there is one, and writes them as ONNX.
 
 Needs the `ffmpeg` program with x264 and x265, and the packages in requirements.txt.
 """
 
 import argparse
+import functools
 import multiprocessing
 import time
 from pathlib import Path
@@ -14,7 +15,7 @@ import torch
 from torch import Tensor
 
 import pairs
-from networks import Network, export
+from networks import Network, export, restore
 
 # Planes, scale, stride, width and blocks.
 SHAPES = {
@@ -22,7 +23,7 @@ SHAPES = {
     "upscale4": (1, 4, 1, 48, 4),
     "repair": (3, 1, 2, 48, 4),
 }
-PATCHES = 64
+DEVICE = "cuda" if torch.cuda.device_count() else "cpu"
 # The side of a patch, on the network's own grid and without its margins.
 PATCH = 48
 
@@ -34,21 +35,22 @@ MATRIX_RATE = 0.012
 OTHER_RATE = 0.002
 MOMENTUM = 0.95
 WEIGHT_DECAY = 0.02
+STEPS_AT_ONCE = 10
 
 
 class Patches:
-    """Random patches of pairs in GPU memory, from 0 to 1 as the engine gives them to a model."""
+    """Random patches of pairs, from 0 to 1 as the engine gives them to a model."""
 
-    def __init__(self, made: list[pairs.Pair], network: Network) -> None:
+    def __init__(self, made: list[pairs.Pair], network: Network, count: int) -> None:
         self.before, self.after = (
-            torch.cat([torch.from_numpy(pair[side]).cuda() for pair in made]) for side in (0, 1)
+            torch.cat([torch.from_numpy(pair[side]).to(DEVICE) for pair in made]) for side in (0, 1)
         )
-        self.network = network
-        self.black = torch.tensor([16.0, 16.0, 16.0][: network.planes]).cuda()[:, None, None]
-        self.span = torch.tensor([219.0, 224.0, 224.0][: network.planes]).cuda()[:, None, None]
+        self.network, self.count = network, count
+        self.black = torch.tensor([16.0, 16.0, 16.0][: network.planes]).to(DEVICE)[:, None, None]
+        self.span = torch.tensor([219.0, 224.0, 224.0][: network.planes]).to(DEVICE)[:, None, None]
 
     def cut(self, frames: Tensor, chosen: Tensor, corners: Tensor, side: int) -> Tensor:
-        y, x = corners[..., None] + torch.arange(side, device="cuda")
+        y, x = corners[..., None] + torch.arange(side, device=DEVICE)
         codes = frames[chosen[:, None, None], :, y[:, :, None], x[:, None, :]].permute(0, 3, 1, 2)
         # Each quarter of the batch is turned another way.
         turned = [part.rot90(turns, (2, 3)) for turns, part in enumerate(codes.chunk(4))]
@@ -57,9 +59,9 @@ class Patches:
     def draw(self) -> tuple[Tensor, Tensor]:
         margin, scale = self.network.margin, self.network.scale
         inner = PATCH * self.network.stride
-        chosen = torch.randint(len(self.before), (PATCHES,), device="cuda")
+        chosen = torch.randint(len(self.before), (self.count,), device=DEVICE)
         room = self.before.shape[-1] - inner - 2 * margin + 1
-        corners = torch.randint(room, (2, PATCHES), device="cuda")
+        corners = torch.randint(room, (2, self.count), device=DEVICE)
         return (
             self.cut(self.before, chosen, corners, inner + 2 * margin),
             self.cut(self.after, chosen, (corners + margin) * scale, inner * scale),
@@ -68,7 +70,8 @@ class Patches:
 
 def orthogonal(matrices: Tensor) -> Tensor:
     """Brings all singular values near 1, by the Newton-Schulz steps of the Muon optimiser."""
-    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).bfloat16()
+    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    x = x.bfloat16() if x.is_cuda else x
     for _ in range(5):
         square = x @ x.mT
         x = 3.4445 * x + (2.0315 * square @ square - 4.775 * square) @ x
@@ -76,22 +79,25 @@ def orthogonal(matrices: Tensor) -> Tensor:
 
 
 class Trainer:
-    """Muon for the body's kernels and Adam for the rest, with a whole step in one CUDA graph."""
+    """Muon for the body's kernels and Adam for the rest. A GPU runs a step as one CUDA graph."""
 
-    def __init__(self, name: str, made: list[pairs.Pair]) -> None:
-        self.name = name
-        self.network = Network(*SHAPES[name]).cuda().to(memory_format=torch.channels_last)
-        self.patches = Patches(made, self.network)
-        self.plane_weights = torch.tensor(PLANE_WEIGHTS[: self.network.planes]).cuda()
+    def __init__(self, name: str, patches: Patches) -> None:
+        self.name, self.patches, self.network = name, patches, patches.network
+        self.plane_weights = torch.tensor(PLANE_WEIGHTS[: self.network.planes]).to(DEVICE)
 
         self.kernels = [layer.weight for layer in self.network.body]
         self.velocity = torch.zeros_like(torch.stack(self.kernels).flatten(2))
         others = [
             each for each in self.network.parameters() if all(each is not k for k in self.kernels)
         ]
-        self.rate, self.loss = torch.zeros((), device="cuda"), torch.zeros((), device="cuda")
-        self.adam = torch.optim.Adam(others, self.rate, (0.9, 0.99), capturable=True, fused=True)
+        self.rate, self.loss = torch.zeros((), device=DEVICE), torch.zeros((), device=DEVICE)
+        self.adam = torch.optim.Adam(
+            others, self.rate, (0.9, 0.99), capturable=DEVICE == "cuda", fused=True
+        )
+        if DEVICE == "cuda":
+            self.capture()
 
+    def capture(self) -> None:
         self.stream, self.graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
         torch.cuda.synchronize()
         with torch.cuda.stream(self.stream):
@@ -110,7 +116,7 @@ class Trainer:
         self.adam.step()
 
         with torch.no_grad():
-            self.loss.lerp_(loss, 0.002)
+            self.loss.lerp_(loss, 0.01)
             gradients = torch.stack([kernel.grad for kernel in self.kernels]).flatten(2)
             self.velocity.lerp_(gradients, 1 - MOMENTUM)
             changes = orthogonal(gradients.lerp(self.velocity, MOMENTUM))
@@ -118,43 +124,58 @@ class Trainer:
             for kernel, change in zip(self.kernels, changes, strict=True):
                 kernel -= rate * (change.view(kernel.shape) + WEIGHT_DECAY * kernel)
 
-    def advance(self, steps: int, progress: float) -> None:
-        with torch.cuda.stream(self.stream):
-            self.rate.fill_(OTHER_RATE * min(progress * 50, 1, (1 - progress) / 0.8))
-            for _ in range(steps):
-                self.graph.replay()
+    def advance(self, rate: float) -> None:
+        with torch.cuda.stream(self.stream if DEVICE == "cuda" else None):
+            self.rate.fill_(rate)
+            for _ in range(STEPS_AT_ONCE):
+                (self.graph.replay if DEVICE == "cuda" else self.step)()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="where the models are written")
     parser.add_argument("--reels", type=int, default=400, help="clips of four scenes to generate")
-    parser.add_argument("--seconds", type=float, default=200, help="how long to train")
+    parser.add_argument("--steps", type=int, default=21000)
+    parser.add_argument("--patches", type=int, default=64, help="in a step; a multiple of 4")
+    parser.add_argument("--start-from", type=Path, help="a folder of models to train further")
+    parser.add_argument("--pace", type=float, default=1, help="a factor on the learning rates")
     parser.add_argument("--models", nargs="+", choices=list(SHAPES), default=list(SHAPES))
     arguments = parser.parse_args()
 
     started = time.monotonic()
     with multiprocessing.Pool() as pool:
-        reels = list(pool.imap(pairs.make, range(arguments.reels)))
+        reels = list(
+            pool.imap(functools.partial(pairs.make, arguments.models), range(arguments.reels))
+        )
     print(f"{len(reels)} reels in {time.monotonic() - started:.0f} s", flush=True)
 
     torch.manual_seed(0)
     torch.backends.cudnn.benchmark = True
     # The first and the linear kernels need all of a float's bits.
     torch.backends.cudnn.allow_tf32 = False
-    trainers = [Trainer(name, [reel[name] for reel in reels]) for name in arguments.models]
+    trainers = []
+    for name in arguments.models:
+        network = Network(*SHAPES[name])
+        if arguments.start_from:
+            restore(network, arguments.start_from / f"{name}.onnx")
+        network = network.to(DEVICE).to(memory_format=torch.channels_last)
+        patches = Patches([reel.pop(name) for reel in reels], network, arguments.patches)
+        trainers.append(Trainer(name, patches))
 
-    started, steps = time.monotonic(), 0
-    while (progress := (time.monotonic() - started) / arguments.seconds) < 1:
+    rounds = arguments.steps // STEPS_AT_ONCE
+    for done in range(1, rounds + 1):
+        progress = (done - 0.5) / rounds
+        rate = arguments.pace * OTHER_RATE * min(progress * 50, 1, (1 - progress) / 0.8)
         for trainer in trainers:
-            trainer.advance(10, progress)
-        torch.cuda.synchronize()
-        steps += 10
-        if steps % 2000 == 0:
+            trainer.advance(rate)
+        if DEVICE == "cuda":
+            torch.cuda.synchronize()
+        if done % max(rounds // 20, 1) == 0:
             losses = np.round([trainer.loss.item() for trainer in trainers], 2)
-            print(f"step {steps}, {progress:.0%}: {losses} dB", flush=True)
+            print(
+                f"{progress:.0%} after {time.monotonic() - started:.0f} s: {losses} dB", flush=True
+            )
 
-    print(f"{steps} steps")
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for trainer in trainers:
         export(trainer.network, arguments.folder / f"{trainer.name}.onnx")
