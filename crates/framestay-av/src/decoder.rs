@@ -1,6 +1,7 @@
 //! Video decoders, in software or on any of FFmpeg's hardware APIs.
 
 use crate::codec_context::{CodecContext, find_decoder};
+use crate::last_frames::LastFrames;
 use crate::{
     Error, Frame, HardwareDevice, Packet, Result, Stream, compat, ff, hardware, pixel_format,
 };
@@ -35,6 +36,7 @@ struct SurfaceChoice {
 
 /// A video decoder.
 pub struct Decoder {
+    last_frames: LastFrames,
     // The context points to `choice`, and so must go first.
     context: CodecContext,
     choice: Option<Arc<SurfaceChoice>>,
@@ -132,7 +134,7 @@ impl Decoder {
         context.flags |= ff::AV_CODEC_FLAG_UNALIGNED as i32;
         compat::number_frames(&mut context);
         context.open([])?;
-        Ok(Self { context, choice })
+        Ok(Self { context, choice, last_frames: LastFrames::default() })
     }
 
     /// Feeds it a packet, once [`receive`](Self::receive) has run dry. `None` ends the stream.
@@ -140,14 +142,20 @@ impl Decoder {
         if let Some(packet) = packet {
             compat::announce_packet(&mut self.context, packet.raw());
         }
+        self.last_frames.prepare(&mut self.context, packet);
         let result = self.context.send_packet(packet);
         self.unless_refused(result)
     }
 
     /// The next frame in display order, or `None` until more is sent.
     pub fn receive(&mut self) -> Result<Option<Frame>> {
-        let result = self.context.receive_frame();
-        let mut frame = self.unless_refused(result)?;
+        let mut frame = loop {
+            let result = self.context.receive_frame();
+            match self.unless_refused(result)? {
+                Some(frame) if !self.last_frames.admits(&frame) => {}
+                frame => break frame,
+            }
+        };
         if let Some(frame) = frame.as_mut().filter(|frame| frame.is_surface()) {
             // The HEVC decoder of FFmpeg 5.1 keeps quiet when NVDEC cannot begin a picture.
             if frame.raw().format == ff::AVPixelFormat::CUDA.0 && frame.raw().data[0].is_null() {
@@ -157,6 +165,13 @@ impl Decoder {
                 .map(|format| format.comp[0].depth as u8);
         }
         Ok(frame)
+    }
+
+    /// Forgets all that it has been sent, the end too.
+    pub fn reset(&mut self) {
+        // SAFETY: it is open.
+        unsafe { ff::avcodec_flush_buffers(&mut *self.context) };
+        self.last_frames = LastFrames::default();
     }
 
     /// Keeps a refusal from passing for damaged data, which callers skip.

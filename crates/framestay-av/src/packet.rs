@@ -191,7 +191,7 @@ impl Packet {
     }
 
     /// A packet like this one, with other bytes.
-    pub(crate) fn with_data(&self, data: &[u8]) -> Result<Self> {
+    pub fn with_data(&self, data: &[u8]) -> Result<Self> {
         let mut packet = Self::empty()?;
         let size = data.len().try_into().unwrap_or(-1);
         // SAFETY: the new packet has room for `data` once it is allocated.

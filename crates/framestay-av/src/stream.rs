@@ -207,6 +207,13 @@ impl Stream {
             || self.tags.get("mimetype").is_some_and(|kind| kind.contains("font"))
     }
 
+    /// The bytes of an attached file.
+    pub fn attachment(&self) -> &[u8] {
+        let raw = self.parameters();
+        // SAFETY: the parameters own this many bytes.
+        unsafe { compat::array(raw.extradata, raw.extradata_size as usize) }
+    }
+
     /// Whether the container marks it as the one to play.
     pub fn is_default(&self) -> bool {
         self.disposition & ff::AV_DISPOSITION_DEFAULT != 0

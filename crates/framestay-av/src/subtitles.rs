@@ -1,10 +1,10 @@
 //! Writing text subtitles in another format, for a container that cannot hold their own.
 
-use crate::codec_context::{CodecContext, find_decoder, find_encoder};
+use crate::codec_context::{CodecContext, find_encoder};
 use crate::error::{allocated, call};
-use crate::{Error, Packet, Result, Stream, compat, ff};
+use crate::{Error, Packet, Result, Stream, SubtitleDecoder, ff};
 use framestay_core::cues::Overlaps;
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::ops::Range;
 
 /// Far more than any cue takes.
@@ -15,7 +15,7 @@ type Lines = Vec<CString>;
 
 /// Converts one stream's cues, by way of ASS.
 pub struct SubtitleTranscoder {
-    decoder: CodecContext,
+    decoder: SubtitleDecoder,
     pub(crate) encoder: CodecContext,
     /// For MP4's timed text, which shows one cue at a time.
     overlaps: Option<Overlaps<Lines>>,
@@ -29,18 +29,16 @@ impl SubtitleTranscoder {
         if codec.is_none_or(|codec| codec.props & ff::AV_CODEC_PROP_TEXT_SUB == 0) {
             return Err(Error::new("it is not text, and this container cannot hold it as it is"));
         }
-        let mut decoder = CodecContext::for_stream(find_decoder(stream)?, stream)?;
-        decoder.open([])?;
+        let decoder = SubtitleDecoder::open(stream)?;
+        let styles = decoder.styles();
 
         let overlaps = (encoder == "mov_text").then(Overlaps::default);
         let mut encoder = CodecContext::new(find_encoder(encoder)?)?;
         (encoder.time_base, encoder.subtitle_header_size) =
-            (decoder.pkt_timebase, decoder.subtitle_header_size);
-        let size = decoder.subtitle_header_size as usize;
+            (decoder.context.pkt_timebase, styles.len() as i32);
         // SAFETY: the copy has room for the styles and a terminator, and the encoder frees it.
         unsafe {
-            encoder.subtitle_header = allocated(ff::av_mallocz(size + 1))?.as_ptr().cast();
-            let styles = compat::array(decoder.subtitle_header, size);
+            encoder.subtitle_header = allocated(ff::av_mallocz(styles.len() + 1))?.as_ptr().cast();
             encoder.subtitle_header.copy_from_nonoverlapping(styles.as_ptr(), styles.len());
         }
         encoder.open([])?;
@@ -53,7 +51,7 @@ impl SubtitleTranscoder {
         if let Some(mut packet) = packet {
             let start = packet.time().unwrap_or(0);
             let times = start..start.saturating_add(packet.duration().unwrap_or(0));
-            cue = Some((self.decode(&mut packet)?, times));
+            cue = Some((self.decoder.decode(&mut packet)?.unwrap_or_default().lines, times));
         }
 
         let stretches = match (&mut self.overlaps, cue) {
@@ -65,30 +63,6 @@ impl SubtitleTranscoder {
             .into_iter()
             .filter_map(|(cues, times)| self.encode(&cues.concat(), times).transpose())
             .collect()
-    }
-
-    fn decode(&mut self, packet: &mut Packet) -> Result<Lines> {
-        let mut found = 0;
-        // SAFETY: a cue may be all zeros, has as many parts as it says, and is freed once they are copied.
-        unsafe {
-            let mut cue: ff::AVSubtitle = std::mem::zeroed();
-            call("reading a subtitle", || {
-                ff::avcodec_decode_subtitle2(
-                    &mut *self.decoder,
-                    &mut cue,
-                    &mut found,
-                    packet.raw_mut(),
-                )
-            })?;
-            let parts =
-                compat::array(cue.rects, cue.num_rects as usize).iter().map(|&part| (*part).ass);
-            let lines = parts
-                .filter(|line| !line.is_null())
-                .map(|line| CStr::from_ptr(line).into())
-                .collect();
-            ff::avsubtitle_free(&mut cue);
-            Ok(lines)
-        }
     }
 
     /// A cue that shows `lines` one under the other, unless they have no text.

@@ -5,6 +5,8 @@ mod defaults;
 mod jobs;
 #[cfg(unix)]
 mod keys;
+#[cfg(feature = "player")]
+mod play;
 mod print;
 mod progress;
 mod report_file;
@@ -54,6 +56,8 @@ fn main() {
 fn run(arguments: Arguments) -> Result<()> {
     match arguments.command {
         Command::Convert(convert) => jobs::convert(&convert, arguments.quiet),
+        #[cfg(feature = "player")]
+        Command::Play(play) => play::play(&play, arguments.quiet),
         Command::Preview(preview) => jobs::preview(&preview, arguments.quiet),
         Command::Stills(stills) => jobs::stills(&stills, arguments.quiet),
         Command::Plan(plan) => show(&plan.job.conversion()?.plan()?, plan.json, print::plan),

@@ -11,6 +11,21 @@ const LARGEST_REPORT: u64 = 1 << 26;
 
 /// Refuses, before the job starts, a place where the report cannot or must not go.
 pub fn check(path: &Path, job: &Job, convert: Option<&Convert>) -> Result<()> {
+    // A batch's files are not known yet, so no video's name will do.
+    let is_video =
+        convert.is_some_and(|convert| convert.out_dir.is_some()) && Container::of(path).is_some();
+    let video = is_video.then(|| path.to_owned());
+    let files =
+        job.paths().chain(job.other_files()).chain(convert.into_iter().flat_map(Convert::paths));
+    check_against(path, files.chain(&video), job.overwrite)
+}
+
+/// The same, for a command that reads or writes these `files`.
+pub fn check_against<'a>(
+    path: &Path,
+    mut files: impl Iterator<Item = &'a PathBuf>,
+    overwrite: bool,
+) -> Result<()> {
     let name = path.display();
     let Some(place) = resolve(path).filter(|place| !place.is_dir()) else {
         bail!("cannot write the report to {name}: it is a folder, or its folder does not exist");
@@ -20,17 +35,10 @@ pub fn check(path: &Path, job: &Job, convert: Option<&Convert>) -> Result<()> {
         resolve(other).as_ref() == Some(&place)
             || (path.is_file() && same_file::is_same_file(path, other).unwrap_or(false))
     };
-    // A batch's files are not known yet, so no video's name will do.
-    let is_video =
-        convert.is_some_and(|convert| convert.out_dir.is_some()) && Container::of(path).is_some();
-    let mut files = job
-        .paths()
-        .chain(job.processing.files())
-        .chain(convert.into_iter().flat_map(Convert::paths));
-    if is_video || files.any(|file| is_same(file)) {
+    if files.any(|file| is_same(file)) {
         bail!("cannot write the report to {name}: that is an input or the output");
     }
-    if !job.overwrite && !may_replace(path) {
+    if !overwrite && !may_replace(path) {
         bail!(
             "{name} exists and is not a report; choose another name, or allow overwriting (--overwrite)"
         );
@@ -62,9 +70,14 @@ fn may_replace(path: &Path) -> bool {
             .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
         json.is_some_and(|json| {
             let has = |keys: [&str; 2]| keys.iter().all(|key| json.get(key).is_some());
-            [["pixel_bytes", "bottleneck"], ["converted", "files"], ["estimate", "fallbacks"]]
-                .into_iter()
-                .any(has)
+            [
+                ["pixel_bytes", "bottleneck"],
+                ["converted", "files"],
+                ["estimate", "fallbacks"],
+                ["clock", "frames_shown"],
+            ]
+            .into_iter()
+            .any(has)
         })
     };
     !existing.is_file() || existing.len() == 0 || (existing.len() <= LARGEST_REPORT && is_report())

@@ -33,6 +33,14 @@ impl Area {
         Self { left: self.left + outer.left, top: self.top + outer.top, size: self.size }
     }
 
+    /// The smallest area that holds both.
+    pub fn joined(self, other: Self) -> Self {
+        let (left, top) = (self.left.min(other.left), self.top.min(other.top));
+        let right = (self.left + self.size.width).max(other.left + other.size.width);
+        let bottom = (self.top + self.size.height).max(other.top + other.size.height);
+        Self { left, top, size: Size::new(right - left, bottom - top) }
+    }
+
     /// The same part of a picture that has gone from one size to another. It keeps at least a pixel.
     pub fn rescaled(self, from: Size, to: Size) -> Self {
         let span = |start: u32, length: u32, from: u32, to: u32| {

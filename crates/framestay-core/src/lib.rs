@@ -19,6 +19,7 @@ pub mod layout;
 pub mod look;
 pub mod models;
 pub mod orientation;
+pub mod overlay;
 pub mod pace;
 pub mod pixel;
 pub mod plan;

@@ -11,7 +11,7 @@ use crate::pace::FrameRate;
 use crate::pixel::Chroma;
 use crate::profile::Profile;
 use crate::size::SizeLimit;
-use crate::tracks::{AudioCodec, TrackChoice};
+use crate::tracks::{AudioCodec, SubtitleSource, TrackChoice};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -74,6 +74,8 @@ pub struct Settings {
     pub audio_tracks: TrackChoice,
     /// The subtitle tracks to keep.
     pub subtitle_tracks: TrackChoice,
+    /// Subtitles to draw into the pictures, after all else. A track that is drawn is not also kept.
+    pub burn_subtitles: Option<SubtitleSource>,
     /// By default sound is copied if the container can hold it, and else becomes AAC, or Opus in WebM.
     /// Beside ProRes or DNxHR in MOV it is PCM.
     pub audio_codec: Option<AudioCodec>,

@@ -51,8 +51,9 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         audio_bitrate: _,
         audio_rate: _,
         strip_metadata: _,
-        // A model counts by its content, which whoever reads it adds.
+        // These count by their content, which whoever reads them adds.
         models: _,
+        burn_subtitles: _,
         // These only decide where and when the work is done.
         ai_device: _,
         tile: _,

@@ -86,6 +86,12 @@ impl Timestamp {
     pub fn to_duration(self) -> Duration {
         Duration::from_nanos(self.ticks_of(Fraction::NANOSECOND).max(0) as u64)
     }
+
+    /// From this time until a `duration` on the same clock has passed.
+    pub fn span(self, duration: Self) -> std::ops::Range<Duration> {
+        let end = Self { ticks: self.ticks.saturating_add(duration.ticks), ..self };
+        self.to_duration()..end.to_duration()
+    }
 }
 
 impl From<Duration> for Timestamp {

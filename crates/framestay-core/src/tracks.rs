@@ -1,6 +1,7 @@
 //! The tracks beside the video, and what each container can do with them. Codecs go by FFmpeg's names.
 
 use crate::codec::Container;
+use std::path::PathBuf;
 
 named! {
     /// A sound codec that Framestay writes.
@@ -35,6 +36,19 @@ impl AudioCodec {
     pub const fn is_lossless(self) -> bool {
         matches!(self, Self::Flac | Self::Alac | Self::Pcm)
     }
+}
+
+/// The subtitles to show.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SubtitleSource {
+    /// The track that the file marks as the one to play, or else its first.
+    #[default]
+    Usual,
+    /// A track, by its place among all the file's tracks.
+    Track(usize),
+    /// Another file, such as a .srt, .ass, .vtt, .sup or .idx. Its times count from the start of the video's file.
+    File(PathBuf),
 }
 
 /// Which of a file's tracks of one kind the output gets.

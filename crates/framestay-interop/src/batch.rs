@@ -35,6 +35,12 @@ impl<Item, Answer: Clone> Batcher<Item, Answer> {
         Self { waiting: Mutex::default(), turn: Mutex::default() }
     }
 
+    /// Runs `work` while nothing is submitted.
+    pub fn between_batches<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _alone = self.turn.lock();
+        work()
+    }
+
     /// What came of the batch that `item` went in. Only one `submit` runs at a time, and it need not be
     /// this caller's. `None` means that it panicked on another thread.
     pub fn join(&self, item: Item, submit: impl FnOnce(Vec<Item>) -> Answer) -> Option<Answer> {

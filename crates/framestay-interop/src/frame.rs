@@ -29,6 +29,11 @@ pub struct FrameInfo {
 }
 
 impl FrameInfo {
+    /// From when until when it is shown.
+    pub fn span(&self) -> std::ops::Range<std::time::Duration> {
+        self.time.span(self.duration)
+    }
+
     pub(crate) fn layout(&self) -> FrameLayout {
         FrameLayout::new(self.format.size, self.format.pixel)
     }

@@ -114,7 +114,8 @@ impl Gpu {
         self.0.abilities
     }
 
-    pub(crate) fn queue(&self) -> &wgpu::Queue {
+    /// wgpu's queue, for filling textures and presenting. Commands go through [`submit`](Self::submit).
+    pub fn queue(&self) -> &wgpu::Queue {
         &self.0.queue
     }
 
@@ -133,8 +134,18 @@ impl Gpu {
     /// Whether the device is gone for good, so that another must be opened.
     pub fn is_lost(&self) -> bool {
         // wgpu may tell of a loss only once the work that was in hand is over.
-        _ = self.poll(wgpu::PollType::Wait { submission_index: None, timeout: Some(GPU_LIMIT) });
+        _ = self.wait();
         self.0.generation.is_retired()
+    }
+
+    /// Returns when all the work that it has now is done.
+    pub fn wait(&self) -> Result<()> {
+        self.poll(wgpu::PollType::Wait { submission_index: None, timeout: Some(GPU_LIMIT) })
+    }
+
+    /// Runs `work` while no thread submits, as wgpu needs in order to configure a surface.
+    pub fn undisturbed<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.0.batcher.between_batches(work)
     }
 
     /// A device that does not answer in time counts as lost, so that no later job is given it.
@@ -257,7 +268,7 @@ impl Gpu {
     }
 
     /// Maps a buffer that the GPU has finished with.
-    pub(crate) fn map(&self, buffer: &wgpu::Buffer, mode: wgpu::MapMode) -> Result<()> {
+    pub fn map(&self, buffer: &wgpu::Buffer, mode: wgpu::MapMode) -> Result<()> {
         let (sender, outcome) = mpsc::channel();
         buffer.map_async(mode, .., move |result| drop(sender.send(result)));
 

@@ -24,7 +24,7 @@ pub use frame::{Frame, FrameInfo, Memory};
 pub use gpu::{Gpu, Ticket};
 pub use gpu_pool::{Direction, GpuPixels, GpuPool};
 pub use host_pool::HostPool;
-pub use survey::{Card, Scope, machine, survey};
+pub use survey::{Card, Scope, instance, machine, survey};
 
 use framestay_core::pool::PoolError;
 use std::time::Duration;

@@ -22,6 +22,8 @@ mod peak;
 mod recipe;
 pub mod reference;
 mod samples;
+mod stamp;
 
 pub use recipe::Recipe;
 pub use samples::{read_sample, write_sample};
+pub use stamp::Stamp;

@@ -32,6 +32,9 @@ mod input;
 mod load;
 mod pipeline;
 mod plan;
+#[doc(hidden)]
+pub mod playback;
+mod precedence;
 mod preview;
 mod probe;
 mod report;
@@ -39,6 +42,7 @@ mod segments;
 mod setup;
 mod stills;
 mod store;
+mod subtitles;
 
 pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus};
 pub use cancel::CancelToken;
@@ -71,7 +75,7 @@ pub use framestay_core::settings::{
 };
 pub use framestay_core::size::{Size, SizeLimit};
 pub use framestay_core::time::parse_time;
-pub use framestay_core::tracks::{AudioCodec, TrackChoice};
+pub use framestay_core::tracks::{AudioCodec, SubtitleSource, TrackChoice};
 pub use framestay_core::traffic::PixelBytes;
 
 /// The `version` of reports, plans, probes and device lists. New keys may appear without it changing.

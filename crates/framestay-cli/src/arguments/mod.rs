@@ -12,6 +12,11 @@ macro_rules! one_of {
 
 mod models;
 mod options;
+#[cfg(feature = "player")]
+mod play;
+
+#[cfg(feature = "player")]
+pub use play::Play;
 
 use crate::WrongUsage;
 use crate::defaults::Defaults;
@@ -59,6 +64,11 @@ pub enum Command {
         mut_arg("discard", |discard| discard.hide(true))
     )]
     Preview(Preview),
+
+    /// Play a file in a window, with convert's picture options and models; ? lists the keys
+    #[cfg(feature = "player")]
+    #[command(after_help = "Example:\n  framestay play tape.mkv --repair --upscale 2 --compare")]
+    Play(Play),
 
     /// Write frames as PNG or JPEG files, or as one contact sheet
     #[command(
@@ -220,6 +230,11 @@ pub struct Job {
 impl Job {
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.input].into_iter().chain(&self.output)
+    }
+
+    /// The files that its options name.
+    pub fn other_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.processing.files().chain(&self.tracks.subtitles)
     }
 
     fn settings(&self) -> Result<Settings> {

@@ -7,8 +7,8 @@ use clap::Args;
 use framestay::{
     AudioCodec, Bitrate, Bridge, Chroma, Codec, ColorTarget, Crop, Decoder, Deinterlace, Effort,
     Encoder, FieldOrder, FilterChoice, FrameRate, Hwaccel, Load, Look, Lut, LutOutput,
-    OutputPrimaries, Profile, Rate, Rotation, Scaler, Settings, SizeLimit, ToneCurve, TrackChoice,
-    parse_time,
+    OutputPrimaries, Profile, Rate, Rotation, Scaler, Settings, SizeLimit, SubtitleSource,
+    ToneCurve, TrackChoice, parse_time,
 };
 use std::fs;
 use std::path::PathBuf;
@@ -274,6 +274,14 @@ pub struct Tracks {
     #[arg(long, value_name = "N", value_delimiter = ',')]
     subtitle_track: Vec<usize>,
 
+    /// Draw subtitles into the picture: those of --subtitles or --subtitle-track, or else the usual track
+    #[arg(long)]
+    burn_subtitles: bool,
+
+    /// The subtitles to draw: a .srt, .ass, .vtt, .sup or .idx file
+    #[arg(long, value_name = "FILE", requires = "burn_subtitles")]
+    pub subtitles: Option<PathBuf>,
+
     /// Leave out all subtitles and their fonts
     #[arg(long, conflicts_with = "subtitle_track")]
     no_subtitles: bool,
@@ -304,6 +312,10 @@ impl Tracks {
         };
         settings.audio_tracks = choice(self.no_audio, &self.audio_track);
         settings.subtitle_tracks = choice(self.no_subtitles, &self.subtitle_track);
+        settings.burn_subtitles = self.burn_subtitles.then(|| {
+            let track = self.subtitle_track.first().copied().map(SubtitleSource::Track);
+            self.subtitles.clone().map(SubtitleSource::File).or(track).unwrap_or_default()
+        });
         settings.audio_codec = self.audio_codec;
         settings.audio_bitrate = self.audio_bitrate;
         settings.audio_rate = self.audio_rate;

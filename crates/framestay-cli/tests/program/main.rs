@@ -2,6 +2,7 @@
 
 mod batch;
 mod broadcast;
+mod burning;
 mod clocks;
 mod color;
 mod damage;

@@ -99,6 +99,19 @@ fn repair_takes_away_damage_and_noise_and_leaves_clean_video_alone() {
 }
 
 #[test]
+fn repair_does_not_take_flecks_of_paint_for_noise() {
+    let paint = r"st(0\,floor(4*mod(sin(floor(X/1.5)*12.9898+floor(Y/1.5)*78.233)*43758.5453\,1)))";
+    let [red, green, blue] = [(70, 60, 1), (100, 50, 2), (80, 70, 3)]
+        .map(|(wall, more, number)| format!(r"{wall}+{more}*eq({paint}\,{number})"));
+    let flecks = format!("format=gbrp,geq=r={red}:g={green}:b={blue},gblur=0.5,format=yuv420p");
+    let folder =
+        Folder::with(&format!("-f lavfi -i nullsrc=s=128x128:d=0.04,{flecks} -c:v ffv1 in.mkv"));
+    folder.convert("in.mkv out.mkv --codec ffv1 --repair");
+    let decibels = psnr(&luma(&folder, "out.mkv", "null"), &luma(&folder, "in.mkv", "null"));
+    assert!(decibels > 39.0, "{decibels}");
+}
+
+#[test]
 fn every_engine_and_every_place_of_the_filters_gives_the_same_picture() {
     let (folder, mut first) = (small_clip(), None);
     for filters in ["cpu", "gpu"] {

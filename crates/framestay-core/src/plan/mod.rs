@@ -28,7 +28,7 @@ pub use machine::{
 };
 pub use route::{EncoderSetup, Filters, Plan, Route, StepDown, plan};
 pub use segments::{Extent, expected_bytes};
-pub use target::{Canvases, Target, check_settings};
+pub use target::{Canvases, Target, check_settings, color_on_screen};
 
 use crate::codec::Container;
 use crate::color::HdrMetadata;
@@ -95,7 +95,10 @@ pub enum Sink {
     /// To system memory, as 8-bit R'G'B' for picture files.
     Pictures,
     /// To the GPU that drives the display.
-    Screen,
+    Screen {
+        /// Whether it can show HDR.
+        is_hdr: bool,
+    },
 }
 
 /// What is asked for.

@@ -69,6 +69,8 @@ pub struct Route {
     pub models: Option<(ModelEngine, Option<usize>)>,
     /// The encoder, if the frames go to a file.
     pub encoder: Option<EncoderSetup>,
+    /// The GPU that shows the frames, if they go to a screen.
+    pub screen: Option<usize>,
     /// The output, arranged as the encoder takes it.
     pub target: Target,
     /// The cores that its software codecs count on, if they do not have the machine to themselves.
@@ -110,7 +112,8 @@ impl Route {
 
     /// The rung that pictures leave the GPU's filters by. Buffers that stay on it need only be plain ones.
     pub fn way_out(&self) -> Bridge {
-        self.bridge.filter(|_| !self.codes_in_place()).unwrap_or(Bridge::Copy)
+        let stays = self.codes_in_place() || self.shows_in_place();
+        self.bridge.filter(|_| !stays).unwrap_or(Bridge::Copy)
     }
 
     /// Its encoder, if it has one.
@@ -126,6 +129,11 @@ impl Route {
     /// Whether such an encoder reads the very buffers that the filters write.
     pub fn codes_in_place(&self) -> bool {
         self.coding_gpu().is_some_and(|gpu| self.filters == Filters::Gpu(gpu))
+    }
+
+    /// Whether a screen shows the very buffers that the filters write.
+    pub fn shows_in_place(&self) -> bool {
+        self.screen.is_some_and(|gpu| self.filters == Filters::Gpu(gpu))
     }
 
     /// What it has in the role of `other`.
@@ -232,7 +240,7 @@ impl Stages {
         }
 
         let display = job.machine.gpus.iter().position(|gpu| gpu.drives_display);
-        if let (Sink::Screen, Some(_), Some(&last)) = (job.sink, display, on_gpus.last())
+        if let (Sink::Screen { .. }, Some(_), Some(&last)) = (job.sink, display, on_gpus.last())
             && last.gpu().is_some_and(|gpu| !job.machine.gpus[gpu].drives_display)
         {
             links.push(([last; 2], "copy to the display's GPU", CROSS_GPU_COST));
@@ -419,6 +427,8 @@ fn route(job: Job, stages: Stages, bridge: Option<Bridge>) -> Route {
         filters,
         models: None,
         encoder: setup,
+        screen: (job.machine.gpus.iter().position(|gpu| gpu.drives_display))
+            .filter(|_| matches!(job.sink, Sink::Screen { .. })),
         target,
         cores: None,
     }

@@ -153,7 +153,9 @@ fn a_copy_between_gpus_costs_and_so_does_one_to_the_display() {
     assert!(vaapi.verdict.as_ref().unwrap().terms.contains(&("copy between two GPUs", -25)));
 
     let twins = linux([nvidia(), Gpu { drives_display: true, ..nvidia() }]);
-    let shown = try_plan(&hdr_4k(), &twins, &to_sdr_1080p(|_| ()), Sink::Screen).unwrap().route;
+    let shown = try_plan(&hdr_4k(), &twins, &to_sdr_1080p(|_| ()), Sink::Screen { is_hdr: false })
+        .unwrap()
+        .route;
     assert_eq!((shown.decoder_gpu, shown.filters), (Some(1), Filters::Gpu(1)));
     assert_eq!(main_job(&twins).route.filters, Filters::Gpu(0));
 }

@@ -7,6 +7,7 @@ use framestay_av as av;
 use framestay_core::plan::{self, GpuKind, HardwareApi, Machine, Platform, Sharing, Vendor};
 use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::thread;
 
 const PLATFORM: Platform = if cfg!(windows) {
@@ -82,6 +83,11 @@ impl Card {
             cuda,
         };
         Self { facts, pci_address, uuid: None, adapter: None, cuda: None, render_node: None }
+    }
+
+    /// How the graphics API sees it, if it does.
+    pub fn adapter(&self) -> Option<&wgpu::Adapter> {
+        self.adapter.as_ref().map(|(_, adapter)| adapter)
     }
 
     /// The API and the driver that kernels would run on.
@@ -220,22 +226,28 @@ fn cuda_devices() -> std::result::Result<Vec<(cuda::Device, Option<u64>)>, Strin
         .collect())
 }
 
-fn adapters() -> Vec<Card> {
-    let backends = match PLATFORM {
-        Platform::Linux => wgpu::Backends::VULKAN,
-        Platform::Windows => wgpu::Backends::DX12,
-        Platform::MacOs => wgpu::Backends::METAL,
-    };
-    let flags = wgpu::InstanceFlags::empty().with_env();
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        backends,
-        flags,
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    });
+const BACKENDS: wgpu::Backends = match PLATFORM {
+    Platform::Linux => wgpu::Backends::VULKAN,
+    Platform::Windows => wgpu::Backends::DX12,
+    Platform::MacOs => wgpu::Backends::METAL,
+};
 
+/// The process's one way to the graphics API. Its devices can draw only on surfaces that come of it.
+pub fn instance() -> &'static wgpu::Instance {
+    static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
+    INSTANCE.get_or_init(|| {
+        wgpu::Instance::new(wgpu::InstanceDescriptor {
+            backends: BACKENDS,
+            flags: wgpu::InstanceFlags::empty().with_env(),
+            ..wgpu::InstanceDescriptor::new_without_display_handle()
+        })
+    })
+}
+
+fn adapters() -> Vec<Card> {
     let mut cards: Vec<Card> = Vec::new();
     for (index, adapter) in
-        pollster::block_on(instance.enumerate_adapters(backends)).into_iter().enumerate()
+        pollster::block_on(instance().enumerate_adapters(BACKENDS)).into_iter().enumerate()
     {
         let (info, details) = (adapter.get_info(), vulkan::details(&adapter));
         // A driver that is registered twice shows its cards twice.

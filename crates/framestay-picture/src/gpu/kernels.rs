@@ -33,6 +33,7 @@ kernels! {
     Across = "weights.wgsl" "across.wgsl",
     Pack = "plane.wgsl" "weights.wgsl" "pack.wgsl" "subsample.wgsl",
     Direct = "plane.wgsl" "weights.wgsl" "pack.wgsl" "direct.wgsl",
+    Stamp = "plane.wgsl" "stamp.wgsl",
 }
 
 /// The kernels of one device, each compiled when it is first needed. They serve every recipe.

@@ -8,6 +8,7 @@
 //! | `down` or `polar`, and `across` | unpack, scale and colour |
 //! | `pack` | subsamples, dithers and packs |
 //! | `direct` | does the last two rows' work in one pass, where there is little of it |
+//! | `stamp` | lays subtitles on the result |
 //!
 //! Only those that a treatment needs are compiled and run. Frames are linear buffers in a
 //! [`FrameLayout`]. Nothing is uploaded for a frame and nothing is read back, and no optional feature
@@ -21,9 +22,11 @@ mod fields;
 mod kernels;
 mod pack;
 mod peak;
+mod stamp;
 mod weights;
 
 pub use kernels::Kernels;
+pub use stamp::Press;
 
 use crate::{Recipe, dither};
 use builder::{Builder, Step};
@@ -107,6 +110,11 @@ impl Processor {
     /// What the processor does.
     pub fn treatment(&self) -> &Treatment {
         &self.treatment
+    }
+
+    /// Takes the next shot for the first, as after a seek.
+    pub fn forget(&mut self) {
+        self.peak.iter_mut().for_each(peak::Peak::forget);
     }
 
     /// Records the work on the next shot, which makes its picture if there is a `target`.

@@ -91,6 +91,10 @@ fn measuring(recipe: &Recipe, meter: &Meter) -> Measuring {
 }
 
 impl Peak {
+    pub fn forget(&mut self) {
+        self.window = Window::default();
+    }
+
     pub fn record(&mut self, pass: &mut wgpu::ComputePass, frame: &wgpu::Buffer, time: Timestamp) {
         self.measure.record(pass, &[frame], &[]);
         self.smooth.record(pass, &[], &[self.window.admit(time, self.held)]);

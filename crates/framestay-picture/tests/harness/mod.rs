@@ -10,7 +10,7 @@ use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_core::treatment::Treatment;
-use framestay_picture::{cpu, gpu, read_sample, reference, write_sample};
+use framestay_picture::{Stamp, cpu, gpu, read_sample, reference, write_sample};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 use wgpu::BufferUsages as Usage;
@@ -165,7 +165,7 @@ impl Route {
                 let mut job = GpuJob::new(treatment);
                 Box::new(move |shot, target| {
                     job.run(&[shot.map(|frame| upload(frame))], target.is_some());
-                    target.into_iter().for_each(|target| job.read(target));
+                    target.into_iter().for_each(|target| read(&job.target, target));
                 })
             }
         };
@@ -199,7 +199,7 @@ pub static GPU: LazyLock<Gpu> = LazyLock::new(|| {
 });
 
 pub fn upload(picture: &Picture) -> wgpu::Buffer {
-    let frame = buffer(picture.layout.bytes(), Usage::STORAGE | Usage::COPY_DST);
+    let frame = buffer(picture.layout.bytes(), Usage::STORAGE | Usage::COPY_DST | Usage::COPY_SRC);
     GPU.queue.write_buffer(&frame, 0, bytemuck::cast_slice(&picture.words));
     frame
 }
@@ -228,20 +228,28 @@ impl GpuJob {
             }
         })
     }
+}
 
-    fn read(&self, picture: &mut Picture) {
-        let mapped = buffer(picture.layout.bytes(), Usage::MAP_READ | Usage::COPY_DST);
-        let (done, mapping) = std::sync::mpsc::channel();
-        submit(|encoder| {
-            encoder.copy_buffer_to_buffer(&self.target, 0, &mapped, 0, None);
-            encoder.map_buffer_on_submit(&mapped, wgpu::MapMode::Read, .., move |result| {
-                done.send(result).unwrap()
-            });
+pub fn stamp_on_gpu(stamp: &Stamp, picture: &Picture) -> Picture {
+    let (frame, mut result) = (upload(picture), Picture::blank(picture.format));
+    let press = gpu::Press::new(&GPU.kernels, stamp).unwrap();
+    submit(|encoder| press.record(&mut encoder.begin_compute_pass(&Default::default()), &frame));
+    read(&frame, &mut result);
+    result
+}
+
+fn read(frame: &wgpu::Buffer, picture: &mut Picture) {
+    let mapped = buffer(picture.layout.bytes(), Usage::MAP_READ | Usage::COPY_DST);
+    let (done, mapping) = std::sync::mpsc::channel();
+    submit(|encoder| {
+        encoder.copy_buffer_to_buffer(frame, 0, &mapped, 0, None);
+        encoder.map_buffer_on_submit(&mapped, wgpu::MapMode::Read, .., move |result| {
+            done.send(result).unwrap()
         });
-        mapping.recv().unwrap().unwrap();
-        bytemuck::cast_slice_mut(&mut picture.words)
-            .copy_from_slice(&mapped.get_mapped_range(..).unwrap());
-    }
+    });
+    mapping.recv().unwrap().unwrap();
+    bytemuck::cast_slice_mut(&mut picture.words)
+        .copy_from_slice(&mapped.get_mapped_range(..).unwrap());
 }
 
 fn buffer(size: usize, usage: Usage) -> wgpu::Buffer {

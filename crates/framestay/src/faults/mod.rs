@@ -3,6 +3,7 @@
 mod lanes;
 mod models;
 mod nvidia;
+mod playback;
 mod prores;
 mod remedies;
 mod scenes;

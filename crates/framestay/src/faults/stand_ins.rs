@@ -162,6 +162,7 @@ impl Backends for StandIns {
             (gpu.cuda, gpu.kernels) = (Ok(()), Ok(Sharing::MemoryAndSemaphores));
         }
 
+        machine.gpus[0].drives_display = true;
         machine.ffmpeg.decoders =
             HardwareCodec::ALL.iter().map(|&codec| (HardwareApi::Cuda, codec)).collect();
         machine.ffmpeg.encoders.push(BuiltEncoder { name: "h264_nvenc", formats: Vec::new() });
@@ -283,6 +284,11 @@ struct Watched {
 }
 
 impl Decoder for Watched {
+    fn reset(&mut self) {
+        self.echo = None;
+        self.inner.reset();
+    }
+
     fn send(&mut self, packet: Option<&Packet>) -> av::Result<()> {
         self.record.lock().decoded += usize::from(packet.is_some());
         self.inner.send(packet)

@@ -11,6 +11,9 @@ pub trait Decoder: Send {
 
     /// The next frame in display order, or `None` until more is sent.
     fn receive(&mut self) -> av::Result<Option<av::Frame>>;
+
+    /// Forgets all that it has been sent, the end too.
+    fn reset(&mut self);
 }
 
 impl Decoder for av::Decoder {
@@ -20,6 +23,10 @@ impl Decoder for av::Decoder {
 
     fn receive(&mut self) -> av::Result<Option<av::Frame>> {
         Self::receive(self)
+    }
+
+    fn reset(&mut self) {
+        Self::reset(self);
     }
 }
 
@@ -38,6 +45,12 @@ impl Primed {
     /// A decoder that has had nothing yet.
     pub fn fresh(decoder: Box<dyn Decoder>) -> Self {
         Self { decoder, first: None, packets: 0, drained: false }
+    }
+
+    /// Makes it one that has had nothing yet.
+    pub fn reset(&mut self) {
+        self.decoder.reset();
+        (self.first, self.packets, self.drained) = (None, 0, false);
     }
 
     /// A fresh one on the CPU, for looking at a few frames.

@@ -32,11 +32,16 @@ impl Keyframe {
     /// A reader that has it next, unless the file does not lead back to it.
     pub fn reach(self, path: &Path, video: &Stream, cancel: &CancelToken) -> Result<Reader> {
         let mut reader = Reader::open(path)?;
+        self.go_to(&mut reader, video, cancel).map(|()| reader)
+    }
+
+    /// The same with a reader that is open, wherever it is.
+    pub fn go_to(self, reader: &mut Reader, video: &Stream, cancel: &CancelToken) -> Result<()> {
         let is_stream = reader.container().is_stream();
         if is_stream {
             reader.seek_to_byte(self.packet.saturating_sub(RUN_UP))?;
-        } else if !self.seek_before(&mut reader, video) {
-            reader = Reader::open(path)?;
+        } else if !self.seek_before(reader, video) {
+            *reader = Reader::open(reader.path())?;
         }
 
         reader.skip_to_packet(video, self.packet, cancel)?;
@@ -44,7 +49,7 @@ impl Keyframe {
         {
             reader.shift(Timestamp::new(self.time.saturating_sub(unmended), video.tick));
         }
-        Ok(reader)
+        Ok(())
     }
 
     /// Seeking is approximate, so each try goes further back.
@@ -68,46 +73,48 @@ fn next_keyframe(reader: &mut Reader, video: &Stream) -> Option<Keyframe> {
     None
 }
 
-/// A video's keyframes.
-pub enum Index {
-    /// The container's own, which is asked by seeking.
-    Container(Box<Reader>),
-    /// All that were found in reading a stream, whose times say nothing of where they are, and the time
-    /// at which it ends.
-    Read(Vec<Keyframe>, i64),
+/// A video's keyframes. A container's own index is asked by seeking. A stream, whose times say nothing
+/// of where they are, must be read.
+pub struct Index {
+    reader: Reader,
+    /// Those that have been found in a stream, and the time that reading has reached.
+    read: Option<(Vec<Keyframe>, i64)>,
 }
 
 impl Index {
-    /// Keyframes after the time `until` are not needed.
-    pub fn open(path: &Path, video: &Stream, until: i64, cancel: &CancelToken) -> Result<Self> {
-        let mut reader = Reader::open(path)?;
-        if !reader.container().is_stream() {
-            return Ok(Self::Container(Box::new(reader)));
-        }
+    pub fn open(path: &Path) -> Result<Self> {
+        let reader = Reader::open(path)?;
+        Ok(Self { read: reader.container().is_stream().then(|| (Vec::new(), i64::MIN)), reader })
+    }
 
-        let (mut keyframes, mut end) = (Vec::<Keyframe>::new(), i64::MIN);
-        while end < until
-            && let Ok(Some(packet)) = reader.read()
-        {
+    /// Reads a stream on, until it knows the keyframes up to `time`.
+    pub fn read_until(&mut self, video: &Stream, time: i64, cancel: &CancelToken) -> Result<()> {
+        let Some((keyframes, end)) = &mut self.read else { return Ok(()) };
+        while *end <= time {
             cancel.check()?;
+            let Ok(Some(packet)) = self.reader.read() else { break };
             let rises = |next: &Keyframe| keyframes.last().is_none_or(|last| last.time < next.time);
             keyframes.extend(Keyframe::of(&packet, video).filter(rises));
             if let Some(time) = packet.time().filter(|_| packet.stream() == video.index) {
-                end = end.max(time.saturating_add(packet.duration().unwrap_or(0)));
+                *end = time.saturating_add(packet.duration().unwrap_or(0)).max(*end);
             }
         }
-        Ok(Self::Read(keyframes, end))
+        Ok(())
+    }
+
+    /// The time up to which a stream has been read.
+    pub fn reached(&self) -> Option<i64> {
+        self.read.as_ref().map(|(_, end)| *end)
     }
 
     /// The last keyframe up to about `time`.
     pub fn before(&mut self, video: &Stream, time: i64) -> Option<Keyframe> {
-        match self {
-            Self::Container(reader) => {
-                reader.seek(video, time).then(|| next_keyframe(reader, video))?
-            }
-            Self::Read(keyframes, _) => {
-                keyframes[..keyframes.partition_point(|key| key.time <= time)].last().copied()
-            }
-        }
+        let Some((keyframes, _)) = &self.read else {
+            return self
+                .reader
+                .seek(video, time)
+                .then(|| next_keyframe(&mut self.reader, video))?;
+        };
+        keyframes[..keyframes.partition_point(|key| key.time <= time)].last().copied()
     }
 }

@@ -35,6 +35,9 @@ pub struct Trim<T> {
     trailing: usize,
     /// The last frame before the cut.
     before: Option<Placed<T>>,
+    /// The frames before this time are of no use, but for the last of them, which waits here.
+    useful_from: i64,
+    passed: Option<Placed<T>>,
     ended: bool,
 }
 
@@ -49,8 +52,15 @@ impl<T> Trim<T> {
             lead,
             trailing: margin.after,
             before: None,
+            useful_from: i64::MIN,
+            passed: None,
             ended: false,
         }
+    }
+
+    /// Leaves out the frames that a picture at `time` does not depend on. The others keep their times.
+    pub fn passing_over(self, time: Option<i64>) -> Self {
+        Self { useful_from: time.map_or(i64::MIN, |time| time.saturating_sub(self.lead)), ..self }
     }
 
     /// Takes the next frame, which the file puts at `stated`.
@@ -61,17 +71,26 @@ impl<T> Trim<T> {
             return self.before.replace(placed).filter(|_| time > -self.lead).into_iter().collect();
         }
 
+        if time < self.useful_from {
+            self.passed = Some(placed);
+            return Vec::new();
+        }
+
         let is_past = time >= self.timeline.end();
         let wanted = !is_past || self.trailing > 0;
         if is_past {
             self.trailing = self.trailing.saturating_sub(1);
             self.ended = self.trailing == 0;
         }
-        self.opening(time, is_past).into_iter().chain(wanted.then_some(placed)).collect()
+        let earlier = self.passed.take().or_else(|| self.opening(time, is_past));
+        earlier.into_iter().chain(wanted.then_some(placed)).collect()
     }
 
     /// What is still owed when the video ends.
     pub fn finish(&mut self) -> Option<Placed<T>> {
+        if self.passed.is_some() {
+            return self.passed.take();
+        }
         let until = self.before.as_ref().map(|last| last.time.saturating_add(last.duration))?;
         self.opening(until, true)
     }

@@ -3,9 +3,11 @@
 use super::tally::{Post, Tally};
 use crate::load::Share;
 use crate::setup::{Backends, Router};
-use crate::{Error, Result};
+use crate::{Error, Result, precedence};
 use crossbeam_channel::{Receiver, RecvTimeoutError, SendTimeoutError, Sender, bounded};
+use framestay_core::plan::Sink;
 use framestay_core::pool::Generation;
+use framestay_interop::Gpu;
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -39,6 +41,8 @@ pub struct Site {
     /// Rings when a thread ends.
     pub bell: Sender<()>,
     pub share: Share,
+    /// Whether it gives way to a player.
+    pub gives_way: bool,
 }
 
 impl Site {
@@ -51,6 +55,7 @@ impl Site {
                 backends: Arc::clone(&router.backends),
                 bell,
                 share: router.share,
+                gives_way: !matches!(router.request.sink, Sink::Screen { .. }),
             },
             rings,
         )
@@ -65,6 +70,7 @@ pub struct Worker {
     life: Generation,
     has_all: Arc<AtomicBool>,
     site: Site,
+    gpus: Vec<Gpu>,
 }
 
 impl Worker {
@@ -117,11 +123,33 @@ impl Worker {
 
     /// The same for another stage's, which then gets the time and the blame.
     pub fn step_for<T>(&self, post: Post, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let gives_way = self.give_way(post);
         let started = Instant::now();
         self.at_fault.set(post);
         let result = self.site.backends.before_step(post).and_then(|()| work());
+        if gives_way {
+            // What counts is the time that a GPU takes over the step. Its faults show at the next.
+            self.gpus.iter().filter(|_| post != Post::Decode).for_each(|gpu| drop(gpu.wait()));
+            precedence::charge(post, started.elapsed());
+        }
         self.site.tally.add_work(post, started.elapsed());
         result.inspect(|_| self.at_fault.set(self.post))
+    }
+
+    /// Rests for as long as a player's precedence asks, and says whether that holds for this step.
+    fn give_way(&self, post: Post) -> bool {
+        let is_heavy = matches!(post, Post::Decode | Post::Filter | Post::Model | Post::Encode);
+        while self.site.gives_way && is_heavy && !self.must_stop() {
+            match precedence::rest(post) {
+                None => break,
+                Some(Duration::ZERO) => {
+                    self.tally().warn("player", "the job slows down while a video is being played");
+                    return true;
+                }
+                Some(rest) => thread::sleep(rest.min(STOP_CHECK)),
+            }
+        }
+        false
     }
 }
 
@@ -136,18 +164,38 @@ pub struct Crew {
     life: Generation,
     has_all: Arc<AtomicBool>,
     site: Site,
+    gpus: Vec<Gpu>,
     roll: Arc<Mutex<Roll>>,
 }
 
 impl Crew {
     /// A crew that retires `life` when it stops.
     pub fn new(site: &Site, life: Generation) -> Self {
-        Self { life, has_all: Arc::default(), site: site.clone(), roll: Arc::default() }
+        Self {
+            life,
+            has_all: Arc::default(),
+            site: site.clone(),
+            gpus: Vec::new(),
+            roll: Arc::default(),
+        }
+    }
+
+    /// The same, with stages that give work to these.
+    pub fn working_on(mut self, gpus: &[Gpu]) -> Self {
+        self.gpus = gpus.to_vec();
+        self
     }
 
     pub fn worker(&self, post: Post) -> Worker {
         let (life, has_all) = (self.life.clone(), Arc::clone(&self.has_all));
-        Worker { post, at_fault: Cell::new(post), life, has_all, site: self.site.clone() }
+        Worker {
+            post,
+            at_fault: Cell::new(post),
+            life,
+            has_all,
+            site: self.site.clone(),
+            gpus: self.gpus.clone(),
+        }
     }
 
     /// Runs `body` once, on a thread of its own.
@@ -239,6 +287,7 @@ mod tests {
             backends: Arc::new(Installed),
             bell,
             share: Share::default(),
+            gives_way: false,
         };
         let crew = Crew::new(&site, Generation::default());
         start(&crew);

@@ -19,6 +19,7 @@ use framestay_core::time::Timestamp;
 use framestay_interop::{Frame, FrameInfo};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// Errors in a row, with no packet in between, after which a decoder is taken to be stuck.
 const ERRORS_IN_A_ROW: usize = 64;
@@ -26,10 +27,10 @@ const ERRORS_IN_A_ROW: usize = 64;
 const VIDEO_FAULT: &str = "the video is damaged";
 const VIDEO_OUTCOME: &str = "what cannot be decoded is patched or left out";
 
-pub struct Decode {
+pub struct Decode<'a> {
     path: PathBuf,
     video: VideoInput,
-    primed: Primed,
+    primed: &'a mut Primed,
     interpreter: Interpreter,
     /// The first frame's format, for a job whose frames go to the encoder as they are.
     preserved: Option<PictureFormat>,
@@ -59,13 +60,13 @@ pub struct Decode {
     trailing: usize,
 }
 
-impl Decode {
-    /// The packets begin at `entry`, if there is one.
+impl<'a> Decode<'a> {
+    /// The packets begin at `entry`, if there is one. No picture is wanted that has gone by `first`.
     pub fn new(
         input: &Input,
-        primed: Primed,
+        primed: &'a mut Primed,
         processing: &Processing,
-        entry: Option<Entry>,
+        (entry, first): (Option<Entry>, Option<Duration>),
         ledger: &Ledger,
     ) -> Self {
         let (stream, source) = (&input.video.stream, &input.video.source);
@@ -79,7 +80,8 @@ impl Decode {
             unflagged_fields: stream.unflagged_fields(),
             loses_fields: source.fields.is_none() && processing.loses_fields(),
             strays: Strays::new(stream.tick),
-            trim: Trim::new(input.cut, input.margin, stream.tick),
+            trim: Trim::new(input.cut, input.margin, stream.tick)
+                .passing_over(first.map(|time| Timestamp::from(time).ticks_of(stream.tick))),
             timing: Timing::of(stream),
             hdr: source.hdr,
             last_time: Timestamp::new(-1, stream.tick),

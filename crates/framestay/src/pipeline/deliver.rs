@@ -9,7 +9,9 @@ use crossbeam_channel::{Receiver, Sender};
 use framestay_av as av;
 use framestay_core::pace::Pace;
 use framestay_core::time::Timestamp;
-use framestay_interop::{Crossing, Frame, FrameInfo, Memory};
+use framestay_interop::{Crossing, Frame, FrameInfo, GpuPixels, Memory};
+use parking_lot::Mutex;
+use std::sync::Arc;
 
 /// A frame of the output.
 pub struct Picture {
@@ -24,6 +26,8 @@ pub enum Content {
     Nothing,
     /// With their transparency, if that is kept.
     Pixels(av::Frame, Option<av::Frame>),
+    /// For a screen, which gives the slot back.
+    OnGpu(Arc<Mutex<GpuPixels>>),
     /// The work of an encoder in kernels, which has no times yet.
     Coded(av::Packet),
 }
@@ -35,6 +39,7 @@ impl Content {
             Self::Pixels(pixels, alpha) => {
                 Self::Pixels(pixels.share()?, alpha.as_ref().map(av::Frame::share).transpose()?)
             }
+            Self::OnGpu(pixels) => Self::OnGpu(Arc::clone(pixels)),
             Self::Coded(packet) => Self::Coded(packet.repeat()?),
         })
     }
@@ -69,6 +74,7 @@ impl Fetch for Pixels {
             {
                 (info, Content::Pixels(pixels, alpha))
             }
+            Memory::Gpu(pixels) if self.are_kept => (info, Content::OnGpu(Arc::new(pixels.into()))),
             _ => (info, Content::Nothing),
         })
     }

@@ -12,8 +12,8 @@ use framestay_av::{Packet, StreamKind};
 /// video packets. A track that ended early would otherwise have the whole file read.
 const SOUND_SEARCH: usize = 2_000;
 
-pub struct Demux {
-    reader: Reader,
+pub struct Demux<'a> {
+    reader: &'a mut Reader,
     video: usize,
     /// The reader's packets that the decoder went through while it was being opened.
     already_decoded: usize,
@@ -23,8 +23,13 @@ pub struct Demux {
     integrity: Integrity,
 }
 
-impl Demux {
-    pub fn new(input: &Input, reader: Reader, already_decoded: usize, passes_sound: bool) -> Self {
+impl<'a> Demux<'a> {
+    pub fn new(
+        input: &Input,
+        reader: &'a mut Reader,
+        already_decoded: usize,
+        passes_sound: bool,
+    ) -> Self {
         let (video, integrity) = (input.video.stream.index, Integrity::new(input));
         Self {
             reader,
@@ -54,12 +59,12 @@ impl Demux {
                 // The pictures that were wanted are all there.
                 Ok(None) | Err(_) if unwanted_video > 0 => break,
                 Err(error) if !error.is_damage() => return Err(self.reader.error(error)),
-                end => return self.integrity.end(worker, &self.reader, end.is_err()),
+                end => return self.integrity.end(worker, self.reader, end.is_err()),
             };
 
             let stream = packet.stream();
             let is_side = self.sound.contains(&stream);
-            self.integrity.note(worker, &self.reader, &packet, is_side || stream == self.video)?;
+            self.integrity.note(worker, self.reader, &packet, is_side || stream == self.video)?;
             let is_decoded = self.already_decoded > 0;
             self.already_decoded -= usize::from(is_decoded);
 
@@ -71,7 +76,7 @@ impl Demux {
                 self.tell_of_latecomer(worker, stream);
             }
         }
-        self.integrity.stop(worker, &mut self.reader)
+        self.integrity.stop(worker, self.reader)
     }
 
     /// Names a track that the start of the file gave no sign of, since the output has no place for it.

@@ -5,23 +5,26 @@ use super::crew::{Crew, Site};
 use super::decode::Decode;
 use super::deliver::{Delivery, Picture, Pixels};
 use super::demux::Demux;
-use super::filter::{self, Director, Showing};
+use super::filter::{self, Director, ModelStage, Showing};
 use super::ledger::Ledger;
 use super::tally::Post;
 use super::{FRAME_QUEUE, PACKET_QUEUE};
-use crate::input::Entry;
-use crate::setup::{Input, OpenFilters, Parts};
-use crate::{Error, Result};
+use crate::input::{Entry, Primed, Reader};
+use crate::setup::{GpuFilters, Input, OpenFilters, Parts, Processing};
+use crate::{Error, Result, subtitles};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::Packet;
-use framestay_core::plan::Filters;
-use framestay_interop::{Accepts, Crossing, Frame, HostPool, Intake};
+use framestay_core::plan::{Filters, Route};
+use framestay_core::pool::Generation;
+use framestay_interop::{Accepts, Crossing, Frame, Gpu, HostPool, Intake};
+use framestay_picture::gpu::Kernels;
+use parking_lot::Mutex;
+use std::sync::Arc;
 
 /// Where a leg's work goes.
 pub struct Outlets {
     pub showing: Showing,
     pub pictures: Sender<Picture>,
-    pub handing: Handing,
     /// Whether the streams beside the video are wanted, and their queue.
     pub passes_sound: bool,
     pub side_packets: Sender<Packet>,
@@ -36,126 +39,237 @@ pub enum Handing {
     Untouched,
     /// Its pixels, in this memory.
     In(Intake),
+    /// Its pixels, on the GPU that has the screen.
+    OnScreen,
     /// The bytes that the route's kernels code it in.
     Coded,
 }
 
-/// Starts a leg that goes on from what `ledger` says was sent. Its reader is at `entry`, if there is one.
-pub fn start(
-    site: &Site,
-    input: &Input,
-    parts: Parts,
-    entry: Option<Entry>,
-    ledger: &Ledger,
-    outlets: Outlets,
-) -> Result<Crew> {
-    let Parts { route, reader, processing, decoder, filters, models, coding, life } = parts;
-    let Outlets { showing, pictures, handing, passes_sound, side_packets } = outlets;
-    let crew = Crew::new(site, life.clone());
-    let crossing = |accepts| Crossing::new(accepts, route.bridge, &site.tally.traffic, &life);
+/// A part that a stage's thread has for as long as it runs.
+type Lent<T> = Arc<Mutex<T>>;
 
-    let mut demux = Demux::new(input, reader, decoder.primed.packets, passes_sound);
-    let packets = crew.stage(Post::Demux, PACKET_QUEUE, move |worker, to_decode| {
-        demux.run(worker, to_decode, &side_packets)
-    })?;
-    let mut decode = Decode::new(input, decoder.primed, &processing, entry, ledger);
-    let decoded = crew.stage(Post::Decode, FRAME_QUEUE, move |worker, output| {
-        decode.run(worker, &packets, output)
-    })?;
-
-    // A shot that waits for the next takes a place of the queue, as a decoder has no surface to spare.
-    let (preserve, host_queue) =
-        (processing.preserve, FRAME_QUEUE - usize::from(processing.looks_ahead));
-    let (tick, pace, from) = (input.picture_timing().tick, input.pace, ledger.sent());
-    let mut alpha = filter::Alpha::new(&life);
-    let director = move || Director::new(processing.clone(), tick, showing.clone(), pace, from);
-
-    let filtered = match filters {
-        OpenFilters::Gpu(mut filters, inputs) => {
-            let frames = bridge_in(&crew, decoded, crossing(Accepts::Gpu(inputs)))?;
-            crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
-                filter::on_gpu(&mut filters, &mut alpha, director(), worker, &frames, output)
-            })?
-        }
-        OpenFilters::Host => {
-            let frames = match route.filters {
-                Filters::Cpu => {
-                    bridge_in(&crew, decoded, crossing(Accepts::Outside(Intake::System)))?
-                }
-                _ => decoded,
-            };
-            let mut filter = filter::OnHost::new(
-                route.filters,
-                preserve,
-                crossing(Accepts::Outside(Intake::System)),
-                &life,
-                site.share,
-            );
-            crew.stage(Post::Filter, host_queue, move |worker, output| {
-                filter.run(&mut alpha, director(), worker, &frames, output)
-            })?
-        }
-    };
-
-    let filtered = match models {
-        Some(models) => {
-            let mut stage =
-                filter::ModelStage::new(models, crossing, filter::Threads::new(site.share));
-            crew.stage(Post::Model, FRAME_QUEUE, move |worker, output| {
-                stage.run(worker, &filtered, output)
-            })?
-        }
-        None => filtered,
-    };
-
-    let filtered = match input.right_half.clone() {
-        Some(clip) => {
-            let mut stage =
-                filter::Split { clip, pace, position: from, outputs: HostPool::new(&life) };
-            crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
-                stage.run(worker, &filtered, output)
-            })?
-        }
-        None => filtered,
-    };
-
-    let mut delivery = Delivery { pace, position: from, ledger: ledger.clone() };
-    let mut way = match (handing, coding) {
-        (Handing::Coded, Some(mut coding)) => {
-            let frames = match coding.pictures.take() {
-                Some(pool) => bridge_in(&crew, filtered, crossing(Accepts::Gpu(pool)))?,
-                None => filtered,
-            };
-            let mut way =
-                ReadBack { host: HostPool::new(&life), capacity: coding.format.capacity() };
-            let alphas = coding.alphas.take().map(|pool| crossing(Accepts::Gpu(pool)));
-            let mut compress = Compress { coding, alphas };
-            let coded = crew.stage(Post::Encode, FRAME_QUEUE, move |worker, output| {
-                compress.run(worker, &frames, output)
-            })?;
-            crew.spawn(Post::BridgeOut, move |worker| {
-                delivery.run(&mut way, worker, &coded, &pictures)
-            })?;
-            return Ok(crew);
-        }
-        (Handing::In(intake), _) => {
-            Pixels { crossing: Some(crossing(Accepts::Outside(intake))), are_kept: true }
-        }
-        (handing, _) => Pixels { crossing: None, are_kept: matches!(handing, Handing::Untouched) },
-    };
-    crew.spawn(Post::BridgeOut, move |worker| {
-        delivery.run(&mut way, worker, &filtered, &pictures)
-    })?;
-    Ok(crew)
+fn lent<T>(part: T) -> Lent<T> {
+    Arc::new(Mutex::new(part))
 }
 
-/// Starts the stage that carries frames to the filters, or to an encoder in kernels.
+enum Exit {
+    Pixels(Lent<Pixels>),
+    Coded { way_in: Option<Lent<Crossing>>, compress: Lent<Compress>, way_out: Lent<ReadBack> },
+}
+
+/// One route's parts, joined up. An export runs one leg on them and lets go, so that each part ends with
+/// its stage. The player keeps them, and runs a leg for each seek.
+pub struct Rig {
+    pub route: Route,
+    /// Its pools end with it.
+    pub life: Generation,
+    pub reader: Lent<Reader>,
+    site: Site,
+    gpus: Vec<Gpu>,
+    processing: Processing,
+    decoder: Lent<Primed>,
+    way_in: Option<Lent<Crossing>>,
+    /// Absent on the CPU.
+    filters: Option<Lent<GpuFilters>>,
+    kernels: Option<(Gpu, Kernels)>,
+    models: Option<Lent<ModelStage>>,
+    exit: Exit,
+}
+
+impl Rig {
+    pub fn new(site: &Site, parts: Parts, handing: Handing) -> Self {
+        let gpus = parts.gpus();
+        let Parts { route, reader, processing, decoder, filters, models, coding, screen, life } =
+            parts;
+        let crossing = |accepts| Crossing::new(accepts, route.bridge, &site.tally.traffic, &life);
+        let onto = |pool| crossing(Accepts::Gpu(pool));
+
+        let (way_in, filters) = match filters {
+            OpenFilters::Gpu(filters, inputs) => (Some(onto(inputs)), Some(*filters)),
+            OpenFilters::Host => {
+                let is_needed = route.filters == Filters::Cpu;
+                (is_needed.then(|| crossing(Accepts::Outside(Intake::System))), None)
+            }
+        };
+        let kernels = filters.as_ref().map(|open| (open.gpu.clone(), open.kernels.clone()));
+        let threads = || filter::Threads::new(site.share);
+        let models = models.map(|models| lent(ModelStage::new(models, crossing, threads())));
+
+        let pixels = |crossing, are_kept| Exit::Pixels(lent(Pixels { crossing, are_kept }));
+        let exit = match (handing, coding) {
+            (Handing::Coded, Some(mut coding)) => {
+                let (host, capacity) = (HostPool::new(&life), coding.format.capacity());
+                Exit::Coded {
+                    way_in: coding.pictures.take().map(onto).map(lent),
+                    compress: lent(Compress { alphas: coding.alphas.take().map(onto), coding }),
+                    way_out: lent(ReadBack { host, capacity }),
+                }
+            }
+            (Handing::In(intake), _) => pixels(Some(crossing(Accepts::Outside(intake))), true),
+            (Handing::OnScreen, _) => pixels(screen.map(onto), true),
+            (handing, _) => pixels(None, matches!(handing, Handing::Untouched)),
+        };
+
+        let (reader, decoder, way_in) = (lent(reader), lent(decoder.primed), way_in.map(lent));
+        let (site, filters) = (site.clone(), filters.map(lent));
+        Self {
+            route,
+            life,
+            reader,
+            site,
+            gpus,
+            processing,
+            decoder,
+            way_in,
+            filters,
+            kernels,
+            models,
+            exit,
+        }
+    }
+
+    /// Forgets the frames of the last leg, which must have been stopped.
+    pub fn rewind(&self) {
+        self.decoder.lock().reset();
+        self.filters.iter().for_each(|filters| filters.lock().processor.forget());
+    }
+
+    /// Starts a leg that goes on from what `ledger` says was sent, and retires `life` when it stops.
+    /// The reader is at `entry`, if there is one.
+    pub fn start(
+        &self,
+        life: Generation,
+        (input, entry): (&Input, Option<Entry>),
+        ledger: &Ledger,
+        outlets: Outlets,
+    ) -> Result<Crew> {
+        let crew = Crew::new(&self.site, life).working_on(&self.gpus);
+        let decoded = self.decode(&crew, (input, entry), ledger, &outlets)?;
+        let filtered = self.filter(&crew, decoded, input, ledger, outlets.showing)?;
+        let finished = self.finish(&crew, filtered, input, ledger)?;
+
+        let pictures = outlets.pictures;
+        let mut delivery =
+            Delivery { pace: input.pace, position: ledger.sent(), ledger: ledger.clone() };
+        match &self.exit {
+            Exit::Pixels(way) => {
+                let way = Arc::clone(way);
+                crew.spawn(Post::BridgeOut, move |worker| {
+                    delivery.run(&mut *way.lock(), worker, &finished, &pictures)
+                })?;
+            }
+            Exit::Coded { way_in, compress, way_out } => {
+                let frames = bridge_in(&crew, finished, way_in.clone())?;
+                let (compress, way) = (Arc::clone(compress), Arc::clone(way_out));
+                let coded = crew.stage(Post::Encode, FRAME_QUEUE, move |worker, output| {
+                    compress.lock().run(worker, &frames, output)
+                })?;
+                crew.spawn(Post::BridgeOut, move |worker| {
+                    delivery.run(&mut *way.lock(), worker, &coded, &pictures)
+                })?;
+            }
+        }
+        Ok(crew)
+    }
+
+    fn decode(
+        &self,
+        crew: &Crew,
+        (input, entry): (&Input, Option<Entry>),
+        ledger: &Ledger,
+        outlets: &Outlets,
+    ) -> Result<Receiver<Frame>> {
+        let (file, reader) = (input.clone(), Arc::clone(&self.reader));
+        let (passes_sound, side_packets) = (outlets.passes_sound, outlets.side_packets.clone());
+        let already_decoded = self.decoder.lock().packets;
+        let packets = crew.stage(Post::Demux, PACKET_QUEUE, move |worker, to_decode| {
+            Demux::new(&file, &mut reader.lock(), already_decoded, passes_sound).run(
+                worker,
+                to_decode,
+                &side_packets,
+            )
+        })?;
+
+        let (input, ledger, first) = (input.clone(), ledger.clone(), outlets.showing.first_time());
+        let (decoder, processing) = (Arc::clone(&self.decoder), self.processing.clone());
+        crew.stage(Post::Decode, FRAME_QUEUE, move |worker, output| {
+            Decode::new(&input, &mut decoder.lock(), &processing, (entry.clone(), first), &ledger)
+                .run(worker, &packets, output)
+        })
+    }
+
+    fn filter(
+        &self,
+        crew: &Crew,
+        decoded: Receiver<Frame>,
+        input: &Input,
+        ledger: &Ledger,
+        showing: Showing,
+    ) -> Result<Receiver<Frame>> {
+        let frames = bridge_in(crew, decoded, self.way_in.clone())?;
+        let (processing, mut alpha) = (self.processing.clone(), filter::Alpha::new(&self.life));
+        let (tick, pace, from) = (input.picture_timing().tick, input.pace, ledger.sent());
+        let director = move || Director::new(processing.clone(), tick, showing.clone(), pace, from);
+
+        if let Some(filters) = self.filters.clone() {
+            return crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
+                filter::on_gpu(&mut filters.lock(), &mut alpha, director(), worker, &frames, output)
+            });
+        }
+        let Self { route, processing, life, site, .. } = self;
+        let to_host = Accepts::Outside(Intake::System);
+        let download = Crossing::new(to_host, route.bridge, &site.tally.traffic, life);
+        let mut filter =
+            filter::OnHost::new(route.filters, processing.preserve, download, life, site.share);
+        // A shot that waits for the next takes a place of the queue, as a decoder has no surface to spare.
+        let queue = FRAME_QUEUE - usize::from(processing.looks_ahead);
+        crew.stage(Post::Filter, queue, move |worker, output| {
+            filter.run(&mut alpha, director(), worker, &frames, output)
+        })
+    }
+
+    /// Starts the stages that only some jobs have after the filters.
+    fn finish(
+        &self,
+        crew: &Crew,
+        mut frames: Receiver<Frame>,
+        input: &Input,
+        ledger: &Ledger,
+    ) -> Result<Receiver<Frame>> {
+        if let Some(stage) = self.models.clone() {
+            frames = crew.stage(Post::Model, FRAME_QUEUE, move |worker, output| {
+                stage.lock().run(worker, &frames, output)
+            })?;
+        }
+        if let Some(burnt) = &input.burnt {
+            let (renderer, outputs) =
+                (subtitles::renderer(&burnt.script)?, HostPool::new(&self.life));
+            let mut stage =
+                filter::Burn::new(renderer, input.cut.start(), self.kernels.clone(), outputs);
+            frames = crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
+                stage.run(worker, &frames, output)
+            })?;
+        }
+        if let Some(clip) = input.right_half.clone() {
+            let (pace, outputs) = (input.pace, HostPool::new(&self.life));
+            let mut stage = filter::Split { clip, pace, position: ledger.sent(), outputs };
+            frames = crew.stage(Post::Filter, FRAME_QUEUE, move |worker, output| {
+                stage.run(worker, &frames, output)
+            })?;
+        }
+        Ok(frames)
+    }
+}
+
+/// Starts the stage that carries frames to the filters or to an encoder in kernels, if they must cross.
 fn bridge_in(
     crew: &Crew,
     input: Receiver<Frame>,
-    mut crossing: Crossing,
+    crossing: Option<Lent<Crossing>>,
 ) -> Result<Receiver<Frame>> {
+    let Some(crossing) = crossing else { return Ok(input) };
     crew.stage(Post::BridgeIn, FRAME_QUEUE, move |worker, output| {
+        let mut crossing = crossing.lock();
         for frame in worker.each(&input) {
             let frame = worker.step(|| crossing.carry(frame).map_err(Error::failed))?;
             if !worker.send(output, frame) {

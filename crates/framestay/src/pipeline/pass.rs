@@ -5,7 +5,7 @@ use super::deliver::Picture;
 use super::encode::{Consumer, Stretch};
 use super::filter::Showing;
 use super::ledger::Ledger;
-use super::leg::{self, Handing, Outlets};
+use super::leg::{Handing, Outlets, Rig};
 use super::mux::Muxer;
 use super::side_tracks::SideTracks;
 use super::tally::{Post, Tally};
@@ -201,11 +201,12 @@ impl<'a> Pass<'a> {
         let outlets = Outlets {
             showing: self.showing.clone(),
             pictures: self.consumer.as_ref().expect("a leg has its consumer").queue(),
-            handing: self.handing.clone(),
             passes_sound: matches!(self.destination, Destination::File(..)),
             side_packets: self.side_tracks.queue(),
         };
-        let leg = leg::start(&self.site, input, parts, entry, &self.ledger, outlets)?;
+        let rig = Rig::new(&self.site, parts, self.handing.clone());
+        let leg = rig.start(rig.life.clone(), (input, entry), &self.ledger, outlets)?;
+        drop(rig);
         if let Some(fault) = self.attend(Awaited::Leg(&leg), watch)? {
             return Ok(Some(fault));
         }

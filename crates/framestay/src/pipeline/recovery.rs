@@ -24,7 +24,7 @@ pub struct Breakdown {
 impl Breakdown {
     /// The part to give up. A bridge may only be where a fault of its neighbours shows, so once there is
     /// no lower rung it is their turn.
-    fn culprit(&self) -> Option<Part> {
+    pub fn culprit(&self) -> Option<Part> {
         let route = &self.route;
         let on_gpu = |part: Option<Part>| part.filter(|part| part.gpu().is_some());
         let [decoder, filters, encoder] =

@@ -72,11 +72,9 @@ impl<'a> Cutter<'a> {
     fn open(Router { input, cancel, .. }: &'a Router, length: Option<Duration>) -> Result<Self> {
         let zero = input.cut.zero().ticks;
         let until = length.map_or(i64::MAX, |length| zero.saturating_add(ticks(input, length)));
-        Ok(Self {
-            input,
-            index: Index::open(&input.path, &input.video.stream, until, cancel)?,
-            zero,
-        })
+        let mut index = Index::open(&input.path)?;
+        index.read_until(&input.video.stream, until, cancel)?;
+        Ok(Self { input, index, zero })
     }
 
     /// How long the output turns out. A file that is cut off, or states nonsense, ends long before it says.
@@ -86,9 +84,9 @@ impl<'a> Cutter<'a> {
         let from_zero = |time: i64| {
             Timestamp::new(time.saturating_sub(zero), input.video.stream.tick).to_duration()
         };
-        let found = match self.index {
-            Index::Read(_, end) => Some(from_zero(end)),
-            Index::Container(_) => {
+        let found = match self.index.reached() {
+            Some(end) => Some(from_zero(end)),
+            None => {
                 let last = claimed.and_then(|length| self.keyframe_before(ticks(input, length)));
                 last.map(|last| from_zero(last.time) + LONGEST_WITHOUT_KEYFRAME)
             }

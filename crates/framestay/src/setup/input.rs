@@ -4,7 +4,8 @@ use super::{Models, tracks};
 use crate::input::{
     Cut, Entry, Margin, Reader, Sampler, Span, Timeline, Timing, VideoInput, bars, pulldown,
 };
-use crate::{CancelToken, Error, Result, Settings};
+use crate::subtitles::{self, Loader};
+use crate::{CancelToken, Error, Result, Settings, SubtitleSource};
 use framestay_av::StreamKind;
 use framestay_core::crop::{Area, Crop};
 use framestay_core::fields::FieldRule;
@@ -12,7 +13,9 @@ use framestay_core::pace::Pace;
 use framestay_core::plan::{Request, Sink, Target};
 use framestay_core::time::Timestamp;
 use framestay_core::treatment::PEAK_WINDOW;
+use framestay_subtitles::Script;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 /// Video up to this height is searched for pulldown even if it is not flagged as interlaced, as careless
@@ -26,6 +29,7 @@ pub struct Input {
     stamp: Option<Stamp>,
     pub video: VideoInput,
     pub models: Models,
+    pub burnt: Option<Burnt>,
     /// In a preview, the clip that is shown in the right half.
     pub right_half: Option<PathBuf>,
     pub cut: Cut,
@@ -44,6 +48,30 @@ pub struct Input {
     pub unwanted_pulldown: bool,
     /// Whether damage ends the job.
     pub strict: bool,
+}
+
+/// Subtitles that are drawn into the pictures. All are read first, so that no cut can miss one.
+#[derive(Clone)]
+pub struct Burnt {
+    pub script: Arc<Script>,
+    /// Their track, if they are the file's own.
+    pub track: Option<usize>,
+    /// How many could not be read.
+    pub damaged: usize,
+}
+
+impl Burnt {
+    fn read(
+        source: &SubtitleSource,
+        (file, video): (&Reader, &VideoInput),
+        cancel: &CancelToken,
+    ) -> Result<Self> {
+        let mut loader = Loader::open(source, file, video)?;
+        subtitles::renderer(&loader.script)?;
+        loader.read_all(cancel)?;
+        let track = subtitles::track(source, file)?.map(|stream| stream.index);
+        Ok(Self { script: loader.script, track, damaged: loader.damaged })
+    }
 }
 
 /// A file's length and the time of its last change.
@@ -141,6 +169,10 @@ impl Input {
         let unwanted_pulldown =
             suspect && matters && pulldown::is_telecined(&reader, &video, cut, cancel)?;
 
+        let burnt = settings.burn_subtitles.as_ref();
+        let burnt =
+            burnt.map(|source| Burnt::read(source, (&reader, &video), cancel)).transpose()?;
+
         let field_rule = FieldRule::new(settings, video.cadence(cut));
         let margin = margin(&video, field_rule, request)?;
         video.seek(&mut reader, cut, margin.before, cancel)?;
@@ -158,6 +190,7 @@ impl Input {
                 stamp,
                 video,
                 models: models.clone(),
+                burnt,
                 right_half: None,
                 cut,
                 span: Span::default(),
@@ -237,13 +270,22 @@ fn margin(video: &VideoInput, rule: FieldRule, request: Request) -> Result<Margi
     let target = Target::new(&video.source, request).map_err(Error::planning)?;
     let measures = target.treatment(&video.source, request.settings).measures_peak();
 
+    // A seek must be quick. Its picture does without the peak's history, and has neighbours only if it has fields.
+    let frames_long = |count: usize| {
+        Timestamp::new(2 * count as i64, Timing::of(&video.stream).rate.inverse()).to_duration()
+    };
+    if let Sink::Screen { .. } = request.sink {
+        let has_fields = rule.applies_to(request.settings.field_order.or(video.source.fields));
+        let before = frames_long(if has_fields { rule.reach() } else { 0 });
+        return Ok(Margin { before, after: rule.reach() + 1 });
+    }
+
     // A still, or a frame of a constant rate, is the picture that is on screen at its time. Only the
     // next frame's time tells which that is.
     let looks_ahead = request.sink == Sink::Pictures || request.settings.fps.is_some();
     let frames = rule.reach() + usize::from(looks_ahead);
-    let lead = Timestamp::new(2 * frames as i64, Timing::of(&video.stream).rate.inverse());
     Ok(Margin {
-        before: lead.to_duration() + if measures { PEAK_WINDOW } else { Duration::ZERO },
+        before: frames_long(frames) + if measures { PEAK_WINDOW } else { Duration::ZERO },
         after: frames,
     })
 }

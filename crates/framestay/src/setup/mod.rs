@@ -25,14 +25,14 @@ pub use input::{Input, open_video, settle_crop};
 pub use models::Models;
 pub use processing::Processing;
 pub use router::{Parts, Router};
-pub use tracks::{Carriage, Contents, SideTrack, choose as choose_contents};
+pub use tracks::{Carriage, Contents, SideTrack, choose as choose_contents, named as named_track};
 
 use crate::input::Reader;
 use crate::load::Share;
 use crate::{CancelToken, Codec, Encoder, Error, Plan, Result};
-use framestay_core::plan::{self, Failure, Request, Sink, Target};
+use framestay_core::plan::{self, Failure, Machine, Request, Sink, Target};
 use framestay_core::settings::{FilterChoice, Hwaccel};
-use framestay_interop::Scope;
+use framestay_interop::{Card, Scope};
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
@@ -64,14 +64,33 @@ impl<'a> Router<'a> {
         let (input, reader) = opened?;
         let target = Target::new(&input.video.source, request).map_err(Error::planning)?;
         let needed = scope(request, target.needs_filters);
-        let (cards, mut machine) =
+        let survey =
             if needed.kernels && !expected.kernels { backends.survey(needed) } else { survey };
-        if !models.0.is_empty() {
+        Ok((Self::on(survey, (input, request), backends, cancel), reader))
+    }
+
+    /// One for an input that is open already.
+    pub fn of(
+        input: Input,
+        request: Request<'a>,
+        backends: Arc<dyn Backends>,
+        cancel: &CancelToken,
+    ) -> Self {
+        Self::on(backends.survey(scope(request, true)), (input, request), backends, cancel)
+    }
+
+    fn on(
+        (cards, mut machine): (Vec<Card>, Machine),
+        (input, request): (Input, Request<'a>),
+        backends: Arc<dyn Backends>,
+        cancel: &CancelToken,
+    ) -> Self {
+        if !input.models.0.is_empty() {
             machine.runtime = backends.runtime();
         }
 
         let (cancel, share) = (cancel.clone(), Share::at(request.settings.load));
-        Ok((Router { input, request, backends, cards, machine, cancel, share, pin: None }, reader))
+        Router { input, request, backends, cards, machine, cancel, share, pin: None }
     }
 }
 

@@ -1,7 +1,7 @@
 //! What becomes of a job's pictures: for each frame, and in words.
 
 use super::Input;
-use crate::Fallback;
+use crate::{ColorTarget, Fallback};
 use framestay_core::codec::Codec;
 use framestay_core::color::{HdrMetadata, Transfer};
 use framestay_core::crop::Area;
@@ -9,8 +9,7 @@ use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
 use framestay_core::look::Scaler;
 use framestay_core::orientation::Orientation;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{Filters, Request, Sink, Target};
-
+use framestay_core::plan::{Filters, Request, Sink, Target, color_on_screen};
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_core::treatment::{Treatment, letterbox};
@@ -27,6 +26,8 @@ pub struct Processing {
     first_aspect: Fraction,
     source_hdr: HdrMetadata,
     target: Target,
+    /// On a screen, the colour that is wanted and whether HDR can be shown. Each frame gets its own there.
+    screen: Option<(ColorTarget, bool)>,
     pub field_rule: FieldRule,
     pub field_order: Option<FieldOrder>,
     /// Whether a shot must wait for the next, to learn how long it stays on screen.
@@ -38,7 +39,10 @@ pub struct Processing {
 impl Processing {
     pub fn new(input: &Input, target: Target, Request { settings, sink }: Request) -> Self {
         let source = &input.video.source;
+        let screen =
+            if let Sink::Screen { is_hdr } = sink { Some((settings.color, is_hdr)) } else { None };
         Self {
+            screen: screen.filter(|_| settings.models.is_empty() && settings.lut.is_none()),
             first: Treatment {
                 frame_rate: input.picture_timing().rate.value(),
                 ..target.treatment(source, settings)
@@ -49,7 +53,7 @@ impl Processing {
             target,
             field_rule: input.field_rule,
             field_order: settings.field_order,
-            looks_ahead: sink == Sink::Pictures || input.pace.is_some(),
+            looks_ahead: sink == Sink::Pictures || screen.is_some() || input.pace.is_some(),
             preserve: settings.preserve,
         }
     }
@@ -67,7 +71,13 @@ impl Processing {
         shown: Area,
         pixel_aspect: Fraction,
     ) -> Treatment {
-        self.treatment_to(self.first.target, (format, shown, pixel_aspect))
+        self.treatment_to(self.target_for(format), (format, shown, pixel_aspect))
+    }
+
+    fn target_for(&self, source: PictureFormat) -> PictureFormat {
+        let color =
+            self.screen.map(|(wanted, is_hdr)| color_on_screen(source.color, wanted, is_hdr));
+        PictureFormat { color: color.unwrap_or(self.first.target.color), ..self.first.target }
     }
 
     /// That of such a frame's transparency, if the job keeps it. It goes past the models, straight to the output's size.
@@ -101,7 +111,7 @@ impl Processing {
 
     /// What is made of a frame like `source`, to be shown at `time` for `duration`.
     pub fn result(&self, source: &FrameInfo, time: Timestamp, duration: Timestamp) -> FrameInfo {
-        let (Target { hdr, fields, .. }, format) = (self.target, self.first.target);
+        let (Target { hdr, fields, .. }, format) = (self.target, self.target_for(source.format));
         let fields =
             self.field_order.or(source.fields).filter(|_| self.preserve || fields.is_some());
         let (shown, pixel_aspect) = (Area::whole(format.size), Fraction::ONE);
@@ -186,10 +196,11 @@ impl Processing {
                 .collect(),
             None => [scale].into_iter().chain(color).collect(),
         };
+        let subtitles = input.burnt.as_ref().map(|_| "subtitles".into());
         let pace = input
             .pace
             .map(|pace| format!("fps {}", (pace.rate().value() * 1000.0).round() / 1000.0));
-        steps.into_iter().chain(middle).chain([pace]).flatten().collect()
+        steps.into_iter().chain(middle).chain([subtitles, pace]).flatten().collect()
     }
 
     fn color_step(treatment: &Treatment) -> Option<String> {

@@ -2,15 +2,17 @@
 //! not open is noted, and the route is planned again without it.
 
 use super::{
-    Backends, Coding, Input, OpenDecoder, OpenEncoder, OpenFilters, OpenGpu, OpenModels,
-    Processing, coding, join,
+    Backends, Coding, Input, Link, OpenDecoder, OpenEncoder, OpenFilters, OpenGpu, OpenModels,
+    Processing, blame, coding, join,
 };
 use crate::input::Reader;
 use crate::load::Share;
-use crate::{CancelToken, Error, Result};
+use crate::pipeline::GPU_SLOTS;
+use crate::{Bridge, CancelToken, Error, Result};
+use framestay_core::layout::FrameLayout;
 use framestay_core::plan::{self, Failure, Machine, Part, Plan, Request, Route};
 use framestay_core::pool::Generation;
-use framestay_interop::Card;
+use framestay_interop::{Card, Direction, Gpu, GpuPool};
 use framestay_picture::Recipe;
 use std::sync::Arc;
 use std::thread;
@@ -39,8 +41,23 @@ pub struct Parts {
     pub filters: OpenFilters,
     pub models: Option<OpenModels>,
     pub coding: Option<Coding>,
+    /// For pictures that a screen cannot take where the filters leave them.
+    pub screen: Option<GpuPool>,
     /// Their pools end with it.
     pub life: Generation,
+}
+
+impl Parts {
+    /// The devices that its kernels run on.
+    pub fn gpus(&self) -> Vec<Gpu> {
+        let links = self.models.iter().flat_map(|models| models.links.first());
+        let models = links.filter_map(|(.., link)| match link {
+            Link::Gpu { gpu, .. } => Some(gpu.clone()),
+            Link::Host { .. } => None,
+        });
+        let coding = self.coding.as_ref().map(|coding| coding.gpu.clone());
+        self.filters.gpu().into_iter().chain(models).chain(coding).collect()
+    }
 }
 
 /// The parts that are slow to open, which are kept from one try to the next if they still fit.
@@ -80,10 +97,11 @@ impl Router<'_> {
                     OpenFilters::open(&route, &processing, decoder.format, gpu, backends, &life);
                 let and_the_rest = |filters| {
                     let models = OpenModels::open(self, &route, &processing, gpu, &life)?;
-                    Ok((filters, models, Coding::open(&route, backends, &self.cards, &life)?))
+                    let coding = Coding::open(&route, backends, &self.cards, &life)?;
+                    Ok((filters, models, coding, self.open_screen(&route, &life)?))
                 };
                 match filters.and_then(and_the_rest) {
-                    Ok((filters, models, coding)) => {
+                    Ok((filters, models, coding, screen)) => {
                         let parts = Parts {
                             route,
                             reader,
@@ -92,6 +110,7 @@ impl Router<'_> {
                             filters,
                             models,
                             coding,
+                            screen,
                             life,
                         };
                         return Ok((plan, parts, opened.encoder));
@@ -108,6 +127,22 @@ impl Router<'_> {
         let original = self.request.settings.preserve.then_some(self.input.video.original);
         self.share
             .start(|| self.backends.encoder(route, &self.cards, self.input.timing(), original))
+    }
+
+    /// Memory that cannot be had is blamed on the filters, since others may need none.
+    fn open_screen(
+        &self,
+        route: &Route,
+        life: &Generation,
+    ) -> std::result::Result<Option<GpuPool>, Failure> {
+        let Some(index) = route.screen.filter(|_| !route.shows_in_place()) else { return Ok(None) };
+        let format = route.target.format;
+        let layout = FrameLayout::new(format.size, format.pixel);
+        let pool = |gpu| {
+            self.backends.pool((&gpu, Bridge::Staging), Direction::In, layout, GPU_SLOTS, life)
+        };
+        let opened = self.cards[index].shared().and_then(pool);
+        opened.map(Some).map_err(blame(route.filter_part().unwrap_or(Part::CpuFilters)))
     }
 
     /// Keeps a part out of every later route.

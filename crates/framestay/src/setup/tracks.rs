@@ -141,6 +141,9 @@ fn wanted(input: &Input, reader: &Reader, settings: &Settings) -> Result<Vec<(Ar
         }
     }
 
+    let burnt = input.burnt.as_ref().and_then(|burnt| burnt.track);
+    wanted.retain(|(stream, _)| Some(stream.index) != burnt);
+
     let has_chapters = !reader.container().chapters().is_empty();
     let others = [StreamKind::Video, StreamKind::Data, StreamKind::Cover, StreamKind::Attachment];
     wanted.extend(others.into_iter().flat_map(of_kind).filter(|(stream, _)| match stream.kind {

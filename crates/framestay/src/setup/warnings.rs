@@ -29,6 +29,7 @@ pub fn about(input: &Input, (route, machine): (&Route, &Machine), request: Reque
              on the CPU (`pip install onnxruntime`)".into()
         }),
         about_fields(input, route),
+        about_subtitles(input),
         (!video.starts_with_keyframe && !input.cut.skips())
             .then(|| "the video starts without a keyframe, so its first pictures are missing or incomplete".into()),
         input.unwanted_pulldown.then(|| {
@@ -57,6 +58,16 @@ pub fn about(input: &Input, (route, machine): (&Route, &Machine), request: Reque
             Some(format!("the model {} {}", loaded.name, loaded.model.doubt.as_ref()?))
         });
     warnings.into_iter().chain(doubts).flatten().collect()
+}
+
+fn about_subtitles(input: &Input) -> Option<String> {
+    let burnt = input.burnt.as_ref()?;
+    match burnt.damaged {
+        0 => {
+            burnt.script.cues.read().is_empty().then(|| "the subtitles to burn in are empty".into())
+        }
+        count => Some(format!("{count} of the subtitles cannot be read, and are left out")),
+    }
 }
 
 fn about_fields(input: &Input, route: &Route) -> Option<String> {

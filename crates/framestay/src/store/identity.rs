@@ -1,7 +1,7 @@
 //! What makes two runs the same job.
 
 use crate::setup::Models;
-use crate::{Error, Result, Settings};
+use crate::{Error, Result, Settings, SubtitleSource};
 use framestay_core::settings_keys::video_keys;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -47,10 +47,23 @@ pub struct Identity {
     settings: BTreeMap<String, String>,
 }
 
+fn subtitle_key(source: &SubtitleSource) -> Result<String> {
+    Ok(match source {
+        SubtitleSource::File(path) => {
+            let file = Fingerprint::of(path).map_err(|error| Error::input(path, error))?;
+            format!("file {} {:08x}", file.bytes, file.checksum)
+        }
+        SubtitleSource::Track(index) => format!("track {index}"),
+        _ => "usual".into(),
+    })
+}
+
 impl Identity {
     pub fn of(path: &Path, settings: &Settings, models: &Models) -> Result<Self> {
         let input = Fingerprint::of(path).map_err(|error| Error::input(path, error))?;
+        let subtitles = settings.burn_subtitles.as_ref().map(subtitle_key).transpose()?;
         let mut settings = video_keys(settings);
+        settings.extend(subtitles.map(|key| ("burn-subtitles".into(), key)));
         settings.extend(models.key().map(|key| ("model".into(), key)));
         Ok(Self { input, settings })
     }

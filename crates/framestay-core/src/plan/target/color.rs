@@ -33,6 +33,21 @@ pub(super) fn choose(graded: Color, request: Request) -> Result<Color, PlanError
     Ok(Color { primaries, matrix, ..color })
 }
 
+/// What a screen is given of a `graded` frame. Only PQ and HLG stay HDR, and only on a screen that `is_hdr`.
+pub fn color_on_screen(graded: Color, wanted: ColorTarget, is_hdr: bool) -> Color {
+    match wanted {
+        ColorTarget::Hdr10 if is_hdr => Color::HDR10,
+        ColorTarget::Hlg if is_hdr => Color::HLG,
+        ColorTarget::Keep if is_hdr && graded.transfer.is_hdr() => {
+            Color { primaries: Primaries::Bt2020, ..graded }
+        }
+        _ if graded.transfer.is_hdr() || for_pictures(graded).primaries != graded.primaries => {
+            Color::BT709
+        }
+        _ => graded,
+    }
+}
+
 /// Picture files are shown as sRGB. BT.601's primaries are so near to that that players take them for it.
 fn for_pictures(graded: Color) -> Color {
     use Primaries::{Bt470Bg, Ebu3213, Smpte170M, Smpte240M};

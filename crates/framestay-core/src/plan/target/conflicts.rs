@@ -87,6 +87,7 @@ fn change_asked_for(settings: &Settings) -> Option<&'static str> {
         ("primaries", settings.primaries.is_some()),
         ("lut", settings.lut.is_some()),
         ("a model", !settings.models.is_empty()),
+        ("burning in subtitles", settings.burn_subtitles.is_some()),
         ("deband", settings.look.deband),
         ("picture, scaler or tonemap", settings.look != Look::default()),
         ("depth", settings.depth.is_some()),

@@ -7,6 +7,7 @@ mod geometry;
 mod samples;
 
 pub use canvas::Canvases;
+pub use color::color_on_screen;
 pub use conflicts::check_settings;
 
 use super::encoder_options::rate_factors;
@@ -56,7 +57,11 @@ impl Target {
         check_settings(request)?;
         let settings = request.settings;
         let graded = settings.lut.as_ref().map_or(source.format.color, Lut::output_color);
-        let mut color = color::choose(graded, request)?;
+        let asked = color::choose(graded, request)?;
+        let mut color = match request.sink {
+            Sink::Screen { is_hdr } => color_on_screen(graded, settings.color, is_hdr),
+            _ => asked,
+        };
 
         let codec = codec(request, color.transfer.is_hdr())?;
         check_rate(codec, settings)?;
@@ -66,6 +71,7 @@ impl Target {
 
         let pixel = match request.sink {
             Sink::Pictures => PixelFormat::planar(Chroma::Yuv444, 8),
+            Sink::Screen { .. } => PixelFormat::planar(Chroma::Yuv444, 10),
             _ => samples::choose(codec, source.format.pixel, color.transfer.is_hdr(), settings)?,
         };
         if pixel.chroma != source.format.pixel.chroma {
@@ -84,8 +90,11 @@ impl Target {
         let orientation = source.orientation.turned(settings.rotate as u32);
         let unit = geometry::size_unit(codec, pixel.chroma, settings);
         let upright = orientation.turn(crop.size);
-        let canvases =
-            |chain| Canvases::new(chain, source, (upright, orientation.transpose), [graded, color]);
+        // A screen that lacks HDR still shows what a model makes, tone-mapped.
+        let canvases = |chain: &Chain| {
+            let aim = if chain.hdr_maker.is_some() { asked } else { color };
+            Canvases::new(chain, source, (upright, orientation.transpose), [graded, aim])
+        };
         let canvases = source.models.as_ref().map(canvases).transpose()?;
         let size = canvases.map_or(upright, |canvases| canvases.last.size);
         let size = geometry::size(source, (size, orientation), unit, settings)?;
@@ -114,7 +123,10 @@ impl Target {
         let taken_apart = FieldRule::new(settings, None).applies_to(fields);
         let treatment = target.treatment(source, settings);
         let loses_fields = taken_apart || canvases.is_some();
-        target.needs_filters = loses_fields || !treatment.keeps_samples();
+        target.needs_filters = loses_fields
+            || !treatment.keeps_samples()
+            || settings.burn_subtitles.is_some()
+            || matches!(request.sink, Sink::Screen { .. });
         target.fields = fields.filter(|_| !loses_fields && keeps_rows(&treatment));
         Ok(target)
     }

@@ -1,6 +1,7 @@
 //! Which shots the decoded frames make, and which of those the output shows. The others lie around the
 //! cut, and are only looked at.
 
+use super::Live;
 use crate::pipeline::ledger::Position;
 use crate::setup::Processing;
 use framestay_core::fields::{Arrival, Sequencer, Shot};
@@ -12,7 +13,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// A frame that several shots may need. It goes back to its pool with the last of them.
 pub type Shared = Rc<RefCell<Frame>>;
@@ -24,6 +25,15 @@ pub enum Showing {
     Between { cut: Range<i64>, span: Range<i64> },
     /// Those that are on screen at these times, which rise. Each lasts until the next shot.
     At(VecDeque<Duration>),
+    /// Those that a screen still has use for. Each lasts until the next shot.
+    Live(Live),
+}
+
+impl Showing {
+    /// The time that a seek is for.
+    pub fn first_time(&self) -> Option<Duration> {
+        if let Self::Live(live) = self { Some(live.range.start) } else { None }
+    }
 }
 
 /// Removes the moments that come before the end of a picture, and counts them.
@@ -32,7 +42,7 @@ pub fn take_passed(
     time: Timestamp,
     duration: Timestamp,
 ) -> usize {
-    let end = Timestamp::new(time.ticks.saturating_add(duration.ticks), time.tick).to_duration();
+    let end = time.span(duration).end;
     moments.drain(..moments.partition_point(|&moment| moment < end)).count()
 }
 
@@ -90,21 +100,21 @@ impl Director {
     pub fn finish(&mut self) -> Vec<Order> {
         let shots = self.sequencer.finish();
         let mut orders: Vec<_> = shots.into_iter().filter_map(|shot| self.decide(shot)).collect();
-        orders.extend(self.undecided.take().map(|last| self.order(last)));
+        orders.extend(self.undecided.take().map(|last| self.order(last, true)));
         orders
     }
 
     fn decide(&mut self, shot: Shot<Shared>) -> Option<Order> {
         if !self.processing.looks_ahead {
-            return Some(self.order(shot));
+            return Some(self.order(shot, false));
         }
         let until = shot.time.ticks;
         let mut previous = self.undecided.replace(shot)?;
         previous.duration.ticks = until.saturating_sub(previous.time.ticks);
-        Some(self.order(previous))
+        Some(self.order(previous, false))
     }
 
-    fn order(&mut self, shot: Shot<Shared>) -> Order {
+    fn order(&mut self, shot: Shot<Shared>, is_last: bool) -> Order {
         let (time, mut duration) = (shot.time, shot.duration);
         let is_wanted = match &mut self.showing {
             Showing::Between { cut, span } => {
@@ -112,6 +122,7 @@ impl Director {
                 cut.contains(&time.ticks) && span.contains(&time.ticks)
             }
             Showing::At(moments) => take_passed(moments, time, duration) > 0,
+            Showing::Live(live) => live.wants(time.span(duration), is_last, Instant::now()),
         };
 
         let before = self.position;

@@ -1,0 +1,112 @@
+//! The options of `play`.
+
+use super::options::Processing;
+use crate::defaults::Defaults;
+use anyhow::Result;
+use clap::Args;
+use framestay::{ColorTarget, FrameRate, SubtitleSource};
+use framestay_player::{Choice, Comparison, Options};
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Play {
+    /// The file to play
+    #[arg(value_name = "FILE")]
+    input: PathBuf,
+
+    /// Show the source left of a divider, and the processed picture right of it
+    #[arg(long)]
+    compare: bool,
+
+    /// Show this file left of the divider, unprocessed
+    #[arg(long, value_name = "FILE", conflicts_with = "compare")]
+    compare_with: Option<PathBuf>,
+
+    /// Wait on the first picture
+    #[arg(long)]
+    pause: bool,
+
+    /// Fill the screen
+    #[arg(long)]
+    fullscreen: bool,
+
+    /// Quit when the file is over, rather than pause on its last picture
+    #[arg(long)]
+    exit_at_end: bool,
+
+    /// Write how playing went, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub report: Option<PathBuf>,
+
+    /// Replace a file that is not a report
+    #[arg(long, requires = "report")]
+    pub overwrite: bool,
+
+    #[command(flatten)]
+    processing: Processing,
+
+    /// Make the frame rate constant, by repeating and dropping frames: 25, 29.97 or 30000/1001
+    #[arg(long, value_name = "RATE", help_heading = "Picture")]
+    fps: Option<FrameRate>,
+
+    /// 'sdr' tone-maps on an HDR screen too; 'hdr10' and 'hlg' need one
+    #[arg(long, value_parser = one_of!(ColorTarget), default_value_t, help_heading = "Colour")]
+    color: ColorTarget,
+
+    /// The sound to play, by the number that probe gives it
+    #[arg(long, value_name = "N", help_heading = "Tracks")]
+    audio_track: Option<usize>,
+
+    /// Play no sound
+    #[arg(long, conflicts_with = "audio_track", help_heading = "Tracks")]
+    no_audio: bool,
+
+    /// The subtitles to show: a .srt, .ass, .vtt, .sup or .idx file [default: one of the video's name]
+    #[arg(long, value_name = "FILE", help_heading = "Tracks")]
+    subtitles: Option<PathBuf>,
+
+    /// Or a track of the video's own file [default: the one that it marks]
+    #[arg(long, value_name = "N", conflicts_with = "subtitles", help_heading = "Tracks")]
+    subtitle_track: Option<usize>,
+
+    /// Show no subtitles
+    #[arg(long, conflicts_with_all = ["subtitles", "subtitle_track"], help_heading = "Tracks")]
+    no_subtitles: bool,
+}
+
+fn choice<T>(is_off: bool, named: Option<T>) -> Choice<T> {
+    named.map_or(if is_off { Choice::Off } else { Choice::Usual }, Choice::Only)
+}
+
+impl Play {
+    /// Every file that it names.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.input]
+            .into_iter()
+            .chain(&self.compare_with)
+            .chain(&self.subtitles)
+            .chain(self.processing.files())
+    }
+
+    pub fn options(&self) -> Result<Options> {
+        let defaults = Defaults::read()?;
+        let mut settings = self.processing.settings(&defaults)?;
+        (settings.fps, settings.color, settings.gpus) = (self.fps, self.color, defaults.gpus);
+        let track = self.subtitle_track.map(SubtitleSource::Track);
+        Ok(Options {
+            path: self.input.clone(),
+            settings,
+            comparison: (self.compare_with.clone().map(Comparison::File))
+                .or(self.compare.then_some(Comparison::Source)),
+            sound: choice(self.no_audio, self.audio_track),
+            subtitles: choice(
+                self.no_subtitles,
+                self.subtitles.clone().map(SubtitleSource::File).or(track),
+            ),
+            paused: self.pause,
+            full_screen: self.fullscreen,
+            exit_at_end: self.exit_at_end,
+            ..Options::default()
+        })
+    }
+}

@@ -1,0 +1,24 @@
+//! The command `play`.
+
+use crate::arguments::Play;
+use crate::{print, report_file, signals};
+use anyhow::Result;
+use framestay::{ErrorKind, playback};
+use framestay_player::Options;
+
+pub fn play(play: &Play, quiet: bool) -> Result<()> {
+    if let Some(path) = &play.report {
+        report_file::check_against(path, play.files(), play.overwrite)?;
+    }
+    let cancel = signals::listen()?;
+    let warn: fn(&str) = |warning| print::to_stderr(&format!("warning: {warning}\n"));
+    let options =
+        Options { cancel: cancel.clone(), on_warning: (!quiet).then_some(warn), ..play.options()? };
+
+    let report = framestay_player::play(options)?;
+    play.report.as_deref().map_or(Ok(()), |path| report_file::write(path, &report))?;
+    match cancel.is_cancelled() {
+        true => Err(playback::error(ErrorKind::Cancelled, "playing was interrupted").into()),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,190 @@
+//! All that lies over the picture. Nothing here is animated, so a paused player has nothing to draw.
+
+mod bar;
+mod icons;
+mod panels;
+mod picture;
+mod style;
+mod subtitles;
+
+use crate::session::Session;
+use crate::view::View;
+use crate::{Action, Encoding};
+use bar::Bar;
+use egui::{
+    Align2, CursorIcon, Event, FontId, FullOutput, Pos2, RawInput, Rect, Ui, ViewportId, vec2,
+};
+use std::time::{Duration, Instant};
+use style::{DIM, MARGIN, TEXT};
+use subtitles::Subtitles;
+
+/// How long the bar stays after the pointer has moved, and a message after it has been read.
+const LINGER: Duration = Duration::from_millis(1500);
+const READING_A_LETTER: Duration = Duration::from_millis(40);
+
+/// While it plays, the bar and the statistics are brought up to date this often, even without a new picture.
+const REFRESH: Duration = Duration::from_millis(250);
+
+pub struct Controls {
+    pub context: egui::Context,
+    pub shows_help: bool,
+    pub shows_statistics: bool,
+    pub cursor: CursorIcon,
+    events: Vec<Event>,
+    subtitles: Subtitles,
+    /// Each until it goes.
+    bar: Option<Instant>,
+    message: Option<(String, Instant)>,
+    /// When what was last drawn will be out of date.
+    next_change: Option<Instant>,
+    /// Whether it was paused then.
+    was_paused: bool,
+    largest_texture: usize,
+}
+
+impl Controls {
+    pub fn new(largest_texture: u32) -> Self {
+        Self {
+            context: egui::Context::default(),
+            shows_help: false,
+            shows_statistics: false,
+            cursor: CursorIcon::Default,
+            events: Vec::new(),
+            subtitles: Subtitles::default(),
+            bar: None,
+            message: None,
+            next_change: None,
+            was_paused: false,
+            largest_texture: largest_texture as usize,
+        }
+    }
+
+    /// Takes what the pointer has done.
+    pub fn point(&mut self, event: Event) {
+        self.events.push(event);
+        self.reveal(Instant::now());
+    }
+
+    /// Shows the bar for a moment.
+    pub fn reveal(&mut self, now: Instant) {
+        self.bar = Some(now + LINGER);
+    }
+
+    pub fn say(&mut self, message: String) {
+        let until = Instant::now() + LINGER + READING_A_LETTER * message.len().min(200) as u32;
+        self.message = Some((message, until));
+    }
+
+    pub fn next_change(&self) -> Option<Instant> {
+        self.next_change
+    }
+
+    /// Whether they would look different from when they last ran.
+    pub fn is_stale(&mut self, session: &mut Session, view: &View) -> bool {
+        self.subtitles.update(session, view)
+            || self.was_paused != session.transport.is_paused()
+            || self.next_change.is_some_and(|time| time <= Instant::now())
+    }
+
+    /// Lays them out, and returns them with what the user has asked for through them.
+    pub fn run(
+        &mut self,
+        session: &mut Session,
+        view: &mut View,
+        surface: Encoding,
+        pixels_per_point: f32,
+    ) -> (FullOutput, Vec<Action>) {
+        let (now, window) =
+            (Instant::now(), Rect::from_min_size(Pos2::ZERO, view.window / pixels_per_point));
+        self.subtitles.update(session, view);
+        self.was_paused = session.transport.is_paused();
+        self.message.take_if(|(_, until)| *until <= now);
+        self.bar.take_if(|until| *until <= now);
+
+        // What the pointer did may show only in a second pass.
+        let had_events = !self.events.is_empty();
+        let mut input = RawInput {
+            screen_rect: Some(window),
+            time: Some(session.now().as_secs_f64()),
+            events: std::mem::take(&mut self.events),
+            max_texture_side: Some(self.largest_texture),
+            ..RawInput::default()
+        };
+        input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point =
+            Some(pixels_per_point);
+
+        let mut actions = Vec::new();
+        let output = self.context.clone().run(input, |context| {
+            let panel = egui::CentralPanel::default().frame(egui::Frame::NONE);
+            panel.show(context, |ui| self.lay_out(ui, (session, surface), view, &mut actions));
+        });
+        self.cursor = output.platform_output.cursor_icon;
+
+        let is_live = !self.was_paused && (self.bar.is_some() || self.shows_statistics);
+        let changes = [
+            self.bar,
+            self.message.as_ref().map(|(_, until)| *until),
+            is_live.then_some(now + REFRESH),
+            had_events.then_some(now + REFRESH / 10),
+        ];
+        self.next_change = changes.into_iter().flatten().min();
+        (output, actions)
+    }
+
+    fn lay_out(
+        &mut self,
+        ui: &Ui,
+        (session, surface): (&Session, Encoding),
+        view: &mut View,
+        actions: &mut Vec<Action>,
+    ) {
+        let (painter, window) = (ui.painter(), ui.max_rect());
+        let is_in_use = ui.input(|input| {
+            let is_over =
+                input.pointer.hover_pos().is_some_and(|at| at.y > window.bottom() - bar::HEIGHT);
+            is_over || input.pointer.any_down()
+        });
+        let shows_bar = self.bar.is_some() || is_in_use || session.transport.is_finished();
+        if !shows_bar {
+            ui.ctx().set_cursor_icon(CursorIcon::None);
+        }
+
+        picture::show(ui, window, view, actions);
+        if session.transport.shown().is_none() {
+            let text = style::line(
+                painter,
+                &format!("Opening {}", session.media().title),
+                15.0,
+                DIM,
+                window.width(),
+            );
+            painter.galley(window.center() - text.size() / 2.0, text, DIM);
+        } else if let Some(labels) = session.programme.labels() {
+            picture::show_divider(ui, window, view, labels);
+        }
+        self.subtitles.paint(
+            painter,
+            view,
+            window.bottom() - if shows_bar { bar::HEIGHT } else { 0.0 },
+        );
+        if shows_bar {
+            Bar { ui, session, actions }.show(window);
+        }
+
+        if self.shows_statistics {
+            panels::statistics(painter, window, session, surface);
+        }
+        if self.shows_help {
+            panels::help(painter, window);
+        }
+        if let Some((message, _)) = &self.message {
+            let text = painter.layout(
+                message.clone(),
+                FontId::proportional(15.0),
+                TEXT,
+                window.width() - 4.0 * MARGIN,
+            );
+            style::plate(painter, text, Align2::LEFT_TOP, window.min + vec2(MARGIN, MARGIN));
+        }
+    }
+}

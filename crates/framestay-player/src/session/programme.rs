@@ -1,0 +1,62 @@
+//! The files of a playback, open.
+
+use crate::{Comparison, Options};
+use framestay::playback::Media;
+use framestay::{ColorTarget, Result, Settings};
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Programme {
+    pub main: Arc<Media>,
+    /// What it is compared with.
+    pub other: Option<Arc<Media>>,
+}
+
+impl Programme {
+    pub fn of(options: &Options) -> Result<Self> {
+        Self::open(&options.path, &options.settings, options.comparison.as_ref())
+    }
+
+    pub fn open(path: &Path, settings: &Settings, comparison: Option<&Comparison>) -> Result<Self> {
+        let main = Media::open(path, settings)?;
+        let other = comparison.map(|comparison| match comparison {
+            Comparison::Source => Media::open(path, &framed_like(&main.settings)),
+            Comparison::File(other) => Media::open(other, &unprocessed(&main.settings)),
+        });
+        Ok(Self { other: other.transpose()?, main })
+    }
+
+    /// What the left side and the right are called, in a comparison.
+    pub fn labels(&self) -> Option<[String; 2]> {
+        let paths = [self.other.as_ref()?.path(), self.main.path()];
+        Some(match paths.map(Path::file_name) {
+            _ if paths[0] == paths[1] => ["Source", "Processed"].map(Into::into),
+            [Some(left), Some(right)] if left != right => {
+                [left, right].map(|name| name.to_string_lossy().into())
+            }
+            _ => paths.map(|path| path.display().to_string()),
+        })
+    }
+}
+
+/// The same route and the same kind of screen, and nothing that changes the picture.
+fn unprocessed(main: &Settings) -> Settings {
+    let mut settings = Settings::default();
+    settings.duration = main.duration;
+    settings.color = if main.color == ColorTarget::Sdr { main.color } else { ColorTarget::Keep };
+    (settings.hwaccel, settings.filters, settings.gpus) =
+        (main.hwaccel, main.filters, main.gpus.clone());
+    settings
+}
+
+/// That, but with the same frames and the same part of them, so that the sides lie on one another.
+fn framed_like(main: &Settings) -> Settings {
+    let mut settings = unprocessed(main);
+    (settings.video_track, settings.crop, settings.rotate) =
+        (main.video_track, main.crop, main.rotate);
+    (settings.deinterlace, settings.detelecine) = (main.deinterlace, main.detelecine);
+    (settings.field_order, settings.fps) = (main.field_order, main.fps);
+    (settings.decoder, settings.bridge) = (main.decoder, main.bridge);
+    settings
+}

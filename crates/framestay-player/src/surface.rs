@@ -1,0 +1,105 @@
+//! Choosing the kind of surface for each frame.
+
+use wgpu::{SurfaceColorSpace, SurfaceColorSpaces, SurfaceFormatCapabilities, TextureFormat};
+
+/// What a surface's values mean. `render/output.wgsl` has the same numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Encoding {
+    /// SDR.
+    Srgb,
+    /// HDR10's curve and primaries.
+    Pq,
+    /// Linear light in sRGB's primaries, where 1 is 80 nits.
+    Scrgb,
+}
+
+/// A way to configure a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Surface {
+    /// Its pixels.
+    pub format: TextureFormat,
+    /// What they mean.
+    pub encoding: Encoding,
+}
+
+impl Surface {
+    /// What picture files hold.
+    pub const PLAIN: Self = Self { format: TextureFormat::Rgba8Unorm, encoding: Encoding::Srgb };
+
+    pub(crate) fn color_space(self) -> SurfaceColorSpace {
+        match self.encoding {
+            Encoding::Srgb => SurfaceColorSpace::Srgb,
+            Encoding::Pq => SurfaceColorSpace::Bt2100Pq,
+            Encoding::Scrgb => SurfaceColorSpace::ExtendedSrgbLinear,
+        }
+    }
+}
+
+/// The best surfaces that a display has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Offer {
+    /// For SDR.
+    pub sdr: Surface,
+    /// For PQ and HLG, unless they must be tone-mapped.
+    pub hdr: Option<Surface>,
+}
+
+impl Offer {
+    /// `headroom` is how much brighter than white the display gets, if the system says. Some systems
+    /// offer HDR surfaces on any display, and clip them.
+    pub fn new(formats: &[SurfaceFormatCapabilities], headroom: Option<f32>) -> Option<Self> {
+        use TextureFormat::{Bgra8Unorm, Rgb10a2Unorm, Rgba8Unorm, Rgba16Float};
+        let first_of = |wishes: &[(TextureFormat, Encoding)]| {
+            let mut surfaces =
+                wishes.iter().map(|&(format, encoding)| Surface { format, encoding });
+            surfaces.find(|surface| {
+                let space =
+                    surface.color_space().to_color_spaces().unwrap_or(SurfaceColorSpaces::SRGB);
+                formats
+                    .iter()
+                    .any(|had| had.format == surface.format && had.color_spaces.contains(space))
+            })
+        };
+        let sdr = first_of(
+            &[Bgra8Unorm, Rgba8Unorm, Rgb10a2Unorm].map(|format| (format, Encoding::Srgb)),
+        )?;
+        let hdr = first_of(&[(Rgb10a2Unorm, Encoding::Pq), (Rgba16Float, Encoding::Scrgb)]);
+        Some(Self { sdr, hdr: hdr.filter(|_| headroom.is_none_or(|headroom| headroom > 1.0)) })
+    }
+
+    /// Only HDR pictures ask for an HDR surface.
+    pub fn choose(self, shows_hdr: bool) -> Surface {
+        self.hdr.filter(|_| shows_hdr).unwrap_or(self.sdr)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use SurfaceColorSpaces as Spaces;
+    use TextureFormat::*;
+
+    #[test]
+    fn hdr_is_offered_only_where_both_surface_and_display_have_it() {
+        let formats = [
+            (Bgra8UnormSrgb, Spaces::SRGB),
+            (Bgra8Unorm, Spaces::SRGB),
+            (Rgba16Float, Spaces::EXTENDED_SRGB_LINEAR),
+            (Rgb10a2Unorm, Spaces::SRGB | Spaces::BT2100_PQ),
+        ]
+        .map(|(format, color_spaces)| SurfaceFormatCapabilities { format, color_spaces });
+        let chosen = |count, headroom| {
+            let offer = Offer::new(&formats[..count], headroom)?;
+            Some([false, true].map(|is_hdr| offer.choose(is_hdr).encoding))
+        };
+
+        use Encoding::*;
+        assert_eq!(chosen(4, None), Some([Srgb, Pq]));
+        assert_eq!(chosen(3, Some(4.0)), Some([Srgb, Scrgb]));
+        assert_eq!(chosen(4, Some(1.0)), Some([Srgb, Srgb]));
+        assert_eq!(chosen(2, None), Some([Srgb, Srgb]));
+        assert_eq!(chosen(1, None), None);
+    }
+}

@@ -1,0 +1,249 @@
+//! The player in a window: the event loop, and what each event means.
+
+mod pane;
+
+use crate::player::Display;
+use crate::player::Player;
+use crate::session::Programme;
+use crate::{Action, Options, Report, keys};
+use framestay::playback::{self, Waker};
+use framestay::{Error, ErrorKind, Result, Size};
+use pane::Pane;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use winit::application::ApplicationHandler;
+use winit::dpi::{LogicalSize, PhysicalSize};
+use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::keyboard::ModifiersState;
+use winit::window::{CursorIcon, Fullscreen, Window, WindowId};
+
+/// A signal does not wake the loop, so it is looked for this often.
+const SIGNAL_CHECK: Duration = Duration::from_millis(250);
+
+/// A new window takes at most this share of the display, and is at least so many points wide.
+const LARGEST_SHARE: f64 = 0.85;
+const USUAL_LEAST_WIDTH: f64 = 640.0;
+
+/// The pixels of a touchpad's scrolling that count as one notch of a wheel.
+const NOTCH: f32 = 50.0;
+
+fn unavailable(message: impl std::fmt::Display) -> Error {
+    playback::error(ErrorKind::Unavailable, message)
+}
+
+/// Plays in a window until the user quits. It must be called on the main thread, and only once.
+pub fn play(options: Options) -> Result<Report> {
+    let programme = Programme::of(&options)?;
+    let event_loop = EventLoop::new().map_err(|error| {
+        tracing::debug!("{error}");
+        unavailable(
+            "there is no display to play on (DISPLAY or WAYLAND_DISPLAY names none that answers); \
+             `framestay preview` and `framestay stills` need none",
+        )
+    })?;
+    let proxy = event_loop.create_proxy();
+    let wake = Arc::new(move || _ = proxy.send_event(()));
+
+    let mut application =
+        Application { waiting: Some((options, programme, wake)), running: None, outcome: None };
+    event_loop
+        .run_app(&mut application)
+        .map_err(|error| unavailable(format_args!("the display failed: {error}")))?;
+    application.outcome.unwrap_or_else(|| Err(unavailable("the display gave no window")))
+}
+
+struct Application {
+    waiting: Option<(Options, Programme, Waker)>,
+    running: Option<Running>,
+    outcome: Option<Result<Report>>,
+}
+
+struct Running {
+    player: Player,
+    pane: Pane,
+    held: ModifiersState,
+    pointer: egui::Pos2,
+    /// What the window was last told.
+    title: String,
+    is_full_screen: bool,
+    cursor: egui::CursorIcon,
+}
+
+impl ApplicationHandler for Application {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        if let Some((options, programme, wake)) = self.waiting.take() {
+            match Running::start(event_loop, options, programme, wake) {
+                Ok(running) => self.running = Some(running),
+                Err(error) => self.outcome = Some(Err(error)),
+            }
+        }
+    }
+
+    fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        if let Some(running) = &mut self.running {
+            running.take(event);
+        }
+    }
+
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        if let Some(running) = self.running.as_mut().filter(|_| self.outcome.is_none()) {
+            match running.player.advance(&mut running.pane) {
+                Err(error) => self.outcome = Some(Err(error)),
+                Ok(_) if running.player.has_quit => {
+                    self.outcome = Some(Ok(running.player.report()))
+                }
+                Ok(wake) => {
+                    running.dress_window();
+                    let wake = wake.into_iter().fold(Instant::now() + SIGNAL_CHECK, Instant::min);
+                    event_loop.set_control_flow(ControlFlow::WaitUntil(wake));
+                }
+            }
+        }
+        if self.outcome.is_some() {
+            event_loop.exit();
+        }
+    }
+
+    /// The surface must go while the display is still connected.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        if let Some(running) = self.running.take() {
+            running.pane.screen.gpu.clone().undisturbed(|| drop(running.pane));
+        }
+    }
+}
+
+/// The picture's own size, unless that is too large for the display or too small for the controls.
+fn first_size(event_loop: &ActiveEventLoop, picture: Size) -> PhysicalSize<f64> {
+    let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
+    let (room, density) = monitor
+        .filter(|monitor| monitor.size().width > 0)
+        .map_or((PhysicalSize::new(1920, 1080), 1.0), |monitor| {
+            (monitor.size(), monitor.scale_factor())
+        });
+    let [width, height] = [picture.width, picture.height].map(f64::from);
+    let largest =
+        (f64::from(room.width) / width).min(f64::from(room.height) / height) * LARGEST_SHARE;
+    let scale = (USUAL_LEAST_WIDTH * density / width).max(1.0).min(largest);
+    PhysicalSize::new((width * scale).round(), (height * scale).round())
+}
+
+impl Running {
+    fn start(
+        event_loop: &ActiveEventLoop,
+        options: Options,
+        programme: Programme,
+        wake: Waker,
+    ) -> Result<Self> {
+        let attributes = Window::default_attributes()
+            .with_title("Framestay")
+            .with_inner_size(first_size(event_loop, programme.main.size))
+            .with_min_inner_size(LogicalSize::new(240, 135));
+        let window = event_loop.create_window(attributes);
+        let window =
+            window.map_err(|error| unavailable(format_args!("no window opens: {error}")))?;
+        let pane = Pane::open(window, &options.settings)?;
+        Ok(Self {
+            player: Player::new(options, programme, pane.screen.clone(), pane.offer(), wake)?,
+            pane,
+            held: ModifiersState::empty(),
+            pointer: egui::Pos2::ZERO,
+            title: String::new(),
+            is_full_screen: false,
+            cursor: egui::CursorIcon::Default,
+        })
+    }
+
+    fn take(&mut self, event: WindowEvent) {
+        let Self { player, pane, .. } = self;
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => player.act(Action::Quit),
+            WindowEvent::DroppedFile(path) => player.act(Action::Open(path)),
+            WindowEvent::ModifiersChanged(held) => self.held = held.state(),
+            WindowEvent::KeyboardInput { event, is_synthetic: false, .. }
+                if event.state.is_pressed() =>
+            {
+                let action = keys::action(&event.logical_key, self.held);
+                // A held key waits for its last picture, so that it stops when it is let go.
+                let is_ready = !player.session.transport.is_seeking();
+                if let Some(action) =
+                    action.filter(|action| !event.repeat || (is_ready && keys::repeats(action)))
+                {
+                    player.act(action);
+                }
+            }
+            WindowEvent::Resized(size) => {
+                (pane.size, player.is_stale) = (Size::new(size.width, size.height), true);
+                pane.look_again();
+            }
+            WindowEvent::Moved(_) | WindowEvent::Focused(true) => pane.look_again(),
+            WindowEvent::Occluded(is_hidden) => {
+                (pane.is_hidden, player.is_stale) = (is_hidden, true)
+            }
+            WindowEvent::RedrawRequested | WindowEvent::ScaleFactorChanged { .. } => {
+                player.is_stale = true
+            }
+            event => self.take_pointer(event),
+        }
+    }
+
+    fn take_pointer(&mut self, event: WindowEvent) {
+        let event = match event {
+            WindowEvent::CursorMoved { position, .. } => {
+                self.pointer =
+                    egui::pos2(position.x as f32, position.y as f32) / self.pane.pixels_per_point();
+                egui::Event::PointerMoved(self.pointer)
+            }
+            WindowEvent::CursorLeft { .. } => egui::Event::PointerGone,
+            WindowEvent::MouseInput { state, button: MouseButton::Left, .. } => {
+                egui::Event::PointerButton {
+                    pos: self.pointer,
+                    button: egui::PointerButton::Primary,
+                    pressed: state.is_pressed(),
+                    modifiers: Default::default(),
+                }
+            }
+            WindowEvent::MouseInput { state, button: MouseButton::Right, .. }
+                if state.is_pressed() =>
+            {
+                return self.player.act(Action::TogglePause);
+            }
+            WindowEvent::MouseWheel { delta, .. } => {
+                let notches = match delta {
+                    MouseScrollDelta::LineDelta(_, lines) => lines,
+                    MouseScrollDelta::PixelDelta(pixels) => pixels.y as f32 / NOTCH,
+                };
+                // The wheel is mpv's volume, unless there is something to look at closely.
+                if !self.held.control_key() && self.player.session.programme.other.is_none() {
+                    return self.player.act(Action::VolumeBy((2.0 * notches).round() as i32));
+                }
+                egui::Event::Zoom(2f32.powf(notches / 4.0))
+            }
+            _ => return,
+        };
+        self.player.controls.point(event);
+        self.player.is_stale = true;
+    }
+
+    fn dress_window(&mut self) {
+        let (window, player) = (&self.pane.window, &self.player);
+        if self.title != player.session.media().title {
+            self.title.clone_from(&player.session.media().title);
+            window.set_title(&format!("{} - Framestay", self.title.replace(char::is_control, " ")));
+        }
+        if std::mem::replace(&mut self.is_full_screen, player.is_full_screen)
+            != player.is_full_screen
+        {
+            window.set_fullscreen(player.is_full_screen.then_some(Fullscreen::Borderless(None)));
+        }
+        if std::mem::replace(&mut self.cursor, player.controls.cursor) != self.cursor {
+            window.set_cursor_visible(self.cursor != egui::CursorIcon::None);
+            window.set_cursor(match self.cursor {
+                egui::CursorIcon::PointingHand => CursorIcon::Pointer,
+                egui::CursorIcon::ResizeHorizontal => CursorIcon::EwResize,
+                egui::CursorIcon::Grabbing => CursorIcon::Grabbing,
+                _ => CursorIcon::Default,
+            });
+        }
+    }
+}

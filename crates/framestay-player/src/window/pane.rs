@@ -1,0 +1,108 @@
+//! A window and its surface.
+
+use crate::player::Display;
+use crate::render::gpu_failed;
+use crate::{Offer, Surface};
+use framestay::playback::Screen;
+use framestay::{Result, Settings, Size};
+use std::sync::Arc;
+use wgpu::CurrentSurfaceTexture as Current;
+use winit::window::Window;
+
+pub struct Pane {
+    surface: wgpu::Surface<'static>,
+    pub window: Arc<Window>,
+    pub screen: Screen,
+    offer: Offer,
+    /// What the surface is configured for, unless that no longer holds.
+    configured: Option<(Surface, Size)>,
+    pub size: Size,
+    pub is_hidden: bool,
+}
+
+fn offer(surface: &wgpu::Surface, adapter: Option<&wgpu::Adapter>) -> Option<Offer> {
+    let headroom = surface.display_hdr_info(adapter?).tone_map_headroom();
+    Offer::new(&surface.get_capabilities(adapter?).format_capabilities, headroom)
+}
+
+impl Pane {
+    pub fn open(window: Window, settings: &Settings) -> Result<Self> {
+        let window = Arc::new(window);
+        let surface = framestay_interop::instance().create_surface(Arc::clone(&window));
+        let surface = surface
+            .map_err(|error| gpu_failed(format_args!("{error}; install a Vulkan driver")))?;
+        let screen = Screen::open(settings, |card| {
+            card.adapter().is_some_and(|adapter| adapter.is_surface_supported(&surface))
+        })?;
+        let offer = offer(&surface, screen.card().adapter())
+            .ok_or_else(|| gpu_failed("the display has no usual format"))?;
+        let size = Size::new(window.inner_size().width, window.inner_size().height);
+        Ok(Self { surface, window, screen, offer, configured: None, size, is_hidden: false })
+    }
+
+    /// Asks again what the display can show, since the window may be on another.
+    pub fn look_again(&mut self) {
+        self.offer = offer(&self.surface, self.screen.card().adapter()).unwrap_or(self.offer);
+    }
+
+    fn configure(&mut self, surface: Surface) -> Result<()> {
+        let (gpu, size) = (&self.screen.gpu, self.size());
+        if self.configured.replace((surface, size)) == Some((surface, size)) {
+            return Ok(());
+        }
+        let configuration = wgpu::SurfaceConfiguration {
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
+            format: surface.format,
+            color_space: surface.color_space(),
+            width: size.width,
+            height: size.height,
+            present_mode: wgpu::PresentMode::Fifo,
+            desired_maximum_frame_latency: 2,
+            alpha_mode: wgpu::CompositeAlphaMode::Auto,
+            view_formats: Vec::new(),
+        };
+        gpu.undisturbed(|| self.surface.configure(gpu.device(), &configuration));
+        gpu.check().map_err(gpu_failed)
+    }
+}
+
+impl Display for Pane {
+    fn size(&self) -> Size {
+        Size::new(self.size.width.max(1), self.size.height.max(1))
+    }
+
+    fn pixels_per_point(&self) -> f32 {
+        self.window.scale_factor() as f32
+    }
+
+    fn offer(&self) -> Offer {
+        self.offer
+    }
+
+    fn show(
+        &mut self,
+        surface: Surface,
+        draw: impl FnOnce(&wgpu::Texture) -> Result<()>,
+    ) -> Result<()> {
+        if self.is_hidden || self.size.area() == 0 {
+            return Ok(());
+        }
+        self.configure(surface)?;
+        match self.surface.get_current_texture() {
+            Current::Success(frame) | Current::Suboptimal(frame) => {
+                draw(&frame.texture)?;
+                self.screen.gpu.queue().present(frame);
+            }
+            Current::Timeout | Current::Occluded => {}
+            Current::Outdated => {
+                self.configured = None;
+                self.window.request_redraw();
+            }
+            Current::Lost | Current::Validation => {
+                self.screen.gpu.check().map_err(gpu_failed)?;
+                return Err(gpu_failed("the window's surface was lost"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,7 @@
+//! The player on real files and a real adapter, with a texture for its window.
+
+mod clips;
+mod comparing;
+mod hdr;
+mod seeking;
+mod tracks;

@@ -1,0 +1,114 @@
+//! Makes pictures of subtitles, for the player and for burning in.
+//!
+//! This crate serves the `framestay` crate, which is the stable interface.
+
+mod bitmaps;
+mod libass;
+mod text;
+
+use framestay_av::Subtitle;
+use framestay_core::overlay::Overlay;
+use framestay_core::size::Size;
+use libass::Typesetter;
+use parking_lot::RwLock;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Text that does not say when it goes stays for so long.
+const USUAL_LENGTH: Duration = Duration::from_secs(4);
+
+/// Why text cannot be shown.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The library is missing, or did not start.
+    #[error("text subtitles need libass ({0}); install it (libass9 on Debian and Ubuntu)")]
+    NoLibrary(String),
+    /// Neither the file nor the system has a font.
+    #[error("text subtitles need a font, and none is installed (fonts-dejavu-core will do)")]
+    NoFont,
+}
+
+/// A subtitle, on the video's timeline.
+pub struct Cue {
+    /// When it appears.
+    pub start: Duration,
+    /// When it goes, if that is known. Bitmaps also go when the next cue comes.
+    pub end: Option<Duration>,
+    /// What it shows.
+    pub subtitle: Subtitle,
+}
+
+/// One track. It may still grow, in any order, while it is being shown.
+#[derive(Default)]
+pub struct Script {
+    /// The head of an ASS script, or nothing for bitmaps.
+    pub styles: Vec<u8>,
+    /// The fonts that came with it.
+    pub fonts: Vec<Vec<u8>>,
+    /// The size that the video is stored at.
+    pub stored: Option<Size>,
+    /// Those that have been read.
+    pub cues: RwLock<Vec<Arc<Cue>>>,
+}
+
+/// Draws one script.
+pub struct Renderer {
+    script: Arc<Script>,
+    /// How many of its cues are known here.
+    taken: usize,
+    /// Absent for bitmaps.
+    typesetter: Option<Typesetter>,
+    bitmaps: BTreeMap<Duration, Arc<Cue>>,
+    /// The last result, with the size and the start of the bitmap cue that it was made for.
+    last: (Overlay, Option<(Size, Option<Duration>)>),
+}
+
+impl Renderer {
+    /// Loads libass, if the script is text.
+    pub fn new(script: &Arc<Script>) -> Result<Self, Error> {
+        Ok(Self {
+            typesetter: (!script.styles.is_empty()).then(|| Typesetter::new(script)).transpose()?,
+            script: Arc::clone(script),
+            taken: 0,
+            bitmaps: BTreeMap::new(),
+            last: Default::default(),
+        })
+    }
+
+    /// What lies over a picture of `size` at `time`. While nothing changes, it is the same overlay.
+    pub fn render(&mut self, time: Duration, size: Size) -> Overlay {
+        self.take_new_cues();
+        let latest = self.bitmaps.range(..=time).next_back().map(|(_, cue)| cue);
+        let cue = latest.filter(|cue| cue.end.is_none_or(|end| time < end));
+        let key = Some((size, cue.map(|cue| cue.start)));
+
+        let (overlay, made_for) = &mut self.last;
+        let is_new = std::mem::replace(made_for, key) != key;
+        if let Some(typesetter) = &mut self.typesetter {
+            let (masks, has_changed) = typesetter.render(time, size);
+            if has_changed || is_new {
+                *overlay = text::compose(&masks).into();
+            }
+        } else if is_new {
+            let stored = self.script.stored.unwrap_or(size);
+            let patch = cue.and_then(|cue| bitmaps::compose(&cue.subtitle, stored, size));
+            *overlay = patch.into_iter().collect();
+        }
+        Arc::clone(overlay)
+    }
+
+    fn take_new_cues(&mut self) {
+        let cues = self.script.cues.read();
+        for cue in &cues[std::mem::replace(&mut self.taken, cues.len())..] {
+            let Some(typesetter) = &mut self.typesetter else {
+                self.bitmaps.insert(cue.start, Arc::clone(cue));
+                continue;
+            };
+            let length = cue.end.map_or(USUAL_LENGTH, |end| end.saturating_sub(cue.start));
+            for line in &cue.subtitle.lines {
+                typesetter.add(line.as_bytes(), cue.start, length);
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! A player's feed on parts that fail, and on a decoder that cannot keep up.
+
+use super::remedies::{at, from};
+use super::scenes::Scene;
+use super::stand_ins::{Blow, Device, Script, StandIns};
+use crate::pipeline::Post;
+use crate::playback::{Demand, Feed, Media, Waker};
+use crate::{Result, Settings};
+use crossbeam_channel::{Receiver, unbounded};
+use std::sync::Arc;
+use std::time::Duration;
+
+struct Screening {
+    feed: Feed,
+    bell: Receiver<()>,
+    stand_ins: Arc<StandIns>,
+    _scene: Scene,
+}
+
+impl Screening {
+    /// Of 200 frames, with a keyframe each second.
+    fn new(script: Script) -> Self {
+        let clip = "-f lavfi -i testsrc2=s=160x160:d=8 -x264-params keyint=25:scenecut=0";
+        let scene = Scene::made_with("in.mp4", clip, Settings::default());
+        let media = Media::open(&scene.input(), &scene.settings).unwrap();
+        let ((ring, bell), stand_ins) = (unbounded(), StandIns::new(script, &Device::default()));
+        let wake: Waker = Arc::new(move || _ = ring.send(()));
+        let feed = Feed::open_on(stand_ins.clone(), &media, false, &wake).unwrap();
+        Self { feed, bell, stand_ins, _scene: scene }
+    }
+
+    /// The numbers of the frames from a second on. The clock leaps to `clock` once the first has come.
+    fn frames(&mut self, second: u64, clock: Duration) -> Result<Vec<u128>> {
+        self.feed.seek(second, Duration::from_secs(second));
+        let mut frames = Vec::new();
+        loop {
+            match self.feed.take()?.map(|delivered| delivered.picture) {
+                Some(Some(picture)) => {
+                    frames.push(picture.time.as_millis() / 40);
+                    self.feed.demand(Demand { clock, ..Demand::default() });
+                }
+                Some(None) => return Ok(frames),
+                None => self.bell.recv_timeout(Duration::from_secs(120)).expect("the feed hangs"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_part_that_fails_gives_way_and_no_picture_is_lost_or_doubled() {
+    for (script, expected) in [
+        (at(Post::Decode, 100, Blow::Error), "decoder nvdec -> software"),
+        (at(Post::BridgeIn, 30, Blow::Panic), "bridge semaphore -> cpu-wait"),
+        (at(Post::Filter, 20, Blow::Error), "filters gpu -> cpu"),
+    ] {
+        let mut screening = Screening::new(script);
+        assert_eq!(screening.frames(5, Duration::ZERO).unwrap(), Vec::from_iter(125..200));
+        let steps = screening.feed.status().fallbacks;
+        assert_eq!(steps.iter().map(|step| &step.what).collect::<Vec<_>>(), [expected]);
+    }
+}
+
+#[test]
+fn with_nothing_left_to_give_way_to_it_says_what_failed() {
+    let script = Script { spares_nothing: true, ..from(Post::Decode, 40, Blow::Error) };
+    let said = Screening::new(script).frames(0, Duration::ZERO).unwrap_err().to_string();
+    assert!(said.contains("playing") && said.contains("injected"), "{said}");
+}
+
+#[test]
+fn a_seek_opens_nothing_anew_and_decodes_from_its_own_keyframe() {
+    let mut screening = Screening::new(Script::default());
+    for second in [7, 6] {
+        screening.frames(second, Duration::ZERO).unwrap();
+    }
+    let record = screening.stand_ins.record.lock();
+    assert!(record.gpus.len() == 1 && record.decoded < 25 + 50 + 10, "{} packets", record.decoded);
+}
+
+#[test]
+fn pictures_that_are_far_behind_the_clock_go_on_from_its_keyframe() {
+    let mut screening = Screening::new(Script::default());
+    let frames = screening.frames(0, Duration::from_millis(7500)).unwrap();
+    assert!(
+        frames.is_sorted_by(|a, b| a < b) && frames.ends_with(&Vec::from_iter(187..200)),
+        "{frames:?}"
+    );
+    assert!(screening.stand_ins.record.lock().decoded < 100);
+}

@@ -1,0 +1,90 @@
+//! The stage that lays subtitles on the finished pictures, wherever the filters have left them.
+
+use super::host::planes;
+use super::models::on_host;
+use crate::pipeline::crew::Worker;
+use crate::{Error, Result};
+use crossbeam_channel::{Receiver, Sender};
+use framestay_core::overlay::Overlay;
+use framestay_core::time::Timestamp;
+use framestay_interop::{Frame, Gpu, HostPool, Memory};
+use framestay_picture::Stamp;
+use framestay_picture::gpu::{Kernels, Press};
+use framestay_subtitles::Renderer;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub struct Burn {
+    renderer: Renderer,
+    /// Where the output's zero lies on the script's timeline.
+    start: Duration,
+    /// The filters', if they are on one.
+    gpu: Option<(Gpu, Kernels)>,
+    outputs: HostPool,
+    last: Option<(Overlay, Stamp, Option<Press>)>,
+}
+
+impl Burn {
+    pub fn new(
+        renderer: Renderer,
+        start: Duration,
+        gpu: Option<(Gpu, Kernels)>,
+        outputs: HostPool,
+    ) -> Self {
+        Self { renderer, start, gpu, outputs, last: None }
+    }
+
+    pub fn run(
+        &mut self,
+        worker: &Worker,
+        input: &Receiver<Frame>,
+        output: &Sender<Frame>,
+    ) -> Result<()> {
+        for frame in worker.each(input) {
+            if !worker.send(output, worker.step(|| self.burn(frame, worker))?) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn burn(&mut self, mut frame: Frame, worker: &Worker) -> Result<Frame> {
+        let (format, time) = (frame.info.format, frame.info.time);
+        let ticks = time.ticks.saturating_add(Timestamp::from(self.start).ticks_of(time.tick));
+        let overlay = self.renderer.render(Timestamp { ticks, ..time }.to_duration(), format.size);
+        if overlay.is_empty() {
+            return Ok(frame);
+        }
+
+        self.last.take_if(|(known, ..)| !Arc::ptr_eq(known, &overlay));
+        let (_, stamp, press) = self
+            .last
+            .get_or_insert_with(|| (Arc::clone(&overlay), Stamp::new(&overlay, format), None));
+
+        if let (Memory::Gpu(pixels), Some((gpu, kernels))) = (&mut frame.memory, &self.gpu) {
+            let press = match press {
+                Some(press) => press,
+                none => {
+                    worker.tally().traffic.count_to_gpu(stamp.bytes());
+                    none.insert(Press::new(kernels, stamp).map_err(Error::failed)?)
+                }
+            };
+            let mut commands = gpu.encoder();
+            press.record(&mut commands.begin_compute_pass(&Default::default()), pixels.buffer());
+            return gpu.submit(commands, &mut [pixels]).map_err(Error::failed).map(|()| frame);
+        }
+
+        // The frame may be one that the decoder still refers to.
+        let memory = on_host(&mut self.outputs, format, |target| {
+            for (plane, source) in target.iter_mut().zip(planes(&frame)) {
+                plane
+                    .rows()
+                    .zip(source.rows())
+                    .for_each(|(row, source)| row.copy_from_slice(source));
+            }
+            stamp.press(target);
+            Ok(())
+        })?;
+        Ok(Frame { memory, ..frame })
+    }
+}

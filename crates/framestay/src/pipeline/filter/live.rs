@@ -1,0 +1,78 @@
+//! Which shots are made for a screen, whose clock does not wait for them.
+
+use parking_lot::Mutex;
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// Late shots are passed over for this long at most. If none is in time by then, decoding is what is
+/// slow, and a late picture is better than none.
+const LONGEST_SKIP: Duration = Duration::from_millis(200);
+
+/// What a screen has use for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Demand {
+    /// Where its clock is, or zero while that stands.
+    pub clock: Duration,
+    /// How far the clock moves on while a picture is made.
+    pub lead: Duration,
+}
+
+#[derive(Clone)]
+pub struct Live {
+    /// The times that are played.
+    pub range: Range<Duration>,
+    demand: Arc<Mutex<Demand>>,
+    skipping_since: Option<Instant>,
+}
+
+impl Live {
+    pub fn new(range: Range<Duration>, demand: &Arc<Mutex<Demand>>) -> Self {
+        Self { range, demand: Arc::clone(demand), skipping_since: None }
+    }
+
+    /// Whether to make a shot that is on screen for `span`. The last one always is, since it stays.
+    pub fn wants(&mut self, span: Range<Duration>, is_last: bool, now: Instant) -> bool {
+        if span.start >= self.range.end || is_last || span.end >= self.range.end {
+            return span.start < self.range.end;
+        } else if span.end <= self.range.start {
+            return false;
+        }
+
+        let Demand { clock, lead } = *self.demand.lock();
+        let is_late = span.end <= clock + lead;
+        let since = self.skipping_since.take().unwrap_or(now);
+        self.skipping_since = Some(since).filter(|&since| is_late && now - since < LONGEST_SKIP);
+        self.skipping_since.is_none()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The shots of 40 ms that are made, if one comes every `pace` milliseconds.
+    fn made(range: Range<u64>, clock: u64, pace: u64) -> Vec<u64> {
+        let (ms, start) = (Duration::from_millis, Instant::now());
+        let demand = Arc::new(Mutex::new(Demand { clock: ms(clock), lead: Duration::ZERO }));
+        let mut live = Live::new(ms(range.start)..ms(range.end), &demand);
+        let is_made = |&shot: &u64| {
+            live.wants(ms(40 * shot)..ms(40 * shot + 40), shot == 9, start + ms(pace * shot))
+        };
+        (0..10).filter(is_made).collect()
+    }
+
+    #[test]
+    fn it_begins_with_the_shot_that_is_on_screen_and_never_lacks_a_last() {
+        assert_eq!(made(119..200, 0, 1), [2, 3, 4]);
+        assert_eq!(made(120..200, 0, 1), [3, 4]);
+        assert_eq!(made(200..200, 0, 1), [4]);
+        assert_eq!(made(900..999, 0, 1), [9]);
+    }
+
+    #[test]
+    fn late_shots_are_passed_over_but_not_for_long() {
+        assert_eq!(made(0..999, 280, 1), [7, 8, 9]);
+        assert_eq!(made(0..999, 900, 100), [2, 5, 8, 9]);
+    }
+}

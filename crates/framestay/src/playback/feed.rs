@@ -1,0 +1,139 @@
+//! A player's handle on the pictures of one file.
+
+use super::producer::Producer;
+use super::screen::Surveyed;
+use super::{Demand, Media, Screen, Waker};
+use crate::pipeline::Tally;
+use crate::setup::Backends;
+use crate::{CancelToken, Error, Fallback, PixelBytes, Result, Route};
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, unbounded};
+use framestay_core::pixel::PictureFormat;
+use framestay_interop::GpuPixels;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+/// A finished picture in the screen's GPU: planar 4:4:4 of ten bits. Few can be held at once.
+#[derive(Clone)]
+pub struct Picture {
+    /// When it appears.
+    pub time: Duration,
+    /// When the next does.
+    pub end: Duration,
+    /// Its size and colour, which may change from one to the next.
+    pub format: PictureFormat,
+    /// Its samples.
+    pub pixels: Arc<Mutex<GpuPixels>>,
+}
+
+/// What a feed has made.
+pub struct Delivered {
+    /// That of the seek which led to it.
+    pub generation: u64,
+    /// `None` after the last.
+    pub picture: Option<Picture>,
+}
+
+/// How a feed is doing.
+#[derive(Clone, Debug)]
+pub struct Status {
+    /// The way that pictures take, once that is open.
+    pub route: Option<Route>,
+    /// What is done to them, in order.
+    pub picture: Vec<String>,
+    /// What has crossed between host and GPU.
+    pub pixel_bytes: PixelBytes,
+    /// Each step down.
+    pub fallbacks: Vec<Fallback>,
+    /// What the user should know.
+    pub warnings: Vec<String>,
+}
+
+pub(super) struct Seek {
+    pub generation: u64,
+    pub time: Duration,
+    /// Cancelled by the next seek.
+    pub cancel: CancelToken,
+}
+
+/// What a feed shares with its thread.
+#[derive(Clone, Default)]
+pub(super) struct Board {
+    pub demand: Arc<Mutex<Demand>>,
+    pub tally: Tally,
+    pub account: Arc<Mutex<Option<(Route, Vec<String>)>>>,
+    pub closed: CancelToken,
+}
+
+/// Makes pictures on threads of its own, from wherever it was last sent. They end when it is dropped.
+pub struct Feed {
+    seeks: Sender<Seek>,
+    last_seek: CancelToken,
+    output: Receiver<Result<Delivered>>,
+    board: Board,
+}
+
+impl Feed {
+    /// Opens the route. HDR is tone-mapped unless the screen `is_hdr`. Nothing comes before the first seek.
+    pub fn open(media: &Arc<Media>, screen: &Screen, is_hdr: bool, wake: &Waker) -> Result<Self> {
+        Self::open_on(Arc::new(Surveyed::from(screen)), media, is_hdr, wake)
+    }
+
+    pub(crate) fn open_on(
+        backends: Arc<dyn Backends>,
+        media: &Arc<Media>,
+        is_hdr: bool,
+        wake: &Waker,
+    ) -> Result<Self> {
+        let ((seeks, orders), (results, output)) = (unbounded(), bounded(1));
+        let (media, wake, board) = (Arc::clone(media), Arc::clone(wake), Board::default());
+        let producer = Producer { media, seeks: orders, results, wake, board: board.clone() };
+        let thread = thread::Builder::new().name("Feed".into());
+        thread.spawn(move || producer.run(backends, is_hdr)).map_err(Error::failed)?;
+        Ok(Self { seeks, last_seek: CancelToken::new(), output, board })
+    }
+
+    /// Stops what it is making, and goes on from the picture that is on screen at `time`. Some of an
+    /// earlier generation may still come.
+    pub fn seek(&mut self, generation: u64, time: Duration) {
+        let cancel = CancelToken::new();
+        std::mem::replace(&mut self.last_seek, cancel.clone()).cancel();
+        self.demand(Demand::default());
+        _ = self.seeks.send(Seek { generation, time, cancel });
+    }
+
+    /// Lets it leave out the pictures that would come too late.
+    pub fn demand(&self, demand: Demand) {
+        *self.board.demand.lock() = demand;
+    }
+
+    /// What is ready. After an error there is no more.
+    pub fn take(&self) -> Result<Option<Delivered>> {
+        match self.output.try_recv() {
+            Ok(result) => result.map(Some),
+            Err(TryRecvError::Empty) => Ok(None),
+            Err(TryRecvError::Disconnected) => Err(Error::failed("the pictures have stopped")),
+        }
+    }
+
+    /// How it is doing.
+    pub fn status(&self) -> Status {
+        let (notes, (route, picture)) =
+            (self.board.tally.notes(), self.board.account.lock().clone().unzip());
+        Status {
+            route,
+            picture: picture.unwrap_or_default(),
+            pixel_bytes: self.board.tally.traffic.totals(),
+            warnings: notes.warnings().map(str::to_owned).collect(),
+            fallbacks: notes.fallbacks,
+        }
+    }
+}
+
+impl Drop for Feed {
+    fn drop(&mut self) {
+        self.last_seek.cancel();
+        self.board.closed.cancel();
+    }
+}

@@ -1,0 +1,198 @@
+//! A file that is open for playing, and finding a time in it.
+
+use crate::input::{Cut, Index, Keyframe, Reader};
+use crate::setup::{Input, Models, open_video, settle_crop};
+use crate::{CancelToken, Crop, Error, Result, Settings, Size};
+use framestay_av::StreamKind;
+use framestay_core::plan::{Request, Sink, Target, check_settings};
+use framestay_core::time::Timestamp;
+use parking_lot::Mutex;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How much further back each try to find a keyframe goes. Seeking is approximate.
+const MARGINS: [Duration; 5] = [
+    Duration::ZERO,
+    Duration::from_millis(200),
+    Duration::from_secs(1),
+    Duration::from_secs(10),
+    Duration::from_secs(100),
+];
+
+/// A named part of a file.
+#[derive(Clone, Debug)]
+pub struct Chapter {
+    /// Where it begins.
+    pub start: Duration,
+    /// Its title, or its number.
+    pub title: String,
+}
+
+/// What a track holds.
+pub type TrackKind = StreamKind;
+
+/// A track that can be played.
+#[derive(Clone, Debug)]
+pub struct Track {
+    /// Its place among all the file's tracks.
+    pub index: usize,
+    /// What it holds.
+    pub kind: TrackKind,
+    /// Its title, language and codec.
+    pub name: String,
+    /// Whether the file marks it as the one to play.
+    pub is_default: bool,
+}
+
+/// A file, with the settings that it is played with.
+pub struct Media {
+    /// They have no start: times count from the file's.
+    pub settings: Settings,
+    /// The title that it gives itself, or its name.
+    pub title: String,
+    /// That of its pictures, once they are processed.
+    pub size: Size,
+    /// How long it says that it is.
+    pub length: Duration,
+    /// In order.
+    pub chapters: Vec<Chapter>,
+    /// In the file's order.
+    pub tracks: Vec<Track>,
+    pub(super) input: Input,
+    /// For its streams and its timeline, not for reading.
+    pub(super) file: Mutex<Reader>,
+    index: Mutex<Index>,
+}
+
+impl Media {
+    /// Reads as much as tells whether it can be played.
+    pub fn open(path: &Path, settings: &Settings) -> Result<Arc<Self>> {
+        let (mut settings, cancel) = (settings.clone(), CancelToken::new());
+        let sink = Sink::Screen { is_hdr: false };
+        check_settings(Request { settings: &settings, sink }).map_err(Error::planning)?;
+        if path.exists() && !path.is_file() && !path.is_dir() {
+            return Err(Error::input(
+                path,
+                "the player needs a file that can be read more than once",
+            ));
+        }
+        if settings.crop == Some(Crop::Auto) {
+            let (reader, video) = open_video(path, settings.video_track, &cancel)?;
+            settle_crop(&mut settings, (&reader, &video), &cancel)?;
+        }
+        let start = std::mem::take(&mut settings.start);
+        settings.duration = settings.duration.map(|duration| start.saturating_add(duration));
+
+        let request = Request { settings: &settings, sink };
+        let (input, file) = Input::open(path, request, &Models::open(&settings)?, &cancel)?;
+        let (video, container) = (&input.video, file.container());
+        let size = Target::new(&video.source, request).map_err(Error::planning)?.format.size;
+        let stated = [video.length(&file), container.duration().map(Timestamp::to_duration)];
+        let length = match stated.into_iter().flatten().max() {
+            Some(length) => length,
+            None => video.measure_length(&file, &cancel)?,
+        };
+
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Arc::new(Self {
+            title: container.tags().get("title").filter(|title| !title.is_empty()).unwrap_or(name),
+            size,
+            length: length.min(settings.duration.unwrap_or(Duration::MAX)),
+            chapters: chapters(&file, video.origin(&file)),
+            tracks: tracks(&file),
+            index: Mutex::new(Index::open(path)?),
+            file: Mutex::new(file),
+            settings,
+            input,
+        }))
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.input.path
+    }
+
+    /// The track whose pictures are shown.
+    pub fn video_track(&self) -> usize {
+        self.input.video.stream.index
+    }
+
+    /// Fails unless it has such a track, and says which it has.
+    pub fn check_track(&self, kind: TrackKind, index: usize) -> Result<()> {
+        crate::setup::named_track(self.file.lock().streams(), kind, index).map(drop)
+    }
+
+    /// The codec, the size, the samples and the rate of that track.
+    pub fn description(&self) -> String {
+        let (source, rate) = (&self.input.video.source, self.input.picture_timing().rate.value());
+        let (format, rate) = (source.format, (rate * 1000.0).round() / 1000.0);
+        let (codec, transfer) = (&source.codec, format.color.transfer);
+        format!("{codec} {}, {} {transfer}, {rate} fps", format.size, format.pixel)
+    }
+
+    /// Where a time of the file, on the video's clock, lies for the player.
+    pub(super) fn time_of(&self, ticks: i64) -> Duration {
+        let origin = self.input.cut.zero();
+        Timestamp::new(ticks.saturating_sub(origin.ticks), origin.tick).to_duration()
+    }
+
+    /// The last keyframe that is shown by `time`, or the first of all, if the file can say.
+    pub(super) fn keyframe_by(&self, time: Duration, cancel: &CancelToken) -> Option<Keyframe> {
+        let (video, origin) = (&self.input.video, self.input.cut.zero());
+        let first = video.first_time.filter(|_| video.has_stated_times)?;
+        let mut index = self.index.lock();
+        MARGINS.into_iter().find_map(|margin| {
+            let ticks = Timestamp::from(time.saturating_sub(margin)).ticks_of(origin.tick);
+            let ticks = origin.ticks.saturating_add(ticks).max(first);
+            index.read_until(&video.stream, ticks, cancel).ok()?;
+            let is_early =
+                |found: &Keyframe| found.time <= first || self.time_of(found.time) <= time;
+            index.before(&video.stream, ticks).filter(is_early)
+        })
+    }
+
+    /// Moves a reader to `keyframe`, or without one to a place from which `time` can be reached.
+    pub(super) fn go_to(
+        &self,
+        reader: &mut Reader,
+        (keyframe, time): (Option<Keyframe>, Duration),
+        cancel: &CancelToken,
+    ) -> Result<()> {
+        let video = &self.input.video;
+        match keyframe {
+            Some(keyframe) => keyframe.go_to(reader, &video.stream, cancel),
+            None => {
+                *reader = Reader::open(self.path())?;
+                let cut = Cut::new(self.input.cut.zero(), time, None);
+                video.seek(reader, cut, Duration::ZERO, cancel)
+            }
+        }
+    }
+}
+
+fn chapters(file: &Reader, origin: Timestamp) -> Vec<Chapter> {
+    let mut chapters: Vec<_> = (1..)
+        .zip(file.container().chapters())
+        .map(|(number, chapter)| Chapter {
+            start: chapter.start.to_duration().saturating_sub(origin.to_duration()),
+            title: chapter.tags.get("title").unwrap_or_else(|| format!("Chapter {number}")),
+        })
+        .collect();
+    chapters.sort_by_key(|chapter| chapter.start);
+    chapters
+}
+
+fn tracks(file: &Reader) -> Vec<Track> {
+    use StreamKind::{Audio, Subtitle, Video};
+    let streams = file.streams().iter().filter(|stream| stream.can_be_decoded());
+    streams
+        .filter(|stream| matches!(stream.kind, Video | Audio | Subtitle))
+        .map(|stream| {
+            let words =
+                [stream.tags.get("title"), stream.language.clone(), Some(stream.codec.clone())];
+            let name = words.into_iter().flatten().collect::<Vec<_>>().join(", ");
+            Track { index: stream.index, kind: stream.kind, name, is_default: stream.is_default() }
+        })
+        .collect()
+}

@@ -1,0 +1,224 @@
+//! The thread behind a feed. It opens one route, runs a leg on it for each seek, and steps down when a part fails.
+
+use super::feed::{Board, Delivered, Picture, Seek};
+use super::{Media, Waker};
+use crate::input::{Entry, Keyframe, Reader, Span, Timeline};
+use crate::pipeline::{
+    self, Account, Breakdown, Content, Fault, Handing, Ledger, Live, Outlets, Rig, Showing, Site,
+};
+use crate::setup::{Backends, Parts, Router, Setup};
+use crate::{Error, ErrorKind, Fallback, Result};
+use crossbeam_channel::{Receiver, Sender, bounded, never, select};
+use framestay_core::plan::{Failure, Request, Sink};
+use framestay_core::pool::Generation;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Pictures that are so far behind the clock give up, and go on from a later keyframe if there is one.
+const HOPELESS: Duration = Duration::from_secs(1);
+
+/// A keyframe that gave nothing is none. The next try begins so much before it, and each after that twice as much.
+const FIRST_RETREAT: Duration = Duration::from_millis(500);
+
+pub struct Producer {
+    pub media: Arc<Media>,
+    pub seeks: Receiver<Seek>,
+    pub results: Sender<Result<Delivered>>,
+    pub wake: Waker,
+    pub board: Board,
+}
+
+/// The route, open.
+struct Line<'a> {
+    router: Router<'a>,
+    rig: Rig,
+    site: Site,
+    bell: Receiver<()>,
+}
+
+/// How a leg came to its end.
+enum Ending {
+    /// With the file.
+    Complete,
+    /// It gave nothing.
+    Barren,
+    /// It is better to go on from this time.
+    Behind(Duration),
+    Failed(Fault),
+    /// Another seek has come, or the feed is gone.
+    Overtaken(Option<Seek>),
+}
+
+impl Producer {
+    pub fn run(self, backends: Arc<dyn Backends>, is_hdr: bool) {
+        if let Err(error) = self.serve(backends, is_hdr) {
+            _ = self.results.send(Err(error));
+            (self.wake)();
+        }
+    }
+
+    fn serve(&self, backends: Arc<dyn Backends>, is_hdr: bool) -> Result<()> {
+        let request = Request { settings: &self.media.settings, sink: Sink::Screen { is_hdr } };
+        let router = Router::of(self.media.input.clone(), request, backends, &self.board.closed);
+        let Setup { plan, router, parts, .. } =
+            Setup::new((router, Reader::open(self.media.path())?))?;
+        self.board.tally.open_with(&plan);
+        let (site, bell) = Site::new(&router, &self.board.tally);
+        let mut line = Line { rig: self.rig(&router, &site, parts), router, site, bell };
+
+        let mut next = self.seeks.recv().ok();
+        while let Some(seek) = next.map(|seek| self.seeks.try_iter().last().unwrap_or(seek)) {
+            next = match self.follow(&mut line, &seek) {
+                Err(error) if error.kind() == ErrorKind::Cancelled => self.seeks.recv().ok(),
+                next => next?,
+            };
+        }
+        Ok(())
+    }
+
+    fn rig(&self, router: &Router, site: &Site, parts: Parts) -> Rig {
+        let Account { route, picture, .. } = Account::new(router, &parts);
+        *self.board.account.lock() = Some((route, picture));
+        Rig::new(site, parts, Handing::OnScreen)
+    }
+
+    /// Delivers all that follows from a seek, and returns the next.
+    fn follow(&self, line: &mut Line, seek: &Seek) -> Result<Option<Seek>> {
+        let mut from = seek.time.min(self.media.input.cut.length().unwrap_or(Duration::MAX));
+        let mut retreat = Duration::ZERO;
+        loop {
+            let start = from.saturating_sub(self.media.input.margin.before + retreat);
+            let keyframe = self.media.keyframe_by(start, &seek.cancel);
+            // Where even the first keyframe gives nothing, the file is decoded as it comes.
+            let keyframe = keyframe.filter(|_| retreat.is_zero() || !start.is_zero());
+            line.rig.rewind();
+            self.media.go_to(&mut line.rig.reader.lock(), (keyframe, start), &seek.cancel)?;
+
+            match self.run_leg(line, keyframe, &mut from, seek)? {
+                Ending::Overtaken(next) => return Ok(next),
+                Ending::Behind(time) => (from, retreat) = (time, Duration::ZERO),
+                Ending::Failed(fault) => self.step_down(line, fault)?,
+                Ending::Barren if keyframe.is_some() => {
+                    let found = keyframe.map_or(start, |found| self.media.time_of(found.time));
+                    retreat = (retreat * 2).max(from.saturating_sub(found) + FIRST_RETREAT);
+                }
+                Ending::Complete | Ending::Barren => {
+                    return Ok(self.deliver(None, seek).unwrap_or_else(|| self.seeks.recv().ok()));
+                }
+            }
+        }
+    }
+
+    /// `from` moves on with the pictures that are delivered.
+    fn run_leg(
+        &self,
+        Line { router, rig, bell, .. }: &Line,
+        keyframe: Option<Keyframe>,
+        from: &mut Duration,
+        seek: &Seek,
+    ) -> Result<Ending> {
+        let mut input = router.input.clone();
+        input.span = Span { start: Some((*from).into()), ..Span::default() };
+        let timeline = Timeline::new(input.cut, input.video.stream.tick);
+        let entry = keyframe.map(|keyframe| Entry::indexed(keyframe, timeline));
+
+        let (ledger, (sender, mut pictures)) = (Ledger::new(&input), bounded(0));
+        let live =
+            Live::new(*from..input.cut.length().unwrap_or(Duration::MAX), &self.board.demand);
+        let outlets = Outlets {
+            showing: Showing::Live(live),
+            pictures: sender,
+            passes_sound: false,
+            side_packets: bounded(0).0,
+        };
+        let crew = rig.start(Generation::within([&rig.life]), (&input, entry), &ledger, outlets)?;
+
+        // At a constant rate, a shot's first repeats may be over before `from`.
+        let (mut is_barren, mut early) = (true, None);
+        while !crew.is_done() && crew.fault().is_none() {
+            let made: pipeline::Picture = select! {
+                recv(self.seeks) -> next => return Ok(Ending::Overtaken(next.ok())),
+                recv(bell) -> _ => continue,
+                recv(pictures) -> made => match made {
+                    Ok(made) => made,
+                    Err(_) => {
+                        pictures = never();
+                        continue;
+                    }
+                },
+            };
+            ledger.note_written(made.position);
+            let picture = on_screen(made)?;
+            if picture.end <= *from {
+                early = Some(picture).filter(|_| is_barren);
+                continue;
+            }
+
+            (*from, is_barren, early) = (picture.end, false, None);
+            if let Some(next) = self.deliver(Some(picture), seek) {
+                return Ok(Ending::Overtaken(next));
+            } else if let Some(time) = self.better_start(*from, seek) {
+                return Ok(Ending::Behind(time));
+            }
+        }
+
+        Ok(match (crew.fault(), early) {
+            (Some(fault), _) => Ending::Failed(fault),
+            (None, Some(last)) => {
+                self.deliver(Some(last), seek).map_or(Ending::Complete, Ending::Overtaken)
+            }
+            (None, None) if is_barren => Ending::Barren,
+            (None, None) => Ending::Complete,
+        })
+    }
+
+    /// Waits until the player has room, unless the next seek or the feed's end comes first.
+    fn deliver(&self, picture: Option<Picture>, seek: &Seek) -> Option<Option<Seek>> {
+        select! {
+            recv(self.seeks) -> next => Some(next.ok()),
+            send(self.results, Ok(Delivered { generation: seek.generation, picture })) -> sent => {
+                (self.wake)();
+                sent.is_err().then_some(None)
+            }
+        }
+    }
+
+    /// The time to go on from, if decoding has fallen a whole keyframe behind the clock.
+    fn better_start(&self, reached: Duration, seek: &Seek) -> Option<Duration> {
+        let clock =
+            Some(self.board.demand.lock().clock).filter(|&clock| clock > reached + HOPELESS)?;
+        let keyframe = self.media.time_of(self.media.keyframe_by(clock, &seek.cancel)?.time);
+        (keyframe > reached + HOPELESS / 2).then_some(keyframe + self.media.input.margin.before)
+    }
+
+    /// Opens the best route that does without the part at fault.
+    fn step_down(&self, line: &mut Line, fault: Fault) -> Result<()> {
+        let (error, route) = (fault.error.clone(), line.rig.route.clone());
+        let is_new =
+            |part: &_| line.router.machine.failures.iter().all(|known| known.part != *part);
+        let path = self.media.path().display();
+        let failure = |cause: &Error| match error.kind() {
+            ErrorKind::Failed => Error::failed(format_args!("playing {path} failed: {cause}")),
+            _ => error.clone(),
+        };
+        let culprit = Breakdown { fault, route, lost: None }.culprit().filter(is_new);
+        let part = culprit.ok_or_else(|| failure(&error))?;
+
+        line.rig.life.retire();
+        line.router.rule_out(Failure { part, reason: error.to_string() });
+        let opened = line.router.open(Reader::open(self.media.path())?, None);
+        let (_, parts, _) = opened.map_err(|_| failure(&error))?;
+        let in_its_place = parts.route.in_place_of(part);
+        self.board.tally.fall_back(Fallback::new(part, in_its_place, &error.to_string(), 0));
+        line.rig = self.rig(&line.router, &line.site, parts);
+        Ok(())
+    }
+}
+
+fn on_screen(pipeline::Picture { info, content, .. }: pipeline::Picture) -> Result<Picture> {
+    let Content::OnGpu(pixels) = content else {
+        return Err(Error::failed("a picture did not reach the screen's GPU"));
+    };
+    let span = info.span();
+    Ok(Picture { time: span.start, end: span.end, format: info.format, pixels })
+}

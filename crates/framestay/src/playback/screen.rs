@@ -1,0 +1,71 @@
+//! The GPU that a player draws with.
+
+use crate::setup::Backends;
+use crate::{Error, ErrorKind, Hwaccel, Result, Settings};
+use framestay_core::plan::{GpuKind, Machine};
+use framestay_interop::{self as interop, Card, Gpu, Scope};
+
+/// The machine, as all of a player's feeds see it.
+#[derive(Clone)]
+pub struct Screen {
+    /// Pictures arrive in its memory.
+    pub gpu: Gpu,
+    cards: Vec<Card>,
+    index: usize,
+}
+
+impl Screen {
+    /// Opens the best GPU that `can_draw` where it is wanted, which may be a software adapter.
+    pub fn open(settings: &Settings, can_draw: impl Fn(&Card) -> bool) -> Result<Self> {
+        let cuda = settings.hwaccel != Hwaccel::Off
+            || settings.bridge.is_some()
+            || !settings.models.is_empty();
+        let mut cards = interop::survey(Scope { cuda, kernels: true });
+
+        // A discrete GPU shows its pictures on another's display by the driver's own way, which beats ours.
+        let is_allowed = |index: &usize| settings.gpus.is_empty() || settings.gpus.contains(index);
+        let index = (0..cards.len())
+            .filter(|&index| cards[index].facts.kernels.is_ok() && can_draw(&cards[index]))
+            .min_by_key(|index| {
+                let facts = &cards[*index].facts;
+                (!is_allowed(index), facts.kind as u8, !facts.drives_display)
+            });
+        let unavailable = |why: &dyn std::fmt::Display| {
+            Error::new(ErrorKind::Unavailable, format_args!("nothing can be drawn: {why}"))
+        };
+        let index = index.ok_or_else(|| {
+            unavailable(&"no GPU or software adapter reaches the display; install a Vulkan driver")
+        })?;
+
+        for (place, card) in cards.iter_mut().enumerate() {
+            card.facts.drives_display = place == index;
+        }
+        let gpu = cards[index].shared().map_err(|error| unavailable(&error))?;
+        Ok(Self { gpu, cards, index })
+    }
+
+    /// The card that it is.
+    pub fn card(&self) -> &Card {
+        &self.cards[self.index]
+    }
+
+    /// Whether the CPU does its work.
+    pub fn is_software(&self) -> bool {
+        self.card().facts.kind == GpuKind::Software
+    }
+}
+
+/// The machine that a screen has found, for jobs that must have the same.
+pub(super) struct Surveyed(Vec<Card>);
+
+impl From<&Screen> for Surveyed {
+    fn from(screen: &Screen) -> Self {
+        Self(screen.cards.clone())
+    }
+}
+
+impl Backends for Surveyed {
+    fn survey(&self, _: Scope) -> (Vec<Card>, Machine) {
+        (self.0.clone(), interop::machine(&self.0))
+    }
+}

@@ -1,0 +1,79 @@
+//! Playback comes first: while a player of the same user plays, jobs give way.
+//!
+//! A player says so by holding a lock on a file. The system lets go of it when the process ends, however it
+//! does, so no job waits for a player that has crashed.
+
+mod allowance;
+
+use crate::pipeline::Post;
+use allowance::Allowance;
+use parking_lot::Mutex;
+use std::fs::{self, File, TryLockError};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+/// How often a process that runs jobs looks for players.
+const LOOK_INTERVAL: Duration = Duration::from_millis(200);
+
+/// More players than this add nothing.
+const MOST_PLAYERS: usize = 64;
+
+fn folder() -> Option<PathBuf> {
+    Some(dirs::runtime_dir().or_else(dirs::cache_dir)?.join("framestay").join("playing"))
+}
+
+/// Makes this user's jobs give way, for as long as it is held.
+pub struct Claim(#[allow(dead_code, reason = "closing it ends the lock")] File);
+
+impl Claim {
+    /// `None` if there is no place to say so.
+    pub fn take() -> Option<Self> {
+        let folder = folder()?;
+        fs::create_dir_all(&folder).ok()?;
+        (0..MOST_PLAYERS).find_map(|number| {
+            let file = File::options()
+                .create(true)
+                .append(true)
+                .read(true)
+                .open(folder.join(number.to_string()));
+            file.ok().filter(|file| file.try_lock().is_ok()).map(Self)
+        })
+    }
+}
+
+fn is_claimed() -> bool {
+    let files = folder().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten();
+    let mut files = files.flatten().filter_map(|entry| File::open(entry.path()).ok());
+    files.any(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// All the jobs and lanes of a process share one allowance.
+struct Process {
+    allowance: Allowance<Post>,
+    is_claimed: bool,
+    looked: Instant,
+    updated: Instant,
+}
+
+static PROCESS: LazyLock<Mutex<Process>> = LazyLock::new(|| {
+    let (allowance, now) = (Allowance::default(), Instant::now());
+    Mutex::new(Process { allowance, is_claimed: is_claimed(), looked: now, updated: now })
+});
+
+/// How long the stage at `post` must rest before its next step, or `None` if no job has to give way.
+pub fn rest(post: Post) -> Option<Duration> {
+    let process = &mut *PROCESS.lock();
+    let now = Instant::now();
+    if now - process.looked >= LOOK_INTERVAL {
+        (process.is_claimed, process.looked) = (is_claimed(), now);
+    }
+    let elapsed = now - std::mem::replace(&mut process.updated, now);
+    process.allowance.pass(elapsed, process.is_claimed);
+    process.allowance.rest(post)
+}
+
+/// Enters a step that was taken while jobs had to give way.
+pub fn charge(post: Post, work: Duration) {
+    PROCESS.lock().allowance.charge(post, work);
+}
