@@ -20,8 +20,8 @@ impl LastFrames {
     pub fn prepare(&mut self, context: &mut CodecContext, packet: Option<&Packet>) {
         let keyframe = packet.filter(|packet| packet.is_keyframe()).and_then(Packet::stated_time);
         let start = self.start.get_or_insert(keyframe);
-        self.gives_all =
-            packet.is_none() && start.is_some() && context.codec_id == ff::AVCodecID::H264;
+        let can_tell = start.is_some() || self.has_given;
+        self.gives_all = packet.is_none() && can_tell && context.codec_id == ff::AVCodecID::H264;
         context.flags2 &= !ff::AV_CODEC_FLAG2_SHOW_ALL;
         context.flags2 |= i32::from(self.gives_all) * ff::AV_CODEC_FLAG2_SHOW_ALL;
     }

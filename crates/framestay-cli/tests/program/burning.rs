@@ -69,7 +69,7 @@ fn in_hdr_their_white_is_reference_white() {
     // ITU-R BT.2408: 58% of PQ, and 75% of HLG.
     for (color, white) in [("hdr10", 573), ("hlg", 721)] {
         folder.convert(&format!(
-            "in.mp4 out.mkv --burn-subtitles --subtitles in.srt --codec ffv1 --color {color}"
+            "in.mp4 out.mkv --burn-subtitles --subtitles in.srt --codec ffv1 --depth 10 --color {color}"
         ));
         let samples = folder.pixels("out.mkv", "extractplanes=y");
         let brightest =

@@ -77,7 +77,9 @@ impl Desktop {
         command.env("DISPLAY", &self.display).env("HOME", self.folder.path("run"));
         command.env("ALSA_CONFIG_PATH", "/dev/null").env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
         command.env("WINIT_X11_SCALE_FACTOR", "1");
-        for name in ["WAYLAND_DISPLAY", "PULSE_SERVER", "PULSE_RUNTIME_PATH"] {
+        // Server and player find the same cookie only if it lies under HOME.
+        let pulse = ["PULSE_SERVER", "PULSE_RUNTIME_PATH", "PULSE_COOKIE", "XDG_CONFIG_HOME"];
+        for name in pulse.into_iter().chain(["WAYLAND_DISPLAY"]) {
             command.env_remove(name);
         }
         command

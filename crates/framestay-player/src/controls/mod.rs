@@ -102,22 +102,28 @@ impl Controls {
         self.bar.take_if(|until| *until <= now);
 
         // What the pointer did may show only in a second pass.
-        let had_events = !self.events.is_empty();
+        let events = std::mem::take(&mut self.events);
+        let had_events = !events.is_empty();
         let mut input = RawInput {
             screen_rect: Some(window),
             time: Some(session.now().as_secs_f64()),
-            events: std::mem::take(&mut self.events),
             max_texture_side: Some(self.largest_texture),
             ..RawInput::default()
         };
         input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point =
             Some(pixels_per_point);
 
-        let mut actions = Vec::new();
-        let output = self.context.clone().run(input, |context| {
-            let panel = egui::CentralPanel::default().frame(egui::Frame::NONE);
-            panel.show(context, |ui| self.lay_out(ui, (session, surface), view, &mut actions));
-        });
+        // egui finds what was hit in the pass before, and sees no drag that ends in the pass where it begins.
+        let is_button = |event: &Event| matches!(event, Event::PointerButton { .. });
+        let passes = events.chunk_by(|first, second| !is_button(first) && !is_button(second));
+        let (mut output, mut actions) = (FullOutput::default(), Vec::new());
+        for events in passes.chain((!had_events).then_some(&[][..])) {
+            let input = RawInput { events: events.to_vec(), ..input.clone() };
+            output.append(self.context.clone().run(input, |context| {
+                let panel = egui::CentralPanel::default().frame(egui::Frame::NONE);
+                panel.show(context, |ui| self.lay_out(ui, (session, surface), view, &mut actions));
+            }));
+        }
         self.cursor = output.platform_output.cursor_icon;
 
         let is_live = !self.was_paused && (self.bar.is_some() || self.shows_statistics);

@@ -88,6 +88,8 @@ pub struct Transport<T> {
     /// In seconds: how long drawing takes, and how far ahead of the clock pictures must be ordered.
     draw_time: f64,
     lead: f64,
+    /// Whether the clock has found the queue empty since the last offer.
+    is_starved: bool,
     commands: Vec<Command>,
     /// How long the file says that it is.
     pub length: Duration,
@@ -113,6 +115,7 @@ impl<T> Transport<T> {
             sound_end: None,
             draw_time: 0.0,
             lead: 0.0,
+            is_starved: false,
             commands: Vec::new(),
             length,
             record: Record::default(),
@@ -249,8 +252,11 @@ impl<T> Transport<T> {
         if picture.end > picture.time {
             self.record.dropped += gap.div_duration_f64(picture.end - picture.time).round() as u64;
         }
+        // One that nobody waited for is late because drawing is slow, and ordering sooner would not help.
+        let was_awaited = std::mem::take(&mut self.is_starved);
         if self.clock.is_running() {
-            let lateness = seconds_after(self.position(now), picture.time) + self.draw_time;
+            let lateness = self.lateness(now, &picture);
+            let lateness = if was_awaited { lateness } else { lateness.min(0.0) };
             self.lead = (self.lead + SMOOTHING * lateness).clamp(0.0, LONGEST_LEAD);
         }
         self.queue.push_back(picture);
@@ -302,6 +308,7 @@ impl<T> Transport<T> {
         let time = self.position(now);
         let wait = |time: Duration| Decision::Wait(Some(now + time.min(LONGEST_WAIT)));
         let Some(next) = self.queue.front() else {
+            self.is_starved = true;
             let video_end = self.offered.unwrap_or_default();
             let sound_end = match self.clock.source() {
                 _ if !self.clock.is_running() => None,
@@ -317,9 +324,8 @@ impl<T> Transport<T> {
             return wait(end.map_or(LONGEST_WAIT, |end| end - time));
         };
 
-        let interval = seconds_after(next.end, next.time);
-        let lateness = seconds_after(time, next.time) + self.draw_time.min(interval / 2.0);
-        match verdict(lateness, interval, self.queue.len() > 1) {
+        let lateness = self.lateness(now, next);
+        match verdict(lateness, seconds_after(next.end, next.time), self.queue.len() > 1) {
             _ if !self.clock.is_running() => wait(LONGEST_WAIT / 10),
             Verdict::Wait => wait(Duration::from_secs_f64(-lateness)),
             Verdict::Draw => self.draw_next(now),
@@ -329,6 +335,12 @@ impl<T> Transport<T> {
                 Decision::Again
             }
         }
+    }
+
+    /// In seconds, if its drawing began now.
+    fn lateness(&self, now: Duration, picture: &Timed<T>) -> f64 {
+        let interval = seconds_after(picture.end, picture.time);
+        seconds_after(self.position(now), picture.time) + self.draw_time.min(interval / 2.0)
     }
 
     fn draw_next(&mut self, now: Duration) -> Decision<T> {
