@@ -9,7 +9,8 @@ use crate::{Frame, Packet, ff};
 
 #[derive(Default)]
 pub(crate) struct LastFrames {
-    /// Once a packet has come: its time, if it is a keyframe that has one.
+    /// Once a packet has come: its time, if it is a keyframe. Where the file states none it is the earliest
+    /// of all, since a frame then has a time only if it came with a packet, and so is whole.
     start: Option<Option<i64>>,
     has_given: bool,
     gives_all: bool,
@@ -18,9 +19,9 @@ pub(crate) struct LastFrames {
 impl LastFrames {
     /// Comes before each packet, and before the end.
     pub fn prepare(&mut self, context: &mut CodecContext, packet: Option<&Packet>) {
-        let keyframe = packet.filter(|packet| packet.is_keyframe()).and_then(Packet::stated_time);
-        let start = self.start.get_or_insert(keyframe);
-        let can_tell = start.is_some() || self.has_given;
+        let keyframe = packet.filter(|packet| packet.is_keyframe());
+        let time = keyframe.map(|packet| packet.stated_time().unwrap_or(i64::MIN));
+        let can_tell = self.start.get_or_insert(time).is_some() || self.has_given;
         self.gives_all = packet.is_none() && can_tell && context.codec_id == ff::AVCodecID::H264;
         context.flags2 &= !ff::AV_CODEC_FLAG2_SHOW_ALL;
         context.flags2 |= i32::from(self.gives_all) * ff::AV_CODEC_FLAG2_SHOW_ALL;
@@ -28,7 +29,8 @@ impl LastFrames {
 
     /// Whether a frame that the decoder has given is whole.
     pub fn admits(&mut self, frame: &Frame) -> bool {
-        self.has_given |= !self.gives_all || frame.time() >= self.start.flatten();
+        self.has_given |=
+            !self.gives_all || frame.is_entry() || frame.time() >= self.start.flatten();
         self.has_given
     }
 }

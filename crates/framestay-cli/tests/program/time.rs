@@ -95,9 +95,13 @@ fn a_start_past_the_end_is_an_error_and_leaves_nothing() {
 #[test]
 fn a_cut_in_the_last_open_gop_has_the_last_frame() {
     let open_gop = "-x264-params keyint=12:scenecut=0:open-gop=1:b-adapt=0";
-    let folder = Folder::with(&format!("{} {open_gop} in.mp4", pattern("64x64", 4.0)));
-    for (start, frames) in [("3.96", 1), ("3.92", 2), ("3.84", 4)] {
-        folder.convert(&format!("in.mp4 out.mkv --codec ffv1 --start {start}"));
-        assert_eq!(folder.checksums("out.mkv"), folder.checksums("in.mp4")[100 - frames..]);
+    for name in ["in.mp4", "in.avi"] {
+        let clip = pattern("64x64", 4.0);
+        let folder = Folder::with(&format!("{clip} -c:v libx264 {open_gop} {name}"));
+        for (start, frames) in [("3.96", 1), ("3.92", 2), ("3.84", 4)] {
+            folder.convert(&format!("{name} out.mkv --codec ffv1 --start {start}"));
+            let expected = &folder.checksums(name)[100 - frames..];
+            assert_eq!(folder.checksums("out.mkv"), expected, "{name} from {start}");
+        }
     }
 }

@@ -17,7 +17,8 @@ fn seeks_and_steps_are_exact_in_every_kind_of_file() {
         ("in.h264", open_gop),
         ("in.mov", "-c:v libx265 -x265-params log-level=error:keyint=10:scenecut=0"),
         ("in.webm", "-c:v libvpx-vp9 -g 20 -deadline realtime"),
-        ("in.vob", "-g 12 -bf 2 -q:v 2"),
+        // Padded, since FFmpeg gives frames wrong times where many share a pack.
+        ("in.vob", "-g 12 -bf 2 -b:v 1M -minrate 1M -maxrate 1M -bufsize 200k"),
         ("refresh.mkv", "-c:v libx264 -x264-params keyint=12:scenecut=0:intra-refresh=1"),
     ] {
         folder.ffmpeg(&format!("{} {codec} {name}", numbered(25, 100)));

@@ -164,8 +164,9 @@ impl Media {
             Some(keyframe) => keyframe.go_to(reader, &video.stream, cancel),
             None => {
                 *reader = Reader::open(self.path())?;
+                // A cut begins at the next tick, but the picture on screen began at the one before.
                 let cut = Cut::new(self.input.cut.zero(), time, None);
-                video.seek(reader, cut, Duration::ZERO, cancel)
+                video.seek(reader, cut, Timestamp::new(1, video.stream.tick).to_duration(), cancel)
             }
         }
     }
