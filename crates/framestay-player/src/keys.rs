@@ -7,8 +7,11 @@ use winit::keyboard::{Key, ModifiersState, NamedKey};
 const ZOOM_STEP: f32 = std::f32::consts::SQRT_2;
 const PAN_STEP: f32 = 0.1;
 
-/// The help's columns, each with its groups of keys.
-pub const HELP: [&[(&str, &[(&str, &str)])]; 2] = [
+/// A heading, and the keys under it with what they do.
+type Group = (&'static str, &'static [(&'static str, &'static str)]);
+
+/// The help's columns.
+pub const HELP: [&[Group]; 2] = [
     &[
         (
             "Playing",

@@ -3,7 +3,7 @@
 use super::producer::Producer;
 use super::screen::Surveyed;
 use super::{Demand, Media, Screen, Waker};
-use crate::pipeline::Tally;
+use crate::pipeline::{Account, Tally};
 use crate::setup::Backends;
 use crate::{CancelToken, Error, Fallback, PixelBytes, Result, Route};
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, unbounded};
@@ -62,7 +62,7 @@ pub(super) struct Seek {
 pub(super) struct Board {
     pub demand: Arc<Mutex<Demand>>,
     pub tally: Tally,
-    pub account: Arc<Mutex<Option<(Route, Vec<String>)>>>,
+    pub account: Arc<Mutex<Option<Account>>>,
     pub closed: CancelToken,
 }
 
@@ -119,8 +119,9 @@ impl Feed {
 
     /// How it is doing.
     pub fn status(&self) -> Status {
-        let (notes, (route, picture)) =
-            (self.board.tally.notes(), self.board.account.lock().clone().unzip());
+        let (notes, account) = (self.board.tally.notes(), self.board.account.lock());
+        let (route, picture) =
+            account.as_ref().map(|open| (open.route.clone(), open.picture.clone())).unzip();
         Status {
             route,
             picture: picture.unwrap_or_default(),

@@ -77,8 +77,7 @@ impl Producer {
     }
 
     fn rig(&self, router: &Router, site: &Site, parts: Parts) -> Rig {
-        let Account { route, picture, .. } = Account::new(router, &parts);
-        *self.board.account.lock() = Some((route, picture));
+        *self.board.account.lock() = Some(Account::new(router, &parts));
         Rig::new(site, parts, Handing::OnScreen)
     }
 
