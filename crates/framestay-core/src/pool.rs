@@ -3,6 +3,7 @@
 //! An empty pool is back-pressure: the stage that wants a slot waits until a later stage drops one.
 
 use parking_lot::{Condvar, Mutex};
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
@@ -12,18 +13,43 @@ use std::time::{Duration, Instant};
 /// How soon a waiting thread notices that its pool's generation has ended.
 const RETIREMENT_CHECK: Duration = Duration::from_millis(20);
 
+/// The same where it may be waiting out a pause, in which nothing should keep waking.
+pub const CHECK_IN_A_PAUSE: Duration = Duration::from_secs(1);
+
+thread_local! {
+    static WAITED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// How long this thread has waited for slots, in all.
+pub fn time_waited() -> Duration {
+    WAITED.get()
+}
+
 /// One life of a device or a job. Its pools die when it is retired. Clones share their fate.
 #[derive(Clone, Debug, Default)]
 pub struct Generation {
     retired: Arc<AtomicBool>,
     slots_out: Arc<AtomicIsize>,
     parents: Vec<Generation>,
+    may_pause: bool,
 }
 
 impl Generation {
     /// A generation that also ends when any of these does.
     pub fn within<const N: usize>(parents: [&Self; N]) -> Self {
-        Self { parents: parents.map(Self::clone).into(), ..Self::default() }
+        let may_pause = parents.iter().any(|parent| parent.may_pause);
+        Self { parents: parents.map(Self::clone).into(), may_pause, ..Self::default() }
+    }
+
+    /// The same, for a job that its user can pause. Waits for its slots, and for those of the generations
+    /// within it, have no time limit.
+    pub fn pausable(self) -> Self {
+        Self { may_pause: true, ..self }
+    }
+
+    /// Whether it, or one that it is within, is such a job's.
+    pub fn may_pause(&self) -> bool {
+        self.may_pause
     }
 
     /// Ends the generation, for good.
@@ -111,10 +137,14 @@ impl<T> Pool<T> {
                 shelf.made += 1;
                 break None;
             }
-            if Instant::now() >= deadline {
-                return Err(PoolError::TimedOut.into());
-            }
-            self.0.returned.wait_until(&mut shelf, deadline.min(Instant::now() + RETIREMENT_CHECK));
+            let now = Instant::now();
+            let until = match self.0.generation.may_pause {
+                true => now + CHECK_IN_A_PAUSE,
+                false if now < deadline => deadline.min(now + RETIREMENT_CHECK),
+                false => return Err(PoolError::TimedOut.into()),
+            };
+            self.0.returned.wait_until(&mut shelf, until);
+            WAITED.set(WAITED.get() + now.elapsed());
         };
         drop(shelf);
 
@@ -188,6 +218,23 @@ mod tests {
 
         thread::spawn(move || drop(first));
         assert_eq!(*take(&pool, LONG).unwrap(), 7);
+    }
+
+    #[test]
+    fn a_pause_outlasts_the_time_limit_and_counts_as_waiting() {
+        let job = Generation::default().pausable();
+        let pool = Pool::filled(vec![7], Generation::within([&Generation::default(), &job]));
+        let held = take(&pool, LONG).unwrap();
+        thread::scope(|scope| {
+            let waiter = scope.spawn(|| (take(&pool, Duration::ZERO).map(drop), time_waited()));
+            // It is waiting once it can be woken.
+            while !pool.0.returned.notify_one() && !waiter.is_finished() {
+                thread::yield_now();
+            }
+            drop(held);
+            let (taken, waited) = waiter.join().unwrap();
+            assert!(taken.is_ok() && !waited.is_zero() && time_waited().is_zero(), "{taken:?}");
+        });
     }
 
     #[test]

@@ -10,6 +10,7 @@
 mod action;
 mod controls;
 mod keys;
+mod monitors;
 mod off_screen;
 mod player;
 mod render;

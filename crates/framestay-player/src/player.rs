@@ -73,6 +73,7 @@ impl Player {
     pub fn advance(&mut self, display: &mut impl Display) -> Result<Option<Instant>> {
         self.session.set_hdr(display.offer().hdr.is_some())?;
         self.take_news();
+        self.has_quit |= self.session.options.cancel.is_cancelled();
         let wake = match self.session.advance()? {
             Decision::Draw(pictures) => {
                 self.renderer.take(pictures)?;
@@ -86,8 +87,7 @@ impl Player {
         };
 
         let Session { options, transport, .. } = &self.session;
-        self.has_quit |=
-            options.cancel.is_cancelled() || (options.exit_at_end && transport.is_finished());
+        self.has_quit |= options.exit_at_end && transport.is_finished();
         self.is_stale |= self.controls.is_stale(&mut self.session, &self.view);
         if self.is_stale && wake.is_none_or(|wake| wake > NEXT_PICTURE) {
             self.draw(display)?.into_iter().for_each(|action| self.act(action));

@@ -12,6 +12,7 @@ use framestay_core::size::Size;
 use libass::Typesetter;
 use parking_lot::RwLock;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -50,6 +51,8 @@ pub struct Script {
     pub stored: Option<Size>,
     /// Those that have been read.
     pub cues: RwLock<Vec<Arc<Cue>>>,
+    /// For a track that is read in parts, the times between which no cue is missing.
+    pub complete: RwLock<Option<Range<Duration>>>,
 }
 
 /// Draws one script.
@@ -80,7 +83,12 @@ impl Renderer {
     pub fn render(&mut self, time: Duration, size: Size) -> Overlay {
         self.take_new_cues();
         let latest = self.bitmaps.range(..=time).next_back().map(|(_, cue)| cue);
-        let cue = latest.filter(|cue| cue.end.is_none_or(|end| time < end));
+        // The cue that clears it could lie in a part that has not been read.
+        let is_certain = |cue: &Cue| {
+            let complete = self.script.complete.read();
+            complete.as_ref().is_none_or(|read| read.start <= cue.start && time < read.end)
+        };
+        let cue = latest.filter(|cue| cue.end.is_none_or(|end| time < end) && is_certain(cue));
         let key = Some((size, cue.map(|cue| cue.start)));
 
         let (overlay, made_for) = &mut self.last;
@@ -109,6 +117,33 @@ impl Renderer {
             for line in &cue.subtitle.lines {
                 typesetter.add(line.as_bytes(), cue.start, length);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use framestay_av::Bitmap;
+    use framestay_core::crop::Area;
+
+    #[test]
+    fn a_bitmap_does_not_outlast_the_part_of_its_track_that_has_been_read() {
+        let (size, second) = (Size::new(8, 8), Duration::from_secs);
+        let area = Area { left: 0, top: 0, size };
+        let bitmap = Bitmap { area, palette: vec![[255; 4]], runs: vec![(0, 64)] };
+        let subtitle = Subtitle { bitmaps: vec![bitmap], ..Subtitle::default() };
+        let script = Arc::<Script>::default();
+        script.cues.write().push(Arc::new(Cue { start: second(8), end: None, subtitle }));
+
+        let mut renderer = Renderer::new(&script).unwrap();
+        for (read, shown) in [
+            (None, [true, true]),
+            (Some(second(0)..second(10)), [true, false]),
+            (Some(second(45)..second(70)), [false, false]),
+        ] {
+            *script.complete.write() = read;
+            assert_eq!([9, 60].map(|at| !renderer.render(second(at), size).is_empty()), shown);
         }
     }
 }

@@ -135,6 +135,33 @@ fn exports_give_way_only_while_it_plays_and_not_to_a_player_that_has_crashed() {
 }
 
 #[test]
+fn a_paused_player_sleeps() {
+    let desktop = numbered();
+    let player = desktop.play("in.mkv --pause --start 1 --filters gpu");
+    wait_for(5, || number(&desktop));
+    let wakings = || {
+        let count = |thread: std::io::Result<std::fs::DirEntry>| {
+            let status = std::fs::read_to_string(thread.ok()?.path().join("status")).ok()?;
+            let line =
+                status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"));
+            line?.trim().parse::<i64>().ok()
+        };
+        let threads = std::fs::read_dir(format!("/proc/{}/task", player.0.id())).unwrap();
+        threads.filter_map(count).sum::<i64>()
+    };
+    // One stage that kept looking at its queue or its pool would wake 50 times a second or more.
+    wait_for(true, || {
+        let before = wakings();
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        (0..40).contains(&(wakings() - before))
+    });
+
+    desktop.xdotool("key Right");
+    wait_for(30, || number(&desktop));
+    assert_eq!(desktop.quit(player)["fallbacks"].to_string(), "[]");
+}
+
+#[test]
 fn a_signal_ends_it_with_its_report() {
     let desktop = numbered();
     let player = desktop.play("in.mkv --pause --start 1");

@@ -45,10 +45,13 @@ impl Sheet<'_> {
 }
 
 pub fn help(painter: &Painter, window: Rect) {
-    let unit = (window.size() / vec2(46.0, 24.0)).min_elem().clamp(6.0, 15.0).floor();
-    let mut sheet = Sheet { painter, unit, texts: Vec::new() };
-    for (x, groups) in [0.0, 21.0].into_iter().zip(HELP) {
-        let mut y = 0.0;
+    // The columns go one under the other where that makes the letters larger.
+    let [beside, stacked] = [vec2(46.0, 24.0), vec2(24.0, 44.0)]
+        .map(|room| (window.size() / room).min_elem().clamp(6.0, 15.0).floor());
+    let (mut sheet, mut y) = (Sheet { painter, unit: beside.max(stacked), texts: Vec::new() }, 0.0);
+    for (place, groups) in [0.0, 21.0].into_iter().zip(HELP) {
+        let x;
+        (x, y) = if stacked > beside { (0.0, y) } else { (place, 0.0) };
         for (title, keys) in groups {
             y += sheet.write([x, y], title, ACCENT, 20.0);
             for (keys, meaning) in *keys {

@@ -8,6 +8,9 @@ use std::time::Duration;
 /// The pictures that fit between the decoder and the transport.
 const PIPELINE: usize = 4;
 
+/// The next is handed over only so long after one has been taken, when its thread has woken.
+const HAND_OVER: Duration = Duration::from_micros(300);
+
 pub const fn ms(count: u64) -> Duration {
     Duration::from_millis(count)
 }
@@ -17,6 +20,8 @@ pub struct Machine {
     pub making: Range<u64>,
     pub seeking: Range<u64>,
     pub drawing: Range<u64>,
+    /// If drawing must wait for the display's next refresh, the time between two.
+    pub refresh: Option<Duration>,
     pub card: Option<Card>,
 }
 
@@ -33,7 +38,7 @@ pub struct Card {
 impl Default for Machine {
     fn default() -> Self {
         let card = Card { speed: 1.0, period: ms(40), latency: ms(120), jitter: 0 };
-        Self { making: 1..5, seeking: 5..150, drawing: 1..4, card: Some(card) }
+        Self { making: 1..5, seeking: 5..150, drawing: 1..4, refresh: None, card: Some(card) }
     }
 }
 
@@ -129,6 +134,9 @@ impl Simulation {
     fn draw(&mut self, (number, generation): Content) {
         assert_eq!(generation, self.transport.generation(), "a stale picture was drawn");
         self.now += ms(self.random.u64(self.machine.drawing.clone()));
+        if let Some(refresh) = self.machine.refresh {
+            self.now = refresh * self.now.div_duration_f64(refresh).ceil() as u32;
+        }
         let lateness = self.heard().map(|heard| heard - self.edges[number].as_secs_f64());
         self.drawings.push(Drawing { number, generation, lateness });
         self.transport.drawn(self.now);
@@ -179,9 +187,9 @@ impl Simulation {
     }
 
     fn offer(&mut self) {
-        while self.transport.has_room() && self.made.front().is_some_and(|made| made.0 <= self.now)
-        {
+        if self.transport.has_room() && self.made.front().is_some_and(|made| made.0 <= self.now) {
             let (_, content @ (number, generation)) = self.made.pop_front().unwrap();
+            self.made.iter_mut().for_each(|(ready, _)| *ready = (self.now + HAND_OVER).max(*ready));
             let edges = self.edges.get(number..number + 2);
             let picture = edges.map(|edges| Timed { time: edges[0], end: edges[1], content });
             self.transport.offer(self.now, generation, picture);

@@ -111,6 +111,21 @@ fn slow_making_or_drawing_drops_frames_and_never_the_position() {
 }
 
 #[test]
+fn a_display_that_is_slower_than_the_video_shows_the_frames_that_are_due() {
+    for (rate, refreshes) in [(120.0, 60), (60.0, 50), (60.0, 24), (240.0, 60)] {
+        let refresh = Duration::from_secs(1) / refreshes;
+        let machine = Machine { making: 1..3, refresh: Some(refresh), ..Machine::default() };
+        let mut simulation = Simulation::new(even(rate, 60), machine, 5);
+        simulation.run(ms(50_000));
+
+        let (shown, worst) = (simulation.transport.record.shown, worst_sync(&simulation, 0));
+        let bound = 1.0 / rate + 1.5 * refresh.as_secs_f64();
+        assert!(shown > 48 * u64::from(refreshes), "{rate} on {refreshes}: {shown}");
+        assert!(worst < bound, "{rate} on {refreshes}: {worst}");
+    }
+}
+
+#[test]
 fn thousands_of_seeks_show_no_stale_frame_and_each_burst_settles_on_its_last() {
     let mut seeks = 0;
     for seed in 0..40 {

@@ -74,6 +74,8 @@ pub struct Transport<T> {
     queue: VecDeque<Timed<T>>,
     /// The end of the last picture that was offered.
     offered: Option<Duration>,
+    /// The `now` at which it was.
+    offered_at: Duration,
     video_has_ended: bool,
     /// The picture that is on screen or being drawn, and the `now` at which that began.
     shown: Option<(Range<Duration>, Duration)>,
@@ -105,6 +107,7 @@ impl<T> Transport<T> {
             seeking: None,
             queue: VecDeque::new(),
             offered: None,
+            offered_at: Duration::ZERO,
             video_has_ended: false,
             shown: None,
             is_paused,
@@ -260,6 +263,7 @@ impl<T> Transport<T> {
             self.lead = (self.lead + SMOOTHING * lateness).clamp(0.0, LONGEST_LEAD);
         }
         self.queue.push_back(picture);
+        self.offered_at = now;
     }
 
     pub fn decide(&mut self, now: Duration) -> Decision<T> {
@@ -324,10 +328,10 @@ impl<T> Transport<T> {
             return wait(end.map_or(LONGEST_WAIT, |end| end - time));
         };
 
-        let lateness = self.lateness(now, next);
-        match verdict(lateness, seconds_after(next.end, next.time), self.queue.len() > 1) {
+        let alone_for = (self.queue.len() == 1).then(|| seconds_after(now, self.offered_at));
+        match verdict(self.lateness(now, next), seconds_after(next.end, next.time), alone_for) {
             _ if !self.clock.is_running() => wait(LONGEST_WAIT / 10),
-            Verdict::Wait => wait(Duration::from_secs_f64(-lateness)),
+            Verdict::Wait(seconds) => wait(Duration::from_secs_f64(seconds)),
             Verdict::Draw => self.draw_next(now),
             Verdict::Drop => {
                 self.queue.pop_front();

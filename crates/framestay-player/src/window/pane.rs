@@ -2,7 +2,7 @@
 
 use crate::player::Display;
 use crate::render::gpu_failed;
-use crate::{Offer, Surface};
+use crate::{Offer, Surface, monitors};
 use framestay::playback::Screen;
 use framestay::{Result, Settings, Size};
 use std::sync::Arc;
@@ -20,9 +20,12 @@ pub struct Pane {
     pub is_hidden: bool,
 }
 
-fn offer(surface: &wgpu::Surface, adapter: Option<&wgpu::Adapter>) -> Option<Offer> {
-    let headroom = surface.display_hdr_info(adapter?).tone_map_headroom();
-    Offer::new(&surface.get_capabilities(adapter?).format_capabilities, headroom)
+fn offer(window: &Window, surface: &wgpu::Surface, screen: &Screen) -> Option<Offer> {
+    let adapter = screen.card().adapter()?;
+    let headroom = surface.display_hdr_info(adapter).tone_map_headroom();
+    let offer = Offer::new(&surface.get_capabilities(adapter).format_capabilities, headroom)?;
+    let monitor = || window.current_monitor().and_then(|monitor| monitor.name());
+    Some(Offer { hdr: offer.hdr.filter(|_| !monitors::lacks_hdr(monitor().as_deref())), ..offer })
 }
 
 impl Pane {
@@ -34,7 +37,7 @@ impl Pane {
         let screen = Screen::open(settings, |card| {
             card.adapter().is_some_and(|adapter| adapter.is_surface_supported(&surface))
         })?;
-        let offer = offer(&surface, screen.card().adapter())
+        let offer = offer(&window, &surface, &screen)
             .ok_or_else(|| gpu_failed("the display has no usual format"))?;
         let size = Size::new(window.inner_size().width, window.inner_size().height);
         Ok(Self { surface, window, screen, offer, configured: None, size, is_hidden: false })
@@ -42,7 +45,7 @@ impl Pane {
 
     /// Asks again what the display can show, since the window may be on another.
     pub fn look_again(&mut self) {
-        self.offer = offer(&self.surface, self.screen.card().adapter()).unwrap_or(self.offer);
+        self.offer = offer(&self.window, &self.surface, &self.screen).unwrap_or(self.offer);
     }
 
     fn configure(&mut self, surface: Surface) -> Result<()> {

@@ -86,7 +86,7 @@ impl Fetch for ReadBack {
     type Item = Coded;
 
     fn fetch(&mut self, worker: &Worker, mut coded: Coded) -> Result<(FrameInfo, Content)> {
-        worker.step_for(Post::Encode, || coded.bytes.wait().map_err(Error::failed))?;
+        worker.wait_for(Post::Encode, || coded.bytes.wait().map_err(Error::failed))?;
         let copy = |buffer: &[u8]| match frame_in(buffer) {
             Some(frame) => Packet::new(frame, Label::default()).map_err(Error::failed),
             None => Err(Error::failed("what came back from the GPU is no frame")),

@@ -4,9 +4,9 @@ use super::tally::{Post, Tally};
 use crate::load::Share;
 use crate::setup::{Backends, Router};
 use crate::{Error, Result, precedence};
-use crossbeam_channel::{Receiver, RecvTimeoutError, SendTimeoutError, Sender, bounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Select, SendTimeoutError, Sender, bounded};
 use framestay_core::plan::Sink;
-use framestay_core::pool::Generation;
+use framestay_core::pool::{self, Generation};
 use framestay_interop::Gpu;
 use parking_lot::Mutex;
 use std::cell::Cell;
@@ -69,6 +69,8 @@ pub struct Worker {
     at_fault: Cell<Post>,
     life: Generation,
     has_all: Arc<AtomicBool>,
+    /// It closes when the crew is dropped.
+    dismissal: Receiver<()>,
     site: Site,
     gpus: Vec<Gpu>,
 }
@@ -97,7 +99,7 @@ impl Worker {
                     Err(RecvTimeoutError::Timeout) if self.has_all.load(Acquire) => {
                         return queue.try_recv().ok();
                     }
-                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Timeout) => self.doze(|select| select.recv(queue)),
                     received => return received.ok(),
                 }
             }
@@ -112,8 +114,19 @@ impl Worker {
                 Err(SendTimeoutError::Timeout(unsent)) => item = unsent,
                 sent => return sent.is_ok(),
             }
+            self.doze(|select| select.send(queue));
         }
         false
+    }
+
+    /// In a job that may be paused, sleeps until a queue is ready or the crew is dismissed.
+    fn doze<'a>(&'a self, watch: impl FnOnce(&mut Select<'a>) -> usize) {
+        if self.life.may_pause() && !self.must_stop() {
+            let mut select = Select::new();
+            watch(&mut select);
+            select.recv(&self.dismissal);
+            _ = select.ready_timeout(pool::CHECK_IN_A_PAUSE);
+        }
     }
 
     /// Takes one step of this stage's work, and counts its time.
@@ -123,15 +136,25 @@ impl Worker {
 
     /// The same for another stage's, which then gets the time and the blame.
     pub fn step_for<T>(&self, post: Post, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let gives_way = self.give_way(post);
+        if !self.give_way(post) {
+            return self.wait_for(post, work);
+        }
+        self.wait_for(post, || {
+            let (started, waited) = (Instant::now(), pool::time_waited());
+            let result = work();
+            // What counts is the time that a GPU takes over the step. Its faults show at the next.
+            self.gpus.iter().filter(|_| post != Post::Decode).for_each(|gpu| drop(gpu.wait()));
+            let idle = pool::time_waited() - waited;
+            precedence::charge(post, started.elapsed().saturating_sub(idle));
+            result
+        })
+    }
+
+    /// The same for the end of work that is already under way, and so need not give way to a player.
+    pub fn wait_for<T>(&self, post: Post, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let started = Instant::now();
         self.at_fault.set(post);
         let result = self.site.backends.before_step(post).and_then(|()| work());
-        if gives_way {
-            // What counts is the time that a GPU takes over the step. Its faults show at the next.
-            self.gpus.iter().filter(|_| post != Post::Decode).for_each(|gpu| drop(gpu.wait()));
-            precedence::charge(post, started.elapsed());
-        }
         self.site.tally.add_work(post, started.elapsed());
         result.inspect(|_| self.at_fault.set(self.post))
     }
@@ -163,6 +186,7 @@ struct Roll {
 pub struct Crew {
     life: Generation,
     has_all: Arc<AtomicBool>,
+    dismissal: (Option<Sender<()>>, Receiver<()>),
     site: Site,
     gpus: Vec<Gpu>,
     roll: Arc<Mutex<Roll>>,
@@ -171,9 +195,11 @@ pub struct Crew {
 impl Crew {
     /// A crew that retires `life` when it stops.
     pub fn new(site: &Site, life: Generation) -> Self {
+        let (open, dismissal) = bounded(0);
         Self {
             life,
             has_all: Arc::default(),
+            dismissal: (Some(open), dismissal),
             site: site.clone(),
             gpus: Vec::new(),
             roll: Arc::default(),
@@ -193,6 +219,7 @@ impl Crew {
             at_fault: Cell::new(post),
             life,
             has_all,
+            dismissal: self.dismissal.1.clone(),
             site: self.site.clone(),
             gpus: self.gpus.clone(),
         }
@@ -267,6 +294,7 @@ impl Crew {
 impl Drop for Crew {
     fn drop(&mut self) {
         self.life.retire();
+        self.dismissal.0 = None;
         let deadline = Instant::now() + GRACE;
         while !self.is_done() && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(1));

@@ -62,7 +62,7 @@ impl Fetch for Pixels {
 
     fn fetch(&mut self, worker: &Worker, mut frame: Frame) -> Result<(FrameInfo, Content)> {
         if let Memory::Gpu(pixels) = &mut frame.memory {
-            worker.step_for(Post::Filter, || pixels.wait().map_err(Error::failed))?;
+            worker.wait_for(Post::Filter, || pixels.wait().map_err(Error::failed))?;
         }
         let Frame { info, memory, alpha } = worker.step(|| match &mut self.crossing {
             Some(crossing) => crossing.carry(frame).map_err(Error::failed),

@@ -40,6 +40,7 @@ impl Subtitles {
     ) -> Result<Self> {
         let mut loader = Loader::open(source, &media.file.lock(), &media.input.video)?;
         let renderer = subtitles::renderer(&loader.script)?;
+        *loader.script.complete.write() = in_parts.then(Default::default);
 
         let ((times, wanted), closed) = (unbounded(), CancelToken::new());
         let (media, wake, cancel) = (Arc::clone(media), Arc::clone(wake), closed.clone());
@@ -97,6 +98,10 @@ fn follow(
                 }
                 Some(_) => {}
                 None => read.end = Duration::MAX,
+            }
+            let before = loader.script.complete.write().replace(read.clone());
+            if read.contains(&time) && !before.is_some_and(|before| before.contains(&time)) {
+                wake();
             }
         }
     }

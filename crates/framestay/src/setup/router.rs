@@ -10,7 +10,7 @@ use crate::load::Share;
 use crate::pipeline::GPU_SLOTS;
 use crate::{Bridge, CancelToken, Error, Result};
 use framestay_core::layout::FrameLayout;
-use framestay_core::plan::{self, Failure, Machine, Part, Plan, Request, Route};
+use framestay_core::plan::{self, Failure, Machine, Part, Plan, Request, Route, Sink};
 use framestay_core::pool::Generation;
 use framestay_interop::{Card, Direction, Gpu, GpuPool};
 use framestay_picture::Recipe;
@@ -78,6 +78,8 @@ impl Router<'_> {
         earlier: Option<&Route>,
     ) -> Result<(Plan, Parts, Option<OpenEncoder>)> {
         let (mut opened, life) = (Opened::default(), self.backends.life());
+        let is_played = matches!(self.request.sink, Sink::Screen { .. });
+        let life = if is_played { life.pausable() } else { life };
         loop {
             self.cancel.check()?;
             let plan = self.plan(earlier)?;
