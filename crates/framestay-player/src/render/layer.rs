@@ -7,19 +7,26 @@ use egui::{Rect, Vec2, vec2};
 use framestay::playback::Picture;
 use framestay::{Result, Size};
 use framestay_core::color::{Transfer, rgb_to_samples};
-use framestay_core::layout::FrameLayout;
+use framestay_core::layout::{FrameLayout, PlaneLayout};
+use std::ops::Range;
 use wgpu::{BindingResource, BufferUsages, TextureView};
 
 /// Ten bits of signal. Half floats would be too coarse for PQ.
 const SIGNAL: Surface =
     Surface { format: wgpu::TextureFormat::Rgb10a2Unorm, encoding: Encoding::Srgb };
 
+/// So much of a plane is unpacked at once. Some adapters bind no more than 128 MiB, which is less than an 8K picture.
+const BAND_BYTES: usize = 32 << 20;
+
+/// Every adapter takes a binding that begins at a multiple of this.
+const BINDING_ALIGNMENT: usize = 256;
+
 /// `Parameters` in `unpack.wgsl`.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Unpacking {
     to_rgb: [f32; 16],
-    planes: [u32; 3],
+    origins: [i32; 3],
     pitch: u32,
 }
 
@@ -61,36 +68,47 @@ fn sized(known: Option<TextureView>, shaders: &Shaders, size: Size) -> TextureVi
     known.filter(|known| size_of(known) == size).unwrap_or_else(new)
 }
 
+/// Some rows of a plane, and how many words after their binding's start the plane's own lies.
+fn band(
+    buffer: &wgpu::Buffer,
+    plane: PlaneLayout,
+    rows: Range<usize>,
+) -> (BindingResource<'_>, i32) {
+    let [start, end] = [rows.start, rows.end].map(|row| plane.offset + row * plane.pitch);
+    let start = start - start % BINDING_ALIGNMENT;
+    let size = wgpu::BufferSize::new((end - start) as u64);
+    let binding = wgpu::BufferBinding { buffer, offset: start as u64, size };
+    (BindingResource::Buffer(binding), (plane.offset / 4) as i32 - (start / 4) as i32)
+}
+
 impl Layer {
     /// Copies a picture, so that its slot can go back. The `last` layer's textures are used again.
     pub fn new(shaders: &mut Shaders, picture: &Picture, last: Option<Self>) -> Result<Self> {
         let (format, gpu) = (picture.format, shaders.gpu.clone());
         let layout = FrameLayout::new(format.size, format.pixel);
         let to_rgb = glam::DMat4::from(rgb_to_samples(format.color, format.pixel.depth).inverse());
-        let parameters = Unpacking {
-            to_rgb: to_rgb.as_mat4().to_cols_array(),
-            planes: [0, 1, 2].map(|plane| layout.planes()[plane].offset as u32 / 4),
-            pitch: layout.planes()[0].pitch as u32 / 4,
-        };
-        let parameters = gpu.upload(
-            "a picture's format",
-            bytemuck::bytes_of(&parameters),
-            BufferUsages::UNIFORM,
-        );
+        let (to_rgb, planes) = (to_rgb.as_mat4().to_cols_array(), layout.planes());
+        let PlaneLayout { pitch, rows, .. } = planes[0];
+        let name = if format.color.transfer == Transfer::Hlg { "unpack_hlg" } else { "unpack" };
 
         let (signal, across) = last.map(|last| (last.signal, last.across)).unzip();
         let (signal, mut commands) = (sized(signal, shaders, format.size), gpu.encoder());
         let (mut pixels, mut pass) = (picture.pixels.lock(), begin(&mut commands, &signal));
-        let name = if format.color.transfer == Transfer::Hlg { "unpack_hlg" } else { "unpack" };
-        shaders.bind(
-            &mut pass,
-            (Shader::Unpack(name), SIGNAL),
-            &[
-                parameters.map_err(gpu_failed)?.as_entire_binding(),
-                pixels.buffer().as_entire_binding(),
-            ],
-        );
-        pass.draw(0..3, 0..1);
+        for top in (0..rows).step_by(BAND_BYTES / pitch) {
+            let bottom = rows.min(top + BAND_BYTES / pitch);
+            let [(y, y_origin), (u, u_origin), (v, v_origin)] =
+                [0, 1, 2].map(|plane| band(pixels.buffer(), planes[plane], top..bottom));
+            let origins = [y_origin, u_origin, v_origin];
+            let parameters = Unpacking { to_rgb, origins, pitch: pitch as u32 / 4 };
+            let parameters = bytemuck::bytes_of(&parameters);
+            let parameters = gpu.upload("a picture's format", parameters, BufferUsages::UNIFORM);
+            let parameters = parameters.map_err(gpu_failed)?;
+
+            let resources = [parameters.as_entire_binding(), y, u, v];
+            shaders.bind(&mut pass, (Shader::Unpack(name), SIGNAL), &resources);
+            pass.set_scissor_rect(0, top as u32, format.size.width, (bottom - top) as u32);
+            pass.draw(0..3, 0..1);
+        }
         drop(pass);
 
         gpu.submit(commands, &mut [&mut pixels]).map_err(gpu_failed)?;

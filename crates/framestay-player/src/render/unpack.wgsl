@@ -2,13 +2,15 @@
 
 struct Parameters {
     to_rgb: mat4x4f,
-    // In words of 32 bits.
-    planes: vec3u,
+    // In words of 32 bits. Only a band of each plane is bound, so its first row may lie before that.
+    origins: vec3i,
     pitch: u32,
 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
-@group(0) @binding(1) var<storage> frame: array<u32>;
+@group(0) @binding(1) var<storage> luma: array<u32>;
+@group(0) @binding(2) var<storage> blue: array<u32>;
+@group(0) @binding(3) var<storage> red: array<u32>;
 
 // ITU-R BT.2100, table 5, on the display of 1,000 nits that BT.2408 converts for.
 fn hlg_to_nits(signal: vec3f) -> vec3f {
@@ -19,8 +21,8 @@ fn hlg_to_nits(signal: vec3f) -> vec3f {
 }
 
 fn signal_at(at: vec2u) -> vec3f {
-    let places = parameters.planes + at.y * parameters.pitch + at.x / 2u;
-    let words = vec3u(frame[places.x], frame[places.y], frame[places.z]);
+    let places = parameters.origins + i32(at.y * parameters.pitch + at.x / 2u);
+    let words = vec3u(luma[places.x], blue[places.y], red[places.z]);
     let samples = (words >> vec3u(at.x % 2u * 16u)) & vec3u(0xffffu);
     return saturate((parameters.to_rgb * vec4f(vec3f(samples), 1.0)).rgb);
 }

@@ -81,3 +81,20 @@ fn fine_stripes_shrink_to_grey_and_zoom_into_single_pixels() {
     act(&mut player, Action::Pan(4.0 / 256.0, 0.0));
     assert_eq!(row(&player), [[255; 4], [0; 4]].concat().repeat(2));
 }
+
+#[test]
+fn a_picture_too_large_to_bind_at_once_is_drawn_whole() {
+    let folder = Folder::new();
+    // At this size the chroma planes do not begin where a binding can.
+    let stripes = r"geq=40+4*Y:100+Y:160-Y+X/4";
+    let source = format!("-f lavfi -i color=s=64x36:d=0.04,format=yuv444p,{stripes}");
+    for (name, size) in [("small.mkv", "256:144"), ("large.mkv", "7700:4331")] {
+        folder.ffmpeg(&format!(
+            "{source},scale={size} -colorspace bt709 -color_primaries bt709 -c:v ffv1 {name}"
+        ));
+    }
+    let [small, large] =
+        ["small.mkv", "large.mkv"].map(|name| open(folder.options(name), SDR).pixels().unwrap());
+    let worst = small.iter().zip(&large).map(|(small, large)| small.abs_diff(*large)).max();
+    assert!(worst <= Some(4), "{worst:?}");
+}
