@@ -2,6 +2,7 @@
 
 use crate::folder::{Folder, HDR10, NO_HARDWARE, fields, pattern, psnr, succeed};
 use serde_json::Value;
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 
 macro_rules! fixtures {
     ($($name:literal)+) => {
@@ -302,6 +303,21 @@ fn a_graph_beyond_the_executor_goes_to_onnx_runtime_or_is_refused_with_the_remed
         "{said}"
     );
     assert!(!folder.names().iter().any(|name| name.contains("new")));
+}
+
+#[test]
+fn files_that_are_not_onnx_runtime_are_passed_over_in_the_search_for_it() {
+    let folder = small_clip();
+    let library = format!("{DLL_PREFIX}onnxruntime{DLL_SUFFIX}");
+    std::fs::create_dir_all(folder.path("broken/lib")).unwrap();
+    folder.write(&format!("broken/lib/{library}"), b"cut short");
+    let installed = std::env::var_os("VIRTUAL_ENV").unwrap_or_default();
+
+    for (model, next) in [("running-sum", installed), ("dim", "".into())] {
+        let arguments = format!("convert in.mkv {model}.mkv --model {model}.onnx --ai-device cpu");
+        let mut command = folder.framestay(&arguments);
+        succeed(command.env("VIRTUAL_ENV", folder.path("broken")).env("CONDA_PREFIX", next));
+    }
 }
 
 #[test]

@@ -2,7 +2,10 @@
 
 use framestay_core::plan::Runtime;
 use ort::ep::{CUDA, ExecutionProvider, TensorRT};
+use ort::sys::OrtApiBase;
 use std::env::{self, consts};
+use std::error::Error;
+use std::ffi::CStr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -26,7 +29,30 @@ pub fn find() -> Result<Runtime, String> {
     FOUND.clone()
 }
 
+/// Opens a library, if it is an ONNX Runtime that is new enough.
+///
+/// `ort` gets one try: after a load that failed, it takes itself for loaded, with a handle that was never set.
+fn open(path: &Path) -> Result<libloading::Library, String> {
+    let cause = |error: libloading::Error| error.source().unwrap_or(&error).to_string();
+    // SAFETY: the types are those of onnxruntime_c_api.h, and the version is copied while the library is open.
+    let (library, version) = unsafe {
+        let library = libloading::Library::new(path).map_err(cause)?;
+        let base = library.get::<unsafe extern "system" fn() -> *const OrtApiBase>("OrtGetApiBase");
+        let base = base.ok().and_then(|base| base().as_ref()).ok_or("it is another library")?;
+        let version = CStr::from_ptr((base.GetVersionString)()).to_string_lossy().into_owned();
+        (library, version)
+    };
+    match version.split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok()) {
+        Some(minor) if minor >= ort::MINOR_VERSION => Ok(library),
+        _ => Err(format!("it is version {version}, and 1.{} is needed", ort::MINOR_VERSION)),
+    }
+}
+
 fn load(path: PathBuf) -> Result<Runtime, String> {
+    // `ort` looks for a relative path beside the program first.
+    let beside = env::current_exe().ok().and_then(|program| Some(program.parent()?.join(&path)));
+    let path = beside.filter(|beside| beside.exists()).unwrap_or(path);
+    let _kept_open = open(&path)?;
     let environment = ort::init_from(&path).map_err(|error| error.to_string())?;
     // Its messages reach the user as errors, or not at all.
     let log = std::sync::Arc::new(|_, _: &str, _: &str, _: &str, message: &str| {
