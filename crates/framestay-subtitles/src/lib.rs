@@ -3,6 +3,7 @@
 //! This crate serves the `framestay` crate, which is the stable interface.
 
 mod bitmaps;
+mod fields;
 mod libass;
 mod text;
 
@@ -115,7 +116,7 @@ impl Renderer {
             };
             let length = cue.end.map_or(USUAL_LENGTH, |end| end.saturating_sub(cue.start));
             for line in &cue.subtitle.lines {
-                typesetter.add(line.as_bytes(), cue.start, length);
+                typesetter.add(&line.to_string_lossy(), cue.start, length);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "this file is the boundary to C")]
 
+use crate::fields::Fields;
 use crate::text::Mask;
 use crate::{Error, Script};
 use framestay_core::crop::Area;
@@ -95,6 +96,7 @@ pub struct Typesetter {
     library: Handle,
     renderer: Handle,
     track: Handle,
+    fields: Fields,
 }
 
 // SAFETY: it shares nothing with another, and only `&mut` uses it.
@@ -105,7 +107,7 @@ impl Typesetter {
         let mut typesetter = Self::without_cues(script)?;
         // Without a font, libass draws nothing and has no complaint.
         typesetter.add(
-            br"0,0,Default,,0,0,0,,{\alpha0\fs20}x",
+            r"0,0,Default,,0,0,0,,{\alpha0\fs20}x",
             Duration::MAX / 2,
             Duration::from_secs(1),
         );
@@ -122,10 +124,14 @@ impl Typesetter {
             false => Ok(handle),
         };
 
+        let fields = Fields::declared_in(&script.styles);
+        let header = fields.header(&script.styles);
+
         // SAFETY: each handle is checked before it is used, and libass copies the bytes that it is given.
         unsafe {
             let library = started((api.ass_library_init)())?;
-            let mut this = Self { api, library, renderer: ptr::null_mut(), track: ptr::null_mut() };
+            let (renderer, track) = (ptr::null_mut(), ptr::null_mut());
+            let mut this = Self { api, library, renderer, track, fields };
             (api.ass_set_message_cb)(library, keep_quiet, ptr::null_mut());
             (api.ass_set_extract_fonts)(library, 1);
             for font in &script.fonts {
@@ -135,11 +141,7 @@ impl Typesetter {
             this.track = started((api.ass_new_track)(library))?;
             // Decoders number lines as they meet them, which says nothing once a file has been sought in.
             (api.ass_set_check_readorder)(this.track, 0);
-            (api.ass_process_codec_private)(
-                this.track,
-                script.styles.as_ptr(),
-                length(&script.styles),
-            );
+            (api.ass_process_codec_private)(this.track, header.as_ptr(), length(&header));
 
             this.renderer = started((api.ass_renderer_init)(library))?;
             let (none, family) = (ptr::null(), c"sans-serif".as_ptr());
@@ -153,7 +155,9 @@ impl Typesetter {
         }
     }
 
-    pub fn add(&mut self, line: &[u8], start: Duration, duration: Duration) {
+    pub fn add(&mut self, line: &str, start: Duration, duration: Duration) {
+        let line = self.fields.line(line);
+        let line = line.as_bytes();
         let [start, duration] = [start, duration].map(milliseconds);
         // SAFETY: the track is live, and copies the line.
         unsafe {

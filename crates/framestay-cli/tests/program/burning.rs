@@ -63,6 +63,25 @@ fn the_gpu_draws_them_as_the_cpu_does() {
 }
 
 #[test]
+fn a_script_with_fields_of_its_own_shows_its_text_and_no_commas() {
+    let folder = Folder::with(&format!("{GREY} -t 1 in.mp4"));
+    let usual = "Style, Name, MarginL, MarginR, MarginV, Effect, Text";
+    let drawn = [(usual, ",,0,0,0,,"), ("Style, Text", ","), ("Style, Text", ",,,,,,")].map(
+        |(declared, between)| {
+            let events = format!(
+                "[Events]\nFormat: Layer, Start, End, {declared}\n\
+                 Dialogue: 0,0:00:00.00,0:00:09.00,Default{between}Yes, sir\n"
+            );
+            let head = "[Script Info]\nScriptType: v4.00+\nScaledBorderAndShadow: yes\n\n";
+            folder.write("in.ass", format!("{head}{events}"));
+            folder.convert("in.mp4 out.mkv --burn-subtitles --subtitles in.ass --codec ffv1");
+            boxes(&folder, "out.mkv")[0].unwrap()
+        },
+    );
+    assert_eq!(drawn, [drawn[0]; 3]);
+}
+
+#[test]
 fn in_hdr_their_white_is_reference_white() {
     let folder = Folder::with(&format!("{GREY} -t 2 in.mp4"));
     folder.write("in.srt", "1\n00:00:00,000 --> 00:00:09,000\n<font size=\"90\">H</font>\n");
