@@ -18,10 +18,14 @@ struct Screening {
 }
 
 impl Screening {
-    /// Of 200 frames, with a keyframe each second.
     fn new(script: Script) -> Self {
+        Self::with(Settings::default(), script)
+    }
+
+    /// Of 200 frames, with a keyframe each second.
+    fn with(settings: Settings, script: Script) -> Self {
         let clip = "-f lavfi -i testsrc2=s=160x160:d=8 -x264-params keyint=25:scenecut=0";
-        let scene = Scene::made_with("in.mp4", clip, Settings::default());
+        let scene = Scene::made_with("in.mp4", clip, settings);
         let media = Media::open(&scene.input(), &scene.settings).unwrap();
         let ((ring, bell), stand_ins) = (unbounded(), StandIns::new(script, &Device::default()));
         let wake: Waker = Arc::new(move || _ = ring.send(()));
@@ -86,4 +90,14 @@ fn pictures_that_are_far_behind_the_clock_go_on_from_its_keyframe() {
         "{frames:?}"
     );
     assert!(screening.stand_ins.record.lock().decoded < 100);
+}
+
+#[test]
+fn a_clock_that_has_run_past_a_cut_still_gets_its_last_picture() {
+    for (length, last) in [(4000, 99), (4500, 112)] {
+        let mut settings = Settings::default();
+        settings.duration = Some(Duration::from_millis(length));
+        let frames = Screening::with(settings, Script::default()).frames(0, Duration::from_secs(7));
+        assert_eq!(frames.unwrap().last(), Some(&last));
+    }
 }

@@ -83,7 +83,7 @@ impl Producer {
 
     /// Delivers all that follows from a seek, and returns the next.
     fn follow(&self, line: &mut Line, seek: &Seek) -> Result<Option<Seek>> {
-        let mut from = seek.time.min(self.media.input.cut.length().unwrap_or(Duration::MAX));
+        let mut from = seek.time.min(self.end());
         let mut retreat = Duration::ZERO;
         loop {
             let start = from.saturating_sub(self.media.input.margin.before + retreat);
@@ -122,8 +122,7 @@ impl Producer {
         let entry = keyframe.map(|keyframe| Entry::indexed(keyframe, timeline));
 
         let (ledger, (sender, mut pictures)) = (Ledger::new(&input), bounded(0));
-        let live =
-            Live::new(*from..input.cut.length().unwrap_or(Duration::MAX), &self.board.demand);
+        let live = Live::new(*from..self.end(), &self.board.demand);
         let outlets = Outlets {
             showing: Showing::Live(live),
             pictures: sender,
@@ -184,10 +183,18 @@ impl Producer {
 
     /// The time to go on from, if decoding has fallen a whole keyframe behind the clock.
     fn better_start(&self, reached: Duration, seek: &Seek) -> Option<Duration> {
-        let clock =
-            Some(self.board.demand.lock().clock).filter(|&clock| clock > reached + HOPELESS)?;
+        let clock = self.board.demand.lock().clock.min(self.end());
+        if clock <= reached + HOPELESS {
+            return None;
+        }
         let keyframe = self.media.time_of(self.media.keyframe_by(clock, &seek.cancel)?.time);
-        (keyframe > reached + HOPELESS / 2).then_some(keyframe + self.media.input.margin.before)
+        let start = (keyframe + self.media.input.margin.before).min(self.end());
+        (keyframe > reached + HOPELESS / 2).then_some(start)
+    }
+
+    /// Where the cut ends, if it does. The clock may run past it.
+    fn end(&self) -> Duration {
+        self.media.input.cut.length().unwrap_or(Duration::MAX)
     }
 
     /// Opens the best route that does without the part at fault.
