@@ -25,6 +25,8 @@ fn seeks_and_steps_are_exact_in_every_kind_of_file() {
         let (mut player, mut random) =
             (open(folder.options(name), SDR), fastrand::Rng::with_seed(1));
         assert_eq!(number(&player), 0, "{name}");
+        // A machine's hardware may refuse so small a picture.
+        let at_opening = player.report().fallbacks;
 
         let others = [(); 12].map(|()| random.u64(0..4000));
         for time in [3960, 0, 480, 479].into_iter().chain(others) {
@@ -47,7 +49,7 @@ fn seeks_and_steps_are_exact_in_every_kind_of_file() {
         }
         seek(&mut player, 60_000);
         assert_eq!(number(&player), 99, "{name}");
-        assert_eq!(player.report().fallbacks, [], "{name}");
+        assert_eq!(player.report().fallbacks, at_opening, "{name}");
     }
 }
 

@@ -12,7 +12,11 @@ use framestay_interop::GpuPixels;
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// How long a feed that is dropped waits for its thread. A process that ends while that is still letting go
+/// of a GPU crashes in the driver.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// A finished picture in the screen's GPU: planar 4:4:4 of ten bits. Few can be held at once.
 #[derive(Clone)]
@@ -136,5 +140,8 @@ impl Drop for Feed {
     fn drop(&mut self) {
         self.last_seek.cancel();
         self.board.closed.cancel();
+        self.seeks = unbounded().0;
+        let deadline = Instant::now() + GRACE;
+        while self.output.recv_deadline(deadline).is_ok() {}
     }
 }
