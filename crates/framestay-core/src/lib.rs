@@ -30,6 +30,8 @@ pub mod settings;
 pub mod settings_keys;
 pub mod size;
 pub mod strays;
+pub mod tensor;
+pub mod threads;
 pub mod time;
 pub mod timecode;
 pub mod tracks;

@@ -15,6 +15,7 @@ mod gpu;
 mod gpu_pool;
 mod host_pool;
 mod survey;
+pub mod tensor;
 #[cfg_attr(not(target_os = "linux"), path = "vulkan/absent.rs")]
 mod vulkan;
 
@@ -24,7 +25,7 @@ pub use frame::{Frame, FrameInfo, Memory};
 pub use gpu::{Gpu, Ticket};
 pub use gpu_pool::{Direction, GpuPixels, GpuPool};
 pub use host_pool::HostPool;
-pub use survey::{Card, Scope, instance, machine, survey};
+pub use survey::{Card, Scope, find_cuda, instance, machine, survey};
 
 use framestay_core::pool::PoolError;
 use std::time::Duration;

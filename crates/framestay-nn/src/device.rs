@@ -7,6 +7,7 @@
 use crate::Result;
 use framestay_interop::{Abilities, Gpu};
 use parking_lot::Mutex;
+use framestay_core::threads::Threads;
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -119,7 +120,7 @@ impl Device {
         };
         let new: Vec<_> = kernels.iter().map(|(kernel, _)| *kernel).filter(is_new).collect();
         let compile = |kernel: &Kernel| Ok((kernel.source.clone(), self.compile(kernel)?));
-        let compiled: Vec<_> = new.into_par_iter().map(compile).collect::<Result<_>>()?;
+        let compiled: Vec<_> = Threads::usual().run(|| new.into_par_iter().map(compile).collect::<Result<_>>())?;
         tracing::debug!("{} of a model's {} kernels were compiled", compiled.len(), kernels.len());
 
         let mut shared = self.pipelines.lock();

@@ -9,6 +9,7 @@
 
 use framestay_core::color::transfer::{nits_to_pq, pq_to_nits};
 use framestay_core::color::{ColorChange, Nits, rgb_to_samples};
+use framestay_core::threads::Threads;
 use framestay_core::treatment::Treatment;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 use parking_lot::Mutex;
@@ -125,7 +126,7 @@ impl ColorTables {
                 let signal = transform.apply(low + (high - low) * place / (self.side - 1) as f64);
                 Node(to_samples.transform_point3(signal).as_vec3().extend(0.0).to_array())
             };
-            (0..self.side.pow(3)).into_par_iter().map(node).collect()
+            Threads::usual().run(|| (0..self.side.pow(3)).into_par_iter().map(node).collect())
         })
     }
 

@@ -1,6 +1,7 @@
 //! How much of the machine a job takes, and changing that while it runs.
 
 use framestay_core::settings::Load;
+use framestay_core::threads::Threads;
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::thread;
@@ -51,6 +52,11 @@ impl Share {
         {
             tracing::debug!("the priority stays as it is: {error}");
         }
+    }
+
+    /// The threads that a stage spreads its pictures over.
+    pub fn threads(self) -> Threads {
+        if self.is_low { Threads::starting_with(move || self.take_up()) } else { Threads::usual() }
     }
 
     /// Opens a codec so that the threads which it starts inherit the priority, and the caller's keeps its own.

@@ -1,7 +1,7 @@
 //! The bridge ladder: which rungs a route can use.
 
 use super::route::Stages;
-use super::{Candidate, Exclusion, Gpu, Job, Part, Score, Sharing};
+use super::{Candidate, Exclusion, Gpu, Job, Part, Score, Sharing, Sink};
 use crate::settings::Bridge;
 
 /// Whether the rung shares memory between CUDA and the kernels.
@@ -43,7 +43,9 @@ fn check(job: Job, stages: Stages, bridge: Bridge) -> Result<(), Exclusion> {
     let Some(gpu) = stages.kernel_gpu() else {
         return Err(Exclusion::Unwanted("it leads only to the GPU's filters".into()));
     };
-    if job.settings.bridge.is_none() && !stages.uses_cuda_on(gpu) {
+    let has_cuda_tensors =
+        job.source.is_in_cuda || matches!(job.sink, Sink::Tensors { in_cuda: true, .. });
+    if job.settings.bridge.is_none() && !stages.uses_cuda_on(gpu) && !has_cuda_tensors {
         return Err(Exclusion::Unwanted("no frame is in CUDA's memory on that GPU".into()));
     }
     bridge_support(bridge, &job.machine.gpus[gpu]).map_err(Exclusion::Unfit)

@@ -37,6 +37,7 @@ use crate::fields::FieldOrder;
 use crate::orientation::Orientation;
 use crate::pixel::PictureFormat;
 use crate::settings::Settings;
+use crate::tensor::DataType;
 use crate::time::Fraction;
 
 /// The facts about a video stream that planning needs.
@@ -64,6 +65,8 @@ pub struct Source {
     pub frames: Option<u64>,
     /// What the job's models make of it, if there are any.
     pub models: Option<Chain>,
+    /// Whether its frames are not decoded but handed over in CUDA's memory, on the only GPU that is allowed.
+    pub is_in_cuda: bool,
 }
 
 impl Source {
@@ -81,6 +84,7 @@ impl Source {
             pixel_aspect: Fraction::ONE,
             frames: None,
             models: None,
+            is_in_cuda: false,
         }
     }
 }
@@ -98,6 +102,13 @@ pub enum Sink {
     Screen {
         /// Whether it can show HDR.
         is_hdr: bool,
+    },
+    /// Into tensors, as R'G'B'.
+    Tensors {
+        /// Their kind of number.
+        data_type: DataType,
+        /// Whether they are in CUDA's memory, on the only GPU that is allowed.
+        in_cuda: bool,
     },
 }
 

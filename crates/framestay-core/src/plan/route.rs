@@ -71,6 +71,8 @@ pub struct Route {
     pub encoder: Option<EncoderSetup>,
     /// The GPU that shows the frames, if they go to a screen.
     pub screen: Option<usize>,
+    /// Whether they go into tensors.
+    pub makes_tensors: bool,
     /// The output, arranged as the encoder takes it.
     pub target: Target,
     /// The cores that its software codecs count on, if they do not have the machine to themselves.
@@ -112,7 +114,7 @@ impl Route {
 
     /// The rung that pictures leave the GPU's filters by. Buffers that stay on it need only be plain ones.
     pub fn way_out(&self) -> Bridge {
-        let stays = self.codes_in_place() || self.shows_in_place();
+        let stays = self.codes_in_place() || self.shows_in_place() || self.makes_tensors;
         self.bridge.filter(|_| !stays).unwrap_or(Bridge::Copy)
     }
 
@@ -429,6 +431,7 @@ fn route(job: Job, stages: Stages, bridge: Option<Bridge>) -> Route {
         encoder: setup,
         screen: (job.machine.gpus.iter().position(|gpu| gpu.drives_display))
             .filter(|_| matches!(job.sink, Sink::Screen { .. })),
+        makes_tensors: matches!(job.sink, Sink::Tensors { .. }),
         target,
         cores: None,
     }

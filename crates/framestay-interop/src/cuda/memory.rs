@@ -1,10 +1,37 @@
-//! Page-locked system memory, which a GPU reaches at the full speed of its bus.
+//! Memory that CUDA allocates.
 
 use super::Context;
 use crate::Result;
 use cudarc::driver::sys as cu;
 use std::{ptr, slice};
 
+/// Memory on the GPU.
+pub struct DeviceMemory {
+    context: Context,
+    address: u64,
+}
+
+impl DeviceMemory {
+    pub fn new(context: Context, len: usize) -> Result<Self> {
+        let (mut address, action) = (0, format!("allocating {} MiB of GPU memory", len >> 20));
+        // SAFETY: the pointer is to a live local.
+        context.call(&action, || unsafe { cu::cuMemAlloc_v2(&mut address, len.max(1)) })?;
+        Ok(Self { context, address })
+    }
+
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+}
+
+impl Drop for DeviceMemory {
+    fn drop(&mut self) {
+        // SAFETY: we own it, and CUDA lets the work that it has in hand finish first.
+        self.context.release(|| unsafe { cu::cuMemFree_v2(self.address) });
+    }
+}
+
+/// Page-locked system memory, which a GPU reaches at the full speed of its bus.
 pub struct Pinned {
     context: Context,
     start: *mut u8,

@@ -4,7 +4,7 @@ mod engines;
 mod memory;
 mod stream;
 
-pub use memory::Pinned;
+pub use memory::{DeviceMemory, Pinned};
 pub use stream::{Event, Region, Stream};
 
 use crate::{Error, Result};
@@ -40,10 +40,14 @@ pub fn devices() -> std::result::Result<Vec<Device>, String> {
         return Err("CUDA's driver library was not found; install NVIDIA's driver, and in a container pass the GPU in".into());
     }
 
-    let mut count = 0;
+    // SAFETY: no preconditions.
+    let (status, mut count) = (unsafe { cu::cuInit(0) }, 0);
+    if status == cu::CUresult::CUDA_ERROR_NOT_INITIALIZED {
+        return Err(crate::survey::FORKED.into());
+    }
     // SAFETY: the pointer is to a live local.
     let started = unsafe {
-        check("starting CUDA", cu::cuInit(0))
+        check("starting CUDA", status)
             .and_then(|()| check("counting CUDA's devices", cu::cuDeviceGetCount(&mut count)))
     };
     let devices = started.and_then(|()| (0..count).map(Device::describe).collect());

@@ -50,6 +50,11 @@ impl Region {
         Some((Self { on_device: true, planes }, stream))
     }
 
+    /// That of its first plane.
+    pub fn address(&self) -> u64 {
+        self.planes[0].0
+    }
+
     fn kind(&self) -> cu::CUmemorytype {
         if self.on_device {
             cu::CUmemorytype::CU_MEMORYTYPE_DEVICE
@@ -91,6 +96,20 @@ impl Stream {
         Ok(Self { context, raw, _owner: Some(Arc::new(Owner(context, raw as usize))) })
     }
 
+    /// The context's legacy default stream.
+    pub fn default_of(context: Context) -> Self {
+        Self { context, raw: ptr::null_mut(), _owner: None }
+    }
+
+    /// Enqueues a copy between any two kinds of memory.
+    ///
+    /// # Safety
+    /// Both addresses must have `len` bytes, which stay valid until the copy has run.
+    pub unsafe fn copy_bytes(&self, from: u64, to: u64, len: usize) -> Result<()> {
+        // SAFETY: the caller's contract.
+        self.context.call("copying a tensor", || unsafe { cu::cuMemcpyAsync(to, from, len, self.raw) })
+    }
+
     /// Enqueues a copy of the samples of a frame that has the size and format of `layout`.
     ///
     /// # Safety
@@ -127,14 +146,8 @@ impl Stream {
 
     /// Marks the work that is enqueued so far.
     pub fn mark(&self) -> Result<Event> {
-        let (mut raw, flags) = (ptr::null_mut(), cu::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
-        // SAFETY: the pointer is to a live local, and then both handles are live.
-        unsafe {
-            self.context.call("making a CUDA event", || cu::cuEventCreate(&mut raw, flags))?;
-            let event = Event { context: self.context, raw };
-            self.context.call("recording a CUDA event", || cu::cuEventRecord(raw, self.raw))?;
-            Ok(event)
-        }
+        // SAFETY: both handles are live.
+        Event::recorded(self.context, |event| unsafe { cu::cuEventRecord(event, self.raw) })
     }
 
     /// Waits for the work that is enqueued so far.
@@ -143,7 +156,22 @@ impl Stream {
     }
 }
 
-/// A point in a stream.
+impl Context {
+    /// Marks the work that is enqueued so far on all of its streams. Before CUDA 12.5 it must wait for that.
+    pub fn mark_all(self) -> Result<Event> {
+        type Record = unsafe extern "system" fn(cu::CUcontext, cu::CUevent) -> cu::CUresult;
+        // SAFETY: the library is loaded for good, the function has this signature, and the handles are live.
+        unsafe {
+            let record = cu::culib().get::<Record>(b"cuCtxRecordEvent\0").ok();
+            Event::recorded(self, |event| match record {
+                Some(record) => record(self.0, event),
+                None => cu::cuCtxSynchronize(),
+            })
+        }
+    }
+}
+
+/// A point in a stream. One that was never recorded counts as reached.
 pub struct Event {
     context: Context,
     raw: cu::CUevent,
@@ -153,6 +181,14 @@ pub struct Event {
 unsafe impl Send for Event {}
 
 impl Event {
+    fn recorded(context: Context, record: impl FnOnce(cu::CUevent) -> cu::CUresult) -> Result<Self> {
+        let (mut raw, flags) = (ptr::null_mut(), cu::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
+        // SAFETY: the pointer is to a live local.
+        context.call("making a CUDA event", || unsafe { cu::cuEventCreate(&mut raw, flags) })?;
+        let event = Self { context, raw };
+        context.call("recording a CUDA event", || record(raw)).map(|()| event)
+    }
+
     pub fn is_reached(&self) -> Result<bool> {
         let mut reached = true;
         // SAFETY: the handle is live.

@@ -2,6 +2,7 @@
 
 mod drm;
 
+use crate::tensor::Cuda;
 use crate::{Error, Gpu, Result, cuda, vulkan};
 use framestay_av as av;
 use framestay_core::plan::{self, GpuKind, HardwareApi, Machine, Platform, Sharing, Vendor};
@@ -17,6 +18,10 @@ const PLATFORM: Platform = if cfg!(windows) {
 } else {
     Platform::Linux
 };
+
+/// Why a process that was forked has no GPU.
+pub(crate) const FORKED: &str = "this process was forked after the GPU's driver had started, and a fork cannot use it; \
+    start workers with 'spawn' (for a DataLoader, multiprocessing_context=\"spawn\")";
 
 /// Which drivers to start. Each costs time, so a job asks only for those that it may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +111,12 @@ impl Card {
         self.cuda.as_ref().map(|device| device.ordinal)
     }
 
+    /// The same card as a place for tensors. Asking starts CUDA on it.
+    fn for_tensors(&self) -> Result<Cuda> {
+        let device = self.cuda.as_ref().ok_or_else(|| Error::Device("CUDA does not see it".into()))?;
+        Ok(Cuda { context: device.context()?, ordinal: device.ordinal as u32 })
+    }
+
     /// The process's one device on this card, which is opened on first use and again if it is lost.
     ///
     /// Opening a device and closing it take a quarter of a second each, so jobs share one, as they
@@ -173,8 +184,32 @@ pub fn machine(cards: &[Card]) -> Machine {
     }
 }
 
+/// The place among `cards` of the one that CUDA has this number for, and its memory.
+pub fn find_cuda(cards: &[Card], ordinal: u32) -> Result<(usize, Cuda)> {
+    if let Some(index) = cards.iter().position(|card| card.cuda_ordinal() == Some(ordinal as i32)) {
+        return Ok((index, cards[index].for_tensors()?));
+    }
+    let devices = if is_fork() { Err(FORKED.into()) } else { cuda::devices() };
+    let count = devices.map_err(Error::Device)?.len();
+    Err(Error::Device(format!("CUDA sees {count} GPUs, and counts them from 0")))
+}
+
+/// Whether another process started the drivers that this one has. The first to ask is taken to start them.
+fn is_fork() -> bool {
+    static STARTER: OnceLock<u32> = OnceLock::new();
+    *STARTER.get_or_init(std::process::id) != std::process::id()
+}
+
 /// The machine's GPUs, real ones first. The drivers start side by side.
 pub fn survey(scope: Scope) -> Vec<Card> {
+    if (scope.cuda || scope.kernels) && is_fork() {
+        let mut cards = survey(Scope { cuda: false, kernels: false });
+        for Card { facts, render_node, .. } in &mut cards {
+            (facts.kernels, facts.cuda, *render_node) = (Err(FORKED.into()), Err(FORKED.into()), None);
+        }
+        return cards;
+    }
+
     let (devices, mut cards) = thread::scope(|threads| {
         let devices = threads
             .spawn(|| if scope.cuda { cuda_devices() } else { Err("CUDA was not needed".into()) });

@@ -10,6 +10,9 @@ mod quantise;
 mod rearrange;
 mod samples;
 mod scale;
+mod tensor;
+
+pub use tensor::{from_tensor, to_tensor};
 
 use crate::Recipe;
 use crate::color_table::Mixer;

@@ -34,6 +34,8 @@ kernels! {
     Pack = "plane.wgsl" "weights.wgsl" "pack.wgsl" "subsample.wgsl",
     Direct = "plane.wgsl" "weights.wgsl" "pack.wgsl" "direct.wgsl",
     Stamp = "plane.wgsl" "stamp.wgsl",
+    ToTensor = "plane.wgsl" "tensor.wgsl" "to_tensor.wgsl",
+    FromTensor = "plane.wgsl" "tensor.wgsl" "from_tensor.wgsl",
 }
 
 /// The kernels of one device, each compiled when it is first needed. They serve every recipe.

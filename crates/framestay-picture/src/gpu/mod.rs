@@ -9,6 +9,7 @@
 //! | `pack` | subsamples, dithers and packs |
 //! | `direct` | does the last two rows' work in one pass, where there is little of it |
 //! | `stamp` | lays subtitles on the result |
+//! | `to_tensor`, `from_tensor` | rearrange RGB planes into a tensor, and back |
 //!
 //! Only those that a treatment needs are compiled and run. Frames are linear buffers in a
 //! [`FrameLayout`]. Nothing is uploaded for a frame and nothing is read back, and no optional feature
@@ -23,10 +24,12 @@ mod kernels;
 mod pack;
 mod peak;
 mod stamp;
+mod tensor;
 mod weights;
 
 pub use kernels::Kernels;
 pub use stamp::Press;
+pub use tensor::TensorStep;
 
 use crate::{Recipe, dither};
 use builder::{Builder, Step};

@@ -76,8 +76,16 @@ impl Picture {
         picture
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words)
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        bytemuck::cast_slice_mut(&mut self.words)
+    }
+
     pub fn planes(&self) -> Vec<Plane<'_>> {
-        self.layout.view(bytemuck::cast_slice(&self.words))
+        self.layout.view(self.bytes())
     }
 
     pub fn planes_mut(&mut self) -> Vec<PlaneMut<'_>> {
@@ -165,7 +173,7 @@ impl Route {
                 let mut job = GpuJob::new(treatment);
                 Box::new(move |shot, target| {
                     job.run(&[shot.map(|frame| upload(frame))], target.is_some());
-                    target.into_iter().for_each(|target| read(&job.target, target));
+                    target.into_iter().for_each(|target| read(&job.target, target.bytes_mut()));
                 })
             }
         };
@@ -234,12 +242,25 @@ pub fn stamp_on_gpu(stamp: &Stamp, picture: &Picture) -> Picture {
     let (frame, mut result) = (upload(picture), Picture::blank(picture.format));
     let press = gpu::Press::new(&GPU.kernels, stamp).unwrap();
     submit(|encoder| press.record(&mut encoder.begin_compute_pass(&Default::default()), &frame));
-    read(&frame, &mut result);
+    read(&frame, result.bytes_mut());
     result
 }
 
-fn read(frame: &wgpu::Buffer, picture: &mut Picture) {
-    let mapped = buffer(picture.layout.bytes(), Usage::MAP_READ | Usage::COPY_DST);
+/// The first `len` bytes that a step makes of `input`.
+pub fn rearrange_on_gpu(step: &gpu::TensorStep, input: &[u8], len: usize) -> Vec<u8> {
+    let words: Vec<u32> = bytemuck::pod_collect_to_vec(input);
+    let from = buffer(4 * words.len(), Usage::STORAGE | Usage::COPY_DST);
+    GPU.queue.write_buffer(&from, 0, bytemuck::cast_slice(&words));
+
+    let mut result = vec![0; len.next_multiple_of(4)];
+    let to = buffer(result.len(), Usage::STORAGE | Usage::COPY_SRC);
+    submit(|encoder| step.record(&mut encoder.begin_compute_pass(&Default::default()), &from, &to));
+    read(&to, &mut result);
+    result[..len].to_vec()
+}
+
+fn read(frame: &wgpu::Buffer, bytes: &mut [u8]) {
+    let mapped = buffer(bytes.len(), Usage::MAP_READ | Usage::COPY_DST);
     let (done, mapping) = std::sync::mpsc::channel();
     submit(|encoder| {
         encoder.copy_buffer_to_buffer(frame, 0, &mapped, 0, None);
@@ -248,8 +269,7 @@ fn read(frame: &wgpu::Buffer, picture: &mut Picture) {
         });
     });
     mapping.recv().unwrap().unwrap();
-    bytemuck::cast_slice_mut(&mut picture.words)
-        .copy_from_slice(&mapped.get_mapped_range(..).unwrap());
+    bytes.copy_from_slice(&mapped.get_mapped_range(..).unwrap());
 }
 
 fn buffer(size: usize, usage: Usage) -> wgpu::Buffer {

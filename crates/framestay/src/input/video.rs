@@ -63,6 +63,7 @@ impl VideoInput {
 
         let source = Source {
             models: None,
+            is_in_cuda: false,
             codec: stream.codec.clone(),
             format,
             converted_from: converted.then(|| pixel_format.clone()),

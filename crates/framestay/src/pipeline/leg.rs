@@ -92,7 +92,7 @@ impl Rig {
             }
         };
         let kernels = filters.as_ref().map(|open| (open.gpu.clone(), open.kernels.clone()));
-        let threads = || filter::Threads::new(site.share);
+        let threads = || site.share.threads();
         let models = models.map(|models| lent(ModelStage::new(models, crossing, threads())));
 
         let pixels = |crossing, are_kept| Exit::Pixels(lent(Pixels { crossing, are_kept }));

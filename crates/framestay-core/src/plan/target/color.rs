@@ -1,7 +1,7 @@
 //! The output's colour.
 
 use super::impossible;
-use crate::color::{Color, Matrix, Primaries};
+use crate::color::{Color, Matrix, Primaries, Range};
 use crate::plan::{PlanError, Request, Sink};
 use crate::settings::{ColorTarget, OutputPrimaries};
 
@@ -11,7 +11,14 @@ pub(super) fn choose(graded: Color, request: Request) -> Result<Color, PlanError
     let sited = |color| Color { chroma_location: graded.chroma_location, ..color };
     let color = match settings.color {
         _ if request.sink == Sink::Pictures => return Ok(for_pictures(graded)),
+        wanted if matches!(request.sink, Sink::Tensors { .. }) => {
+            return Ok(for_tensors(graded, wanted));
+        }
         ColorTarget::Sdr if graded.transfer.is_hdr() => Color::BT709,
+        ColorTarget::Keep | ColorTarget::Sdr if graded.matrix == Matrix::Rgb => {
+            let matrix = if graded.transfer.is_hdr() { Matrix::Bt2020 } else { Matrix::Bt709 };
+            Color { matrix, range: Range::Limited, ..graded }
+        }
         ColorTarget::Keep | ColorTarget::Sdr => graded,
         ColorTarget::Hdr10 => sited(Color::HDR10),
         ColorTarget::Hlg => sited(Color::HLG),
@@ -46,6 +53,17 @@ pub fn color_on_screen(graded: Color, wanted: ColorTarget, is_hdr: bool) -> Colo
         }
         _ => graded,
     }
+}
+
+/// Most SDR keeps its numbers, as any other reader would give them. Only a wide gamut is brought into BT.709.
+fn for_tensors(graded: Color, wanted: ColorTarget) -> Color {
+    let color = match wanted {
+        ColorTarget::Keep => graded,
+        ColorTarget::Sdr => color_on_screen(graded, wanted, false),
+        ColorTarget::Hdr10 => Color::HDR10,
+        ColorTarget::Hlg => Color::HLG,
+    };
+    Color { matrix: Matrix::Rgb, range: Range::Full, ..color }
 }
 
 /// Picture files are shown as sRGB. BT.601's primaries are so near to that that players take them for it.

@@ -21,6 +21,7 @@ use crate::orientation::Orientation;
 use crate::pixel::{Chroma, PictureFormat, PixelFormat, subsampling};
 use crate::profile::Grade;
 use crate::settings::{Rate, Settings};
+use crate::tensor::planes_for;
 use crate::treatment::Treatment;
 
 /// Encoders count in kilobits, and some in 32-bit numbers of bits.
@@ -72,6 +73,7 @@ impl Target {
         let pixel = match request.sink {
             Sink::Pictures => PixelFormat::planar(Chroma::Yuv444, 8),
             Sink::Screen { .. } => PixelFormat::planar(Chroma::Yuv444, 10),
+            Sink::Tensors { data_type, .. } => planes_for(data_type),
             _ => samples::choose(codec, source.format.pixel, color.transfer.is_hdr(), settings)?,
         };
         if pixel.chroma != source.format.pixel.chroma {
@@ -126,7 +128,7 @@ impl Target {
         target.needs_filters = loses_fields
             || !treatment.keeps_samples()
             || settings.burn_subtitles.is_some()
-            || matches!(request.sink, Sink::Screen { .. });
+            || matches!(request.sink, Sink::Screen { .. } | Sink::Tensors { .. });
         target.fields = fields.filter(|_| !loses_fields && keeps_rows(&treatment));
         Ok(target)
     }

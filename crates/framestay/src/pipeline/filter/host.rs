@@ -12,28 +12,10 @@ use framestay_core::fields::Subject;
 use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
 use framestay_core::plan::Filters;
 use framestay_core::pool::Generation;
+use framestay_core::threads::Threads;
 use framestay_interop::{Crossing, Frame, HostPool, Memory};
 use framestay_picture::cpu;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::rc::Rc;
-
-/// The threads that a stage spreads its pictures over: the process's own, or others of low priority.
-pub struct Threads(Option<ThreadPool>);
-
-impl Threads {
-    pub fn new(share: Share) -> Self {
-        let background =
-            || ThreadPoolBuilder::new().start_handler(move |_| share.take_up()).build().ok();
-        Self(share.is_low.then(background).flatten())
-    }
-
-    pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        match &self.0 {
-            Some(threads) => threads.install(work),
-            None => work(),
-        }
-    }
-}
 
 pub struct OnHost {
     /// Whether every frame passes, whatever its format.
@@ -60,7 +42,7 @@ impl OnHost {
             download,
             outputs: HostPool::new(job),
             processor: None,
-            threads: Threads::new(share),
+            threads: share.threads(),
         }
     }
 

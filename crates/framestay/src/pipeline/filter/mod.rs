@@ -13,7 +13,7 @@ pub use alpha::Alpha;
 pub use burn::Burn;
 pub use director::{Director, Showing, take_passed};
 pub use gpu::on_gpu;
-pub use host::{OnHost, Threads};
+pub use host::OnHost;
 pub use live::{Demand, Live};
 pub use models::ModelStage;
 pub use split::Split;

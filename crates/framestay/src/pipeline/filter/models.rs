@@ -1,7 +1,8 @@
 //! The stage that takes the filters' canvases through the models, and makes the output's pictures of the last.
 
 use super::gpu::pixels;
-use super::host::{Threads, planes};
+use super::host::planes;
+use framestay_core::threads::Threads;
 use crate::pipeline::crew::Worker;
 use crate::pipeline::tally::Post;
 use crate::setup::{Finish, GpuEngine, Link, OpenModels};

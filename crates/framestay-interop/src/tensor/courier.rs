@@ -1,0 +1,113 @@
+//! Takes a tensor's bytes to and from the CPU and the kernels' buffers, and counts those that cross the bus.
+
+use super::{Cuda, Part, Span};
+use crate::cuda::{Pinned, Region, Stream};
+use crate::{Error, GpuPixels, Result};
+use framestay_core::layout::Plane;
+use framestay_core::traffic::Traffic;
+
+/// Every copy is over when its call returns.
+pub struct Courier {
+    stream: Option<Stream>,
+    /// The stop between CUDA's memory and the CPU.
+    staging: Option<Pinned>,
+    traffic: Traffic,
+}
+
+impl Courier {
+    /// One for tensors in system memory, and on this GPU if there is one.
+    pub fn new(cuda: Option<Cuda>, traffic: &Traffic) -> Result<Self> {
+        let stream = cuda.map(|cuda| Stream::new(cuda.context)).transpose()?;
+        Ok(Self { stream, staging: None, traffic: traffic.clone() })
+    }
+
+    /// Waits for what has been enqueued on CUDA's default stream.
+    pub fn follow_default_stream(&self) -> Result<()> {
+        self.stream.iter().try_for_each(|ours| Stream::default_of(ours.context).finish())
+    }
+
+    /// Lets the CPU write a part.
+    pub fn fill(&mut self, part: &mut Part, write: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<()> {
+        if let Some(bytes) = part.on_host() {
+            return write(bytes);
+        }
+        let (stream, bytes) = self.stage(part.len)?;
+        write(bytes)?;
+        // SAFETY: both sides have this length, and the copy ends before either goes.
+        unsafe { stream.copy_bytes(bytes.as_ptr() as u64, part.address(), part.len) }
+            .and(stream.finish())?;
+        self.traffic.count_to_gpu(part.len);
+        Ok(())
+    }
+
+    /// Lets the CPU read a span.
+    pub fn look_at<T>(&mut self, span: Span, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        if let Some(bytes) = span.on_host() {
+            return Ok(read(bytes));
+        }
+        self.traffic.count_to_host(span.len);
+        let (stream, bytes) = self.stage(span.len)?;
+        // SAFETY: both sides have this length, and the copy ends before either goes.
+        unsafe { stream.copy_bytes(span.address, bytes.as_mut_ptr() as u64, span.len) }
+            .and(stream.finish())?;
+        Ok(read(bytes))
+    }
+
+    /// Fills a part from a flat buffer of its length in whole words, once the kernels have written that.
+    pub fn unload(&mut self, buffer: &mut GpuPixels, part: &mut Part) -> Result<()> {
+        let (len, padded) = (part.len, buffer.buffer().size() as usize);
+        check_length(len, padded)?;
+        if let Some(stream) = self.stream_for(buffer).filter(|_| part.on_host().is_none()) {
+            let target = part.address();
+            // SAFETY: both sides have this length, and the copy ends before either goes.
+            let copy = |shared: &Region| unsafe { stream.copy_bytes(shared.address(), target, len) };
+            return buffer.port.with_cuda(stream, &copy).and(stream.finish());
+        }
+
+        self.traffic.count_to_host(len);
+        self.fill(part, |bytes| {
+            if len == padded {
+                return buffer.port.read(bytes);
+            }
+            let mut words = vec![0; padded];
+            buffer.port.read(&mut words).map(|()| bytes.copy_from_slice(&words[..len]))
+        })
+    }
+
+    /// Fills such a buffer from a span.
+    pub fn load(&mut self, span: Span, buffer: &mut GpuPixels) -> Result<()> {
+        let (len, padded) = (span.len, buffer.buffer().size() as usize);
+        check_length(len, padded)?;
+        if let Some(stream) = self.stream_for(buffer).filter(|_| span.cuda().is_some()) {
+            // SAFETY: both sides have this length, and the copy ends before either goes.
+            let copy = |shared: &Region| unsafe { stream.copy_bytes(span.address, shared.address(), len) };
+            return buffer.port.with_cuda(stream, &copy).and(stream.finish());
+        }
+
+        self.traffic.count_to_gpu(len);
+        self.look_at(span, |bytes| {
+            let words = (len != padded).then(|| [bytes, &[0; 3][..padded - len]].concat());
+            let data = words.as_deref().unwrap_or(bytes);
+            buffer.port.write(&[Plane { data, pitch: padded, row_bytes: padded }])
+        })?
+    }
+
+    fn stream_for(&self, buffer: &GpuPixels) -> Option<&Stream> {
+        self.stream.as_ref().filter(|stream| buffer.port.shared_with() == Some(stream.context))
+    }
+
+    fn stage(&mut self, len: usize) -> Result<(&Stream, &mut [u8])> {
+        let stream = self.stream.as_ref();
+        let stream = stream.ok_or_else(|| Error::Device("a tensor is on another GPU".into()))?;
+        self.staging.take_if(|staging| staging.bytes().len() < len);
+        let staging = self.staging.take().map_or_else(|| Pinned::new(stream.context, len), Ok)?;
+        Ok((stream, &mut self.staging.insert(staging).bytes()[..len]))
+    }
+}
+
+fn check_length(len: usize, buffer: usize) -> Result<()> {
+    match len.next_multiple_of(4) == buffer {
+        true => Ok(()),
+        false => Err(Error::Device("a tensor does not have its buffer's length".into())),
+    }
+}

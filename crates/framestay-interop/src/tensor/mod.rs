@@ -1,0 +1,26 @@
+//! The memory of tensors, in the system's or in CUDA's, and the ways into it and out of it.
+
+mod courier;
+mod heap;
+mod span;
+
+pub use courier::Courier;
+pub use heap::{Block, Heap, Part, Unfinished};
+pub use span::Span;
+
+use crate::cuda::Context;
+
+/// A GPU whose memory tensors can be in: its primary context, which PyTorch, JAX and CuPy use too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cuda {
+    pub(crate) context: Context,
+    /// The number that CUDA has for it.
+    pub ordinal: u32,
+}
+
+impl Cuda {
+    /// The bytes that nothing has taken.
+    pub fn free_memory(self) -> crate::Result<u64> {
+        self.context.free_memory()
+    }
+}
