@@ -170,8 +170,8 @@ impl Encoder {
         if let Some(duration) = self.durations.remove(&packet.raw().pts) {
             packet.raw_mut().duration = duration;
         }
-        if let Some(latest) = self.decode_times.as_mut().and_then(DecodeTimes::pop) {
-            packet.raw_mut().dts = packet.raw().dts.min(latest);
+        if let Some(times) = &mut self.decode_times {
+            packet.raw_mut().dts = times.settle(packet.raw().dts);
         }
 
         // FFmpeg's encoder says BT.709 of every frame, and decoders believe that over the container.

@@ -193,6 +193,13 @@ impl Frame {
         compat::packet_opaque(self.raw()).checked_sub(1)
     }
 
+    /// Whether it is one picture that the decoder has given twice, if `last` has been kept up by this. Times that
+    /// repeat in a file belong to different packets.
+    pub fn repeats(&self, last: &mut Option<(u64, Option<i64>)>) -> bool {
+        let identity = self.packet().map(|packet| (packet, self.time()));
+        identity.is_some() && std::mem::replace(last, identity) == identity
+    }
+
     /// Whether it and all that is shown after it can be decoded without any earlier packet. The start of
     /// a gradual refresh is flagged as a keyframe too, but is not a whole picture.
     pub fn is_entry(&self) -> bool {

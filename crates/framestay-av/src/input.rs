@@ -3,10 +3,12 @@
 use crate::decoder::check_size;
 use crate::dictionary::{Dictionary, file_url};
 use crate::error::{allocated, call, poll, text};
-use crate::{Chapter, Error, Packet, Result, Stream, StreamKind, Tags, compat, ff, log, tags};
+use crate::location::MemoryFile;
+use crate::{
+    Chapter, Error, Location, Packet, Result, Stream, StreamKind, Tags, compat, ff, log, tags,
+};
 use framestay_core::time::{Fraction, Timestamp};
 use std::ffi::CStr;
-use std::path::Path;
 use std::ptr::{self, NonNull};
 
 /// Demuxers that draw any text as a terminal would.
@@ -21,11 +23,12 @@ const LONG_SEARCH: [(&str, &str); 3] =
 /// The count that stands in the header of an AVI file until it is finished.
 const UNFINISHED_AVI: u64 = 1 << 30;
 
-/// A local media file, open for reading.
+/// A media file, open for reading.
 pub struct Input {
     raw: NonNull<ff::AVFormatContext>,
     /// The bytes at which the demuxer met damage, and which no packet has passed yet.
     stumbles: Vec<i64>,
+    _memory: Option<MemoryFile>,
 }
 
 // SAFETY: a context may move between threads; only `&mut` changes it.
@@ -33,38 +36,48 @@ unsafe impl Send for Input {}
 
 impl Input {
     /// Opens a file and reads enough of it to know its streams.
-    pub fn open(path: &Path) -> Result<Self> {
-        let input = Self::open_with(path, &[])?;
+    pub fn open(location: &Location) -> Result<Self> {
+        let input = Self::open_with(location, &[])?;
         let is_unheard = |stream: &Stream| {
             stream.kind == StreamKind::Audio
                 && stream.can_be_decoded()
                 && stream.sound_format().1 == 0
         };
-        match input.clock_may_jump() && path.is_file() && input.streams()?.iter().any(is_unheard) {
-            true => Self::open_with(path, &LONG_SEARCH),
+        let may_search = input.clock_may_jump() && location.can_be_read_again();
+        match may_search && input.streams()?.iter().any(is_unheard) {
+            true => Self::open_with(location, &LONG_SEARCH),
             false => Ok(input),
         }
     }
 
-    fn open_with(path: &Path, search: &[(&str, &str)]) -> Result<Self> {
+    fn open_with(location: &Location, search: &[(&str, &str)]) -> Result<Self> {
         log::capture();
-        let url = file_url(path)?;
-        // A playlist may name other local files only, and a `%` in a picture's name is no pattern. Where a
-        // broadcast gives its tracks new numbers, they remain the same tracks.
-        let usual =
-            [("protocol_whitelist", "file"), ("pattern_type", "none"), ("merge_pmt_versions", "1")];
+        // A playlist may name other local files only, and one in memory none.
+        let (url, memory, protocols) = match location {
+            Location::Path(path) => (file_url(path)?, None, "file"),
+            Location::Memory(bytes) => (c"".into(), Some(MemoryFile::new(bytes)?), "none"),
+        };
+        // A `%` in a picture's name is no pattern. Where a broadcast gives its tracks new numbers, they
+        // remain the same tracks.
+        let usual = [
+            ("protocol_whitelist", protocols),
+            ("pattern_type", "none"),
+            ("merge_pmt_versions", "1"),
+        ];
         let mut options = Dictionary::new(usual.iter().chain(search).copied())?;
 
-        let mut raw = ptr::null_mut();
-        // SAFETY: on failure the context is freed; on success `input` owns it.
+        // SAFETY: no preconditions.
+        let mut raw = allocated(unsafe { ff::avformat_alloc_context() })?.as_ptr();
+        // SAFETY: on failure the context is freed; on success `input` owns it, and the memory that it reads.
         let opened = call("opening it as media", || unsafe {
+            (*raw).pb = memory.as_ref().map_or(ptr::null_mut(), MemoryFile::raw);
             ff::avformat_open_input(&mut raw, url.as_ptr(), ptr::null(), &mut options.0)
         });
-        if opened.is_err() && path.is_file() && has_unknown_contents(&url) {
+        if opened.is_err() && has_unknown_contents(location, &url) {
             return Err(Error::new(NOT_MEDIA));
         }
         opened?;
-        let mut input = Self { raw: allocated(raw)?, stumbles: Vec::new() };
+        let mut input = Self { raw: allocated(raw)?, stumbles: Vec::new(), _memory: memory };
 
         if TEXT_ART.contains(&input.format_name().as_str()) {
             return Err(Error::new(NOT_MEDIA));
@@ -229,17 +242,28 @@ impl Input {
 
 /// Whether a file can be read, and no container claims its bytes. FFmpeg falls back on the name's
 /// extension, and then complains of what that container lacks.
-fn has_unknown_contents(url: &CStr) -> bool {
-    let (mut file, mut format) = (ptr::null_mut(), ptr::null());
-    // SAFETY: the strings are terminated, and the file is closed after its one use.
+fn has_unknown_contents(location: &Location, url: &CStr) -> bool {
+    // SAFETY: the file is open, and the name is terminated.
+    let is_unknown = |file| unsafe {
+        let (mut format, name) = (ptr::null(), c"".as_ptr());
+        ff::av_probe_input_buffer(file, &mut format, name, ptr::null_mut(), 0, 0)
+            == ff::AVERROR_INVALIDDATA
+    };
+    if let Location::Memory(bytes) = location {
+        return MemoryFile::new(bytes).is_ok_and(|file| is_unknown(file.raw()));
+    }
+
+    let mut file = ptr::null_mut();
+    // SAFETY: the name is terminated, and the file is closed after its one use.
     unsafe {
-        if ff::avio_open(&mut file, url.as_ptr(), ff::AVIO_FLAG_READ) < 0 {
+        if !location.can_be_read_again()
+            || ff::avio_open(&mut file, url.as_ptr(), ff::AVIO_FLAG_READ) < 0
+        {
             return false;
         }
-        let outcome =
-            ff::av_probe_input_buffer(file, &mut format, c"".as_ptr(), ptr::null_mut(), 0, 0);
+        let verdict = is_unknown(file);
         ff::avio_closep(&mut file);
-        outcome == ff::AVERROR_INVALIDDATA
+        verdict
     }
 }
 

@@ -150,6 +150,11 @@ impl Packet {
         self.raw().flags & ff::AV_PKT_FLAG_CORRUPT != 0
     }
 
+    /// Whether it is decoded only for the sake of others, as before the start of an edit list.
+    pub fn is_hidden(&self) -> bool {
+        self.raw().flags & ff::AV_PKT_FLAG_DISCARD != 0
+    }
+
     /// Whether decoding can start here.
     pub fn is_keyframe(&self) -> bool {
         self.raw().flags & ff::AV_PKT_FLAG_KEY != 0

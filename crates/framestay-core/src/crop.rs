@@ -74,7 +74,8 @@ pub enum Crop {
 
 impl Crop {
     /// What it keeps of a picture of `size`, unless it does not fit. Bars must have been looked for already.
-    pub(crate) fn area_in(self, size: Size) -> Option<Area> {
+    #[doc(hidden)]
+    pub fn area_in(self, size: Size) -> Option<Area> {
         let area = match self {
             Self::Auto => Area::whole(size),
             Self::Area(area) => area,

@@ -27,6 +27,12 @@ impl FrameRate {
         RATES.contains(&rate.value()).then_some(Self(rate))
     }
 
+    /// The same as a fraction.
+    #[doc(hidden)]
+    pub fn fraction(self) -> Fraction {
+        self.0
+    }
+
     fn from_decimal(text: &str) -> Option<Self> {
         let (whole, decimals) = text.split_once('.').unwrap_or((text, ""));
         let scale = 10u32.checked_pow(decimals.len().try_into().ok()?)?;

@@ -84,6 +84,18 @@ impl FromStr for SizeLimit {
     }
 }
 
+impl SizeLimit {
+    /// The box for video that stands upright, or does not.
+    #[doc(hidden)]
+    pub fn box_for(self, is_portrait: bool) -> Size {
+        if is_portrait && matches!(self, Self::Lines(_)) {
+            bounds(self).transposed()
+        } else {
+            bounds(self)
+        }
+    }
+}
+
 /// The box for landscape video.
 fn bounds(limit: SizeLimit) -> Size {
     match limit {
@@ -125,10 +137,7 @@ impl Shape {
         if let Some(SizeLimit::Exactly(size)) = limit {
             return size;
         }
-        let bounds = limit.map(|limit| match limit {
-            SizeLimit::Lines(_) if self.height > self.width => bounds(limit).transposed(),
-            _ => bounds(limit),
-        });
+        let bounds = limit.map(|limit| limit.box_for(self.height > self.width));
         let scale = bounds.map_or(1.0, |bounds| {
             (f64::from(bounds.width) / self.width).min(f64::from(bounds.height) / self.height)
         });

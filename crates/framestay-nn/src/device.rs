@@ -5,9 +5,9 @@
 //! that canvas and the tile in hand.
 
 use crate::Result;
+use framestay_core::threads::Threads;
 use framestay_interop::{Abilities, Gpu};
 use parking_lot::Mutex;
-use framestay_core::threads::Threads;
 use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -120,7 +120,8 @@ impl Device {
         };
         let new: Vec<_> = kernels.iter().map(|(kernel, _)| *kernel).filter(is_new).collect();
         let compile = |kernel: &Kernel| Ok((kernel.source.clone(), self.compile(kernel)?));
-        let compiled: Vec<_> = Threads::usual().run(|| new.into_par_iter().map(compile).collect::<Result<_>>())?;
+        let compiled: Vec<_> =
+            Threads::usual().run(|| new.into_par_iter().map(compile).collect::<Result<_>>())?;
         tracing::debug!("{} of a model's {} kernels were compiled", compiled.len(), kernels.len());
 
         let mut shared = self.pipelines.lock();

@@ -28,6 +28,7 @@ mod error;
 mod export;
 #[cfg(test)]
 mod faults;
+mod frames;
 mod input;
 mod load;
 mod pipeline;
@@ -43,18 +44,26 @@ mod setup;
 mod stills;
 mod store;
 mod subtitles;
+mod tensor;
+mod writer;
 
 pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus};
 pub use cancel::CancelToken;
 pub use conversion::Conversion;
 pub use devices::{Backend, Devices, Gpu, devices};
 pub use error::{Error, ErrorKind, Result};
+pub use frames::{
+    Audio, AudioOptions, Batches, Fit, Frames, ReaderOptions, ReaderReport, VideoReader,
+    VideoSource,
+};
 pub use load::LoadControl;
 pub use plan::{Candidate, Plan, ScoreTerm};
 pub use preview::{Estimate, Preview, PreviewReport};
 pub use probe::{Hdr, Probe, Track, Video, probe};
 pub use report::{Fallback, Filters, Progress, Report, Route, Segments, Stage, VideoFormat};
 pub use stills::{Moments, StillFormat, Stills, StillsReport};
+pub use tensor::{Device, Pictures, Tensor};
+pub use writer::{VideoWriter, WriterOptions, WriterReport};
 
 pub use framestay_av::{quiet_libraries, return_freed_memory};
 pub use framestay_core::ParseError;
@@ -74,6 +83,7 @@ pub use framestay_core::settings::{
     OutputPrimaries, Rate, Rotation, Settings,
 };
 pub use framestay_core::size::{Size, SizeLimit};
+pub use framestay_core::tensor::{DataType, Layout};
 pub use framestay_core::time::parse_time;
 pub use framestay_core::tracks::{AudioCodec, SubtitleSource, TrackChoice};
 pub use framestay_core::traffic::PixelBytes;

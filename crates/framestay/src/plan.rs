@@ -98,11 +98,7 @@ impl Plan {
                 .iter()
                 .flat_map(|ranked| ranked.iter().enumerate().map(describe))
                 .collect(),
-            fallbacks: plan
-                .step_downs
-                .iter()
-                .map(|step| Fallback::new(step.from, Some(step.to), &step.reason, 0))
-                .collect(),
+            fallbacks: plan.step_downs.iter().map(Fallback::of).collect(),
             warnings,
         }
     }

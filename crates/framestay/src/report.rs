@@ -135,7 +135,10 @@ pub struct Route {
     pub gpus: Vec<String>,
 }
 
-fn or_none<S: Serializer>(part: &Option<impl Serialize>, serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn or_none<S: Serializer>(
+    part: &Option<impl Serialize>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     match part {
         Some(part) => part.serialize(serializer),
         None => serializer.serialize_str("none"),
@@ -193,6 +196,10 @@ pub struct Fallback {
 }
 
 impl Fallback {
+    pub(crate) fn of(step: &plan::StepDown) -> Self {
+        Self::new(step.from, Some(step.to), &step.reason, 0)
+    }
+
     pub(crate) fn new(from: plan::Part, to: Option<plan::Part>, why: &str, frame: u64) -> Self {
         let what =
             format!("{} {} -> {}", from.role(), from.name(), to.map_or("none", plan::Part::name));

@@ -77,10 +77,11 @@ impl Output {
         matches!(self.container, Container::Mkv | Container::Webm)
     }
 
-    /// Adds the `video` that is made of `source`.
-    pub fn add_video(&mut self, source: &Stream, video: &Description) -> Result<Track> {
+    /// Adds the `video` that is made of `source`, if it is made of a track.
+    pub fn add_video(&mut self, source: Option<&Stream>, video: &Description) -> Result<Track> {
         let apple = !self.is_matroska();
-        let (track, stream) = self.add_encoded(source, &video.context)?;
+        let disposition = source.map_or(ff::AV_DISPOSITION_DEFAULT, |source| source.disposition);
+        let (track, stream) = self.add_encoded(disposition, &video.context)?;
         (stream.avg_frame_rate, stream.sample_aspect_ratio) =
             (video.context.framerate, video.context.sample_aspect_ratio);
 
@@ -136,7 +137,7 @@ impl Output {
 
     /// Adds the sound that `transcoder` makes of `source`.
     pub fn add_sound(&mut self, source: &Stream, transcoder: &SoundTranscoder) -> Result<Track> {
-        Ok(self.add_encoded(source, &transcoder.encoder)?.0)
+        Ok(self.add_encoded(source.disposition, &transcoder.encoder)?.0)
     }
 
     /// Adds the subtitles that `transcoder` makes of `source`.
@@ -145,12 +146,12 @@ impl Output {
         source: &Stream,
         transcoder: &SubtitleTranscoder,
     ) -> Result<Track> {
-        Ok(self.add_encoded(source, &transcoder.encoder)?.0)
+        Ok(self.add_encoded(source.disposition, &transcoder.encoder)?.0)
     }
 
     /// Adds a track for the packets of `source`, as they are.
     pub fn add_copy(&mut self, source: &Stream) -> Result<Track> {
-        let (track, stream) = self.add(source, tags::rational(source.tick))?;
+        let (track, stream) = self.add(source.disposition, tags::rational(source.tick))?;
         // SAFETY: both sets of parameters are live.
         unsafe {
             call("adding a track", || {
@@ -164,10 +165,10 @@ impl Output {
 
     fn add_encoded(
         &mut self,
-        source: &Stream,
+        disposition: i32,
         encoder: &CodecContext,
     ) -> Result<(Track, &mut ff::AVStream)> {
-        let (track, stream) = self.add(source, encoder.time_base)?;
+        let (track, stream) = self.add(disposition, encoder.time_base)?;
         // SAFETY: both are live.
         call("adding a track", || unsafe {
             ff::avcodec_parameters_from_context(stream.codecpar, &**encoder)
@@ -175,14 +176,18 @@ impl Output {
         Ok((track, stream))
     }
 
-    fn add(&mut self, source: &Stream, tick: ff::AVRational) -> Result<(Track, &mut ff::AVStream)> {
+    fn add(
+        &mut self,
+        disposition: i32,
+        tick: ff::AVRational,
+    ) -> Result<(Track, &mut ff::AVStream)> {
         // SAFETY: the context owns the new stream, and outlives the reference.
         unsafe {
             let mut pointer = allocated(ff::avformat_new_stream(self.raw.as_ptr(), ptr::null()))?;
             self.tracks.push(TrackState { stream: pointer, tick, delay: 0, last_decoded: None });
 
             let stream = pointer.as_mut();
-            (stream.time_base, stream.disposition) = (tick, source.disposition);
+            (stream.time_base, stream.disposition) = (tick, disposition);
             Ok((Track(self.tracks.len() - 1), stream))
         }
     }

@@ -112,6 +112,11 @@ impl SoundTranscoder {
         Ok(packets)
     }
 
+    /// The channels that it encodes.
+    pub fn channels(&self) -> usize {
+        self.encoder.ch_layout.nb_channels as usize
+    }
+
     fn block(&self) -> i32 {
         if self.encoder.frame_size > 0 { self.encoder.frame_size } else { USUAL_BLOCK }
     }

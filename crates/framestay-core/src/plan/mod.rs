@@ -28,7 +28,7 @@ pub use machine::{
 };
 pub use route::{EncoderSetup, Filters, Plan, Route, StepDown, plan};
 pub use segments::{Extent, expected_bytes};
-pub use target::{Canvases, Target, check_settings, color_on_screen};
+pub use target::{Canvases, SAMPLE_RATES, Target, check_settings, color_on_screen};
 
 use crate::codec::Container;
 use crate::color::HdrMetadata;

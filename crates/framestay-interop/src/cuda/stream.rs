@@ -107,7 +107,8 @@ impl Stream {
     /// Both addresses must have `len` bytes, which stay valid until the copy has run.
     pub unsafe fn copy_bytes(&self, from: u64, to: u64, len: usize) -> Result<()> {
         // SAFETY: the caller's contract.
-        self.context.call("copying a tensor", || unsafe { cu::cuMemcpyAsync(to, from, len, self.raw) })
+        self.context
+            .call("copying a tensor", || unsafe { cu::cuMemcpyAsync(to, from, len, self.raw) })
     }
 
     /// Enqueues a copy of the samples of a frame that has the size and format of `layout`.
@@ -181,7 +182,10 @@ pub struct Event {
 unsafe impl Send for Event {}
 
 impl Event {
-    fn recorded(context: Context, record: impl FnOnce(cu::CUevent) -> cu::CUresult) -> Result<Self> {
+    fn recorded(
+        context: Context,
+        record: impl FnOnce(cu::CUevent) -> cu::CUresult,
+    ) -> Result<Self> {
         let (mut raw, flags) = (ptr::null_mut(), cu::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
         // SAFETY: the pointer is to a live local.
         context.call("making a CUDA event", || unsafe { cu::cuEventCreate(&mut raw, flags) })?;

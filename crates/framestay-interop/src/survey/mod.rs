@@ -113,7 +113,8 @@ impl Card {
 
     /// The same card as a place for tensors. Asking starts CUDA on it.
     fn for_tensors(&self) -> Result<Cuda> {
-        let device = self.cuda.as_ref().ok_or_else(|| Error::Device("CUDA does not see it".into()))?;
+        let device =
+            self.cuda.as_ref().ok_or_else(|| Error::Device("CUDA does not see it".into()))?;
         Ok(Cuda { context: device.context()?, ordinal: device.ordinal as u32 })
     }
 
@@ -205,7 +206,8 @@ pub fn survey(scope: Scope) -> Vec<Card> {
     if (scope.cuda || scope.kernels) && is_fork() {
         let mut cards = survey(Scope { cuda: false, kernels: false });
         for Card { facts, render_node, .. } in &mut cards {
-            (facts.kernels, facts.cuda, *render_node) = (Err(FORKED.into()), Err(FORKED.into()), None);
+            (facts.kernels, facts.cuda, *render_node) =
+                (Err(FORKED.into()), Err(FORKED.into()), None);
         }
         return cards;
     }

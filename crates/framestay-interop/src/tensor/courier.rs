@@ -27,7 +27,11 @@ impl Courier {
     }
 
     /// Lets the CPU write a part.
-    pub fn fill(&mut self, part: &mut Part, write: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<()> {
+    pub fn fill(
+        &mut self,
+        part: &mut Part,
+        write: impl FnOnce(&mut [u8]) -> Result<()>,
+    ) -> Result<()> {
         if let Some(bytes) = part.on_host() {
             return write(bytes);
         }
@@ -60,7 +64,8 @@ impl Courier {
         if let Some(stream) = self.stream_for(buffer).filter(|_| part.on_host().is_none()) {
             let target = part.address();
             // SAFETY: both sides have this length, and the copy ends before either goes.
-            let copy = |shared: &Region| unsafe { stream.copy_bytes(shared.address(), target, len) };
+            let copy =
+                |shared: &Region| unsafe { stream.copy_bytes(shared.address(), target, len) };
             return buffer.port.with_cuda(stream, &copy).and(stream.finish());
         }
 
@@ -80,7 +85,8 @@ impl Courier {
         check_length(len, padded)?;
         if let Some(stream) = self.stream_for(buffer).filter(|_| span.cuda().is_some()) {
             // SAFETY: both sides have this length, and the copy ends before either goes.
-            let copy = |shared: &Region| unsafe { stream.copy_bytes(span.address, shared.address(), len) };
+            let copy =
+                |shared: &Region| unsafe { stream.copy_bytes(span.address, shared.address(), len) };
             return buffer.port.with_cuda(stream, &copy).and(stream.finish());
         }
 

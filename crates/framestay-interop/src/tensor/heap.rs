@@ -25,7 +25,8 @@ impl HostMemory {
     fn new(len: usize) -> Result<Self> {
         let layout = Layout::from_size_align(len.max(1), ALIGNMENT).ok();
         // SAFETY: the size is not zero.
-        let allocate = |layout| Some(Self(NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?, layout));
+        let allocate =
+            |layout| Some(Self(NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?, layout));
         let lack = || Error::Device(format!("{} MiB of system memory cannot be had", len >> 20));
         layout.and_then(allocate).ok_or_else(lack)
     }
@@ -185,7 +186,10 @@ mod tests {
 
     fn filled(heap: &Heap, values: &[u8]) -> Block {
         let (block, parts) = heap.take(values.len(), 2).unwrap();
-        parts.into_iter().zip(values).for_each(|(mut part, &value)| part.on_host().unwrap().fill(value));
+        parts
+            .into_iter()
+            .zip(values)
+            .for_each(|(mut part, &value)| part.on_host().unwrap().fill(value));
         block.finish().unwrap()
     }
 

@@ -34,8 +34,11 @@ impl<'a> Span<'a> {
     /// Some of its bytes, if it has them.
     pub fn get(self, range: Range<usize>) -> Option<Self> {
         let address = self.address.checked_add(range.start as u64)?;
-        (range.start <= range.end && range.end <= self.len)
-            .then(|| Self { address, len: range.len(), ..self })
+        (range.start <= range.end && range.end <= self.len).then(|| Self {
+            address,
+            len: range.len(),
+            ..self
+        })
     }
 
     /// Its bytes, if they are in system memory.

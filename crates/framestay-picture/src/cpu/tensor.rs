@@ -91,7 +91,9 @@ fn fill_tensor<N: Number>(planes: &[Plane], layout: Layout, tensor: &mut [u8]) {
     } else {
         tensor.par_chunks_mut(3 * width).with_min_len(BAND).enumerate().for_each(|(y, numbers)| {
             let samples = row(0, y).iter().zip(row(1, y)).zip(row(2, y));
-            for (pixel, ((&red, &green), &blue)) in numbers.as_chunks_mut().0.iter_mut().zip(samples) {
+            for (pixel, ((&red, &green), &blue)) in
+                numbers.as_chunks_mut().0.iter_mut().zip(samples)
+            {
                 *pixel = [N::of(red), N::of(green), N::of(blue)];
             }
         });

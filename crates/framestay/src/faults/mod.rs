@@ -5,6 +5,7 @@ mod models;
 mod nvidia;
 mod playback;
 mod prores;
+mod reader;
 mod remedies;
 mod scenes;
 mod seeded;

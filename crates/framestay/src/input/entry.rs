@@ -31,6 +31,11 @@ impl Entry {
         Some(Self { packet, stated: frame.time(), timeline: timeline.clone(), is_proven: true })
     }
 
+    /// The same, for a decoder that is not at fault if it does not get there.
+    pub fn unproven(self) -> Self {
+        Self { is_proven: false, ..self }
+    }
+
     /// Its time on the output's timeline, in the video's ticks.
     pub fn time(&self) -> i64 {
         self.timeline.clone().place(self.stated, 0)

@@ -2,10 +2,9 @@
 
 use super::Reader;
 use crate::{CancelToken, Result};
-use framestay_av::{Packet, Stream};
+use framestay_av::{Location, Packet, Stream};
 use framestay_core::time::Timestamp;
 use serde::{Deserialize, Serialize};
-use std::path::Path;
 use std::time::Duration;
 
 /// A seek lands on a keyframe, so one that has not come after this many packets will not.
@@ -24,14 +23,14 @@ pub struct Keyframe {
 }
 
 impl Keyframe {
-    fn of(packet: &Packet, video: &Stream) -> Option<Self> {
+    pub fn of(packet: &Packet, video: &Stream) -> Option<Self> {
         let is_one = packet.stream() == video.index && packet.is_keyframe();
         Some(Self { packet: packet.number().filter(|_| is_one)?, time: packet.stated_time()? })
     }
 
     /// A reader that has it next, unless the file does not lead back to it.
-    pub fn reach(self, path: &Path, video: &Stream, cancel: &CancelToken) -> Result<Reader> {
-        let mut reader = Reader::open(path)?;
+    pub fn reach(self, file: &Location, video: &Stream, cancel: &CancelToken) -> Result<Reader> {
+        let mut reader = Reader::open(file)?;
         self.go_to(&mut reader, video, cancel).map(|()| reader)
     }
 
@@ -41,7 +40,7 @@ impl Keyframe {
         if is_stream {
             reader.seek_to_byte(self.packet.saturating_sub(RUN_UP))?;
         } else if !self.seek_before(reader, video) {
-            *reader = Reader::open(reader.path())?;
+            *reader = reader.again()?;
         }
 
         reader.skip_to_packet(video, self.packet, cancel)?;
@@ -82,8 +81,8 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn open(path: &Path) -> Result<Self> {
-        let reader = Reader::open(path)?;
+    pub fn open(file: &Location) -> Result<Self> {
+        let reader = Reader::open(file)?;
         Ok(Self { read: reader.container().is_stream().then(|| (Vec::new(), i64::MIN)), reader })
     }
 

@@ -4,10 +4,10 @@
 
 use super::mender::Mender;
 use crate::{CancelToken, Error, Result};
-use framestay_av::{self as av, Packet, Stream};
+use framestay_av::{self as av, Location, Packet, Stream};
 use framestay_core::time::Timestamp;
 use std::collections::{BTreeMap, VecDeque};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 /// How much is read in search of a first picture: minutes of most video, and many frames of any.
@@ -17,7 +17,7 @@ const LOOK_AHEAD_BYTES: usize = 1 << 30;
 const KEYFRAME_SEARCH_BYTES: usize = 64 << 20;
 
 pub struct Reader {
-    path: PathBuf,
+    location: Location,
     input: av::Input,
     streams: Vec<Arc<Stream>>,
     mender: Mender,
@@ -31,9 +31,12 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(location: impl Into<Location>) -> Result<Self> {
+        let location = location.into();
+        let path = location.name();
         // The system's words for a missing file are plainer than FFmpeg's.
         match path.metadata() {
+            _ if matches!(location, Location::Memory(_)) => {}
             Err(error) => return Err(Error::input(path, error)),
             Ok(metadata) if metadata.is_dir() => return Err(Error::input(path, "it is a folder")),
             Ok(metadata) if metadata.is_file() && metadata.len() == 0 => {
@@ -42,7 +45,7 @@ impl Reader {
             Ok(_) => {}
         }
 
-        let input = av::Input::open(path).map_err(|error| Error::input(path, error))?;
+        let input = av::Input::open(&location).map_err(|error| Error::input(path, error))?;
         let streams: Vec<_> = input
             .streams()
             .map_err(|error| Error::input(path, error))?
@@ -51,7 +54,7 @@ impl Reader {
             .collect();
         let mender = Mender::new(&input, &streams);
         Ok(Self {
-            path: path.to_owned(),
+            location,
             input,
             streams,
             mender,
@@ -62,13 +65,22 @@ impl Reader {
         })
     }
 
+    /// Another, at the start of the same file.
+    pub fn again(&self) -> Result<Self> {
+        Self::open(&self.location)
+    }
+
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
     pub fn path(&self) -> &Path {
-        &self.path
+        self.location.name()
     }
 
     /// An error that names the file.
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
-        Error::input(&self.path, cause)
+        Error::input(self.path(), cause)
     }
 
     pub fn container(&self) -> &av::Input {

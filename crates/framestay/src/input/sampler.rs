@@ -58,15 +58,15 @@ impl<'a> Sampler<'a> {
         cut: Cut,
         cancel: &'a CancelToken,
     ) -> Result<Option<Self>> {
-        if !file.path().is_file() {
+        if !file.location().can_be_read_again() {
             return Ok(None);
         }
         let length = cut.expected_length(video.length(file));
         Ok(Some(Self {
             video,
             cancel,
-            reader: Reader::open(file.path())?,
-            scout: Reader::open(file.path())?,
+            reader: file.again()?,
+            scout: file.again()?,
             decoder: Decoder::software(&video.stream, Threads::Throughput(None))
                 .map_err(|error| file.error(error))?,
             drained: false,

@@ -126,7 +126,7 @@ impl VideoInput {
     /// From the file's origin to the video's end, as its packets show. Where times can be trusted it reads
     /// only the last of them; otherwise it adds up the durations of all.
     pub fn measure_length(&self, file: &Reader, cancel: &CancelToken) -> Result<Duration> {
-        let (mut reader, tick) = (Reader::open(file.path())?, self.stream.tick);
+        let (mut reader, tick) = (file.again()?, self.stream.tick);
         let (origin, usual) = (self.origin(file).ticks, Timing::of(&self.stream).usual_duration());
         let has_times = self.first_time.is_some() && !file.container().clock_may_jump();
         if let Some(claimed) = self.length(file).filter(|_| has_times) {
@@ -178,10 +178,9 @@ impl VideoInput {
         };
         let lead = reader.streams().iter().map(lead_for).fold(lead, Duration::max);
         let wanted = cut.zero().ticks.saturating_sub(ticks(lead));
-        let Some(first) = self
-            .first_time
-            .filter(|&first| reader.path().is_file() && cut.skips() && first < wanted)
-        else {
+        let Some(first) = self.first_time.filter(|&first| {
+            reader.location().can_be_read_again() && cut.skips() && first < wanted
+        }) else {
             return Ok(());
         };
         let has_landed = |reader: &mut Reader| {
@@ -206,6 +205,6 @@ impl VideoInput {
                 margin = margin.saturating_mul(2).max(ticks(Duration::from_secs(1))).max(1);
             }
         }
-        Reader::open(reader.path()).map(|fresh| *reader = fresh)
+        reader.again().map(|fresh| *reader = fresh)
     }
 }

@@ -48,17 +48,14 @@ pub struct Site {
 impl Site {
     /// With the place where its bell is heard.
     pub fn new(router: &Router, tally: &Tally) -> (Self, Receiver<()>) {
-        let (bell, rings) = bounded(1);
-        (
-            Self {
-                tally: tally.clone(),
-                backends: Arc::clone(&router.backends),
-                bell,
-                share: router.share,
-                gives_way: !matches!(router.request.sink, Sink::Screen { .. }),
-            },
-            rings,
-        )
+        let (site, rings) = Self::of(&router.backends, router.share, tally);
+        (Self { gives_way: !matches!(router.request.sink, Sink::Screen { .. }), ..site }, rings)
+    }
+
+    /// The same for a job without a file to read.
+    pub fn of(backends: &Arc<dyn Backends>, share: Share, tally: &Tally) -> (Self, Receiver<()>) {
+        let ((bell, rings), backends) = (bounded(1), Arc::clone(backends));
+        (Self { tally: tally.clone(), backends, bell, share, gives_way: true }, rings)
     }
 }
 
@@ -309,14 +306,8 @@ mod tests {
 
     /// The fault of a crew that `start` has put to work, once all its threads have ended.
     fn fault(start: impl FnOnce(&Crew)) -> Fault {
-        let (bell, rings) = bounded(1);
-        let site = Site {
-            tally: Tally::default(),
-            backends: Arc::new(Installed),
-            bell,
-            share: Share::default(),
-            gives_way: false,
-        };
+        let backends: Arc<dyn Backends> = Arc::new(Installed);
+        let (site, rings) = Site::of(&backends, Share::default(), &Tally::default());
         let crew = Crew::new(&site, Generation::default());
         start(&crew);
         while !crew.is_done() {

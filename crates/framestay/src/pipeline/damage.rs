@@ -5,7 +5,7 @@ use crate::input::{Cut, Span};
 use crate::setup::Input;
 use crate::{Error, Result};
 use framestay_core::time::Timestamp;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Tells of the first damage in one part of the input, or ends a strict job at it.
 #[derive(Clone)]
@@ -19,6 +19,11 @@ pub struct Damage {
 impl Damage {
     pub fn new(input: &Input) -> Self {
         Self { path: input.path.clone(), strict: input.strict, cut: input.cut, span: input.span }
+    }
+
+    /// For a file that only sound is taken from.
+    pub fn in_sound(path: &Path, cut: Cut, strict: bool) -> Self {
+        Self { path: path.to_owned(), strict, cut, span: Span::default() }
     }
 
     /// A time of the output, as one of the input.

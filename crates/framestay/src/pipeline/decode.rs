@@ -157,9 +157,7 @@ impl<'a> Decode<'a> {
 
     /// Takes a frame from the decoder, and returns those that are wanted now.
     fn admit(&mut self, frame: av::Frame) -> Vec<Placed<av::Frame>> {
-        // Times that repeat in a file belong to different packets, so this is one picture announced twice.
-        let identity = frame.packet().map(|packet| (packet, frame.time()));
-        if identity.is_some() && std::mem::replace(&mut self.last_frame, identity) == identity {
+        if frame.repeats(&mut self.last_frame) {
             return Vec::new();
         }
 

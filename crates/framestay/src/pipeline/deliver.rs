@@ -83,7 +83,8 @@ impl Fetch for Pixels {
 pub struct Delivery {
     pub pace: Option<Pace>,
     pub position: Position,
-    pub ledger: Ledger,
+    /// Absent where the frames cannot be had again.
+    pub ledger: Option<Ledger>,
 }
 
 impl Delivery {
@@ -107,7 +108,7 @@ impl Delivery {
                     return Ok(());
                 }
                 self.position = position;
-                self.ledger.note_sent(position);
+                self.ledger.iter().for_each(|ledger| ledger.note_sent(position));
             }
         }
         Ok(())

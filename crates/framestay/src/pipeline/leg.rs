@@ -1,24 +1,23 @@
 //! The stages that make a job's pictures along one route, from a place in the input to its end.
 
-use super::compress::{Compress, ReadBack};
 use super::crew::{Crew, Site};
 use super::decode::Decode;
-use super::deliver::{Delivery, Picture, Pixels};
+use super::deliver::{Delivery, Picture};
 use super::demux::Demux;
+use super::exit::{Exit, Handing, Lent, bridge_in, lent};
 use super::filter::{self, Director, ModelStage, Showing};
 use super::ledger::Ledger;
 use super::tally::Post;
 use super::{FRAME_QUEUE, PACKET_QUEUE};
 use crate::input::{Entry, Primed, Reader};
 use crate::setup::{GpuFilters, Input, OpenFilters, Parts, Processing};
-use crate::{Error, Result, subtitles};
+use crate::{Result, subtitles};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::Packet;
 use framestay_core::plan::{Filters, Route};
 use framestay_core::pool::Generation;
 use framestay_interop::{Accepts, Crossing, Frame, Gpu, HostPool, Intake};
 use framestay_picture::gpu::Kernels;
-use parking_lot::Mutex;
 use std::sync::Arc;
 
 /// Where a leg's work goes.
@@ -28,33 +27,6 @@ pub struct Outlets {
     /// Whether the streams beside the video are wanted, and their queue.
     pub passes_sound: bool,
     pub side_packets: Sender<Packet>,
-}
-
-/// What is handed over of a picture.
-#[derive(Clone)]
-pub enum Handing {
-    /// Only word that it is made.
-    Nothing,
-    /// Its pixels, as they were decoded.
-    Untouched,
-    /// Its pixels, in this memory.
-    In(Intake),
-    /// Its pixels, on the GPU that has the screen.
-    OnScreen,
-    /// The bytes that the route's kernels code it in.
-    Coded,
-}
-
-/// A part that a stage's thread has for as long as it runs.
-type Lent<T> = Arc<Mutex<T>>;
-
-fn lent<T>(part: T) -> Lent<T> {
-    Arc::new(Mutex::new(part))
-}
-
-enum Exit {
-    Pixels(Lent<Pixels>),
-    Coded { way_in: Option<Lent<Crossing>>, compress: Lent<Compress>, way_out: Lent<ReadBack> },
 }
 
 /// One route's parts, joined up. An export runs one leg on them and lets go, so that each part ends with
@@ -82,10 +54,11 @@ impl Rig {
         let Parts { route, reader, processing, decoder, filters, models, coding, screen, life } =
             parts;
         let crossing = |accepts| Crossing::new(accepts, route.bridge, &site.tally.traffic, &life);
-        let onto = |pool| crossing(Accepts::Gpu(pool));
 
         let (way_in, filters) = match filters {
-            OpenFilters::Gpu(filters, inputs) => (Some(onto(inputs)), Some(*filters)),
+            OpenFilters::Gpu(filters, inputs) => {
+                (Some(crossing(Accepts::Gpu(inputs))), Some(*filters))
+            }
             OpenFilters::Host => {
                 let is_needed = route.filters == Filters::Cpu;
                 (is_needed.then(|| crossing(Accepts::Outside(Intake::System))), None)
@@ -95,20 +68,7 @@ impl Rig {
         let threads = || site.share.threads();
         let models = models.map(|models| lent(ModelStage::new(models, crossing, threads())));
 
-        let pixels = |crossing, are_kept| Exit::Pixels(lent(Pixels { crossing, are_kept }));
-        let exit = match (handing, coding) {
-            (Handing::Coded, Some(mut coding)) => {
-                let (host, capacity) = (HostPool::new(&life), coding.format.capacity());
-                Exit::Coded {
-                    way_in: coding.pictures.take().map(onto).map(lent),
-                    compress: lent(Compress { alphas: coding.alphas.take().map(onto), coding }),
-                    way_out: lent(ReadBack { host, capacity }),
-                }
-            }
-            (Handing::In(intake), _) => pixels(Some(crossing(Accepts::Outside(intake))), true),
-            (Handing::OnScreen, _) => pixels(screen.map(onto), true),
-            (handing, _) => pixels(None, matches!(handing, Handing::Untouched)),
-        };
+        let exit = Exit::new(handing, (coding, screen), crossing, &life);
 
         let (reader, decoder, way_in) = (lent(reader), lent(decoder.primed), way_in.map(lent));
         let (site, filters) = (site.clone(), filters.map(lent));
@@ -148,27 +108,9 @@ impl Rig {
         let filtered = self.filter(&crew, decoded, input, ledger, outlets.showing)?;
         let finished = self.finish(&crew, filtered, input, ledger)?;
 
-        let pictures = outlets.pictures;
-        let mut delivery =
-            Delivery { pace: input.pace, position: ledger.sent(), ledger: ledger.clone() };
-        match &self.exit {
-            Exit::Pixels(way) => {
-                let way = Arc::clone(way);
-                crew.spawn(Post::BridgeOut, move |worker| {
-                    delivery.run(&mut *way.lock(), worker, &finished, &pictures)
-                })?;
-            }
-            Exit::Coded { way_in, compress, way_out } => {
-                let frames = bridge_in(&crew, finished, way_in.clone())?;
-                let (compress, way) = (Arc::clone(compress), Arc::clone(way_out));
-                let coded = crew.stage(Post::Encode, FRAME_QUEUE, move |worker, output| {
-                    compress.lock().run(worker, &frames, output)
-                })?;
-                crew.spawn(Post::BridgeOut, move |worker| {
-                    delivery.run(&mut *way.lock(), worker, &coded, &pictures)
-                })?;
-            }
-        }
+        let delivery =
+            Delivery { pace: input.pace, position: ledger.sent(), ledger: Some(ledger.clone()) };
+        self.exit.start(&crew, finished, delivery, outlets.pictures)?;
         Ok(crew)
     }
 
@@ -259,23 +201,4 @@ impl Rig {
         }
         Ok(frames)
     }
-}
-
-/// Starts the stage that carries frames to the filters or to an encoder in kernels, if they must cross.
-fn bridge_in(
-    crew: &Crew,
-    input: Receiver<Frame>,
-    crossing: Option<Lent<Crossing>>,
-) -> Result<Receiver<Frame>> {
-    let Some(crossing) = crossing else { return Ok(input) };
-    crew.stage(Post::BridgeIn, FRAME_QUEUE, move |worker, output| {
-        let mut crossing = crossing.lock();
-        for frame in worker.each(&input) {
-            let frame = worker.step(|| crossing.carry(frame).map_err(Error::failed))?;
-            if !worker.send(output, frame) {
-                break;
-            }
-        }
-        Ok(())
-    })
 }

@@ -20,6 +20,7 @@ mod decode;
 mod deliver;
 mod demux;
 mod encode;
+mod exit;
 mod filter;
 mod integrity;
 mod ledger;
@@ -29,18 +30,22 @@ mod pass;
 mod recovery;
 mod seam;
 mod side_tracks;
+mod soundtrack;
+mod supplied;
 mod tally;
 mod watch;
 
 pub use crew::{Crew, Fault, Site, Worker};
 pub use deliver::{Content, Picture};
-pub use filter::{Demand, Live, Showing, take_passed};
+pub use exit::Handing;
+pub use filter::{Demand, Live, Showing, Wishes, take_passed};
 pub use ledger::Ledger;
-pub use leg::{Handing, Outlets, Rig};
+pub use leg::{Outlets, Rig};
 pub use mux::Muxer;
-pub use recovery::Breakdown;
+pub use recovery::step_down;
 pub use seam::Seams;
-pub use side_tracks::SideTracks;
+pub use soundtrack::{SoundSource, Soundtrack};
+pub use supplied::SuppliedParts;
 pub use tally::{Done, Notes, Post, Standing, Tally};
 pub use watch::{Observer, Watch};
 
@@ -50,7 +55,7 @@ use crate::{Result, Route};
 use framestay_av as av;
 use framestay_interop::{Crossing, FrameInfo};
 use pass::Pass;
-use recovery::Recovery;
+use recovery::{Breakdown, Recovery};
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 use std::time::Duration;
@@ -110,6 +115,7 @@ pub struct Start {
 }
 
 /// The route that finished a pass or a job, and what that did to the pictures.
+#[derive(Clone)]
 pub struct Account {
     pub route: Route,
     pub picture: Vec<String>,

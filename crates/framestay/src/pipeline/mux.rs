@@ -1,6 +1,7 @@
 //! The output file's tracks.
 
 use super::OutputFile;
+use crate::input::VideoInput;
 use crate::setup::{Carriage, Contents, Router};
 use crate::{Error, Result};
 use framestay_av::{self as av, Description, Output, Packet, Track};
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub struct Muxer {
     pub output: Output,
     /// What the user calls the file, which has another name while it is written.
-    name: PathBuf,
+    pub name: PathBuf,
     pub video: Track,
     /// In the order of the job's contents.
     pub others: Vec<Track>,
@@ -46,10 +47,21 @@ impl Muxer {
         description: &Description,
         contents: &Contents,
     ) -> Result<Self> {
-        let source = &router.input.video;
+        let source = (&router.input.video, router.request.settings.preserve);
+        Self::start_from(output, name, Some(source), description, contents)
+    }
+
+    /// The same for the video that is the `source`, if any is, and which may be preserved.
+    pub fn start_from(
+        output: av::Result<Output>,
+        name: &Path,
+        source: Option<(&VideoInput, bool)>,
+        description: &Description,
+        contents: &Contents,
+    ) -> Result<Self> {
         let start = |mut output: Output| {
-            let video = output.add_video(&source.stream, description)?;
-            if router.request.settings.preserve {
+            let video = output.add_video(source.map(|(source, _)| &*source.stream), description)?;
+            if let Some((source, true)) = source {
                 output.copy_presentation(video, &source.stream, source.source.orientation)?;
             }
             let others = add_contents(&mut output, video, contents)?;

@@ -1,11 +1,13 @@
 //! One go at writing the output from its first frame to its last, over as many legs as that takes.
 
 use super::crew::{Crew, Fault, Site, Worker};
+use super::damage::Damage;
 use super::deliver::Picture;
 use super::encode::{Consumer, Stretch};
+use super::exit::Handing;
 use super::filter::Showing;
 use super::ledger::Ledger;
-use super::leg::{Handing, Outlets, Rig};
+use super::leg::{Outlets, Rig};
 use super::mux::Muxer;
 use super::side_tracks::SideTracks;
 use super::tally::{Post, Tally};
@@ -122,7 +124,7 @@ impl<'a> Pass<'a> {
 
         let tracks =
             if let Destination::File(_, muxer) = &destination { &muxer.others[..] } else { &[] };
-        let mut sides = SideTracks::new(contents.tracks, tracks, input);
+        let mut sides = SideTracks::new(contents.tracks, tracks, input.cut, &Damage::new(input));
         let side_tracks =
             Lasting::start(&site, (Post::Sound, PACKET_QUEUE), move |worker, input, output| {
                 sides.run(worker, input, output)

@@ -4,7 +4,7 @@
 use super::crew::Fault;
 use super::pass::Pass;
 use super::tally::{Post, Tally};
-use crate::input::Entry;
+use crate::input::{Entry, Reader};
 use crate::setup::{self, Parts, Router};
 use crate::{Error, ErrorKind, Fallback, Result};
 use framestay_core::plan::{Failure, Part, Route};
@@ -24,7 +24,7 @@ pub struct Breakdown {
 impl Breakdown {
     /// The part to give up. A bridge may only be where a fault of its neighbours shows, so once there is
     /// no lower rung it is their turn.
-    pub fn culprit(&self) -> Option<Part> {
+    fn culprit(&self) -> Option<Part> {
         let route = &self.route;
         let on_gpu = |part: Option<Part>| part.filter(|part| part.gpu().is_some());
         let [decoder, filters, encoder] =
@@ -45,6 +45,33 @@ impl Breakdown {
             Post::BridgeOut => rung.or(on_gpu(filters)).or(on_gpu(encoder)).or(on_gpu(decoder)),
         }
     }
+}
+
+/// For a job that can go back to any frame: opens the best route that does without the part at fault.
+/// `activity` is what the job does to its file.
+pub fn step_down(
+    router: &mut Router,
+    (fault, route): (Fault, &Route),
+    activity: &str,
+    tally: &Tally,
+) -> Result<Parts> {
+    let error = fault.error.clone();
+    let failure = match error.kind() {
+        ErrorKind::Failed => Error::failed(format_args!(
+            "{activity} {} failed: {error}",
+            router.input.path.display()
+        )),
+        _ => error.clone(),
+    };
+    let is_new = |part: &Part| router.machine.failures.iter().all(|known| known.part != *part);
+    let culprit = Breakdown { fault, route: route.clone(), lost: None }.culprit().filter(is_new);
+    let Some(part) = culprit else { return Err(failure) };
+
+    router.rule_out(Failure { part, reason: error.to_string() });
+    let (_, parts, _) =
+        router.open(Reader::open(&router.input.location)?, None).map_err(|_| failure)?;
+    tally.fall_back_once(Fallback::new(part, parts.route.in_place_of(part), &error.to_string(), 0));
+    Ok(parts)
 }
 
 /// What has been tried in one job.

@@ -2,8 +2,8 @@
 
 use super::crew::Worker;
 use super::damage::Damage;
-use crate::input::Timeline;
-use crate::setup::{Carriage, Input, SideTrack};
+use crate::input::{Cut, Timeline};
+use crate::setup::{Carriage, SideTrack};
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::{Packet, StreamKind, Track};
@@ -31,8 +31,7 @@ struct Carrier {
 
 impl SideTracks {
     /// `tracks` are the output's, in the order of `sources`.
-    pub fn new(sources: Vec<SideTrack>, tracks: &[Track], input: &Input) -> Self {
-        let cut = input.cut;
+    pub fn new(sources: Vec<SideTrack>, tracks: &[Track], cut: Cut, damage: &Damage) -> Self {
         let carrier = |(source, &track): (SideTrack, &Track)| Carrier {
             timeline: Timeline::for_sound(cut, source.stream.tick),
             zero: cut.zero().ticks_of(source.stream.tick),
@@ -41,7 +40,7 @@ impl SideTracks {
             lead_in: Vec::new(),
             last: None,
             past_end: false,
-            damage: Damage::new(input),
+            damage: damage.clone(),
         };
         let timed = sources.into_iter().zip(tracks).filter(|(source, _)| source.is_timed());
         Self { carriers: timed.map(carrier).collect() }

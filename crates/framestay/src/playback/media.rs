@@ -1,6 +1,6 @@
-//! A file that is open for playing, and finding a time in it.
+//! A file that is open for playing.
 
-use crate::input::{Cut, Index, Keyframe, Reader};
+use crate::input::{Reader, Seeker};
 use crate::setup::{Input, Models, open_video, settle_crop};
 use crate::{CancelToken, Crop, Error, Result, Settings, Size};
 use framestay_av::StreamKind;
@@ -10,15 +10,6 @@ use parking_lot::Mutex;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
-
-/// How much further back each try to find a keyframe goes. Seeking is approximate.
-const MARGINS: [Duration; 5] = [
-    Duration::ZERO,
-    Duration::from_millis(200),
-    Duration::from_secs(1),
-    Duration::from_secs(10),
-    Duration::from_secs(100),
-];
 
 /// A named part of a file.
 #[derive(Clone, Debug)]
@@ -62,7 +53,7 @@ pub struct Media {
     pub(super) input: Input,
     /// For its streams and its timeline, not for reading.
     pub(super) file: Mutex<Reader>,
-    index: Mutex<Index>,
+    pub(super) seeker: Arc<Seeker>,
 }
 
 impl Media {
@@ -85,7 +76,7 @@ impl Media {
         settings.duration = settings.duration.map(|duration| start.saturating_add(duration));
 
         let request = Request { settings: &settings, sink };
-        let (input, file) = Input::open(path, request, &Models::open(&settings)?, &cancel)?;
+        let (input, file) = Input::open(&path.into(), request, &Models::open(&settings)?, &cancel)?;
         let (video, container) = (&input.video, file.container());
         let size = Target::new(&video.source, request).map_err(Error::planning)?.format.size;
         let stated = [video.length(&file), container.duration().map(Timestamp::to_duration)];
@@ -101,7 +92,7 @@ impl Media {
             length: length.min(settings.duration.unwrap_or(Duration::MAX)),
             chapters: chapters(&file, video.origin(&file)),
             tracks: tracks(&file),
-            index: Mutex::new(Index::open(path)?),
+            seeker: Arc::new(Seeker::open(&input.location, video, input.cut)?),
             file: Mutex::new(file),
             settings,
             input,
@@ -129,46 +120,6 @@ impl Media {
         let (format, rate) = (source.format, (rate * 1000.0).round() / 1000.0);
         let (codec, transfer) = (&source.codec, format.color.transfer);
         format!("{codec} {}, {} {transfer}, {rate} fps", format.size, format.pixel)
-    }
-
-    /// Where a time of the file, on the video's clock, lies for the player.
-    pub(super) fn time_of(&self, ticks: i64) -> Duration {
-        let origin = self.input.cut.zero();
-        Timestamp::new(ticks.saturating_sub(origin.ticks), origin.tick).to_duration()
-    }
-
-    /// The last keyframe that is shown by `time`, or the first of all, if the file can say.
-    pub(super) fn keyframe_by(&self, time: Duration, cancel: &CancelToken) -> Option<Keyframe> {
-        let (video, origin) = (&self.input.video, self.input.cut.zero());
-        let first = video.first_time.filter(|_| video.has_stated_times)?;
-        let mut index = self.index.lock();
-        MARGINS.into_iter().find_map(|margin| {
-            let ticks = Timestamp::from(time.saturating_sub(margin)).ticks_of(origin.tick);
-            let ticks = origin.ticks.saturating_add(ticks).max(first);
-            index.read_until(&video.stream, ticks, cancel).ok()?;
-            let is_early =
-                |found: &Keyframe| found.time <= first || self.time_of(found.time) <= time;
-            index.before(&video.stream, ticks).filter(is_early)
-        })
-    }
-
-    /// Moves a reader to `keyframe`, or without one to a place from which `time` can be reached.
-    pub(super) fn go_to(
-        &self,
-        reader: &mut Reader,
-        (keyframe, time): (Option<Keyframe>, Duration),
-        cancel: &CancelToken,
-    ) -> Result<()> {
-        let video = &self.input.video;
-        match keyframe {
-            Some(keyframe) => keyframe.go_to(reader, &video.stream, cancel),
-            None => {
-                *reader = Reader::open(self.path())?;
-                // A cut begins at the next tick, but the picture on screen began at the one before.
-                let cut = Cut::new(self.input.cut.zero(), time, None);
-                video.seek(reader, cut, Timestamp::new(1, video.stream.tick).to_duration(), cancel)
-            }
-        }
     }
 }
 

@@ -4,12 +4,12 @@ use super::feed::{Board, Delivered, Picture, Seek};
 use super::{Media, Waker};
 use crate::input::{Entry, Keyframe, Reader, Span, Timeline};
 use crate::pipeline::{
-    self, Account, Breakdown, Content, Fault, Handing, Ledger, Live, Outlets, Rig, Showing, Site,
+    self, Account, Content, Fault, Handing, Ledger, Live, Outlets, Rig, Showing, Site,
 };
 use crate::setup::{Backends, Parts, Router, Setup};
-use crate::{Error, ErrorKind, Fallback, Result};
+use crate::{Error, ErrorKind, Result};
 use crossbeam_channel::{Receiver, Sender, bounded, never, select};
-use framestay_core::plan::{Failure, Request, Sink};
+use framestay_core::plan::{Request, Sink};
 use framestay_core::pool::Generation;
 use std::sync::Arc;
 use std::time::Duration;
@@ -87,18 +87,23 @@ impl Producer {
         let mut retreat = Duration::ZERO;
         loop {
             let start = from.saturating_sub(self.media.input.margin.before + retreat);
-            let keyframe = self.media.keyframe_by(start, &seek.cancel);
+            let keyframe = self.media.seeker.keyframe_by(start, &seek.cancel);
             // Where even the first keyframe gives nothing, the file is decoded as it comes.
             let keyframe = keyframe.filter(|_| retreat.is_zero() || !start.is_zero());
             line.rig.rewind();
-            self.media.go_to(&mut line.rig.reader.lock(), (keyframe, start), &seek.cancel)?;
+            self.media.seeker.go_to(
+                &mut line.rig.reader.lock(),
+                (keyframe, start),
+                &seek.cancel,
+            )?;
 
             match self.run_leg(line, keyframe, &mut from, seek)? {
                 Ending::Overtaken(next) => return Ok(next),
                 Ending::Behind(time) => (from, retreat) = (time, Duration::ZERO),
                 Ending::Failed(fault) => self.step_down(line, fault)?,
                 Ending::Barren if keyframe.is_some() => {
-                    let found = keyframe.map_or(start, |found| self.media.time_of(found.time));
+                    let found =
+                        keyframe.map_or(start, |found| self.media.seeker.time_of(found.time));
                     retreat = (retreat * 2).max(from.saturating_sub(found) + FIRST_RETREAT);
                 }
                 Ending::Complete | Ending::Barren => {
@@ -187,7 +192,8 @@ impl Producer {
         if clock <= reached + HOPELESS {
             return None;
         }
-        let keyframe = self.media.time_of(self.media.keyframe_by(clock, &seek.cancel)?.time);
+        let keyframe =
+            self.media.seeker.time_of(self.media.seeker.keyframe_by(clock, &seek.cancel)?.time);
         let start = (keyframe + self.media.input.margin.before).min(self.end());
         (keyframe > reached + HOPELESS / 2).then_some(start)
     }
@@ -199,23 +205,9 @@ impl Producer {
 
     /// Opens the best route that does without the part at fault.
     fn step_down(&self, line: &mut Line, fault: Fault) -> Result<()> {
-        let (error, route) = (fault.error.clone(), line.rig.route.clone());
-        let is_new =
-            |part: &_| line.router.machine.failures.iter().all(|known| known.part != *part);
-        let path = self.media.path().display();
-        let failure = |cause: &Error| match error.kind() {
-            ErrorKind::Failed => Error::failed(format_args!("playing {path} failed: {cause}")),
-            _ => error.clone(),
-        };
-        let culprit = Breakdown { fault, route, lost: None }.culprit().filter(is_new);
-        let part = culprit.ok_or_else(|| failure(&error))?;
-
         line.rig.life.retire();
-        line.router.rule_out(Failure { part, reason: error.to_string() });
-        let opened = line.router.open(Reader::open(self.media.path())?, None);
-        let (_, parts, _) = opened.map_err(|_| failure(&error))?;
-        let in_its_place = parts.route.in_place_of(part);
-        self.board.tally.fall_back(Fallback::new(part, in_its_place, &error.to_string(), 0));
+        let at_fault = (fault, &line.rig.route);
+        let parts = pipeline::step_down(&mut line.router, at_fault, "playing", &self.board.tally)?;
         line.rig = self.rig(&line.router, &line.site, parts);
         Ok(())
     }

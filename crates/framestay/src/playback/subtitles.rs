@@ -81,7 +81,11 @@ fn follow(
         let time = wanted.try_iter().last().unwrap_or(first);
         let start = time.saturating_sub(BEHIND);
         if start < read.start || start > read.end {
-            media.go_to(&mut loader.reader, (media.keyframe_by(start, cancel), start), cancel)?;
+            media.seeker.go_to(
+                &mut loader.reader,
+                (media.seeker.keyframe_by(start, cancel), start),
+                cancel,
+            )?;
             read = start..start;
         }
 
@@ -94,7 +98,7 @@ fn follow(
                 }
                 Some(packet) if packet.stream() == media.video_track() => {
                     let ticks = packet.time().or(packet.decode_time()).unwrap_or(i64::MIN);
-                    read.end = read.end.max(media.time_of(ticks));
+                    read.end = read.end.max(media.seeker.time_of(ticks));
                 }
                 Some(_) => {}
                 None => read.end = Duration::MAX,

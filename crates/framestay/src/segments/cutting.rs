@@ -72,7 +72,7 @@ impl<'a> Cutter<'a> {
     fn open(Router { input, cancel, .. }: &'a Router, length: Option<Duration>) -> Result<Self> {
         let zero = input.cut.zero().ticks;
         let until = length.map_or(i64::MAX, |length| zero.saturating_add(ticks(input, length)));
-        let mut index = Index::open(&input.path)?;
+        let mut index = Index::open(&input.location)?;
         index.read_until(&input.video.stream, until, cancel)?;
         Ok(Self { input, index, zero })
     }

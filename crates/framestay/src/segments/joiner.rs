@@ -3,8 +3,9 @@
 //! Most containers get a copy of each packet. ProRes is so large that its segments are written straight
 //! into the MOV file, and joining only puts them in its index.
 
-use super::sound::Sound;
-use crate::pipeline::{Crew, Muxer, OutputFile, Post, Site, Tally, Worker};
+use crate::pipeline::{
+    Crew, Muxer, OutputFile, Post, Site, SoundSource, Soundtrack, Tally, Worker,
+};
 use crate::setup::{Carriage, Contents, Router, SideTrack};
 use crate::store::{Packets, Shelf, Stored};
 use crate::{Error, Result};
@@ -55,7 +56,7 @@ impl Joiner {
         let ahead = if contents.tracks.iter().any(encodes) { lanes * SOUND_AHEAD } else { 0 };
         let (site, bell) = Site::new(router, tally);
         let (crew, (orders, queue)) = (Crew::new(&site, Generation::default()), unbounded());
-        let sound = Sound::start(&crew, router, contents, &muxer)?;
+        let sound = Soundtrack::start(&crew, SoundSource::of_job(router), contents, &muxer)?;
         let (shelf, tick) = (Arc::clone(shelf), router.input.timing().tick);
         let mut work = Some(Join { muxer, sound, shelf, tick, late_headers: None, last: None });
         crew.spawn(Post::Mux, move |worker| {
@@ -83,7 +84,7 @@ impl Joiner {
 
 struct Join {
     muxer: Muxer,
-    sound: Sound,
+    sound: Soundtrack,
     shelf: Arc<Shelf>,
     /// The clock of the video's packets.
     tick: Fraction,

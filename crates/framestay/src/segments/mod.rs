@@ -2,14 +2,13 @@
 //!
 //! [`cutting`] finds where the timeline can be cut. The [`foreman`] gives each segment to one of the
 //! [`lanes`], which runs the whole pipeline on it. The [`schedule`] sees that each fits the one before,
-//! and the [`joiner`] makes one file of them and of the [`sound`].
+//! and the [`joiner`] makes one file of them and of the sound.
 
 mod cutting;
 mod foreman;
 mod joiner;
 mod lanes;
 mod schedule;
-mod sound;
 
 pub use cutting::cuts;
 pub use foreman::{Foreman, Setback};

@@ -132,6 +132,6 @@ impl OpenFilters {
 }
 
 /// The part to blame for a pool that does not open. If even plain buffers cannot be had, it is their `user`.
-pub(super) fn rung_or(bridge: Bridge, user: Part) -> Part {
+pub fn rung_or(bridge: Bridge, user: Part) -> Part {
     if Some(&bridge) == Bridge::ALL.last() { user } else { Part::Bridge(bridge) }
 }

@@ -6,15 +6,15 @@ use crate::input::{
 };
 use crate::subtitles::{self, Loader};
 use crate::{CancelToken, Error, Result, Settings, SubtitleSource};
-use framestay_av::StreamKind;
+use framestay_av::{Location, StreamKind};
 use framestay_core::crop::{Area, Crop};
-use framestay_core::fields::FieldRule;
+use framestay_core::fields::{Deinterlace, FieldRule};
 use framestay_core::pace::Pace;
 use framestay_core::plan::{Request, Sink, Target};
 use framestay_core::time::Timestamp;
 use framestay_core::treatment::PEAK_WINDOW;
 use framestay_subtitles::Script;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -25,6 +25,8 @@ const STANDARD_DEFINITION: u32 = 576;
 /// What a job knows of its file.
 #[derive(Clone)]
 pub struct Input {
+    pub location: Location,
+    /// What messages call it.
     pub path: PathBuf,
     stamp: Option<Stamp>,
     pub video: VideoInput,
@@ -78,18 +80,19 @@ impl Burnt {
 type Stamp = (u64, Option<SystemTime>);
 
 /// `None` for a pipe or the like, which cannot be read twice.
-fn stamp(path: &Path) -> Option<Stamp> {
+fn stamp(location: &Location) -> Option<Stamp> {
+    let Location::Path(path) = location else { return Some(Stamp::default()) };
     let file = path.metadata().ok().filter(|file| file.is_file())?;
     Some((file.len(), file.modified().ok()))
 }
 
 /// Opens a file whose video can be converted.
 pub fn open_video(
-    path: &Path,
+    location: impl Into<Location>,
     track: Option<usize>,
     cancel: &CancelToken,
 ) -> Result<(Reader, VideoInput)> {
-    let mut reader = Reader::open(path)?;
+    let mut reader = Reader::open(location)?;
     let video = match track {
         Some(index) => VideoInput::of(
             tracks::named(reader.streams(), StreamKind::Video, index)?.clone(),
@@ -142,13 +145,13 @@ pub fn settle_crop(
 impl Input {
     /// The reader is at the place to start from.
     pub fn open(
-        path: &Path,
+        location: &Location,
         request: Request,
         models: &Models,
         cancel: &CancelToken,
     ) -> Result<(Self, Reader)> {
-        let (settings, stamp) = (request.settings, stamp(path));
-        let (mut reader, mut video) = open_video(path, settings.video_track, cancel)?;
+        let (settings, stamp) = (request.settings, stamp(location));
+        let (mut reader, mut video) = open_video(location, settings.video_track, cancel)?;
 
         let cut = Cut::new(video.origin(&reader), settings.start, settings.duration);
         let length = cut.expected_length(video.length(&reader));
@@ -173,7 +176,7 @@ impl Input {
         let burnt =
             burnt.map(|source| Burnt::read(source, (&reader, &video), cancel)).transpose()?;
 
-        let field_rule = FieldRule::new(settings, video.cadence(cut));
+        let field_rule = field_rule(&video, cut, request);
         let margin = margin(&video, field_rule, request)?;
         video.seek(&mut reader, cut, margin.before, cancel)?;
         tracing::debug!("the input is open");
@@ -183,9 +186,10 @@ impl Input {
             .fps
             .filter(|_| request.sink != Sink::Pictures)
             .map(|fps| Pace::new(fps, usual));
-        let (path, strict) = (path.to_owned(), settings.strict);
+        let (path, strict) = (location.name().to_owned(), settings.strict);
         Ok((
             Self {
+                location: location.clone(),
                 path,
                 stamp,
                 video,
@@ -215,7 +219,7 @@ impl Input {
     pub fn check_unchanged(&self) -> Result<()> {
         match self.stamp {
             None => Err(Error::input(&self.path, "it cannot be read a second time")),
-            first if first != stamp(&self.path) => {
+            first if first != stamp(&self.location) => {
                 Err(Error::input(&self.path, "it has changed since the job began"))
             }
             _ => Ok(()),
@@ -234,10 +238,10 @@ impl Input {
         let (mut reader, first) = match self.span.keyframe {
             Some(keyframe) => {
                 let entry = Entry::indexed(keyframe, Timeline::new(self.cut, stream.tick));
-                (keyframe.reach(&self.path, stream, cancel)?, Some(entry))
+                (keyframe.reach(&self.location, stream, cancel)?, Some(entry))
             }
             None => {
-                let mut reader = Reader::open(&self.path)?;
+                let mut reader = Reader::open(&self.location)?;
                 self.video.seek(&mut reader, self.cut, self.margin.before, cancel)?;
                 (reader, None)
             }
@@ -262,6 +266,18 @@ impl Input {
             tick: pace.rate().inverse(),
             rate: pace.rate(),
         })
+    }
+}
+
+fn field_rule(video: &VideoInput, cut: Cut, request: Request) -> FieldRule {
+    // A keyframe that may have fields needs the frame before it, and so a whole group of pictures more. A reader
+    // pays that only for video that begins with fields, or is broadcast.
+    let is_progressive = video.source.fields.is_none() && !video.is_in_stream;
+    match (FieldRule::new(request.settings, video.cadence(cut)), request.sink) {
+        (FieldRule::Deinterlace(Deinterlace::Auto), Sink::Tensors { .. }) if is_progressive => {
+            FieldRule::Deinterlace(Deinterlace::Off)
+        }
+        (rule, _) => rule,
     }
 }
 

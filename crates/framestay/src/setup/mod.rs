@@ -20,12 +20,14 @@ pub use coding::Coding;
 pub use decoder::OpenDecoder;
 pub use encoder::{Engine, OpenEncoder};
 pub use engine::{Finish, GpuEngine, Link, OpenModels};
-pub use filters::{GpuFilters, OpenFilters, OpenGpu};
+pub use filters::{GpuFilters, OpenFilters, OpenGpu, rung_or};
 pub use input::{Input, open_video, settle_crop};
 pub use models::Models;
 pub use processing::Processing;
 pub use router::{Parts, Router};
-pub use tracks::{Carriage, Contents, SideTrack, choose as choose_contents, named as named_track};
+pub use tracks::{
+    Carriage, Contents, SideTrack, choose as choose_contents, choose_sound, named as named_track,
+};
 
 use crate::input::Reader;
 use crate::load::Share;
@@ -59,7 +61,7 @@ impl<'a> Router<'a> {
         let expected = scope(request, request.settings.size.is_some());
         let (opened, survey) = thread::scope(|threads| {
             let survey = threads.spawn(|| backends.survey(expected));
-            (Input::open(path, request, models, cancel), join(survey))
+            (Input::open(&path.into(), request, models, cancel), join(survey))
         });
         let (input, reader) = opened?;
         let target = Target::new(&input.video.source, request).map_err(Error::planning)?;
@@ -111,7 +113,7 @@ impl<'a> Setup<'a> {
 }
 
 /// The drivers that a job may use, which are the only ones to be started.
-fn scope(Request { settings, sink }: Request, filtered: bool) -> Scope {
+pub fn scope(Request { settings, sink }: Request, filtered: bool) -> Scope {
     // GPUs go by their places in the whole list, which takes every driver to make.
     let needs_all = settings.bridge.is_some_and(plan::shares_memory) || !settings.gpus.is_empty();
     let needs_all = needs_all || !settings.models.is_empty();
@@ -125,11 +127,11 @@ fn scope(Request { settings, sink }: Request, filtered: bool) -> Scope {
     }
 }
 
-fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
+pub fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 /// Turns an error into the failure of `part`.
-fn blame<E: std::fmt::Display>(part: plan::Part) -> impl Fn(E) -> Failure {
+pub fn blame<E: std::fmt::Display>(part: plan::Part) -> impl Fn(E) -> Failure {
     move |error| Failure { part, reason: error.to_string() }
 }

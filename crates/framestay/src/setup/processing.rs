@@ -1,6 +1,7 @@
 //! What becomes of a job's pictures: for each frame, and in words.
 
 use super::Input;
+use crate::input::Timing;
 use crate::{ColorTarget, Fallback};
 use framestay_core::codec::Codec;
 use framestay_core::color::{HdrMetadata, Transfer};
@@ -9,7 +10,7 @@ use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
 use framestay_core::look::Scaler;
 use framestay_core::orientation::Orientation;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{Filters, Request, Sink, Target, color_on_screen};
+use framestay_core::plan::{Filters, Request, Sink, Source, Target, color_on_screen};
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_core::treatment::{Treatment, letterbox};
@@ -37,23 +38,35 @@ pub struct Processing {
 }
 
 impl Processing {
-    pub fn new(input: &Input, target: Target, Request { settings, sink }: Request) -> Self {
-        let source = &input.video.source;
+    pub fn new(input: &Input, target: Target, request: Request) -> Self {
+        let pictures = (input.picture_timing(), input.field_rule);
+        let unpaced = Self::of(&input.video.source, pictures, target, request);
+        Self { looks_ahead: unpaced.looks_ahead || input.pace.is_some(), ..unpaced }
+    }
+
+    /// That of any frames, whose pictures keep their times.
+    pub fn of(
+        source: &Source,
+        (timing, field_rule): (Timing, FieldRule),
+        target: Target,
+        Request { settings, sink }: Request,
+    ) -> Self {
         let screen =
             if let Sink::Screen { is_hdr } = sink { Some((settings.color, is_hdr)) } else { None };
         Self {
             screen: screen.filter(|_| settings.models.is_empty() && settings.lut.is_none()),
             first: Treatment {
-                frame_rate: input.picture_timing().rate.value(),
+                frame_rate: timing.rate.value(),
+                dithers: !matches!(sink, Sink::Tensors { .. }),
                 ..target.treatment(source, settings)
             },
             finishing: target.finishing(source, settings),
             first_aspect: source.pixel_aspect,
             source_hdr: source.hdr,
             target,
-            field_rule: input.field_rule,
+            field_rule,
             field_order: settings.field_order,
-            looks_ahead: sink == Sink::Pictures || screen.is_some() || input.pace.is_some(),
+            looks_ahead: sink == Sink::Pictures || screen.is_some(),
             preserve: settings.preserve,
         }
     }

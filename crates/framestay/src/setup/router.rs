@@ -78,8 +78,8 @@ impl Router<'_> {
         earlier: Option<&Route>,
     ) -> Result<(Plan, Parts, Option<OpenEncoder>)> {
         let (mut opened, life) = (Opened::default(), self.backends.life());
-        let is_played = matches!(self.request.sink, Sink::Screen { .. });
-        let life = if is_played { life.pausable() } else { life };
+        let may_pause = matches!(self.request.sink, Sink::Screen { .. } | Sink::Tensors { .. });
+        let life = if may_pause { life.pausable() } else { life };
         loop {
             self.cancel.check()?;
             let plan = self.plan(earlier)?;

@@ -11,6 +11,7 @@ use framestay_core::codec::Container;
 use framestay_core::plan::{Request, Sink};
 use framestay_core::tracks::TrackChoice;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// How a track gets into the output.
 pub enum Carriage {
@@ -60,10 +61,41 @@ pub fn choose(
     Request { settings, sink }: Request,
 ) -> Result<(Contents, Vec<String>)> {
     let Sink::File(container) = sink else { return Ok(Default::default()) };
+    let wanted = wanted(input, reader, settings)?;
+    let (tracks, mut warnings) = carry(wanted, reader, (container, input.cut.length()), settings)?;
+
+    let has_cover = tracks.iter().any(|track| matches!(track.carriage, Carriage::Cover));
+    let (metadata, losses) =
+        metadata::choose(input, reader, container, has_cover, settings.strip_metadata);
+    warnings.extend(losses);
+    Ok((Contents { tracks, metadata }, warnings))
+}
+
+/// The same for a file that only sound is taken from.
+pub fn choose_sound(
+    reader: &Reader,
+    container: Container,
+    settings: &Settings,
+) -> Result<(Contents, Vec<String>)> {
+    let wanted = chosen(reader.streams(), StreamKind::Audio, &settings.audio_tracks)?;
+    let (tracks, warnings) = carry(wanted, reader, (container, None), settings)?;
+    Ok((Contents { tracks, ..Contents::default() }, warnings))
+}
+
+/// A track to keep if it can be, and whether the user named it.
+type Wanted = (Arc<Stream>, bool);
+
+/// Those that an output of this container and length can take, and a warning for each of the others.
+fn carry(
+    wanted: Vec<Wanted>,
+    reader: &Reader,
+    (container, length): (Container, Option<Duration>),
+    settings: &Settings,
+) -> Result<(Vec<SideTrack>, Vec<String>)> {
     let (mut tracks, mut warnings) = (Vec::new(), Vec::new());
-    for (stream, was_named) in wanted(input, reader, settings)? {
+    for (stream, was_named) in wanted {
         let name = format!("{} track {} ({})", stream.kind, stream.index, stream.codec);
-        match carriage(&stream, container, input, settings) {
+        match carriage(&stream, container, length, settings) {
             Ok(carriage) => {
                 let tags = metadata::track_tags(&stream, container, settings.strip_metadata);
                 tracks.push(SideTrack { stream, carriage, tags });
@@ -78,12 +110,7 @@ pub fn choose(
             Err(cause) => warnings.push(format!("{name} is left out: {cause}")),
         }
     }
-
-    let has_cover = tracks.iter().any(|track| matches!(track.carriage, Carriage::Cover));
-    let (metadata, losses) =
-        metadata::choose(input, reader, container, has_cover, settings.strip_metadata);
-    warnings.extend(losses);
-    Ok((Contents { tracks, metadata }, warnings))
+    Ok((tracks, warnings))
 }
 
 /// Whether this is sound that can be read, and that the user asked to have encoded in some way.
@@ -113,33 +140,32 @@ pub fn named(streams: &[Arc<Stream>], kind: StreamKind, index: usize) -> Result<
     })
 }
 
-/// The tracks to keep if they can be, each with whether the user named it. Attachments come last, as
-/// Matroska's muxer needs.
-fn wanted(input: &Input, reader: &Reader, settings: &Settings) -> Result<Vec<(Arc<Stream>, bool)>> {
-    let (streams, mut wanted) = (reader.streams(), Vec::new());
-    let of_kind = |kind| {
-        streams
-            .iter()
-            .filter(move |stream| stream.kind == kind)
-            .map(|stream| (Arc::clone(stream), false))
-    };
+fn all_of(streams: &[Arc<Stream>], kind: StreamKind) -> impl Iterator<Item = Wanted> {
+    streams
+        .iter()
+        .filter(move |stream| stream.kind == kind)
+        .map(|stream| (Arc::clone(stream), false))
+}
 
-    for (kind, choice) in [
-        (StreamKind::Audio, &settings.audio_tracks),
-        (StreamKind::Subtitle, &settings.subtitle_tracks),
-    ] {
-        match choice {
-            TrackChoice::All => wanted.extend(of_kind(kind)),
-            TrackChoice::Only(indices) => {
-                let is_first =
-                    |(place, index): &(usize, &usize)| !indices[..*place].contains(index);
-                for (_, &index) in indices.iter().enumerate().filter(is_first) {
-                    wanted.push((Arc::clone(named(streams, kind, index)?), true));
-                }
-            }
-            _ => {}
+fn chosen(streams: &[Arc<Stream>], kind: StreamKind, choice: &TrackChoice) -> Result<Vec<Wanted>> {
+    match choice {
+        TrackChoice::All => Ok(all_of(streams, kind).collect()),
+        TrackChoice::Only(indices) => {
+            let is_first = |(place, index): &(usize, &usize)| !indices[..*place].contains(index);
+            let distinct = indices.iter().enumerate().filter(is_first);
+            distinct
+                .map(|(_, &index)| Ok((Arc::clone(named(streams, kind, index)?), true)))
+                .collect()
         }
+        _ => Ok(Vec::new()),
     }
+}
+
+/// Attachments come last, as Matroska's muxer needs.
+fn wanted(input: &Input, reader: &Reader, settings: &Settings) -> Result<Vec<Wanted>> {
+    let (streams, of_kind) = (reader.streams(), |kind| all_of(reader.streams(), kind));
+    let mut wanted = chosen(streams, StreamKind::Audio, &settings.audio_tracks)?;
+    wanted.extend(chosen(streams, StreamKind::Subtitle, &settings.subtitle_tracks)?);
 
     let burnt = input.burnt.as_ref().and_then(|burnt| burnt.track);
     wanted.retain(|(stream, _)| Some(stream.index) != burnt);
@@ -162,11 +188,11 @@ fn wanted(input: &Input, reader: &Reader, settings: &Settings) -> Result<Vec<(Ar
 fn carriage(
     stream: &Arc<Stream>,
     container: Container,
-    input: &Input,
+    length: Option<Duration>,
     settings: &Settings,
 ) -> std::result::Result<Carriage, String> {
     match stream.kind {
-        StreamKind::Audio => sound(stream, container, input, settings),
+        StreamKind::Audio => sound(stream, container, length, settings),
         StreamKind::Subtitle if container.holds_subtitles(&stream.codec) => Ok(Carriage::Copied),
         StreamKind::Subtitle => SubtitleTranscoder::open(stream, container.subtitle_encoder())
             .map(Carriage::Subtitles)
@@ -186,7 +212,7 @@ fn carriage(
 fn sound(
     stream: &Arc<Stream>,
     container: Container,
-    input: &Input,
+    length: Option<Duration>,
     settings: &Settings,
 ) -> std::result::Result<Carriage, String> {
     let (channels, rate) = stream.sound_format();
@@ -221,7 +247,7 @@ fn sound(
         rate: settings.audio_rate,
         layout: None,
         bitrate: settings.audio_bitrate.map(|bitrate| bitrate.0),
-        duration: input.cut.length(),
+        duration: length,
     };
     let transcoder = SoundTranscoder::open(stream, &config).map_err(|error| error.to_string())?;
     Ok(Carriage::Sound(Box::new(transcoder)))

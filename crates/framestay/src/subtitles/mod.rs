@@ -56,8 +56,8 @@ impl Loader {
                 let stream = Arc::clone(stream);
                 (reader, stream, Timestamp::ZERO)
             }
-            (_, Some(own)) if file.path().is_file() => {
-                (Reader::open(file.path())?, own, video.origin(file))
+            (_, Some(own)) if file.location().can_be_read_again() => {
+                (file.again()?, own, video.origin(file))
             }
             _ => return Err(file.error("its subtitles need a file that can be read twice")),
         };

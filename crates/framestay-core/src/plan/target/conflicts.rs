@@ -10,7 +10,8 @@ use crate::size::{self, MAX_SIDE};
 const MOST_LANES: usize = 64;
 const SMALLEST_TILE: u32 = 16;
 const SOUND_BITRATES: std::ops::RangeInclusive<u64> = 6_000..=2_000_000;
-const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 8_000..=192_000;
+/// The samples a second that sound can be given.
+pub const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 8_000..=192_000;
 
 /// Refuses settings that contradict each other whatever the input is.
 pub fn check_settings(request: Request) -> Result<(), PlanError> {

@@ -8,7 +8,7 @@ mod samples;
 
 pub use canvas::Canvases;
 pub use color::color_on_screen;
-pub use conflicts::check_settings;
+pub use conflicts::{SAMPLE_RATES, check_settings};
 
 use super::encoder_options::rate_factors;
 use super::{Chain, EncoderRow, PlanError, Request, Sink, Source};

@@ -1,7 +1,7 @@
 //! Which shots the decoded frames make, and which of those the output shows. The others lie around the
 //! cut, and are only looked at.
 
-use super::Live;
+use super::{Live, Wishes};
 use crate::pipeline::ledger::Position;
 use crate::setup::Processing;
 use framestay_core::fields::{Arrival, Sequencer, Shot};
@@ -27,12 +27,18 @@ pub enum Showing {
     At(VecDeque<Duration>),
     /// Those that a screen still has use for. Each lasts until the next shot.
     Live(Live),
+    /// Those that a reader wants.
+    Wished(Wishes),
 }
 
 impl Showing {
     /// The time that a seek is for.
     pub fn first_time(&self) -> Option<Duration> {
-        if let Self::Live(live) = self { Some(live.range.start) } else { None }
+        match self {
+            Self::Live(live) => Some(live.range.start),
+            Self::Wished(wishes) => wishes.first().map(Timestamp::to_duration),
+            Self::Between { .. } | Self::At(_) => None,
+        }
     }
 }
 
@@ -123,6 +129,7 @@ impl Director {
             }
             Showing::At(moments) => take_passed(moments, time, duration) > 0,
             Showing::Live(live) => live.wants(time.span(duration), is_last, Instant::now()),
+            Showing::Wished(wishes) => wishes.grant(time),
         };
 
         let before = self.position;

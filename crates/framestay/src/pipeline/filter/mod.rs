@@ -8,6 +8,7 @@ mod host;
 mod live;
 mod models;
 mod split;
+mod wishes;
 
 pub use alpha::Alpha;
 pub use burn::Burn;
@@ -17,3 +18,4 @@ pub use host::OnHost;
 pub use live::{Demand, Live};
 pub use models::ModelStage;
 pub use split::Split;
+pub use wishes::Wishes;

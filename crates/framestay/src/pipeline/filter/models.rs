@@ -2,7 +2,6 @@
 
 use super::gpu::pixels;
 use super::host::planes;
-use framestay_core::threads::Threads;
 use crate::pipeline::crew::Worker;
 use crate::pipeline::tally::Post;
 use crate::setup::{Finish, GpuEngine, Link, OpenModels};
@@ -12,6 +11,7 @@ use framestay_core::crop::Area;
 use framestay_core::fields::{Shot, Subject};
 use framestay_core::layout::{FrameLayout, PlaneMut};
 use framestay_core::pixel::PictureFormat;
+use framestay_core::threads::Threads;
 use framestay_interop::{Accepts, Crossing, Frame, FrameInfo, Gpu, GpuPixels, HostPool, Memory};
 use framestay_picture::gpu;
 

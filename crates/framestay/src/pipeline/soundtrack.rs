@@ -1,8 +1,12 @@
-//! Sound and subtitles for a job in segments. They are read once, from start to end, beside the lanes.
+//! Sound and subtitles that are read apart from the pictures, once and from start to end: beside the lanes of a job
+//! in segments, or beside a writer.
 
-use crate::pipeline::{Crew, Muxer, PACKET_QUEUE, Post, SideTracks, Worker};
-use crate::setup::{Contents, Input, Router};
-use crate::{CancelToken, Result};
+use super::damage::Damage;
+use super::side_tracks::SideTracks;
+use super::{Crew, Muxer, PACKET_QUEUE, Post, Worker};
+use crate::Result;
+use crate::input::{Cut, Reader};
+use crate::setup::{Contents, Router};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::{Output, Packet, StreamKind, Track};
 use framestay_core::time::{Fraction, Timestamp};
@@ -17,8 +21,32 @@ const PAST_THE_CUT: Duration = Duration::from_secs(60);
 /// What a packet takes in memory beside its bytes, about.
 const PACKET_OVERHEAD: usize = 512;
 
+type Opener = Box<dyn FnOnce() -> Result<Reader> + Send>;
+
+/// The file that they come from, if there is one: how to get to the start of its cut, and what to do about damage.
+pub struct SoundSource(Option<(Opener, Cut, Damage)>);
+
+impl SoundSource {
+    pub fn none() -> Self {
+        Self(None)
+    }
+
+    /// The job's own input.
+    pub fn of_job(Router { input, cancel, .. }: &Router) -> Self {
+        let (file, cancel) = (input.clone(), cancel.clone());
+        let open = move || Ok(file.read_again(None, &cancel)?.0);
+        Self(Some((Box::new(open), input.cut, Damage::new(input))))
+    }
+
+    /// The reader is at the cut's start, or before.
+    pub fn of_file(reader: Reader, cut: Cut, strict: bool) -> Self {
+        let damage = Damage::in_sound(reader.path(), cut, strict);
+        Self(Some((Box::new(|| Ok(reader)), cut, damage)))
+    }
+}
+
 /// Finished packets, in the order of their times.
-pub struct Sound {
+pub struct Soundtrack {
     /// Absent once it has closed.
     queue: Option<Receiver<(Track, Packet)>>,
     /// By time and then by arrival.
@@ -29,9 +57,14 @@ pub struct Sound {
     tracks: Vec<(Track, bool, i64)>,
 }
 
-impl Sound {
+impl Soundtrack {
     /// Puts stages of `crew` to work on the tracks, if there are any.
-    pub fn start(crew: &Crew, router: &Router, contents: Contents, muxer: &Muxer) -> Result<Self> {
+    pub fn start(
+        crew: &Crew,
+        source: SoundSource,
+        contents: Contents,
+        muxer: &Muxer,
+    ) -> Result<Self> {
         // A subtitle may be stored long before it is due.
         let is_sound: Vec<_> =
             contents.tracks.iter().map(|track| track.stream.kind == StreamKind::Audio).collect();
@@ -49,12 +82,13 @@ impl Sound {
             tracks: tracks.collect(),
         };
 
-        if !router.input.side_streams.is_empty() {
-            let (input, cancel) = (router.input.clone(), router.cancel.clone());
+        let streams = contents.timed_streams();
+        if let Some((open, cut, damage)) = source.0.filter(|_| !streams.is_empty()) {
+            let mut open = Some(open);
             let packets = crew.stage(Post::Demux, PACKET_QUEUE, move |worker, output| {
-                read(&input, &cancel, worker, output)
+                open.take().map_or(Ok(()), |open| read(open()?, &streams, cut, worker, output))
             })?;
-            let mut sides = SideTracks::new(contents.tracks, &muxer.others, &router.input);
+            let mut sides = SideTracks::new(contents.tracks, &muxer.others, cut, &damage);
             sound.queue = Some(crew.stage(Post::Sound, PACKET_QUEUE, move |worker, output| {
                 sides.run(worker, &packets, output)
             })?);
@@ -106,19 +140,17 @@ impl Sound {
 
 /// The lanes tell of any damage, as they read the same bytes.
 fn read(
-    input: &Input,
-    cancel: &CancelToken,
+    mut reader: Reader,
+    streams: &[usize],
+    cut: Cut,
     worker: &Worker,
     output: &Sender<Packet>,
 ) -> Result<()> {
-    let (mut reader, _) = input.read_again(None, cancel)?;
-    reader.read_only(&input.side_streams);
-    let after_zero = input
-        .cut
+    reader.read_only(streams);
+    let after_zero = cut
         .length()
         .map(|length| Timestamp::from(length.saturating_add(PAST_THE_CUT)).ticks_of(TICK));
-    let last =
-        after_zero.map_or(i64::MAX, |ticks| ticks.saturating_add(input.cut.zero().ticks_of(TICK)));
+    let last = after_zero.map_or(i64::MAX, |ticks| ticks.saturating_add(cut.zero().ticks_of(TICK)));
 
     while !worker.must_stop() {
         let packet = match worker.step(|| Ok(reader.read()))? {
@@ -130,7 +162,7 @@ fn read(
         let is_past = packet
             .time()
             .is_some_and(|time| Timestamp::new(time, stream.tick).ticks_of(TICK) > last);
-        if is_past || (input.side_streams.contains(&stream.index) && !worker.send(output, packet)) {
+        if is_past || (streams.contains(&stream.index) && !worker.send(output, packet)) {
             break;
         }
     }

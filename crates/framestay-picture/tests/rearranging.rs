@@ -44,8 +44,9 @@ fn from_tensor(tensor: &[u8], arrangement: Arrangement) -> [Vec<u32>; 2] {
 #[test]
 fn channels_are_red_green_and_blue_and_white_is_exactly_one() {
     let [green, blue, red] = [[0, 13_107], [65_535, 0], [32_768, 65_535]];
-    let picture =
-        Picture::new(format(Size::new(2, 1), DataType::F32), |plane, x, _| [green, blue, red][plane][x]);
+    let picture = Picture::new(format(Size::new(2, 1), DataType::F32), |plane, x, _| {
+        [green, blue, red][plane][x]
+    });
     for (layout, expected) in [
         (Layout::Chw, [0.500_007_6f32, 1.0, 0.0, 0.2, 1.0, 0.0]),
         (Layout::Hwc, [0.500_007_6, 0.0, 1.0, 1.0, 0.2, 0.0]),
@@ -100,7 +101,8 @@ fn views_are_read_by_their_strides() {
 #[test]
 fn numbers_beyond_black_and_white_are_clipped() {
     let numbers = [-0.5, -0.0, 1.5, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
-    let arrangement = Arrangement { size: Size::new(6, 1), data_type: DataType::F32, strides: [0, 0, 1] };
+    let arrangement =
+        Arrangement { size: Size::new(6, 1), data_type: DataType::F32, strides: [0, 0, 1] };
     for samples in from_tensor(bytemuck::cast_slice(&numbers), arrangement) {
         assert_eq!(samples[..6], [0, 0, 65_535, 65_535, 0, 0]);
     }

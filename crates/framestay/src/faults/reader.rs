@@ -1,0 +1,154 @@
+//! A reader and a writer on stand-in hardware: what they decode and hold, and what they do when a part fails.
+
+use super::remedies::{at, from};
+use super::scenes::{KINDS, Scene};
+use super::stand_ins::{Blow, Device, Script, StandIns};
+use crate::frames::catalog::Catalog;
+use crate::pipeline::Post;
+use crate::setup::{Input, Models};
+use crate::{
+    CancelToken, DataType, Encoder, FilterChoice, Hwaccel, Layout, Pictures, ReaderOptions, Result,
+    Settings, Size, VideoReader, VideoWriter, WriterOptions,
+};
+use framestay_core::plan::{Request, Sink};
+use std::sync::Arc;
+
+/// Of 200 frames, with a keyframe at every 25th.
+fn scene() -> Scene {
+    let clip = "-f lavfi -i testsrc2=s=160x160:d=8 -x264-params keyint=25:scenecut=0";
+    Scene::made_with("in.mp4", clip, Settings::default())
+}
+
+fn open(scene: &Scene, script: Script, lanes: usize) -> (VideoReader, Arc<StandIns>) {
+    let mut options = ReaderOptions::default();
+    (options.hwaccel, options.filters) = (Some(Hwaccel::Auto), Some(FilterChoice::Auto));
+    (options.lanes, options.size) = (Some(lanes), "32x32".parse().ok());
+    let stand_ins = StandIns::new(script, &Device::default());
+    let source = scene.input().into();
+    (
+        VideoReader::open_on(stand_ins.clone(), source, &options, &CancelToken::new()).unwrap(),
+        stand_ins,
+    )
+}
+
+fn read_all(reader: &VideoReader) -> Result<Vec<u8>> {
+    let batches = reader.batches(0..reader.len(), 7)?;
+    let bytes = batches.map(|batch| Ok(batch?.tensor.bytes().unwrap().to_vec()));
+    Ok(bytes.collect::<Result<Vec<_>>>()?.concat())
+}
+
+#[test]
+fn packets_tell_the_times_that_decoding_finds() {
+    let (settings, cancel) = (Settings::default(), CancelToken::new());
+    let request = Request {
+        settings: &settings,
+        sink: Sink::Tensors { data_type: DataType::U8, in_cuda: false },
+    };
+    for kind in KINDS {
+        let scene = Scene::new(kind);
+        let (input, _) =
+            Input::open(&(&scene.input()).into(), request, &Models::default(), &cancel).unwrap();
+        let [quick, sure] = [Catalog::of, Catalog::by_decoding].map(|make| {
+            let catalog = make(&input, &cancel).unwrap();
+            (0..catalog.len()).map(|frame| catalog.time(frame)).collect::<Vec<_>>()
+        });
+        assert_eq!(quick, sure, "{kind}");
+    }
+}
+
+#[test]
+fn sparse_reading_decodes_each_wanted_group_once_and_no_other() {
+    let scene = scene();
+    let (reader, stand_ins) = open(&scene, Script::default(), 1);
+    reader.get(&[199, 60, 178, 52, 70, 190, 60]).unwrap();
+    // Frames 50 to 70, a few past them, and 175 to the end; the first few opened the decoder.
+    let decoded = stand_ins.record.lock().decoded;
+    assert!((21 + 25..=21 + 25 + 20).contains(&decoded), "{decoded}");
+}
+
+#[test]
+fn frames_that_are_asked_for_one_by_one_in_order_are_decoded_once() {
+    let scene = scene();
+    let (reader, stand_ins) = open(&scene, Script::default(), 2);
+    for frame in (0..200).step_by(3).flat_map(|frame| [frame, frame]) {
+        reader.get(&[frame]).unwrap();
+    }
+    let record = stand_ins.record.lock();
+    assert!(record.gpus.len() == 1 && record.decoded <= 200, "{} packets", record.decoded);
+}
+
+#[test]
+fn lanes_share_the_file_and_give_every_slot_back() {
+    let scene = scene();
+    let (reader, stand_ins) = open(&scene, Script::default(), 3);
+    assert!(read_all(&reader).unwrap() == read_all(&open(&scene, Script::default(), 1).0).unwrap());
+    assert_eq!(stand_ins.record.lock().gpus.len(), 3);
+    drop(reader);
+    assert_eq!(stand_ins.life.slots_out(), 0);
+}
+
+#[test]
+fn a_part_that_fails_gives_way_and_no_frame_is_lost_or_doubled() {
+    let scene = scene();
+    let clean = read_all(&open(&scene, Script::default(), 2).0).unwrap();
+    for (script, expected) in [
+        (at(Post::Decode, 100, Blow::Error), "decoder nvdec -> software"),
+        (at(Post::BridgeIn, 30, Blow::Panic), "bridge semaphore -> cpu-wait"),
+        (at(Post::Filter, 20, Blow::Error), "filters gpu -> cpu"),
+        (Script { refusals: vec![4], ..Script::default() }, "bridge semaphore -> cpu-wait"),
+    ] {
+        let (reader, _) = open(&scene, script, 2);
+        let read = read_all(&reader).unwrap();
+        assert_eq!(read.len(), clean.len());
+        assert!(
+            read.iter().zip(&clean).all(|(ours, theirs)| ours.abs_diff(*theirs) <= 1),
+            "{expected}"
+        );
+        let steps = reader.report().unwrap().fallbacks;
+        assert_eq!(steps.iter().map(|step| &step.what).collect::<Vec<_>>(), [expected]);
+    }
+}
+
+#[test]
+fn with_nothing_left_the_frames_before_the_failure_come_and_then_its_error() {
+    let scene = scene();
+    let (reader, _) =
+        open(&scene, Script { spares_nothing: true, ..from(Post::Decode, 150, Blow::Error) }, 1);
+    let mut batches: Vec<_> = reader.batches(0..200, 1).unwrap().collect();
+    let said = batches.pop().unwrap().unwrap_err().to_string();
+    assert!(said.contains("reading") && said.contains("injected"), "{said}");
+    assert!(batches.len() > 20 && batches.iter().all(Result::is_ok));
+}
+
+fn write(script: Script) -> (Result<crate::WriterReport>, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let created = VideoWriter::create(
+        folder.path().join("out.mp4"),
+        "25".parse().unwrap(),
+        &WriterOptions::default(),
+    );
+    let mut writer = created.unwrap();
+    writer.backends = StandIns::new(script, &Device::default());
+    let grey = vec![128; 40 * 160 * 160 * 3];
+    let written = writer
+        .write(&Pictures::new(&grey, Size::new(160, 160), DataType::U8, Layout::Chw).unwrap());
+    (written.and_then(|()| writer.finish()), folder)
+}
+
+#[test]
+fn a_writer_steps_down_from_an_encoder_that_does_not_open() {
+    assert_eq!(write(Script::default()).0.unwrap().encoder, Encoder::Nvenc);
+    let report = write(Script { busy: 0..9, ..Script::default() }).0.unwrap();
+    assert_eq!((report.frames, &*report.fallbacks[0].what), (40, "encoder nvenc -> x264"));
+}
+
+#[test]
+fn a_writer_that_fails_says_why_and_leaves_no_file() {
+    for post in [Post::Filter, Post::BridgeOut, Post::Encode, Post::Mux] {
+        let (outcome, folder) =
+            write(Script { spares_nothing: true, ..from(post, 8, Blow::Error) });
+        let said = outcome.unwrap_err().to_string();
+        assert!(said.contains("writing") && said.contains("injected"), "{post:?}: {said}");
+        assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+    }
+}

@@ -1,0 +1,128 @@
+//! From a list of wanted frames to the runs that decoders make of them, and how far those may get ahead.
+
+use std::ops::Range;
+
+/// A decoder gets about so many frames past the last that is wanted anyway, so a shorter gap is not jumped.
+pub const OVERRUN: usize = 8;
+
+/// The frames that a run spans before it may end at a keyframe for no other reason than to share the work.
+/// Starting one costs about as much as ten frames do.
+const RUN_FRAMES: std::ops::RangeInclusive<usize> = 16..=120;
+
+/// What a lone decoder makes ahead, to even out its pace.
+const LONE_LEAD: usize = 8;
+
+/// One frame that is wanted, and where it goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Wish {
+    pub batch: usize,
+    pub frame: usize,
+    /// In its batch.
+    pub place: usize,
+}
+
+pub struct Itinerary {
+    /// Batch by batch, and in each by frame.
+    pub wishes: Vec<Wish>,
+    /// Those that one decoder makes without a seek. They must be taken up in order.
+    pub runs: Vec<Range<usize>>,
+    pub lanes: usize,
+    /// The batches that may exist before their turn.
+    pub window: usize,
+}
+
+impl Itinerary {
+    /// There is room for `budget` frames. `decoded_from` gives the first frame that is decoded on the way to one.
+    pub fn new(
+        frames: &[usize],
+        batch: usize,
+        (lanes, budget): (usize, usize),
+        decoded_from: impl Fn(usize) -> usize,
+    ) -> Self {
+        let wish = |(index, &frame)| Wish { batch: index / batch, frame, place: index % batch };
+        let mut wishes: Vec<_> = frames.iter().enumerate().map(wish).collect();
+        wishes.sort_unstable();
+
+        let most_batches = (budget / batch).max(1);
+        let room = most_batches * batch;
+        let (least, most) = RUN_FRAMES.into_inner();
+        let length = (room / (lanes + 1)).min(frames.len() / lanes).clamp(least, most);
+        let mut runs = cut(&wishes, length, &decoded_from);
+
+        // A lane is of use only if the work of those before it fits the budget too.
+        let mean = frames.len().div_ceil(runs.len().max(1)).max(1);
+        let lanes = lanes.min(runs.len()).min(room.div_ceil(mean)).max(1);
+        let lead = if lanes == 1 { LONE_LEAD } else { (lanes + 1) * mean };
+        if lanes == 1 {
+            runs = cut(&wishes, usize::MAX, &decoded_from);
+        }
+        Self { wishes, runs, lanes, window: (lead.div_ceil(batch) + 1).min(most_batches) }
+    }
+}
+
+fn cut(wishes: &[Wish], length: usize, decoded_from: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for (index, &Wish { frame, .. }) in wishes.iter().enumerate() {
+        let goes_on = |run: &&mut Range<usize>| {
+            let (first, last, from) =
+                (wishes[run.start].frame, wishes[index - 1].frame, decoded_from(frame));
+            let is_near = from <= last + OVERRUN;
+            last <= frame && (from == decoded_from(last) || (is_near && frame - first < length))
+        };
+        match runs.last_mut().filter(goes_on) {
+            Some(run) => run.end += 1,
+            None => runs.push(index..index + 1),
+        }
+    }
+    runs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// With a keyframe every 50 frames.
+    fn plan(frames: &[usize], batch: usize, lanes: usize, budget: usize) -> Itinerary {
+        Itinerary::new(frames, batch, (lanes, budget), |frame| frame / 50 * 50)
+    }
+
+    fn frames_of_runs(itinerary: &Itinerary) -> Vec<Vec<usize>> {
+        let frames = |run: &Range<usize>| {
+            itinerary.wishes[run.clone()].iter().map(|wish| wish.frame).collect()
+        };
+        itinerary.runs.iter().map(frames).collect()
+    }
+
+    #[test]
+    fn frames_of_one_gop_share_a_run_in_whatever_order_they_are_asked_for() {
+        let itinerary = plan(&[340, 3, 310, 20, 3, 160], 6, 4, 1000);
+        assert_eq!(frames_of_runs(&itinerary), [vec![3, 3, 20], vec![160], vec![310, 340]]);
+        assert_eq!(
+            itinerary.wishes.iter().map(|wish| wish.place).collect::<Vec<_>>(),
+            [1, 4, 3, 5, 2, 0]
+        );
+    }
+
+    #[test]
+    fn reading_in_order_is_shared_out_at_keyframes_as_far_as_the_budget_goes() {
+        let all: Vec<_> = (0..6000).collect();
+        for (budget, lanes, frames_of_a_run) in
+            [(10_000, 7, 150), (400, 7, 50), (150, 3, 50), (20, 1, 6000)]
+        {
+            let itinerary = plan(&all, 10, 7, budget);
+            assert_eq!(
+                (itinerary.lanes, itinerary.runs[0].len()),
+                (lanes, frames_of_a_run),
+                "{budget}"
+            );
+            assert!(itinerary.runs.iter().all(|run| run.start % 50 == 0));
+            assert!(itinerary.window * 10 <= budget);
+        }
+    }
+
+    #[test]
+    fn one_batch_is_made_whatever_the_budget_and_nothing_is_no_run() {
+        assert_eq!(plan(&[1, 2, 3], 3, 2, 0).window, 1);
+        assert!(plan(&[], 3, 2, 10).runs.is_empty());
+    }
+}

@@ -1,0 +1,343 @@
+//! A video's frames as tensors, by number or by time.
+//!
+//! The [`catalog`] knows every frame. For each request an [`itinerary`] shares the frames out among [`lane`]s, which
+//! run the export's pipeline, and whose [`packer`]s fill the [`batches`].
+
+mod audio;
+mod batches;
+pub(crate) mod catalog;
+mod itinerary;
+mod lane;
+mod options;
+mod packer;
+mod plant;
+
+pub use audio::{Audio, AudioOptions};
+pub use batches::Batches;
+pub use options::{Fit, ReaderOptions};
+pub(crate) use plant::{find as find_device, warn_of_detour};
+
+use crate::input::Reader;
+use crate::setup::{self, Backends, Input, Installed, Models};
+use crate::{
+    CancelToken, Device, Error, ErrorKind, Fallback, Pictures, PixelBytes, Result, Route, Settings,
+    Size, Tensor, VideoFormat,
+};
+use catalog::Catalog;
+use framestay_av::{Location, Stream};
+use framestay_core::plan::{Request, Target, check_settings};
+use framestay_core::tensor::{Arrangement, along_axes};
+use framestay_interop::Scope;
+use framestay_interop::tensor::Unfinished;
+use parking_lot::Mutex;
+use plant::Plant;
+use serde::Serialize;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+/// A time that falls so little short of a frame's is that frame's. Files round times to the millisecond.
+const ROUNDING: Duration = Duration::from_micros(500);
+
+/// What a [`VideoReader`] reads: a path, or the bytes of a whole file.
+#[derive(Clone)]
+pub struct VideoSource(Location);
+
+impl VideoSource {
+    /// A file that is in memory. The bytes are not copied.
+    pub fn bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
+        Self(Location::Memory(Arc::new(bytes)))
+    }
+}
+
+impl<P: AsRef<Path> + ?Sized> From<&P> for VideoSource {
+    fn from(path: &P) -> Self {
+        Self(path.into())
+    }
+}
+
+impl From<PathBuf> for VideoSource {
+    fn from(path: PathBuf) -> Self {
+        Self(Location::Path(path))
+    }
+}
+
+/// Some frames of a video.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Frames {
+    /// Their pictures, along the first axis.
+    pub tensor: Tensor,
+    /// The number of each.
+    pub indices: Vec<usize>,
+    /// When each appears, from the start of the file.
+    pub times: Vec<Duration>,
+    picture: Arrangement,
+}
+
+impl Frames {
+    fn new(filled: Unfinished, indices: &[usize], file: &Opened, catalog: &Catalog) -> Self {
+        let picture @ Arrangement { size, data_type, .. } = file.picture;
+        let axes = along_axes(file.options.layout, [3, size.height as usize, size.width as usize]);
+        let block = filled.finish().expect("a filled block's parts have been dropped");
+        Self {
+            tensor: Tensor {
+                block,
+                data_type,
+                shape: [indices.len()].into_iter().chain(axes).collect(),
+            },
+            indices: indices.to_vec(),
+            times: indices.iter().map(|&frame| catalog.time(frame).to_duration()).collect(),
+            picture,
+        }
+    }
+
+    /// A view of them, for a writer.
+    pub fn pictures(&self) -> Pictures<'_> {
+        Pictures::dense(self.tensor.block.span(), self.tensor.shape[0], self.picture)
+    }
+}
+
+/// How a reader reads, and what it has met so far.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ReaderReport {
+    /// The version of this format.
+    pub version: u32,
+    /// The video that is read.
+    pub input: VideoFormat,
+    /// The way that the last frames took.
+    #[serde(flatten)]
+    pub route: Route,
+    /// What is done to the pictures, in order.
+    pub picture: Vec<String>,
+    /// The most decoders that work at once.
+    pub lanes: usize,
+    /// The most bytes of tensors that are made ahead of their turn.
+    pub memory: u64,
+    /// Pixel bytes that have crossed between system memory and a GPU.
+    pub pixel_bytes: PixelBytes,
+    /// Each step down, in order.
+    pub fallbacks: Vec<Fallback>,
+    /// What the user should know.
+    pub warnings: Vec<String>,
+}
+
+/// What is known of the file. Nothing in it belongs to one process.
+pub(crate) struct Opened {
+    input: Input,
+    streams: Vec<Arc<Stream>>,
+    options: ReaderOptions,
+    settings: Settings,
+    picture: Arrangement,
+    backends: Arc<dyn Backends>,
+}
+
+/// A video whose frames can be read in any order. Frame `i` is the same picture however it is reached.
+///
+/// It may be used from several threads, and after a fork unless that came after a GPU was started.
+///
+/// ```
+#[doc = include_str!("../example_clip.md")]
+/// use framestay::{DataType, Fit, ReaderOptions, VideoReader};
+///
+/// let mut options = ReaderOptions::default();
+/// (options.size, options.fit) = (Some("224x224".parse()?), Fit::Cover);
+/// options.data_type = DataType::F32;
+/// let reader = VideoReader::open(&path, &options)?;
+///
+/// let frames = reader.get(&[20, 3, 11])?;
+/// assert_eq!(frames.tensor.shape(), [3, 3, 224, 224]);
+/// for batch in reader.batches(0..reader.len(), 8)? {
+///     let batch = batch?;
+///     println!("{:?}: {:?}", batch.times[0], batch.tensor.floats().map(|numbers| numbers[0]));
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct VideoReader {
+    file: Arc<Opened>,
+    catalog: Arc<Catalog>,
+    /// With the process that it belongs to. Taken only on drop.
+    plant: Mutex<(u32, Option<Arc<Plant>>)>,
+}
+
+impl VideoReader {
+    /// Reads through the file once to find its frames, and opens a decoder.
+    pub fn open(source: impl Into<VideoSource>, options: &ReaderOptions) -> Result<Self> {
+        Self::open_with(source, options, &CancelToken::new())
+    }
+
+    /// The same, unless `cancel` stops it first.
+    pub fn open_with(
+        source: impl Into<VideoSource>,
+        options: &ReaderOptions,
+        cancel: &CancelToken,
+    ) -> Result<Self> {
+        Self::open_on(Arc::new(Installed), source.into(), options, cancel)
+    }
+
+    pub(crate) fn open_on(
+        backends: Arc<dyn Backends>,
+        VideoSource(location): VideoSource,
+        options: &ReaderOptions,
+        cancel: &CancelToken,
+    ) -> Result<Self> {
+        let (mut settings, sink) = (options.settings(), options.sink());
+        check_settings(Request { settings: &settings, sink }).map_err(Error::planning)?;
+        if options.size.is_none() && options.fit != Fit::Inside {
+            return Err(Error::new(
+                ErrorKind::Usage,
+                format_args!("a fit of '{}' needs a size", options.fit),
+            ));
+        }
+        let name = location.name();
+        if !location.can_be_read_again() && name.exists() && !name.is_dir() {
+            return Err(Error::input(
+                name,
+                "a reader needs a file that can be read more than once, or its bytes",
+            ));
+        }
+
+        let (scope, request) = (scope(options), Request { settings: &settings, sink });
+        let (opened, survey) = thread::scope(|threads| {
+            let survey = threads.spawn(|| backends.survey(scope));
+            let opened = Input::open(&location, request, &Models::default(), cancel);
+            let opened = opened
+                .and_then(|(input, reader)| Ok((Catalog::of(&input, cancel)?, input, reader)));
+            (opened, setup::join(survey))
+        });
+        let (catalog, mut input, reader) = opened?;
+        input.video.source.frames = Some(catalog.len() as u64);
+        options.fill_box(&input.video.source, &mut settings);
+        let target = Target::new(&input.video.source, Request { settings: &settings, sink });
+        let size = target.map_err(Error::planning)?.format.size;
+
+        let picture = Arrangement::dense(size, options.data_type, options.layout);
+        let (streams, options) = (reader.streams().to_vec(), options.clone());
+        let file = Arc::new(Opened { input, streams, options, settings, picture, backends });
+        let catalog = Arc::new(catalog);
+        let plant = Arc::new(Plant::open((&file, &catalog), survey, reader)?);
+        Ok(Self { file, catalog, plant: Mutex::new((std::process::id(), Some(plant))) })
+    }
+
+    /// The number of frames, which is at least one.
+    #[expect(clippy::len_without_is_empty, reason = "it never is")]
+    pub fn len(&self) -> usize {
+        self.catalog.len()
+    }
+
+    /// That of each picture.
+    pub fn size(&self) -> Size {
+        self.file.picture.size
+    }
+
+    /// When each frame appears, from the start of the file. The times rise.
+    pub fn times(&self) -> impl ExactSizeIterator<Item = Duration> {
+        (0..self.len()).map(|frame| self.catalog.time(frame).to_duration())
+    }
+
+    /// When the last frame ends.
+    pub fn duration(&self) -> Duration {
+        self.catalog.end()
+    }
+
+    /// The frames a second that the file states, or 25 where it states none. Frames need not keep to it.
+    pub fn frame_rate(&self) -> f64 {
+        self.file.input.picture_timing().rate.value()
+    }
+
+    /// The frame that is on screen at `time`, or the first if none is yet. `None` from the video's end on.
+    pub fn index_at(&self, time: Duration) -> Option<usize> {
+        (time < self.duration()).then(|| self.catalog.at(time + ROUNDING))
+    }
+
+    /// These frames in one tensor, in this order. Each group of pictures among them is decoded once.
+    pub fn get(&self, indices: &[usize]) -> Result<Frames> {
+        let all = self.batches(indices.iter().copied(), indices.len().max(1))?.next();
+        all.unwrap_or_else(|| self.nothing())
+    }
+
+    /// These frames, so many at a time. Several decoders work ahead on them, within the reader's memory.
+    pub fn batches(
+        &self,
+        indices: impl IntoIterator<Item = usize>,
+        size: usize,
+    ) -> Result<Batches> {
+        let (wrong, len) =
+            (|message: &dyn std::fmt::Display| Error::new(ErrorKind::Usage, message), self.len());
+        let check = |frame| match frame < len {
+            true => Ok(frame),
+            false => Err(wrong(&format_args!("there is no frame {frame}; the video has {len}"))),
+        };
+        if size == 0 {
+            return Err(wrong(&"a batch must have at least one frame"));
+        }
+        let frames: Vec<_> = indices.into_iter().map(check).collect::<Result<_>>()?;
+        let size = size.min(frames.len().max(1));
+        Batches::start(&self.file, self.plant()?, frames, size)
+    }
+
+    /// The sound between two times of the frames' clock. Where the track has none it is silent, and it ends no
+    /// later than both the sound and the video have.
+    pub fn audio(&self, times: Range<Duration>, options: &AudioOptions) -> Result<Audio> {
+        audio::read(&self.file, times, self.duration(), options)
+    }
+
+    /// What the user should know so far, as in its [report](Self::report).
+    pub fn warnings(&self) -> Result<Vec<String>> {
+        Ok(self.plant()?.tally.notes().warnings().map(str::to_owned).collect())
+    }
+
+    /// Its route, and what it has met so far in this process.
+    pub fn report(&self) -> Result<ReaderReport> {
+        let (plant, source) = (self.plant()?, &self.file.input.video.source);
+        let (notes, account) = (plant.tally.notes(), plant.account.lock().clone());
+        let account = account.expect("a plant has had a lane");
+        Ok(ReaderReport {
+            version: crate::FORMAT_VERSION,
+            input: VideoFormat::new(&source.codec, source.format),
+            route: account.route,
+            picture: account.picture,
+            lanes: plant.most_lanes,
+            memory: plant.budget,
+            pixel_bytes: plant.tally.traffic.totals(),
+            warnings: notes.warnings().map(str::to_owned).collect(),
+            fallbacks: notes.fallbacks,
+        })
+    }
+
+    fn nothing(&self) -> Result<Frames> {
+        let (block, _) = self.plant()?.heap.take(0, 0).map_err(Error::failed)?;
+        Ok(Frames::new(block, &[], &self.file, &self.catalog))
+    }
+
+    /// A fork has neither its parent's threads nor a place of its own in the parent's files, so it starts afresh.
+    fn plant(&self) -> Result<Arc<Plant>> {
+        let (process, plant) = &mut *self.plant.lock();
+        if let Some(plant) = plant.as_ref().filter(|_| *process == std::process::id()) {
+            return Ok(Arc::clone(plant));
+        }
+        let (survey, reader) = (
+            self.file.backends.survey(scope(&self.file.options)),
+            Reader::open(&self.file.input.location)?,
+        );
+        let own = Arc::new(Plant::open((&self.file, &self.catalog), survey, reader)?);
+        std::mem::forget(plant.replace(Arc::clone(&own)));
+        *process = std::process::id();
+        Ok(own)
+    }
+}
+
+impl Drop for VideoReader {
+    fn drop(&mut self) {
+        let (process, plant) = self.plant.get_mut();
+        std::mem::forget(plant.take_if(|_| *process != std::process::id()));
+    }
+}
+
+fn scope(options: &ReaderOptions) -> Scope {
+    let scope = setup::scope(Request { settings: &options.settings(), sink: options.sink() }, true);
+    Scope { cuda: scope.cuda || options.device != Device::Cpu, ..scope }
+}

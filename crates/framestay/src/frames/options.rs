@@ -1,0 +1,132 @@
+//! What a reader is asked to make of a video's frames.
+
+use crate::{
+    ColorTarget, Crop, DataType, Deinterlace, Device, FilterChoice, Hwaccel, Layout, Look,
+    Settings, Size, SizeLimit,
+};
+use framestay_core::crop::Area;
+use framestay_core::named;
+use framestay_core::plan::{Sink, Source};
+
+named! {
+    /// How a picture goes into a box of another shape.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Fit {
+        /// It keeps its shape, so one side falls short of the box's.
+        #[default]
+        Inside = "inside",
+        /// It keeps its shape and fills the box, and loses what stands out on both sides.
+        Cover = "cover",
+        /// It takes the box's shape.
+        Stretch = "stretch",
+    }
+}
+
+/// How a [`VideoReader`](super::VideoReader) reads. The default gives upright, progressive SDR pictures with
+/// square pixels, as bytes in system memory with the channels first.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ReaderOptions {
+    /// Where the tensors are.
+    pub device: Device,
+    /// Their kind of number. Any but bytes is made of 16-bit samples.
+    pub data_type: DataType,
+    /// The order of each picture's axes.
+    pub layout: Layout,
+    /// The box for the picture. By default it keeps its size.
+    pub size: Option<SizeLimit>,
+    /// How it goes into that.
+    pub fit: Fit,
+    /// The part of the upright picture to keep, before it is fitted.
+    pub crop: Option<Crop>,
+    /// What the numbers mean. By default HDR is tone-mapped, and a wide gamut is brought into BT.709.
+    pub color: ColorTarget,
+    /// The methods of scaling and tone mapping. By default the peak is not measured, as that makes each
+    /// picture depend on the two seconds before it.
+    pub look: Look,
+    /// Which frames are deinterlaced.
+    pub deinterlace: Deinterlace,
+    /// The video, by its place among all the file's tracks. By default, the one that a player would show.
+    pub video_track: Option<usize>,
+    /// Whether hardware decoders are used. By default only for tensors on a GPU.
+    pub hwaccel: Option<Hwaccel>,
+    /// Where pictures are processed. By default on the tensors' own device.
+    pub filters: Option<FilterChoice>,
+    /// The most decoders that work at once, from 1 to 64. By default it follows from the machine.
+    pub lanes: Option<usize>,
+    /// The most bytes of tensors that are made ahead of their turn, though one batch always is. By default
+    /// 1 GiB of system memory, or a quarter of the GPU's free memory up to 16 GiB.
+    pub memory: Option<u64>,
+}
+
+impl Default for ReaderOptions {
+    fn default() -> Self {
+        let mut look = Look::QUALITY;
+        look.measure_peak = false;
+        Self {
+            device: Device::Cpu,
+            data_type: DataType::default(),
+            layout: Layout::default(),
+            size: None,
+            fit: Fit::default(),
+            crop: None,
+            color: ColorTarget::Sdr,
+            look,
+            deinterlace: Deinterlace::default(),
+            video_track: None,
+            hwaccel: None,
+            filters: None,
+            lanes: None,
+            memory: None,
+        }
+    }
+}
+
+impl ReaderOptions {
+    pub(super) fn sink(&self) -> Sink {
+        Sink::Tensors { data_type: self.data_type, in_cuda: self.device != Device::Cpu }
+    }
+
+    /// Those that do not depend on the video.
+    pub(super) fn settings(&self) -> Settings {
+        let (hwaccel, filters) = match self.device {
+            Device::Cpu => (Hwaccel::Off, FilterChoice::Cpu),
+            Device::Cuda(_) => (Hwaccel::Auto, FilterChoice::Auto),
+        };
+        let mut settings = Settings::default();
+        (settings.size, settings.crop, settings.color) = (self.size, self.crop, self.color);
+        (settings.look, settings.deinterlace) = (self.look, self.deinterlace);
+        (settings.video_track, settings.lanes) = (self.video_track, self.lanes);
+        settings.hwaccel = self.hwaccel.unwrap_or(hwaccel);
+        settings.filters = self.filters.unwrap_or(filters);
+        settings
+    }
+
+    /// Gives `settings` the crop and the size that fill the box with this video.
+    pub(super) fn fill_box(&self, source: &Source, settings: &mut Settings) {
+        let upright = source.orientation.turn(source.shown.size);
+        let kept = self.crop.map_or(Some(Area::whole(upright)), |crop| crop.area_in(upright));
+        let Some((limit, kept)) = self.size.zip(kept).filter(|_| self.fit != Fit::Inside) else {
+            return;
+        };
+
+        let aspect =
+            source.pixel_aspect.value().powi(if source.orientation.transpose { -1 } else { 1 });
+        let shape = |size: Size| f64::from(size.width) / f64::from(size.height);
+        let size = limit.box_for(shape(kept.size) * aspect < 1.0);
+        settings.size = Some(SizeLimit::Exactly(size));
+
+        if self.fit == Fit::Cover {
+            let widening = shape(kept.size) * aspect / shape(size);
+            let side = |side: u32, excess: f64| {
+                ((f64::from(side) / excess.max(1.0)).round() as u32).max(1)
+            };
+            let size =
+                Size::new(side(kept.size.width, widening), side(kept.size.height, 1.0 / widening));
+            let (left, top) =
+                ((kept.size.width - size.width) / 2, (kept.size.height - size.height) / 2);
+            settings.crop = Some(Crop::Area(Area { left, top, size }.within(kept)));
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The stages that take finished pictures to where they outlast their route.
+
+use super::FRAME_QUEUE;
+use super::compress::{Compress, ReadBack};
+use super::crew::Crew;
+use super::deliver::{Delivery, Picture, Pixels};
+use super::tally::Post;
+use crate::setup::Coding;
+use crate::{Error, Result};
+use crossbeam_channel::{Receiver, Sender};
+use framestay_core::pool::Generation;
+use framestay_interop::{Accepts, Crossing, Frame, GpuPool, HostPool, Intake};
+use parking_lot::Mutex;
+use std::sync::Arc;
+
+/// What is handed over of a picture.
+#[derive(Clone)]
+pub enum Handing {
+    /// Only word that it is made.
+    Nothing,
+    /// Its pixels, wherever the last stage has left them.
+    Untouched,
+    /// Its pixels, in this memory.
+    In(Intake),
+    /// Its pixels, on the GPU that has the screen.
+    OnScreen,
+    /// The bytes that the route's kernels code it in.
+    Coded,
+}
+
+/// A part that a stage's thread has for as long as it runs.
+pub type Lent<T> = Arc<Mutex<T>>;
+
+pub fn lent<T>(part: T) -> Lent<T> {
+    Arc::new(Mutex::new(part))
+}
+
+pub enum Exit {
+    Pixels(Lent<Pixels>),
+    Coded { way_in: Option<Lent<Crossing>>, compress: Lent<Compress>, way_out: Lent<ReadBack> },
+}
+
+impl Exit {
+    /// `screen` is for pictures that a screen cannot take where they are.
+    pub fn new(
+        handing: Handing,
+        (coding, screen): (Option<Coding>, Option<GpuPool>),
+        crossing: impl Fn(Accepts) -> Crossing,
+        life: &Generation,
+    ) -> Self {
+        let onto = |pool| crossing(Accepts::Gpu(pool));
+        let pixels = |crossing, are_kept| Self::Pixels(lent(Pixels { crossing, are_kept }));
+        match (handing, coding) {
+            (Handing::Coded, Some(mut coding)) => {
+                let (host, capacity) = (HostPool::new(life), coding.format.capacity());
+                Self::Coded {
+                    way_in: coding.pictures.take().map(onto).map(lent),
+                    compress: lent(Compress { alphas: coding.alphas.take().map(onto), coding }),
+                    way_out: lent(ReadBack { host, capacity }),
+                }
+            }
+            (Handing::In(intake), _) => pixels(Some(crossing(Accepts::Outside(intake))), true),
+            (Handing::OnScreen, _) => pixels(screen.map(onto), true),
+            (handing, _) => pixels(None, matches!(handing, Handing::Untouched)),
+        }
+    }
+
+    pub fn start(
+        &self,
+        crew: &Crew,
+        finished: Receiver<Frame>,
+        mut delivery: Delivery,
+        pictures: Sender<Picture>,
+    ) -> Result<()> {
+        match self {
+            Self::Pixels(way) => {
+                let way = Arc::clone(way);
+                crew.spawn(Post::BridgeOut, move |worker| {
+                    delivery.run(&mut *way.lock(), worker, &finished, &pictures)
+                })
+            }
+            Self::Coded { way_in, compress, way_out } => {
+                let frames = bridge_in(crew, finished, way_in.clone())?;
+                let (compress, way) = (Arc::clone(compress), Arc::clone(way_out));
+                let coded = crew.stage(Post::Encode, FRAME_QUEUE, move |worker, output| {
+                    compress.lock().run(worker, &frames, output)
+                })?;
+                crew.spawn(Post::BridgeOut, move |worker| {
+                    delivery.run(&mut *way.lock(), worker, &coded, &pictures)
+                })
+            }
+        }
+    }
+}
+
+/// Starts the stage that carries frames to the filters or to an encoder in kernels, if they must cross.
+pub fn bridge_in(
+    crew: &Crew,
+    input: Receiver<Frame>,
+    crossing: Option<Lent<Crossing>>,
+) -> Result<Receiver<Frame>> {
+    let Some(crossing) = crossing else { return Ok(input) };
+    crew.stage(Post::BridgeIn, FRAME_QUEUE, move |worker, output| {
+        let mut crossing = crossing.lock();
+        for frame in worker.each(&input) {
+            let frame = worker.step(|| crossing.carry(frame).map_err(Error::failed))?;
+            if !worker.send(output, frame) {
+                break;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,88 @@
+//! What a writer is asked to make of its pictures.
+
+use crate::{
+    ColorTarget, Crop, Deinterlace, Error, ErrorKind, Load, Result, Settings, TrackChoice,
+};
+use framestay_core::color::{Color, Matrix, Range};
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// How a [`VideoWriter`](super::VideoWriter) writes.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct WriterOptions {
+    /// The size, colour and encoding of the output, its route, and the choice and encoding of its sound. Those
+    /// that are about reading a file, about models or about segments are refused.
+    pub settings: Settings,
+    /// What the pictures' numbers mean: PQ or HLG in BT.2020, or by default SDR in BT.709.
+    pub input_color: ColorTarget,
+    /// A file whose sound goes with the pictures, for as long as they last. It need not have video.
+    pub audio: Option<PathBuf>,
+    /// The time in that file which goes with the output's zero.
+    pub audio_start: Duration,
+    /// Whether an existing output may be replaced, once the new one is whole.
+    pub overwrite: bool,
+}
+
+impl WriterOptions {
+    pub(super) fn color(&self) -> Color {
+        let color = match self.input_color {
+            ColorTarget::Hdr10 => Color::HDR10,
+            ColorTarget::Hlg => Color::HLG,
+            _ => Color::BT709,
+        };
+        Color { matrix: Matrix::Rgb, range: Range::Full, ..color }
+    }
+
+    /// Refuses what would have no effect.
+    pub(super) fn check(&self) -> Result<()> {
+        let settings = &self.settings;
+        let unfit = [
+            (
+                "models",
+                !settings.models.is_empty()
+                    || settings.tile.is_some()
+                    || settings.ai_device != Default::default(),
+            ),
+            (
+                "subtitles",
+                settings.burn_subtitles.is_some()
+                    || matches!(settings.subtitle_tracks, TrackChoice::Only(_)),
+            ),
+            ("start or duration", !settings.start.is_zero() || settings.duration.is_some()),
+            ("second frame rate", settings.fps.is_some()),
+            ("automatic crop", settings.crop == Some(Crop::Auto)),
+            ("preserve", settings.preserve),
+            (
+                "fields",
+                settings.deinterlace != Deinterlace::Auto
+                    || settings.detelecine
+                    || settings.field_order.is_some(),
+            ),
+            (
+                "decoder or video track",
+                settings.decoder.is_some() || settings.video_track.is_some(),
+            ),
+            (
+                "segments or lanes",
+                settings.lanes.is_some()
+                    || settings.segment_length.is_some()
+                    || settings.load == Load::Full,
+            ),
+        ];
+        let about_sound = settings.audio_codec.is_some()
+            || settings.audio_bitrate.is_some()
+            || settings.audio_rate.is_some()
+            || matches!(settings.audio_tracks, TrackChoice::Only(_))
+            || !self.audio_start.is_zero();
+
+        let message = match unfit.into_iter().find(|(_, is_asked)| *is_asked) {
+            Some((name, _)) => format!("a writer takes no {name}"),
+            None if about_sound && self.audio.is_none() => {
+                "the options for sound need a file to take it from".into()
+            }
+            None => return Ok(()),
+        };
+        Err(Error::new(ErrorKind::Usage, message))
+    }
+}

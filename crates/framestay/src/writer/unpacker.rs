@@ -1,0 +1,93 @@
+//! The first step of a picture: from a tensor into planes of green, blue and red, where the filters are.
+
+use crate::setup::{Backends, OpenGpu};
+use crate::{Bridge, Error, Result};
+use framestay_core::layout::FrameLayout;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::pool::Generation;
+use framestay_core::tensor::Arrangement;
+use framestay_core::threads::Threads;
+use framestay_interop::tensor::{Courier, Span};
+use framestay_interop::{Direction, GpuPool, HostPool, Memory};
+use framestay_picture::cpu;
+use framestay_picture::gpu::TensorStep;
+
+/// One is filled while the kernel reads the other.
+const TENSOR_SLOTS: usize = 2;
+
+pub struct Kernels {
+    open: OpenGpu,
+    bridge: Bridge,
+    planes: GpuPool,
+    /// For the arrangement that the last tensor had.
+    current: Option<(Arrangement, TensorStep, GpuPool)>,
+}
+
+pub enum Unpacker {
+    Cpu(HostPool, Threads),
+    Gpu(Box<Kernels>),
+}
+
+impl Unpacker {
+    /// Tensors reach it by `bridge`.
+    pub fn on_gpu(open: OpenGpu, bridge: Bridge, planes: GpuPool) -> Self {
+        Self::Gpu(Box::new(Kernels { open, bridge, planes, current: None }))
+    }
+
+    /// Gets ready for tensors that lie like this.
+    pub fn prepare(
+        &mut self,
+        arrangement: Arrangement,
+        backends: &dyn Backends,
+        life: &Generation,
+    ) -> Result<()> {
+        let Self::Gpu(kernels) = self else { return Ok(()) };
+        if kernels.current.as_ref().is_some_and(|(known, ..)| *known == arrangement) {
+            return Ok(());
+        }
+        let OpenGpu { gpu, kernels: compiled, .. } = &kernels.open;
+        let step = TensorStep::from_tensor(compiled, &arrangement).map_err(Error::failed)?;
+        let layout = FrameLayout::flat(arrangement.bytes().next_multiple_of(4));
+        let buffers = gpu.check().and_then(|()| {
+            backends.pool((gpu, kernels.bridge), Direction::In, layout, TENSOR_SLOTS, life)
+        });
+        kernels.current = Some((arrangement, step, buffers.map_err(Error::failed)?));
+        Ok(())
+    }
+
+    /// It has been prepared for the arrangement. The span is free again on return.
+    pub fn unpack(
+        &mut self,
+        (span, arrangement): (Span, &Arrangement),
+        format: PictureFormat,
+        courier: &mut Courier,
+    ) -> framestay_interop::Result<Memory> {
+        match self {
+            Self::Cpu(pool, threads) => {
+                let layout = FrameLayout::new(format.size, format.pixel);
+                let fill = |bytes: &mut [u8]| {
+                    courier.look_at(span, |tensor| {
+                        threads.run(|| {
+                            cpu::from_tensor(tensor, arrangement, &mut layout.view_mut(bytes))
+                        })
+                    })
+                };
+                pool.frame(format, fill).map(Memory::System)
+            }
+            Self::Gpu(kernels) => {
+                let (_, step, buffers) = kernels.current.as_mut().expect("it has been prepared");
+                let (mut planes, mut tensor) = (kernels.planes.acquire(format)?, buffers.take()?);
+                courier.load(span, &mut tensor)?;
+
+                let mut commands = kernels.open.gpu.encoder();
+                step.record(
+                    &mut commands.begin_compute_pass(&Default::default()),
+                    tensor.buffer(),
+                    planes.buffer(),
+                );
+                kernels.open.gpu.submit(commands, &mut [&mut tensor, &mut planes])?;
+                Ok(Memory::Gpu(planes))
+            }
+        }
+    }
+}

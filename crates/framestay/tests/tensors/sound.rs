@@ -1,0 +1,84 @@
+//! Sound beside a reader's frames and a writer's.
+
+use crate::clips::{Folder, moving};
+use framestay::{AudioOptions, VideoReader, VideoWriter, WriterOptions};
+use std::time::Duration;
+
+/// Loud on the left from 2 s to 2.5 s, and 3 s long.
+const BEEP: &str = r"-f lavfi -i aevalsrc=0.8*sin(6283*t)*between(t\,2\,2.5)|0:s=48000:d=3";
+
+/// The milliseconds of a stretch at which each channel turns loud or quiet, and then its length.
+fn edges(reader: &VideoReader, [start, end]: [u64; 2], options: &AudioOptions) -> Vec<Vec<usize>> {
+    let audio =
+        reader.audio(Duration::from_millis(start)..Duration::from_millis(end), options).unwrap();
+    let of_channel = |samples: &[f32]| {
+        let milliseconds = samples.chunks(audio.rate as usize / 1000);
+        let loud: Vec<_> =
+            milliseconds.map(|samples| samples.iter().any(|sample| sample.abs() > 0.2)).collect();
+        let changes = (0..loud.len()).filter(|&at| loud[at] != (at > 0 && loud[at - 1]));
+        changes.chain([loud.len()]).collect()
+    };
+    audio.tensor.floats().unwrap().chunks(audio.tensor.shape()[1]).map(of_channel).collect()
+}
+
+fn assert_near(found: &[usize], expected: &[usize], what: &str) {
+    let is_near = found.len() == expected.len()
+        && found.iter().zip(expected).all(|(a, b)| a.abs_diff(*b) <= 1);
+    assert!(is_near, "{what}: {found:?}");
+}
+
+#[test]
+fn samples_lie_on_the_frames_clock_and_silence_fills_up_to_the_videos_end() {
+    let folder = Folder::new();
+    for kind in ["-c:a aac in.mp4", "-c:a flac -output_ts_offset 7 in.mkv", "-c:a pcm_s16le in.mov"]
+    {
+        folder.ffmpeg(&format!("{} {BEEP} -g 10 {kind}", moving(100)));
+        let (reader, own) =
+            (folder.open(kind.rsplit(' ').next().unwrap(), |_| ()), AudioOptions::default());
+        let found = edges(&reader, [1800, 2700], &own);
+        assert_near(&found[0], &[200, 700, 900], kind);
+        assert_eq!(found[1], [900]);
+        assert_near(&edges(&reader, [0, 99_000], &own)[0], &[2000, 2500, 4000], kind);
+
+        let mut mixed = AudioOptions::default();
+        (mixed.rate, mixed.channels) = (Some(16_000), Some(1));
+        assert_near(&edges(&reader, [2250, 2600], &mixed).concat(), &[0, 250, 350], kind);
+    }
+}
+
+#[test]
+fn a_file_without_sound_says_so() {
+    let folder = Folder::new();
+    folder.ffmpeg(&format!("{} in.mp4", moving(5)));
+    let error = folder
+        .open("in.mp4", |_| ())
+        .audio(Duration::ZERO..Duration::MAX, &AudioOptions::default());
+    assert!(error.unwrap_err().to_string().contains("it has no sound"));
+}
+
+#[test]
+fn a_writer_takes_sound_from_any_file_and_time_for_as_long_as_its_pictures_last() {
+    let folder = Folder::new();
+    folder.ffmpeg(&format!("{} {BEEP} -g 10 in.mp4", moving(100)));
+    folder.ffmpeg(&format!("{BEEP} in.wav"));
+    let frames = folder.open("in.mp4", |_| ()).get(&Vec::from_iter(0..30)).unwrap();
+
+    for (source, output) in [("in.mp4", "a.mp4"), ("in.wav", "b.mp4"), ("in.wav", "c.mkv")] {
+        let mut options = WriterOptions::default();
+        (options.audio, options.audio_start) =
+            (Some(folder.path(source)), Duration::from_millis(1500));
+        let mut writer =
+            VideoWriter::create(folder.path(output), "25".parse().unwrap(), &options).unwrap();
+        writer.write(&frames.pictures()).unwrap();
+        assert_eq!(writer.finish().unwrap().warnings, [""; 0]);
+
+        let reader = folder.open(output, |_| ());
+        let (late, mut found) = (
+            reader.times().next().unwrap().as_millis() as usize,
+            edges(&reader, [0, 9000], &AudioOptions::default()),
+        );
+        let length = found[0].pop().unwrap() - late;
+        assert_near(&found[0], &[late + 500, late + 1000], output);
+        assert!((1200..1250).contains(&length), "{output}: {length}");
+    }
+}

@@ -1,0 +1,162 @@
+//! The writer's files.
+
+use crate::clips::{Folder, ROUTES, in_order, mean_difference};
+use framestay::{
+    Codec, ColorTarget, DataType, Encoder, ErrorKind, FilterChoice, Layout, Pictures, Size,
+    VideoWriter, WriterOptions,
+};
+use std::fs;
+use std::time::Duration;
+
+const SIZE: Size = Size::new(64, 48);
+
+fn create(folder: &Folder, name: &str, change: impl FnOnce(&mut WriterOptions)) -> VideoWriter {
+    let mut options = WriterOptions::default();
+    options.overwrite = true;
+    change(&mut options);
+    VideoWriter::create(folder.path(name), "29.97".parse().unwrap(), &options).unwrap()
+}
+
+fn flat(color: [u8; 3], count: usize) -> Vec<u8> {
+    color.repeat(count * SIZE.area() as usize)
+}
+
+fn view(bytes: &[u8]) -> Pictures<'_> {
+    Pictures::new(bytes, SIZE, DataType::U8, Layout::Hwc).unwrap()
+}
+
+#[test]
+fn every_encoder_writes_the_colours_that_it_was_given_and_says_what_they_are() {
+    let (folder, colors) = (Folder::new(), [[200, 40, 90], [10, 180, 250]]);
+    let pictures = colors.map(|color| flat(color, 3)).concat();
+    for (name, encoder) in [
+        ("out.mp4", Encoder::X264),
+        ("out.mp4", Encoder::X265),
+        ("out.webm", Encoder::Libvpx),
+        ("out.mkv", Encoder::Ffv1),
+        ("out.mov", Encoder::Prores),
+        ("out.mov", Encoder::ProresGpu),
+    ] {
+        for filters in ROUTES {
+            let mut writer = create(&folder, name, |options| {
+                (options.settings.encoder, options.settings.filters) = (Some(encoder), filters)
+            });
+            writer.write(&view(&pictures)).unwrap();
+            let report = writer.finish().unwrap();
+            assert_eq!(
+                (report.frames, report.encoder, report.filters.name()),
+                (6, encoder, filters.name())
+            );
+
+            let decoded = folder.ffmpeg(&format!(
+                "-i {name} -sws_flags accurate_rnd+full_chroma_int -pix_fmt rgb24 -f rawvideo -"
+            ));
+            let difference = mean_difference(&decoded, &pictures);
+            assert!(difference < 1.5, "{encoder} on {filters}: {difference}");
+            let tags = folder
+                .ffprobe("stream=color_range,color_space,color_transfer,color_primaries", name);
+            assert_eq!(tags, ["tv,bt709,bt709,bt709"], "{encoder}");
+        }
+    }
+}
+
+#[test]
+fn what_a_reader_gives_comes_back_in_every_kind_of_tensor() {
+    let folder = Folder::new();
+    folder.ffmpeg("-f lavfi -i gradients=s=63x41:d=0.2:seed=2:n=4:speed=0.1 -pix_fmt yuv444p -c:v ffv1 in.mkv");
+    let source = in_order(&folder.open("in.mkv", |_| ())).concat();
+    for (&data_type, &layout) in DataType::ALL.iter().zip(Layout::ALL.iter().cycle()) {
+        for filters in ROUTES {
+            let reader = folder.open("in.mkv", |options| {
+                (options.data_type, options.layout, options.filters) =
+                    (data_type, layout, Some(filters))
+            });
+            let mut writer = create(&folder, "out.mkv", |options| {
+                (options.settings.codec, options.settings.filters) = (Some(Codec::Ffv1), filters)
+            });
+            reader
+                .batches(0..5, 2)
+                .unwrap()
+                .for_each(|batch| writer.write(&batch.unwrap().pictures()).unwrap());
+            writer.finish().unwrap();
+            let difference =
+                mean_difference(&in_order(&folder.open("out.mkv", |_| ())).concat(), &source);
+            assert!(difference < 0.6, "{data_type} {layout} on {filters}: {difference}");
+        }
+    }
+}
+
+#[test]
+fn pictures_keep_the_rate_exactly_or_the_times_that_they_are_given() {
+    let folder = Folder::new();
+    let mut writer = create(&folder, "out.mp4", |_| ());
+    writer.write(&view(&flat([9; 3], 40))).unwrap();
+    writer.finish().unwrap();
+    assert_eq!(folder.ffprobe("stream=avg_frame_rate,nb_frames", "out.mp4"), ["30000/1001,40"]);
+
+    let times = [0, 10, 500, 520].map(Duration::from_millis);
+    for name in ["out.mp4", "out.mkv"] {
+        let mut writer = create(&folder, name, |_| ());
+        writer.write_at(&view(&flat([9; 3], 4)), &times).unwrap();
+        writer.finish().unwrap();
+        assert_eq!(folder.open(name, |_| ()).times().collect::<Vec<_>>(), times);
+    }
+}
+
+#[test]
+fn hdr_pictures_become_hdr_video_of_the_size_that_is_asked_for() {
+    let folder = Folder::new();
+    let mut writer = create(&folder, "out.mp4", |options| {
+        (options.input_color, options.settings.size) = (ColorTarget::Hdr10, "128x128".parse().ok())
+    });
+    writer.write(&view(&flat([148; 3], 2))).unwrap();
+    writer.finish().unwrap();
+    let stream = folder.ffprobe("stream=codec_name,width,height,pix_fmt,color_transfer", "out.mp4");
+    assert_eq!(stream, ["hevc,128,96,yuv420p10le,smpte2084"]);
+    let kept = in_order(&folder.open("out.mp4", |options| options.color = ColorTarget::Keep));
+    assert!(kept[0].iter().all(|value| value.abs_diff(148) <= 1));
+}
+
+#[test]
+fn nothing_of_the_users_is_lost_and_a_mistake_does_not_spoil_the_file() {
+    let (folder, pictures, rate) = (Folder::new(), flat([9; 3], 2), "25".parse().unwrap());
+    fs::write(folder.path("out.mp4"), "mine").unwrap();
+    let refused = VideoWriter::create(folder.path("out.mp4"), rate, &WriterOptions::default());
+    assert_eq!(refused.err().unwrap().kind(), ErrorKind::OutputExists);
+
+    create(&folder, "out.mp4", |_| ()).write(&view(&pictures)).unwrap();
+    assert!(
+        create(&folder, "out.mp4", |_| ()).finish().unwrap_err().to_string().contains("no picture")
+    );
+    assert_eq!((fs::read(folder.path("out.mp4")).unwrap(), folder.files()), (b"mine".to_vec(), 1));
+
+    let mut writer =
+        create(&folder, "out.mp4", |options| options.settings.filters = FilterChoice::Cpu);
+    writer.write(&view(&pictures)).unwrap();
+    let turned = Pictures::new(&pictures, SIZE.transposed(), DataType::U8, Layout::Hwc).unwrap();
+    for (error, words) in [
+        (writer.write(&turned).unwrap_err(), "have been 64x48"),
+        (writer.write_at(&view(&pictures), &[Duration::MAX]).unwrap_err(), "1 times for 2"),
+        (
+            writer.write_at(&view(&pictures), &[0, 900].map(Duration::from_millis)).unwrap_err(),
+            "later than",
+        ),
+        (
+            Pictures::new(&pictures[1..], SIZE, DataType::U8, Layout::Hwc).unwrap_err(),
+            "whole pictures",
+        ),
+    ] {
+        assert!(error.kind() == ErrorKind::Usage && error.to_string().contains(words), "{error}");
+    }
+    assert_eq!(writer.finish().unwrap().frames, 2);
+
+    let mut options = WriterOptions::default();
+    options.settings.detelecine = true;
+    assert!(
+        VideoWriter::create(folder.path("b.mp4"), rate, &options)
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("takes no")
+    );
+}
