@@ -2,6 +2,7 @@
 
 use crate::codec_context::{CodecContext, find_decoder};
 use crate::last_frames::LastFrames;
+use crate::restart::Restart;
 use crate::{
     Error, Frame, HardwareDevice, Packet, Result, Stream, compat, ff, hardware, pixel_format,
 };
@@ -37,6 +38,7 @@ struct SurfaceChoice {
 /// A video decoder.
 pub struct Decoder {
     last_frames: LastFrames,
+    restart: Restart,
     // The context points to `choice`, and so must go first.
     context: CodecContext,
     choice: Option<Arc<SurfaceChoice>>,
@@ -134,11 +136,17 @@ impl Decoder {
         context.flags |= ff::AV_CODEC_FLAG_UNALIGNED as i32;
         compat::number_frames(&mut context);
         context.open([])?;
-        Ok(Self { context, choice, last_frames: LastFrames::default() })
+        Ok(Self {
+            context,
+            choice,
+            last_frames: LastFrames::default(),
+            restart: Restart::default(),
+        })
     }
 
     /// Feeds it a packet, once [`receive`](Self::receive) has run dry. `None` ends the stream.
     pub fn send(&mut self, packet: Option<&Packet>) -> Result<()> {
+        self.restart.prepare(&mut self.context, packet);
         if let Some(packet) = packet {
             compat::announce_packet(&mut self.context, packet.raw());
         }
@@ -150,13 +158,13 @@ impl Decoder {
     /// The next frame in display order, or `None` until more is sent.
     pub fn receive(&mut self) -> Result<Option<Frame>> {
         let mut frame = loop {
-            let result = self.context.receive_frame();
-            match self.unless_refused(result)? {
-                Some(frame) if !self.last_frames.admits(&frame) => {}
-                frame => break frame,
+            let result = if self.restart.is_due { Ok(None) } else { self.context.receive_frame() };
+            let Some(mut frame) = self.unless_refused(result)? else { return Ok(None) };
+            if self.restart.admits(&mut frame) && self.last_frames.admits(&frame) {
+                break frame;
             }
         };
-        if let Some(frame) = frame.as_mut().filter(|frame| frame.is_surface()) {
+        if frame.is_surface() {
             // The HEVC decoder of FFmpeg 5.1 keeps quiet when NVDEC cannot begin a picture.
             if frame.raw().format == ff::AVPixelFormat::CUDA.0 && frame.raw().data[0].is_null() {
                 return Err(Error::new("the hardware left a picture undecoded"));
@@ -164,13 +172,12 @@ impl Decoder {
             frame.depth = pixel_format::describe(self.context.sw_pix_fmt)
                 .map(|format| format.comp[0].depth as u8);
         }
-        Ok(frame)
+        Ok(Some(frame))
     }
 
     /// Forgets all that it has been sent, the end too.
     pub fn reset(&mut self) {
-        // SAFETY: it is open.
-        unsafe { ff::avcodec_flush_buffers(&mut *self.context) };
+        self.restart.begin(&mut self.context);
         self.last_frames = LastFrames::default();
     }
 

@@ -29,6 +29,7 @@ mod packet;
 mod pixel_format;
 mod priming;
 mod reformat;
+mod restart;
 mod side_data;
 mod sound;
 mod stream;

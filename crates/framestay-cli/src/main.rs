@@ -1,21 +1,23 @@
 //! The `framestay` program.
 
 mod arguments;
-mod defaults;
 mod jobs;
 #[cfg(unix)]
 mod keys;
+mod manual;
 #[cfg(feature = "player")]
 mod play;
 mod print;
 mod progress;
 mod report_file;
+mod segment;
 mod signals;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};
 use clap::Parser;
 use framestay::ErrorKind;
+use framestay_options::WrongUsage;
 use std::io::{self, Write};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
@@ -23,16 +25,6 @@ use tracing_subscriber::{filter::Targets, fmt, prelude::*};
 const FAILED: i32 = 1;
 const WRONG_USAGE: i32 = 2;
 const INTERRUPTED: i32 = 130;
-
-/// A mistake in the command or in the settings file that the parser cannot see.
-#[derive(Debug)]
-struct WrongUsage(String);
-
-impl std::fmt::Display for WrongUsage {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
 
 fn main() {
     framestay::quiet_libraries();
@@ -63,13 +55,20 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Plan(plan) => show(&plan.job.conversion()?.plan()?, plan.json, print::plan),
         Command::Probe { input, json } => show(&framestay::probe(input)?, json, print::probe),
         Command::Devices { json } => show(&framestay::devices(), json, print::devices),
+        Command::Segment(step) => segment::step(&step, arguments.quiet),
+        Command::Completions { shell } => to_stdout(&manual::completions(shell)),
+        Command::Manual { folder } => manual::write_pages(&folder),
     }
 }
 
 /// Writes an answer to standard output, as JSON or as text.
 fn show<T: serde::Serialize>(answer: &T, json: bool, as_text: fn(&T) -> String) -> Result<()> {
     let text = if json { serde_json::to_string_pretty(answer)? + "\n" } else { as_text(answer) };
-    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+    to_stdout(text.as_bytes())
+}
+
+fn to_stdout(bytes: &[u8]) -> Result<()> {
+    match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
         // The reader has all that it wanted, as `head` does.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => Ok(written?),

@@ -5,7 +5,7 @@ use crate::size::Size;
 use std::{fmt, str::FromStr};
 
 /// A rectangle of pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Area {
     /// Its first column.
     pub left: u32,
@@ -61,7 +61,8 @@ impl fmt::Display for Area {
 }
 
 /// The part of the picture to keep. Pixels are counted as stored, once the picture is upright.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Crop {
     /// All but the black bars. Written `auto`.

@@ -21,7 +21,13 @@ pub struct DecodeTimes {
 impl DecodeTimes {
     /// For an encoder that shows a frame at most `delay` places earlier than it codes it.
     pub fn new(delay: u32) -> Self {
-        Self { delay: delay.into(), reordering: delay.into(), frames: 0, times: VecDeque::new(), first_duration: None }
+        Self {
+            delay: delay.into(),
+            reordering: delay.into(),
+            frames: 0,
+            times: VecDeque::new(),
+            first_duration: None,
+        }
     }
 
     /// Notes a frame that goes into the encoder.

@@ -18,7 +18,8 @@ named! {
 }
 
 /// The methods that pictures are processed with. Start from a preset, written `fast` or `quality`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Look {
     /// For a picture that grows both ways.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 /// One model of a job. A file is read when the job starts.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Model {
     /// Where its graph comes from.
@@ -35,7 +35,8 @@ impl Model {
 }
 
 /// Where a model's graph comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ModelSource {
     /// Built in: [`Model::REPAIR`].

@@ -15,7 +15,7 @@ impl ParseError {
     }
 }
 
-/// Declares an enum with `ALL`, `name`, `Display`, `FromStr` and `Serialize`.
+/// Declares an enum with `ALL`, `name`, `Display`, `FromStr`, `Serialize` and `Deserialize`.
 #[macro_export]
 macro_rules! named {
     (
@@ -59,6 +59,16 @@ macro_rules! named {
                 S: $crate::serde::Serializer,
             {
                 serializer.serialize_str(self.name())
+            }
+        }
+
+        impl<'de> $crate::serde::Deserialize<'de> for $enum {
+            fn deserialize<D>(deserializer: D) -> std::result::Result<Self, D::Error>
+            where
+                D: $crate::serde::Deserializer<'de>,
+            {
+                let name = <String as $crate::serde::Deserialize>::deserialize(deserializer)?;
+                name.parse().map_err($crate::serde::de::Error::custom)
             }
         }
     };

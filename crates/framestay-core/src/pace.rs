@@ -17,7 +17,8 @@ const SLOWED: [i32; 6] = [15, 24, 30, 48, 60, 120];
 const LATENESS: i64 = 9;
 
 /// Frames a second. Written `25`, `12.5` or `30000/1001`; `23.976`, `29.97` and the like are NTSC's rates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub struct FrameRate(Fraction);
 
 impl FrameRate {
@@ -49,6 +50,20 @@ impl std::fmt::Display for FrameRate {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (frames, seconds) = self.0.parts();
         write!(formatter, "{frames}/{seconds}")
+    }
+}
+
+impl From<FrameRate> for String {
+    fn from(rate: FrameRate) -> Self {
+        rate.to_string()
+    }
+}
+
+impl TryFrom<String> for FrameRate {
+    type Error = ParseError;
+
+    fn try_from(text: String) -> Result<Self, ParseError> {
+        text.parse()
     }
 }
 

@@ -19,7 +19,10 @@ use std::time::Duration;
 ///
 /// A decoder, encoder, bridge or filter route that is named here is forced: the job fails rather
 /// than step down from it.
-#[derive(Clone, Debug, Default, PartialEq)]
+///
+/// With serde it is stored in a form that every later release reads.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
     /// The box to fit the picture into. By default it keeps its size.
@@ -112,7 +115,8 @@ pub struct Settings {
 }
 
 /// What the encoder holds steady.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Rate {
     /// A constant rate factor, where lower is better: 0 to 51 for H.264 and HEVC, 0 to 63 for VP9 and AV1.
@@ -122,7 +126,7 @@ pub enum Rate {
 }
 
 /// Bits per second. Written `8M`, `2.5M`, `800k` or `64000`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Bitrate(pub u64);
 
 impl FromStr for Bitrate {

@@ -15,7 +15,7 @@ pub const MAX_AREA: u64 = 260_000_000;
 pub struct TooLarge(Size);
 
 /// A width and a height, in pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Size {
     /// Pixels in a row.
     pub width: u32,
@@ -53,7 +53,8 @@ impl fmt::Display for Size {
 }
 
 /// The box that the output must fit. The picture keeps its shape, and grows or shrinks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum SizeLimit {
     /// This box, whichever way up the video is. Written `1280x720`.

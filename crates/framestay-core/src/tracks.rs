@@ -39,7 +39,8 @@ impl AudioCodec {
 }
 
 /// The subtitles to show.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum SubtitleSource {
     /// The track that the file marks as the one to play, or else its first.
@@ -52,7 +53,8 @@ pub enum SubtitleSource {
 }
 
 /// Which of a file's tracks of one kind the output gets.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum TrackChoice {
     /// Every one that the container can hold.

@@ -5,8 +5,11 @@ use crate::destination;
 use crate::export::{Export, Exported};
 use crate::pipeline::{Observer, Tally};
 use crate::setup::{Backends, Installed, Models, Router, Setup};
-use crate::store::Workspace;
-use crate::{CancelToken, Error, ErrorKind, LoadControl, Plan, Progress, Report, Result, Settings};
+use crate::store::{Order, Workspace};
+use crate::{
+    CancelToken, Error, ErrorKind, LoadControl, Plan, Progress, Report, Result, SegmentReport,
+    Settings, Split,
+};
 use framestay_core::plan::{Request, Sink, check_settings};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -52,6 +55,16 @@ impl<'a> Conversion<'a> {
             seat: Seat::alone(),
             backends: Arc::new(Installed),
         }
+    }
+
+    /// The job that was [split](Self::split) for `output`, on this machine or another.
+    ///
+    /// Once that has been joined, this and its other steps fail with [`ErrorKind::OutputExists`], which a step
+    /// that is run twice may take for success.
+    pub fn from_split(output: impl Into<PathBuf>) -> Result<Self> {
+        let output = output.into();
+        let Order { input, overwrite, settings, .. } = Order::read(&Workspace::visit(&output))?;
+        Ok(Self::new(input, output, settings).overwrite(overwrite))
     }
 
     /// Allows an existing output to be replaced, once the new one is whole. The input never is.
@@ -107,14 +120,68 @@ impl<'a> Conversion<'a> {
         self.run_with(&Tally::default())
     }
 
+    /// Cuts the job into segments, and writes its plan beside the output. Any machine that sees the same paths can
+    /// then [make](Self::run_segment) any of them. Splitting the same job again keeps those that are finished.
+    ///
+    /// ```
+    #[doc = include_str!("example_clip.md")]
+    /// # let output = folder.path().join("out.mkv");
+    /// use framestay::{Conversion, Settings};
+    ///
+    /// let split = Conversion::new(&path, &output, Settings::default()).split()?;
+    /// for segment in split.missing {
+    ///     // Each of these could run anywhere, in any order, and more than once.
+    ///     Conversion::from_split(&output)?.run_segment(segment)?;
+    /// }
+    /// assert_eq!(Conversion::from_split(&output)?.join()?.frames, 30);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn split(mut self) -> Result<Split> {
+        let order = Order::new(&self.input, self.overwrite, &self.settings)?;
+        let workspace = self.begin()?;
+        self.with_export(workspace.as_ref(), &Tally::default(), |export, observer| {
+            export.split(&order, observer)
+        })
+    }
+
+    /// Makes one segment of a job that is split, unless it is finished. It fails on a machine that lacks the job's encoder.
+    pub fn run_segment(mut self, segment: usize) -> Result<SegmentReport> {
+        let workspace = self.output.as_deref().map(Workspace::visit).map(Arc::new);
+        self.with_export(workspace.as_ref(), &Tally::default(), |export, observer| {
+            export.run_segment(segment, observer)
+        })
+    }
+
+    /// Makes the output of a split job's segments, which must all have been run, and of its sound. One that is
+    /// damaged or does not fit its neighbour is made again here.
+    pub fn join(mut self) -> Result<Report> {
+        let (started, tally) = (Instant::now(), Tally::default());
+        let workspace = self.begin()?;
+        self.with_export(workspace.as_ref(), &tally, |export, _| export.check_complete())?;
+        self.restart(false).run_in(workspace, &tally, started)
+    }
+
     pub(crate) fn run_with(mut self, tally: &Tally) -> Result<Report> {
         let started = Instant::now();
-        request(self.output.as_deref(), &self.settings)?;
-        let models = self.models()?;
-        let open = |output| Workspace::open(&self.input, output, self.overwrite).map(Arc::new);
-        let workspace = self.output.as_deref().map(open).transpose()?;
+        let workspace = self.begin()?;
+        self.run_in(workspace, tally, started)
+    }
 
-        let exported = self.export(workspace.as_ref(), &models, tally);
+    /// Checks the settings, reads the models, and takes the folder beside the output if the job has one.
+    fn begin(&mut self) -> Result<Option<Arc<Workspace>>> {
+        request(self.output.as_deref(), &self.settings)?;
+        self.models = Some(self.models()?);
+        let open = |output| Workspace::open(&self.input, output, self.overwrite).map(Arc::new);
+        self.output.as_deref().map(open).transpose()
+    }
+
+    fn run_in(
+        mut self,
+        workspace: Option<Arc<Workspace>>,
+        tally: &Tally,
+        started: Instant,
+    ) -> Result<Report> {
+        let exported = self.export(workspace.as_ref(), tally);
         let closed = workspace.map(|workspace| workspace.close(exported.as_ref().err()));
         let Exported { plan, frames, account, segments, .. } =
             exported.map_err(|error| error.with_kept_work(closed.flatten()))?;
@@ -141,16 +208,16 @@ impl<'a> Conversion<'a> {
         self.models.clone().map_or_else(|| Models::open(&self.settings), Ok)
     }
 
-    fn export(
+    fn with_export<T>(
         &mut self,
         workspace: Option<&Arc<Workspace>>,
-        models: &Models,
         tally: &Tally,
-    ) -> Result<Exported> {
+        work: impl FnOnce(&Export, &mut Observer) -> Result<T>,
+    ) -> Result<T> {
         let export = Export {
             input: &self.input,
             request: request(self.output.as_deref(), &self.settings)?,
-            models,
+            models: &self.models()?,
             right_half: self.right_half.as_deref(),
             workspace,
             restart: self.restart,
@@ -159,7 +226,12 @@ impl<'a> Conversion<'a> {
             seat: &self.seat,
             tally,
         };
-        let exported = export.run(&mut self.observer)?;
+        work(&export, &mut self.observer)
+    }
+
+    fn export(&mut self, workspace: Option<&Arc<Workspace>>, tally: &Tally) -> Result<Exported> {
+        let exported =
+            self.with_export(workspace, tally, |export, observer| export.run(observer))?;
         self.observer.cancel.check()?;
         if exported.frames == 0 {
             let message =

@@ -52,6 +52,7 @@ pub use cancel::CancelToken;
 pub use conversion::Conversion;
 pub use devices::{Backend, Devices, Gpu, devices};
 pub use error::{Error, ErrorKind, Result};
+pub use export::{SegmentReport, Split};
 pub use frames::{
     Audio, AudioOptions, Batches, Fit, Frames, ReaderOptions, ReaderReport, VideoReader,
     VideoSource,

@@ -1,29 +1,17 @@
 //! The command line.
 
-/// A parser for one of the library's enums, which lists its values in the help.
-macro_rules! one_of {
-    ($enum:ty) => {
-        clap::builder::TypedValueParser::try_map(
-            clap::builder::PossibleValuesParser::new(<$enum>::ALL.iter().map(|value| value.name())),
-            |name| name.parse::<$enum>(),
-        )
-    };
-}
-
-mod models;
-mod options;
 #[cfg(feature = "player")]
 mod play;
+mod segment;
 
 #[cfg(feature = "player")]
 pub use play::Play;
+pub use segment::Segment;
 
-use crate::WrongUsage;
-use crate::defaults::Defaults;
 use anyhow::{Result, anyhow};
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use framestay::{Batch, Container, Conversion, Moments, Settings, StillFormat, parse_time};
-use options::{Encoding, Processing, Spread, Tracks};
+use framestay_options::{Defaults, Options, Processing, WrongUsage, one_of};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -76,6 +64,10 @@ pub enum Command {
     )]
     Stills(Stills),
 
+    /// Convert a file in steps that other machines can share: split, run each segment, join
+    #[command(subcommand)]
+    Segment(Segment),
+
     /// Describe a file
     Probe {
         #[arg(value_name = "IN")]
@@ -92,6 +84,16 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+
+    /// Print the script that completes commands in a shell
+    #[command(
+        after_help = "Example:\n  framestay completions bash > ~/.local/share/bash-completion/completions/framestay"
+    )]
+    Completions { shell: clap_complete::Shell },
+
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
 }
 
 #[derive(Args)]
@@ -215,16 +217,7 @@ pub struct Job {
     pub overwrite: bool,
 
     #[command(flatten)]
-    pub processing: Processing,
-
-    #[command(flatten)]
-    encoding: Encoding,
-
-    #[command(flatten)]
-    tracks: Tracks,
-
-    #[command(flatten)]
-    spread: Spread,
+    options: Options,
 }
 
 impl Job {
@@ -234,17 +227,11 @@ impl Job {
 
     /// The files that its options name.
     pub fn other_files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.processing.files().chain(&self.tracks.subtitles)
+        self.options.files()
     }
 
     fn settings(&self) -> Result<Settings> {
-        let mut defaults = Defaults::read()?;
-        self.encoding.overrule(&mut defaults);
-        let mut settings = self.processing.settings(&defaults)?;
-        self.encoding.apply(&mut settings, &defaults);
-        self.tracks.apply(&mut settings);
-        self.spread.apply(&mut settings, &defaults);
-        Ok(settings)
+        self.options.settings(Defaults::read()?)
     }
 
     pub fn conversion<'a>(&self) -> Result<Conversion<'a>> {

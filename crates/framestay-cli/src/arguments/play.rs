@@ -1,10 +1,9 @@
 //! The options of `play`.
 
-use super::options::Processing;
-use crate::defaults::Defaults;
 use anyhow::Result;
 use clap::Args;
 use framestay::{ColorTarget, FrameRate, SubtitleSource};
+use framestay_options::{Defaults, Processing, one_of};
 use framestay_player::{Choice, Comparison, Options};
 use std::path::PathBuf;
 

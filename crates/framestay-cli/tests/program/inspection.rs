@@ -100,3 +100,19 @@ fn without_any_vulkan_driver_the_cpu_takes_over() {
     assert_eq!(forced.status.code(), Some(1));
     assert!(String::from_utf8(forced.stderr).unwrap().contains("Vulkan"));
 }
+
+#[test]
+fn completions_and_the_manual_know_the_commands_and_their_values() {
+    let folder = Folder::new();
+    folder.write("framestay.bash", folder.text("completions bash"));
+    let ask = "source framestay.bash; COMP_WORDS=(framestay convert --codec p); COMP_CWORD=3; \
+        _framestay framestay p --codec; echo ${COMPREPLY[@]}";
+    assert_eq!(crate::folder::succeed(folder.command("bash", "-c").arg(ask)).stdout, b"prores\n");
+
+    folder.text("manual .");
+    assert!(
+        String::from_utf8(folder.read("framestay-segment-split.1"))
+            .unwrap()
+            .contains(r"\-\-segment\-seconds")
+    );
+}

@@ -30,6 +30,7 @@ mod resume;
 mod routes;
 mod segments;
 mod sound;
+mod split;
 mod stills;
 #[cfg(unix)]
 mod stops;

@@ -25,7 +25,7 @@ named! {
 pub struct LutError(pub(super) String);
 
 /// Evenly spaced nodes over a range of R'G'B'.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Table {
     /// Nodes along an axis: at least 2.
     pub side: usize,
@@ -68,17 +68,32 @@ impl Table {
 }
 
 /// A curve for each channel, a cube, or the first and then the second.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Tables {
     pub curves: Option<Table>,
     pub cube: Option<Table>,
 }
 
 /// A look-up table from a source's R'G'B' to finished video. Clones share the table.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Lut {
+    #[serde(deserialize_with = "whole_tables")]
     tables: Arc<Tables>,
     output: LutOutput,
+}
+
+/// What was stored may have been changed since, and interpolation counts on every node.
+fn whole_tables<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Arc<Tables>, D::Error> {
+    let tables: Tables = serde::Deserialize::deserialize(stored)?;
+    let is_whole = |table: &Option<Table>, axes| {
+        table.as_ref().is_none_or(|Table { side, domain: [low, high], nodes }| {
+            *side >= 2 && side.checked_pow(axes) == Some(nodes.len()) && low.cmplt(*high).all()
+        })
+    };
+    match is_whole(&tables.curves, 1) && is_whole(&tables.cube, 3) {
+        true => Ok(Arc::new(tables)),
+        false => Err(serde::de::Error::custom("the look-up table is not whole")),
+    }
 }
 
 impl Lut {

@@ -141,9 +141,7 @@ impl<'a> Foreman<'_, 'a> {
         loop {
             let next = self.schedule.next_to_join();
             for (segment, record) in self.schedule.rejects.drain(..) {
-                self.output
-                    .iter()
-                    .for_each(|(shelf, _)| shelf.discard(segment, &record.packets.list));
+                self.output.iter().for_each(|(shelf, _)| shelf.discard(segment, &record.packets));
             }
             let Some((segment, record)) = next? else { break };
             self.tally.add_notes(&record.notes, shift.joined_frames);

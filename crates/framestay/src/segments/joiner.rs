@@ -118,7 +118,7 @@ impl Join {
             packets.late_headers.as_deref().filter(|_| self.late_headers.is_none());
         let first = self.late_headers.get_or_insert_with(|| packets.late_headers.clone());
         if (packets.headers, &packets.late_headers) != (self.shelf.headers, first) {
-            self.shelf.discard(segment, &packets.list);
+            self.shelf.discard(segment, packets);
             return Err(Error::failed(format_args!(
                 "segment {segment} has other codec headers than the first"
             )));
@@ -131,7 +131,7 @@ impl Join {
         let mut reader = shelf
             .space
             .is_none()
-            .then(|| shelf.read(segment))
+            .then(|| shelf.read(segment, packets))
             .transpose()
             .map_err(|error| damaged(&error))?;
         for &stored in &packets.list {
@@ -170,8 +170,10 @@ impl Join {
     fn finish(mut self, worker: &Worker, frames: u64) -> Result<()> {
         // The last frame must also be the furthest in the file, so that one is written again.
         if let Some((segment, stored)) = self.last.take() {
-            let mut reader =
-                self.shelf.read(segment).map_err(|error| self.shelf.workspace.error(error))?;
+            let mut reader = self
+                .shelf
+                .read(segment, &Packets::default())
+                .map_err(|error| self.shelf.workspace.error(error))?;
             let bytes = reader.read(stored).map_err(|error| self.shelf.workspace.error(error))?;
             self.write(
                 self.muxer.video,

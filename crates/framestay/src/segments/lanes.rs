@@ -201,6 +201,7 @@ fn run(
         seams: outcome.seams,
         notes: tally.notes(),
         packets: Default::default(),
+        journal: None,
     };
     writer.map(|writer| writer.finish(&mut record)).transpose()?;
     tracing::debug!("segment {} is finished", task.segment);

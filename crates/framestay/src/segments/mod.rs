@@ -13,5 +13,5 @@ mod schedule;
 pub use cutting::cuts;
 pub use foreman::{Foreman, Setback};
 pub use joiner::Joiner;
-pub use lanes::Lanes;
+pub use lanes::{Assignment, Lanes, Made};
 pub use schedule::Schedule;

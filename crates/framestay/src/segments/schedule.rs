@@ -112,11 +112,15 @@ impl Schedule {
     /// The earliest that is waiting, which then runs.
     pub fn take(&mut self) -> Option<Task> {
         let segment = self.slots.iter().position(|slot| matches!(slot.state, State::Waiting))?;
+        self.slots[segment].state = State::Running;
+        Some(self.task(segment))
+    }
+
+    pub fn task(&self, segment: usize) -> Task {
         let [start, end] = self.ends(segment).map(|ticks| Some(Timestamp::new(ticks?, self.tick)));
-        let Slot { state, decoded_from, .. } = &mut self.slots[segment];
-        *state = State::Running;
+        let decoded_from = self.slots[segment].decoded_from;
         let keyframe = decoded_from.checked_sub(1).and_then(|cut| self.cuts[cut].keyframe);
-        Some(Task { segment, span: Span { start, end, keyframe }, decoded_from: *decoded_from })
+        Task { segment, span: Span { start, end, keyframe }, decoded_from }
     }
 
     /// Makes one that did not finish wait again.

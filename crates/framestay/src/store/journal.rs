@@ -3,7 +3,7 @@
 
 use super::{FORMAT_VERSION, Identity, Workspace};
 use crate::input::Keyframe;
-use crate::{Error, ErrorKind, Result, Settings};
+use crate::{Result, Settings};
 use framestay_av::Description;
 use framestay_core::plan::{Filters, Route};
 use framestay_core::settings::FilterChoice;
@@ -74,32 +74,23 @@ pub struct Journal {
     /// Whether the segments' packets are in the output itself, rather than in files of their own.
     pub in_place: bool,
     pub cuts: Vec<Cut>,
+    /// That of the file which it was read from, which tells it from another job with the same output.
+    #[serde(skip)]
+    pub checksum: u32,
 }
 
 impl Journal {
     pub fn new(job: Identity, pins: Pins, in_place: bool, cuts: Vec<Cut>) -> Self {
-        Self { version: FORMAT_VERSION, job, pins, in_place, cuts }
+        Self { version: FORMAT_VERSION, job, pins, in_place, cuts, checksum: 0 }
     }
 
     /// `None` if it is damaged.
     pub fn read(workspace: &Workspace) -> Result<Option<Self>> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
-
         let bytes = fs::read(workspace.journal()).map_err(|error| workspace.error(error))?;
-        if serde_json::from_slice(&bytes)
-            .is_ok_and(|Versioned { version }| version > FORMAT_VERSION)
-        {
-            let name = workspace.name.display();
-            let message = format!(
-                "a later version of Framestay began {name}; go on with that, or start afresh (--restart)"
-            );
-            return Err(Error::new(ErrorKind::Unavailable, message));
-        }
+        super::check_version(&bytes, workspace)?;
         let is_sound = |journal: &Self| journal.cuts.is_sorted_by(|one, next| one.time < next.time);
-        Ok(serde_json::from_slice(&bytes).ok().filter(is_sound))
+        let journal = serde_json::from_slice(&bytes).ok().filter(is_sound);
+        Ok(journal.map(|journal| Self { checksum: crc32fast::hash(&bytes), ..journal }))
     }
 
     pub fn write(&self, workspace: &Workspace) -> Result<()> {

@@ -4,6 +4,7 @@
 mod flusher;
 mod identity;
 mod journal;
+mod order;
 mod record;
 mod shelf;
 mod space;
@@ -12,10 +13,30 @@ mod writer;
 
 pub use identity::Identity;
 pub use journal::{Cut, Journal, Pins};
+pub use order::Order;
 pub use record::{Packets, Record, Stored};
 pub use shelf::Shelf;
 pub use workspace::{WORKSPACE_EXTENSION, Workspace};
 pub use writer::SegmentWriter;
 
-/// The version of the journal and of the segments' records.
+use crate::{Error, ErrorKind, Result};
+
+/// The version of the journal, of the segments' records and of a split job's plan.
 const FORMAT_VERSION: u32 = 1;
+
+/// Fails for JSON that a later release has written.
+fn check_version(json: &[u8], workspace: &Workspace) -> Result<()> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+
+    if serde_json::from_slice(json).is_ok_and(|Versioned { version }| version > FORMAT_VERSION) {
+        let name = workspace.name.display();
+        let message = format!(
+            "a later version of Framestay began {name}; go on with that, or start afresh (--restart)"
+        );
+        return Err(Error::new(ErrorKind::Unavailable, message));
+    }
+    Ok(())
+}

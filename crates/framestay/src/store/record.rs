@@ -39,6 +39,9 @@ pub struct Packets {
     /// Of all their bytes, in order.
     pub checksum: u32,
     pub list: Vec<Stored>,
+    /// In a split job, what tells their file from those of other runs of the segment.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<u64>,
 }
 
 impl Packets {
@@ -57,6 +60,9 @@ pub struct Record {
     pub seams: Seams,
     pub notes: Notes,
     pub packets: Packets,
+    /// In a split job, the checksum of its journal. A run may outlast the job that it was started for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub journal: Option<u32>,
 }
 
 impl Record {

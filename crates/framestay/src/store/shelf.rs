@@ -19,18 +19,32 @@ pub struct Shelf {
     pub space: Option<Mutex<Space>>,
     /// For the same file.
     pub(super) flusher: Option<Flusher>,
+    /// The checksum of the journal.
+    pub(super) journal: u32,
+    /// Whether other processes may be making the same segments.
+    pub(super) is_split: bool,
 }
 
 impl Shelf {
+    /// One that has not looked at what is on it.
+    pub fn new(workspace: &Arc<Workspace>, journal: &Journal) -> Self {
+        Self {
+            workspace: Arc::clone(workspace),
+            headers: journal.pins.headers,
+            space: journal.in_place.then(Mutex::default),
+            flusher: None,
+            journal: journal.checksum,
+            is_split: workspace.is_split(),
+        }
+    }
+
     /// With the record of each segment that is finished and whole.
     pub fn open(
         workspace: &Arc<Workspace>,
         journal: &Journal,
         cancel: &CancelToken,
     ) -> Result<(Self, Vec<Option<Record>>)> {
-        let space = journal.in_place.then(Mutex::default);
-        let headers = journal.pins.headers;
-        let mut shelf = Self { workspace: Arc::clone(workspace), headers, space, flusher: None };
+        let mut shelf = Self::new(workspace, journal);
         let records: Vec<_> = (0..=journal.cuts.len())
             .map(|segment| shelf.load(segment, cancel))
             .collect::<Result<_>>()?;
@@ -52,8 +66,12 @@ impl Shelf {
     }
 
     /// The file that has a segment's packets.
-    pub(super) fn file_of(&self, segment: usize) -> PathBuf {
-        if self.space.is_some() { self.workspace.shared() } else { self.workspace.packets(segment) }
+    pub(super) fn file_of(&self, segment: usize, packets: &Packets) -> PathBuf {
+        if self.space.is_some() {
+            self.workspace.shared()
+        } else {
+            self.workspace.packets(segment, packets.run)
+        }
     }
 
     /// Its packets must be on disk already.
@@ -62,27 +80,34 @@ impl Shelf {
         self.workspace.write_durably(&self.workspace.record(segment), &bytes)
     }
 
-    /// Removes a segment, finished or not, whose packets these are.
-    pub fn discard(&self, segment: usize, packets: &[Stored]) {
+    /// Removes a finished segment, whose packets these are.
+    pub fn discard(&self, segment: usize, packets: &Packets) {
         _ = fs::remove_file(self.workspace.record(segment));
+        self.discard_packets(segment, packets);
+    }
+
+    pub(super) fn discard_packets(&self, segment: usize, packets: &Packets) {
         match &self.space {
             Some(space) => {
                 let mut space = space.lock();
-                packets.iter().for_each(|packet| space.give_back(packet.bytes()));
+                packets.list.iter().for_each(|packet| space.give_back(packet.bytes()));
             }
-            None => _ = fs::remove_file(self.workspace.packets(segment)),
+            None => _ = fs::remove_file(self.file_of(segment, packets)),
         }
     }
 
-    pub fn read(&self, segment: usize) -> io::Result<PacketReader> {
-        let file = BufReader::with_capacity(1 << 18, File::open(self.file_of(segment))?);
+    pub fn read(&self, segment: usize, packets: &Packets) -> io::Result<PacketReader> {
+        let file = BufReader::with_capacity(1 << 18, File::open(self.file_of(segment, packets))?);
         Ok(PacketReader { file, position: 0, bytes: Vec::new(), sum: crc32fast::Hasher::new() })
     }
 
-    fn load(&self, segment: usize, cancel: &CancelToken) -> Result<Option<Record>> {
+    /// The record of a segment that is finished and whole. Any other is removed.
+    pub fn load(&self, segment: usize, cancel: &CancelToken) -> Result<Option<Record>> {
         let Ok(bytes) = fs::read(self.workspace.record(segment)) else { return Ok(None) };
+        let is_ours =
+            |record: &Record| record.journal.is_none_or(|journal| journal == self.journal);
         let is_whole = |Record { packets, .. }: &Record| {
-            self.read(segment).is_ok_and(|mut reader| {
+            self.read(segment, packets).is_ok_and(|mut reader| {
                 packets
                     .list
                     .iter()
@@ -90,11 +115,11 @@ impl Shelf {
                     && reader.has_read(packets)
             })
         };
-        let record = Record::from_bytes(&bytes).filter(is_whole);
+        let record = Record::from_bytes(&bytes).filter(is_ours).filter(is_whole);
         cancel.check()?;
         if record.is_none() {
             tracing::debug!("segment {segment} is damaged");
-            self.discard(segment, &[]);
+            self.discard(segment, &Packets::default());
         }
         Ok(record)
     }

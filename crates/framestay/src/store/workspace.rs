@@ -1,4 +1,5 @@
-//! The folder beside an output that holds it until it is whole. One run has it at a time.
+//! The folder beside an output that holds it until it is whole. One run has it at a time, though
+//! others may add the segments of a job that is split.
 
 use crate::destination::{self, Destination};
 use crate::{Error, Result};
@@ -6,6 +7,7 @@ use parking_lot::Mutex;
 use same_file::Handle;
 use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use tempfile::TempPath;
@@ -15,6 +17,8 @@ pub const WORKSPACE_EXTENSION: &str = "framestay";
 
 const LOCK: &str = "lock";
 const JOURNAL: &str = "journal.json";
+/// The plan of a job that is split.
+const ORDER: &str = "plan.json";
 /// An output that is written from start to end, which is of no use to a later run.
 const PARTIAL: &str = "output.part";
 /// An output that segments are written straight into.
@@ -22,6 +26,8 @@ const SHARED: &str = "segments.part";
 /// The extensions of a segment's own files, which are named by its number.
 const RECORD: &str = "segment";
 const PACKETS: &str = "packets";
+/// That of a small file until it is whole.
+const DRAFT: &str = "draft";
 
 /// File systems allow a name 255 bytes.
 const LONGEST_NAME: usize = 255;
@@ -58,6 +64,18 @@ impl Workspace {
         Destination::check(input, name, overwrite).map(|()| workspace)
     }
 
+    /// The folder of a job that is split, without taking it. It is left as it is on closing.
+    pub fn visit(name: &Path) -> Self {
+        let output = destination::resolve(name);
+        Self {
+            name: name.to_owned(),
+            folder: folder_for(&output),
+            output,
+            overwrite: false,
+            lock: Mutex::default(),
+        }
+    }
+
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
         Error::output(&self.name, cause)
     }
@@ -74,28 +92,59 @@ impl Workspace {
         self.folder.join(JOURNAL)
     }
 
+    pub(super) fn order(&self) -> PathBuf {
+        self.folder.join(ORDER)
+    }
+
     pub(super) fn record(&self, segment: usize) -> PathBuf {
         self.folder.join(format!("{segment:05}.{RECORD}"))
     }
 
-    pub(super) fn packets(&self, segment: usize) -> PathBuf {
-        self.folder.join(format!("{segment:05}.{PACKETS}"))
+    pub(super) fn packets(&self, segment: usize, run: Option<u64>) -> PathBuf {
+        let run = run.map_or_else(String::new, |run| format!("{run:016x}."));
+        self.folder.join(format!("{segment:05}.{run}{PACKETS}"))
     }
 
-    /// Writes a small file so that it outlasts a power cut.
+    /// Writes a small file so that it outlasts a power cut, and is never seen in part.
     pub(super) fn write_durably(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let written = File::create(path)
-            .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()));
+        let draft = self.folder.join(format!("{:016x}.{DRAFT}", unique()));
+        let written = File::create(&draft)
+            .and_then(|mut file| file.write_all(bytes).and_then(|()| file.sync_all()))
+            .and_then(|()| fs::rename(&draft, path));
         if written.is_err() {
-            _ = fs::remove_file(path);
+            _ = fs::remove_file(draft);
         }
         written.map(|()| sync_folder(&self.folder)).map_err(|error| self.error(error))
     }
 
-    /// Whether it has finished segments.
+    /// Whether it has finished segments, or the plan of a job that is split.
     pub fn has_work(&self) -> bool {
-        self.journal().exists()
-            && self.own_files().any(|file| file.extension() == Some(RECORD.as_ref()))
+        let is_record = |file: PathBuf| file.extension() == Some(RECORD.as_ref());
+        !self.is_given_up() && (self.is_split() || self.own_files().any(is_record))
+    }
+
+    pub fn is_split(&self) -> bool {
+        self.order().exists()
+    }
+
+    /// Whether its job is over, one way or another.
+    pub fn is_given_up(&self) -> bool {
+        !self.journal().exists()
+    }
+
+    /// Those of so many segments that have no record.
+    pub fn missing(&self, segments: usize) -> Vec<usize> {
+        (0..segments).filter(|&segment| !self.record(segment).exists()).collect()
+    }
+
+    /// Removes a segment that came too late for its job, and the folder if nothing else is in it.
+    pub fn forget(&self, segment: usize) {
+        let start = format!("{segment:05}.");
+        let is_its = |file: &PathBuf| {
+            file.file_name().and_then(OsStr::to_str).is_some_and(|name| name.starts_with(&start))
+        };
+        self.own_files().filter(is_its).for_each(|file| _ = fs::remove_file(file));
+        _ = fs::remove_dir(&self.folder);
     }
 
     /// Gives up all work.
@@ -137,11 +186,14 @@ impl Workspace {
 
     /// All but the lock. Whatever else has been put there is not ours.
     fn own_files(&self) -> impl Iterator<Item = PathBuf> {
-        let is_ours = |name: &str| match name.split_once('.') {
-            Some((number, RECORD | PACKETS)) => {
-                number.len() == 5 && number.bytes().all(|byte| byte.is_ascii_digit())
-            }
-            _ => [JOURNAL, PARTIAL, SHARED].contains(&name),
+        let has_digits = |text: &str, count, radix| {
+            text.len() == count && text.chars().all(|digit| digit.is_digit(radix))
+        };
+        let is_ours = move |name: &str| match name.split('.').collect::<Vec<_>>()[..] {
+            [number, RECORD | PACKETS] => has_digits(number, 5, 10),
+            [number, run, PACKETS] => has_digits(number, 5, 10) && has_digits(run, 16, 16),
+            [run, DRAFT] => has_digits(run, 16, 16),
+            _ => [JOURNAL, ORDER, PARTIAL, SHARED].contains(&name),
         };
         let files =
             fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
@@ -153,6 +205,11 @@ impl Drop for Workspace {
     fn drop(&mut self) {
         self.close(None);
     }
+}
+
+/// A number that no other run has, on any machine. A fork has its parent's random keys, but not its number.
+pub(super) fn unique() -> u64 {
+    RandomState::new().hash_one(std::process::id())
 }
 
 fn folder_for(output: &Path) -> PathBuf {

@@ -1,6 +1,7 @@
 //! Writing one segment's packets.
 
 use super::space::Space;
+use super::workspace::unique;
 use super::{Packets, Record, Shelf, Stored};
 use crate::pipeline::Spool;
 use crate::{Error, Result};
@@ -59,6 +60,7 @@ impl<'a> SegmentWriter<'a> {
         }
 
         record.packets = Packets { checksum: self.sum.clone().finalize(), ..self.packets.clone() };
+        record.journal = self.shelf.is_split.then_some(self.shelf.journal);
         self.shelf.save(self.segment, record)?;
         self.file = None;
         Ok(())
@@ -101,7 +103,9 @@ impl Spool for SegmentWriter<'_> {
             ));
         }
 
-        let (path, is_own) = (self.shelf.file_of(self.segment), self.shelf.space.is_none());
+        self.packets.run = self.shelf.is_split.then(unique);
+        let (path, is_own) =
+            (self.shelf.file_of(self.segment, &self.packets), self.shelf.space.is_none());
         let file = File::options().write(true).create(is_own).truncate(is_own).open(path);
         self.file = Some(BufWriter::with_capacity(
             1 << 16,
@@ -130,7 +134,7 @@ impl Drop for SegmentWriter<'_> {
         if let Some(file) = self.file.take() {
             // What a failed write left in the buffer must not land on bytes that another lane has taken.
             drop(file.into_parts());
-            self.shelf.discard(self.segment, &self.packets.list);
+            self.shelf.discard_packets(self.segment, &self.packets);
         }
     }
 }

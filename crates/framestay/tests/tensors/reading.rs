@@ -37,6 +37,7 @@ fn every_kind_of_file_has_its_true_length_and_the_same_frames_however_they_are_r
     let folder = Folder::new();
     for (name, codec) in [
         ("closed.mp4", "-g 12"),
+        ("closed.ts", "-c:v libx264 -g 12"),
         ("in.mp4", OPEN_GOP),
         ("in.mkv", OPEN_GOP),
         ("in.ts", OPEN_GOP),

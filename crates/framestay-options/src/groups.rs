@@ -14,6 +14,39 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
+/// All that a conversion takes.
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    processing: Processing,
+
+    #[command(flatten)]
+    encoding: Encoding,
+
+    #[command(flatten)]
+    tracks: Tracks,
+
+    #[command(flatten)]
+    spread: Spread,
+}
+
+impl Options {
+    /// The `defaults` stand in for options that are not given.
+    pub fn settings(&self, mut defaults: Defaults) -> Result<Settings> {
+        self.encoding.overrule(&mut defaults);
+        let mut settings = self.processing.settings(&defaults)?;
+        self.encoding.apply(&mut settings, &defaults);
+        self.tracks.apply(&mut settings);
+        self.spread.apply(&mut settings, &defaults);
+        Ok(settings)
+    }
+
+    /// The files that they name.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.processing.files().chain(&self.tracks.subtitles)
+    }
+}
+
 /// What every job that makes pictures takes.
 #[derive(Args)]
 pub struct Processing {
@@ -102,6 +135,7 @@ pub struct Processing {
 }
 
 impl Processing {
+    /// The `defaults` stand in for options that are not given.
     pub fn settings(&self, defaults: &Defaults) -> Result<Settings> {
         let mut settings = Settings::default();
         settings.start = self.start.unwrap_or_default();

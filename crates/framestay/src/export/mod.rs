@@ -1,5 +1,9 @@
 //! The course of one conversion: going on from an earlier run or beginning anew, in segments or whole.
 
+mod split;
+
+pub use split::{SegmentReport, Split};
+
 use crate::capacity::Seat;
 use crate::disk::Disk;
 use crate::input::Reader;
@@ -7,7 +11,7 @@ use crate::pipeline::{self, Account, Done, Observer, Outlet, OutputFile, Tally, 
 use crate::segments::{self, Foreman, Joiner, Lanes, Schedule, Setback};
 use crate::setup::{Backends, Models, OpenEncoder, Router, Setup};
 use crate::store::{Cut, Identity, Journal, Pins, Shelf, Workspace};
-use crate::{Codec, Error, ErrorKind, LoadControl, Plan, Result, Segments};
+use crate::{Codec, Error, ErrorKind, LoadControl, Plan, Result, Segments, Settings};
 use framestay_core::codec::Container;
 use framestay_core::plan::{Request, Sink};
 use std::path::{Path, PathBuf};
@@ -46,23 +50,13 @@ pub struct Exported {
 
 impl Export<'_> {
     pub fn run(&self, observer: &mut Observer) -> Result<Exported> {
-        let (earlier, mut settings) = (self.earlier_work()?, self.request.settings.clone());
-        earlier.iter().for_each(|journal| journal.pins.apply(&mut settings));
+        let earlier = self.earlier_work()?;
+        let mut settings = self.pinned(earlier.as_ref());
         if let Some(load) = self.control.get() {
             (settings.load, settings.lanes) = (load, None);
         }
         let request = Request { settings: &settings, ..self.request };
-        let opened = Router::new(
-            self.input,
-            (request, self.models),
-            Arc::clone(&self.backends),
-            &observer.cancel,
-        )
-        .and_then(|start| self.set_up(start));
-        let mut setup = match &earlier {
-            Some(journal) => self.check_pins(opened, &journal.pins)?,
-            None => opened?,
-        };
+        let mut setup = self.open(&settings, earlier.as_ref(), observer)?;
 
         let (started, mut uncut) = (Instant::now(), None);
         let mut watch = Watch::new(observer, self.tally, setup.router.input.length);
@@ -136,6 +130,33 @@ impl Export<'_> {
         Ok(None)
     }
 
+    /// The settings, with the encoder and the filters that the journal names.
+    fn pinned(&self, journal: Option<&Journal>) -> Settings {
+        let mut settings = self.request.settings.clone();
+        journal.iter().for_each(|journal| journal.pins.apply(&mut settings));
+        settings
+    }
+
+    fn open<'a>(
+        &self,
+        settings: &'a Settings,
+        journal: Option<&Journal>,
+        observer: &Observer,
+    ) -> Result<Setup<'a>> {
+        let request = Request { settings, sink: self.request.sink };
+        let router = Router::new(
+            self.input,
+            (request, self.models),
+            Arc::clone(&self.backends),
+            &observer.cancel,
+        );
+        let opened = router.and_then(|start| self.set_up(start));
+        match journal {
+            Some(journal) => self.check_pins(opened, &journal.pins),
+            None => opened,
+        }
+    }
+
     /// In a batch, a job that runs whole is one lane among those of the others.
     fn set_up<'a>(&self, (mut router, reader): (Router<'a>, Reader)) -> Result<Setup<'a>> {
         router.input.right_half = self.right_half.map(Path::to_owned);
@@ -165,10 +186,11 @@ impl Export<'_> {
     fn cannot_go_on(&self, cause: &dyn std::fmt::Display) -> Error {
         let name = self.workspace.map_or(self.input, |workspace| &workspace.name).display();
         let remedy = "go on when that is put right, or start afresh on another route (--restart)";
-        Error::new(
-            ErrorKind::Unavailable,
-            format_args!("{name} cannot go on from its finished segments: {cause}\n{remedy}"),
-        )
+        let work = match self.workspace.is_some_and(|workspace| workspace.is_split()) {
+            true => "cannot have its segments made on this machine",
+            false => "cannot go on from its finished segments",
+        };
+        Error::new(ErrorKind::Unavailable, format_args!("{name} {work}: {cause}\n{remedy}"))
     }
 
     fn whole(

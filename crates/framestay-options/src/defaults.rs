@@ -18,21 +18,22 @@ const VERSION: u32 = 1;
 pub struct Defaults {
     version: Option<u32>,
     #[serde(deserialize_with = "by_name")]
-    pub hwaccel: Option<Hwaccel>,
+    pub(crate) hwaccel: Option<Hwaccel>,
     #[serde(deserialize_with = "by_name")]
-    pub filters: Option<FilterChoice>,
+    pub(crate) filters: Option<FilterChoice>,
     #[serde(deserialize_with = "by_name")]
-    pub load: Option<Load>,
+    pub(crate) load: Option<Load>,
+    /// The GPUs that jobs may use.
     pub gpus: Vec<usize>,
-    pub lanes: Option<usize>,
+    pub(crate) lanes: Option<usize>,
     #[serde(deserialize_with = "seconds", alias = "segment_seconds")]
-    pub segment_seconds: Option<Duration>,
+    pub(crate) segment_seconds: Option<Duration>,
     #[serde(deserialize_with = "by_name")]
-    pub effort: Option<Effort>,
+    pub(crate) effort: Option<Effort>,
     #[serde(deserialize_with = "by_name")]
-    pub picture: Option<Look>,
+    pub(crate) picture: Option<Look>,
     #[serde(deserialize_with = "by_name")]
-    pub tonemap: Option<ToneCurve>,
+    pub(crate) tonemap: Option<ToneCurve>,
 }
 
 impl Defaults {

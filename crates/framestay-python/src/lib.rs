@@ -1,0 +1,34 @@
+//! `framestay._native`, the compiled part of the Python package. What users call is in `python/framestay`.
+
+mod errors;
+mod jobs;
+mod options;
+mod reader;
+mod tensor;
+mod waiting;
+mod writer;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::jobs::{convert, devices, join, probe, run_segment, split};
+    #[pymodule_export]
+    use super::reader::{Batches, Reader};
+    #[pymodule_export]
+    use super::tensor::Tensor;
+    #[pymodule_export]
+    use super::writer::Writer;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(_module: &Bound<PyModule>) -> PyResult<()> {
+        framestay::quiet_libraries();
+        Ok(())
+    }
+}

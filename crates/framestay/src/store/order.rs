@@ -1,0 +1,71 @@
+//! The plan of a job that is split: all that another machine needs, beside the journal, to make any segment of it.
+
+use super::{FORMAT_VERSION, Workspace};
+use crate::{Error, ErrorKind, ModelSource, Result, Settings, SubtitleSource};
+use serde::{Deserialize, Serialize};
+use std::path::{self, Path, PathBuf};
+use std::{fs, io};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Order {
+    version: u32,
+    /// This path, and those in the settings, are absolute.
+    pub input: PathBuf,
+    pub overwrite: bool,
+    pub settings: Settings,
+}
+
+impl Order {
+    pub fn new(input: &Path, overwrite: bool, settings: &Settings) -> Result<Self> {
+        let (mut input, mut settings) = (input.to_owned(), settings.clone());
+        let models = settings.models.iter_mut().filter_map(|model| match &mut model.source {
+            ModelSource::File(path) => Some(path),
+            _ => None,
+        });
+        let subtitles = match &mut settings.burn_subtitles {
+            Some(SubtitleSource::File(path)) => Some(path),
+            _ => None,
+        };
+
+        for path in models.chain(subtitles).chain([&mut input]) {
+            *path = path::absolute(&path).map_err(|error| Error::input(path, error))?;
+            if path.to_str().is_none() {
+                return Err(Error::input(path, "a job that is split needs names in UTF-8"));
+            }
+        }
+        Ok(Self { version: FORMAT_VERSION, input, overwrite, settings })
+    }
+
+    /// Where there is none and the output exists, the error is of the kind that says so.
+    pub fn read(workspace: &Workspace) -> Result<Self> {
+        let bytes = match fs::read(workspace.order()) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(Self::absence(workspace));
+            }
+            bytes => bytes.map_err(|error| Error::input(&workspace.order(), error))?,
+        };
+        super::check_version(&bytes, workspace)?;
+        serde_json::from_slice(&bytes).map_err(|error| {
+            Error::input(
+                &workspace.order(),
+                format_args!("it is damaged ({error}); split the job again"),
+            )
+        })
+    }
+
+    pub fn absence(workspace: &Workspace) -> Error {
+        let name = workspace.name.display();
+        match workspace.name.is_file() {
+            true => Error::new(
+                ErrorKind::OutputExists,
+                format_args!("{name} is finished, and has no segments to make or join"),
+            ),
+            false => Error::new(ErrorKind::Usage, format_args!("no job has been split for {name}")),
+        }
+    }
+
+    pub fn write(&self, workspace: &Workspace) -> Result<()> {
+        let json = serde_json::to_vec(self).map_err(|error| workspace.error(error))?;
+        workspace.write_durably(&workspace.order(), &json)
+    }
+}

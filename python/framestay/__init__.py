@@ -1,0 +1,33 @@
+"""Video frames as tensors that stay on the GPU, and fast conversion on one machine or many.
+
+>>> reader = framestay.VideoReader("clip.mp4", device="cuda", size=(224, 224))
+>>> for frames in reader.batches(16):
+...     model(torch.from_dlpack(frames))
+"""
+
+from . import segment
+from ._loading import native as _loaded
+from ._messages import FramestayWarning, Progress
+from ._options import ConvertOptions, EncodingOptions
+from .jobs import convert, devices, probe
+from .reader import VideoReader
+from .tensors import Audio, Frame, Frames
+from .writer import VideoWriter
+
+__version__: str = _loaded.VERSION
+
+__all__ = [
+    "Audio",
+    "ConvertOptions",
+    "EncodingOptions",
+    "Frame",
+    "Frames",
+    "FramestayWarning",
+    "Progress",
+    "VideoReader",
+    "VideoWriter",
+    "convert",
+    "devices",
+    "probe",
+    "segment",
+]

@@ -1,0 +1,89 @@
+"""The compiled module. Answers that are `str` hold the JSON that the program would write."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeAlias, final
+
+from ._messages import Listener
+from ._options import StrPath
+
+_Keywords: TypeAlias = list[tuple[str, str | None]]
+_Job: TypeAlias = tuple[str, str, bool, bool, _Keywords]
+_Batch: TypeAlias = tuple[Tensor, list[int], list[float]]
+
+__all__ = [
+    "VERSION",
+    "Batches",
+    "Reader",
+    "Tensor",
+    "Writer",
+    "convert",
+    "devices",
+    "join",
+    "probe",
+    "run_segment",
+    "split",
+]
+
+VERSION: str
+
+@final
+class Tensor:
+    @property
+    def shape(self) -> list[int]: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def device(self) -> str: ...
+    def entry(self, index: int) -> Tensor: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object: ...
+
+@final
+class Batches:
+    def __iter__(self) -> Iterator[_Batch]: ...
+    def __next__(self) -> _Batch: ...
+
+@final
+class Reader:
+    def __new__(cls, source: str | bytes, options: Mapping[str, object]) -> Reader: ...
+    def facts(self) -> tuple[int, int, int, float, float]: ...
+    def times(self) -> list[float]: ...
+    def index_at(self, seconds: float) -> int | None: ...
+    def batches(self, indices: list[int], size: int) -> Batches: ...
+    def nothing(self) -> _Batch: ...
+    def audio(
+        self, start: float, end: float, track: int | None, rate: int | None, channels: int | None
+    ) -> tuple[Tensor, int]: ...
+    def warnings(self) -> list[str]: ...
+    def report(self) -> str: ...
+
+@final
+class Writer:
+    def __new__(
+        cls,
+        path: str,
+        fps: str,
+        input_color: str,
+        sound: tuple[str | None, float],
+        overwrite: bool,
+        options: _Keywords,
+    ) -> Writer: ...
+    def write(
+        self, capsule: object, layout: str | None, times: list[float] | None
+    ) -> list[str]: ...
+    def finish(self) -> str: ...
+    def abort(self) -> None: ...
+
+def convert(job: _Job, listener: Listener) -> str: ...
+def split(job: _Job, listener: Listener) -> str: ...
+def run_segment(output: StrPath, segment: int, listener: Listener) -> str | None: ...
+def join(output: StrPath, listener: Listener) -> str | None: ...
+def probe(path: str) -> str: ...
+def devices() -> str: ...

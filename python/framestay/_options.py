@@ -1,0 +1,133 @@
+"""Keyword options. Each is the `framestay convert` flag of the same name, with the same values."""
+
+import errno
+import os
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Literal, TypedDict
+
+StrPath = str | os.PathLike[str]
+Time = float | str
+"""Seconds, or text like `1:30`."""
+
+
+class EncodingOptions(TypedDict, total=False):
+    """What both a conversion and a writer take."""
+
+    size: str | tuple[int, int]
+    crop: str
+    rotate: Literal[0, 90, 180, 270]
+    picture: Literal["fast", "quality"]
+    scaler: Literal["ewa-lanczos", "lanczos", "bilinear"]
+    deband: bool
+    color: Literal["keep", "sdr", "hdr10", "hlg"]
+    primaries: str
+    tonemap: Literal["bt2390", "spline", "reinhard", "hable"]
+    lut: StrPath
+    lut_output: Literal["sdr", "hdr10", "hlg"]
+    codec: Literal["h264", "hevc", "av1", "vp9", "prores", "dnxhr", "ffv1"]
+    profile: str | int
+    depth: Literal[8, 10, 12]
+    chroma: str | int
+    crf: float
+    bitrate: str | int
+    effort: Literal["fast", "balanced", "best"]
+    audio_track: int | Sequence[int]
+    no_audio: bool
+    audio_codec: str
+    audio_bitrate: str | int
+    audio_rate: int
+    strict: bool
+    hwaccel: Literal["auto", "on", "off"]
+    filters: Literal["auto", "gpu", "cpu"]
+    encoder: str
+    bridge: str
+    load: Literal["low", "balanced", "full"]
+    gpus: int | Sequence[int]
+
+
+class ConvertOptions(EncodingOptions, total=False):
+    """What a conversion takes."""
+
+    start: Time
+    duration: Time
+    fps: float | str | Fraction
+    deinterlace: Literal["auto", "off", "frame", "field"]
+    detelecine: bool
+    field_order: str
+    preserve: bool
+    repair: bool
+    upscale: Literal[2, 4]
+    model: StrPath | Sequence[StrPath]
+    model_input: str | Sequence[str]
+    model_range: str | Sequence[str]
+    model_output: str | Sequence[str]
+    ai_device: Literal["auto", "gpu", "cpu"]
+    tile: int
+    video_track: int
+    subtitle_track: int | Sequence[int]
+    no_subtitles: bool
+    burn_subtitles: bool
+    subtitles: StrPath
+    strip_metadata: bool
+    decoder: str
+    lanes: int
+    segment_seconds: Time
+
+
+def size_text(size: object) -> str:
+    """A size as the program takes it. A pair is the width and then the height."""
+    if isinstance(size, str):
+        return size
+    if isinstance(size, Sequence) and len(size) == 2:
+        return f"{size[0]}x{size[1]}"
+    raise TypeError(f"size must be (width, height), or text like '720p', not {size!r}")
+
+
+def rate_text(rate: float | str | Fraction) -> str:
+    """A frame rate as the program takes it. That of a file comes back as the fraction it was."""
+    if isinstance(rate, float) and rate != round(rate, 3):
+        return str(Fraction(rate).limit_denominator(100_000))
+    return str(rate)
+
+
+def keywords(options: Mapping[str, object]) -> list[tuple[str, str | None]]:
+    """Each option with each of its values as text. A switch has none."""
+    pairs: list[tuple[str, str | None]] = []
+    for name, value in options.items():
+        if value is True:
+            pairs.append((name, None))
+        elif value is None or value is False:
+            continue
+        elif name == "size":
+            pairs.append((name, size_text(value)))
+        elif name == "fps" and isinstance(value, float):
+            pairs.append((name, rate_text(value)))
+        else:
+            values = value if isinstance(value, list | tuple | range) else [value]
+            pairs += [(name, _text(one)) for one in values]
+    return pairs
+
+
+def _text(value: object) -> str:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, float):
+        return f"{value:.9f}".rstrip("0").rstrip(".")
+    return str(value)
+
+
+def readable(path: StrPath) -> str:
+    """The path of an input, or the `OSError` that `open` would raise for it."""
+    name = os.fspath(path)
+    os.stat(name)
+    if os.path.isdir(name) or not os.access(name, os.R_OK):
+        code = errno.EISDIR if os.path.isdir(name) else errno.EACCES
+        raise OSError(code, os.strerror(code), name)
+    return name
+
+
+def writable(path: StrPath) -> str:
+    """The path of an output, or `FileNotFoundError` if its folder is missing."""
+    os.stat(os.path.dirname(path) or os.curdir)
+    return os.fspath(path)
