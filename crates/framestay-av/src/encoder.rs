@@ -69,8 +69,9 @@ impl Encoder {
         }
 
         context.open(config.options.iter().map(|(key, value)| (*key, value.as_str())))?;
-        let decode_times =
-            (context.has_b_frames > 0).then(|| DecodeTimes::new(context.has_b_frames as u32));
+        // FFmpeg 5.1 does not say how far x265 reorders. Every preset has a pyramid of B-frames.
+        let delay = (context.has_b_frames as u32).max(if config.name == "libx265" { 2 } else { 0 });
+        let decode_times = (delay > 0).then(|| DecodeTimes::new(delay));
         Ok(Self {
             description,
             facts,

@@ -29,10 +29,7 @@ pub(crate) struct Restart {
 impl Restart {
     /// Asks for one.
     pub fn begin(&mut self, context: &mut CodecContext) {
-        match context.codec_id == ff::AVCodecID::H264
-            && !self.has_ended
-            && std::env::var_os("FS_FLUSH").is_none()
-        {
+        match context.codec_id == ff::AVCodecID::H264 && !self.has_ended {
             true => self.is_due = true,
             false => self.flush(context),
         }

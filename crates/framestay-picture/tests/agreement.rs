@@ -99,6 +99,17 @@ fn check_one_picture(seed: u64, rng: &mut Rng, treatment: &Treatment) {
 }
 
 #[test]
+fn undithered_rgb_agrees() {
+    for seed in 0..60 {
+        let rng = &mut Rng::with_seed(seed);
+        let source = pick(rng, &[Color::BT709, Color::HDR10]);
+        let mut treatment = any_treatment(rng, source, Color::RGB);
+        (treatment.dithers, treatment.target.pixel.chroma) = (false, Chroma::Yuv444);
+        check_one_picture(seed, rng, &treatment);
+    }
+}
+
+#[test]
 fn cropping_scaling_turning_and_levels_agree() {
     for seed in 0..200 {
         let rng = &mut Rng::with_seed(seed);

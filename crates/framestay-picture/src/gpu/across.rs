@@ -1,12 +1,13 @@
-//! The driver of `across.wgsl`.
+//! The driver of `across.wgsl`, with `floats.wgsl` or `words.wgsl` after it.
 
 use super::GpuError;
-use super::builder::{Builder, Step};
+use super::builder::{Builder, Plane, Step};
 use super::down::Filtered;
 use super::kernels::Kernel;
 use super::weights::{Filter, FilterPair, Filters};
 use crate::Recipe;
 use crate::recipe::ColorStep;
+use framestay_core::pixel::Chroma;
 use glam::Mat4;
 
 /// `Parameters` in `across.wgsl`.
@@ -23,6 +24,44 @@ struct Parameters {
     chroma_step: u32,
     table_side: u32,
     table_limit: f32,
+    /// A struct in a uniform begins on 16 bytes.
+    padding: u32,
+    plane: Plane,
+}
+
+fn parameters(recipe: &Recipe, filters: &Filters, inputs: &[Filtered]) -> Parameters {
+    let (luma, chroma, target) = (filters.luma, filters.chroma, recipe.treatment.target);
+    let (matrix, table_side, table_limit) = match &recipe.color {
+        ColorStep::Table(tables) => {
+            (Mat4::from(tables.to_coordinates), tables.side as u32, tables.limit())
+        }
+        &ColorStep::Levels { gain, offset } => {
+            (Mat4::from_translation(offset) * Mat4::from_scale(gain), 0, 0.0)
+        }
+    };
+    Parameters {
+        luma: luma.across,
+        chroma: chroma.across,
+        matrix: matrix.to_cols_array(),
+        luma_rows: luma.down.outputs,
+        chroma_rows: chroma.down.outputs,
+        luma_pitch: inputs[0].pitch,
+        chroma_pitch: inputs[1].pitch,
+        chroma_step: if recipe.scaled_pixel().is_interleaved() { 2 } else { 1 },
+        table_side,
+        table_limit,
+        padding: 0,
+        plane: Plane::all(target.size, target.pixel)[0],
+    }
+}
+
+fn sources<'a>(
+    filters: &'a Filters,
+    nodes: &'a wgpu::Buffer,
+    inputs: &'a [Filtered],
+) -> Vec<&'a wgpu::Buffer> {
+    let components = [0, 1, inputs.len() - 1].map(|plane| &inputs[plane].buffer);
+    [&filters.buffer, nodes].into_iter().chain(components).collect()
 }
 
 /// The step, and the Y', Cb and Cr that it makes, in the target's sample values.
@@ -34,35 +73,39 @@ pub fn prepare(
     inputs: &[Filtered],
 ) -> Result<(Step, [wgpu::Buffer; 3]), GpuError> {
     let (luma, chroma) = (filters.luma, filters.chroma);
-    let (matrix, table_side, table_limit) = match &recipe.color {
-        ColorStep::Table(tables) => {
-            (Mat4::from(tables.to_coordinates), tables.side as u32, tables.limit())
-        }
-        &ColorStep::Levels { gain, offset } => {
-            (Mat4::from_translation(offset) * Mat4::from_scale(gain), 0, 0.0)
-        }
-    };
-    let parameters = Parameters {
-        luma: luma.across,
-        chroma: chroma.across,
-        matrix: matrix.to_cols_array(),
-        luma_rows: luma.down.outputs,
-        chroma_rows: chroma.down.outputs,
-        luma_pitch: inputs[0].pitch,
-        chroma_pitch: inputs[1].pitch,
-        chroma_step: if recipe.scaled_pixel().is_interleaved() { 2 } else { 1 },
-        table_side,
-        table_limit,
-    };
-
     let output =
         |pair: FilterPair| builder.floats("a scaled plane", pair.across.outputs, pair.down.outputs);
     let outputs = [output(luma)?, output(chroma)?, output(chroma)?];
-    let [luma_in, blue_in, red_in] = [0, 1, inputs.len() - 1].map(|plane| &inputs[plane].buffer);
 
-    let buffers =
-        [&filters.buffer, nodes, luma_in, blue_in, red_in, &outputs[0], &outputs[1], &outputs[2]];
+    let buffers = [sources(filters, nodes, inputs), outputs.iter().collect()].concat();
     let larger = if recipe.skips_luma() { chroma } else { luma };
     let size = [larger.across.outputs, larger.down.outputs];
-    Ok((builder.step(Kernel::Across).with(parameters, &buffers, size)?, outputs))
+    Ok((
+        builder.step(Kernel::Across).with(parameters(recipe, filters, inputs), &buffers, size)?,
+        outputs,
+    ))
+}
+
+/// A step that also makes the target, if packing would only round.
+pub fn prepare_to_words(
+    builder: &Builder,
+    recipe: &Recipe,
+    filters: &Filters,
+    nodes: &wgpu::Buffer,
+    inputs: &[Filtered],
+) -> Result<Option<Step>, GpuError> {
+    let (treatment, pixel) = (&recipe.treatment, recipe.treatment.target.pixel);
+    let only_rounds = matches!(recipe.color, ColorStep::Table(_))
+        && (pixel.chroma == Chroma::Yuv444 && !pixel.is_interleaved())
+        && recipe.bars.frame.size == treatment.target.size
+        && !(treatment.dithers || treatment.orientation.transpose);
+    let parameters = parameters(recipe, filters, inputs);
+    let step = || {
+        builder.step(Kernel::AcrossToWords).with(
+            parameters,
+            &sources(filters, nodes, inputs),
+            parameters.plane.words(),
+        )
+    };
+    only_rounds.then(step).transpose()
 }

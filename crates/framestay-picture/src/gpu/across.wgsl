@@ -1,4 +1,5 @@
-// Filters the three components across, and takes them to the target's colour.
+// Filters the three components across, and takes them to the target's colour. This file is put before
+// `floats.wgsl` or `words.wgsl`, which say what becomes of them.
 
 struct Parameters {
     luma: Filter,
@@ -17,6 +18,8 @@ struct Parameters {
     table_side: u32,
     // The largest coordinate that still has a node above it.
     table_limit: f32,
+    // The first of the target's planes.
+    @align(16) plane: Plane,
 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
@@ -24,9 +27,6 @@ struct Parameters {
 @group(0) @binding(3) var<storage> luma_in: array<f32>;
 @group(0) @binding(4) var<storage> blue_in: array<f32>;
 @group(0) @binding(5) var<storage> red_in: array<f32>;
-@group(0) @binding(6) var<storage, read_write> luma_out: array<f32>;
-@group(0) @binding(7) var<storage, read_write> blue_out: array<f32>;
-@group(0) @binding(8) var<storage, read_write> red_out: array<f32>;
 
 fn filter_luma(at: vec2u) -> f32 {
     let across = parameters.luma;
@@ -87,30 +87,4 @@ fn look_up(samples: vec3f) -> vec3f {
         + nodes[lowest + first].xyz * (most - middle)
         + nodes[highest - last].xyz * (middle - least)
         + nodes[highest].xyz * least;
-}
-
-@compute @workgroup_size(32, 8)
-fn main(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= parameters.luma.outputs || id.y >= parameters.luma_rows {
-        return;
-    }
-    // Without a table chroma is already subsampled, and covers only a corner of the dispatch.
-    let has_chroma = id.x < parameters.chroma.outputs && id.y < parameters.chroma_rows;
-
-    var pixel = vec3f(filter_luma(id.xy), 0.0, 0.0);
-    if has_chroma {
-        pixel = vec3f(pixel.x, filter_chroma(id.xy));
-    }
-    if parameters.table_side > 0u {
-        pixel = look_up(pixel);
-    } else {
-        pixel = (parameters.matrix * vec4f(pixel, 1.0)).xyz;
-    }
-
-    luma_out[id.y * parameters.luma.outputs + id.x] = pixel.x;
-    if has_chroma {
-        let index = id.y * parameters.chroma.outputs + id.x;
-        blue_out[index] = pixel.y;
-        red_out[index] = pixel.z;
-    }
 }

@@ -6,7 +6,7 @@
 //! | `measure`, `smooth`, `mix` | find the peak, and make the colour table for it |
 //! | `deband` | evens out gradients |
 //! | `down` or `polar`, and `across` | unpack, scale and colour |
-//! | `pack` | subsamples, dithers and packs |
+//! | `pack` | subsamples, dithers and packs, unless `across` need only round |
 //! | `direct` | does the last two rows' work in one pass, where there is little of it |
 //! | `stamp` | lays subtitles on the result |
 //! | `to_tensor`, `from_tensor` | rearrange RGB planes into a tensor, and back |
@@ -70,7 +70,40 @@ pub struct Processor {
 /// From a progressive frame to the target.
 enum Way {
     Direct(Step),
-    Separable { down: Vec<Step>, across: Step, pack: Step },
+    /// Where the last pass need only round.
+    Rounded {
+        down: Vec<Step>,
+        across: Step,
+    },
+    Separable {
+        down: Vec<Step>,
+        across: Step,
+        pack: Step,
+    },
+}
+
+impl Way {
+    fn new(
+        builder: &Builder,
+        recipe: &Recipe,
+        filters: &weights::Filters,
+        nodes: &wgpu::Buffer,
+    ) -> Result<Self, GpuError> {
+        if let Some(step) = pack::prepare_direct(builder, recipe, filters)? {
+            return Ok(Self::Direct(step));
+        }
+        let (down, filtered) = down::prepare(builder, recipe, filters)?;
+        if let Some(across) = across::prepare_to_words(builder, recipe, filters, nodes, &filtered)?
+        {
+            return Ok(Self::Rounded { down, across });
+        }
+        let (across, scaled) = across::prepare(builder, recipe, filters, nodes, &filtered)?;
+        Ok(Self::Separable {
+            down,
+            across,
+            pack: pack::prepare(builder, recipe, filters, &scaled)?,
+        })
+    }
 }
 
 impl Processor {
@@ -87,19 +120,7 @@ impl Processor {
         let recipe = Recipe::new(treatment);
         let filters = weights::Filters::new(&builder, &recipe)?;
         let (peak, nodes) = peak::prepare(&builder, &recipe)?;
-        let way = match pack::prepare_direct(&builder, &recipe, &filters)? {
-            Some(step) => Way::Direct(step),
-            None => {
-                let (down, filtered) = down::prepare(&builder, &recipe, &filters)?;
-                let (across, scaled) =
-                    across::prepare(&builder, &recipe, &filters, &nodes, &filtered)?;
-                Way::Separable {
-                    down,
-                    across,
-                    pack: pack::prepare(&builder, &recipe, &filters, &scaled)?,
-                }
-            }
-        };
+        let way = Way::new(&builder, &recipe, &filters, &nodes)?;
         Ok(Self {
             treatment: treatment.clone(),
             fields: None,
@@ -144,6 +165,10 @@ impl Processor {
         let phase = [dither::phase(&self.treatment, shot.time)];
         match &self.way {
             Way::Direct(step) => step.record(pass, &[target, &source], &phase),
+            Way::Rounded { down, across } => {
+                down.iter().for_each(|step| step.record(pass, &[&source], &[]));
+                across.record(pass, &[target], &[]);
+            }
             Way::Separable { down, across, pack } => {
                 down.iter().for_each(|step| step.record(pass, &[&source], &[]));
                 across.record(pass, &[], &[]);

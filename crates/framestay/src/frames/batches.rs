@@ -2,7 +2,7 @@
 
 use super::itinerary::{Itinerary, Wish};
 use super::lane::{Errand, Lane};
-use super::{Frames, Opened, Plant};
+use super::{Catalog, Frames, Opened, Plant};
 use crate::{CancelToken, Error, Fallback, Result};
 use framestay_interop::tensor::{Part, Unfinished};
 use parking_lot::{Condvar, Mutex};
@@ -33,6 +33,7 @@ struct Progress {
 
 struct Job {
     file: Arc<Opened>,
+    catalog: Arc<Catalog>,
     plant: Arc<Plant>,
     frames: Vec<usize>,
     batch: usize,
@@ -55,19 +56,20 @@ pub struct Batches {
 
 impl Batches {
     pub(super) fn start(
-        file: &Arc<Opened>,
+        (file, catalog): (&Arc<Opened>, &Arc<Catalog>),
         plant: Arc<Plant>,
         frames: Vec<usize>,
         batch: usize,
     ) -> Result<Self> {
         let budget = (plant.budget / file.picture.bytes() as u64).try_into().unwrap_or(usize::MAX);
-        let decoded_from = |frame| plant.catalog.decoded_from(frame);
+        let decoded_from = |frame| catalog.decoded_from(frame);
         let itinerary = Itinerary::new(&frames, batch, (plant.most_lanes, budget), decoded_from);
         let (left, lanes) =
             (frames.len().div_ceil(batch), itinerary.lanes.min(itinerary.runs.len()));
         let (progress, has_room, has_batch, cancel) = Default::default();
         let job = Arc::new(Job {
             file: Arc::clone(file),
+            catalog: Arc::clone(catalog),
             plant,
             frames,
             batch,
@@ -82,7 +84,8 @@ impl Batches {
         let mut batches = Self { job, workers: Vec::new(), left, process: std::process::id() };
         for is_first in (0..lanes).map(|number| number == 0) {
             let job = Arc::clone(&batches.job);
-            let lane = job.plant.take_lane(is_first.then(|| job.itinerary.wishes[0].frame));
+            let lane =
+                job.plant.take_lane(is_first.then(|| job.itinerary.wishes[0].frame), catalog);
             let worker = thread::Builder::new()
                 .name("Reader".into())
                 .spawn(move || job.work(lane, is_first));
@@ -168,7 +171,7 @@ impl Job {
         drop(progress);
         self.has_room.notify_all();
 
-        Ok(Frames::new(open.block, self.frames_of(batch), &self.file, &self.plant.catalog))
+        Ok(Frames::new(open.block, self.frames_of(batch), &self.file, &self.catalog))
     }
 
     /// A lane that cannot be opened leaves its share to the others, unless it is the first.
@@ -197,7 +200,12 @@ impl Job {
                 let wishes = &self.itinerary.wishes[run.clone()];
                 let frames: Vec<_> = wishes.iter().map(|wish| wish.frame).collect();
                 let reads_ahead = run.end == self.itinerary.wishes.len();
-                let errand = Errand { frames: &frames, reads_ahead, cancel: &self.cancel };
+                let errand = Errand {
+                    frames: &frames,
+                    reads_ahead,
+                    catalog: &self.catalog,
+                    cancel: &self.cancel,
+                };
                 let deliver = |place: usize, part| {
                     next_wish.set(run.start + place + 1);
                     self.deliver(wishes[place], part);

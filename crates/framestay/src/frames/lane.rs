@@ -1,6 +1,6 @@
 //! One decoder with its filters, which goes to wherever frames are wanted and stays there for the next.
 
-use super::catalog::Start;
+use super::catalog::{Catalog, Start};
 use super::itinerary::OVERRUN;
 use super::packer::Packer;
 use super::{Opened, Plant};
@@ -39,6 +39,7 @@ pub struct Errand<'a> {
     pub frames: &'a [usize],
     /// Whether it goes on to the frames after them, in case those are wanted next.
     pub reads_ahead: bool,
+    pub catalog: &'a Catalog,
     pub cancel: &'a CancelToken,
 }
 
@@ -109,11 +110,9 @@ impl Lane {
     }
 
     /// The frames that it must decode before `frame`, if it is on its way there. Otherwise it must seek.
-    pub fn distance_to(&self, frame: usize, plant: &Plant) -> Option<usize> {
+    pub fn distance_to(&self, frame: usize, catalog: &Catalog) -> Option<usize> {
         let reached = self.leg.as_ref()?.reached?;
-        frame
-            .checked_sub(reached)
-            .filter(|_| plant.catalog.decoded_from(frame) <= reached + OVERRUN)
+        frame.checked_sub(reached).filter(|_| catalog.decoded_from(frame) <= reached + OVERRUN)
     }
 
     pub fn is_under_way(&self) -> bool {
@@ -129,8 +128,8 @@ impl Lane {
         claim: impl Fn(usize) -> Result<Part>,
         deliver: impl Fn(usize, Part),
     ) -> Result<()> {
-        match self.distance_to(errand.frames[0], plant).and(self.leg.as_ref()) {
-            Some(leg) => leg.wishes.set(self.times(errand, plant), errand.reads_ahead),
+        match self.distance_to(errand.frames[0], errand.catalog).and(self.leg.as_ref()) {
+            Some(leg) => leg.wishes.set(self.times(errand), errand.reads_ahead),
             None => self.leg = None,
         }
 
@@ -154,13 +153,12 @@ impl Lane {
         let mut claimed = None;
         loop {
             let frame = errand.frames[0].min(self.last_frame);
-            let (start, time) = (plant.catalog.start_for(frame), plant.catalog.time(frame));
-            let mut leg =
-                self.leg.take().map_or_else(|| self.start_leg(errand, start, plant), Ok)?;
+            let (start, time) = (errand.catalog.start_for(frame), errand.catalog.time(frame));
+            let mut leg = self.leg.take().map_or_else(|| self.start_leg(errand, start), Ok)?;
 
             let fault = match leg.advance_to(time, &self.bell, errand.cancel)? {
                 Ok(Some(picture)) => {
-                    if picture.info.time != plant.catalog.time(errand.frames[0]) {
+                    if picture.info.time != errand.catalog.time(errand.frames[0]) {
                         let missing = errand.frames[0];
                         let warning = format_args!(
                             "frame {missing} cannot be decoded; the nearest one that can stands in for it"
@@ -176,7 +174,7 @@ impl Lane {
                     Fault { post: Post::BridgeOut, error }
                 }
                 Ok(None) => {
-                    self.learn_from_end(leg.wishes.latest(), frame, start, plant)?;
+                    self.learn_from_end(leg.wishes.latest(), frame, start, errand.catalog)?;
                     continue;
                 }
                 Err(fault) => fault,
@@ -201,9 +199,9 @@ impl Lane {
         latest: Option<Timestamp>,
         frame: usize,
         start: Option<&Start>,
-        plant: &Plant,
+        catalog: &Catalog,
     ) -> Result<()> {
-        match (latest.map(|time| plant.catalog.at(time.to_duration())), start) {
+        match (latest.map(|time| catalog.at(time.to_duration())), start) {
             (Some(last), _) if last < frame => self.last_frame = last,
             (None, Some(start)) => start.distrust(),
             _ => {
@@ -217,11 +215,11 @@ impl Lane {
         Ok(())
     }
 
-    fn times(&self, errand: Errand, plant: &Plant) -> Vec<Timestamp> {
-        errand.frames.iter().map(|&frame| plant.catalog.time(frame.min(self.last_frame))).collect()
+    fn times(&self, errand: Errand) -> Vec<Timestamp> {
+        errand.frames.iter().map(|&frame| errand.catalog.time(frame.min(self.last_frame))).collect()
     }
 
-    fn start_leg(&mut self, errand: Errand, start: Option<&Start>, plant: &Plant) -> Result<Leg> {
+    fn start_leg(&mut self, errand: Errand, start: Option<&Start>) -> Result<Leg> {
         let mut input = self.file.input.clone();
         input.check_unchanged()?;
         let is_there =
@@ -238,7 +236,7 @@ impl Lane {
             }
         }
 
-        let (times, tick) = (self.times(errand, plant), input.video.stream.tick);
+        let (times, tick) = (self.times(errand), input.video.stream.tick);
         let end =
             times.last().map(|last| Timestamp::new(last.ticks_of(tick).saturating_add(1), tick));
         let (first, end) = (times[0].on(tick), end.filter(|_| !errand.reads_ahead));

@@ -8,6 +8,7 @@ mod batches;
 pub(crate) mod catalog;
 mod itinerary;
 mod lane;
+mod opened;
 mod options;
 mod packer;
 mod plant;
@@ -18,17 +19,18 @@ pub use options::{Fit, ReaderOptions};
 pub(crate) use plant::{find as find_device, warn_of_detour};
 
 use crate::input::Reader;
-use crate::setup::{self, Backends, Input, Installed, Models};
+use crate::setup::{self, Backends, Installed};
 use crate::{
-    CancelToken, Device, Error, ErrorKind, Fallback, Pictures, PixelBytes, Result, Route, Settings,
-    Size, Tensor, VideoFormat,
+    CancelToken, Device, Error, ErrorKind, Fallback, Pictures, PixelBytes, Result, Route, Size,
+    Tensor, VideoFormat,
 };
 use catalog::Catalog;
-use framestay_av::{Location, Stream};
-use framestay_core::plan::{Request, Target, check_settings};
+use framestay_av::Location;
+use framestay_core::plan::Request;
 use framestay_core::tensor::{Arrangement, along_axes};
 use framestay_interop::Scope;
 use framestay_interop::tensor::Unfinished;
+use opened::Opened;
 use parking_lot::Mutex;
 use plant::Plant;
 use serde::Serialize;
@@ -125,16 +127,6 @@ pub struct ReaderReport {
     pub warnings: Vec<String>,
 }
 
-/// What is known of the file. Nothing in it belongs to one process.
-pub(crate) struct Opened {
-    input: Input,
-    streams: Vec<Arc<Stream>>,
-    options: ReaderOptions,
-    settings: Settings,
-    picture: Arrangement,
-    backends: Arc<dyn Backends>,
-}
-
 /// A video whose frames can be read in any order. Frame `i` is the same picture however it is reached.
 ///
 /// It may be used from several threads, and after a fork unless that came after a GPU was started.
@@ -184,41 +176,16 @@ impl VideoReader {
         options: &ReaderOptions,
         cancel: &CancelToken,
     ) -> Result<Self> {
-        let (mut settings, sink) = (options.settings(), options.sink());
-        check_settings(Request { settings: &settings, sink }).map_err(Error::planning)?;
-        if options.size.is_none() && options.fit != Fit::Inside {
-            return Err(Error::new(
-                ErrorKind::Usage,
-                format_args!("a fit of '{}' needs a size", options.fit),
-            ));
-        }
-        let name = location.name();
-        if !location.can_be_read_again() && name.exists() && !name.is_dir() {
-            return Err(Error::input(
-                name,
-                "a reader needs a file that can be read more than once, or its bytes",
-            ));
-        }
-
-        let (scope, request) = (scope(options), Request { settings: &settings, sink });
-        let (opened, survey) = thread::scope(|threads| {
-            let survey = threads.spawn(|| backends.survey(scope));
-            let opened = Input::open(&location, request, &Models::default(), cancel);
-            let opened = opened
-                .and_then(|(input, reader)| Ok((Catalog::of(&input, cancel)?, input, reader)));
-            (opened, setup::join(survey))
-        });
-        let (catalog, mut input, reader) = opened?;
-        input.video.source.frames = Some(catalog.len() as u64);
-        options.fill_box(&input.video.source, &mut settings);
-        let target = Target::new(&input.video.source, Request { settings: &settings, sink });
-        let size = target.map_err(Error::planning)?.format.size;
-
-        let picture = Arrangement::dense(size, options.data_type, options.layout);
-        let (streams, options) = (reader.streams().to_vec(), options.clone());
-        let file = Arc::new(Opened { input, streams, options, settings, picture, backends });
-        let catalog = Arc::new(catalog);
-        let plant = Arc::new(Plant::open((&file, &catalog), survey, reader)?);
+        // The drivers start while the file opens, and the first decoder while its frames are counted.
+        let (file, catalog, plant) = thread::scope(|threads| {
+            let drivers = Arc::clone(&backends);
+            let survey = threads.spawn(move || drivers.survey(scope(options)));
+            let (file, reader) = Opened::new(&location, options, backends, cancel)?;
+            let (input, file) = (file.input.clone(), Arc::new(file));
+            let catalog = threads.spawn(move || Catalog::of(&input, cancel));
+            let plant = Plant::open(&file, setup::join(survey), reader)?;
+            Ok((file, Arc::new(setup::join(catalog)?), Arc::new(plant)))
+        })?;
         Ok(Self { file, catalog, plant: Mutex::new((std::process::id(), Some(plant))) })
     }
 
@@ -276,7 +243,7 @@ impl VideoReader {
         }
         let frames: Vec<_> = indices.into_iter().map(check).collect::<Result<_>>()?;
         let size = size.min(frames.len().max(1));
-        Batches::start(&self.file, self.plant()?, frames, size)
+        Batches::start((&self.file, &self.catalog), self.plant()?, frames, size)
     }
 
     /// The sound between two times of the frames' clock. Where the track has none it is silent, and it ends no
@@ -323,7 +290,7 @@ impl VideoReader {
             self.file.backends.survey(scope(&self.file.options)),
             Reader::open(&self.file.input.location)?,
         );
-        let own = Arc::new(Plant::open((&self.file, &self.catalog), survey, reader)?);
+        let own = Arc::new(Plant::open(&self.file, survey, reader)?);
         std::mem::forget(plant.replace(Arc::clone(&own)));
         *process = std::process::id();
         Ok(own)

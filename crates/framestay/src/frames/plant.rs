@@ -23,7 +23,6 @@ const SHARE_OF_GPU: u64 = 4;
 const SHARE_FOR_SPARES: u64 = 2;
 
 pub struct Plant {
-    pub catalog: Arc<Catalog>,
     pub cuda: Option<Cuda>,
     pub heap: Heap,
     pub tally: Tally,
@@ -43,7 +42,7 @@ pub struct Plant {
 impl Plant {
     /// Opens the first lane with `reader`, which is at the file's start.
     pub fn open(
-        (file, catalog): (&Arc<Opened>, &Arc<Catalog>),
+        file: &Arc<Opened>,
         (cards, machine): (Vec<Card>, Machine),
         reader: Reader,
     ) -> Result<Self> {
@@ -56,7 +55,6 @@ impl Plant {
         let usual = free.map_or(SYSTEM_BUDGET, |free| (free / SHARE_OF_GPU).min(MOST_GPU_BUDGET));
         let budget = file.options.memory.unwrap_or(usual);
         let mut plant = Self {
-            catalog: Arc::clone(catalog),
             cuda,
             heap: Heap::new(cuda, (budget / SHARE_FOR_SPARES).try_into().unwrap_or(usize::MAX / 4)),
             tally: Tally::default(),
@@ -102,10 +100,10 @@ impl Plant {
     }
 
     /// The idle lane that is nearest to `frame`. Failing that, one that has no place to lose.
-    pub fn take_lane(&self, frame: Option<usize>) -> Option<Lane> {
+    pub fn take_lane(&self, frame: Option<usize>, catalog: &Catalog) -> Option<Lane> {
         let mut idle = self.idle.lock();
         let cost = |lane: &Lane| {
-            let distance = frame.and_then(|frame| lane.distance_to(frame, self));
+            let distance = frame.and_then(|frame| lane.distance_to(frame, catalog));
             (distance.unwrap_or(usize::MAX), lane.is_under_way())
         };
         let best = (0..idle.len()).min_by_key(|&index| cost(&idle[index]))?;

@@ -114,6 +114,7 @@ fn hdr_pictures_become_hdr_video_of_the_size_that_is_asked_for() {
     let stream = folder.ffprobe("stream=codec_name,width,height,pix_fmt,color_transfer", "out.mp4");
     assert_eq!(stream, ["hevc,128,96,yuv420p10le,smpte2084"]);
     let kept = in_order(&folder.open("out.mp4", |options| options.color = ColorTarget::Keep));
+    assert_eq!(folder.ffprobe("packet=dts_time", "out.mp4"), ["-0.066733", "-0.033367"]);
     assert!(kept[0].iter().all(|value| value.abs_diff(148) <= 1));
 }
 

@@ -1,0 +1,59 @@
+//! What a reader knows of its file. Nothing in it belongs to one process.
+
+use super::{Fit, ReaderOptions};
+use crate::input::Reader;
+use crate::setup::{Backends, Input, Models};
+use crate::{CancelToken, Error, ErrorKind, Result, Settings};
+use framestay_av::{Location, Stream};
+use framestay_core::plan::{Request, Target, check_settings};
+use framestay_core::tensor::Arrangement;
+use std::sync::Arc;
+
+pub struct Opened {
+    pub input: Input,
+    pub streams: Vec<Arc<Stream>>,
+    pub options: ReaderOptions,
+    pub settings: Settings,
+    pub picture: Arrangement,
+    pub backends: Arc<dyn Backends>,
+}
+
+impl Opened {
+    /// With a reader at its start.
+    pub fn new(
+        location: &Location,
+        options: &ReaderOptions,
+        backends: Arc<dyn Backends>,
+        cancel: &CancelToken,
+    ) -> Result<(Self, Reader)> {
+        let (mut settings, sink) = (options.settings(), options.sink());
+        check_settings(Request { settings: &settings, sink }).map_err(Error::planning)?;
+        if options.size.is_none() && options.fit != Fit::Inside {
+            return Err(Error::new(
+                ErrorKind::Usage,
+                format_args!("a fit of '{}' needs a size", options.fit),
+            ));
+        }
+        let name = location.name();
+        if !location.can_be_read_again() && name.exists() && !name.is_dir() {
+            return Err(Error::input(
+                name,
+                "a reader needs a file that can be read more than once, or its bytes",
+            ));
+        }
+
+        let (input, reader) = Input::open(
+            location,
+            Request { settings: &settings, sink },
+            &Models::default(),
+            cancel,
+        )?;
+        options.fill_box(&input.video.source, &mut settings);
+        let target = Target::new(&input.video.source, Request { settings: &settings, sink });
+        let size = target.map_err(Error::planning)?.format.size;
+
+        let picture = Arrangement::dense(size, options.data_type, options.layout);
+        let (streams, options) = (reader.streams().to_vec(), options.clone());
+        Ok((Self { input, streams, options, settings, picture, backends }, reader))
+    }
+}
