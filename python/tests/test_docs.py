@@ -51,14 +51,14 @@ def assert_outputs_are_whole():
         assert len(checksums(name)) == FRAMES, name
 
 
-@pytest.mark.parametrize("code", examples("python"))
+@pytest.mark.parametrize("code", list(examples("python")))
 def test_python_examples_run(code):
     Path("example.py").write_text(code)
     subprocess.run([sys.executable, "example.py"], check=True, timeout=300)
     assert_outputs_are_whole()
 
 
-@pytest.mark.parametrize("code", examples("sh"))
+@pytest.mark.parametrize("code", list(examples("sh")))
 def test_shell_examples_run(code):
     subprocess.run(["bash", "-ec", SLURM + code], check=True, timeout=300)
     assert len(os.listdir()) == 3

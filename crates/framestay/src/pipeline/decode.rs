@@ -90,7 +90,8 @@ impl<'a> Decode<'a> {
             ledger: ledger.clone(),
             is_fed: false,
             span: input.span,
-            trailing: SEAM_FRAMES.max(input.margin.after + 1),
+            // Only segments have seams to compare, and they do not seek.
+            trailing: if first.is_some() { 0 } else { SEAM_FRAMES }.max(input.margin.after + 1),
             known_until: entry.as_ref().map(Entry::time),
             awaited: entry.map(|entry| (entry, LEADING_FRAMES)),
         }
