@@ -1,6 +1,7 @@
 //! A decoded picture, in system memory or on a hardware surface.
 
 use crate::error::{allocated, call};
+use crate::packet::Mark;
 use crate::{DolbyVision, Error, Result, compat, ff, pixel_format, side_data, tags};
 use framestay_core::color::{ColorTags, HdrMetadata, Range};
 use framestay_core::crop::Area;
@@ -190,7 +191,16 @@ impl Frame {
 
     /// The number of the packet that it was decoded from, if the decoder passes that on.
     pub fn packet(&self) -> Option<u64> {
-        compat::packet_opaque(self.raw()).checked_sub(1)
+        self.mark().number()
+    }
+
+    /// Whether the file says that its packet is no keyframe. Some decoders, such as APNG's, call every frame one.
+    pub fn has_dependent_packet(&self) -> bool {
+        self.mark().is_dependent()
+    }
+
+    fn mark(&self) -> Mark {
+        Mark(compat::packet_opaque(self.raw()))
     }
 
     /// Whether it is one picture that the decoder has given twice, if `last` has been kept up by this. Times that

@@ -7,6 +7,25 @@ use std::ptr::NonNull;
 
 const NEW_HEADERS: ff::AVPacketSideDataType = ff::AVPacketSideDataType::NEW_EXTRADATA;
 
+/// What a decoder passes on from a packet to its frame. Zero says nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Mark(pub u64);
+
+impl Mark {
+    fn new(number: u64, is_keyframe: bool) -> Self {
+        Self((number + 1) << 1 | u64::from(!is_keyframe))
+    }
+
+    pub fn number(self) -> Option<u64> {
+        (self.0 >> 1).checked_sub(1)
+    }
+
+    /// Whether the file says that the packet is no keyframe.
+    pub fn is_dependent(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
 /// One coded frame, or a block of coded sound.
 pub struct Packet(NonNull<ff::AVPacket>);
 
@@ -83,12 +102,13 @@ impl Packet {
 
     /// The number that its reader gave it, which a decoder passes on to its frame.
     pub fn number(&self) -> Option<u64> {
-        (self.raw().opaque.addr() as u64).checked_sub(1)
+        Mark(self.raw().opaque.addr() as u64).number()
     }
 
-    /// Gives it a number.
+    /// Gives it a number. Its frame also learns whether it is a keyframe's packet.
     pub fn set_number(&mut self, number: u64) {
-        self.raw_mut().opaque = std::ptr::without_provenance_mut(number as usize + 1);
+        let Mark(mark) = Mark::new(number, self.is_keyframe());
+        self.raw_mut().opaque = std::ptr::without_provenance_mut(mark as usize);
     }
 
     /// When it is presented, or else when it is decoded.

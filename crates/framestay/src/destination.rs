@@ -52,8 +52,7 @@ impl Destination {
         Self::check(input, output, overwrite)?;
 
         let path = resolve(output);
-        let partial =
-            temporary_beside(&path).map_err(|error| cannot_create(output, &path, error))?;
+        let partial = temporary_beside(&path).map_err(|error| cannot_create(output, error))?;
         Ok(Self { path, partial, overwrite })
     }
 
@@ -69,17 +68,19 @@ impl Destination {
 }
 
 /// The file that is written for `output`. Through a link, it is the one behind it that is replaced.
+/// It is absolute, since the process may change its folder before the file gets its name.
 pub fn resolve(output: &Path) -> PathBuf {
-    fs::canonicalize(output).unwrap_or_else(|_| output.to_owned())
+    let absolute = fs::canonicalize(output).or_else(|_| std::path::absolute(output));
+    absolute.unwrap_or_else(|_| output.to_owned())
 }
 
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Explains why nothing could be made beside `path`, which the user calls `output`.
-pub fn cannot_create(output: &Path, path: &Path, error: io::Error) -> Error {
-    match folder_of(path) {
+/// Explains why nothing could be made beside `output`.
+pub fn cannot_create(output: &Path, error: io::Error) -> Error {
+    match folder_of(output) {
         folder if !folder.exists() => {
             Error::output(output, format_args!("there is no folder {}", folder.display()))
         }

@@ -147,3 +147,29 @@ fn convert_finishes_a_job_that_was_split() {
     run(&folder, "out.mkv", &[3]);
     assert_eq!(fields(&folder.convert(&job)["segments"], "total reused"), "4 1");
 }
+
+#[test]
+fn another_conversion_takes_the_place_of_a_split_job_only_when_told_to() {
+    let (folder, job) = (folder(), job("out.mkv", "--codec ffv1"));
+    folder.text(&format!("segment split {job}"));
+    run(&folder, "out.mkv", &[3]);
+    assert!(folder.fail(&format!("convert {job} --start 1"), 1).contains("--restart"));
+    assert_eq!(kept(&folder, "out.mkv", "segment").len(), 1);
+    assert_eq!(folder.convert(&format!("{job} --start 1 --restart"))["frames"], 75);
+}
+
+#[test]
+fn a_join_that_fails_for_good_keeps_the_segments_and_is_never_taken_for_done() {
+    let folder = folder();
+    folder
+        .ffmpeg(r"-i in.mp4 -c copy -bsf:a noise=amount=if(between(pts*tb\,2\,2.3)\,3\,0) bad.mp4");
+    folder.write("out.mkv", "old");
+    let options = "--codec ffv1 --audio-codec flac --strict --overwrite --segment-seconds 2";
+    folder.text(&format!("segment split bad.mp4 out.mkv {options} {NO_HARDWARE}"));
+    run(&folder, "out.mkv", &[0, 1]);
+    for _ in 0..2 {
+        assert!(folder.fail("segment join out.mkv", 1).contains("without --strict"));
+    }
+    assert_eq!(kept(&folder, "out.mkv", "segment").len(), 2);
+    assert_eq!(folder.read("out.mkv"), b"old");
+}

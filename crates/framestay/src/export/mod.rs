@@ -50,6 +50,7 @@ pub struct Exported {
 
 impl Export<'_> {
     pub fn run(&self, observer: &mut Observer) -> Result<Exported> {
+        self.spare_other_split()?;
         let earlier = self.earlier_work()?;
         let mut settings = self.pinned(earlier.as_ref());
         if let Some(load) = self.control.get() {

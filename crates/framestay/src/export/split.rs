@@ -183,6 +183,16 @@ impl Export<'_> {
         Ok(report(record.done.frames, Some(account.route), record.notes.fallbacks))
     }
 
+    /// Other machines may be at work on a job that is split, and no lock shows that.
+    pub(super) fn spare_other_split(&self) -> Result<()> {
+        let is_in_the_way = |folder: &&Arc<Workspace>| folder.is_split() && folder.has_work();
+        match self.workspace.filter(is_in_the_way) {
+            Some(workspace) if !self.restart && self.journal_of_split().is_err() => Err(workspace
+                .error("another job has been split for it; join that, or give it up (--restart)")),
+            _ => Ok(()),
+        }
+    }
+
     /// Unlike a conversion, a part of a job cannot begin anew when the input has changed.
     fn journal_of_split(&self) -> Result<Journal> {
         let workspace = self.folder()?;

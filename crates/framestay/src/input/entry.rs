@@ -27,7 +27,8 @@ impl Entry {
     }
     /// The entry that `frame` is, if it is one.
     pub fn at(frame: &av::Frame, timeline: &Timeline) -> Option<Self> {
-        let packet = frame.packet().filter(|_| frame.is_entry())?;
+        let packet =
+            frame.packet().filter(|_| frame.is_entry() && !frame.has_dependent_packet())?;
         Some(Self { packet, stated: frame.time(), timeline: timeline.clone(), is_proven: true })
     }
 

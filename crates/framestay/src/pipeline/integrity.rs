@@ -100,7 +100,7 @@ impl Integrity {
             false => return self.settle(worker, reader),
         };
         let time = self.suspected.take().or(self.reached).unwrap_or(self.zero);
-        self.tell(worker, fault, time, "it is converted as far as it can be read")
+        self.tell(worker, fault, time, "it is used as far as it can be read")
     }
 
     /// The time in the input up to which it has been read, in seconds.

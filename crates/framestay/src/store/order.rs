@@ -58,7 +58,7 @@ impl Order {
         match workspace.name.is_file() {
             true => Error::new(
                 ErrorKind::OutputExists,
-                format_args!("{name} is finished, and has no segments to make or join"),
+                format_args!("{name} exists and has no plan, so it is taken to be joined"),
             ),
             false => Error::new(ErrorKind::Usage, format_args!("no job has been split for {name}")),
         }

@@ -57,7 +57,7 @@ impl Workspace {
 
         let lock = lock(&folder).map_err(|error| match error {
             TryLockError::WouldBlock => Error::output(name, "another run is writing it"),
-            TryLockError::Error(error) => destination::cannot_create(name, &output, error),
+            TryLockError::Error(error) => destination::cannot_create(name, error),
         })?;
         let workspace =
             Self { name: name.to_owned(), output, overwrite, folder, lock: Mutex::new(Some(lock)) };
@@ -170,18 +170,25 @@ impl Workspace {
     }
 
     /// Removes all that a later run has no use for, and returns the folder if that leaves any work in it.
-    /// An `error` that would only come again gives the work up.
+    /// An `error` that would only come again gives the work up, unless other machines have a share in it.
     pub fn close(&self, error: Option<&Error>) -> Option<PathBuf> {
         // A thread that is slow to stop may keep the workspace long after another run has taken the folder.
         let _lock = self.lock.lock().take()?;
         _ = fs::remove_file(self.partial());
-        if self.has_work() && !error.is_some_and(Error::is_final) {
-            return Some(self.folder.clone());
+        if self.has_work() && (self.is_split() || !error.is_some_and(Error::is_final)) {
+            return Some(self.folder_as_named());
         }
         _ = self.clear();
         _ = fs::remove_file(self.folder.join(LOCK));
         _ = fs::remove_dir(&self.folder);
         None
+    }
+
+    /// Its folder in the user's own terms, where those still lead to it.
+    fn folder_as_named(&self) -> PathBuf {
+        let named = folder_for(&self.name);
+        let leads_to_it = same_file::is_same_file(&named, &self.folder).unwrap_or(false);
+        if leads_to_it { named } else { self.folder.clone() }
     }
 
     /// All but the lock. Whatever else has been put there is not ours.
