@@ -69,7 +69,7 @@ def convert(
     running: list[Any] = []
     try:
         needs = _needs(num_gpus, num_cpus, dict(resources or {}))
-        # Wrong options and files fail in the same way every time.
+        # Wrong options fail in the same way every time, but shared storage may be late.
         step = ray.remote(_quietly).options(
             **needs, max_retries=max_retries, retry_exceptions=[RuntimeError, OSError]
         )
@@ -87,7 +87,7 @@ def convert(
                 on_progress(Progress(frames, 0.0, None, time.monotonic() - started))
 
         running = [step.remote(segment.join, output)]
-        report = _result(running.pop())
+        report = _result(running[0])
         if report is None:
             raise RuntimeError(f"{output} is finished, but the task that joined it left no report")
         warn(report["warnings"])

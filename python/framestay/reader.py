@@ -74,8 +74,11 @@ class VideoReader:
         hwaccel: Literal["auto", "on", "off"] | None = None,
         filters: Literal["auto", "gpu", "cpu"] | None = None,
         lanes: int | None = None,
-        memory: int | None = None,
+        memory: float | None = None,
     ) -> None:
+        for name, number in ("video_track", video_track), ("lanes", lanes), ("memory", memory):
+            if number is not None and not 0 <= number < 2**64:
+                raise ValueError(f"{name} cannot be {number}")
         is_box = size is None or isinstance(size, str)
         options = {
             "device": str(device),
@@ -93,7 +96,7 @@ class VideoReader:
             "hwaccel": hwaccel,
             "filters": filters,
             "lanes": lanes,
-            "memory": memory,
+            "memory": None if memory is None else int(memory),
         }
         if isinstance(source, bytes | bytearray | memoryview):
             self.__setstate__((bytes(source), options))
@@ -138,6 +141,8 @@ class VideoReader:
     @overload
     def __getitem__(self, key: SupportsIndex) -> Frame: ...
     def __getitem__(self, key: slice | Iterable[SupportsIndex] | SupportsIndex) -> Frame | Frames:
+        if isinstance(key, tuple):
+            raise TypeError("a reader has one axis; for several frames, give a list")
         if not isinstance(key, slice) and not _has_many(key):
             return self[[key]][0]  # type: ignore[list-item]
         indices = self._indices(key)

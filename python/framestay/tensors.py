@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -76,6 +77,7 @@ class Frames(_Array):
         return len(self.indices)
 
     def __getitem__(self, place: int) -> Frame:
+        place = operator.index(place)
         index, time = self.indices[place], self.times[place]
         return Frame(self._tensor.entry(place % len(self)), index, time)
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import math
+import os
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
@@ -48,7 +50,7 @@ class VideoWriter:
         overwrite: bool = False,
         **options: Unpack[EncodingOptions],
     ) -> None:
-        sound = (None if audio is None else readable(audio), audio_start)
+        sound = (None if audio is None else os.path.join(os.getcwd(), readable(audio)), audio_start)
         self._writer = native.Writer(
             writable(path), rate_text(fps), input_color, sound, overwrite, keywords(options)
         )
@@ -69,9 +71,8 @@ class VideoWriter:
             raise TypeError(f"pictures must be an array with DLPack, not {type(pictures).__name__}")
         if getattr(pictures, "requires_grad", False):
             pictures = pictures.detach()
-        if times is not None:
-            times = [float(time) for time in times] if isinstance(times, Iterable) else [times]
-        self._warn(self._writer.write(_capsule(pictures), self._layout, times))
+        seconds = None if times is None else _seconds(times)
+        self._warn(self._writer.write(_capsule(pictures), self._layout, seconds))
 
     def close(self) -> dict[str, Any]:
         """Wait for the encoder, give the file its name, and return the report."""
@@ -88,6 +89,14 @@ class VideoWriter:
             self.close()
         else:
             self._writer.abort()
+
+
+def _seconds(times: Any) -> list[float]:
+    plain = times.tolist() if hasattr(times, "tolist") else times
+    seconds = [float(time) for time in (plain if isinstance(plain, Iterable) else [plain])]
+    if not all(map(math.isfinite, seconds)):
+        raise ValueError("a picture's time must be a finite number of seconds")
+    return seconds
 
 
 def _capsule(array: Any) -> object:

@@ -42,7 +42,7 @@ def test_frames_are_ffmpegs_and_carry_their_numbers_and_times(clip):
     ],
 )
 def test_indexing_is_numpys(clip, key):
-    reader = VideoReader(clip)
+    reader = VideoReader(clip, memory=1e9)
     assert np.array_equal(np.from_dlpack(reader[key]), np.from_dlpack(reader[:])[key])
 
 
@@ -129,6 +129,9 @@ def test_mistakes_raise_the_usual_exceptions(clip):
         (IndexError, "no frame 60", lambda: reader[60]),
         (IndexError, "no frame -61", lambda: reader[[0, -61]]),
         (TypeError, "integer", lambda: reader[1.5]),
+        (TypeError, "one axis", lambda: reader[3, 0]),
+        (TypeError, "integer", lambda: reader[:4][1:3]),
+        (ValueError, "memory cannot be -1", lambda: VideoReader(clip, memory=-1)),
         (TypeError, "mask", lambda: reader[np.ones(FRAMES, bool)]),
         (ValueError, "at least one", lambda: reader.batches(0)),
         (ValueError, "before it starts", lambda: reader.audio(2, 1)),

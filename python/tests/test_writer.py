@@ -68,6 +68,18 @@ def test_an_exception_leaves_no_file_and_harms_none():
         writer.write(np.zeros((32, 32, 3), np.uint8))
 
 
+def test_paths_keep_their_meaning_when_the_process_changes_its_folder(clip):
+    ffmpeg(f"-i {clip} sound.wav")
+    os.mkdir("other")
+    with open("other/out.mkv", "w") as file:
+        file.write("mine")
+    with VideoWriter("out.mkv", 25, audio="sound.wav", **LOSSLESS) as writer:
+        os.chdir("other")
+        writer.write(np.zeros((32, 32, 3), np.uint8), np.array(0.0))
+    assert (os.listdir(), os.path.getsize("out.mkv")) == (["out.mkv"], 4)
+    assert entries("stream=codec_type", "../out.mkv") == ["video", "audio"]
+
+
 def test_mistakes_raise_the_usual_exceptions():
     writer = VideoWriter("out.mp4", 25)
     for kind, words, mistake in [
@@ -81,6 +93,7 @@ def test_mistakes_raise_the_usual_exceptions():
         (ValueError, "3 axes", lambda: writer.write(np.zeros((8, 8), np.uint8))),
         (ValueError, "3 channels", lambda: writer.write(np.zeros((4, 8, 8), np.uint8))),
         (ValueError, "empty", lambda: writer.write(np.zeros((3, 0, 8), np.uint8))),
+        (ValueError, "finite", lambda: writer.write(np.zeros((8, 8, 3), np.uint8), np.inf)),
         (ValueError, "no picture", writer.close),
     ]:
         with pytest.raises(kind, match=words):

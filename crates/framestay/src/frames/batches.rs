@@ -221,8 +221,7 @@ impl Job {
 
         let crashed = |_| Err(Error::failed("a lane of the reader crashed"));
         if let Err(error) = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(crashed) {
-            let batch =
-                self.itinerary.wishes.get(next_wish.get()).map_or(usize::MAX, |wish| wish.batch);
+            let batch = self.itinerary.first_batch_from(next_wish.get()).unwrap_or(usize::MAX);
             let mut progress = self.progress.lock();
             progress.failure.take_if(|(known, _)| *known > batch);
             progress.failure.get_or_insert((batch, error));

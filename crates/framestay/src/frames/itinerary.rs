@@ -1,5 +1,6 @@
 //! From a list of wanted frames to the runs that decoders make of them, and how far those may get ahead.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// A decoder gets about so many frames past the last that is wanted anyway, so a shorter gap is not jumped.
@@ -13,7 +14,7 @@ const RUN_FRAMES: std::ops::RangeInclusive<usize> = 16..=120;
 const LONE_LEAD: usize = 8;
 
 /// One frame that is wanted, and where it goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug)]
 pub struct Wish {
     pub batch: usize,
     pub frame: usize,
@@ -22,7 +23,7 @@ pub struct Wish {
 }
 
 pub struct Itinerary {
-    /// Batch by batch, and in each by frame.
+    /// In the order in which they are made.
     pub wishes: Vec<Wish>,
     /// Those that one decoder makes without a seek. They must be taken up in order.
     pub runs: Vec<Range<usize>>,
@@ -39,11 +40,9 @@ impl Itinerary {
         (lanes, budget): (usize, usize),
         decoded_from: impl Fn(usize) -> usize,
     ) -> Self {
-        let wish = |(index, &frame)| Wish { batch: index / batch, frame, place: index % batch };
-        let mut wishes: Vec<_> = frames.iter().enumerate().map(wish).collect();
-        wishes.sort_unstable();
-
         let most_batches = (budget / batch).max(1);
+        // The other half of the budget keeps the lanes busy.
+        let wishes = in_order(frames, batch, most_batches.div_ceil(2), &decoded_from);
         let room = most_batches * batch;
         let (least, most) = RUN_FRAMES.into_inner();
         let length = (room / (lanes + 1)).min(frames.len() / lanes).clamp(least, most);
@@ -56,8 +55,44 @@ impl Itinerary {
         if lanes == 1 {
             runs = cut(&wishes, usize::MAX, &decoded_from);
         }
-        Self { wishes, runs, lanes, window: (lead.div_ceil(batch) + 1).min(most_batches) }
+        let window = (reach(&wishes) + lead.div_ceil(batch) + 1).min(most_batches);
+        Self { wishes, runs, lanes, window }
     }
+
+    /// The first batch that lacks a frame if work ends before this wish.
+    pub fn first_batch_from(&self, wish: usize) -> Option<usize> {
+        self.wishes[wish..].iter().map(|wish| wish.batch).min()
+    }
+}
+
+/// A group of pictures is decoded when a batch first needs it, and then serves `span` batches from that one on.
+fn in_order(
+    frames: &[usize],
+    size: usize,
+    span: usize,
+    decoded_from: impl Fn(usize) -> usize,
+) -> Vec<Wish> {
+    let mut visits = HashMap::new();
+    let with_its_visit = |(index, &frame)| {
+        let (batch, place) = (index / size, index % size);
+        let visit: &mut usize = visits.entry(decoded_from(frame)).or_insert(batch);
+        if batch - *visit >= span {
+            *visit = batch;
+        }
+        (*visit, Wish { batch, frame, place })
+    };
+    let mut wishes: Vec<_> = frames.iter().enumerate().map(with_its_visit).collect();
+    wishes.sort_by_key(|&(visit, wish)| (visit, wish.frame));
+    wishes.into_iter().map(|(_, wish)| wish).collect()
+}
+
+/// How many batches a wish can be ahead of one that is made after it.
+fn reach(wishes: &[Wish]) -> usize {
+    let ahead = |latest: &mut usize, wish: &Wish| {
+        *latest = wish.batch.max(*latest);
+        Some(*latest - wish.batch)
+    };
+    wishes.iter().scan(0, ahead).max().unwrap_or(0)
 }
 
 fn cut(wishes: &[Wish], length: usize, decoded_from: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
@@ -118,6 +153,22 @@ mod tests {
             assert!(itinerary.runs.iter().all(|run| run.start % 50 == 0));
             assert!(itinerary.window * 10 <= budget);
         }
+    }
+
+    #[test]
+    fn a_gop_serves_later_batches_as_far_as_the_budget_goes() {
+        let frames = [60, 3, 55, 20, 3, 70];
+        assert_eq!(frames_of_runs(&plan(&frames, 1, 2, 12)), [[55, 60, 70], [3, 3, 20]]);
+        assert_eq!(plan(&frames, 1, 2, 2).runs.len(), 6);
+
+        let backwards: Vec<_> = (0..500).rev().collect();
+        for (budget, runs) in [(100, 10), (50, 20), (1, 500)] {
+            let itinerary = plan(&backwards, 1, 3, budget);
+            assert_eq!(itinerary.runs.len(), runs, "{budget}");
+            // Or a lane would wait for room that only its own next frame can make.
+            assert!(reach(&itinerary.wishes) < itinerary.window && itinerary.window <= budget);
+        }
+        assert_eq!(plan(&backwards, 1, 3, 100).first_batch_from(3), Some(0));
     }
 
     #[test]

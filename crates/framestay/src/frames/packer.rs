@@ -14,7 +14,7 @@ use framestay_picture::gpu::TensorStep;
 
 enum Way {
     Cpu(Threads),
-    Kernels { gpu: Gpu, step: TensorStep, buffers: GpuPool },
+    Kernels { gpu: Gpu, step: Box<TensorStep>, buffers: GpuPool },
 }
 
 pub struct Packer {
@@ -43,7 +43,7 @@ impl Packer {
                         &parts.life,
                     )
                 });
-                Way::Kernels { buffers: buffers.map_err(Error::failed)?, gpu, step }
+                Way::Kernels { buffers: buffers.map_err(Error::failed)?, gpu, step: Box::new(step) }
             }
             _ => Way::Cpu(Threads::usual()),
         };

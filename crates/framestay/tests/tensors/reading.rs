@@ -12,7 +12,7 @@ const OPEN_GOP: &str = "-c:v libx264 -x264-params keyint=12:scenecut=0:open-gop=
 const X265: &str =
     "-c:v libx265 -preset ultrafast -x265-params log-level=error:keyint=10:scenecut=0";
 const PQ: &str =
-    "-pix_fmt yuv420p10le -color_trc smpte2084 -color_primaries bt2020 -colorspace bt2020nc";
+    "format=yuv420p10le,setparams=color_trc=smpte2084:color_primaries=bt2020:colorspace=bt2020nc";
 
 /// Seeded single frames, lists and clips against all frames in order.
 fn assert_same_however_reached(reader: &VideoReader, what: &str) {
@@ -29,6 +29,11 @@ fn assert_same_however_reached(reader: &VideoReader, what: &str) {
             assert!(picture == all[*frame], "{what}: frame {frame} of {frames:?}");
         }
     }
+    let mut shuffled: Vec<_> = (0..all.len()).collect();
+    random.shuffle(&mut shuffled);
+    let pictures =
+        reader.batches(shuffled.clone(), 3).unwrap().flat_map(|batch| each(&batch.unwrap()));
+    assert!(pictures.eq(shuffled.iter().map(|&frame| all[frame].clone())), "{what}: shuffled");
     assert_eq!(reader.report().unwrap().warnings, [""; 0], "{what}");
 }
 
@@ -51,6 +56,7 @@ fn every_kind_of_file_has_its_true_length_and_the_same_frames_however_they_are_r
         ("refresh.mkv", "-x264-params keyint=12:scenecut=0:intra-refresh=1"),
         ("fields.mp4", "-vf setfield=tff -flags +ildct -g 10"),
         ("prores.mov", "-c:v prores"),
+        ("in.apng", "-c:v apng"),
     ] {
         folder.ffmpeg(&format!("{} {codec} {name}", moving(70)));
         for lanes in [1, 3] {
@@ -82,7 +88,7 @@ fn steps_that_look_at_neighbours_give_the_same_frames_however_they_are_reached()
     let folder = Folder::new();
     folder.ffmpeg(&format!("{},interlace -flags +ildct -g 6 fields.mkv", moving(60)));
     folder.ffmpeg(&format!(
-        "{},eq=brightness=-0.1-0.004*n:eval=frame {PQ} {X265} hdr.mp4",
+        "{},eq=brightness=-0.1-0.004*n:eval=frame,{PQ} {X265} hdr.mp4",
         moving(90)
     ));
     for filters in ROUTES.map(Some) {
@@ -128,7 +134,7 @@ fn hdr_is_tone_mapped_unless_it_is_kept() {
     let folder = Folder::new();
     // 573 is PQ's reference white, 58% of the signal.
     folder.ffmpeg(&format!(
-        "-f lavfi -i color=s=64x64:d=0.04,format=yuv420p10le,geq=573:512:512 {PQ} -c:v ffv1 in.mkv"
+        "-f lavfi -i color=s=64x64:d=0.04,format=yuv420p10le,geq=573:512:512,{PQ} -c:v ffv1 in.mkv"
     ));
     for (color, expected) in [
         (ColorTarget::Keep, 0.580..0.582),
