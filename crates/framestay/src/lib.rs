@@ -1,21 +1,31 @@
 //! Framestay converts video with the frames kept in GPU memory from decoding to encoding. Where a
 //! machine cannot do that, it steps down a rung, finishes the job and says what it did.
 //!
-//! ```no_run
-//! # use framestay::{CancelToken, ColorTarget, Conversion, Settings};
-//! # let cancel = CancelToken::new();
-//! let mut settings = Settings::default();
-//! settings.size = Some("1080p".parse()?);
+//! ```
+#![doc = include_str!("example_clip.md")]
+//! # let output = folder.path().join("small.mp4");
+//! use framestay::{CancelToken, ColorTarget, Conversion, Settings};
+//!
+//! let (mut settings, cancel) = (Settings::default(), CancelToken::new());
+//! settings.size = Some("180p".parse()?);
 //! settings.color = ColorTarget::Sdr;
-//! let job = Conversion::new("holiday.mov", "holiday.mp4", settings).cancel_with(&cancel);
+//! let job = Conversion::new(&path, &output, settings).cancel_with(&cancel);
 //! let report = job.on_progress(|progress| println!("{} frames", progress.frames)).run()?;
+//! assert_eq!((report.frames, report.output.size.height), (30, 180));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Conversion::plan`] gives the route without converting, [`Preview`] tries a few seconds, [`Batch`]
-//! converts many files, [`Stills`] takes pictures,
-//! [`probe()`] describes a file, and [`devices()`] the machine. All that they return
-//! can be serialised with serde, to the same JSON that the `framestay` program writes.
+//! | To | Use |
+//! |---|---|
+//! | convert a file, or only see its route | [`Conversion`], [`Conversion::plan`] |
+//! | convert many, or one on many machines | [`Batch`], [`Conversion::split`] |
+//! | try a few seconds, or take pictures | [`Preview`], [`Stills`] |
+//! | read frames as tensors, or write them | [`VideoReader`], [`VideoWriter`] |
+//! | describe a file or the machine | [`probe()`], [`devices()`] |
+//!
+//! Their reports can be serialised with serde, to the same JSON that the `framestay` program writes. All that is
+//! documented here stays in later releases. Options, reports and most enums are `#[non_exhaustive]`: start from the
+//! default and set its fields.
 
 mod batch;
 mod cancel;

@@ -1,8 +1,11 @@
 //! Jobs that earlier releases stopped halfway, in `tests/stored`, which every later one must finish.
 
-use framestay::{Codec, Conversion, FilterChoice, Hwaccel, Settings};
+use framestay::{
+    Codec, Conversion, Crop, FilterChoice, Hwaccel, Model, Rate, Report, Settings, SubtitleSource,
+    TrackChoice,
+};
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -25,33 +28,65 @@ fn greys(path: &Path) -> Vec<u8> {
     output.stdout.into_iter().step_by(16 * 16 * 3 / 2).collect()
 }
 
+/// A folder with the input and what was stored for the output of this `name`, and the paths of the two.
+fn restore(name: &str) -> (tempfile::TempDir, PathBuf, PathBuf) {
+    let (folder, workspace) = (tempfile::tempdir().unwrap(), format!("{name}.framestay"));
+    let [input, output, copy] = ["in.y4m", name, &workspace].map(|name| folder.path().join(name));
+    write_input(&input);
+    fs::create_dir(&copy).unwrap();
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/1").join(&workspace);
+    for file in fs::read_dir(stored).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), copy.join(file.file_name())).unwrap();
+    }
+    (folder, input, output)
+}
+
+fn assert_whole(report: &Report, output: &Path) {
+    let greys = greys(output);
+    assert_eq!((report.segments.total, greys.len()), (4, usize::from(FRAMES)));
+    let is_right = |(&grey, right): (&u8, i32)| i32::from(grey).abs_diff(right) <= 1;
+    assert!(greys.iter().zip((20..).step_by(10)).all(is_right), "{greys:?}");
+}
+
 #[test]
 fn jobs_of_format_version_1_go_on_from_their_segments() {
     for name in ["out.mkv", "out.mov"] {
-        let (folder, workspace) = (tempfile::tempdir().unwrap(), format!("{name}.framestay"));
-        let [input, output, copy] =
-            ["in.y4m", name, &workspace].map(|name| folder.path().join(name));
-        write_input(&input);
-        fs::create_dir(&copy).unwrap();
-        let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored/1").join(&workspace);
-        for file in fs::read_dir(stored).unwrap().map(Result::unwrap) {
-            fs::copy(file.path(), copy.join(file.file_name())).unwrap();
-        }
-
+        let (_folder, input, output) = restore(name);
         let mut settings = Settings::default();
         (settings.codec, settings.size) = (Some(Codec::Prores), "16x16".parse().ok());
         (settings.hwaccel, settings.filters) = (Hwaccel::Off, FilterChoice::Cpu);
         let report = Conversion::new(&input, &output, settings).run().unwrap();
-        assert_eq!((report.segments.total, report.segments.reused), (4, 2), "{report:?}");
-
-        let greys = greys(&output);
-        assert_eq!(greys.len(), usize::from(FRAMES));
-        assert!(
-            greys
-                .iter()
-                .zip((20..).step_by(10))
-                .all(|(&grey, right)| i32::from(grey).abs_diff(right) <= 1),
-            "{greys:?}"
-        );
+        assert_eq!(report.segments.reused, 2, "{report:?}");
+        assert_whole(&report, &output);
     }
+}
+
+#[test]
+fn a_split_job_of_format_version_1_is_finished_from_its_plan() {
+    let (folder, input, output) = restore("split.mkv");
+    let plan = folder.path().join("split.mkv.framestay/plan.json");
+    let moved =
+        fs::read_to_string(&plan).unwrap().replace("/videos/in.y4m", input.to_str().unwrap());
+    fs::write(plan, moved).unwrap();
+
+    let job = || Conversion::from_split(&output).unwrap();
+    let were_made = [0, 1, 2, 3].map(|segment| job().run_segment(segment).unwrap().route.is_some());
+    assert_eq!(were_made, [false, true, false, true]);
+    assert_whole(&job().join().unwrap(), &output);
+}
+
+#[test]
+fn settings_of_format_version_1_keep_their_meaning() {
+    let stored = r#"{"size": {"lines": 720}, "crop": "auto", "rate": {"bitrate": 8000000}, "profile": "4444",
+        "models": [{"source": {"file": "/a.onnx"}, "input": "auto", "range": "unit", "output": "auto"},
+            {"source": "upscale2", "input": "auto", "range": "unit", "output": "auto"}],
+        "audio_tracks": {"only": [2]}, "burn_subtitles": {"track": 3}, "start": {"secs": 1, "nanos": 0}}"#;
+    let mut expected = Settings::default();
+    (expected.size, expected.crop) = ("720p".parse().ok(), Some(Crop::Auto));
+    (expected.rate, expected.profile) = ("8M".parse().ok().map(Rate::Bitrate), "4444".parse().ok());
+    expected.models = vec![Model::file("/a.onnx"), Model::UPSCALE_2];
+    (expected.audio_tracks, expected.burn_subtitles) =
+        (TrackChoice::Only(vec![2]), Some(SubtitleSource::Track(3)));
+    expected.start = Duration::from_secs(1);
+    assert_eq!(serde_json::from_str::<Settings>(stored).unwrap(), expected);
 }
