@@ -88,7 +88,7 @@ fn steps_that_look_at_neighbours_give_the_same_frames_however_they_are_reached()
     let folder = Folder::new();
     folder.ffmpeg(&format!("{},interlace -flags +ildct -g 6 fields.mkv", moving(60)));
     folder.ffmpeg(&format!(
-        "{},eq=brightness=-0.1-0.004*n:eval=frame,{PQ} {X265} hdr.mp4",
+        "{},eq=brightness=-0.1-0.004*n:eval=frame -vf {PQ} {X265} hdr.mp4",
         moving(90)
     ));
     for filters in ROUTES.map(Some) {
@@ -134,7 +134,7 @@ fn hdr_is_tone_mapped_unless_it_is_kept() {
     let folder = Folder::new();
     // 573 is PQ's reference white, 58% of the signal.
     folder.ffmpeg(&format!(
-        "-f lavfi -i color=s=64x64:d=0.04,format=yuv420p10le,geq=573:512:512,{PQ} -c:v ffv1 in.mkv"
+        "-f lavfi -i color=s=64x64:d=0.04,format=yuv420p10le,geq=573:512:512 -vf {PQ} -c:v ffv1 in.mkv"
     ));
     for (color, expected) in [
         (ColorTarget::Keep, 0.580..0.582),

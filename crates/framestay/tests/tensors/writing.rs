@@ -63,7 +63,7 @@ fn every_encoder_writes_the_colours_that_it_was_given_and_says_what_they_are() {
 #[test]
 fn what_a_reader_gives_comes_back_in_every_kind_of_tensor() {
     let folder = Folder::new();
-    folder.ffmpeg("-f lavfi -i gradients=s=63x41:d=0.2:seed=2:n=4:speed=0.1,format=yuv444p,setparams=colorspace=bt709 -c:v ffv1 in.mkv");
+    folder.ffmpeg("-f lavfi -i gradients=s=63x41:d=0.2:seed=2:n=4:speed=0.1 -vf format=yuv444p,setparams=colorspace=bt709 -c:v ffv1 in.mkv");
     let source = in_order(&folder.open("in.mkv", |_| ())).concat();
     for (&data_type, &layout) in DataType::ALL.iter().zip(Layout::ALL.iter().cycle()) {
         for filters in ROUTES {
