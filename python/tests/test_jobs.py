@@ -67,7 +67,15 @@ def test_mistakes_raise_the_usual_exceptions(clip):
     assert os.listdir() == ["taken.mp4"]
 
 
-def test_ctrl_c_stops_a_job_and_the_same_call_goes_on(long_clip):
+@pytest.fixture
+def ctrl_c():
+    """A process that a shell has started in the background ignores it otherwise."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_stops_a_job_and_the_same_call_goes_on(long_clip, ctrl_c):
     def interrupt(progress):
         if progress.position > 3 and not sent:
             # Only if the GIL is free during the job can this thread send it.
