@@ -95,10 +95,11 @@ def convert(
         report["segments"]["reused"] = plan["segments"] - len(plan["missing"])
         return {**report, "seconds": seconds, "fps": frames / seconds}
     finally:
-        for task in running:
-            ray.cancel(task)
         if is_ours:
+            # The tasks end with the process's part in the cluster.
             ray.shutdown()
+        else:
+            _cancel_unfinished(running)
 
 
 def _needs(gpus: float | None, cpus: float | None, more: dict[str, float]) -> dict[str, Any]:
@@ -125,6 +126,13 @@ def _quietly(step: Callable[..., Any], /, *arguments: Any, **options: Any) -> An
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FramestayWarning)
         return step(*arguments, **options)
+
+
+def _cancel_unfinished(tasks: list[Any]) -> None:
+    """Ray can abort the process that cancels a task whose result has just come."""
+    if tasks:
+        for task in ray.wait(tasks, num_returns=len(tasks), timeout=0)[1]:
+            ray.cancel(task)
 
 
 def _result(task: Any) -> Any:

@@ -57,7 +57,11 @@ def test_a_worker_that_is_killed_in_mid_job_costs_no_frame(long_clip, tmp_path):
     assert sorted(os.listdir()) == ["local.mkv", "out.mkv"]
 
 
-def test_a_ray_that_runs_already_is_used_and_errors_are_the_usual_ones(clip):
+def test_a_ray_that_runs_already_is_used_and_errors_are_the_usual_ones(
+    clip, long_clip, monkeypatch
+):
+    cancelled = []
+    monkeypatch.setattr(ray, "cancel", cancelled.append)
     Path("same.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n1 1 1\n")
     ray.init(address="local", num_cpus=2, include_dashboard=False)
     try:
@@ -67,6 +71,15 @@ def test_a_ray_that_runs_already_is_used_and_errors_are_the_usual_ones(clip):
             framestay.ray.convert(clip, "out.mp4", codec="ffv1")
         with pytest.warns(framestay.FramestayWarning, match="one segment"):
             assert "lut" in framestay.ray.convert(clip, "out.mp4", lut="same.cube")["picture"]
-        assert ray.is_initialized()
+        assert ray.is_initialized() and not cancelled
+
+        def interrupt(progress):
+            raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            framestay.ray.convert(
+                long_clip, "o.mkv", segment_seconds=2, on_progress=interrupt, **JOB
+            )
+        assert 0 < len(cancelled) < 6
     finally:
         ray.shutdown()
