@@ -1,0 +1,173 @@
+//! Both legs: the feet are placed, the pelvis drops until they can be reached, and the knees follow.
+
+use super::foot::{Animated, Foot};
+use super::world::World;
+use crate::geometry::{arc, flat, raised, smooth_step};
+use crate::matching::Playhead;
+use crate::spring::{Decay, Spring};
+use crate::{Database, Pilot, Place, Pose, Rig, STEP, Transform, ik};
+use glam::{Quat, Vec2, Vec3};
+
+/// For an adult, in metres: how far from the animation's place a planted foot may be left when it stands, when it
+/// goes, and while its other foot is in the air.
+const SLACK: [f32; 3] = [0.1, 0.3, 0.45];
+/// How far the pelvis drops at most, and how high the left and the right foot are drawn up in the air.
+const DEEPEST: f32 = 0.3;
+const TUCK: [f32; 2] = [0.22, 0.1];
+/// A leg is stretched to this share of its length, unless the animation has it straighter.
+const STRAIGHT: f32 = 0.99;
+/// In radians: the most that a trailing heel is lifted in order to spare the pelvis.
+const HEEL_LIFT: f32 = 0.5;
+/// In seconds before a foot lands: when the pelvis begins to drop for it.
+const NOTICE: f32 = 0.2;
+
+/// What the body does in this step.
+pub struct Stride<'a> {
+    pub database: &'a Database,
+    pub playhead: &'a Playhead,
+    pub pilot: &'a dyn Pilot,
+    pub world: &'a World<'a>,
+    pub place: Place,
+    pub level: f32,
+    /// The radians that it has turned by.
+    pub turned: f32,
+    /// How far its soles are above the ground, if it is in the air.
+    pub altitude: Option<f32>,
+    /// How far the pelvis gives way after a landing.
+    pub crouch: f32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Legs {
+    pub feet: [Foot; 2],
+    drop: Spring<f32>,
+}
+
+impl Legs {
+    pub fn new(level: f32) -> Self {
+        Self { feet: [Foot::new(level); 2], drop: Spring::default() }
+    }
+
+    /// The height of the ground that the feet are carried on.
+    pub fn level(&self) -> f32 {
+        self.feet[0].at.ground.height.midpoint(self.feet[1].at.ground.height)
+    }
+
+    /// The body has come down on ground at this height.
+    pub fn land(&mut self, level: f32) {
+        self.feet.iter_mut().for_each(|foot| foot.at.ground.height = level);
+    }
+
+    pub fn step(&mut self, pose: &mut Pose, stride: &Stride) {
+        let rig = stride.database.rig();
+        let mut ankles = [0, 1].map(|side| self.place_foot(side, pose, stride));
+        let reaches = rig
+            .body
+            .legs
+            .map(|leg| (STRAIGHT * leg.length(pose)).max(pose.bone(leg.upper, leg.end).length()));
+
+        let mut needed = 0f32;
+        for (side, foot) in self.feet.iter_mut().enumerate().filter(|_| stride.altitude.is_none()) {
+            let hip = pose.position(rig.body.legs[side].upper);
+            ankles[side] =
+                lift_heel(ankles[side], rig.soles[side].ball, hip, reaches[side], stride.place);
+            let short = shortfall(hip, ankles[side].translation, reaches[side]);
+            if short > DEEPEST * rig.scale() {
+                foot.release();
+            }
+            needed = needed.max(
+                short.min(DEEPEST * rig.scale()) * smooth_step(1.0 - foot.seconds_left / NOTICE),
+            );
+        }
+        if self.drop.follow(needed, Decay::new(0.07, STEP)) < needed {
+            self.drop = Spring { value: needed, rate: 0.0 };
+        }
+        pose.shift(rig.hips(), Vec3::NEG_Y * self.drop.value.max(stride.crouch));
+
+        for (side, ankle) in ankles.into_iter().enumerate() {
+            let leg = rig.body.legs[side];
+            let knee = rig.carried(pose, leg.upper, Vec3::Z);
+            ik::two_bone(pose, leg.joints(), ankle.translation, knee);
+            pose.orient(leg.end, ankle.rotation);
+            raise_toes(pose, rig, side, &self.feet[side]);
+        }
+    }
+
+    fn place_foot(&mut self, side: usize, pose: &Pose, stride: &Stride) -> Transform {
+        let Stride { database, playhead, place, level, .. } = *stride;
+        let (rig, other) = (database.rig(), self.feet[1 - side]);
+        let (sole, mut ankle) = (&rig.soles[side], pose.world()[rig.body.legs[side].end]);
+        if let Some(altitude) = stride.altitude {
+            return self.feet[side].fly(
+                ankle,
+                sole,
+                level,
+                (TUCK[side] * rig.scale()).min(altitude),
+            );
+        }
+
+        // Steps are lengthened or shortened along the way that the capture goes.
+        let (frame, stretch) = (playhead.now(database), playhead.stride.value - 1.0);
+        let way = (frame.velocity + Vec2::Y * 0.2).normalize_or(Vec2::Y);
+        let warped = |ball: Vec2| ball + way * (ball.dot(way) * stretch);
+        let ball = flat(ankle * sole.ball);
+        ankle.translation += raised(
+            place.carry(warped(place.see(Place { position: ball, yaw: 0.0 }).position)) - ball,
+            0.0,
+        );
+
+        let footfall = playhead.footfall(database, side);
+        let slack = if other.is_planted() { usize::from(!playhead.is_standing()) } else { 2 };
+        let animated = Animated {
+            ankle,
+            footfall: footfall.map(|(seconds, fall)| {
+                (seconds, stride.pilot.ahead(seconds).carry(warped(fall.ball)))
+            }),
+            steering: stride.turned - frame.turn * playhead.pace * STEP,
+            slack: SLACK[slack] * rig.scale(),
+            other_ball: other.at.ball,
+        };
+        self.feet[side].step(&animated, sole, stride.world, (level, rig.scale()))
+    }
+}
+
+/// How far a hip must come down for its leg to reach.
+fn shortfall(hip: Vec3, ankle: Vec3, reach: f32) -> f32 {
+    hip.y - ankle.y - (reach * reach - flat(hip - ankle).length_squared()).max(0.0).sqrt()
+}
+
+/// Rolls a foot that is behind the body and out of its reach over its ball.
+fn lift_heel(ankle: Transform, ball: Vec3, hip: Vec3, reach: f32, place: Place) -> Transform {
+    let (pivot, beyond) = (ankle * ball, hip.distance(ankle.translation) - reach);
+    if beyond <= 0.0 {
+        return ankle;
+    }
+    let lever = ankle.translation - pivot;
+    let behind = smooth_step(place.forward().dot(flat(hip - pivot)) / (0.15 * reach) + 0.5);
+    let angle =
+        (1.3 * beyond / lever.length()).min(HEEL_LIFT).min(lever.angle_between(hip - pivot) / 2.0);
+    let roll = Quat::from_axis_angle(raised(-place.forward().perp(), 0.0), angle * behind);
+    Transform::new(roll * ankle.rotation, pivot + roll * lever)
+}
+
+/// Bends the toes up where they would go through the ground.
+fn raise_toes(pose: &mut Pose, rig: &Rig, side: usize, foot: &Foot) {
+    let (Some(toe), sole, ground) = (rig.body.toes[side], &rig.soles[side], foot.at.ground) else {
+        return;
+    };
+    let flat_toes = rig.stance.world()[rig.body.legs[side].end].rotation * sole.toes;
+    let toes = rig.carried(pose, toe, flat_toes);
+    let room = ((pose.position(toe).y - ground.height) * ground.normal.y - sole.radius).max(0.0);
+    let depth = -toes.dot(ground.normal) - room;
+    if depth > 0.0 {
+        let along = toes.reject_from_normalized(ground.normal).normalize_or_zero();
+        pose.turn(
+            toe,
+            arc(
+                toes,
+                along * (toes.length_squared() - room * room).max(0.0).sqrt()
+                    - ground.normal * room,
+            ),
+        );
+    }
+}

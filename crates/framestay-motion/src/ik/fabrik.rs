@@ -1,0 +1,166 @@
+//! Forward and backward reaching. Aristidou and Lasenby, "FABRIK", Graphical Models 73, 2011.
+
+use crate::Pose;
+use crate::geometry::{arc, wrapped};
+use glam::{Quat, Vec3};
+
+const ROUNDS: usize = 32;
+/// In metres.
+const NEAR_ENOUGH: f32 = 1e-4;
+/// In radians: what each joint of a chain that is stuck straight is bent by.
+const NUDGE: f32 = 0.3;
+
+/// Where a joint may point its bone. Directions are of unit length, in the space of the joint's parent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// Anywhere.
+    Free,
+    /// As a shoulder.
+    Cone {
+        /// The cone's middle.
+        axis: Vec3,
+        /// The most radians from there.
+        angle: f32,
+    },
+    /// As an elbow.
+    Hinge {
+        /// What it turns about.
+        axis: Vec3,
+        /// The bone at the angle 0, at right angles to the axis.
+        zero: Vec3,
+        /// The least and the most radians, counter-clockwise about the axis.
+        range: [f32; 2],
+    },
+}
+
+impl Limit {
+    /// The nearest direction that it allows.
+    fn nearest(self, direction: Vec3) -> Vec3 {
+        match self {
+            Self::Free => direction,
+            Self::Cone { axis, angle } if axis.angle_between(direction) <= angle => direction,
+            Self::Cone { axis, angle } => {
+                let out = direction.reject_from_normalized(axis);
+                axis * angle.cos() + out.normalize_or(axis.any_orthonormal_vector()) * angle.sin()
+            }
+            Self::Hinge { axis, zero, range: [least, most] } => {
+                let (middle, half) = (least.midpoint(most), (most - least).abs() / 2.0);
+                let angle = axis.cross(zero).dot(direction).atan2(zero.dot(direction));
+                Quat::from_axis_angle(axis, middle + wrapped(angle - middle).clamp(-half, half))
+                    * zero
+            }
+        }
+    }
+}
+
+/// A chain of any length with limits on its joints, and room to solve it in.
+#[derive(Clone, Debug)]
+pub struct Fabrik {
+    links: Vec<(usize, Limit)>,
+    end: usize,
+    points: Vec<Vec3>,
+    best: Vec<Quat>,
+}
+
+impl Fabrik {
+    /// The joints that turn, each hanging from the one before, and the joint after them that is to reach.
+    pub fn new(links: impl IntoIterator<Item = (usize, Limit)>, end: usize) -> Self {
+        let links: Vec<_> = links.into_iter().collect();
+        Self {
+            points: vec![Vec3::ZERO; links.len()],
+            best: vec![Quat::IDENTITY; links.len()],
+            links,
+            end,
+        }
+    }
+
+    /// Brings the end as near to `target` as it finds a way to, within the limits, and returns the
+    /// distance that is left. No bone changes its length, and one that has none is passed over.
+    pub fn solve(&mut self, pose: &mut Pose, target: Vec3) -> f32 {
+        let mut least = f32::INFINITY;
+        for _ in 0..ROUNDS {
+            self.reach_backward(pose, target);
+            for index in 0..self.links.len() {
+                self.point(pose, index, self.points[index] - pose.position(self.links[index].0));
+            }
+            // A hinge may need the joint before it to turn its plane, which reaching alone never does.
+            for index in (0..self.links.len()).rev() {
+                let joint = self.links[index].0;
+                pose.aim(joint, self.end, target - pose.position(joint));
+                self.point(pose, index, pose.bone(joint, self.after(index)));
+            }
+
+            let (left, before) = (pose.position(self.end).distance(target), least);
+            if left < least {
+                least = left;
+                for (best, (joint, _)) in self.best.iter_mut().zip(&self.links) {
+                    *best = pose.local()[*joint].rotation;
+                }
+            }
+            if left < NEAR_ENOUGH
+                || (before - left < NEAR_ENOUGH / 10.0 && !self.nudge(pose, target))
+            {
+                break;
+            }
+        }
+        for (best, (joint, _)) in self.best.iter().zip(&self.links).filter(|_| least.is_finite()) {
+            pose.set_rotation(*joint, *best);
+        }
+        least
+    }
+
+    fn after(&self, index: usize) -> usize {
+        self.links.get(index + 1).map_or(self.end, |(joint, _)| *joint)
+    }
+
+    /// Finds where each bone would end if the chain hung from the target.
+    fn reach_backward(&mut self, pose: &Pose, target: Vec3) {
+        let mut point = target;
+        for index in (0..self.links.len()).rev() {
+            let (joint, bone) =
+                (self.links[index].0, pose.bone(self.links[index].0, self.after(index)));
+            self.points[index] = point;
+            point += (pose.position(joint) - point)
+                .try_normalize()
+                .map_or(-bone, |back| back * bone.length());
+        }
+    }
+
+    /// Points a bone as near to `direction` as its limit allows.
+    fn point(&self, pose: &mut Pose, index: usize, direction: Vec3) {
+        let ((joint, limit), next) = (self.links[index], self.after(index));
+        let (parent, bone) = (pose.parent_of(joint).rotation, pose.bone(joint, next));
+        if let Some(now) = bone.try_normalize().filter(|_| bone.length() > 1e-6) {
+            let allowed = limit.nearest(parent.conjugate() * direction.normalize_or(now));
+            pose.turn(joint, arc(bone, parent * allowed));
+        }
+    }
+
+    /// A chain that is in line with a target within its reach has no side to bend to. Returns whether it was.
+    fn nudge(&self, pose: &mut Pose, target: Vec3) -> bool {
+        let Some(&(first, _)) = self.links.first() else { return false };
+        let bones =
+            || (0..self.links.len()).map(|index| pose.bone(self.links[index].0, self.after(index)));
+        let line = bones().find_map(Vec3::try_normalize).unwrap_or(Vec3::Y);
+        let is_straight = bones().all(|bone| bone.cross(line).length() < 1e-3);
+        if !is_straight || pose.position(first).distance(target) >= bones().map(Vec3::length).sum()
+        {
+            return false;
+        }
+        for (index, &(joint, limit)) in self.links.iter().enumerate().skip(1) {
+            let turn = match limit {
+                Limit::Hinge { axis, range: [least, most], .. } => {
+                    pose.parent_of(joint).rotation * axis * NUDGE.copysign(least + most)
+                }
+                _ => line.any_orthonormal_vector() * NUDGE,
+            };
+            self.point(
+                pose,
+                index,
+                Quat::from_scaled_axis(turn) * pose.bone(joint, self.after(index)),
+            );
+        }
+        true
+    }
+}

@@ -1,0 +1,229 @@
+//! The shapes that a route's ground is made of.
+
+use super::{FARTHEST, Point, Route, within};
+use crate::character::crossing;
+use crate::error::refuse;
+use crate::geometry::{flat, raised, yaw_of};
+use crate::{Ground, Hit, Place, Result, Tag, Volume};
+use glam::{Vec2, Vec3};
+use serde::Deserialize;
+use std::f32::consts::PI;
+
+/// A solid that rises from the floor. Where several overlap, the highest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Terrain {
+    /// A ramp, or with both ends at one height a platform.
+    Slope {
+        /// The middle of one end.
+        from: Point,
+        /// The middle of the other.
+        to: Point,
+        /// In metres.
+        width: f32,
+    },
+    /// A flight of stairs. Its first riser is at the lower end, and its last tread is level with the higher.
+    Steps {
+        /// The middle of one end.
+        from: Point,
+        /// The middle of the other.
+        to: Point,
+        /// In metres.
+        width: f32,
+        /// Of treads.
+        count: u32,
+    },
+    /// A smooth, round hill.
+    Hill {
+        /// Its summit.
+        top: Point,
+        /// In metres from there to where it meets the floor.
+        radius: f32,
+    },
+}
+
+/// A box. One that is too high to step on is walked around.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[non_exhaustive]
+pub struct Obstacle {
+    /// Its middle.
+    pub x: f32,
+    /// Its middle.
+    pub z: f32,
+    /// Along x, before it is turned.
+    pub width: f32,
+    /// Along z, before it is turned.
+    pub depth: f32,
+    /// Above the terrain at its middle.
+    pub height: f32,
+    /// In degrees, counter-clockwise as seen from above.
+    #[serde(default)]
+    pub yaw: f32,
+    /// What the character puts on it.
+    pub tag: Option<Tag>,
+}
+
+impl Terrain {
+    pub(super) fn check(&self) -> Result<()> {
+        match *self {
+            Self::Hill { top, radius } => top.check().and(within("radius", radius, 0.1..=FARTHEST)),
+            Self::Slope { from, to, width } | Self::Steps { from, to, width, .. } => {
+                from.check().and(to.check()).and(within("width", width, 0.01..=FARTHEST))?;
+                if flat(Vec3::from(to) - Vec3::from(from)).length() < 0.01 {
+                    refuse!("from and to must differ in x or z");
+                }
+                let Self::Steps { count, .. } = self else { return Ok(()) };
+                within("count", *count as f32, 1.0..=1000.0)
+            }
+        }
+    }
+}
+
+impl Obstacle {
+    pub(super) fn check(&self) -> Result<()> {
+        Point { x: self.x, y: 0.0, z: self.z }.check().and(within(
+            "yaw",
+            self.yaw,
+            -360.0..=360.0,
+        ))?;
+        let sizes = [("width", self.width), ("depth", self.depth), ("height", self.height)];
+        sizes.into_iter().try_for_each(|(name, size)| within(name, size, 0.01..=FARTHEST))
+    }
+}
+
+/// A box whose top may slope along its depth.
+#[derive(Clone, Copy, Debug)]
+pub struct Block {
+    pub place: Place,
+    pub half: Vec2,
+    /// Of its top, at the back and at the front.
+    pub heights: [f32; 2],
+    /// The way that it faces, which is kept to spare the sine.
+    forward: Vec2,
+}
+
+impl Block {
+    fn new(place: Place, half: Vec2, heights: [f32; 2]) -> Self {
+        Self { place, half, heights, forward: place.forward() }
+    }
+
+    fn between(from: Vec3, to: Vec3, width: f32) -> Self {
+        let way = flat(to - from);
+        let place = Place { position: flat(from.midpoint(to)), yaw: yaw_of(way) };
+        Self::new(place, Vec2::new(width, way.length()) / 2.0, [from.y, to.y])
+    }
+
+    fn top(&self, point: Vec2) -> Option<Hit> {
+        /// So that no ray slips between two blocks that meet.
+        const OVERLAP: f32 = 1e-4;
+        let way = point - self.place.position;
+        let own = Vec2::new(way.perp_dot(self.forward), way.dot(self.forward));
+        own.abs().cmple(self.half + OVERLAP).all().then(|| {
+            let slope = (self.heights[1] - self.heights[0]) / (2.0 * self.half.y);
+            let height = self.heights[0].midpoint(self.heights[1]) + slope * own.y;
+            Hit { height, normal: raised(self.forward * -slope, 1.0).normalize() }
+        })
+    }
+
+    /// Whether the line between two points comes within `margin` of it.
+    pub fn bars(&self, from: Vec2, to: Vec2, margin: f32) -> bool {
+        crossing(self.place, self.half + margin, from, to - from)
+            .is_some_and(|[enters, _]| enters <= 1.0)
+    }
+
+    /// Counter-clockwise as seen from above, starting at the back.
+    pub fn corners(&self, margin: f32) -> [Vec2; 4] {
+        [[1.0, -1.0], [-1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]]
+            .map(|sign| self.place.carry((self.half + margin) * Vec2::from(sign)))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Hill {
+    pub top: Vec3,
+    pub radius: f32,
+}
+
+impl Hill {
+    /// A raised cosine.
+    pub fn top(&self, point: Vec2) -> Option<Hit> {
+        let (out, distance) = (point - flat(self.top)).normalize_and_length();
+        (distance < self.radius).then(|| {
+            let (sine, cosine) = (PI * distance / self.radius).sin_cos();
+            let fall = self.top.y * PI / (2.0 * self.radius) * sine;
+            Hit {
+                height: self.top.y * (1.0 + cosine) / 2.0,
+                normal: raised(out * fall, 1.0).normalize(),
+            }
+        })
+    }
+}
+
+/// A route's terrain and obstacles as solids.
+#[derive(Clone, Debug, Default)]
+pub struct Landscape {
+    pub blocks: Vec<Block>,
+    pub hills: Vec<Hill>,
+    pub obstacles: Vec<(Block, Obstacle)>,
+    pub volumes: Vec<Volume>,
+}
+
+impl Landscape {
+    pub fn of(route: &Route) -> Self {
+        let mut land = Self::default();
+        for terrain in &route.terrain {
+            match *terrain {
+                Terrain::Hill { top, radius } => land.hills.push(Hill { top: top.into(), radius }),
+                Terrain::Slope { from, to, width } => {
+                    land.blocks.push(Block::between(from.into(), to.into(), width))
+                }
+                Terrain::Steps { from, to, width, count } => {
+                    let [low, high]: [Vec3; 2] =
+                        if from.y <= to.y { [from, to] } else { [to, from] }.map(Into::into);
+                    land.blocks.extend((0..count).map(|tread| {
+                        let [near, far] = [tread, tread + 1]
+                            .map(|edge| low.lerp(high, edge as f32 / count as f32));
+                        Block::between(near.with_y(far.y), far, width)
+                    }));
+                }
+            }
+        }
+        let stand = |obstacle: &Obstacle| {
+            let place = Place {
+                position: Vec2::new(obstacle.x, obstacle.z),
+                yaw: obstacle.yaw.to_radians(),
+            };
+            let top = land.height(place.position) + obstacle.height;
+            (
+                Block::new(place, Vec2::new(obstacle.width, obstacle.depth) / 2.0, [top; 2]),
+                *obstacle,
+            )
+        };
+        land.obstacles = route.obstacles.iter().map(stand).collect();
+        let volume = |(block, obstacle): &(Block, Obstacle)| {
+            Some(Volume::new(block.place, block.half * 2.0, block.heights[0], obstacle.tag?))
+        };
+        land.volumes = land.obstacles.iter().filter_map(volume).collect();
+        land
+    }
+
+    /// Of the highest thing there.
+    pub fn height(&self, point: Vec2) -> f32 {
+        self.cast_down(raised(point, f32::INFINITY)).map_or(0.0, |hit| hit.height)
+    }
+}
+
+impl Ground for Landscape {
+    fn cast_down(&self, from: Vec3) -> Option<Hit> {
+        let blocks = self.blocks.iter().chain(self.obstacles.iter().map(|(block, _)| block));
+        let tops = blocks
+            .map(|block| block.top(flat(from)))
+            .chain(self.hills.iter().map(|hill| hill.top(flat(from))));
+        let below = tops.flatten().filter(|hit| hit.height <= from.y);
+        Some(below.fold(
+            Hit::level(0.0),
+            |highest, hit| if hit.height > highest.height { hit } else { highest },
+        ))
+    }
+}
