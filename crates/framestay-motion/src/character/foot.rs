@@ -2,7 +2,7 @@
 
 use super::foothold::{Foothold, Footing};
 use super::world::{Hit, World};
-use crate::geometry::{arc, flat, raised};
+use crate::geometry::{arc, flat, raised, smooth_step};
 use crate::rig::Sole;
 use crate::{STEP, Transform};
 use glam::{Quat, Vec2, Vec3};
@@ -10,10 +10,14 @@ use std::f32::consts::PI;
 
 /// In metres a second: the fastest that a correction moves a foot sideways, up and down.
 const FASTEST: f32 = 2.4;
+/// In metres a second, each second: how sharply that speed changes.
+const SHARPEST: f32 = 45.0;
 /// A foot is no higher than it can come down from at this speed.
 const DESCENT: f32 = 0.9;
 /// An extra step, which brings back a foot that has been left behind: its seconds, and its height for an adult.
 const EXTRA_STEP: (f32, f32) = (0.28, 0.05);
+/// In metres: an edge that a foot is put over at once.
+const BUMP: f32 = 0.02;
 /// In radians: the most that a planted foot is turned against the body.
 const MOST_TWIST: f32 = 0.7;
 
@@ -40,6 +44,10 @@ pub struct Foot {
     goal: Option<Vec2>,
     /// Its ball, from the animation's.
     offset: Vec2,
+    /// What the last step added to that.
+    drift: Vec2,
+    /// The height of the ground where it is to land.
+    landing_height: f32,
     /// Of its lowest point above the plane.
     height: f32,
     /// What the animation's height was when the foot was last down, which dies away.
@@ -59,6 +67,8 @@ impl Foot {
             hold: None,
             goal: None,
             offset: Vec2::ZERO,
+            drift: Vec2::ZERO,
+            landing_height: level,
             height: 0.0,
             sink: 0.0,
             twist: 0.0,
@@ -74,10 +84,17 @@ impl Foot {
         self.hold.is_some_and(is_there) && self.height == 0.0
     }
 
+    /// The height of the ground that it is carried on, or is about to be if that is lower.
+    pub fn coming_ground(&self) -> f32 {
+        let nearness = smooth_step(1.0 - self.seconds_left / 0.45);
+        let height = self.at.ground.height;
+        height + (self.landing_height - height).min(0.0) * nearness
+    }
+
     /// Makes a planted foot take an extra step.
     pub fn release(&mut self) {
         if self.hold.take().is_some() {
-            self.extra = EXTRA_STEP.0;
+            (self.extra, self.seconds_left) = (EXTRA_STEP.0, EXTRA_STEP.0);
         }
     }
 
@@ -85,6 +102,7 @@ impl Foot {
     pub fn fly(&mut self, ankle: Transform, sole: &Sole, level: f32, tuck: f32) -> Transform {
         (self.hold, self.goal, self.extra, self.sink) = (None, None, 0.0, 0.0);
         (self.offset, self.twist) = (self.offset * 0.88, self.twist * 0.88);
+        (self.drift, self.landing_height) = (Vec2::ZERO, level);
         self.height += (tuck - self.height) * 0.2;
         let normal = self.at.ground.normal.lerp(Vec3::Y, 0.2).normalize();
         self.at = Foothold {
@@ -113,11 +131,11 @@ impl Foot {
         let (ball, heel_height, height) =
             (flat(ball), (heel.y - ball.y).max(0.0), sole.bottom(ankle) - level);
 
+        let is_far = |from: Vec2| self.at.ball.distance(from) > animated.slack;
+        let is_left_behind = || is_far(ball) && is_far(footing.hold_near(ball).ball);
         if animated.footfall.is_some() {
             self.hold = None;
-        } else if self.is_planted()
-            && (self.at.ball.distance(ball) > animated.slack || self.twist.abs() >= MOST_TWIST)
-        {
+        } else if self.is_planted() && (is_left_behind() || self.twist.abs() >= MOST_TWIST) {
             self.release();
         }
         self.extra = (self.extra - STEP).max(0.0);
@@ -154,6 +172,8 @@ impl Foot {
             self.height = towards(self.height, 0.0).max(under);
         }
         self.at.ground.normal = self.at.ground.normal.lerp(hold.ground.normal, 0.5).normalize();
+        self.drift = (self.at.ball - ball - self.offset).clamp_length_max(FASTEST * STEP);
+        self.landing_height = hold.ground.height;
         (self.offset, self.sink, self.seconds_left) = (self.at.ball - ball, height, 0.0);
         self.goal = (!self.is_planted()).then_some(hold.ball);
     }
@@ -177,8 +197,9 @@ impl Foot {
             .unwrap_or(free);
 
         let share = STEP / seconds.max(STEP);
-        self.offset +=
-            ((goal.ball - landing - self.offset) * share).clamp_length_max(FASTEST * STEP);
+        let drift = ((goal.ball - landing - self.offset) * share).clamp_length_max(FASTEST * STEP);
+        self.drift = self.drift.move_towards(drift, SHARPEST * STEP * STEP);
+        (self.offset, self.landing_height) = (self.offset + self.drift, goal.ground.height);
         let (moved, left) =
             (ball + self.offset - self.at.ball, goal.ball.distance(ball + self.offset));
         // The plane rises as the foot advances, so on a slope it is the slope.
@@ -187,14 +208,22 @@ impl Foot {
         ground.height =
             towards(ground.height, ground.height + (goal.ground.height - ground.height) * progress);
         ground.normal = ground.normal.lerp(goal.ground.normal, share).normalize();
-        (self.at.ball, self.goal, self.seconds_left) =
-            (ball + self.offset, Some(goal.ball), seconds);
+        let before = std::mem::replace(&mut self.at.ball, ball + self.offset);
+        (self.goal, self.seconds_left) = (Some(goal.ball), seconds);
         (self.twist, self.sink) = (self.twist * (1.0 - share), self.sink * 0.85);
 
         let extra = EXTRA_STEP.1 * footing.scale * (PI * self.extra / EXTRA_STEP.0).sin();
         let wanted = (height - self.sink).min(DESCENT * seconds).max(extra);
         let (under, ahead) = footing.obstruction(self.at, heel_height, goal.ball);
-        self.height = towards(self.height, wanted.max(ahead)).max(under);
+        self.height = towards(self.height, wanted.max(ahead).max(under));
+        if under > self.height + BUMP {
+            // It has met an edge, and waits there while it rises.
+            (self.at.ball, self.offset) = (before, before - ball);
+            let (under, _) = footing.obstruction(self.at, heel_height, goal.ball);
+            self.height = self.height.max(under);
+        } else {
+            self.height = self.height.max(under);
+        }
     }
 
     fn ankle(&self, animated: Transform, sole: &Sole) -> Transform {

@@ -94,8 +94,9 @@ impl Footing<'_> {
         let under = (above(self.heel) - heel_height).max(above(Vec2::ZERO)).max(above(self.tip));
 
         let (along, left) = (goal - at.ball).normalize_and_length();
+        let front = if along.dot(self.tip) < 0.0 { self.heel } else { self.tip };
         let ahead = LOOK_AHEAD.into_iter().filter(|&far| far < left).map(|far| {
-            match above(self.tip + along * far) {
+            match above(front + along * far) {
                 height if height > EVEN => height + CLEARANCE.min(left / 4.0) - CLIMB * far,
                 _ => 0.0,
             }

@@ -5,7 +5,7 @@ use super::world::World;
 use crate::geometry::{arc, flat, raised, smooth_step};
 use crate::matching::Playhead;
 use crate::spring::{Decay, Spring};
-use crate::{Database, Pilot, Place, Pose, Rig, STEP, Transform, ik};
+use crate::{Database, Pilot, Place, Pose, RATE, Rig, STEP, Transform, ik};
 use glam::{Quat, Vec2, Vec3};
 
 /// For an adult, in metres: how far from the animation's place a planted foot may be left when it stands, when it
@@ -17,9 +17,14 @@ const TUCK: [f32; 2] = [0.22, 0.1];
 /// A leg is stretched to this share of its length, unless the animation has it straighter.
 const STRAIGHT: f32 = 0.99;
 /// In radians: the most that a trailing heel is lifted in order to spare the pelvis.
-const HEEL_LIFT: f32 = 0.5;
+const HEEL_LIFT: f32 = 0.7;
 /// In seconds before a foot lands: when the pelvis begins to drop for it.
 const NOTICE: f32 = 0.2;
+const DROP_HALF_LIFE: f32 = 0.06;
+/// The share of the way down to the lower foot's ground that the pelvis goes.
+const BELOW_SHARE: f32 = 0.9;
+/// For an adult, in metres: how far short of a planted foot its leg may fall.
+const GIVE: f32 = 0.008;
 
 /// What the body does in this step.
 pub struct Stride<'a> {
@@ -66,30 +71,59 @@ impl Legs {
             .legs
             .map(|leg| (STRAIGHT * leg.length(pose)).max(pose.bone(leg.upper, leg.end).length()));
 
-        let mut needed = 0f32;
-        for (side, foot) in self.feet.iter_mut().enumerate().filter(|_| stride.altitude.is_none()) {
-            let hip = pose.position(rig.body.legs[side].upper);
-            ankles[side] =
-                lift_heel(ankles[side], rig.soles[side].ball, hip, reaches[side], stride.place);
-            let short = shortfall(hip, ankles[side].translation, reaches[side]);
-            if short > DEEPEST * rig.scale() {
-                foot.release();
+        if stride.altitude.is_none() {
+            for (side, ankle) in ankles.iter_mut().enumerate() {
+                let hip = pose.position(rig.body.legs[side].upper) - Vec3::Y * self.drop.value;
+                let (sole, normal) = (&rig.soles[side], self.feet[side].at.ground.normal);
+                let lifted = lift_heel(*ankle, sole.ball, hip, reaches[side], stride.place);
+                // A foot that stood on its heel comes down on its ball.
+                let low = |ankle: Transform| {
+                    normal.dot(ankle * sole.heel).min(normal.dot(ankle * sole.ball))
+                };
+                let sunk = lifted.translation + normal * (low(*ankle) - low(lifted));
+                *ankle = Transform::new(lifted.rotation, sunk);
             }
-            needed = needed.max(
-                short.min(DEEPEST * rig.scale()) * smooth_step(1.0 - foot.seconds_left / NOTICE),
-            );
-        }
-        if self.drop.follow(needed, Decay::new(0.07, STEP)) < needed {
-            self.drop = Spring { value: needed, rate: 0.0 };
+            self.lower_pelvis(pose, stride, ankles.map(|ankle| ankle.translation), reaches);
+        } else {
+            self.drop.follow(0.0, Decay::new(DROP_HALF_LIFE, STEP));
         }
         pose.shift(rig.hips(), Vec3::NEG_Y * self.drop.value.max(stride.crouch));
 
         for (side, ankle) in ankles.into_iter().enumerate() {
             let leg = rig.body.legs[side];
-            let knee = rig.carried(pose, leg.upper, Vec3::Z);
-            ik::two_bone(pose, leg.joints(), ankle.translation, knee);
+            let (hip, knee) = (pose.position(leg.upper), rig.carried(pose, leg.upper, Vec3::Z));
+            let target = hip + (ankle.translation - hip).clamp_length_max(reaches[side]);
+            ik::two_bone(pose, leg.joints(), target, knee);
             pose.orient(leg.end, ankle.rotation);
             raise_toes(pose, rig, side, &self.feet[side]);
+        }
+    }
+
+    /// It sinks in good time towards the lower foot's ground. A foot that is left behind lets go rather than
+    /// pull it down, if the other is about to take the weight.
+    fn lower_pelvis(&mut self, pose: &Pose, stride: &Stride, ankles: [Vec3; 2], reaches: [f32; 2]) {
+        let rig = stride.database.rig();
+        let (deepest, give) = (DEEPEST * rig.scale(), GIVE * rig.scale());
+        let (mut wanted, mut least) = (0f32, 0f32);
+        for side in [0, 1] {
+            let (hip, other) = (pose.position(rig.body.legs[side].upper), self.feet[1 - side]);
+            let (foot, short) = (&mut self.feet[side], shortfall(hip, ankles[side], reaches[side]));
+            let is_behind =
+                stride.place.forward().dot(flat(hip - ankles[side])) > 0.2 * reaches[side];
+            let may_lift = is_behind && other.seconds_left < NOTICE;
+            if short > if may_lift { self.drop.value + 3.0 * give } else { deepest } {
+                foot.release();
+            }
+            if foot.is_planted() {
+                least = least.max(short - give);
+            }
+            let nearness = smooth_step(1.0 - foot.seconds_left / NOTICE);
+            let below = BELOW_SHARE * (stride.level - foot.coming_ground());
+            wanted = wanted.max(below).max(short * nearness);
+        }
+        let before = self.drop.value;
+        if self.drop.follow(wanted.min(deepest), Decay::new(DROP_HALF_LIFE, STEP)) < least {
+            self.drop = Spring { value: least, rate: (least - before) * RATE / 2.0 };
         }
     }
 

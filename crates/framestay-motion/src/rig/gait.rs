@@ -10,7 +10,7 @@ const SMOOTHING: f32 = 0.2;
 /// For an adult: a foot is down when it is lower than this, and slower than this and a share of the body's speed.
 const LOW: f32 = 0.06;
 const SLOW: f32 = 0.25;
-const SLOW_SHARE: f32 = 0.15;
+const SLOW_SHARE: f32 = 0.3;
 /// In seconds. Shorter steps and contacts are noise.
 const SHORTEST_STEP: f32 = 0.1;
 const SHORTEST_CONTACT: f32 = 0.05;

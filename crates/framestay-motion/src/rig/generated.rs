@@ -35,7 +35,7 @@ const LEGS: [usize; 2] = [14, 18];
 const BALL: Vec3 = Vec3::new(0.0, -0.06, 0.13);
 const HEEL: Vec3 = Vec3::new(0.0, -0.06, -0.03);
 const ANKLE_HEIGHT: f32 = 0.076;
-const STANDING_HIPS: f32 = 0.982;
+const STANDING_HIPS: f32 = 0.972;
 
 /// Frames before and after a clip, which its first and last footprints lie in.
 const MARGIN: usize = 120;
@@ -147,7 +147,10 @@ fn pose(skeleton: &Arc<Skeleton>, way: &[Moment], now: &Moment) -> Pose {
         }
     });
     for (side, leg) in LEGS.into_iter().enumerate() {
-        let (foot, toes) = foot(way, now, side);
+        let (mut foot, toes) = foot(way, now, side);
+        let hip = pose.position(leg);
+        let (direction, reach) = (foot.translation - hip).normalize_and_length();
+        foot.translation = hip + direction * softened(reach);
         ik::two_bone(
             &mut pose,
             [leg, leg + 1, leg + 2],
@@ -160,6 +163,13 @@ fn pose(skeleton: &Arc<Skeleton>, way: &[Moment], now: &Moment) -> Pose {
     pose
 }
 
+/// A leg that nears its full length does so ever more slowly, or its knee would snap.
+fn softened(reach: f32) -> f32 {
+    const KNEE: f32 = 0.835;
+    const ROOM: f32 = 0.01;
+    reach.min(KNEE) + ROOM * ((reach - KNEE).max(0.0) / ROOM).tanh()
+}
+
 /// The ankle, and how far the toes are bent up.
 fn foot(way: &[Moment], now: &Moment, side: usize) -> (Transform, f32) {
     let (duty, run, effort) = (duty(now.speed), running(now.speed), (now.speed / 1.3).min(1.0));
@@ -169,7 +179,7 @@ fn foot(way: &[Moment], now: &Moment, side: usize) -> (Transform, f32) {
         let place =
             way[way.partition_point(|moment| moment.phase < middle).min(way.len() - 1)].place;
         let aside = (0.09 - 0.025 * effort) * if side == 0 { 1.0 } else { -1.0 };
-        Place { position: place.carry(Vec2::new(aside, -0.03 * effort - 0.08 * run)), ..place }
+        Place { position: place.carry(Vec2::new(aside, -0.075 * effort - 0.035 * run)), ..place }
     };
     let rolled = |place: Place, pitch: f32| {
         let (pivot, rotation) =

@@ -13,7 +13,8 @@ fn folder() -> PathBuf {
 }
 
 fn clips(prefix: &str) -> Vec<Clip> {
-    let mut names: Vec<_> = folder().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    let mut names: Vec<_> =
+        folder().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
     names.retain(|name| name.to_str().is_some_and(|name| name.starts_with(prefix)));
     names.sort();
     let read = |name| Bvh::read(&std::fs::read(folder().join(name)).unwrap(), UNIT).unwrap();

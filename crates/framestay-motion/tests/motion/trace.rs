@@ -115,6 +115,19 @@ impl Trace {
         (most(planted.map(|(clearance, _)| clearance.abs())), most(depths))
     }
 
+    /// The speed over the ground that 95% of planted balls stay under.
+    pub fn planted_slide(&self) -> f32 {
+        let mut speeds = Vec::new();
+        for (pair, side) in self.moments.windows(2).flat_map(|pair| [(pair, 0), (pair, 1)]) {
+            let ball = |moment: &Moment| self.database.rig().soles(&moment.pose)[side][1].xz();
+            if pair.iter().all(|moment| moment.contacts[side]) {
+                speeds.push(ball(&pair[0]).distance(ball(&pair[1])) * 60.0);
+            }
+        }
+        speeds.sort_by(f32::total_cmp);
+        speeds[speeds.len() * 95 / 100]
+    }
+
     /// The most that a joint's movement changes from one moment to the next, in metres.
     pub fn jolt(&self, joint: usize) -> f32 {
         most(self.way_of(joint).windows(3).map(|at| (at[0] - 2.0 * at[1] + at[2]).length()))

@@ -108,9 +108,10 @@ impl Source<'_> {
         let threes = corners.windows(3);
         Ok(match self.primitive.mode {
             Valid(Mode::Triangles) => corners.as_chunks().0.to_vec(),
-            Valid(Mode::TriangleStrip) => {
-                threes.enumerate().map(|(n, three)| [three[0], three[1 + n % 2], three[2 - n % 2]]).collect()
-            }
+            Valid(Mode::TriangleStrip) => threes
+                .enumerate()
+                .map(|(n, three)| [three[0], three[1 + n % 2], three[2 - n % 2]])
+                .collect(),
             Valid(Mode::TriangleFan) => {
                 threes.map(|three| [three[1], three[2], corners[0]]).collect()
             }
