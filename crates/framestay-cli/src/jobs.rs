@@ -1,6 +1,6 @@
-//! The commands that run a job: `convert`, `preview` and `stills`.
+//! The commands that run a job: `convert`, `preview`, `stills` and `animate`.
 
-use crate::arguments::{Convert, Preview, Stills};
+use crate::arguments::{Animate, Convert, Preview, Stills};
 use crate::progress::Bar;
 use crate::{print, report_file, signals};
 use anyhow::{Result, bail};
@@ -87,4 +87,19 @@ pub fn stills(stills: &Stills, quiet: bool) -> Result<()> {
     report.warnings.iter().for_each(|warning| bar.warn(warning));
     bar.finish(&print::stills(&report));
     Ok(())
+}
+
+pub fn animate(animate: &Animate, quiet: bool) -> Result<()> {
+    if let Some(path) = &animate.report {
+        report_file::check_against(path, animate.paths(), animate.overwrite)?;
+    }
+    let (cancel, bar) = (signals::listen()?, Bar::new(quiet));
+    let job = animate.job()?.cancel_with(&cancel);
+    let report = job
+        .on_progress(|progress| bar.update(progress))
+        .on_warning(|warning| bar.warn(warning))
+        .run()?;
+
+    bar.finish(&print::animation(&report, &animate.output));
+    animate.report.as_deref().map_or(Ok(()), |path| report_file::write(path, &report))
 }

@@ -52,6 +52,7 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Play(play) => play::play(&play, arguments.quiet),
         Command::Preview(preview) => jobs::preview(&preview, arguments.quiet),
         Command::Stills(stills) => jobs::stills(&stills, arguments.quiet),
+        Command::Animate(animate) => jobs::animate(&animate, arguments.quiet),
         Command::Plan(plan) => show(&plan.job.conversion()?.plan()?, plan.json, print::plan),
         Command::Probe { input, json } => show(&framestay::probe(input)?, json, print::probe),
         Command::Devices { json } => show(&framestay::devices(), json, print::devices),

@@ -75,6 +75,7 @@ fn may_replace(path: &Path) -> bool {
                 ["converted", "files"],
                 ["estimate", "fallbacks"],
                 ["clock", "frames_shown"],
+                ["poses", "warnings"],
             ]
             .into_iter()
             .any(has)

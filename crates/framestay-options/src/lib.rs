@@ -17,9 +17,11 @@ macro_rules! one_of {
 mod defaults;
 mod groups;
 mod models;
+mod rendering;
 
 pub use defaults::Defaults;
 pub use groups::{Options, Processing};
+pub use rendering::Rendering;
 
 /// A mistake in the options or in the settings file that the parser cannot see.
 #[derive(Debug)]

@@ -21,12 +21,14 @@
 //! | convert many, or one on many machines | [`Batch`], [`Conversion::split`] |
 //! | try a few seconds, or take pictures | [`Preview`], [`Stills`] |
 //! | read frames as tensors, or write them | [`VideoReader`], [`VideoWriter`] |
+//! | make a character go a route, as video or as data | [`Animation`] |
 //! | describe a file or the machine | [`probe()`], [`devices()`] |
 //!
 //! Their reports can be serialised with serde, to the same JSON that the `framestay` program writes. All that is
 //! documented here stays in later releases. Options, reports and most enums are `#[non_exhaustive]`: start from the
 //! default and set its fields.
 
+mod animation;
 mod batch;
 mod cancel;
 mod capacity;
@@ -57,6 +59,7 @@ mod subtitles;
 mod tensor;
 mod writer;
 
+pub use animation::{Animation, AnimationReport, Rendering};
 pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus};
 pub use cancel::CancelToken;
 pub use conversion::Conversion;

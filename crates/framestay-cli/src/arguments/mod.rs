@@ -1,9 +1,11 @@
 //! The command line.
 
+mod animate;
 #[cfg(feature = "player")]
 mod play;
 mod segment;
 
+pub use animate::Animate;
 #[cfg(feature = "player")]
 pub use play::Play;
 pub use segment::Segment;
@@ -63,6 +65,15 @@ pub enum Command {
         after_help = "Example:\n  framestay stills holiday.mov pictures --every 10 --size 720p"
     )]
     Stills(Stills),
+
+    /// Make a character go a route, from motion capture: as a video, a .bvh or a .glb file
+    #[command(
+        after_help = "Example:\n  framestay animate --clips mocap/*.bvh --unit 0.01 --route route.json --output walk.mp4",
+        mut_arg("fps", |fps| fps.help("Frames a second [default: 30 for video, 60 otherwise]")),
+        mut_arg("color", |color| color.help("The kind of colour to render; keep is sdr")),
+        mut_arg("preserve", |preserve| preserve.hide(true))
+    )]
+    Animate(Animate),
 
     /// Convert a file in steps that other machines can share: split, run each segment, join
     #[command(subcommand)]

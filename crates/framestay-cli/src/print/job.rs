@@ -2,7 +2,8 @@
 
 use super::Table;
 use framestay::{
-    Candidate, Fallback, Plan, PreviewReport, Report, Route, Segments, StillsReport, VideoFormat,
+    AnimationReport, Candidate, Fallback, Plan, PreviewReport, Report, Route, Segments,
+    StillsReport, VideoFormat,
 };
 use indicatif::{DecimalBytes, HumanDuration};
 use std::path::Path;
@@ -91,6 +92,29 @@ pub fn stills(report: &StillsReport) -> String {
         files => files.iter().map(|file| file.display().to_string()).collect(),
     };
     format!("{files}\n{}", table.text("  "))
+}
+
+pub fn animation(report: &AnimationReport, output: &Path) -> String {
+    let AnimationReport { frames, duration, seconds, clips, poses, .. } = report;
+    let mut table = Table::default();
+    match clips {
+        0 => table.row([&"motion", &format_args!("{poses} generated poses")]),
+        _ => table.row([&"motion", &format_args!("{poses} poses from {clips} clips")]),
+    }
+    if let Some(video) = &report.rendering {
+        let [to_host, to_gpu] =
+            [video.pixel_bytes.to_host, video.pixel_bytes.to_gpu].map(DecimalBytes);
+        table.row([&"to", &video.output]);
+        table.row([&"route", &format_args!("renderer -> {}", video.encoder)]);
+        table.row([&"on", &video.gpus.join(", ")]);
+        table.row([&"pixels", &format_args!("{to_host} to the host, {to_gpu} to the GPU")]);
+        add_fallbacks(&mut table, &video.fallbacks);
+    }
+    let name = output.display();
+    format!(
+        "{name}: {frames} frames, {duration:.1} s of motion, in {seconds:.1} s\n{}",
+        table.text("  ")
+    )
 }
 
 pub fn plan(plan: &Plan) -> String {

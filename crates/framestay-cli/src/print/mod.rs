@@ -7,7 +7,7 @@ mod probe;
 
 pub use batch::{batch, batch_file};
 pub use devices::devices;
-pub use job::{plan, preview, report, stills};
+pub use job::{animation, plan, preview, report, stills};
 pub use probe::probe;
 
 use std::io::Write;

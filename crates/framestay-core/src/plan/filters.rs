@@ -37,9 +37,10 @@ pub(super) fn candidates(job: Job) -> Vec<Candidate> {
     candidates
 }
 
-/// Whether the settings rule out the CPU, directly or by forcing a bridge that only a GPU has.
+/// Whether the job rules out the CPU: directly, by forcing a bridge that only a GPU has, or by being rendered.
 fn wants_gpu(job: Job) -> bool {
     job.settings.filters == FilterChoice::Gpu
+        || job.source.is_drawn
         || job.settings.bridge.is_some_and(super::bridges::shares_memory)
 }
 

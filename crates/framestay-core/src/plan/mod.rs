@@ -67,6 +67,8 @@ pub struct Source {
     pub models: Option<Chain>,
     /// Whether its frames are not decoded but handed over in CUDA's memory, on the only GPU that is allowed.
     pub is_in_cuda: bool,
+    /// Whether its frames are rendered on whichever GPU filters them, so that there must be one.
+    pub is_drawn: bool,
 }
 
 impl Source {
@@ -85,6 +87,7 @@ impl Source {
             frames: None,
             models: None,
             is_in_cuda: false,
+            is_drawn: false,
         }
     }
 }

@@ -263,7 +263,9 @@ pub fn plan(source: &Source, machine: &Machine, request: Request) -> Result<Plan
         Job { source, target: &target, machine, settings: request.settings, sink: request.sink };
 
     // A forced bridge that only leads to the kernels makes them run, if only to rearrange samples.
-    let filtered = target.needs_filters || job.settings.bridge.is_some_and(bridges::shares_memory);
+    let filtered = target.needs_filters
+        || source.is_drawn
+        || job.settings.bridge.is_some_and(bridges::shares_memory);
     let decoders = decoders::candidates(job);
     let filters = filtered.then(|| filters::candidates(job));
     let encoders = matches!(job.sink, Sink::File(_)).then(|| encoders::candidates(job));

@@ -128,7 +128,7 @@ fn write(script: Script) -> (Result<crate::WriterReport>, tempfile::TempDir) {
         &WriterOptions::default(),
     );
     let mut writer = created.unwrap();
-    writer.backends = StandIns::new(script, &Device::default());
+    writer.file.backends = StandIns::new(script, &Device::default());
     let grey = vec![128; 40 * 160 * 160 * 3];
     let written = writer
         .write(&Pictures::new(&grey, Size::new(160, 160), DataType::U8, Layout::Chw).unwrap());

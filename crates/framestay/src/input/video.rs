@@ -64,6 +64,7 @@ impl VideoInput {
         let source = Source {
             models: None,
             is_in_cuda: false,
+            is_drawn: false,
             codec: stream.codec.clone(),
             format,
             converted_from: converted.then(|| pixel_format.clone()),

@@ -25,7 +25,7 @@ pub struct WriterOptions {
 }
 
 impl WriterOptions {
-    pub(super) fn color(&self) -> Color {
+    pub(crate) fn color(&self) -> Color {
         let color = match self.input_color {
             ColorTarget::Hdr10 => Color::HDR10,
             ColorTarget::Hlg => Color::HLG,

@@ -1,44 +1,60 @@
 //! Finding a writer's route, once its first picture has shown what the pictures are and where.
 
-use super::unpacker::Unpacker;
 use crate::input::Timing;
 use crate::load::Share;
 use crate::pipeline::{GPU_SLOTS, SuppliedParts, Tally};
-use crate::setup::{self, Backends, Coding, GpuFilters, Processing, blame, rung_or};
+use crate::setup::{self, Backends, Coding, GpuFilters, OpenGpu, Processing, blame, rung_or};
 use crate::{Bridge, Decoder, Deinterlace, Device, Error, Fallback, FilterChoice, Result, frames};
 use framestay_core::fields::FieldRule;
 use framestay_core::layout::FrameLayout;
-use framestay_core::plan::{self, Failure, Filters, Part, Request, Route, Source};
-use framestay_core::tensor::Arrangement;
+use framestay_core::plan::{
+    self, Failure, Filters, GpuKind, Machine, Part, Request, Route, Source,
+};
+use framestay_core::pool::Generation;
+use framestay_core::threads::Threads;
 use framestay_interop::tensor::Cuda;
-use framestay_interop::{Card, Direction, HostPool, Scope};
+use framestay_interop::{Card, Direction, GpuPool, Scope};
 
-/// All that the route depends on.
-pub struct Job<'a> {
+/// Where a route takes its frames.
+pub enum Inlet {
+    Cpu(Threads),
+    /// In slots of this pool. Whatever comes from outside the GPU has this bridge.
+    Gpu(OpenGpu, Bridge, Box<GpuPool>),
+}
+
+/// Where the frames come from.
+pub struct Supply<'a, T> {
     pub source: Source,
     pub device: Device,
-    pub arrangement: Arrangement,
+    /// Opens what will make them. If it fails, the next route is tried.
+    pub open: &'a dyn Fn(Inlet, &Generation) -> Result<T>,
+}
+
+/// All that the route depends on.
+pub struct Job<'a, T> {
+    pub supply: Supply<'a, T>,
     pub timing: Timing,
     pub request: Request<'a>,
     pub backends: &'a dyn Backends,
 }
 
-pub struct Opened {
+pub struct Opened<T> {
     pub parts: SuppliedParts,
-    pub unpacker: Unpacker,
+    pub supplier: T,
     pub cuda: Option<Cuda>,
     /// For the report.
     pub route: crate::Route,
 }
 
-impl Job<'_> {
+impl<T> Job<'_, T> {
     /// Plans and opens until a route works. Every failure rules out a candidate, so it comes to an end.
-    pub fn open(&self, tally: &Tally) -> Result<Opened> {
+    pub fn open(&self, tally: &Tally) -> Result<Opened<T>> {
         let (scope, mut settings) =
             (setup::scope(self.request, true), self.request.settings.clone());
-        let (cards, mut machine) =
-            self.backends.survey(Scope { cuda: scope.cuda || self.source.is_in_cuda, ..scope });
-        let place = frames::find_device(&cards, self.device)?;
+        let (cards, mut machine) = self
+            .backends
+            .survey(Scope { cuda: scope.cuda || self.supply.source.is_in_cuda, ..scope });
+        let place = frames::find_device(&cards, self.supply.device)?;
         if let Some((gpu, _)) = place {
             settings.gpus = vec![gpu];
             if settings.filters != FilterChoice::Cpu {
@@ -50,21 +66,35 @@ impl Job<'_> {
 
         loop {
             let request = Request { settings: &settings, ..self.request };
-            let plan = plan::plan(&self.source, &machine, request).map_err(Error::planning)?;
+            let plan =
+                plan::plan(&self.supply.source, &machine, request).map_err(Error::planning)?;
             match self.open_parts(&plan.route, &cards) {
-                Ok((parts, unpacker)) => {
+                Ok((parts, supplier)) => {
                     let cheaper = parts.processing.cheaper_scaler(plan.route.filters);
                     plan.step_downs
                         .iter()
                         .map(Fallback::of)
                         .chain(cheaper)
                         .for_each(|step| tally.fall_back(step));
+                    self.warn_of_software(&plan.route, &machine, tally);
                     let (route, cuda) =
                         (crate::Route::new(&plan.route, &machine), place.map(|(_, cuda)| cuda));
-                    return Ok(Opened { parts, unpacker, cuda, route });
+                    return Ok(Opened { parts, supplier, cuda, route });
                 }
                 Err(failure) => machine.failures.push(failure),
             }
+        }
+    }
+
+    fn warn_of_software(&self, route: &Route, machine: &Machine, tally: &Tally) {
+        if let Filters::Gpu(index) = route.filters
+            && machine.gpus[index].kind == GpuKind::Software
+            && self.supply.source.is_drawn
+            && self.request.settings.filters == FilterChoice::Auto
+        {
+            let warning =
+                "no GPU can render here, so the CPU does, slowly; a smaller size is quicker";
+            tally.warn("software adapter", warning);
         }
     }
 
@@ -72,23 +102,24 @@ impl Job<'_> {
         &self,
         route: &Route,
         cards: &[Card],
-    ) -> std::result::Result<(SuppliedParts, Unpacker), Failure> {
-        let (backends, share) = (self.backends, Share::at(self.request.settings.load));
+    ) -> std::result::Result<(SuppliedParts, T), Failure> {
+        let (backends, timing) = (self.backends, self.timing);
+        let share = Share::at(self.request.settings.load);
         // The caller may take any time over a picture.
         let life = backends.life().pausable();
         let progressive = FieldRule::Deinterlace(Deinterlace::Off);
         let processing =
-            Processing::of(&self.source, (self.timing, progressive), route.target, self.request);
+            Processing::of(&self.supply.source, (timing, progressive), route.target, self.request);
 
         let coding = Coding::open(route, backends, cards, &life)?;
-        let encoder = share.start(|| backends.encoder(route, cards, self.timing, None))?;
+        let encoder = share.start(|| backends.encoder(route, cards, timing, None))?;
         let encoder = encoder.expect("a file's route has an encoder");
 
-        let (filters, unpacker) = match (route.filters, route.bridge) {
+        let (filters, inlet, culprit) = match (route.filters, route.bridge) {
             (Filters::Gpu(index), Some(bridge)) => {
                 let (open, format, part) = (
                     backends.gpu(index, cards)?,
-                    self.source.format,
+                    self.supply.source.format,
                     Part::GpuFilters(Some(index)),
                 );
                 let filters = GpuFilters::open(
@@ -106,17 +137,17 @@ impl Job<'_> {
                     GPU_SLOTS,
                     &life,
                 );
-                let mut unpacker = Unpacker::on_gpu(open, bridge, planes.map_err(blame(part))?);
-                unpacker
-                    .prepare(self.arrangement, backends, &life)
-                    .map_err(blame(rung_or(bridge, part)))?;
-                (Some(filters), unpacker)
+                let inlet = Inlet::Gpu(open, bridge, planes.map_err(blame(part))?.into());
+                let culprit =
+                    if self.supply.source.is_drawn { part } else { rung_or(bridge, part) };
+                (Some(filters), inlet, culprit)
             }
-            _ => (None, Unpacker::Cpu(HostPool::new(&life), share.threads())),
+            _ => (None, Inlet::Cpu(share.threads()), Part::CpuFilters),
         };
+        let supplier = (self.supply.open)(inlet, &life).map_err(blame(culprit))?;
         Ok((
             SuppliedParts { route: route.clone(), processing, filters, coding, encoder, life },
-            unpacker,
+            supplier,
         ))
     }
 }

@@ -1,5 +1,6 @@
 //! The first step of a picture: from a tensor into planes of green, blue and red, where the filters are.
 
+use super::Inlet;
 use crate::setup::{Backends, OpenGpu};
 use crate::{Bridge, Error, Result};
 use framestay_core::layout::FrameLayout;
@@ -29,9 +30,13 @@ pub enum Unpacker {
 }
 
 impl Unpacker {
-    /// Tensors reach it by `bridge`.
-    pub fn on_gpu(open: OpenGpu, bridge: Bridge, planes: GpuPool) -> Self {
-        Self::Gpu(Box::new(Kernels { open, bridge, planes, current: None }))
+    pub fn new(inlet: Inlet, life: &Generation) -> Self {
+        match inlet {
+            Inlet::Cpu(threads) => Self::Cpu(HostPool::new(life), threads),
+            Inlet::Gpu(open, bridge, planes) => {
+                Self::Gpu(Box::new(Kernels { open, bridge, planes: *planes, current: None }))
+            }
+        }
     }
 
     /// Gets ready for tensors that lie like this.

@@ -1,0 +1,118 @@
+//! Where the picture is taken from.
+
+use framestay_motion::{Ground, Performance, Rig};
+use glam::camera::rh::{proj::directx, view};
+use glam::{Mat4, Quat, Vec3};
+use std::f32::consts::{PI, TAU};
+use std::time::Duration;
+
+/// In radians, across the picture's shorter side.
+const FIELD_OF_VIEW: f32 = 0.66;
+/// In metres.
+const NEAREST: f32 = 0.05;
+/// In lengths of the character's leg: how far away the camera keeps.
+const DISTANCE: f32 = 5.2;
+/// In radians from the way that the character faces. It is seen from behind its right shoulder.
+const BEARING: f32 = -2.15;
+/// How much the line of sight rises for each metre back to the camera: usually, and at most.
+const SLOPES: (f32, f32) = (0.22, 1.6);
+/// In seconds: how long the camera takes to follow the character's place, its turns, and the slope.
+const LAGS: [f32; 3] = [0.12, 0.6, 0.25];
+
+/// A view with the horizon level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    /// Where it is.
+    pub eye: Vec3,
+    /// What is in the middle of the picture, which is not straight above or below it.
+    pub target: Vec3,
+}
+
+impl Camera {
+    /// From the world to clip space, with depth 1 at the nearest and 0 at infinity, and the eye at the origin.
+    pub fn projection(&self, aspect: f32) -> Mat4 {
+        let vertical = 2.0 * ((FIELD_OF_VIEW / 2.0).tan() / aspect.min(1.0)).atan();
+        directx::perspective_infinite_reverse(vertical, aspect, NEAREST)
+            * view::look_at_mat4(Vec3::ZERO, self.target - self.eye, Vec3::Y)
+    }
+}
+
+/// A camera that follows a character smoothly, and rises to see over what comes between them.
+#[derive(Clone, Debug)]
+pub struct Follower {
+    hips: usize,
+    distance: f32,
+    time: Duration,
+    /// Each is smoothed twice, so that its speed never jumps.
+    target: [Vec3; 2],
+    yaw: [f32; 2],
+    slope: [f32; 2],
+}
+
+impl Follower {
+    /// For a performance that is at its start.
+    pub fn new(rig: &Rig, performance: &Performance) -> Self {
+        let character = performance.character();
+        let mut follower = Self {
+            hips: rig.hips(),
+            distance: DISTANCE * rig.leg_length(),
+            time: Duration::ZERO,
+            target: [character.pose().position(rig.hips()); 2],
+            yaw: [character.cue().place.yaw; 2],
+            slope: [0.0; 2],
+        };
+        follower.slope = [follower.clear_slope(performance.ground()); 2];
+        follower
+    }
+
+    /// Takes the performance on to `time`, in steps that are short enough to follow.
+    pub fn advance_to(&mut self, time: Duration, performance: &mut Performance) -> Camera {
+        const LONGEST_STEP: Duration = Duration::from_millis(17);
+        while self.time < time {
+            let step = (time - self.time).min(LONGEST_STEP);
+            self.time += step;
+            performance.advance_to(self.time);
+            self.follow(performance, step.as_secs_f32());
+        }
+        let [target, back] = [self.target[1], self.back(0.0)];
+        let way = (back + Vec3::Y * self.slope[1]).normalize();
+        Camera { eye: target + way * self.distance, target }
+    }
+
+    fn follow(&mut self, performance: &Performance, seconds: f32) {
+        let [quick, slow, steady] = LAGS.map(|lag| 1.0 - (-seconds / lag).exp());
+        // It aims as far ahead on the route as the smoothing leaves it behind.
+        let ahead = performance.place_at(self.time + Duration::from_secs_f32(2.0 * LAGS[0]));
+        let height = performance.character().pose().position(self.hips).y;
+        let target = Vec3::new(ahead.position.x, height, ahead.position.y);
+        self.target[0] = self.target[0].lerp(target, quick);
+        self.target[1] = self.target[1].lerp(self.target[0], quick);
+
+        let turn = (ahead.yaw - self.yaw[0] + PI).rem_euclid(TAU) - PI;
+        let slope = self.clear_slope(performance.ground());
+        let yaw = self.yaw[0] + turn;
+        for (pair, goal, share) in [(&mut self.yaw, yaw, slow), (&mut self.slope, slope, steady)] {
+            pair[0] += (goal - pair[0]) * share;
+            pair[1] += (pair[0] - pair[1]) * share;
+        }
+    }
+
+    /// The level direction from the target to the camera, turned by `aside`.
+    fn back(&self, aside: f32) -> Vec3 {
+        Quat::from_rotation_y(self.yaw[1] + BEARING + aside) * Vec3::Z
+    }
+
+    /// Looking to both sides as well lets it rise before the view is blocked.
+    fn clear_slope(&self, ground: &dyn Ground) -> f32 {
+        const ABOVE_ALL: f32 = 1e4;
+        let (target, room) = (self.target[1], 0.08 * self.distance);
+        let spots = [-0.4, 0.0, 0.4].into_iter().flat_map(|aside| {
+            (2..=10).map(move |tenths| (aside, self.distance * tenths as f32 / 10.0))
+        });
+        let slopes = spots.filter_map(|(aside, far)| {
+            let hit = ground.cast_down((target + self.back(aside) * far).with_y(ABOVE_ALL))?;
+            Some((hit.height + room - target.y) / far)
+        });
+        slopes.fold(SLOPES.0, f32::max).min(SLOPES.1)
+    }
+}
