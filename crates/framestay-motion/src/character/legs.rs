@@ -18,6 +18,8 @@ const TUCK: [f32; 2] = [0.22, 0.1];
 const STRAIGHT: f32 = 0.99;
 /// In radians: the most that a trailing heel is lifted in order to spare the pelvis.
 const HEEL_LIFT: f32 = 0.7;
+/// In radians a second: how fast it comes back. If it fell as the foot rose, the knee would snap straight.
+const HEEL_RETURN: f32 = 5.0;
 /// In seconds before a foot lands: when the pelvis begins to drop for it.
 const NOTICE: f32 = 0.2;
 const DROP_HALF_LIFE: f32 = 0.06;
@@ -46,11 +48,13 @@ pub struct Stride<'a> {
 pub struct Legs {
     pub feet: [Foot; 2],
     drop: Spring<f32>,
+    /// In radians.
+    heel_lifts: [f32; 2],
 }
 
 impl Legs {
     pub fn new(level: f32) -> Self {
-        Self { feet: [Foot::new(level); 2], drop: Spring::default() }
+        Self { feet: [Foot::new(level); 2], drop: Spring::default(), heel_lifts: [0.0; 2] }
     }
 
     /// The height of the ground that the feet are carried on.
@@ -75,7 +79,18 @@ impl Legs {
             for (side, ankle) in ankles.iter_mut().enumerate() {
                 let hip = pose.position(rig.body.legs[side].upper) - Vec3::Y * self.drop.value;
                 let (sole, normal) = (&rig.soles[side], self.feet[side].at.ground.normal);
-                let lifted = lift_heel(*ankle, sole.ball, hip, reaches[side], stride.place);
+                let (pivot, lift) = (*ankle * sole.ball, &mut self.heel_lifts[side]);
+                *lift = heel_lift(ankle.translation, pivot, hip, reaches[side], stride.place)
+                    .max(*lift - HEEL_RETURN * STEP);
+                if *lift == 0.0 {
+                    continue;
+                }
+                let roll =
+                    Quat::from_axis_angle(raised(-stride.place.forward().perp(), 0.0), *lift);
+                let lifted = Transform::new(
+                    roll * ankle.rotation,
+                    pivot + roll * (ankle.translation - pivot),
+                );
                 // A foot that stood on its heel comes down on its ball.
                 let low = |ankle: Transform| {
                     normal.dot(ankle * sole.heel).min(normal.dot(ankle * sole.ball))
@@ -85,6 +100,7 @@ impl Legs {
             }
             self.lower_pelvis(pose, stride, ankles.map(|ankle| ankle.translation), reaches);
         } else {
+            self.heel_lifts = [0.0; 2];
             self.drop.follow(0.0, Decay::new(DROP_HALF_LIFE, STEP));
         }
         pose.shift(rig.hips(), Vec3::NEG_Y * self.drop.value.max(stride.crouch));
@@ -170,18 +186,16 @@ fn shortfall(hip: Vec3, ankle: Vec3, reach: f32) -> f32 {
     hip.y - ankle.y - (reach * reach - flat(hip - ankle).length_squared()).max(0.0).sqrt()
 }
 
-/// Rolls a foot that is behind the body and out of its reach over its ball.
-fn lift_heel(ankle: Transform, ball: Vec3, hip: Vec3, reach: f32, place: Place) -> Transform {
-    let (pivot, beyond) = (ankle * ball, hip.distance(ankle.translation) - reach);
+/// The radians that a foot which is behind the body and out of its reach rolls over its ball, the `pivot`.
+fn heel_lift(ankle: Vec3, pivot: Vec3, hip: Vec3, reach: f32, place: Place) -> f32 {
+    let (lever, beyond) = (ankle - pivot, hip.distance(ankle) - reach);
     if beyond <= 0.0 {
-        return ankle;
+        return 0.0;
     }
-    let lever = ankle.translation - pivot;
     let behind = smooth_step(place.forward().dot(flat(hip - pivot)) / (0.15 * reach) + 0.5);
     let angle =
         (1.3 * beyond / lever.length()).min(HEEL_LIFT).min(lever.angle_between(hip - pivot) / 2.0);
-    let roll = Quat::from_axis_angle(raised(-place.forward().perp(), 0.0), angle * behind);
-    Transform::new(roll * ankle.rotation, pivot + roll * lever)
+    angle * behind
 }
 
 /// Bends the toes up where they would go through the ground.

@@ -7,8 +7,6 @@ use glam::{Quat, Vec3};
 const ROUNDS: usize = 32;
 /// In metres.
 const NEAR_ENOUGH: f32 = 1e-4;
-/// In radians: what each joint of a chain that is stuck straight is bent by.
-const NUDGE: f32 = 0.3;
 
 /// Where a joint may point its bone. Directions are of unit length, in the space of the joint's parent.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,16 +77,19 @@ impl Fabrik {
     /// distance that is left. No bone changes its length, and one that has none is passed over.
     pub fn solve(&mut self, pose: &mut Pose, target: Vec3) -> f32 {
         let mut least = f32::INFINITY;
+        let free = self.links.iter().position(|(_, limit)| *limit == Limit::Free);
+        let base = free.or((!self.links.is_empty()).then_some(0));
         for _ in 0..ROUNDS {
             self.reach_backward(pose, target);
             for index in 0..self.links.len() {
                 self.point(pose, index, self.points[index] - pose.position(self.links[index].0));
             }
-            // A hinge may need the joint before it to turn its plane, which reaching alone never does.
-            for index in (0..self.links.len()).rev() {
-                let joint = self.links[index].0;
-                pose.aim(joint, self.end, target - pose.position(joint));
-                self.point(pose, index, pose.bone(joint, self.after(index)));
+            // Reaching alone never turns a hinge's plane, and finds no side for a straight chain to bend to.
+            (0..self.links.len()).rev().for_each(|index| self.aim(pose, index, target));
+            if let Some(base) = base {
+                (base + 1..self.links.len())
+                    .for_each(|index| self.span(pose, [base, index], target));
+                self.aim(pose, base, target);
             }
 
             let (left, before) = (pose.position(self.end).distance(target), least);
@@ -98,9 +99,7 @@ impl Fabrik {
                     *best = pose.local()[*joint].rotation;
                 }
             }
-            if left < NEAR_ENOUGH
-                || (before - left < NEAR_ENOUGH / 10.0 && !self.nudge(pose, target))
-            {
+            if left < NEAR_ENOUGH || before - left < NEAR_ENOUGH / 10.0 {
                 break;
             }
         }
@@ -137,30 +136,38 @@ impl Fabrik {
         }
     }
 
-    /// A chain that is in line with a target within its reach has no side to bend to. Returns whether it was.
-    fn nudge(&self, pose: &mut Pose, target: Vec3) -> bool {
-        let Some(&(first, _)) = self.links.first() else { return false };
-        let bones =
-            || (0..self.links.len()).map(|index| pose.bone(self.links[index].0, self.after(index)));
-        let line = bones().find_map(Vec3::try_normalize).unwrap_or(Vec3::Y);
-        let is_straight = bones().all(|bone| bone.cross(line).length() < 1e-3);
-        if !is_straight || pose.position(first).distance(target) >= bones().map(Vec3::length).sum()
-        {
-            return false;
+    /// Turns a joint so that the end lies towards `target` from it, as far as its limit allows.
+    fn aim(&self, pose: &mut Pose, index: usize, target: Vec3) {
+        let joint = self.links[index].0;
+        pose.aim(joint, self.end, target - pose.position(joint));
+        self.point(pose, index, pose.bone(joint, self.after(index)));
+    }
+
+    /// Bends a joint by its share of what puts the end as far from the `base` joint as `target` is.
+    fn span(&self, pose: &mut Pose, [base, index]: [usize; 2], target: Vec3) {
+        let ((base, _), (joint, limit)) = (self.links[base], self.links[index]);
+        let (above, below) = (pose.bone(base, joint), pose.bone(joint, self.end));
+        let parent = pose.parent_of(joint).rotation;
+        let axis = match limit {
+            Limit::Hinge { axis, range: [least, most], .. } => {
+                parent * axis * (least + most).signum()
+            }
+            _ if above.cross(below).length() > 1e-4 * above.length() * below.length() => {
+                above.cross(below).normalize()
+            }
+            _ => above.normalize_or(Vec3::Y).any_orthonormal_vector(),
+        };
+        let [one, other] = [above, below].map(|part| part.reject_from_normalized(axis));
+        let lever = one.length() * other.length();
+        if lever < 1e-9 {
+            return;
         }
-        for (index, &(joint, limit)) in self.links.iter().enumerate().skip(1) {
-            let turn = match limit {
-                Limit::Hinge { axis, range: [least, most], .. } => {
-                    pose.parent_of(joint).rotation * axis * NUDGE.copysign(least + most)
-                }
-                _ => line.any_orthonormal_vector() * NUDGE,
-            };
-            self.point(
-                pose,
-                index,
-                Quat::from_scaled_axis(turn) * pose.bone(joint, self.after(index)),
-            );
-        }
-        true
+
+        // The law of cosines, in the plane that it turns in.
+        let lack = pose.position(base).distance_squared(target) - (above + below).length_squared();
+        let wanted = ((one.dot(other) + lack / 2.0) / lever).clamp(-1.0, 1.0).acos();
+        let turn = wrapped(wanted - one.cross(other).dot(axis).atan2(one.dot(other)));
+        let turn = Quat::from_axis_angle(axis, turn / (self.links.len() - index) as f32);
+        self.point(pose, index, turn * pose.bone(joint, self.after(index)));
     }
 }

@@ -1,5 +1,6 @@
 //! Finding a skeleton's feet, hands and head.
 
+use crate::geometry::{arc, nearest_axis};
 use crate::{Pose, Skeleton};
 use glam::Vec3;
 
@@ -50,8 +51,22 @@ pub fn by_name(skeleton: &Skeleton) -> Landmarks<Option<usize>> {
     ]
 }
 
-/// For a pose with y up. The legs end lowest and the arms furthest out, and each is the two longest bones in a row.
+/// Whichever axis it stands along. One that stands along none is taken to have y up.
 pub fn by_shape(pose: &Pose) -> Option<Landmarks<usize>> {
+    let standing_along = |up: Vec3| {
+        let mut turned = pose.clone();
+        turned.turn(0, arc(up, Vec3::Y));
+        let stands = |&[left, right, .., head]: &Landmarks<usize>| {
+            nearest_axis(pose.bone(left, head) + pose.bone(right, head)) == up
+        };
+        by_upright_shape(&turned).filter(stands)
+    };
+    let axes = [Vec3::Y, Vec3::Z, Vec3::NEG_Z, Vec3::X, Vec3::NEG_X, Vec3::NEG_Y];
+    axes.into_iter().find_map(standing_along).or_else(|| by_upright_shape(pose))
+}
+
+/// For a pose with y up. The legs end lowest and the arms furthest out, and each is the two longest bones in a row.
+fn by_upright_shape(pose: &Pose) -> Option<Landmarks<usize>> {
     let skeleton = pose.skeleton();
     let mut leaves: Vec<_> =
         (0..skeleton.len()).filter(|&joint| skeleton.branch(joint).len() == 1).collect();

@@ -47,6 +47,9 @@ pub fn of_motion(clips: &[Clip], body: Body) -> Rig {
     let unturned =
         |pose: &Pose| Quat::from_rotation_y(-body.yaw(pose)) * pose.world()[body.hips].rotation;
     stance.orient(body.hips, mean(weighted().map(|(pose, weight)| (unturned(pose), weight))));
+    // Clips that turn one way lean that way, and their mirror images would lean twice as far.
+    let trunk = stance.position(body.head) - body.pelvis(&stance);
+    stance.turn(body.hips, arc(trunk.with_z(0.0), Vec3::Y));
 
     for (leg, toe) in body.legs.into_iter().zip(body.toes) {
         let stir = |step| speed(step, leg.end) + speed(step, toe.unwrap_or(leg.end));

@@ -93,9 +93,9 @@ pub fn judge(database: &Arc<Database>, courses: Vec<(&str, Route)>) {
         let jolt = |joints: [usize; 2]| most(joints.map(|joint| trace.jolt(joint)));
         let figures = [
             ("miss", trace.miss(&route), 0.6),
-            ("planted slide", trace.planted_slide(), 0.02),
+            ("drift", trace.drift(), 0.01),
             // For much of a sprint the lower toe is in the air. The captured ones measure 0.56 to 0.89.
-            ("slide", slide(&clip), if name == "run" { 0.56 } else { CLEANEST_SLIDE }),
+            ("slide", slide(&clip, rig), if name == "run" { 0.56 } else { CLEANEST_SLIDE }),
             ("hover", hover, 0.02),
             ("depth", depth, 0.02),
             ("airborne", airborne as f32 / trace.moments.len() as f32, 0.5),

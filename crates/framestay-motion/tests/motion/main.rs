@@ -1,5 +1,12 @@
 //! The crate as a game or a tool uses it.
 
+mod bvh;
 mod captured;
+mod characters;
 mod courses;
+mod gltf;
+mod routes;
+mod searches;
+mod skinning;
+mod solvers;
 mod trace;

@@ -1,7 +1,7 @@
 //! Playing a route, and measuring the result from its joints alone.
 
 use framestay_motion::glam::{Vec2, Vec3, Vec3Swizzles};
-use framestay_motion::{Capture, Clip, Database, Performance, Pose, Route};
+use framestay_motion::{Capture, Clip, Database, Performance, Pose, Rig, Route, Transform};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -30,12 +30,30 @@ pub fn median(mut values: Vec<f32>) -> f32 {
 }
 
 pub fn most(values: impl IntoIterator<Item = f32>) -> f32 {
-    values.into_iter().reduce(f32::max).expect("there is something to measure")
+    let values = values.into_iter().inspect(|value| assert!(!value.is_nan()));
+    values.reduce(f32::max).expect("there is something to measure")
+}
+
+/// Each joint of each frame is within `metres` of the other's, and so is a point 10 cm out from it.
+#[track_caller]
+pub fn assert_same_motion(one: &Clip, other: &Clip, metres: f32) {
+    assert_eq!((one.frames().len(), one.rate()), (other.frames().len(), other.rate()));
+    for (one, other) in one.poses().zip(other.poses()) {
+        assert_eq!(one.world().len(), other.world().len());
+        let apart = |(one, other): (&Transform, &Transform)| {
+            most(
+                [Vec3::ZERO, Vec3::X, Vec3::Y]
+                    .map(|out| (*one * (0.1 * out)).distance(*other * (0.1 * out))),
+            )
+        };
+        let apart = most(one.world().iter().zip(other.world()).map(apart));
+        assert!(apart <= metres, "{apart}");
+    }
 }
 
 /// The median speed over the ground of whichever toe is the lower.
-pub fn slide(clip: &Clip) -> f32 {
-    let toes = ["LeftToeBase", "RightToeBase"].map(|name| clip.skeleton().find(name).unwrap());
+pub fn slide(clip: &Clip, rig: &Rig) -> f32 {
+    let toes = rig.legs().map(|[.., ankle]| ankle + 1);
     let places: Vec<_> = clip.poses().map(|pose| toes.map(|toe| pose.position(toe))).collect();
     let speed = |pair: &[[Vec3; 2]]| {
         let lower = usize::from(pair[0][1].y < pair[0][0].y);
@@ -115,17 +133,17 @@ impl Trace {
         (most(planted.map(|(clearance, _)| clearance.abs())), most(depths))
     }
 
-    /// The speed over the ground that 95% of planted balls stay under.
-    pub fn planted_slide(&self) -> f32 {
-        let mut speeds = Vec::new();
-        for (pair, side) in self.moments.windows(2).flat_map(|pair| [(pair, 0), (pair, 1)]) {
+    /// The furthest that the ball of a foot gets over the ground from where it was planted.
+    pub fn drift(&self) -> f32 {
+        let plants = [0, 1].into_iter().flat_map(|side| {
+            let runs =
+                self.moments.chunk_by(move |one, next| one.contacts[side] == next.contacts[side]);
+            runs.filter(move |run| run[0].contacts[side]).map(move |run| (run, side))
+        });
+        most(plants.map(|(plant, side)| {
             let ball = |moment: &Moment| self.database.rig().soles(&moment.pose)[side][1].xz();
-            if pair.iter().all(|moment| moment.contacts[side]) {
-                speeds.push(ball(&pair[0]).distance(ball(&pair[1])) * 60.0);
-            }
-        }
-        speeds.sort_by(f32::total_cmp);
-        speeds[speeds.len() * 95 / 100]
+            most(plant.iter().map(|moment| ball(moment).distance(ball(&plant[0]))))
+        }))
     }
 
     /// The most that a joint's movement changes from one moment to the next, in metres.
