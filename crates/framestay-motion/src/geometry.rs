@@ -79,7 +79,7 @@ impl Place {
     }
 
     /// `other` as it is seen from here.
-    pub(crate) fn see(self, other: Self) -> Self {
+    pub fn see(self, other: Self) -> Self {
         let position = Vec2::from_angle(self.yaw).rotate(other.position - self.position);
         Self { position, yaw: other.yaw - self.yaw }
     }

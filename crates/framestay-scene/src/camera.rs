@@ -1,6 +1,6 @@
 //! Where the picture is taken from.
 
-use framestay_motion::{Ground, Performance, Rig};
+use framestay_motion::{Ground, Model, Performance, Rig};
 use glam::camera::rh::{proj::directx, view};
 use glam::{Mat4, Quat, Vec3};
 use std::f32::consts::{PI, TAU};
@@ -10,8 +10,8 @@ use std::time::Duration;
 const FIELD_OF_VIEW: f32 = 0.66;
 /// In metres.
 const NEAREST: f32 = 0.05;
-/// In lengths of the character's leg: how far away the camera keeps.
-const DISTANCE: f32 = 5.2;
+/// In heights of the character: how far away the camera keeps.
+const DISTANCE: f32 = 2.6;
 /// In radians from the way that the character faces. It is seen from behind its right shoulder.
 const BEARING: f32 = -2.15;
 /// How much the line of sight rises for each metre back to the camera: usually, and at most.
@@ -41,6 +41,9 @@ impl Camera {
 #[derive(Clone, Debug)]
 pub struct Follower {
     hips: usize,
+    /// How far above the hips the middle of the body is, and where that was at the last step.
+    rise: f32,
+    height: f32,
     distance: f32,
     time: Duration,
     /// Each is smoothed twice, so that its speed never jumps.
@@ -51,13 +54,23 @@ pub struct Follower {
 
 impl Follower {
     /// For a performance that is at its start.
-    pub fn new(rig: &Rig, performance: &Performance) -> Self {
+    pub fn new(rig: &Rig, model: &Model, performance: &Performance) -> Self {
         let character = performance.character();
+        let (hips, palette): (_, Vec<_>) =
+            (character.pose().position(rig.hips()), model.palette(character.pose()).collect());
+        let skin = model.meshes().iter().flat_map(|mesh| &mesh.vertices);
+        let heights = skin.map(|vertex| vertex.skinned(&palette).0.y);
+        let body = (hips.y - rig.leg_length(), hips.y);
+        let (low, high) = heights.fold(body, |(low, high), y| (low.min(y), high.max(y)));
+
+        let height = low.midpoint(high);
         let mut follower = Self {
             hips: rig.hips(),
-            distance: DISTANCE * rig.leg_length(),
+            rise: height - hips.y,
+            height,
+            distance: DISTANCE * (high - low),
             time: Duration::ZERO,
-            target: [character.pose().position(rig.hips()); 2],
+            target: [hips.with_y(height); 2],
             yaw: [character.cue().place.yaw; 2],
             slope: [0.0; 2],
         };
@@ -83,8 +96,12 @@ impl Follower {
         let [quick, slow, steady] = LAGS.map(|lag| 1.0 - (-seconds / lag).exp());
         // It aims as far ahead on the route as the smoothing leaves it behind.
         let ahead = performance.place_at(self.time + Duration::from_secs_f32(2.0 * LAGS[0]));
-        let height = performance.character().pose().position(self.hips).y;
-        let target = Vec3::new(ahead.position.x, height, ahead.position.y);
+        // So it does in a flight. On foot, that would pass on the bobbing of each step.
+        let character = performance.character();
+        let height = character.pose().position(self.hips).y + self.rise;
+        let climb = (height - std::mem::replace(&mut self.height, height)) / seconds;
+        let lead = character.cue().height.map_or(0.0, |_| 2.0 * LAGS[0] * climb);
+        let target = Vec3::new(ahead.position.x, height + lead, ahead.position.y);
         self.target[0] = self.target[0].lerp(target, quick);
         self.target[1] = self.target[1].lerp(self.target[0], quick);
 

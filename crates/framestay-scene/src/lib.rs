@@ -17,3 +17,4 @@ mod sun;
 pub use camera::{Camera, Follower};
 pub use renderer::{PEAK, Renderer, Shot};
 pub use scene::Scene;
+pub use sun::direction as sun_direction;

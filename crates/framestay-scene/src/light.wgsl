@@ -70,7 +70,8 @@ fn squares(place: vec2f) -> f32 {
 fn surface(point: Point, @builtin(front_facing) is_outside: bool) -> @location(0) vec4f {
     let texel = textureSample(picture, blend, point.texture);
     let normal = normalize(point.normal) * select(-1.0, 1.0, is_outside);
-    let pattern = 1.0 + 0.12 * material.chequered * saturate(2.0 * normal.y) * squares(point.world.xz);
+    let contrast = 0.12 * material.chequered * saturate(2.0 * normal.y);
+    let pattern = 1.0 + contrast * squares(point.world.xz);
     if texel.a < material.cutoff {
         discard;
     }
@@ -79,7 +80,8 @@ fn surface(point: Point, @builtin(front_facing) is_outside: bool) -> @location(0
     let way = normalize(outwards);
     let facing = max(dot(normal, view.sun), 0.0);
     let sun = SUN * facing * sunlit(point.world, normal);
-    let gloss = (1.0 - material.chequered) * pow(max(dot(normal, normalize(view.sun - way)), 1e-4), 60.0);
+    let mirroring = max(dot(normal, normalize(view.sun - way)), 1e-4);
+    let gloss = (1.0 - material.chequered) * pow(mirroring, 60.0);
     let ambient = mix(FROM_BELOW, FROM_ABOVE, 0.5 + 0.5 * normal.y);
     let light = point.color * texel.rgb * pattern * (sun + ambient) + 0.8 * gloss * sun;
 

@@ -87,7 +87,8 @@ fn from_sun(corner: Corner, @builtin(instance_index) map: u32) -> Point {
 
 @fragment
 fn cut_out(point: Point) {
-    if material.cutoff > 0.0 && textureSampleLevel(picture, blend, point.texture, 0.0).a < material.cutoff {
+    if material.cutoff > 0.0
+        && textureSampleLevel(picture, blend, point.texture, 0.0).a < material.cutoff {
         discard;
     }
 }

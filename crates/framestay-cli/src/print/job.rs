@@ -99,6 +99,7 @@ pub fn animation(report: &AnimationReport, output: &Path) -> String {
     let mut table = Table::default();
     match clips {
         0 => table.row([&"motion", &format_args!("{poses} generated poses")]),
+        1 => table.row([&"motion", &format_args!("{poses} poses from 1 clip")]),
         _ => table.row([&"motion", &format_args!("{poses} poses from {clips} clips")]),
     }
     if let Some(video) = &report.rendering {

@@ -1,5 +1,6 @@
 //! The `framestay` program, used as people use it. FFmpeg's own programs make the inputs and judge the outputs.
 
+mod animation;
 mod batch;
 mod broadcast;
 mod burning;

@@ -1,5 +1,6 @@
 //! What only an NVIDIA GPU can show. `scripts/test-nvidia` runs these.
 
+use crate::animation::{animate, with_route};
 use crate::folder::{Folder, HDR10, fields, pattern, psnr};
 use serde_json::Value;
 
@@ -247,4 +248,18 @@ fn prores_is_made_on_the_card_and_is_the_same_on_every_rung() {
     for bridge in ["cpu-wait", "staging", "copy"] {
         assert!(made(&format!("--decoder nvdec --bridge {bridge}")).1 == frames, "{bridge}");
     }
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn an_animation_stays_on_the_gpu_and_no_frame_is_drawn_over_too_early() {
+    let (folder, picture) = (with_route(), "--render-size 720p --size 360p --color hdr10");
+    let report = animate(&folder, &format!("-o out.mov --codec prores {picture}"));
+    assert_eq!(fields(&report, "encoder fallbacks warnings"), "prores-gpu [] []");
+    assert_eq!(fields(&report["pixel_bytes"], "to_host to_gpu"), "0 0");
+
+    let whole = folder.checksums("out.mov");
+    animate(&folder, &format!("-o again.mov --codec prores {picture} --load low"));
+    assert!(folder.checksums("again.mov") == whole);
+    assert!(whole.len() > 100 && whole.windows(2).all(|pair| pair[0] != pair[1]));
 }

@@ -270,6 +270,9 @@ pub fn plan(source: &Source, machine: &Machine, request: Request) -> Result<Plan
     let filters = filtered.then(|| filters::candidates(job));
     let encoders = matches!(job.sink, Sink::File(_)).then(|| encoders::candidates(job));
 
+    if let Some(filters) = filters.as_deref().filter(|_| source.is_drawn) {
+        usable(filters).map_err(|_| unavailable("nothing here can render", filters))?;
+    }
     let stages = best_stages(job, &decoders, filters.as_deref(), encoders.as_deref())?;
     if job.settings.hwaccel == Hwaccel::On
         && stages.decoder.gpu().or(stages.encoder.and_then(Part::gpu)).is_none()

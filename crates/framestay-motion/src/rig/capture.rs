@@ -7,9 +7,6 @@ use crate::geometry::{arc, nearest_axis};
 use crate::{Clip, Pose, RATE, Result, Transform};
 use glam::Vec3;
 
-/// In metres. Legs outside this range mean that a file was read in the wrong unit.
-const LEGS: std::ops::RangeInclusive<f32> = 0.2..=2.0;
-
 /// Clips of one rig, with y up, at 60 frames a second.
 #[derive(Clone, Debug)]
 pub struct Capture {
@@ -55,7 +52,7 @@ impl Capture {
     /// Fails unless a clip is of a biped of a likely size.
     pub fn check(clip: &Clip) -> Result<()> {
         match Self::leg_length(clip)? {
-            length if LEGS.contains(&length) => Ok(()),
+            length if Rig::LIKELY_LEGS.contains(&length) => Ok(()),
             length => refuse!(
                 "its legs are {length:.3} m long, so its unit must be wrong; an adult's are {ADULT_LEG} m"
             ),

@@ -20,8 +20,7 @@ use crate::{Model, Pose, Result, Skeleton, Transform};
 use glam::Vec3;
 use std::sync::Arc;
 
-/// In metres from hip to ankle: the leg that the lengths and speeds in this crate's constants are for.
-pub(crate) const ADULT_LEG: f32 = 0.85;
+const ADULT_LEG: f32 = Rig::ADULT_LEG;
 
 /// A foot meets the ground with two spheres.
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +56,11 @@ pub struct Rig {
 }
 
 impl Rig {
+    /// In metres from hip to ankle: the leg that this crate's lengths and speeds are for. They scale with a rig's.
+    pub const ADULT_LEG: f32 = 0.85;
+    /// In metres. Legs outside this range mean that a file was read in the wrong unit.
+    pub const LIKELY_LEGS: std::ops::RangeInclusive<f32> = 0.2..=2.0;
+
     /// The rig of a model that stands on two legs at rest. `map` says which of its joints are those of `capture`,
     /// where names and shape do not.
     pub fn of_model(model: &Model, capture: &Rig, map: &JointMap) -> Result<Self> {

@@ -1,6 +1,6 @@
 //! From an animation's files to a character that is ready to go its route.
 
-use super::clips::{self, ADULT_LEG};
+use super::clips;
 use super::sources::Sources;
 use super::{Files, Kind};
 use crate::{Error, ErrorKind, Result};
@@ -8,8 +8,6 @@ use framestay_motion::{Bvh, Capture, Database, JointMap, Model, Performance, Rig
 use std::path::Path;
 use std::sync::Arc;
 
-/// In metres. A model whose legs are outside this range is not in metres, as glTF would have it.
-const LEGS: std::ops::RangeInclusive<f32> = 0.2..=2.0;
 /// Steps can be quickened and lengthened by about this much before they look wrong.
 const STRETCH: f32 = 1.3;
 /// Of a BVH file that has no source to follow.
@@ -93,12 +91,12 @@ fn dress(
         Error::new(ErrorKind::Input, format_args!("cannot animate {}: {error}", path.display()))
     };
     let mut rig = Rig::of_model(&model, capture.rig(), &map).map_err(unfit)?;
-    if !LEGS.contains(&rig.leg_length()) {
+    if !Rig::LIKELY_LEGS.contains(&rig.leg_length()) {
         let (name, length) = (path.display(), rig.leg_length());
         sources.warn(format!(
             "the legs of {name} are {length:.3} m long, so it is scaled to an adult's size"
         ));
-        model = model.scaled(ADULT_LEG / length);
+        model = model.scaled(Rig::ADULT_LEG / length);
         rig = Rig::of_model(&model, capture.rig(), &map).map_err(unfit)?;
     }
     Ok((model, capture.retargeted(&rig, &map).map_err(unfit)?))

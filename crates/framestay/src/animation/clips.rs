@@ -3,11 +3,9 @@
 use super::has_extension;
 use super::sources::Sources;
 use crate::{Error, Result};
-use framestay_motion::{Bvh, Capture, Clip};
+use framestay_motion::{Bvh, Capture, Clip, Rig};
 use std::path::{Path, PathBuf};
 
-/// In metres, from hip to ankle.
-pub const ADULT_LEG: f32 = 0.85;
 /// In metres: metres, feet, decimetres, that of Carnegie Mellon's database, inches, centimetres and millimetres.
 const USUAL_UNITS: [f32; 7] = [1.0, 0.3048, 0.1, 0.056444, 0.0254, 0.01, 0.001];
 /// A usual unit is taken if it makes the legs within this factor of an adult's.
@@ -61,7 +59,7 @@ fn read_file(path: &Path, unit: Option<f32>, sources: &Sources) -> Result<Vec<Ta
 }
 
 fn guess_unit(bytes: &[u8], sources: &Sources) -> framestay_motion::Result<f32> {
-    let exact = ADULT_LEG / Capture::leg_length(Bvh::read(bytes, 1.0)?.clip())?;
+    let exact = Rig::ADULT_LEG / Capture::leg_length(Bvh::read(bytes, 1.0)?.clip())?;
     let usual =
         USUAL_UNITS.into_iter().find(|unit| (1.0 / LIKELY..LIKELY).contains(&(unit / exact)));
     let unit = usual.unwrap_or(exact);

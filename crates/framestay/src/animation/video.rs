@@ -28,6 +28,7 @@ pub fn render(
     let (options, source) = describe(settings, render_size, overwrite)?;
     let (mut file, format) =
         (VideoFile::create(output, frames.rate, &options, tally.clone())?, source.format);
+    let mut follower = Follower::new(database.rig(), &model, &performance);
     let scene = Scene::new(model, &performance.scenery()).map_err(|error| {
         Error::new(
             ErrorKind::Input,
@@ -44,7 +45,6 @@ pub fn render(
     let (mut stages, (mut renderer, mut slots), _) =
         started.map_err(|error| file.explain(error))?;
 
-    let mut follower = Follower::new(database.rig(), &performance);
     let [.., right_hand] = database.rig().arms()[1];
     let drawn = (0..frames.count).try_for_each(|index| {
         watch.beat()?;

@@ -27,7 +27,9 @@ struct Builder {
 pub fn glb(gltf: &Gltf) -> Result<Vec<u8>> {
     let (mut builder, skeleton) = (Builder::default(), gltf.model.skeleton());
     for (index, joint) in skeleton.joints().iter().enumerate() {
-        let mut node = json!({"name": joint.name, "rotation": joint.rest.rotation, "translation": joint.rest.translation});
+        let crate::Transform { rotation, translation } = joint.rest;
+        let mut node =
+            json!({"name": joint.name, "rotation": rotation, "translation": translation});
         if skeleton.branch(index).len() > 1 {
             node["children"] = skeleton.children(index).collect();
         }
@@ -101,7 +103,9 @@ impl Builder {
             _ => format!("VEC{N}"),
         };
         let view = self.view(cast_slice(elements.as_flattened()), target);
-        self.add("accessors", json!({"bufferView": view, "componentType": kind, "count": elements.len(), "type": shape}))
+        let count = elements.len();
+        let all = json!({"bufferView": view, "componentType": kind, "count": count, "type": shape});
+        self.add("accessors", all)
     }
 
     /// Positions and times must state their bounds.
@@ -125,9 +129,10 @@ impl Builder {
         fn each<T>(mesh: &Mesh, part: fn(&Vertex) -> T) -> Vec<T> {
             mesh.vertices.iter().map(part).collect()
         }
+        let normals = each(mesh, |vertex| vertex.normal.normalize_or(Vec3::Y).to_array());
         let mut attributes = json!({
             "POSITION": self.bounded(&each(mesh, |vertex| vertex.position.to_array()), VERTICES),
-            "NORMAL": self.accessor(&each(mesh, |vertex| vertex.normal.normalize_or(Vec3::Y).to_array()), FLOAT, VERTICES),
+            "NORMAL": self.accessor(&normals, FLOAT, VERTICES),
         });
         if mesh.vertices.iter().any(|vertex| vertex.color != [1.0; 3]) {
             let colors = each(mesh, |vertex| vertex.color.map(|value| value.clamp(0.0, 1.0)));
@@ -148,12 +153,17 @@ impl Builder {
         }
         let corners = mesh.triangles.as_flattened().as_chunks::<1>().0;
         let indices = self.accessor(corners, UNSIGNED_INT, INDICES);
-        json!({"attributes": attributes, "indices": indices, "material": self.material(&mesh.material)})
+        let material = self.material(&mesh.material);
+        json!({"attributes": attributes, "indices": indices, "material": material})
     }
 
     fn material(&mut self, material: &Material) -> usize {
         let [red, green, blue] = material.color.map(|value| value.clamp(0.0, 1.0));
-        let mut surface = json!({"baseColorFactor": [red, green, blue, 1.0], "metallicFactor": 0.0, "roughnessFactor": 0.7});
+        let mut surface = json!({
+            "baseColorFactor": [red, green, blue, 1.0],
+            "metallicFactor": 0.0,
+            "roughnessFactor": 0.7,
+        });
         if let Some(image) = &material.texture {
             let known = self.images.iter().position(|known| Arc::ptr_eq(known, image));
             let index = known.unwrap_or_else(|| {

@@ -110,7 +110,7 @@ impl Best {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// Down a k-d tree, nearer side first. It is the faster on large databases, and as fast on small ones.
+    /// Down a k-d tree, nearer side first. It is the faster, on large databases and on small.
     #[default]
     KdTree,
     /// Along the points, past those whose bounding boxes are too far.
