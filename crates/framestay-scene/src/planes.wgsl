@@ -9,7 +9,8 @@ struct Encoding {
     white: f32,
 }
 
-@group(0) @binding(0) var<uniform> encoding: Encoding;
+// As a uniform it would make lavapipe 22.3 leak a copy of this kernel in each frame.
+@group(0) @binding(0) var<storage> encoding: Encoding;
 @group(0) @binding(1) var light: texture_2d<f32>;
 @group(0) @binding(2) var<storage, read_write> planes: array<u32>;
 

@@ -93,7 +93,7 @@ impl Renderer {
             encoding: gpu.upload(
                 "encoding",
                 cast_slice(&encoding(format)),
-                BufferUsages::UNIFORM,
+                BufferUsages::STORAGE,
             )?,
             groups: [
                 bind(
