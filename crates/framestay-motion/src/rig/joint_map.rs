@@ -5,7 +5,7 @@ use crate::{Error, Result, Skeleton};
 use serde_json::{Map, Value};
 
 /// The version of the file's format, which a file need not state.
-const VERSION: u64 = 1;
+const VERSION: u32 = 1;
 
 /// Joints of a capture, each with the joint of a model that it moves. The default is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,12 +16,15 @@ impl JointMap {
     pub fn from_json(bytes: &[u8]) -> Result<Self> {
         let mut entries: Map<_, _> =
             serde_json::from_str(&crate::data::text_of(bytes)).map_err(Error::json)?;
-        if entries.remove("version").is_some_and(|version| version != VERSION) {
+        if entries.remove("version").is_some_and(|version| version.as_f64() != Some(VERSION.into()))
+        {
             refuse!("its version is not {VERSION}, so it may be for a later release");
         }
         let pair = |(theirs, own): (String, Value)| match own {
             Value::String(name) => Ok((theirs, name)),
-            Value::Number(number) => Ok((theirs, format!("node {number}"))),
+            Value::Number(number) => {
+                Ok((theirs, format!("node {}", number.as_f64().unwrap_or(-1.0))))
+            }
             _ => refuse!("{theirs:?} must be given a joint's name or a node's number"),
         };
         entries.into_iter().map(pair).collect::<Result<_>>().map(Self)

@@ -32,6 +32,7 @@ pub enum Terrain {
         /// In metres.
         width: f32,
         /// Of treads.
+        #[serde(deserialize_with = "whole")]
         count: u32,
     },
     /// A smooth, round hill.
@@ -41,6 +42,14 @@ pub enum Terrain {
         /// In metres from there to where it meets the floor.
         radius: f32,
     },
+}
+
+/// Some tools write every number with a point.
+fn whole<'de, D: serde::Deserializer<'de>>(from: D) -> std::result::Result<u32, D::Error> {
+    match f64::deserialize(from)? {
+        number if f64::from(number as u32) == number => Ok(number as u32),
+        number => Err(serde::de::Error::custom(format_args!("{number} is not a count"))),
+    }
 }
 
 /// A box. One that is too high to step on is walked around.

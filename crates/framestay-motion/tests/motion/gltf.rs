@@ -114,7 +114,7 @@ fn a_map_overrules_the_guess_and_a_wrong_one_lists_the_joints() {
     let (model, capture) = (stranger(), GENERATED.rig());
     let rig = |map: &str| Rig::of_model(&model, capture, &JointMap::from_json(map.as_bytes())?);
     let neck = capture.skeleton().find("Neck").unwrap();
-    let mapped = rig(&format!(r#"{{"version": 1, "Head": {neck}}}"#)).unwrap();
+    let mapped = rig(&format!(r#"{{"version": 1.0, "Head": {neck}.0}}"#)).unwrap();
     assert_eq!(mapped.skeleton().joints()[mapped.head()].name, format!("node {neck}"));
 
     for (map, message) in [

@@ -30,6 +30,17 @@ fn the_same_route_saved_in_other_ways_is_the_same() {
 }
 
 #[test]
+fn a_count_may_have_a_point_but_no_fraction() {
+    let stairs = |count: &str| {
+        let steps = r#"], "terrain": [{"type": "steps", "from": {"x": 0, "z": 0},
+            "to": {"x": 0, "y": 1, "z": 2}, "width": 1, "count": N}]"#;
+        Route::from_json(PLAIN.replace(']', &steps.replace('N', count)).as_bytes())
+    };
+    assert_eq!(stairs("7.0").unwrap(), stairs("7").unwrap());
+    assert!(stairs("7.5").is_err() && stairs("-7").is_err());
+}
+
+#[test]
 fn a_broken_route_is_refused_with_its_place() {
     let cases = [
         (PLAIN, "", "line 1: EOF"),
