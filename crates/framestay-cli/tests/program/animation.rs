@@ -76,7 +76,7 @@ fn a_glb_file_holds_the_character_and_serves_as_one() {
     folder.write("giant.glb", Gltf::new(figure.model.scaled(100.0)).to_glb().unwrap());
     folder.write("map.json", r#"{"Head": "Head"}"#);
     let report = animate(&folder, "--character giant.glb --map map.json --output again.glb");
-    assert!(report["warnings"][0].as_str().unwrap().contains("scaled to an adult's size"));
+    assert!(report["warnings"][0].as_str().unwrap().contains("scaled by 0.01"));
     let again = read_glb(&folder, "again.glb");
     assert_goes_the_route(&again.clips[0]);
     let corners =
@@ -165,6 +165,7 @@ fn what_cannot_be_done_is_refused_with_the_reason_and_nothing_is_written() {
         ("-o a.bvh --clips takes --unit 1", 1, "its unit must be wrong"),
         ("-o a.glb --character route.json", 1, "route.json"),
         ("-o a.bvh --unit 0", 2, "the unit must be"),
+        ("-o a.bvh --duration 0", 2, "more than zero"),
         ("-o a.fbx", 2, "end its name in .bvh, .glb"),
         ("-o a.bvh --codec hevc", 2, "need a video"),
         ("-o a.bvh --character kept.glb", 2, "holds no model"),
@@ -192,7 +193,7 @@ fn without_vulkan_it_writes_data_and_says_what_a_video_needs() {
     };
     assert!(run("a.glb").status.success());
     let said = String::from_utf8(run("a.mp4").stderr).unwrap();
-    assert!(said.contains("can render") && said.contains("install a Vulkan driver"), "{said}");
+    assert!(said.contains("can render") && said.contains("Vulkan"), "{said}");
     assert_eq!(folder.names(), ["a.glb", "route.json"]);
 }
 

@@ -27,6 +27,8 @@ pub struct Animated {
     pub ankle: Transform,
     /// In how many seconds it comes down, and where its ball is then. `None` while it is down.
     pub footfall: Option<(f32, Vec2)>,
+    /// The lowest and the highest ground that the body and this step pass over.
+    pub heights: [f32; 2],
     /// The radians that the body has turned by, beyond what the animation did.
     pub steering: f32,
     /// How far from the animation's place a planted foot may be left, in metres.
@@ -53,10 +55,14 @@ pub struct Foot {
     /// What the animation's height was when the foot was last down, which dies away.
     sink: f32,
     twist: f32,
+    /// Where it points, while it is planted.
+    along: Vec2,
     /// The seconds that are left of an extra step.
     extra: f32,
     /// Until it lands.
     pub seconds_left: f32,
+    /// Whether its heel hangs over an edge where it stands, or is to.
+    pub lacks_heel: bool,
 }
 
 impl Foot {
@@ -72,8 +78,10 @@ impl Foot {
             height: 0.0,
             sink: 0.0,
             twist: 0.0,
+            along: Vec2::Y,
             extra: 0.0,
             seconds_left: 0.0,
+            lacks_heel: false,
         }
     }
 
@@ -127,7 +135,8 @@ impl Foot {
         let along = Vec2::from_angle(-self.twist)
             .rotate(flat(Vec3::Y.cross(sideways)).normalize_or(Vec2::Y));
         let (to_heel, tip) = (-along * sole.heel.distance(sole.ball), along * sole.toes.length());
-        let footing = Footing { world, level, heel: to_heel, tip, scale };
+        let footing =
+            Footing { world, level, heights: animated.heights, heel: to_heel, tip, scale };
         let (ball, heel_height, height) =
             (flat(ball), (heel.y - ball.y).max(0.0), sole.bottom(ankle) - level);
 
@@ -146,7 +155,11 @@ impl Foot {
             }
             None => {
                 let hold = *self.hold.get_or_insert_with(|| footing.hold_near(ball + self.offset));
-                self.twist = (self.twist - animated.steering).clamp(-MOST_TWIST, MOST_TWIST);
+                // It pivots on its ball as the animation's does, but not into a riser.
+                let is_stuck = self.is_planted() && footing.is_blocked(hold, animated.steering);
+                let turn = if is_stuck { along.angle_to(self.along) } else { animated.steering };
+                self.twist = (self.twist - turn).clamp(-MOST_TWIST, MOST_TWIST);
+                self.along = Vec2::from_angle(turn).rotate(along);
                 self.plant(hold, (ball, height), heel_height, &footing);
             }
         }
@@ -161,6 +174,7 @@ impl Foot {
         footing: &Footing,
     ) {
         if !self.is_planted() {
+            self.lacks_heel = footing.lacks_heel(hold);
             let from = if self.goal.is_some() { self.at.ball } else { ball + self.offset };
             self.at.ball = from.move_towards(hold.ball, FASTEST * STEP);
             self.at.ground.height = towards(self.at.ground.height, hold.ground.height);
@@ -195,6 +209,8 @@ impl Foot {
             .map(|goal| footing.hold_near(goal))
             .filter(|kept| kept.ground.height != free.ground.height)
             .unwrap_or(free);
+
+        self.lacks_heel = footing.lacks_heel(goal);
 
         let share = STEP / seconds.max(STEP);
         let drift = ((goal.ball - landing - self.offset) * share).clamp_length_max(FASTEST * STEP);

@@ -7,6 +7,10 @@ use glam::Vec2;
 /// In metres: how far a foot is moved to find room, and by how much at a time.
 const SEARCH: f32 = 0.24;
 const SEARCH_STEP: f32 = 0.015;
+/// The share of that which it is moved sideways.
+const ASIDE: f32 = 0.6;
+/// For an adult, in metres.
+const HALF_WIDTH: f32 = 0.03;
 /// How far a step is stretched or cut short in order to land on a volume, for an adult.
 const LURE: f32 = 0.36;
 /// The room that is left before the toes and behind the heel, and how uneven the ground under a foot may be.
@@ -29,6 +33,8 @@ pub struct Footing<'a> {
     pub world: &'a World<'a>,
     /// The height that the character is at.
     pub level: f32,
+    /// What is more than a step below the first is a drop, and above the second a wall.
+    pub heights: [f32; 2],
     /// From the ball, when the foot is flat.
     pub heel: Vec2,
     pub tip: Vec2,
@@ -39,26 +45,23 @@ impl Footing<'_> {
     /// `None` over a drop.
     pub fn ground(&self, point: Vec2) -> Option<Hit> {
         self.world
-            .under(point, self.level)
-            .filter(|hit| hit.height >= self.level - World::STEP_HEIGHT)
+            .under(point, self.heights[1])
+            .filter(|hit| hit.height >= self.heights[0] - World::STEP_HEIGHT)
     }
 
-    /// The nearest place along the foot where all of it lies on one plane, as on one tread of a stair.
+    /// The nearest place along the foot, or beside it, where all of it lies on one plane, as on one tread of a stair.
+    /// Where treads are too short for that, its heel or its toes hang over.
     pub fn hold_near(&self, wanted: Vec2) -> Foothold {
         let along = (self.tip - self.heel).normalize_or(Vec2::Y);
-        let fit = |ball: Vec2| {
-            let ground = self.ground(ball)?;
-            let is_even = |way: Vec2| {
-                self.ground(ball + way)
-                    .is_some_and(|end| (end.height - ground.height - ground.rise(way)).abs() < EVEN)
-            };
-            (is_even(self.heel - along * ROOM) && is_even(self.tip + along * ROOM))
-                .then_some(Foothold { ball, ground })
-        };
         let shifts = (1..=(2.0 * SEARCH / SEARCH_STEP) as i32)
-            .map(|n| (n / 2 * if n % 2 == 0 { 1 } else { -1 }) as f32);
-        let found =
-            shifts.into_iter().find_map(|shift| fit(wanted + along * (shift * SEARCH_STEP)));
+            .map(|n| (n / 2 * if n % 2 == 0 { 1 } else { -1 }) as f32 * SEARCH_STEP);
+        let places = shifts.flat_map(|shift| {
+            let aside = (shift != 0.0).then_some(along.perp() * (shift * ASIDE));
+            [along * shift].into_iter().chain(aside).map(|way| wanted + way)
+        });
+        let found = [false, true].into_iter().find_map(|may_overhang| {
+            places.clone().find_map(|ball| self.fit(ball, along, may_overhang))
+        });
         found.unwrap_or_else(|| {
             let under = [self.heel, Vec2::ZERO, self.tip]
                 .into_iter()
@@ -66,6 +69,42 @@ impl Footing<'_> {
             let height = under.map(|hit| hit.height).reduce(f32::max).unwrap_or(self.level);
             Foothold { ball: wanted, ground: Hit::level(height) }
         })
+    }
+
+    /// No corner of the foot may be in the ground, and its ball is never on the very edge.
+    fn fit(&self, ball: Vec2, along: Vec2, may_overhang: bool) -> Option<Foothold> {
+        let (ground, side) = (self.ground(ball)?, along.perp() * (HALF_WIDTH * self.scale));
+        let above = |way: Vec2| {
+            let height = self.ground(ball + way).map_or(f32::NEG_INFINITY, |hit| hit.height);
+            height - ground.height - ground.rise(way)
+        };
+        let (heel, tip) = (self.heel - along * ROOM, self.tip + along * ROOM);
+        let mut corners = [heel - side, tip + side, heel + side, tip - side].into_iter().map(above);
+        let is_even = |height: f32| height.abs() < EVEN;
+        let is_fit = match may_overhang {
+            false => corners.all(is_even),
+            true => {
+                let around =
+                    [along, -along, along.perp(), -along.perp()].map(|way| way * 2.0 * ROOM);
+                corners.all(|height| height < EVEN) && around.into_iter().map(above).all(is_even)
+            }
+        };
+        is_fit.then_some(Foothold { ball, ground })
+    }
+
+    /// Whether a foot that stands there would have its heel or its toes in the ground, if it were turned by `angle`.
+    pub fn is_blocked(&self, hold: Foothold, angle: f32) -> bool {
+        [self.heel, self.tip].into_iter().any(|end| {
+            let way = Vec2::from_angle(angle).rotate(end + end.normalize_or_zero() * (ROOM / 2.0));
+            let plane = hold.ground.height + hold.ground.rise(way);
+            self.ground(hold.ball + way).is_some_and(|hit| hit.height > plane + 3.0 * EVEN)
+        })
+    }
+
+    /// Whether a foot that stands there has nothing under its heel.
+    pub fn lacks_heel(&self, hold: Foothold) -> bool {
+        let plane = hold.ground.height + hold.ground.rise(self.heel);
+        self.ground(hold.ball + self.heel).is_none_or(|hit| hit.height < plane - EVEN)
     }
 
     /// The place on a volume that a step from `ball` to `landing` should go to instead, if it comes by one.
@@ -91,7 +130,8 @@ impl Footing<'_> {
             self.ground(at.ball + way)
                 .map_or(0.0, |hit| hit.height - at.ground.height - at.ground.rise(way))
         };
-        let under = (above(self.heel) - heel_height).max(above(Vec2::ZERO)).max(above(self.tip));
+        let behind = self.heel + self.heel.normalize_or_zero() * (0.8 * ROOM);
+        let under = (above(behind) - heel_height).max(above(Vec2::ZERO)).max(above(self.tip));
 
         let (along, left) = (goal - at.ball).normalize_and_length();
         let front = if along.dot(self.tip) < 0.0 { self.heel } else { self.tip };

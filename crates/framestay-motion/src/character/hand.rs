@@ -17,6 +17,8 @@ const ELBOW: [f32; 2] = [0.05, 2.5];
 const PALM: f32 = 0.025;
 const BELOW_SHOULDER: f32 = 0.15;
 const INSET: f32 = 0.05;
+/// In radians a second: how fast an arm goes over to another rope.
+const CHANGING: f32 = 6.0;
 
 #[derive(Clone, Copy, Debug)]
 struct Grip {
@@ -37,6 +39,8 @@ pub struct Hand {
     grip: Option<Grip>,
     /// From 0 where the animation has it to 1 at its place.
     progress: f32,
+    /// From the shoulder to the last step's grip.
+    way: Vec3,
 }
 
 impl Hand {
@@ -59,7 +63,14 @@ impl Hand {
         let links: Vec<_> =
             shrug.into_iter().chain([(arm.upper, Limit::Free), (arm.lower, elbow)]).collect();
         let joints = links.iter().map(|(joint, _)| *joint).chain([arm.end]).collect();
-        Self { side, solver: Fabrik::new(links, arm.end), joints, grip: None, progress: 0.0 }
+        Self {
+            side,
+            solver: Fabrik::new(links, arm.end),
+            joints,
+            grip: None,
+            progress: 0.0,
+            way: Vec3::Y,
+        }
     }
 
     pub fn step(
@@ -74,14 +85,14 @@ impl Hand {
         let (shoulder, length) = (pose.position(arm.upper), arm.length(&rig.stance));
         match (anchor, &mut self.grip) {
             (Some(anchor), grip) => {
-                let wrist = shoulder + (anchor - shoulder).normalize_or(Vec3::Y) * (0.93 * length);
+                let way = (anchor - shoulder).normalize_or(Vec3::Y);
+                let way = grip.map_or(way, |_| self.way.rotate_towards(way, CHANGING * STEP));
+                let wrist = shoulder + way * (0.93 * length);
                 *grip = Some(Grip { wrist, surface: None, was_near: true, is_over: false });
             }
             (None, Some(grip)) if grip.surface.is_none() => {
                 grip.is_over = true;
-                grip.wrist = shoulder
-                    + (grip.wrist + raised(velocity * STEP, 0.0) - shoulder).normalize_or(Vec3::Y)
-                        * (0.93 * length);
+                grip.wrist = shoulder + self.way * (0.93 * length);
             }
             (None, Some(grip)) => {
                 let is_near = grip.wrist.distance(shoulder) < length;
@@ -93,6 +104,7 @@ impl Hand {
         }
 
         let Some(grip) = self.grip else { return };
+        self.way = (grip.wrist - shoulder).normalize_or(Vec3::Y);
         self.progress =
             (self.progress + if grip.is_over { -STEP } else { STEP } / REACHING).clamp(0.0, 1.0);
         self.grip.take_if(|_| self.progress == 0.0);

@@ -18,8 +18,8 @@ const TUCK: [f32; 2] = [0.22, 0.1];
 const STRAIGHT: f32 = 0.99;
 /// In radians: the most that a trailing heel is lifted in order to spare the pelvis.
 const HEEL_LIFT: f32 = 0.7;
-/// In radians a second: how fast it comes back. If it fell as the foot rose, the knee would snap straight.
-const HEEL_RETURN: f32 = 5.0;
+/// In radians a second: how fast it moves otherwise. If it fell as the foot rose, the knee would snap straight.
+const HEEL_SPEED: f32 = 5.0;
 /// In seconds before a foot lands: when the pelvis begins to drop for it.
 const NOTICE: f32 = 0.2;
 const DROP_HALF_LIFE: f32 = 0.06;
@@ -36,6 +36,8 @@ pub struct Stride<'a> {
     pub world: &'a World<'a>,
     pub place: Place,
     pub level: f32,
+    /// The height of the ground straight under it.
+    pub track: f32,
     /// The radians that it has turned by.
     pub turned: f32,
     /// How far its soles are above the ground, if it is in the air.
@@ -76,28 +78,8 @@ impl Legs {
             .map(|leg| (STRAIGHT * leg.length(pose)).max(pose.bone(leg.upper, leg.end).length()));
 
         if stride.altitude.is_none() {
-            for (side, ankle) in ankles.iter_mut().enumerate() {
-                let hip = pose.position(rig.body.legs[side].upper) - Vec3::Y * self.drop.value;
-                let (sole, normal) = (&rig.soles[side], self.feet[side].at.ground.normal);
-                let (pivot, lift) = (*ankle * sole.ball, &mut self.heel_lifts[side]);
-                *lift = heel_lift(ankle.translation, pivot, hip, reaches[side], stride.place)
-                    .max(*lift - HEEL_RETURN * STEP);
-                if *lift == 0.0 {
-                    continue;
-                }
-                let roll =
-                    Quat::from_axis_angle(raised(-stride.place.forward().perp(), 0.0), *lift);
-                let lifted = Transform::new(
-                    roll * ankle.rotation,
-                    pivot + roll * (ankle.translation - pivot),
-                );
-                // A foot that stood on its heel comes down on its ball.
-                let low = |ankle: Transform| {
-                    normal.dot(ankle * sole.heel).min(normal.dot(ankle * sole.ball))
-                };
-                let sunk = lifted.translation + normal * (low(*ankle) - low(lifted));
-                *ankle = Transform::new(lifted.rotation, sunk);
-            }
+            ankles =
+                [0, 1].map(|side| self.lift_heel(side, ankles[side], reaches[side], pose, stride));
             self.lower_pelvis(pose, stride, ankles.map(|ankle| ankle.translation), reaches);
         } else {
             self.heel_lifts = [0.0; 2];
@@ -113,6 +95,41 @@ impl Legs {
             pose.orient(leg.end, ankle.rotation);
             raise_toes(pose, rig, side, &self.feet[side]);
         }
+    }
+
+    /// Rolls a foot over its ball, where it trails out of reach or has nothing under its heel. Returns its ankle.
+    fn lift_heel(
+        &mut self,
+        side: usize,
+        ankle: Transform,
+        reach: f32,
+        pose: &Pose,
+        stride: &Stride,
+    ) -> Transform {
+        let (rig, foot, lift) =
+            (stride.database.rig(), &self.feet[side], &mut self.heel_lifts[side]);
+        let hip = pose.position(rig.body.legs[side].upper) - Vec3::Y * self.drop.value;
+        let (sole, normal) = (&rig.soles[side], foot.at.ground.normal);
+        let (pivot, heel) = (ankle * sole.ball, ankle * sole.heel);
+        let toes_up =
+            if foot.lacks_heel { normal.dot((pivot - heel).normalize_or_zero()) } else { 0.0 };
+        let most = if foot.is_planted() { f32::INFINITY } else { *lift + HEEL_SPEED * STEP };
+        *lift = toes_up.clamp(*lift - HEEL_SPEED * STEP, most).max(trailing_lift(
+            ankle.translation,
+            pivot,
+            hip,
+            reach,
+            stride.place,
+        ));
+        if *lift == 0.0 {
+            return ankle;
+        }
+
+        let roll = Quat::from_axis_angle(raised(-stride.place.forward().perp(), 0.0), *lift);
+        // A foot that stood on its heel comes down on its ball.
+        let low = |heel: Vec3| normal.dot(heel - pivot).min(0.0);
+        let sunk = normal * (low(heel) - low(pivot + roll * (heel - pivot)));
+        Transform::new(roll * ankle.rotation, pivot + roll * (ankle.translation - pivot) + sunk)
     }
 
     /// It sinks in good time towards the lower foot's ground. A foot that is left behind lets go rather than
@@ -168,11 +185,20 @@ impl Legs {
 
         let footfall = playhead.footfall(database, side);
         let slack = if other.is_planted() { usize::from(!playhead.is_standing()) } else { 2 };
+        let footfall = footfall
+            .map(|(seconds, fall)| (seconds, stride.pilot.ahead(seconds).carry(warped(fall.ball))));
+        let ahead = footfall.map_or(stride.track, |(_, landing)| {
+            stride.world.height_after([place.position, landing], stride.track)
+        });
+        // A foot that trails on a way down is higher than both, but must not lead itself up a wall.
+        let (own, [low, high]) = (
+            self.feet[side].at.ground.height,
+            [f32::min, f32::max].map(|pick| pick(stride.track, ahead)),
+        );
         let animated = Animated {
             ankle,
-            footfall: footfall.map(|(seconds, fall)| {
-                (seconds, stride.pilot.ahead(seconds).carry(warped(fall.ball)))
-            }),
+            footfall,
+            heights: [low.min(own), high.max(own - World::STEP_HEIGHT / 2.0)],
             steering: stride.turned - frame.turn * playhead.pace * STEP,
             slack: SLACK[slack] * rig.scale(),
             other_ball: other.at.ball,
@@ -187,7 +213,7 @@ fn shortfall(hip: Vec3, ankle: Vec3, reach: f32) -> f32 {
 }
 
 /// The radians that a foot which is behind the body and out of its reach rolls over its ball, the `pivot`.
-fn heel_lift(ankle: Vec3, pivot: Vec3, hip: Vec3, reach: f32, place: Place) -> f32 {
+fn trailing_lift(ankle: Vec3, pivot: Vec3, hip: Vec3, reach: f32, place: Place) -> f32 {
     let (lever, beyond) = (ankle - pivot, hip.distance(ankle) - reach);
     if beyond <= 0.0 {
         return 0.0;

@@ -24,12 +24,13 @@ use crate::{Database, Pose, RATE, STEP, Transform};
 use glam::Vec3;
 use hand::Hand;
 use legs::{Legs, Stride};
-use ragdoll::{GRAVITY, Ragdoll};
+pub(crate) use ragdoll::GRAVITY;
+use ragdoll::Ragdoll;
 use std::sync::Arc;
 use std::time::Duration;
 
 /// In metres a second: how fast it springs up as it goes over an edge, which takes its feet clear.
-const HOP: f32 = 1.5;
+pub(crate) const HOP: f32 = 1.5;
 /// For an adult, in metres: the most that a landing lowers the pelvis.
 const DEEPEST_CROUCH: f32 = 0.45;
 
@@ -50,6 +51,8 @@ pub struct Character {
     cue: Cue,
     /// The height of the ground that it is on, or of its soles in the air.
     level: Spring<f32>,
+    /// The same with no lag: straight under its place. Rays are cast from above this, so no climb loses the ground.
+    track: f32,
     is_flying: bool,
     clock: Duration,
     steps: u128,
@@ -74,6 +77,7 @@ impl Character {
             ragdoll: Ragdoll::new(rig),
             cue: Cue { place, ..Cue::default() },
             level: Spring { value: level, rate: 0.0 },
+            track: level,
             is_flying: false,
             clock: Duration::ZERO,
             steps: 0,
@@ -149,22 +153,32 @@ impl Character {
 
     fn rise_or_fall(&mut self, world: &World) {
         let (Spring { value: level, rate }, place) = (self.level, self.cue.place);
-        let ground = world.under(place.position, level).map_or(f32::NEG_INFINITY, |hit| hit.height);
+        let ground =
+            world.under(place.position, self.track).map_or(f32::NEG_INFINITY, |hit| hit.height);
         if let Some(height) = self.cue.height {
-            (self.level, self.is_flying) =
-                (Spring { value: height, rate: (height - level) * RATE }, true);
+            let value = height + 0.8 * (level - self.track);
+            (self.level, self.is_flying) = (Spring { value, rate: (value - level) * RATE }, true);
+            self.track = height;
         } else if self.is_flying {
             let rate = rate - GRAVITY * STEP;
             self.level = Spring { value: level + rate * STEP, rate };
             if self.level.value <= ground {
-                self.ragdoll.land(-rate.min(0.0), raised(place.forward(), 0.0));
+                self.ragdoll.land(
+                    -rate.min(0.0),
+                    (level - ground).max(0.0),
+                    raised(place.forward(), 0.0),
+                );
                 (self.level, self.is_flying) = (Spring { value: ground, rate: 0.0 }, false);
                 self.legs.land(ground);
             }
-        } else if ground < level - World::STEP_HEIGHT {
+            self.track = self.level.value;
+        } else if ground < self.track - World::STEP_HEIGHT {
             (self.level.rate, self.is_flying) = (HOP, true);
         } else {
-            self.level.follow(self.legs.level(), Decay::new(0.07, STEP));
+            let feet =
+                self.legs.level().clamp(ground - World::STEP_HEIGHT, ground + World::STEP_HEIGHT);
+            self.level.follow(feet, Decay::new(0.07, STEP));
+            self.track = ground;
         }
     }
 
@@ -187,11 +201,22 @@ impl Character {
                 .under(place.position, level)
                 .map_or(f32::INFINITY, |hit| (level - hit.height).max(0.0))
         };
-        let (altitude, place) = (self.is_flying.then(altitude), *place);
+        let (altitude, place, track) = (self.is_flying.then(altitude), *place, self.track);
         let crouch = self.ragdoll.crouch(self.stiffness, DEEPEST_CROUCH * rig.scale());
         self.legs.step(
             pose,
-            &Stride { database, playhead, pilot, world, place, level, turned, altitude, crouch },
+            &Stride {
+                database,
+                playhead,
+                pilot,
+                world,
+                place,
+                level,
+                track,
+                turned,
+                altitude,
+                crouch,
+            },
         );
         self.ragdoll.step(pose, self.stiffness, self.is_flying, velocity);
         self.look_at.apply(pose, rig, place.yaw, *look_at, STEP);

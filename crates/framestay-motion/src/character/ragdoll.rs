@@ -69,8 +69,10 @@ impl Ragdoll {
         Self { chains, weight: Spring::default(), is_running: false, crouch: Spring::default() }
     }
 
-    /// The ground has stopped a body that was falling at `speed` and faces `forward`.
-    pub fn land(&mut self, speed: f32, forward: Vec3) {
+    /// The ground has stopped a body that was falling at `speed` and faces `forward`, after it fell `fallen` in this step.
+    pub fn land(&mut self, speed: f32, fallen: f32, forward: Vec3) {
+        // The pelvis goes on only by what is left of the step.
+        self.crouch.value -= fallen;
         self.crouch.rate += speed;
         let masses = &mut self.chains[0].1;
         let count = masses.len() as f32;

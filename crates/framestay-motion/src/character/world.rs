@@ -153,6 +153,14 @@ impl<'a> World<'a> {
         self.volumes.iter().filter(move |volume| volume.tag == tag)
     }
 
+    /// The height that a character at `level` comes to along a line of about a stride, short of any wall or drop.
+    pub(crate) fn height_after(&self, [from, to]: [Vec2; 2], level: f32) -> f32 {
+        [0.33, 0.67, 1.0].into_iter().fold(level, |level, share| {
+            let heights = self.under(from.lerp(to, share), level).map(|hit| hit.height);
+            heights.filter(|height| *height >= level - Self::STEP_HEIGHT).unwrap_or(level)
+        })
+    }
+
     /// The ground at `point` for a character that is at `level`. A volume for feet counts, whether or not rays meet it.
     pub(crate) fn under(&self, point: Vec2, level: f32) -> Option<Hit> {
         let ceiling = level + Self::STEP_HEIGHT;

@@ -8,6 +8,8 @@ pub const CLIMBABLE: f32 = 0.45;
 /// How near the middle of a body may come to an obstacle, and how wide it takes a corner, which it then cuts.
 pub const CLEARANCE: f32 = 0.28;
 const CORNER: f32 = 0.5;
+/// In metres: how far round it would rather go than meet one edge of the terrain.
+const WORTH_AN_EDGE: f32 = 1000.0;
 
 /// The obstacles that cannot be stepped on, with their numbers.
 pub fn walls(land: &Landscape) -> impl Iterator<Item = (usize, &Block)> {
@@ -44,7 +46,9 @@ pub fn between(land: &Landscape, from: Vec2, to: Vec2) -> Option<Vec<Vec2>> {
         for &next in &open {
             let length = best[nearest].0 + points[nearest].distance(points[next]);
             if length < best[next].0 && is_free(points[nearest], points[next]) {
-                best[next] = (length, nearest);
+                let length =
+                    length + WORTH_AN_EDGE * edges(land, points[nearest], points[next]) as f32;
+                best[next] = if length < best[next].0 { (length, nearest) } else { best[next] };
             }
         }
     }
@@ -53,4 +57,18 @@ pub fn between(land: &Landscape, from: Vec2, to: Vec2) -> Option<Vec<Vec2>> {
     let mut corners: Vec<_> = back.map(|point| points[point]).collect();
     corners.reverse();
     Some(corners)
+}
+
+/// How often the middle of a body and its two sides meet a wall or a drop on a straight way.
+fn edges(land: &Landscape, from: Vec2, to: Vec2) -> usize {
+    const PART: f32 = 0.1;
+    let (along, length) = (to - from).normalize_and_length();
+    let count = |aside: f32| {
+        let height = |part: usize| {
+            land.height(from + along * length.min(part as f32 * PART) + along.perp() * aside)
+        };
+        let is_edge = |part: &usize| (height(part + 1) - height(*part)).abs() > CLIMBABLE;
+        (0..=(length / PART) as usize).filter(is_edge).count()
+    };
+    [-0.7, 0.0, 0.7].map(|share| count(share * CLEARANCE)).into_iter().sum()
 }

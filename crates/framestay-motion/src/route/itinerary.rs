@@ -65,6 +65,10 @@ impl Itinerary {
             waited.map_err(|hindrance| explain(hindrance, leg.number))?;
         }
 
+        if walker.is_in_air() {
+            walker.wait(PAUSE).map_err(|hindrance| explain(hindrance, route.waypoints.len()))?;
+        }
+
         let mut cues = walker.cues;
         cues.iter_mut().for_each(|cue| cue.look_at = sight(route, cue.place));
         Ok(Self { cues, step: 0 })
@@ -128,12 +132,10 @@ fn legs(route: &Route, land: &Landscape) -> Result<Vec<Leg>> {
         let corners =
             if anchor.is_some() { Some(Vec::new()) } else { detour::between(land, from, to) };
         let Some(corners) = corners else { refuse!("obstacles leave no way to waypoint {number}") };
-        let (parts, ends_in_air) =
-            ((corners.len() + 1) as f32, anchor.is_some() && number == route.waypoints.len());
+        let parts = (corners.len() + 1) as f32;
         for (part, position) in corners.into_iter().chain([to]).enumerate() {
             let paces = [part, part + 1].map(|end| start + (usual - start) * end as f32 / parts);
-            let wait =
-                wait_at(&pair[1]).or(ends_in_air.then_some(PAUSE)).filter(|_| position == to);
+            let wait = wait_at(&pair[1]).filter(|_| position == to);
             legs.push(Leg {
                 goal: Goal { position, paces, limit: 0.0, lead: None },
                 anchor,
@@ -193,6 +195,9 @@ fn explain(hindrance: Hindrance, number: usize) -> Error {
         Hindrance::TooLong => {
             Error::new(format_args!("it takes more than four hours by waypoint {number}"))
         }
+        Hindrance::InSwing(Vec2 { x, y: z }) => Error::new(format_args!(
+            "the swing to waypoint {number} hits the terrain or an obstacle at x = {x:.2}, z = {z:.2}; raise its anchor"
+        )),
         Hindrance::Wall(Vec2 { x, y: z }) => Error::new(format_args!(
             "the way to waypoint {number} meets ground that is too high or too steep, at x = {x:.2}, z = {z:.2}; \
              add steps or a slope, a waypoint around it, or a grapple with a high anchor"

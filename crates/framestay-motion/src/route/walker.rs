@@ -3,8 +3,9 @@
 
 use super::detour::CLIMBABLE;
 use super::terrain::Landscape;
+use crate::character::{GRAVITY, HOP};
 use crate::geometry::{flat, raised, wrapped, yaw_of};
-use crate::{Cue, Grapple, Place, RATE, STEP};
+use crate::{Cue, Grapple, Place, RATE, STEP, World};
 use glam::{Vec2, Vec3};
 
 /// In metres a second squared: along the way, and across it.
@@ -36,6 +37,7 @@ pub struct Goal {
 /// Why a way cannot be gone.
 pub enum Hindrance {
     Wall(Vec2),
+    InSwing(Vec2),
     TooLong,
 }
 
@@ -64,12 +66,16 @@ pub struct Walker<'a> {
     pub cues: Vec<Cue>,
     pub speed: f32,
     turn: f32,
+    /// Of its soles.
+    height: f32,
+    /// How fast they rise, while it falls.
+    fall: Option<f32>,
 }
 
 impl<'a> Walker<'a> {
     pub fn new(land: &'a Landscape, place: Place, speed: f32) -> Self {
-        let mut walker =
-            Self { land, cues: vec![Cue { place, ..Cue::default() }], speed, turn: 0.0 };
+        let (cues, height) = (vec![Cue { place, ..Cue::default() }], land.height(place.position));
+        let mut walker = Self { land, cues, speed, turn: 0.0, height, fall: None };
         walker.speed = speed.min(walker.climbing_limit(place));
         walker
     }
@@ -78,10 +84,17 @@ impl<'a> Walker<'a> {
         self.cues[self.cues.len() - 1].place
     }
 
+    pub fn is_in_air(&self) -> bool {
+        self.cues[self.cues.len() - 1].height.is_some()
+    }
+
+    /// The seconds count from when it is on the ground.
     pub fn wait(&mut self, seconds: f32) -> Result<(), Hindrance> {
         (self.speed, self.turn) = (0.0, 0.0);
-        (0..(seconds * RATE).round() as usize)
-            .try_for_each(|_| self.record(Cue { place: self.place(), ..Cue::default() }))
+        while self.fall.is_some() {
+            self.step_to(self.place())?;
+        }
+        (0..(seconds * RATE).round() as usize).try_for_each(|_| self.step_to(self.place()))
     }
 
     pub fn go(&mut self, goal: Goal) -> Result<(), Hindrance> {
@@ -121,30 +134,43 @@ impl<'a> Walker<'a> {
 
             let place = Place { yaw: place.yaw + self.turn * STEP, ..place };
             let position = place.position + place.forward() * (self.speed * STEP);
-            if self.land.height(position) - self.land.height(place.position)
-                > CLIMBABLE.min(self.steepest_rise(position))
-            {
-                return Err(Hindrance::Wall(position));
-            }
-            self.record(Cue { place: Place { position, ..place }, ..Cue::default() })?;
+            self.step_to(Place { position, ..place })?;
         }
     }
 
+    /// Along the ground, or through the air once it has gone over an edge.
+    fn step_to(&mut self, place: Place) -> Result<(), Hindrance> {
+        let ground = self.land.height(place.position);
+        if ground - self.height > CLIMBABLE.min(self.steepest_rise(place.position)) {
+            return Err(Hindrance::Wall(place.position));
+        }
+        let edge = (ground < self.height - World::STEP_HEIGHT).then_some(HOP);
+        let rate = self.fall.or(edge).map(|rate| rate - GRAVITY * STEP);
+        self.fall = rate.filter(|rate| self.height + rate * STEP > ground);
+        self.height = self.fall.map_or(ground, |rate| self.height + rate * STEP);
+        self.record(Cue { place, height: self.fall.map(|_| self.height), ..Cue::default() })
+    }
+
     pub fn swing(&mut self, to: Vec2, anchor: Vec3) -> Result<(), Hindrance> {
-        let [from, to] = [self.place().position, to].map(|end| raised(end, self.land.height(end)));
+        let (from, to) =
+            (raised(self.place().position, self.height), raised(to, self.land.height(to)));
         let grapple = Grapple::new(from, to, anchor);
         for step in 1..=(grapple.duration() * RATE).ceil() as usize {
             let (at, yaw) = (grapple.at(step as f32 * STEP), self.place().yaw);
             if at.y < self.land.height(flat(at)) - 0.1 {
-                return Err(Hindrance::Wall(flat(at)));
+                return Err(Hindrance::InSwing(flat(at)));
             }
-            self.steer(if from == to { 0.0 } else { wrapped(yaw_of(grapple.direction()) - yaw) });
+            self.steer(if flat(from) == flat(to) {
+                0.0
+            } else {
+                wrapped(yaw_of(grapple.direction()) - yaw)
+            });
             self.speed = flat(at).distance(self.place().position) * RATE;
             let place = Place { position: flat(at), yaw: yaw + self.turn * STEP };
             self.record(Cue { place, height: Some(at.y), anchor: Some(anchor), look_at: None })?;
         }
         // The landing takes most of its speed.
-        self.speed = self.speed.min(0.5);
+        (self.speed, self.height, self.fall) = (self.speed.min(0.5), to.y, None);
         Ok(())
     }
 

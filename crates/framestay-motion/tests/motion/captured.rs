@@ -53,6 +53,14 @@ fn clips_of_other_actors_and_of_dancing_do_no_harm() {
     judge(&database(&Capture::new(&clips("cmu_")).unwrap()), level());
 }
 
+#[test]
+#[ignore = "needs CMU's captures"]
+fn one_actor_keeps_a_footing_on_any_stairs() {
+    let database = database(&Capture::new(&clips("cmu_16_")).unwrap());
+    crate::stairs::climb(&database);
+    crate::stairs::wander(&database);
+}
+
 fn sample(name: &str) -> Gltf {
     Gltf::read(&std::fs::read(folder().join(name)).unwrap(), &mut |_| unreachable!()).unwrap()
 }

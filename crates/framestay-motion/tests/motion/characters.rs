@@ -4,7 +4,8 @@ use crate::courses::{judge, level, uneven};
 use crate::trace::{GENERATED, most, route};
 use framestay_motion::glam::{Vec2, Vec3};
 use framestay_motion::{
-    Character, Grapple, LookAt, Performance, Place, Pose, Route, Stick, Tag, Volume, World,
+    Character, Grapple, Ground, Hit, LookAt, Performance, Place, Pose, Route, Stick, Tag, Volume,
+    World,
 };
 use std::f32::consts::{FRAC_PI_2, PI};
 use std::time::Duration;
@@ -12,6 +13,26 @@ use std::time::Duration;
 #[test]
 fn the_generated_clips_get_through_every_course() {
     judge(&GENERATED, [level(), uneven()].concat());
+}
+
+#[test]
+fn a_stick_takes_it_over_an_edge_and_it_lands() {
+    struct Ledge;
+    impl Ground for Ledge {
+        fn cast_down(&self, from: Vec3) -> Option<Hit> {
+            Some(Hit::level(if from.z < 2.0 && from.y >= 3.0 { 3.0 } else { 0.0 }))
+        }
+    }
+    let (mut stick, world) = (Stick::new(Place::default()), World::new(&Ledge));
+    let mut character = Character::new(&GENERATED, &stick, &world, 3.0);
+    stick.velocity = Vec2::Y * 1.5;
+    let height = |_| {
+        character.update(Duration::from_millis(20), &mut stick, &world);
+        character.pose().position(GENERATED.rig().hips()).y
+    };
+    let heights: Vec<_> = (0..300).map(height).collect();
+    assert!(heights[50] > 3.8 && (0.85..1.05).contains(&heights[299]));
+    assert!(heights.windows(2).all(|pair| (pair[0] - pair[1]).abs() < 0.17));
 }
 
 fn everything() -> Route {

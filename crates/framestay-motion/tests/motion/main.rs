@@ -9,4 +9,5 @@ mod routes;
 mod searches;
 mod skinning;
 mod solvers;
+mod stairs;
 mod trace;

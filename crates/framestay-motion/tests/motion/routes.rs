@@ -150,6 +150,80 @@ fn it_looks_at_a_sight_only_while_that_is_near() {
     }
 }
 
+/// From z to z, about this x.
+fn platform(x: f32, [from, to]: [f32; 2], width: f32, y: f32) -> String {
+    format!(
+        r#"{{"type": "slope", "from": {{"x": {x}, "y": {y}, "z": {from}}},
+            "to": {{"x": {x}, "y": {y}, "z": {to}}}, "width": {width}}}"#
+    )
+}
+
+#[test]
+fn a_detour_takes_the_side_that_can_be_walked() {
+    for side in [1.0, -1.0] {
+        let obstacle =
+            format!(r#"{{"x": {}, "z": 5, "width": 1.6, "depth": 1, "height": 1}}"#, -0.3 * side);
+        let terrace = platform(2.0 * side, [2.0, 8.0], 3.0, 2.0);
+        let ledge = platform(-2.3 * side, [-1.0, 11.0], 6.0, 2.0);
+        for terrain in [terrace, ledge] {
+            let rest = format!(r#", "obstacles": [{obstacle}], "terrain": [{terrain}]"#);
+            let hips =
+                Trace::of(&GENERATED, &through(&[(0.0, 0.0, 1.3), (0.0, 10.0, 1.3)], &rest)).hips();
+            assert!(hips.iter().all(|at| at.x * side < 0.2 && (at.y - hips[0].y).abs() < 0.2));
+        }
+    }
+}
+
+#[test]
+fn a_fall_ends_on_the_ground_on_a_rope_or_beyond_a_crack_and_never_in_a_leap() {
+    let high = platform(0.0, [-1.0, 4.0], 2.0, 4.0);
+    let beyond = format!("{high}, {}", platform(0.0, [4.05, 9.0], 2.0, 4.0));
+    let rope = r#"{"x": 0, "z": 4.2, "grapple": {"x": 0, "y": 9, "z": 8}}, {"x": 0, "z": 12}"#;
+    for (rest, terrain, end) in [
+        (r#"{"x": 0, "z": 4.3}"#, &high, 0.0),
+        (rope, &high, 0.0),
+        (r#"{"x": 0, "z": 8}"#, &beyond, 4.0),
+    ] {
+        let json =
+            format!(r#"{{"waypoints": [{{"x": 0, "z": 0}}, {rest}], "terrain": [{terrain}]}}"#);
+        let hips = Trace::of(&GENERATED, &route(&json)).hips();
+        assert!((hips[hips.len() - 1].y - end - 0.95).abs() < 0.15, "{rest}");
+        let leap = most(hips.windows(2).map(|pair| pair[0].distance(pair[1])));
+        assert!(leap < 0.17, "{rest}: {leap}");
+    }
+}
+
+#[test]
+fn a_way_that_cannot_be_gone_is_refused_with_the_place() {
+    let wall = platform(0.0, [4.0, 5.0], 9.0, 3.0);
+    for (grapple, message) in [
+        (
+            "null",
+            "the way to waypoint 2 meets ground that is too high or too steep, at x = 0.00, z = 4.0",
+        ),
+        (r#"{"x": 0, "y": 4, "z": 4}"#, "the swing to waypoint 2 hits"),
+    ] {
+        let waypoints =
+            format!(r#"[{{"x": 0, "z": 0, "grapple": {grapple}}}, {{"x": 0, "z": 9}}]"#);
+        let route = route(&format!(r#"{{"waypoints": {waypoints}, "terrain": [{wall}]}}"#));
+        let error = Performance::new(&GENERATED, &route).unwrap_err().to_string();
+        assert!(error.starts_with(message), "{error}");
+    }
+}
+
+#[test]
+fn the_arm_goes_smoothly_from_one_rope_to_the_next() {
+    let json = r#"{"waypoints": [{"x": 0, "z": 3, "grapple": {"x": 0, "y": 7, "z": 7}},
+        {"x": 0, "z": 11, "grapple": {"x": 0, "y": 7, "z": 15}}, {"x": 0, "z": 19}]}"#;
+    let (trace, [shoulder, _, wrist]) =
+        (Trace::of(&GENERATED, &route(json)), GENERATED.rig().arms()[1]);
+    let arm = |moment: &crate::trace::Moment| {
+        moment.pose.position(wrist) - moment.pose.position(shoulder)
+    };
+    let leap = most(trace.moments.windows(2).map(|pair| arm(&pair[0]).distance(arm(&pair[1]))));
+    assert!(leap < 0.12, "{leap}");
+}
+
 fn swing(stiffness: &str) -> Trace {
     let json = format!(
         r#"{{"waypoints": [{{"x": 0, "z": 0}}, {{"x": 0, "z": 2, "grapple": {{"x": 0, "y": 6, "z": 6}}}},

@@ -93,10 +93,13 @@ fn dress(
     let mut rig = Rig::of_model(&model, capture.rig(), &map).map_err(unfit)?;
     if !Rig::LIKELY_LEGS.contains(&rig.leg_length()) {
         let (name, length) = (path.display(), rig.leg_length());
+        let exact = Rig::ADULT_LEG / length;
+        let metric = 10f32.powi(exact.log10().round() as i32);
+        let factor = if Rig::LIKELY_LEGS.contains(&(metric * length)) { metric } else { exact };
         sources.warn(format!(
-            "the legs of {name} are {length:.3} m long, so it is scaled to an adult's size"
+            "the legs of {name} are {length:.3} m long, so it is scaled by {factor}"
         ));
-        model = model.scaled(Rig::ADULT_LEG / length);
+        model = model.scaled(factor);
         rig = Rig::of_model(&model, capture.rig(), &map).map_err(unfit)?;
     }
     Ok((model, capture.retargeted(&rig, &map).map_err(unfit)?))

@@ -214,6 +214,8 @@ impl<'a> Animation<'a> {
             "rendering cannot be done with the CPU's filters; without a GPU it takes a software adapter"
         } else if self.settings.load == Load::Full || self.settings.preserve {
             "an animation has no lanes for a full load, and no source to preserve"
+        } else if self.settings.duration.is_some_and(|duration| duration.is_zero()) {
+            "the duration must be more than zero"
         } else if self.files.unit.is_some_and(|unit| !(1e-6..=1e3).contains(&unit)) {
             "the unit must be from 0.000001 to 1000 metres; centimetres are 0.01"
         } else {
