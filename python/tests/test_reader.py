@@ -3,6 +3,7 @@ import multiprocessing
 import os
 import pickle
 import random
+import threading
 import warnings
 from pathlib import Path
 
@@ -174,6 +175,29 @@ def test_a_reader_that_is_in_use_goes_to_other_processes(clip, method):
         assert np.array_equal(inherited, expected[[50, 7]]) and np.array_equal(own, expected[3])
     assert np.array_equal([np.asarray(frame) for frame in going], expected[1:])
     assert len(pickle.loads(pickle.dumps(reader))) == FRAMES
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_fork_reads_whatever_its_parents_threads_were_doing(clip):
+    reader, is_done = VideoReader(clip), threading.Event()
+
+    def keep_reading():
+        while not is_done.is_set():
+            reader[:]
+
+    busy = threading.Thread(target=keep_reading)
+    busy.start()
+    try:
+        for _ in range(100):
+            child = multiprocessing.get_context("fork").Process(
+                target=lambda: reader[7], daemon=True
+            )
+            child.start()
+            child.join(60)
+            assert child.exitcode == 0
+    finally:
+        is_done.set()
+        busy.join()
 
 
 def ask_for_cuda(clip, answers):

@@ -30,6 +30,7 @@ pub mod settings;
 pub mod settings_keys;
 pub mod size;
 pub mod strays;
+pub mod sync;
 pub mod tensor;
 pub mod threads;
 pub mod time;

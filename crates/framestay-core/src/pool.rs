@@ -2,7 +2,7 @@
 //!
 //! An empty pool is back-pressure: the stage that wants a slot waits until a later stage drops one.
 
-use parking_lot::{Condvar, Mutex};
+use crate::sync::{Condvar, Mutex};
 use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ops::{Deref, DerefMut};
@@ -88,6 +88,8 @@ struct Shelf<T> {
     idle: VecDeque<T>,
     /// Items that exist or are being made, idle or not.
     made: usize,
+    /// Threads that wait for one.
+    waiting: usize,
 }
 
 struct Shared<T> {
@@ -114,8 +116,8 @@ impl<T> Pool<T> {
     }
 
     fn with_items(idle: VecDeque<T>, capacity: usize, generation: Generation) -> Self {
-        let shelf = Mutex::new(Shelf { made: idle.len(), idle });
-        Self(Arc::new(Shared { shelf, returned: Condvar::new(), capacity, generation }))
+        let shelf = Mutex::new(Shelf { made: idle.len(), idle, waiting: 0 });
+        Self(Arc::new(Shared { shelf, returned: Condvar::default(), capacity, generation }))
     }
 
     /// Takes an idle item, or makes one if there is room, or waits up to `limit` for one to return.
@@ -143,7 +145,9 @@ impl<T> Pool<T> {
                 false if now < deadline => deadline.min(now + RETIREMENT_CHECK),
                 false => return Err(PoolError::TimedOut.into()),
             };
-            self.0.returned.wait_until(&mut shelf, until);
+            shelf.waiting += 1;
+            shelf = self.0.returned.wait_for(shelf, until - now);
+            shelf.waiting -= 1;
             WAITED.set(WAITED.get() + now.elapsed());
         };
         drop(shelf);
@@ -194,7 +198,9 @@ impl<T> Drop for Slot<T> {
             None => shelf.made -= 1,
         }
         self.pool.generation.count_slots(-1);
-        self.pool.returned.notify_one();
+        if shelf.waiting > 0 {
+            self.pool.returned.notify_one();
+        }
     }
 }
 
@@ -227,8 +233,7 @@ mod tests {
         let held = take(&pool, LONG).unwrap();
         thread::scope(|scope| {
             let waiter = scope.spawn(|| (take(&pool, Duration::ZERO).map(drop), time_waited()));
-            // It is waiting once it can be woken.
-            while !pool.0.returned.notify_one() && !waiter.is_finished() {
+            while pool.0.shelf.lock().waiting == 0 && !waiter.is_finished() {
                 thread::yield_now();
             }
             drop(held);

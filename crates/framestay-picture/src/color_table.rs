@@ -9,10 +9,10 @@
 
 use framestay_core::color::transfer::{nits_to_pq, pq_to_nits};
 use framestay_core::color::{ColorChange, Nits, rgb_to_samples};
+use framestay_core::sync::{Mutex, PerProcess};
 use framestay_core::threads::Threads;
 use framestay_core::treatment::Treatment;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
-use parking_lot::Mutex;
 use rayon::prelude::*;
 use std::sync::{Arc, OnceLock};
 
@@ -57,7 +57,7 @@ pub(crate) struct ColorTables {
 
 impl ColorTables {
     pub fn of(treatment: &Treatment) -> Arc<Self> {
-        static RECENT: Mutex<Vec<Arc<ColorTables>>> = Mutex::new(Vec::new());
+        static RECENT: PerProcess<Mutex<Vec<Arc<ColorTables>>>> = PerProcess::new();
 
         let change = treatment.color_change();
         let peaks = match change.tone_range() {
@@ -73,7 +73,7 @@ impl ColorTables {
         let depths = [treatment.source.pixel.depth, treatment.target.pixel.depth];
         let purpose = Purpose { change, depths, peaks };
 
-        let mut recent = RECENT.lock();
+        let mut recent = RECENT.get(Mutex::default).lock();
         let known = recent.iter().position(|tables| tables.purpose == purpose);
         let tables = known.map_or_else(|| Arc::new(Self::new(purpose)), |at| recent.remove(at));
         recent.insert(0, Arc::clone(&tables));

@@ -10,8 +10,8 @@ mod text;
 use framestay_av::Subtitle;
 use framestay_core::overlay::Overlay;
 use framestay_core::size::Size;
+use framestay_core::sync::Mutex;
 use libass::Typesetter;
-use parking_lot::RwLock;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -51,9 +51,9 @@ pub struct Script {
     /// The size that the video is stored at.
     pub stored: Option<Size>,
     /// Those that have been read.
-    pub cues: RwLock<Vec<Arc<Cue>>>,
+    pub cues: Mutex<Vec<Arc<Cue>>>,
     /// For a track that is read in parts, the times between which no cue is missing.
-    pub complete: RwLock<Option<Range<Duration>>>,
+    pub complete: Mutex<Option<Range<Duration>>>,
 }
 
 /// Draws one script.
@@ -86,7 +86,7 @@ impl Renderer {
         let latest = self.bitmaps.range(..=time).next_back().map(|(_, cue)| cue);
         // The cue that clears it could lie in a part that has not been read.
         let is_certain = |cue: &Cue| {
-            let complete = self.script.complete.read();
+            let complete = self.script.complete.lock();
             complete.as_ref().is_none_or(|read| read.start <= cue.start && time < read.end)
         };
         let cue = latest.filter(|cue| cue.end.is_none_or(|end| time < end) && is_certain(cue));
@@ -108,7 +108,7 @@ impl Renderer {
     }
 
     fn take_new_cues(&mut self) {
-        let cues = self.script.cues.read();
+        let cues = self.script.cues.lock();
         for cue in &cues[std::mem::replace(&mut self.taken, cues.len())..] {
             let Some(typesetter) = &mut self.typesetter else {
                 self.bitmaps.insert(cue.start, Arc::clone(cue));
@@ -135,7 +135,7 @@ mod tests {
         let bitmap = Bitmap { area, palette: vec![[255; 4]], runs: vec![(0, 64)] };
         let subtitle = Subtitle { bitmaps: vec![bitmap], ..Subtitle::default() };
         let script = Arc::<Script>::default();
-        script.cues.write().push(Arc::new(Cue { start: second(8), end: None, subtitle }));
+        script.cues.lock().push(Arc::new(Cue { start: second(8), end: None, subtitle }));
 
         let mut renderer = Renderer::new(&script).unwrap();
         for (read, shown) in [
@@ -143,7 +143,7 @@ mod tests {
             (Some(second(0)..second(10)), [true, false]),
             (Some(second(45)..second(70)), [false, false]),
         ] {
-            *script.complete.write() = read;
+            *script.complete.lock() = read;
             assert_eq!([9, 60].map(|at| !renderer.render(second(at), size).is_empty()), shown);
         }
     }

@@ -3,7 +3,7 @@
 //! Jobs differ in how many lanes the machine has for them, so each lane counts as its job's fraction of the whole.
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use parking_lot::Mutex;
+use framestay_core::sync::Mutex;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 

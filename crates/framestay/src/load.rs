@@ -1,8 +1,8 @@
 //! How much of the machine a job takes, and changing that while it runs.
 
 use framestay_core::settings::Load;
+use framestay_core::sync::Mutex;
 use framestay_core::threads::Threads;
-use parking_lot::Mutex;
 use std::sync::Arc;
 use std::thread;
 use thread_priority::{ThreadPriority, set_current_thread_priority};

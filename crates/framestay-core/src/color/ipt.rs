@@ -5,8 +5,8 @@
 
 use super::Primaries;
 use super::transfer::{nits_to_pq, pq_to_nits};
+use crate::sync::PerProcess;
 use glam::{DMat3, DVec3};
-use std::sync::LazyLock;
 
 /// The paper's matrices, by rows.
 const XYZ_TO_LMS: [[f64; 3]; 3] =
@@ -20,9 +20,12 @@ const CROSSTALK: f64 = 0.04;
 
 /// Fitting a colour into a gamut decodes PQ dozens of times, so that is done from a table.
 const PQ_STEPS: usize = 8192;
-static PQ_TABLE: LazyLock<Vec<f64>> = LazyLock::new(|| {
-    (0..=PQ_STEPS + 1).map(|step| pq_to_nits(step as f64 / PQ_STEPS as f64)).collect()
-});
+
+fn pq_table() -> &'static [f64] {
+    static TABLE: PerProcess<Vec<f64>> = PerProcess::new();
+    let nits = |step| pq_to_nits(step as f64 / PQ_STEPS as f64);
+    TABLE.get(|| (0..=PQ_STEPS + 1).map(nits).collect())
+}
 
 /// The way between IPT and light in one set of primaries.
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +54,7 @@ impl Ipt {
             lms_to_rgb: rgb_to_lms.inverse(),
             lms_to_ipt,
             ipt_to_lms: lms_to_ipt.inverse(),
-            pq: &PQ_TABLE,
+            pq: pq_table(),
         }
     }
 

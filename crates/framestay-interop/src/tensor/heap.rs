@@ -6,7 +6,7 @@
 use super::{Cuda, Span};
 use crate::cuda::{DeviceMemory, Event};
 use crate::{Error, Result};
-use parking_lot::Mutex;
+use framestay_core::sync::Mutex;
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 use std::sync::{Arc, Weak};

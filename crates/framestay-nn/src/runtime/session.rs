@@ -7,6 +7,7 @@ use crate::onnx::Graph;
 use crate::onnx::messages::element;
 use crate::reference::Planes;
 use crate::{Error, Result};
+use framestay_core::sync::Mutex;
 use ort::AsPointer;
 use ort::ep::{CUDA, TensorRT};
 use ort::memory::{AllocationDevice, AllocatorType, MemoryInfo, MemoryType};
@@ -15,7 +16,6 @@ use ort::sys::ONNXTensorElementDataType::{
     ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT, ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16,
 };
 use ort::value::{DynTensorValueType, DynValue};
-use parking_lot::Mutex;
 use std::path::Path;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;

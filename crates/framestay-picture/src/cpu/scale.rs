@@ -13,8 +13,8 @@ use crate::recipe::ColorStep;
 use crate::{Recipe, dither};
 use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
+use framestay_core::sync::{Mutex, MutexGuard};
 use framestay_core::time::Timestamp;
-use parking_lot::Mutex;
 use rayon::prelude::*;
 
 pub struct Buffers {
@@ -105,7 +105,7 @@ impl Pass<'_> {
         }
     }
 
-    fn scratch(&self) -> parking_lot::MutexGuard<'_, Scratch> {
+    fn scratch(&self) -> MutexGuard<'_, Scratch> {
         self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()].lock()
     }
 }

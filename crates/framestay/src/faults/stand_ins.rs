@@ -15,8 +15,8 @@ use framestay_core::plan::{
     Platform, Route, Sharing, Vendor,
 };
 use framestay_core::pool::Generation;
+use framestay_core::sync::Mutex;
 use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool, Scope};
-use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};

@@ -4,8 +4,8 @@ use super::itinerary::{Itinerary, Wish};
 use super::lane::{Errand, Lane};
 use super::{Catalog, Frames, Opened, Plant};
 use crate::{CancelToken, Error, Fallback, Result};
+use framestay_core::sync::{Condvar, Mutex};
 use framestay_interop::tensor::{Part, Unfinished};
-use parking_lot::{Condvar, Mutex};
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -101,9 +101,11 @@ impl Batches {
         if self.left == 0 || self.process != std::process::id() {
             return true;
         }
-        let mut progress = self.job.progress.lock();
-        self.job.has_batch.wait_while_for(&mut progress, |progress| !progress.is_ready(), limit);
-        progress.is_ready()
+        let progress = self.job.progress.lock();
+        self.job
+            .has_batch
+            .wait_until(progress, Some(limit), |progress| progress.is_ready())
+            .is_ready()
     }
 
     /// Returns once the lanes are back with the reader.
@@ -160,8 +162,8 @@ impl Job {
     }
 
     fn take(&self) -> Result<Frames> {
-        let mut progress = self.progress.lock();
-        self.has_batch.wait_while(&mut progress, |progress| !progress.is_ready());
+        let mut progress =
+            self.has_batch.wait_until(self.progress.lock(), None, |progress| progress.is_ready());
         let batch = progress.given;
         if let Some((_, error)) = progress.failure.as_ref().filter(|(failed, _)| *failed <= batch) {
             return Err(error.clone());
@@ -231,9 +233,8 @@ impl Job {
 
     /// Waits until the wish's batch may exist.
     fn claim(&self, wish: Wish) -> Result<Part> {
-        let mut progress = self.progress.lock();
-        self.has_room.wait_while(&mut progress, |progress| {
-            wish.batch >= progress.given + self.itinerary.window && !self.cancel.is_cancelled()
+        let mut progress = self.has_room.wait_until(self.progress.lock(), None, |progress| {
+            wish.batch < progress.given + self.itinerary.window || self.cancel.is_cancelled()
         });
         self.cancel.check()?;
 

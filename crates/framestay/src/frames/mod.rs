@@ -27,11 +27,11 @@ use crate::{
 use catalog::Catalog;
 use framestay_av::Location;
 use framestay_core::plan::Request;
+use framestay_core::sync::{Mutex, PerProcess};
 use framestay_core::tensor::{Arrangement, along_axes};
 use framestay_interop::Scope;
 use framestay_interop::tensor::Unfinished;
 use opened::Opened;
-use parking_lot::Mutex;
 use plant::Plant;
 use serde::Serialize;
 use std::ops::Range;
@@ -151,8 +151,8 @@ pub struct ReaderReport {
 pub struct VideoReader {
     file: Arc<Opened>,
     catalog: Arc<Catalog>,
-    /// With the process that it belongs to. Taken only on drop.
-    plant: Mutex<(u32, Option<Arc<Plant>>)>,
+    /// A fork opens its own when it first reads.
+    plant: PerProcess<Mutex<Option<Arc<Plant>>>>,
 }
 
 impl VideoReader {
@@ -186,7 +186,9 @@ impl VideoReader {
             let plant = Plant::open(&file, setup::join(survey), reader)?;
             Ok((file, Arc::new(setup::join(catalog)?), Arc::new(plant)))
         })?;
-        Ok(Self { file, catalog, plant: Mutex::new((std::process::id(), Some(plant))) })
+        let reader = Self { file, catalog, plant: PerProcess::new() };
+        *reader.plant.get(Mutex::default).lock() = Some(plant);
+        Ok(reader)
     }
 
     /// The number of frames, which is at least one.
@@ -282,8 +284,8 @@ impl VideoReader {
 
     /// A fork has neither its parent's threads nor a place of its own in the parent's files, so it starts afresh.
     fn plant(&self) -> Result<Arc<Plant>> {
-        let (process, plant) = &mut *self.plant.lock();
-        if let Some(plant) = plant.as_ref().filter(|_| *process == std::process::id()) {
+        let mut plant = self.plant.get(Mutex::default).lock();
+        if let Some(plant) = plant.as_ref() {
             return Ok(Arc::clone(plant));
         }
         let (survey, reader) = (
@@ -291,16 +293,7 @@ impl VideoReader {
             Reader::open(&self.file.input.location)?,
         );
         let own = Arc::new(Plant::open(&self.file, survey, reader)?);
-        std::mem::forget(plant.replace(Arc::clone(&own)));
-        *process = std::process::id();
-        Ok(own)
-    }
-}
-
-impl Drop for VideoReader {
-    fn drop(&mut self) {
-        let (process, plant) = self.plant.get_mut();
-        std::mem::forget(plant.take_if(|_| *process != std::process::id()));
+        Ok(Arc::clone(plant.insert(own)))
     }
 }
 

@@ -9,9 +9,9 @@ use crate::pipeline::{Account, Tally};
 use crate::setup::Router;
 use crate::{CancelToken, Device, Error, ErrorKind, FilterChoice, Load, Result, Settings};
 use framestay_core::plan::{self, Filters, Host, Machine, Request};
+use framestay_core::sync::Mutex;
 use framestay_interop::tensor::{Cuda, Heap};
 use framestay_interop::{self as interop, Card};
-use parking_lot::Mutex;
 use std::sync::Arc;
 
 /// The usual budgets for tensors that are made ahead.

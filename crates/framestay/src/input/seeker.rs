@@ -3,8 +3,8 @@
 use super::{Cut, Index, Keyframe, Reader, VideoInput};
 use crate::{CancelToken, Result};
 use framestay_av::Location;
+use framestay_core::sync::Mutex;
 use framestay_core::time::Timestamp;
-use parking_lot::Mutex;
 use std::time::Duration;
 
 /// How much further back each try to find a keyframe goes. Seeking is approximate.

@@ -8,9 +8,9 @@ use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av as av;
 use framestay_core::pace::Pace;
+use framestay_core::sync::Mutex;
 use framestay_core::time::Timestamp;
 use framestay_interop::{Crossing, Frame, FrameInfo, GpuPixels, Memory};
-use parking_lot::Mutex;
 use std::sync::Arc;
 
 /// A frame of the output.
@@ -74,7 +74,9 @@ impl Fetch for Pixels {
             {
                 (info, Content::Pixels(pixels, alpha))
             }
-            Memory::Gpu(pixels) if self.are_kept => (info, Content::OnGpu(Arc::new(pixels.into()))),
+            Memory::Gpu(pixels) if self.are_kept => {
+                (info, Content::OnGpu(Arc::new(Mutex::new(pixels))))
+            }
             _ => (info, Content::Nothing),
         })
     }

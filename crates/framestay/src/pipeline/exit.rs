@@ -9,8 +9,8 @@ use crate::setup::Coding;
 use crate::{Error, Result};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_core::pool::Generation;
+use framestay_core::sync::Mutex;
 use framestay_interop::{Accepts, Crossing, Frame, GpuPool, HostPool, Intake};
-use parking_lot::Mutex;
 use std::sync::Arc;
 
 /// What is handed over of a picture.

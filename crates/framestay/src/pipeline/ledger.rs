@@ -4,8 +4,8 @@ use super::seam::Seams;
 use crate::input::Entry;
 use crate::setup::Input;
 use framestay_core::pace::Pace;
+use framestay_core::sync::{Mutex, MutexGuard};
 use framestay_core::time::{Fraction, Timestamp};
-use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use std::collections::VecDeque;
 use std::sync::Arc;
 
@@ -44,13 +44,13 @@ struct Pages {
     written: Position,
     /// In order. The first is the one to go on from `written`, if it is early enough.
     entries: VecDeque<Entry>,
-    seams: Seams,
 }
 
 /// The record of one pass. Clones are the same record.
 #[derive(Clone)]
 pub struct Ledger {
     pages: Arc<Mutex<Pages>>,
+    seams: Arc<Mutex<Seams>>,
     /// The video's clock, and on it the margin before a picture and the start of the output.
     tick: Fraction,
     lead: i64,
@@ -65,11 +65,11 @@ impl Ledger {
         let position =
             Position { first: input.span.start.is_none().then_some(0), ..Position::default() };
         let pages = Pages { sent: position, written: position, ..Pages::default() };
-        Self { pages: Arc::new(Mutex::new(pages)), tick, lead, start }
+        Self { pages: Arc::new(Mutex::new(pages)), seams: Arc::default(), tick, lead, start }
     }
 
-    pub fn seams(&self) -> MappedMutexGuard<'_, Seams> {
-        MutexGuard::map(self.pages.lock(), |pages| &mut pages.seams)
+    pub fn seams(&self) -> MutexGuard<'_, Seams> {
+        self.seams.lock()
     }
 
     pub fn sent(&self) -> Position {

@@ -1,9 +1,9 @@
 //! What a job's threads tell its caller: how far they are, what to know, and who waits for whom.
 
 use crate::{Fallback, Plan, Stage};
+use framestay_core::sync::Mutex;
 use framestay_core::traffic::Traffic;
 use framestay_interop::FrameInfo;
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt::Display;

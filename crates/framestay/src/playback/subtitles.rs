@@ -40,7 +40,7 @@ impl Subtitles {
     ) -> Result<Self> {
         let mut loader = Loader::open(source, &media.file.lock(), &media.input.video)?;
         let renderer = subtitles::renderer(&loader.script)?;
-        *loader.script.complete.write() = in_parts.then(Default::default);
+        *loader.script.complete.lock() = in_parts.then(Default::default);
 
         let ((times, wanted), closed) = (unbounded(), CancelToken::new());
         let (media, wake, cancel) = (Arc::clone(media), Arc::clone(wake), closed.clone());
@@ -103,7 +103,7 @@ fn follow(
                 Some(_) => {}
                 None => read.end = Duration::MAX,
             }
-            let before = loader.script.complete.write().replace(read.clone());
+            let before = loader.script.complete.lock().replace(read.clone());
             if read.contains(&time) && !before.is_some_and(|before| before.contains(&time)) {
                 wake();
             }

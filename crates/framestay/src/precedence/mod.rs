@@ -7,10 +7,9 @@ mod allowance;
 
 use crate::pipeline::Post;
 use allowance::Allowance;
-use parking_lot::Mutex;
+use framestay_core::sync::{Mutex, MutexGuard, PerProcess};
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 /// How often a process that runs jobs looks for players.
@@ -56,14 +55,18 @@ struct Process {
     updated: Instant,
 }
 
-static PROCESS: LazyLock<Mutex<Process>> = LazyLock::new(|| {
-    let (allowance, now) = (Allowance::default(), Instant::now());
-    Mutex::new(Process { allowance, is_claimed: is_claimed(), looked: now, updated: now })
-});
+fn process() -> MutexGuard<'static, Process> {
+    static PROCESS: PerProcess<Mutex<Process>> = PerProcess::new();
+    let start = || {
+        let (allowance, now) = (Allowance::default(), Instant::now());
+        Mutex::new(Process { allowance, is_claimed: is_claimed(), looked: now, updated: now })
+    };
+    PROCESS.get(start).lock()
+}
 
 /// How long the stage at `post` must rest before its next step, or `None` if no job has to give way.
 pub fn rest(post: Post) -> Option<Duration> {
-    let process = &mut *PROCESS.lock();
+    let process = &mut *process();
     let now = Instant::now();
     if now - process.looked >= LOOK_INTERVAL {
         (process.is_claimed, process.looked) = (is_claimed(), now);
@@ -75,5 +78,5 @@ pub fn rest(post: Post) -> Option<Duration> {
 
 /// Enters a step that was taken while jobs had to give way.
 pub fn charge(post: Post, work: Duration) {
-    PROCESS.lock().allowance.charge(post, work);
+    process().allowance.charge(post, work);
 }

@@ -7,10 +7,10 @@ use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Part, Route};
 use framestay_core::pool::Generation;
 use framestay_core::settings::Bridge;
+use framestay_core::sync::Mutex;
 use framestay_core::treatment::Treatment;
 use framestay_interop::{self as interop, Card, Direction, Gpu, GpuPool};
 use framestay_picture::gpu;
-use parking_lot::Mutex;
 use std::sync::{Arc, OnceLock};
 
 /// A GPU with the kernels compiled for it.

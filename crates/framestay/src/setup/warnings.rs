@@ -64,7 +64,7 @@ fn about_subtitles(input: &Input) -> Option<String> {
     let burnt = input.burnt.as_ref()?;
     match burnt.damaged {
         0 => {
-            burnt.script.cues.read().is_empty().then(|| "the subtitles to burn in are empty".into())
+            burnt.script.cues.lock().is_empty().then(|| "the subtitles to burn in are empty".into())
         }
         count => Some(format!("{count} of the subtitles cannot be read, and are left out")),
     }

@@ -14,9 +14,9 @@ use crate::{
 };
 use album::Album;
 use framestay_core::plan::{Request, Sink, Target, check_settings};
+use framestay_core::sync::Mutex;
 use framestay_core::time::Timestamp;
 use framestay_interop::FrameInfo;
-use parking_lot::Mutex;
 use serde::Serialize;
 use std::collections::VecDeque;
 use std::path::PathBuf;

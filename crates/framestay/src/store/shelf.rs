@@ -5,7 +5,7 @@ use super::space::Space;
 use super::{Journal, Packets, Record, Stored, Workspace};
 use crate::{CancelToken, Result};
 use framestay_av::Output;
-use parking_lot::Mutex;
+use framestay_core::sync::Mutex;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::path::PathBuf;

@@ -3,7 +3,7 @@
 
 use crate::destination::{self, Destination};
 use crate::{Error, Result};
-use parking_lot::Mutex;
+use framestay_core::sync::Mutex;
 use same_file::Handle;
 use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};

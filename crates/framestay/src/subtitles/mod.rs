@@ -115,6 +115,6 @@ impl Loader {
             after(subtitle.delay.into()),
             subtitle.until.map(Timestamp::from).or(stated).map(after),
         );
-        self.script.cues.write().push(Arc::new(Cue { start, end, subtitle }));
+        self.script.cues.lock().push(Arc::new(Cue { start, end, subtitle }));
     }
 }

@@ -1,6 +1,6 @@
 //! Which shots are made for a screen, whose clock does not wait for them.
 
-use parking_lot::Mutex;
+use framestay_core::sync::Mutex;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -1,7 +1,7 @@
 //! Which shots are made for a reader, which may want more while its leg runs.
 
+use framestay_core::sync::Mutex;
 use framestay_core::time::Timestamp;
-use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
