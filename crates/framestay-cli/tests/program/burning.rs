@@ -167,6 +167,36 @@ fn a_script_reads_the_same_however_it_was_saved() {
     );
 }
 
+#[test]
+fn lines_may_end_in_a_carriage_return_alone() {
+    let folder = Folder::with(&format!("{GREY} -t 1 in.mp4"));
+    // In UTF-16, the letter Њ has a line feed's byte.
+    let cues = "1\n00:00:00,000 --> 00:00:00,400\nЊ\nTwo\n\n2\n00:00:00,600 --> 00:00:00,800\nA\n";
+    folder.write("cues.srt", cues);
+    for name in ["in.srt", "in.vtt", "in.ass"] {
+        folder.ffmpeg(&format!("-i cues.srt {name}"));
+        let text = String::from_utf8(folder.read(name)).unwrap().replace('\r', "");
+        let from_mac = text.replace('\n', "\r");
+        let utf_16 = |order: fn(u16) -> [u8; 2]| {
+            format!("\u{feff}{from_mac}").encode_utf16().flat_map(order).collect()
+        };
+        let mut ways: Vec<Vec<u8>> = vec![text.into(), from_mac.clone().into()];
+        // WebVTT is always UTF-8.
+        if name != "in.vtt" {
+            ways.extend([utf_16(u16::to_le_bytes), utf_16(u16::to_be_bytes)]);
+        }
+
+        let burn = |bytes| {
+            folder.write(name, bytes);
+            folder.convert(&format!("in.mp4 out.mkv --burn-subtitles --subtitles {name}"));
+            assert_eq!(marked(&folder, "out.mkv"), [0, 1, 3], "{name}");
+            boxes(&folder, "out.mkv")
+        };
+        let drawn: Vec<_> = ways.into_iter().map(burn).collect();
+        assert!(drawn.iter().all(|boxes| *boxes == drawn[0]), "{name}: {drawn:?}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_files_own_font_serves_on_a_system_that_has_none() {

@@ -1,6 +1,7 @@
 //! Finding a job's subtitles, and reading their cues into a script.
 
 mod charset;
+mod line_ends;
 
 use crate::input::{Reader, VideoInput};
 use crate::setup::named_track;
@@ -52,7 +53,9 @@ impl Loader {
         let (reader, stream, origin) = match (source, track(source, file)?) {
             (SubtitleSource::File(path), _) => {
                 let reader = Reader::open(path)?;
-                let stream = usual(&reader).ok_or_else(|| reader.error("it has no subtitles"))?;
+                let reader = line_ends::mended(&reader).unwrap_or(reader);
+                let stream =
+                    usual(&reader).ok_or_else(|| Error::input(path, "it has no subtitles"))?;
                 let stream = Arc::clone(stream);
                 (reader, stream, Timestamp::ZERO)
             }
