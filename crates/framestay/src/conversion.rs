@@ -63,7 +63,9 @@ impl<'a> Conversion<'a> {
     /// that is run twice may take for success.
     pub fn from_split(output: impl Into<PathBuf>) -> Result<Self> {
         let output = output.into();
-        let Order { input, overwrite, settings, .. } = Order::read(&Workspace::visit(&output))?;
+        let workspace = Workspace::visit(&output);
+        workspace.sweep();
+        let Order { input, overwrite, settings, .. } = Order::read(&workspace)?;
         Ok(Self::new(input, output, settings).overwrite(overwrite))
     }
 

@@ -97,6 +97,23 @@ fn every_step_can_be_repeated_also_when_all_is_over() {
 }
 
 #[test]
+fn a_join_that_was_killed_after_it_named_the_output_is_finished_by_the_next() {
+    let folder = folder();
+    for options in ["--codec ffv1", "--codec ffv1 --overwrite"] {
+        folder.text(&format!("segment split {}", job("out.mkv", options)));
+        run(&folder, "out.mkv", &[0, 1, 2, 3]);
+        succeed(&mut folder.command("cp", "-R out.mkv.framestay left"));
+        folder.text("segment join out.mkv");
+        let joined = folder.read("out.mkv");
+
+        fs::remove_file(folder.path("left/journal.json")).unwrap();
+        fs::rename(folder.path("left"), folder.path("out.mkv.framestay")).unwrap();
+        folder.text("segment join out.mkv");
+        assert!(folder.read("out.mkv") == joined && folder.names() == ["in.mp4", "out.mkv"]);
+    }
+}
+
+#[test]
 fn a_damaged_segment_and_one_of_an_earlier_job_are_made_again() {
     let folder = folder();
     folder.convert(&format!("in.mp4 whole.mkv --codec ffv1 {NO_HARDWARE}"));

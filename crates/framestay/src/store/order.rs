@@ -36,8 +36,11 @@ impl Order {
         Ok(Self { version: FORMAT_VERSION, input, overwrite, settings })
     }
 
-    /// Where there is none and the output exists, the error is of the kind that says so.
+    /// Where there is none, or its job is over, and the output exists, the error is of the kind that says so.
     pub fn read(workspace: &Workspace) -> Result<Self> {
+        if workspace.is_given_up() {
+            return Err(Self::absence(workspace));
+        }
         let bytes = match fs::read(workspace.order()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 return Err(Self::absence(workspace));

@@ -127,9 +127,9 @@ impl Workspace {
         self.order().exists()
     }
 
-    /// Whether its job is over, one way or another.
+    /// Whether its job is over, one way or another. Storage that does not answer is no sign of that.
     pub fn is_given_up(&self) -> bool {
-        !self.journal().exists()
+        matches!(self.journal().try_exists(), Ok(false))
     }
 
     /// Those of so many segments that have no record.
@@ -147,10 +147,24 @@ impl Workspace {
         _ = fs::remove_dir(&self.folder);
     }
 
+    /// Clears up after a join that was killed just as it ended, unless a run has the folder.
+    pub fn sweep(&self) {
+        if self.is_split()
+            && self.is_given_up()
+            && self.output.is_file()
+            && let Ok(lock) = lock(&self.folder)
+        {
+            *self.lock.lock() = Some(lock);
+            self.close(None);
+        }
+    }
+
     /// Gives up all work.
     pub fn clear(&self) -> Result<()> {
-        // Without the journal the rest counts for nothing, however far this gets.
-        let mut files = [self.journal()].into_iter().chain(self.own_files());
+        // Without the journal the rest counts for nothing, however far this gets. The plan goes last,
+        // so that it marks a folder that is still to be swept.
+        let rest = self.own_files().filter(|file| *file != self.order());
+        let mut files = [self.journal()].into_iter().chain(rest).chain([self.order()]);
         let gone = |error: io::Error| {
             if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) }
         };
