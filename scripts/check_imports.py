@@ -12,7 +12,7 @@ from pathlib import Path
 CRATES = Path(__file__).parents[1] / "crates"
 
 KERNELS = {"core", "gpu"}
-BENEATH_THE_ENGINE = KERNELS | {"av", "interop", "picture", "prores", "nn", "subtitles"}
+BENEATH_THE_ENGINE = KERNELS | {"av", "interop", "picture", "prores", "h264", "nn", "subtitles"}
 
 # What each crate may use of the others, in its tests too.
 MAY_USE: dict[str, set[str]] = {
@@ -22,6 +22,7 @@ MAY_USE: dict[str, set[str]] = {
     "av": {"core"},
     "picture": KERNELS,
     "prores": KERNELS,
+    "h264": KERNELS,
     "nn": KERNELS,
     "scene": KERNELS | {"motion"},
     "subtitles": {"core", "av"},

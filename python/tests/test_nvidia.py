@@ -88,6 +88,15 @@ def test_a_model_on_its_own_stream_sits_between_reader_and_writer_with_no_host_c
     assert difference(decode("out.mov"), 255 - decode(clip)) < 1.5
 
 
+def test_cuda_tensors_become_h264_with_no_host_copy(clip, torch):
+    frames = torch.from_dlpack(VideoReader(clip, "cuda")[:])
+    with VideoWriter("out.mp4", 25, encoder="h264-gpu", crf=12) as writer:
+        writer.write(frames)
+    assert (writer.report["encoder"], writer.report["frames"]) == ("h264-gpu", FRAMES)
+    assert writer.report["pixel_bytes"] == {"to_host": 0, "to_gpu": 0}
+    assert difference(decode("out.mp4"), decode(clip)) < 3
+
+
 def test_without_vulkan_it_works_a_rung_lower_with_one_warning_each(clip):
     script = f"""
 import framestay, sys, torch

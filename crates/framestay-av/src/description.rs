@@ -100,6 +100,18 @@ impl Description {
         Ok(description)
     }
 
+    /// A track of H.264 that is not FFmpeg's work. Its parameter sets are `headers`, with their start codes.
+    pub fn h264(facts: &VideoFacts, headers: &[u8], reordering: u32) -> Result<Self> {
+        let mut description = Self::new(CodecContext::bare()?, facts);
+        description.replace_extradata(headers)?;
+        let raw = &mut *description.context;
+        raw.codec_type = ff::AVMediaType::VIDEO;
+        raw.codec_id = ff::AVCodecID::H264;
+        raw.pix_fmt = facts.pixel_format()?;
+        raw.has_b_frames = reordering as i32;
+        Ok(description)
+    }
+
     /// The codec's headers, by which its segments are known. A track has one set of them for all its frames.
     pub fn headers(&self) -> &[u8] {
         if self.is_known_as_stated { &self.stated } else { self.extradata() }

@@ -318,6 +318,8 @@ named! {
         ProresGpu = "prores-gpu",
         /// FFmpeg's DNxHR, on the CPU.
         Dnxhr = "dnxhr",
+        /// Framestay's own H.264, in compute shaders.
+        H264Gpu = "h264-gpu",
         ..
         /// An encoder that is not built in, by the name that it was registered under.
         Registered,

@@ -25,6 +25,14 @@ impl Threads {
         Self(ThreadPoolBuilder::new().start_handler(move |_| start()).build().ok())
     }
 
+    /// Starts `work` on one of them. A panic in it ends the process.
+    pub fn spawn(&self, work: impl FnOnce() + Send + 'static) {
+        match &self.0 {
+            Some(threads) => threads.spawn(work),
+            None => rayon::spawn(work),
+        }
+    }
+
     /// Runs `work`, whose parallel iterators then use them.
     pub fn run<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         match &self.0 {

@@ -16,6 +16,9 @@ use std::time::{Duration, Instant};
 /// So many receipts of work that nobody has waited for are read at the next submission.
 const MOST_UNREAD_RECEIPTS: usize = 256;
 
+/// Benchmarks time their kernels on the GPU's own clock, where it has one.
+const FOR_BENCHMARKS: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY;
+
 /// A GPU that kernels run on. Clones are the same device.
 #[derive(Clone)]
 pub struct Gpu(Arc<Shared>);
@@ -134,7 +137,7 @@ impl Gpu {
         };
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("framestay"),
-            required_features: abilities.features(),
+            required_features: abilities.features() | (adapter.features() & FOR_BENCHMARKS),
             experimental_features,
             required_limits: adapter.limits(),
             // A job's buffers are few and large, so big blocks would only waste memory and start-up time.
@@ -187,6 +190,11 @@ impl Gpu {
     /// The queue, for filling buffers and textures. Commands go through [`submit`](Self::submit).
     pub fn queue(&self) -> Uploads<'_> {
         Uploads(&self.0.queue)
+    }
+
+    /// The time between two of its timestamps that lie so many `ticks` apart.
+    pub fn time_of(&self, ticks: u64) -> Duration {
+        Duration::from_nanos(ticks).mul_f32(self.0.queue.get_timestamp_period())
     }
 
     /// Shows a surface's texture. wgpu may submit work of its own for that, so no other thread submits meanwhile.

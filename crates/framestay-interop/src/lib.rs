@@ -15,7 +15,7 @@ pub use codec_device::open_codec_device;
 pub use frame::{Frame, FrameInfo, Memory};
 pub use frame_transfer::{Accepts, FrameTransfer, Outside};
 pub use host_pool::HostPool;
-pub use machine::machine;
+pub use machine::{cores, machine};
 
 /// Why a transfer failed.
 #[derive(Debug, thiserror::Error)]

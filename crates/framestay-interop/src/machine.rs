@@ -4,11 +4,16 @@ use framestay_core::plan::{CodecTable, Machine};
 use framestay_gpu::{Card, PLATFORM};
 use std::thread;
 
+/// The cores that this process may use.
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// The machine that has these cards, with the built-in codecs.
 pub fn machine(cards: &[Card]) -> Machine {
     Machine {
         platform: PLATFORM,
-        cores: thread::available_parallelism().map_or(1, usize::from),
+        cores: cores(),
         gpus: cards.iter().map(|card| card.facts.clone()).collect(),
         codecs: CodecTable::built_in(),
         ffmpeg: framestay_av::build(),

@@ -33,6 +33,8 @@ pub struct Conversion<'a> {
     tools: Vec<PathBuf>,
     /// Whether the output gets a receipt, by which a later batch can skip it.
     pub(crate) is_in_batch: bool,
+    /// For a preview's sample, the frames of the whole job.
+    pub(crate) whole_frames: Option<u64>,
     observer: Observer<'a>,
     control: LoadControl,
     /// The models of the settings, if they have been read already.
@@ -58,6 +60,7 @@ impl<'a> Conversion<'a> {
             restart: false,
             tools: Vec::new(),
             is_in_batch: false,
+            whole_frames: None,
             observer,
             control: LoadControl::new(),
             models: None,
@@ -252,7 +255,8 @@ impl<'a> Conversion<'a> {
 
     fn job(&self) -> Result<JobSpec> {
         let sink = request(self.output.as_deref(), &self.settings)?.sink;
-        Ok(JobSpec::new(&self.settings, sink, &self.backends).with_models(&self.models()?))
+        let job = JobSpec::new(&self.settings, sink, &self.backends).with_models(&self.models()?);
+        Ok(JobSpec { whole_frames: self.whole_frames, ..job })
     }
 
     fn with_export<T>(

@@ -43,7 +43,7 @@ struct Arguments {
     /// A short 4K HDR10 HEVC clip
     hdr: PathBuf,
 
-    /// A short 1080p H.264 clip, for the cpu suite's plain transcode
+    /// A short 1080p H.264 clip, for the plain transcode
     sdr: Option<PathBuf>,
 
     /// How often each clip is repeated [default: 5 for cpu, else 300]
@@ -123,6 +123,7 @@ impl Bench {
     fn warm_up(&self) -> Result<()> {
         self.repeat(&self.arguments.hdr, 1, "once.mp4")?;
         self.convert("once.mp4 out.mov --size 1080p --color sdr --profile lt")?;
+        self.convert("once.mp4 out.mp4 --size 1080p --color sdr --encoder h264-gpu")?;
         for graph in [
             format!("-hwaccel cuda -i once.mp4 -vf {LIBPLACEBO}:format=yuv420p"),
             format!("{ON_CUDA} -i once.mp4 -vf {CUDA_SHRINK},{LIBPLACEBO}:format=yuv422p10"),
@@ -160,7 +161,8 @@ impl Bench {
             let graph = format!("-hwaccel cuda -i short.mp4 -vf {LIBPLACEBO}:format=yuv420p");
             self.rival(name, format!("{VULKAN} {graph} {encoder} -f null -")).doing(share(short))
         };
-        Ok(vec![
+        let mut contests = self.plain_contest(loops)?;
+        contests.extend([
             Contest {
                 name: "decode, scale and tone-map",
                 ours: format!("{TO_SDR} --discard"),
@@ -172,14 +174,39 @@ impl Bench {
             },
             Contest {
                 name: "4K HDR to 1080p SDR H.264",
-                ours: format!("{TO_SDR} out.mp4 --effort fast"),
+                ours: format!("{TO_SDR} out.mp4"),
                 rivals: vec![
                     self.rival("x264 alone, 4 processes", x264).doing(share(2 * short)).times(4),
                     graph("libplacebo and x264", X264),
                     graph(&format!("the same, {lanes} processes"), X264).times(lanes),
                 ],
             },
-        ])
+        ]);
+        Ok(contests)
+    }
+
+    /// The command with no options, if there is a clip for it. FFmpeg gets a part of the video.
+    fn plain_contest(&self, loops: u32) -> Result<Vec<Contest>> {
+        let Some(clip) = &self.arguments.sdr else { return Ok(Vec::new()) };
+        let part = loops.div_ceil(20);
+        self.repeat(clip, loops, "sdr.mp4")?;
+        self.repeat(clip, part, "sdr-part.mp4")?;
+        let x264 = |name, preset| {
+            let command = format!(
+                "-hwaccel cuda -i sdr-part.mp4 -c:v libx264 -preset {preset} -crf 23 -f null -"
+            );
+            self.rival(name, command).doing(f64::from(part) / f64::from(loops))
+        };
+        let rivals = vec![
+            x264("x264 medium", "medium"),
+            x264("x264 veryfast", "veryfast"),
+            x264("veryfast in 4 processes", "veryfast").times(4),
+        ];
+        Ok(vec![Contest {
+            name: "1080p H.264 with no options",
+            ours: "sdr.mp4 out.mp4".into(),
+            rivals,
+        }])
     }
 
     /// FFmpeg gets a part of the video, has its fastest ProRes encoder, and writes no file.

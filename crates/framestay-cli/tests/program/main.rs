@@ -19,6 +19,7 @@ mod folder;
 mod framing;
 mod geometry;
 mod grading;
+mod h264;
 mod inspection;
 mod interlacing;
 mod limits;

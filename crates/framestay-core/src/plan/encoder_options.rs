@@ -160,7 +160,7 @@ fn effort(
         Encoder::VideoToolbox => ("prio_speed", ["1", "0", "0"]),
         Encoder::MediaFoundation => ("compression_level", ["0", "50", "100"]),
         Encoder::Ffv1 => ("coder", ["rice", "range_def", "range_tab"]),
-        Encoder::Registered(_) => ("effort", ["fast", "balanced", "best"]),
+        Encoder::H264Gpu | Encoder::Registered(_) => ("effort", ["fast", "balanced", "best"]),
         Encoder::Prores | Encoder::ProresGpu | Encoder::Dnxhr => return None,
     };
     let value = match effort {

@@ -1,5 +1,6 @@
 //! The built-in encoders, and their scores.
 
+use super::kernel_encoders::{Prospect, own_frames};
 use super::{
     Candidate, Exclusion, GpuKind, HardwareApi, Job, Machine, Part, Platform, Score, Vendor,
 };
@@ -200,6 +201,13 @@ pub const ENCODERS: &[EncoderRow] = &[
         75,
     ),
     software(Encoder::Dnxhr, &[variant(Dnxhr, "dnxhd", 10, &[Yuv422, Yuv444], 1..=MAX_SIDE)]),
+    // It comes before x264 even where that would spare the frames a bridge, and after every encoder in silicon.
+    EncoderRow::own(
+        Encoder::H264Gpu,
+        EncoderInput::Kernels,
+        &[variant(H264, "h264-gpu", 8, &[Yuv420], 2..=8192)],
+        62,
+    ),
 ];
 
 impl Variant {
@@ -287,6 +295,9 @@ impl EncoderRow {
         let vendor = gpus[gpu].vendor;
         let has_twin = gpus.iter().filter(|other| other.vendor == vendor).count() > 1;
         match (self.encoder, job.target.codec) {
+            (Encoder::H264Gpu, _) if gpus[gpu].kind != GpuKind::Discrete => {
+                Some("only a discrete GPU is faster than x264")
+            }
             (Encoder::MediaFoundation, _) => Some("it writes no colour tags, and may drop frames"),
             (Encoder::Qsv, Vp9) if wants_quality => {
                 Some("FFmpeg reaches only its finest quantisers")
@@ -297,7 +308,7 @@ impl EncoderRow {
             (Encoder::Amf, _) if has_twin && job.machine.platform != Windows => {
                 Some("it cannot be told which GPU to take")
             }
-            _ => None,
+            _ => job.prospect().drawback_of(self.encoder),
         }
     }
 
@@ -316,7 +327,11 @@ impl EncoderRow {
             EncoderInput::Host if !self.is_ffmpeg => Some(planar),
             EncoderInput::Host => [arriving, planar].into_iter().find(is_listed),
             EncoderInput::Uploaded(_) => Some(planar.for_hardware()).filter(is_listed),
-            EncoderInput::Kernels if arriving.is_interleaved() => Some(planar),
+            EncoderInput::Kernels
+                if arriving.is_interleaved() && self.encoder != Encoder::H264Gpu =>
+            {
+                Some(planar)
+            }
             EncoderInput::Kernels => Some(arriving),
             EncoderInput::Surface(_) => Some(planar.for_hardware()),
         }
@@ -330,6 +345,12 @@ impl EncoderRow {
         if self.built(job.machine).all(|built| built != variant) {
             return Err(Exclusion::Absent(not_built(variant.name)));
         }
+        let drawback = gpu.and_then(|gpu| self.drawback(job, gpu));
+        if let Some(drawback) = drawback
+            && job.allowed.encoder.is_none()
+        {
+            return Err(Exclusion::Unwanted(format!("it is used only when forced, as {drawback}")));
+        }
         let runs_kernels = if self.input == EncoderInput::Kernels { gpu } else { None };
         if let Some(gpu) = runs_kernels.map(|gpu| &job.machine.gpus[gpu]) {
             gpu.kernels.clone().map_err(Exclusion::Unfit)?;
@@ -337,11 +358,8 @@ impl EncoderRow {
                 return Err(Exclusion::Unwanted(super::filters::ONLY_WHEN_FORCED.into()));
             }
         }
-        let drawback = gpu.and_then(|gpu| self.drawback(job, gpu));
-        if let Some(drawback) = drawback
-            && job.allowed.encoder.is_none()
-        {
-            return Err(Exclusion::Unwanted(format!("it is used only when forced, as {drawback}")));
+        if let Some(obstacle) = job.prospect().obstacle_to(self.encoder) {
+            return Err(Exclusion::Unfit(obstacle.into()));
         }
         if gpu.is_some() && job.target.alpha && self.input != EncoderInput::Kernels {
             return Err(Exclusion::Unfit("it does not encode transparency".into()));
@@ -362,7 +380,7 @@ impl EncoderRow {
 
         let mut score = Score::new(self.score);
         if let Some(gpu) = gpu {
-            score.add_memory(job, gpu, format, SURFACES)?;
+            score.add_memory(job, gpu, format, SURFACES + own_frames(self.encoder))?;
             score.add_hardware(job, format);
         }
         Ok(score)
@@ -382,6 +400,17 @@ impl EncoderRow {
             |gpu| Part::Encoder(self.encoder, gpu),
             |gpu| self.score(job, variant, gpu),
         )
+    }
+}
+
+impl<'a> Job<'a> {
+    fn prospect(self) -> Prospect<'a> {
+        Prospect {
+            source: self.source,
+            target: self.target,
+            settings: self.settings,
+            cores: self.machine.cores,
+        }
     }
 }
 

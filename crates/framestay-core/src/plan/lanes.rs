@@ -1,5 +1,6 @@
 //! How many segments of a job run at once, and on which GPUs.
 
+use super::kernel_encoders::own_frames;
 use super::{GpuKind, Machine, Route, SourceInfo};
 use crate::layout::FrameLayout;
 use crate::settings::{Decoder, Encoder, Load};
@@ -8,6 +9,10 @@ use crate::settings::{Decoder, Encoder, Load};
 const NVENC_LANES: usize = 3;
 /// Other hardware does not say what it has. A second lane works while the first waits for a copy.
 const OTHER_HARDWARE_LANES: usize = 2;
+
+/// `h264-gpu` keeps a GPU busy in so many lanes, and one more for each time that its frames fit into the source's.
+/// Further lanes would only take memory.
+const H264_GPU_LANES: usize = 3;
 
 /// A model keeps a GPU busy by itself. A second lane fills the gap while the first starts or ends.
 const MODEL_LANES: usize = 2;
@@ -61,7 +66,8 @@ pub fn lanes(
             }
             // On the CPU a model has all the cores.
             Some(_) => Some(1),
-            None => hardware_lanes(route, device.map_or(1, |device| device.engines)).map(at_load),
+            None => hardware_lanes(source, route, device.map_or(1, |device| device.engines))
+                .map(at_load),
         };
         let gpus = device.map_or_else(|| route.gpus(), |device| vec![device.gpu]);
         let memory = gpus.iter().filter_map(|&gpu| memory_lanes(source, route, machine, gpu));
@@ -86,8 +92,15 @@ pub fn cores_for(machine: &Machine, lanes: usize) -> Option<usize> {
 }
 
 /// What one GPU's codecs can use, unless a software encoder is slower than any of them.
-fn hardware_lanes(route: &Route, engines: usize) -> Option<usize> {
+fn hardware_lanes(source: &SourceInfo, route: &Route, engines: usize) -> Option<usize> {
     match &route.encoder {
+        Some(setup) if setup.encoder == Encoder::H264Gpu && route.waits_for_nvdec() => {
+            let for_decoding = source.format.size.area().div_ceil(route.target.format.size.area());
+            Some(engines.min(H264_GPU_LANES + for_decoding as usize))
+        }
+        Some(setup) if setup.encoder == Encoder::H264Gpu && route.decoder_gpu().is_none() => {
+            Some(H264_GPU_LANES + 1)
+        }
         _ if route.waits_for_nvdec() => Some(engines),
         Some(setup) if setup.encoder == Encoder::Nvenc => Some(NVENC_LANES),
         // Kernels serve as many lanes as the cores can decode for.
@@ -98,7 +111,7 @@ fn hardware_lanes(route: &Route, engines: usize) -> Option<usize> {
 }
 
 impl Route {
-    /// Whether NVDEC is its slowest part, so that it gains from each of the card's engines.
+    /// Whether no other codec is much slower than NVDEC, so that it gains from several of the card's engines.
     pub fn waits_for_nvdec(&self) -> bool {
         let is_nvdec = self.decoder.is_some_and(|setup| setup.decoder == Decoder::Nvdec);
         is_nvdec && (self.encoder.is_none() || self.coding_gpu().is_some())
@@ -129,6 +142,9 @@ fn memory_lanes(
         .into_iter()
         .chain(route.target.model_formats.map(|it| it.last));
     let bytes = formats.map(|format| FrameLayout::new(format.size, format.pixel).bytes()).max()?;
-    let need = bytes as u64 * FRAMES_OF_A_LANE * SHARE_OF_MEMORY;
+    let encoder = route.encoder.as_ref().filter(|setup| setup.gpu == Some(gpu));
+    let of_encoder = encoder.map_or(0, |setup| own_frames(setup.encoder))
+        * route.target.format.layout().bytes() as u64;
+    let need = (bytes as u64 * FRAMES_OF_A_LANE + of_encoder) * SHARE_OF_MEMORY;
     Some((machine.gpus[gpu].free_memory? / need) as usize)
 }

@@ -12,6 +12,7 @@ mod encoder_options;
 mod encoders;
 mod engines;
 mod filters;
+mod kernel_encoders;
 mod lanes;
 mod machine;
 mod route;
@@ -26,6 +27,7 @@ pub use constraints::{Allowed, Constraints, PinnedTrack, StoredEncoding, Trunk};
 pub use decoders::{DECODERS, DecoderRow};
 pub use encoders::{ENCODERS, EncoderInput, EncoderRow, Variant, variant};
 pub use engines::{Chain, Runtime};
+pub use kernel_encoders::Prospect;
 pub use lanes::{LaneDevice, cores_for, lanes};
 pub use machine::{
     Build, BuiltEncoder, CodecTable, Failure, Gpu, GpuKind, HardwareApi, Machine, Part, Platform,

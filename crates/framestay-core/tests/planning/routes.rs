@@ -7,6 +7,9 @@ use framestay_core::pixel::{Chroma, Packing};
 use framestay_core::plan::*;
 use framestay_core::settings::*;
 
+const NO_GPU_ENCODERS: [Part; 2] =
+    [Part::Encoder(Encoder::Nvenc, Some(0)), Part::Encoder(Encoder::H264Gpu, Some(0))];
+
 /// Decoder, bridge, filters and encoder, as in "nvdec semaphore gpu nvenc".
 pub fn summary(plan: &Plan) -> String {
     let route = &plan.route;
@@ -79,10 +82,10 @@ fn a_plain_transcode_runs_no_filters_and_no_bridge() {
 
 #[test]
 fn what_fails_to_open_gives_way_to_the_next_with_its_reason() {
-    let broken = [Part::Encoder(Encoder::Nvenc, Some(0)), Part::Bridge(Bridge::Semaphore)];
+    let broken = [NO_GPU_ENCODERS[0], NO_GPU_ENCODERS[1], Part::Bridge(Bridge::Semaphore)];
     let plan = main_job(&failing(linux([nvidia()]), &broken));
     assert_eq!(summary(&plan), "nvdec cpu-wait gpu x264");
-    assert_eq!(reasons(&plan), "semaphore: it broke\nnvenc: it broke\n");
+    assert_eq!(reasons(&plan), "semaphore: it broke\nnvenc: it broke\nh264-gpu: it broke\n");
     assert_eq!(plan.route.target.format.pixel.packing, Packing::Planar);
 }
 
@@ -114,7 +117,7 @@ fn streams_beyond_the_hardware_are_decoded_in_software_and_say_so() {
 
 #[test]
 fn a_strong_cpu_wins_on_small_or_short_video_but_not_on_4k() {
-    let weak = failing(linux([nvidia()]), &[Part::Encoder(Encoder::Nvenc, Some(0))]);
+    let weak = failing(linux([nvidia()]), &NO_GPU_ENCODERS);
     let strong = Machine { cores: 16, ..weak.clone() };
     let short = |source| SourceInfo { frames: Some(30), ..source };
     let small = video("h264", 640, 360, 8, Color::BT709);
@@ -145,7 +148,7 @@ fn tight_memory_moves_the_job_to_the_other_card_and_none_to_the_cpu() {
 
     let plan = main_job(&linux([with_free(0)]));
     assert_eq!(summary(&plan), "software none cpu x264");
-    assert_eq!(reasons(&plan).matches("GPU memory").count(), 3);
+    assert_eq!(reasons(&plan).matches("GPU memory").count(), 4);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod corrections;
 mod decode_loop;
 mod ffmpeg_decoder;
 mod ffmpeg_encoder;
+mod h264_encoder;
 mod prores_encoder;
 mod registry;
 

@@ -1,5 +1,6 @@
 //! The decoders and encoders that a job can choose from. The planner is given their rows, and opens none.
 
+use super::h264_encoder::H264Encoder;
 use super::prores_encoder::ProresEncoder;
 use super::{FfmpegEncoder, VideoDecoder, VideoEncoder, ffmpeg_decoder};
 use crate::context::OpenContext;
@@ -40,6 +41,7 @@ impl Default for Codecs {
         let decoder = |row| DecoderEntry { row, open: Arc::new(ffmpeg_decoder::open) };
         let encoder = |row: EncoderRow| match row.encoder {
             Encoder::ProresGpu => EncoderEntry { row, open: Arc::new(ProresEncoder::open) },
+            Encoder::H264Gpu => EncoderEntry { row, open: Arc::new(H264Encoder::open) },
             _ => EncoderEntry { row, open: Arc::new(FfmpegEncoder::open) },
         };
         Self {

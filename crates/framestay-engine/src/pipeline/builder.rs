@@ -8,7 +8,7 @@ use crate::demux::Reader;
 use crate::runtime::{CancelToken, Error, ErrorKind, Fallback, JobStats, Result, Share, join};
 use crate::sink::Sink;
 use crate::source::{Input, Source, Survey};
-use framestay_core::plan::{self, Constraints, Failure, Origin, Plan, SinkKind, Target};
+use framestay_core::plan::{self, Constraints, Failure, Origin, Plan, SinkKind};
 use std::path::Path;
 use std::thread;
 
@@ -59,22 +59,18 @@ impl Builder {
         stats: &JobStats,
         cancel: &CancelToken,
     ) -> Result<(Self, Input, Reader)> {
-        // The drivers start while the input opens. Whether pictures need processing is certain only
+        // The drivers start while the input opens. Whether the job needs kernels is certain only
         // once it is open, but a size all but says so.
         let hardware = &job.backends.hardware;
         let expected = job.drivers(job.request().settings.size.is_some());
-        let (opened, mut survey) = thread::scope(|threads| {
+        let (input, reader, survey) = thread::scope(|threads| -> Result<_> {
             let survey = threads.spawn(|| hardware.survey(expected));
-            (cancel.guard_reads(|| job.open_input(&path.into(), earlier, cancel)), join(survey))
-        });
-        let (input, reader) = opened?;
-
-        let video = input.video_info();
-        let target = Target::new(&video.facts, job.request())?;
-        let needed = job.drivers(target.needs_filters || job.is_filtered(&video));
-        if needed.kernels && !expected.kernels {
-            survey = hardware.survey(needed);
-        }
+            let (input, reader) =
+                cancel.guard_reads(|| job.open_input(&path.into(), earlier, cancel))?;
+            let needed = job.drivers_for(&input.video_info())?;
+            let wider = (needed.kernels && !expected.kernels).then(|| hardware.survey(needed));
+            Ok((input, reader, wider.unwrap_or(join(survey))))
+        })?;
         Ok((Self::new(job, survey, stats, cancel), input, reader))
     }
 
@@ -85,8 +81,7 @@ impl Builder {
         output: usize,
         mut constraints: Constraints,
     ) -> Result<Plan> {
-        let mut facts = video.facts.clone();
-        facts.is_filtered = self.job.is_filtered(video);
+        let facts = self.job.source_info(video);
         constraints.cores = self.resources.share.cores;
         let request = self.job.outputs[output].request();
         Ok(plan::plan(&facts, &self.resources.machine, request, &constraints)?)

@@ -1,13 +1,15 @@
 //! What a job is asked to make, and what it has to make that with.
 
-use crate::codec::{Codecs, EncoderEntry};
+use crate::codec::Codecs;
 use crate::context::{Hardware, Installed, VideoInfo};
 use crate::demux::{Reader, Window};
 use crate::filter::{self, FilterEntry, Models, Placement, picture};
 use crate::runtime::{CancelToken, Result};
 use crate::source::{Input, Survey};
 use framestay_av::Location;
-use framestay_core::plan::{self, Constraints, EncoderInput, Request, SinkKind};
+use framestay_core::plan::{
+    self, Constraints, EncoderInput, EncoderRow, Prospect, Request, SinkKind, SourceInfo, Target,
+};
 use framestay_core::settings::{FilterChoice, Hwaccel, Settings};
 use framestay_gpu::Scope;
 use std::sync::Arc;
@@ -59,13 +61,15 @@ pub struct JobSpec {
     pub outputs: Vec<OutputSpec>,
     pub models: Models,
     pub backends: Backends,
+    /// For a sample of a longer job, that job's frames. The sample then takes the route that it would.
+    pub whole_frames: Option<u64>,
 }
 
 impl JobSpec {
     /// A job with one output, and without models.
     pub fn new(settings: &Settings, sink: SinkKind, backends: &Backends) -> Self {
         let outputs = vec![OutputSpec::new(settings, sink)];
-        Self { outputs, models: Models::default(), backends: backends.clone() }
+        Self { outputs, models: Models::default(), backends: backends.clone(), whole_frames: None }
     }
 
     pub fn with_models(self, models: &Models) -> Self {
@@ -125,9 +129,13 @@ impl JobSpec {
             .filter(move |entry| matches!(entry.placement(video, request), Some(Placement::Branch)))
     }
 
-    /// Whether the source's frames must come to the filters, whatever an output's target is.
-    pub(super) fn is_filtered(&self, video: &VideoInfo) -> bool {
-        self.outputs.len() > 1 || self.trunk_filters(video).next().is_some()
+    /// The source, as the planner is to see it.
+    pub(super) fn source_info(&self, video: &VideoInfo) -> SourceInfo {
+        SourceInfo {
+            is_filtered: self.outputs.len() > 1 || self.trunk_filters(video).next().is_some(),
+            frames: self.whole_frames.or(video.facts.frames),
+            ..video.facts.clone()
+        }
     }
 
     /// The drivers that the job may use, which are the only ones to be started.
@@ -140,24 +148,43 @@ impl JobSpec {
             let needs_all = settings.bridge.is_some_and(plan::shares_memory)
                 || !allowed.gpus.is_empty()
                 || !settings.models.is_empty();
-            let uses_hardware = settings.hwaccel != Hwaccel::Off && !settings.preserve;
             let filters_on_gpu = is_filtered && allowed.filters != FilterChoice::Cpu;
-            scope.cuda |= needs_all || uses_hardware;
+            scope.cuda |= needs_all || uses_hardware(settings);
+            let is_forced = |row: &EncoderRow| allowed.encoder == Some(row.encoder);
             scope.kernels |=
-                needs_all || filters_on_gpu || self.may_encode_in_kernels(output, uses_hardware);
+                needs_all || filters_on_gpu || self.kernel_encoders(output).any(is_forced);
         }
         scope
     }
 
-    fn may_encode_in_kernels(&self, output: &OutputSpec, uses_hardware: bool) -> bool {
-        let forced = output.constraints.allowed(&output.settings).encoder;
-        let codec = output.settings.named_codec();
-        let may_be_chosen = |EncoderEntry { row, .. }: &EncoderEntry| match forced {
-            _ if row.input != EncoderInput::Kernels => false,
-            Some(forced) => forced == row.encoder,
-            None => uses_hardware && codec.is_some_and(|codec| row.variant(codec).is_some()),
-        };
-        matches!(output.sink, SinkKind::File(_))
-            && self.backends.codecs.encoders.iter().any(may_be_chosen)
+    /// The [drivers](Self::drivers) once the `video` is known, which may call for an encoder in kernels.
+    pub fn drivers_for(&self, video: &VideoInfo) -> Result<Scope> {
+        let source = &self.source_info(video);
+        let mut is_filtered = source.is_filtered;
+        let mut may_encode_in_kernels = false;
+        for output in &self.outputs {
+            let settings = &*output.settings;
+            let target = &Target::new(source, output.request())?;
+            let prospect = Prospect { source, target, settings, cores: framestay_interop::cores() };
+            let suits = |row: &EncoderRow| {
+                row.variant(target.codec).is_some() && prospect.drawback_of(row.encoder).is_none()
+            };
+            let is_free = output.constraints.allowed(settings).encoder.is_none();
+            is_filtered |= target.needs_filters;
+            may_encode_in_kernels |=
+                is_free && uses_hardware(settings) && self.kernel_encoders(output).any(suits);
+        }
+        let scope = self.drivers(is_filtered);
+        Ok(Scope { kernels: scope.kernels || may_encode_in_kernels, ..scope })
     }
+
+    fn kernel_encoders(&self, output: &OutputSpec) -> impl Iterator<Item = &EncoderRow> {
+        let is_encoded = matches!(output.sink, SinkKind::File(_));
+        let rows = self.backends.codecs.encoders.iter().map(|entry| &entry.row);
+        rows.filter(move |row| is_encoded && row.input == EncoderInput::Kernels)
+    }
+}
+
+fn uses_hardware(settings: &Settings) -> bool {
+    settings.hwaccel != Hwaccel::Off && !settings.preserve
 }

@@ -1,6 +1,7 @@
 //! Tests that break parts of real jobs on purpose.
 
 mod cancelling;
+mod h264;
 mod lanes;
 mod models;
 mod nvidia;

@@ -158,7 +158,9 @@ impl<'a> Preview<'a> {
         let scratch = destination.make_scratch_folder().map_err(unwritable)?;
         let after = scratch.join(format!("after.{container}"));
         let stats = JobStats::default();
-        let report = Conversion::new(&self.input, &after, settings.clone())
+        let mut conversion = Conversion::new(&self.input, &after, settings.clone());
+        conversion.whole_frames = Some((whole.length.as_secs_f64() * whole.rate) as u64);
+        let report = conversion
             .cancel_with(&self.observer.cancel)
             .on_progress(&mut self.observer.progress)
             .on_warning(&mut self.observer.warning)

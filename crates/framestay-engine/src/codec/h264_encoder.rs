@@ -1,0 +1,99 @@
+//! Our own H.264 encoder, which runs in kernels.
+
+use super::VideoEncoder;
+use crate::context::{MemoryKind, OpenContext, blame};
+use crate::runtime::{Error, Result};
+use framestay_av::{Description, Packet, PacketTiming};
+use framestay_core::plan::{EncoderSetup, Failure};
+use framestay_gpu::Gpu;
+use framestay_h264::gpu::{GpuBackend, Kernels};
+use framestay_h264::{BATCH, Encoder, Format, Options, REORDERING, Rate, Timing};
+use framestay_interop::Frame;
+use std::str::FromStr;
+
+/// The `h264-gpu` encoder.
+pub struct H264Encoder {
+    description: Description,
+    gpu: Gpu,
+    encoder: Encoder<GpuBackend>,
+}
+
+impl H264Encoder {
+    pub fn open(
+        context: &OpenContext,
+        setup: &EncoderSetup,
+    ) -> Result<Box<dyn VideoEncoder>, Failure> {
+        let part = setup.part();
+        let (Some(index), Some(options)) = (setup.gpu, options_of(setup)) else {
+            return Err(blame(part)("it needs a GPU, an effort and a rate"));
+        };
+        let facts = context.video_facts();
+        let format = Format { picture: facts.target.format, frame_rate: facts.frame_rate };
+
+        let open = context.gpu(index, part)?;
+        let compile = |gpu: &Gpu| Kernels::new(gpu.device());
+        let backend = open.with_kernels(compile, |kernels| {
+            GpuBackend::new(&open.gpu, kernels, &format, &options)
+        });
+        let backend = backend.map_err(blame(part))?;
+        tracing::debug!("h264-gpu is open, with {options:?}");
+
+        let encoder = Encoder::new(backend, &format, &options, context.resources.share.threads());
+        let description =
+            Description::h264(&facts, encoder.headers(), REORDERING).map_err(blame(part))?;
+        Ok(Box::new(Self { description, gpu: open.gpu, encoder }))
+    }
+}
+
+fn options_of(setup: &EncoderSetup) -> Option<Options> {
+    fn value<T: FromStr>(setup: &EncoderSetup, name: &str) -> Option<T> {
+        setup.options.iter().find(|(key, _)| *key == name)?.1.parse().ok()
+    }
+    Some(Options {
+        rate: value(setup, "b").map(Rate::Bitrate).or(value(setup, "crf").map(Rate::Crf))?,
+        cap: None,
+        effort: value(setup, "effort")?,
+        keyframe_interval: value(setup, "g")?,
+    })
+}
+
+impl VideoEncoder for H264Encoder {
+    fn description(&self) -> &Description {
+        &self.description
+    }
+
+    fn accepts(&self) -> MemoryKind {
+        MemoryKind::Gpu(self.gpu.clone())
+    }
+
+    /// It keeps less than one batch. But the buffers of the one before may not have been read yet, and a decoder that was
+    /// given one of those would wait for the GPU.
+    fn frames_held(&self) -> usize {
+        2 * BATCH
+    }
+
+    fn reordering(&self) -> u32 {
+        REORDERING
+    }
+
+    fn send(&mut self, frame: Option<Frame>) -> Result<()> {
+        let Some(frame) = frame else {
+            self.encoder.finish();
+            return Ok(());
+        };
+        let seconds = frame.info.duration.to_duration().as_secs_f64();
+        let timing = Timing { pts: frame.info.time.ticks, seconds, is_keyframe: false };
+        let pixels = frame.gpu_pixels().map_err(Error::failed)?;
+        self.encoder.send(pixels.clone(), timing).map_err(Error::failed)
+    }
+
+    fn receive(&mut self) -> Result<Option<Packet>> {
+        let Some(packet) = self.encoder.receive().map_err(Error::failed)? else { return Ok(None) };
+        let timing = PacketTiming {
+            pts: packet.pts,
+            is_keyframe: packet.is_keyframe,
+            ..PacketTiming::default()
+        };
+        Packet::new(&packet.data, timing).map(Some).map_err(Error::failed)
+    }
+}

@@ -1,0 +1,211 @@
+//! Parameter sets and slice headers (H.264, 7.3.2, 7.3.3 and E.1.1).
+
+use super::bits::{Bits, Unit, append_unit};
+use crate::fade::{WEIGHT_BITS, Weight};
+use crate::format::{Format, MOST_REFERENCES, REORDERING};
+use crate::level::Level;
+use crate::picture::{Numbering, Picture, SliceType};
+use framestay_core::color::{ChromaLocation, Range};
+
+const HIGH_PROFILE: u32 = 100;
+const FRAME_NUM_BITS: u32 = 6;
+const ORDER_COUNT_BITS: u32 = 7;
+/// The QP that a slice's header states a difference from.
+const USUAL_QP: i32 = 26;
+
+/// The sequence and picture parameter sets, with their start codes.
+pub fn parameter_sets(format: &Format, level: &Level) -> Vec<u8> {
+    let mut stream = Vec::new();
+    append_unit(&mut stream, Unit::SequenceParameters, true, &sequence_parameters(format, level));
+    append_unit(&mut stream, Unit::PictureParameters, true, &picture_parameters());
+    stream
+}
+
+fn sequence_parameters(format: &Format, level: &Level) -> Vec<u8> {
+    let grid = format.grid();
+    let mut bits = Bits::default();
+    bits.fixed(HIGH_PROFILE, 8);
+    bits.fixed(0, 8); // constraint flags
+    bits.fixed(level.number.into(), 8);
+    bits.unsigned(0); // seq_parameter_set_id
+    bits.unsigned(1); // chroma_format_idc: 4:2:0
+    bits.unsigned(0); // bit_depth_luma_minus8
+    bits.unsigned(0); // bit_depth_chroma_minus8
+    bits.flag(false); // qpprime_y_zero_transform_bypass_flag
+    bits.flag(false); // seq_scaling_matrix_present_flag
+    bits.unsigned(FRAME_NUM_BITS - 4);
+    bits.unsigned(0); // pic_order_cnt_type
+    bits.unsigned(ORDER_COUNT_BITS - 4);
+    bits.unsigned(MOST_REFERENCES);
+    bits.flag(false); // gaps_in_frame_num_value_allowed_flag
+    bits.unsigned(grid.across as u32 - 1);
+    bits.unsigned(grid.down as u32 - 1);
+    bits.flag(true); // frame_mbs_only_flag
+    bits.flag(true); // direct_8x8_inference_flag
+
+    let size = format.picture.size;
+    let right = 16 * grid.across as u32 - size.width;
+    let bottom = 16 * grid.down as u32 - size.height;
+    let is_cropped = right + bottom > 0;
+    bits.flag(is_cropped);
+    if is_cropped {
+        for pixels in [0, right, 0, bottom] {
+            bits.unsigned(pixels / 2);
+        }
+    }
+
+    bits.flag(true); // vui_parameters_present_flag
+    write_usability(&mut bits, format, level);
+    bits.with_trailing_bits()
+}
+
+fn write_usability(bits: &mut Bits, format: &Format, level: &Level) {
+    const SQUARE_PIXELS: u32 = 1;
+    const UNSPECIFIED_FORMAT: u32 = 5;
+    bits.flag(true); // aspect_ratio_info_present_flag
+    bits.fixed(SQUARE_PIXELS, 8);
+    bits.flag(false); // overscan_info_present_flag
+
+    let color = format.picture.color;
+    bits.flag(true); // video_signal_type_present_flag
+    bits.fixed(UNSPECIFIED_FORMAT, 3);
+    bits.flag(color.range == Range::Full);
+    bits.flag(true); // colour_description_present_flag
+    for code in [color.primaries.code(), color.transfer.code(), color.matrix.code()] {
+        bits.fixed(code, 8);
+    }
+    let has_other_siting = color.chroma_location != ChromaLocation::Left;
+    bits.flag(has_other_siting);
+    if has_other_siting {
+        bits.unsigned(color.chroma_location.code());
+        bits.unsigned(color.chroma_location.code());
+    }
+
+    // A tick is a field's time. The container has each frame's own time, so the rate is not promised to be fixed.
+    let (frames, seconds) = format.frame_rate.parts();
+    bits.flag(true); // timing_info_present_flag
+    bits.fixed(seconds as u32, 32);
+    bits.fixed(2 * frames as u32, 32);
+    bits.flag(false); // fixed_frame_rate_flag
+    bits.flag(false); // nal_hrd_parameters_present_flag
+    bits.flag(false); // vcl_hrd_parameters_present_flag
+    bits.flag(false); // pic_struct_present_flag
+
+    bits.flag(true); // bitstream_restriction_flag
+    bits.flag(true); // motion_vectors_over_pic_boundaries_flag
+    bits.unsigned(0); // max_bytes_per_pic_denom
+    bits.unsigned(0); // max_bits_per_mb_denom
+    for reach in level.vector_reach() {
+        bits.unsigned(reach.ilog2());
+    }
+    bits.unsigned(REORDERING);
+    bits.unsigned(MOST_REFERENCES); // max_dec_frame_buffering
+}
+
+fn picture_parameters() -> Vec<u8> {
+    let mut bits = Bits::default();
+    bits.unsigned(0); // pic_parameter_set_id
+    bits.unsigned(0); // seq_parameter_set_id
+    bits.flag(true); // entropy_coding_mode_flag: CABAC
+    bits.flag(false); // bottom_field_pic_order_in_frame_present_flag
+    bits.unsigned(0); // num_slice_groups_minus1
+    bits.unsigned(0); // num_ref_idx_l0_default_active_minus1
+    bits.unsigned(0); // num_ref_idx_l1_default_active_minus1
+    bits.flag(true); // weighted_pred_flag
+    bits.fixed(0, 2); // weighted_bipred_idc
+    bits.signed(USUAL_QP - 26);
+    bits.signed(0); // pic_init_qs_minus26
+    bits.signed(0); // chroma_qp_index_offset
+    bits.flag(false); // deblocking_filter_control_present_flag
+    bits.flag(false); // constrained_intra_pred_flag
+    bits.flag(false); // redundant_pic_cnt_present_flag
+    bits.flag(true); // transform_8x8_mode_flag
+    bits.flag(false); // pic_scaling_matrix_present_flag
+    bits.signed(0); // second_chroma_qp_index_offset
+    bits.with_trailing_bits()
+}
+
+/// The header of the one slice of a `picture`, whose first macroblock has this `qp`.
+pub fn slice_header(picture: &Picture, numbering: &Numbering, qp: u8) -> Vec<u8> {
+    let slice_type = picture.slice_type();
+    let mut bits = Bits::default();
+    bits.unsigned(0); // first_mb_in_slice
+    bits.unsigned(slice_type as u32);
+    bits.unsigned(0); // pic_parameter_set_id
+    bits.fixed(numbering.frame_num, FRAME_NUM_BITS);
+    if slice_type == SliceType::I {
+        bits.unsigned(numbering.idr_id.into());
+    }
+    bits.fixed(2 * numbering.since_keyframe, ORDER_COUNT_BITS);
+
+    if slice_type == SliceType::B {
+        bits.flag(true); // direct_spatial_mv_pred_flag
+    }
+    if slice_type != SliceType::I {
+        bits.flag(false); // num_ref_idx_active_override_flag
+        write_list_changes(&mut bits, slice_type, numbering);
+    }
+    if slice_type == SliceType::P {
+        write_weights(&mut bits, picture.weight);
+    }
+    if picture.is_reference {
+        write_marking(&mut bits, slice_type, numbering);
+    }
+    if slice_type != SliceType::I {
+        bits.unsigned(0); // cabac_init_idc
+    }
+    bits.signed(i32::from(qp) - USUAL_QP);
+    bits.aligned_for_cabac()
+}
+
+/// A B picture's lists begin with the nearest pictures, as they should. A P picture's begins with the last that
+/// was coded, which may be a B picture.
+fn write_list_changes(bits: &mut Bits, slice_type: SliceType, numbering: &Numbering) {
+    const EARLIER_PICTURE: u32 = 0;
+    const END: u32 = 3;
+    let is_changed = slice_type == SliceType::P && numbering.past_age > 1;
+    bits.flag(is_changed);
+    if is_changed {
+        bits.unsigned(EARLIER_PICTURE);
+        bits.unsigned(numbering.past_age - 1);
+        bits.unsigned(END);
+    }
+    if slice_type == SliceType::B {
+        bits.flag(false);
+    }
+}
+
+fn write_weights(bits: &mut Bits, luma: Weight) {
+    let is_weighted = luma != Weight::NONE;
+    let fraction_bits = if is_weighted { WEIGHT_BITS } else { 0 };
+    bits.unsigned(fraction_bits); // luma_log2_weight_denom
+    bits.unsigned(fraction_bits); // chroma_log2_weight_denom
+    for weights in [&[luma][..], &[luma.for_chroma(); 2]] {
+        bits.flag(is_weighted);
+        if is_weighted {
+            for weight in weights {
+                bits.signed(weight.scale);
+                bits.signed(weight.offset);
+            }
+        }
+    }
+}
+
+fn write_marking(bits: &mut Bits, slice_type: SliceType, numbering: &Numbering) {
+    const DROP_SHORT_TERM: u32 = 1;
+    const END: u32 = 0;
+    if slice_type == SliceType::I {
+        bits.flag(false); // no_output_of_prior_pics_flag
+        bits.flag(false); // long_term_reference_flag
+        return;
+    }
+    let drops_any = !numbering.dropped_ages.is_empty();
+    bits.flag(drops_any);
+    if drops_any {
+        for age in &numbering.dropped_ages {
+            bits.unsigned(DROP_SHORT_TERM);
+            bits.unsigned(age - 1);
+        }
+        bits.unsigned(END);
+    }
+}

@@ -1,0 +1,153 @@
+//! Bringing a batch's results to the host.
+//!
+//! How many blocks of a picture have levels is not known when its copy is recorded. So the copy takes twice what
+//! recent pictures of its kind had, and the rare picture that has more is fetched again.
+
+use super::buffers::Sizes;
+use crate::backend::Outcome;
+use crate::bitstream::Decisions;
+use crate::macroblock::{BLOCKS, Macroblock};
+use crate::picture::{Picture, SliceType};
+use crate::{Error, Result};
+use framestay_gpu::{Gpu, Ticket, failed};
+use std::ops::Range;
+use wgpu::{Buffer, BufferUsages as Usage};
+
+const BLOCK_BYTES: usize = size_of::<[i16; 16]>();
+
+/// A buffer that the host can read.
+pub fn readable(gpu: &Gpu, bytes: usize) -> Result<Buffer> {
+    Ok(gpu.buffer("the encoder's results", bytes, Usage::MAP_READ | Usage::COPY_DST)?)
+}
+
+/// Lets `take` see a buffer that the GPU has finished with.
+pub fn read<T>(gpu: &Gpu, buffer: &Buffer, take: impl FnOnce(&[u8]) -> T) -> Result<T> {
+    gpu.map(buffer, wgpu::MapMode::Read)?;
+    let taken = buffer.get_mapped_range(..).map(|bytes| take(&bytes));
+    buffer.unmap();
+    Ok(taken.map_err(failed("reading the encoder's results"))?)
+}
+
+/// How many blocks to expect in each kind of picture.
+pub struct Expectations {
+    sizes: Sizes,
+    /// For P pictures, B pictures that are references, I pictures, and other B pictures.
+    blocks: [usize; 4],
+}
+
+impl Expectations {
+    pub fn new(sizes: Sizes) -> Self {
+        Self {
+            sizes,
+            blocks: [10, 4, 16, 2].map(|of_a_macroblock| of_a_macroblock * sizes.0.count()),
+        }
+    }
+
+    fn kind(picture: &Picture) -> usize {
+        if picture.is_reference || picture.slice_type() != SliceType::B {
+            picture.slice_type() as usize
+        } else {
+            3
+        }
+    }
+
+    /// The bytes to fetch of a packed `picture`.
+    pub fn bytes(&self, picture: &Picture) -> usize {
+        let macroblocks = self.sizes.0.count();
+        let blocks = (self.blocks[Self::kind(picture)] * 2 + macroblocks).min(BLOCKS * macroblocks);
+        self.sizes.each::<Macroblock>() + blocks * BLOCK_BYTES
+    }
+
+    fn note(&mut self, picture: &Picture, blocks: usize) {
+        let expected = &mut self.blocks[Self::kind(picture)];
+        *expected = blocks.max(*expected - *expected / 16);
+    }
+}
+
+/// A picture among a batch's results.
+pub struct PackedPicture {
+    pub picture: Picture,
+    /// All of it, on the GPU.
+    pub packed: Buffer,
+    pub fetched: Range<usize>,
+    /// Its reference picture, if that was asked for.
+    pub decoded: Option<Range<usize>>,
+}
+
+/// Where each of a batch's results lies.
+pub struct Contents {
+    pub matches: Vec<Range<usize>>,
+    pub pictures: Vec<PackedPicture>,
+    pub totals: Range<usize>,
+}
+
+/// A batch that has been submitted.
+pub struct InFlight {
+    pub ticket: Ticket,
+    pub results: Buffer,
+    pub contents: Contents,
+}
+
+impl InFlight {
+    /// Waits for the batch, and reads it.
+    pub fn collect(&self, gpu: &Gpu, expectations: &mut Expectations) -> Result<Outcome> {
+        let sizes = expectations.sizes;
+        let Contents { matches, pictures, totals } = &self.contents;
+        self.ticket.wait()?;
+        let mut outcome = read(gpu, &self.results, |bytes| Outcome {
+            matches: matches
+                .iter()
+                .map(|range| bytemuck::cast_slice(&bytes[range.clone()]).to_vec())
+                .collect(),
+            decisions: pictures
+                .iter()
+                .map(|picture| unpack(&bytes[picture.fetched.clone()], sizes))
+                .collect(),
+            decoded: pictures
+                .iter()
+                .filter_map(|picture| Some(sizes.samples_in(&bytes[picture.decoded.clone()?])))
+                .collect(),
+            totals: bytemuck::cast_slice(&bytes[totals.clone()]).to_vec(),
+        })?;
+
+        let mut short = Vec::new();
+        for (picture, decisions) in pictures.iter().zip(&mut outcome.decisions) {
+            let blocks = coded_blocks(&decisions.macroblocks);
+            if blocks > BLOCKS * sizes.0.count() {
+                return Err(Error::Garbled);
+            }
+            expectations.note(&picture.picture, blocks);
+            if decisions.blocks.len() < blocks {
+                short.push((
+                    picture,
+                    decisions,
+                    readable(gpu, sizes.each::<Macroblock>() + blocks * BLOCK_BYTES)?,
+                ));
+            }
+        }
+        if !short.is_empty() {
+            let mut commands = gpu.encoder();
+            for (picture, _, whole) in &short {
+                commands.copy_buffer_to_buffer(&picture.packed, 0, whole, 0, whole.size());
+            }
+            gpu.submit_ticket(commands, &[])?.wait()?;
+        }
+        for (_, decisions, whole) in short {
+            *decisions = read(gpu, &whole, |bytes| unpack(bytes, sizes))?;
+        }
+        Ok(outcome)
+    }
+}
+
+fn coded_blocks(macroblocks: &[Macroblock]) -> usize {
+    macroblocks.iter().map(|macroblock| macroblock.coded.count_ones() as usize).sum()
+}
+
+/// As much of a packed picture as its first `bytes` hold.
+fn unpack(bytes: &[u8], sizes: Sizes) -> Decisions {
+    let (macroblocks, blocks) = bytes.split_at(sizes.each::<Macroblock>());
+    let macroblocks = bytemuck::cast_slice(macroblocks).to_vec();
+    let blocks: &[[i16; 16]] = bytemuck::cast_slice(blocks);
+    let blocks = blocks[..blocks.len().min(coded_blocks(&macroblocks))].to_vec();
+    Decisions { macroblocks, blocks }
+}

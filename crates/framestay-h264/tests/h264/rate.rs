@@ -1,0 +1,98 @@
+//! Bitrates, and the cap.
+
+use crate::clips::{Clip, Content, format};
+use crate::harness::{Stream, by_reference};
+use framestay_h264::{Cap, Options, Rate};
+
+fn clip(content: Content, length: u32) -> Clip {
+    Clip::new(format(96, 64), content, length)
+}
+
+/// Calm, then as hard as can be, then calm again.
+fn changing() -> Clip {
+    clip(Content::Scene, 70).then(clip(Content::Noise, 40)).then(clip(Content::Text, 70))
+}
+
+#[test]
+fn a_bitrate_is_met_within_five_percent() {
+    let mut uneven = clip(Content::Scene, 120);
+    for (_, timing) in uneven.frames.iter_mut().step_by(3) {
+        timing.seconds *= 2.0;
+    }
+    let clips = [
+        clip(Content::Scene, 200),
+        clip(Content::Pan, 30),
+        clip(Content::Cuts(20), 90),
+        changing(),
+        uneven,
+    ];
+    for (number, clip) in clips.iter().enumerate() {
+        for bitrate in [120e3, 400e3] {
+            let stream =
+                by_reference(clip, &Options { rate: Rate::Bitrate(bitrate), ..Options::default() });
+            let ratio = stream.bits() / clip.seconds() / bitrate;
+            assert!((0.95..1.05).contains(&ratio), "clip {number} at {bitrate}: {ratio}");
+        }
+    }
+}
+
+/// The least that a decoder's buffer holds, if it starts to decode when that is three fifths full.
+fn least_fullness(streams: &[&Stream], cap: Cap) -> f64 {
+    let mut fullness = 0.6 * cap.buffer;
+    let mut least = fullness;
+    for packet in streams.iter().flat_map(|stream| &stream.packets) {
+        fullness -= 8.0 * packet.data.len() as f64;
+        least = least.min(fullness);
+        fullness = (fullness + cap.bitrate / 30.0).min(cap.buffer);
+    }
+    least
+}
+
+#[test]
+fn under_a_cap_the_buffer_never_runs_dry_even_across_segments() {
+    let clip = changing();
+    for (rate, buffer) in [
+        (Rate::Crf(15.0), 100e3),
+        (Rate::Crf(15.0), 20e3),
+        (Rate::Crf(15.0), 600e3),
+        (Rate::Bitrate(90e3), 100e3),
+    ] {
+        let cap = Cap { bitrate: 100e3, buffer };
+        let free = by_reference(&clip, &Options { rate, ..Options::default() });
+        assert!(least_fullness(&[&free], cap) < 0.0, "the cap has nothing to do");
+
+        let capped = by_reference(&clip, &Options { rate, cap: Some(cap), ..Options::default() });
+        assert!(capped.packets.iter().all(|packet| !packet.breaks_cap), "{rate:?} {buffer}");
+        assert!(least_fullness(&[&capped; 3], cap) >= 0.0, "{rate:?} {buffer}");
+        assert!(
+            capped.bits() > 0.6 * cap.bitrate * clip.seconds(),
+            "{rate:?} {buffer}: {}",
+            capped.bits()
+        );
+        assert!(
+            capped.through("ffmpeg -xerror -f h264 -i IN -f rawvideo -")
+                == capped.decoded(&clip.format)
+        );
+    }
+}
+
+#[test]
+fn a_cap_that_is_never_reached_takes_nothing_away() {
+    let clip = clip(Content::Scene, 80);
+    let cap = Some(Cap { bitrate: 200e3, buffer: 400e3 });
+    let [free, capped] =
+        [None, cap].map(|cap| by_reference(&clip, &Options { cap, ..Options::default() }).bits());
+    assert!((capped / free - 1.0).abs() < 0.03, "{capped} against {free}");
+}
+
+#[test]
+fn a_cap_that_cannot_be_kept_is_said_to_be_broken() {
+    let options =
+        Options { cap: Some(Cap { bitrate: 500.0, buffer: 500.0 }), ..Options::default() };
+    assert!(
+        by_reference(&clip(Content::Extremes, 10), &options)
+            .packets
+            .iter()
+            .any(|packet| packet.breaks_cap)
+    );
+}
