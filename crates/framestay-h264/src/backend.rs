@@ -27,7 +27,8 @@ impl Coding {
     }
 }
 
-/// Work that is submitted at once. The window's tree follows the estimates, and nothing else depends on its own batch.
+/// Work that is submitted at once. The window's tree follows the estimates, and a coding those of its references.
+/// Nothing else depends on its own batch.
 pub struct Batch<Input> {
     /// The next frames.
     pub imports: Vec<Input>,

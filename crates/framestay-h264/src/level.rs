@@ -6,6 +6,9 @@ use crate::options::{Options, Rate};
 /// High profile allows this many times the table's bit rates and buffers (table A-2).
 const HIGH_PROFILE_BITS: f64 = 1250.0;
 
+/// The limit of every level below 6 (A.3.1).
+const MOST_FRAMES_A_SECOND: f64 = 172.0;
+
 /// A level's limits.
 #[derive(Debug)]
 pub struct Level {
@@ -68,6 +71,7 @@ impl Level {
             && macroblocks * MOST_REFERENCES <= self.stored_macroblocks
             && f64::from(macroblocks) * format.frame_rate.value()
                 <= self.macroblocks_a_second.into()
+            && (format.frame_rate.value() <= MOST_FRAMES_A_SECOND || self.number >= 60)
             && bitrate <= f64::from(self.bitrate) * HIGH_PROFILE_BITS
             && buffer <= f64::from(self.buffer) * HIGH_PROFILE_BITS
     }

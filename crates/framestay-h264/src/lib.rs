@@ -29,7 +29,6 @@ pub mod backend;
 mod bitstream;
 mod effort;
 mod encoder;
-mod fade;
 mod fixed_point;
 mod format;
 pub mod gpu;
@@ -44,6 +43,7 @@ mod search_program;
 mod tables;
 mod tuning;
 mod vector_prediction;
+mod weight;
 
 pub use encoder::{BATCH, Encoder, Packet, Timing};
 pub use format::{Format, REORDERING};
@@ -64,6 +64,9 @@ pub enum Error {
         /// The device's limit.
         limit: u64,
     },
+    /// The kernels did not do what their reference does.
+    #[error("the GPU's driver gives wrong results for its kernels")]
+    WrongResults,
     /// The kernels' decisions cannot be written.
     #[error("what came back from the GPU is no picture")]
     Garbled,

@@ -32,11 +32,11 @@ pub struct Match {
     pub error: u32,
     /// What the error would be against a flat picture.
     pub energy: u32,
-    /// The same of its match.
+    /// The energy of the match.
     pub matched_energy: u32,
-    /// The sum of its samples.
+    /// The sum of the region's samples.
     pub sum: u16,
-    /// The same of its match.
+    /// The sum of the match's samples.
     pub matched_sum: u16,
 }
 
@@ -48,9 +48,9 @@ pub struct Analysis {
     pub vectors: Motion,
     /// Which references predict it best: a bit for each list.
     pub lists: u32,
-    /// Its SATD at half size when predicted from its own frame.
+    /// The macroblock's SATD at half size when predicted from its own frame.
     pub intra_cost: u32,
-    /// The same from those references, or the intra cost if there are none.
+    /// The SATD when predicted from those references, or the intra cost if there are none.
     pub inter_cost: u32,
     /// How much coarser it can be quantised because its own detail hides the error, in 256ths of a QP.
     pub masking: i32,
@@ -64,12 +64,12 @@ pub struct Analysis {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Totals {
-    /// Their costs, each over its quantiser's step relative to the picture's, in sixteens.
+    /// The macroblocks' costs, each over its quantiser's step relative to the picture's, in sixteens.
     pub complexity: u32,
     /// How many are likely to be intra.
     pub intra_macroblocks: u32,
-    /// Their intra costs, in sixteens.
+    /// The macroblocks' intra costs, in sixteens.
     pub intra_cost: u32,
-    /// The same, where each has the lesser of its intra and inter costs.
+    /// The lesser of each macroblock's intra and inter costs, in sixteens.
     pub least_cost: u32,
 }

@@ -1,6 +1,6 @@
 //! A picture's place in its GOP.
 
-use crate::fade::Weight;
+use crate::weight::Weight;
 
 /// `slice_type` (H.264, table 7-6). Every I picture is an IDR picture.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -51,15 +51,15 @@ shared_with_kernels! {
     BOTH_LISTS_BITS = 8;
     /// The type of an undivided macroblock in a P picture, beyond that of a skipped one.
     P_WHOLE_BITS = 24;
-    /// The same for two partitions.
+    /// The type of one with two partitions in a P picture.
     P_HALVES_BITS = 44;
-    /// The same for four.
+    /// The type of one with four partitions in a P picture.
     P_QUADRANTS_BITS = 56;
     /// The type of an undivided macroblock in a B picture, beyond that of a skipped one.
     B_WHOLE_BITS = 30;
-    /// The same for two partitions.
+    /// The type of one with two partitions in a B picture.
     B_HALVES_BITS = 66;
-    /// The same for four.
+    /// The type of one with four partitions in a B picture.
     B_QUADRANTS_BITS = 120;
 
     // Levels, in eighths of a bit.
@@ -80,9 +80,9 @@ shared_with_kernels! {
     BLOCK_BITS_4X4 = 16;
     /// A zero before the last of a chroma plane's DCs.
     ZERO_BITS_2X2 = 6;
-    /// A level of one among those.
+    /// A level of one among a chroma plane's DCs.
     ONE_BITS_2X2 = 24;
-    /// Their having levels.
+    /// Having any level among a chroma plane's DCs.
     BLOCK_BITS_2X2 = 8;
     /// What each doubling of a level adds.
     LEVEL_OCTAVE_BITS = 16;
@@ -98,7 +98,7 @@ shared_with_kernels! {
     LARGE_TRANSFORM_BITS = 16;
     /// Having any level in an inter macroblock.
     CODED_HEADER_BITS = 24;
-    /// The same in one that could be skipped.
+    /// Having any level in a macroblock that could be skipped.
     UNSKIPPED_HEADER_BITS = 76;
 
     // Macroblocks that are not transformed at all, in sixteenths of a `knee`.
@@ -116,21 +116,21 @@ shared_with_kernels! {
     INTRA_PENALTY_BITS = 24;
     /// The type, mode and QP of a 16x16 macroblock.
     INTRA_16X16_BITS = 56;
-    /// The type, pattern and QP of one with four modes.
+    /// The type, pattern and QP of a macroblock with four modes.
     INTRA_8X8_BITS = 48;
-    /// The same with sixteen modes.
+    /// The type, pattern and QP of a macroblock with sixteen modes.
     INTRA_4X4_BITS = 64;
     /// The mode that the decoder expects.
     PREDICTED_MODE_BITS = 8;
-    /// Any other.
+    /// A mode that the decoder does not expect.
     OTHER_MODE_BITS = 32;
     /// Chroma's DC mode.
     CHROMA_DC_MODE_BITS = 6;
-    /// Any other.
+    /// Any other mode of chroma.
     OTHER_CHROMA_MODE_BITS = 24;
     /// Sixteen modes are not tried where fewer already cost less than this.
     FEWEST_BITS_FOR_4X4 = 400;
-    /// Nor where so many sixteenths of that cost are more than inter coding's.
+    /// Sixteen modes are not tried where so many sixteenths of the cost of fewer are more than inter coding's.
     HOPELESS_SHARE = 13;
 }
 

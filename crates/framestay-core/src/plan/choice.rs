@@ -175,6 +175,8 @@ fn step_downs(ranked: &[Candidate]) -> Vec<StepDown> {
         (Part::Encoder(Encoder::Qsv | Encoder::Amf, gpu), Part::Encoder(Encoder::Vaapi, same)) => {
             gpu != same
         }
+        // Any encoder in silicon comes before it.
+        (Part::Encoder(Encoder::H264Gpu, _), Part::Encoder(_, Some(_))) => false,
         _ => part.gpu().is_some(),
     };
 

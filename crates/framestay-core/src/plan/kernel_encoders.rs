@@ -1,7 +1,8 @@
 //! When our own encoders are worth starting a GPU for, and what they take of its memory.
 
-use super::{SourceInfo, Target};
-use crate::settings::{Effort, Encoder, Rate, Settings};
+use super::{EncoderRow, SourceInfo, Target};
+use crate::pixel::Chroma;
+use crate::settings::{Effort, Encoder, Hwaccel, Rate, Settings};
 
 /// What one core of x264 codes in the time that a GPU takes to start, at `--effort balanced` and at `fast`.
 const PIXELS_WORTH_A_GPU: [u64; 2] = [10_000_000, 20_000_000];
@@ -26,8 +27,13 @@ pub struct Prospect<'a> {
 }
 
 impl Prospect<'_> {
+    /// Whether the planner might choose the encoder of this `row` unasked, given the right GPU.
+    pub fn suits(self, row: &EncoderRow) -> bool {
+        row.variant(self.target.codec).is_some() && self.drawback_of(row.encoder).is_none()
+    }
+
     /// Why `encoder` is used for this job only when it is forced, on any GPU.
-    pub fn drawback_of(self, encoder: Encoder) -> Option<&'static str> {
+    pub(super) fn drawback_of(self, encoder: Encoder) -> Option<&'static str> {
         if encoder != Encoder::H264Gpu {
             return None;
         }
@@ -35,10 +41,16 @@ impl Prospect<'_> {
         let fewest_pixels = PIXELS_WORTH_A_GPU[usize::from(is_fast)] * self.cores as u64;
         let pixels =
             self.source.frames.map(|frames| frames.saturating_mul(self.target.format.size.area()));
+        let pixel = self.target.format.pixel;
+        let is_8_bit_420 = pixel.depth == 8 && pixel.chroma == Chroma::Yuv420;
         if self.settings.effort == Effort::Best {
             Some("--effort best keeps x264")
-        } else if pixels.is_some_and(|pixels| pixels < fewest_pixels) {
+        } else if pixels.is_some_and(|pixels| pixels < fewest_pixels)
+            && self.settings.hwaccel != Hwaccel::On
+        {
             Some("x264 finishes so short a job before a GPU has started")
+        } else if self.target.fields.is_some() || !is_8_bit_420 {
+            Some("it encodes only progressive 8-bit 4:2:0")
         } else {
             self.obstacle_to(encoder)
         }

@@ -62,6 +62,18 @@ fn x264_keeps_short_jobs_the_best_effort_and_lossless_ones_and_that_is_no_step_d
 }
 
 #[test]
+fn it_is_not_missed_where_nvenc_works_and_is_taken_for_a_short_job_that_demands_hardware() {
+    let without_vulkan = linux([Gpu { kernels: Err("no loader".into()), ..nvidia() }]);
+    let plan = plain(&sdr_hd(), &without_vulkan, |_| ());
+    assert_eq!((encoder(&plan), plan.step_downs), (Encoder::Nvenc, Vec::new()));
+
+    let short = SourceInfo { frames: Some(10), ..sdr_hd() };
+    let demanding =
+        plain(&short, &without_nvenc(8 * GIB), |settings| settings.hwaccel = Hwaccel::On);
+    assert_eq!(encoder(&demanding), Encoder::H264Gpu);
+}
+
+#[test]
 fn when_it_is_named_it_takes_any_gpu_and_effort_but_refuses_what_it_cannot_write() {
     let machine = linux([gpu(Vendor::Other, GpuKind::Software)]);
     let named = |source: &SourceInfo, change: fn(&mut Settings)| {

@@ -6,10 +6,11 @@ use crate::runtime::{Error, Result};
 use framestay_av::{Description, Packet, PacketTiming};
 use framestay_core::plan::{EncoderSetup, Failure};
 use framestay_gpu::Gpu;
-use framestay_h264::gpu::{GpuBackend, Kernels};
+use framestay_h264::gpu::{GpuBackend, Kernels, try_out};
 use framestay_h264::{BATCH, Encoder, Format, Options, REORDERING, Rate, Timing};
 use framestay_interop::Frame;
 use std::str::FromStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The `h264-gpu` encoder.
 pub struct H264Encoder {
@@ -31,17 +32,40 @@ impl H264Encoder {
         let format = Format { picture: facts.target.format, frame_rate: facts.frame_rate };
 
         let open = context.gpu(index, part)?;
-        let compile = |gpu: &Gpu| Kernels::new(gpu.device());
-        let backend = open.with_kernels(compile, |kernels| {
-            GpuBackend::new(&open.gpu, kernels, &format, &options)
-        });
-        let backend = backend.map_err(blame(part))?;
+        let open_backend = |kernels: &DeviceKernels| kernels.backend(&open.gpu, &format, &options);
+        let backend =
+            open.with_kernels(DeviceKernels::compile, open_backend).map_err(blame(part))?;
         tracing::debug!("h264-gpu is open, with {options:?}");
 
         let encoder = Encoder::new(backend, &format, &options, context.resources.share.threads());
         let description =
             Description::h264(&facts, encoder.headers(), REORDERING).map_err(blame(part))?;
         Ok(Box::new(Self { description, gpu: open.gpu, encoder }))
+    }
+}
+
+/// A device's kernels, which must pass a trial before their first use.
+struct DeviceKernels {
+    kernels: Kernels,
+    has_passed: AtomicBool,
+}
+
+impl DeviceKernels {
+    fn compile(gpu: &Gpu) -> Self {
+        Self { kernels: Kernels::new(gpu.device()), has_passed: AtomicBool::new(false) }
+    }
+
+    fn backend(
+        &self,
+        gpu: &Gpu,
+        format: &Format,
+        options: &Options,
+    ) -> framestay_h264::Result<GpuBackend> {
+        if !self.has_passed.load(Relaxed) {
+            try_out(gpu, &self.kernels)?;
+            self.has_passed.store(true, Relaxed);
+        }
+        GpuBackend::new(gpu, &self.kernels, format, options)
     }
 }
 

@@ -151,8 +151,12 @@ impl JobSpec {
             let filters_on_gpu = is_filtered && allowed.filters != FilterChoice::Cpu;
             scope.cuda |= needs_all || uses_hardware(settings);
             let is_forced = |row: &EncoderRow| allowed.encoder == Some(row.encoder);
-            scope.kernels |=
-                needs_all || filters_on_gpu || self.kernel_encoders(output).any(is_forced);
+            let has_named_codec = |row: &EncoderRow| {
+                settings.named_codec().is_some_and(|codec| row.variant(codec).is_some())
+            };
+            let encodes_in_kernels =
+                self.kernel_encoders(output).any(|row| is_forced(row) || has_named_codec(row));
+            scope.kernels |= needs_all || filters_on_gpu || encodes_in_kernels;
         }
         scope
     }
@@ -163,25 +167,34 @@ impl JobSpec {
         let mut is_filtered = source.is_filtered;
         let mut may_encode_in_kernels = false;
         for output in &self.outputs {
-            let settings = &*output.settings;
             let target = &Target::new(source, output.request())?;
-            let prospect = Prospect { source, target, settings, cores: framestay_interop::cores() };
-            let suits = |row: &EncoderRow| {
-                row.variant(target.codec).is_some() && prospect.drawback_of(row.encoder).is_none()
+            let prospect = Prospect {
+                source,
+                target,
+                settings: &output.settings,
+                cores: framestay_interop::cores(),
             };
-            let is_free = output.constraints.allowed(settings).encoder.is_none();
             is_filtered |= target.needs_filters;
-            may_encode_in_kernels |=
-                is_free && uses_hardware(settings) && self.kernel_encoders(output).any(suits);
+            may_encode_in_kernels |= self.kernel_encoders(output).any(|row| prospect.suits(row));
         }
         let scope = self.drivers(is_filtered);
         Ok(Scope { kernels: scope.kernels || may_encode_in_kernels, ..scope })
     }
 
+    /// Whether any output may have an encoder in kernels, for a job whose video is not known until its drivers run.
+    pub fn allows_kernel_encoders(&self) -> bool {
+        self.outputs.iter().any(|output| self.kernel_encoders(output).next().is_some())
+    }
+
+    /// The encoders in kernels that an `output`'s settings allow.
     fn kernel_encoders(&self, output: &OutputSpec) -> impl Iterator<Item = &EncoderRow> {
         let is_encoded = matches!(output.sink, SinkKind::File(_));
+        let forced = output.constraints.allowed(&output.settings).encoder;
+        let uses_hardware = uses_hardware(&output.settings);
+        let is_allowed =
+            move |row: &EncoderRow| forced.map_or(uses_hardware, |forced| forced == row.encoder);
         let rows = self.backends.codecs.encoders.iter().map(|entry| &entry.row);
-        rows.filter(move |row| is_encoded && row.input == EncoderInput::Kernels)
+        rows.filter(move |row| is_encoded && row.input == EncoderInput::Kernels && is_allowed(row))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Parameter sets and slice headers (H.264, 7.3.2, 7.3.3 and E.1.1).
 
 use super::bits::{Bits, Unit, append_unit};
-use crate::fade::{WEIGHT_BITS, Weight};
 use crate::format::{Format, MOST_REFERENCES, REORDERING};
 use crate::level::Level;
 use crate::picture::{Numbering, Picture, SliceType};
+use crate::weight::{WEIGHT_BITS, Weight};
 use framestay_core::color::{ChromaLocation, Range};
 
 const HIGH_PROFILE: u32 = 100;

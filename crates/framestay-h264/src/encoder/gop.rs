@@ -3,9 +3,10 @@
 //! After a keyframe come *groups* of frames. A group's last frame is a P picture. The one in the middle of the
 //! rest is a B picture, and so on in each half.
 
-use crate::fade::{Fade, Weight};
+use super::fade::Fade;
 use crate::lookahead::{Match, Totals};
 use crate::picture::Picture;
+use crate::weight::Weight;
 use std::collections::VecDeque;
 
 /// Three halvings, which is what `REORDERING` and `MOST_REFERENCES` allow.

@@ -7,6 +7,7 @@
 //! One picture leaves a GPU idle for much of its time. So a B picture waits for the batch after its references',
 //! and a batch codes the pictures of four groups side by side, each group at another depth.
 
+mod fade;
 mod gop;
 mod numbering;
 mod queue;
@@ -33,7 +34,7 @@ pub const BATCH: usize = 8;
 /// A frame's time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Timing {
-    /// On any clock. Its packet has the same.
+    /// When the frame is shown, on any clock. Its packet has the same.
     pub pts: i64,
     /// How long it is shown.
     pub seconds: f64,
@@ -44,9 +45,9 @@ pub struct Timing {
 /// A coded frame.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Packet {
-    /// Its slice, with a start code. The parameter sets are in [`Encoder::headers`].
+    /// The frame's slice, with a start code. The parameter sets are in [`Encoder::headers`].
     pub data: Vec<u8>,
-    /// Its frame's.
+    /// The `pts` that the frame was sent with.
     pub pts: i64,
     /// Whether a decoder can start here.
     pub is_keyframe: bool,
@@ -66,14 +67,17 @@ struct UnderWay {
 }
 
 enum Progress {
-    /// It has not been submitted.
+    /// The picture has not been submitted.
     Waiting,
-    /// It is at this `place` among the codings of a `batch`.
-    Coding {
-        batch: u64,
-        place: usize,
-    },
+    Coding(Seat),
     Writing(Writing),
+}
+
+/// A picture's place among the codings of a batch.
+#[derive(Clone, Copy, PartialEq)]
+struct Seat {
+    batch: u64,
+    place: usize,
 }
 
 struct Writing {
@@ -89,6 +93,8 @@ pub struct Encoder<B: Backend> {
     threads: Threads,
     grid: Grid,
     options: Options,
+    /// How long a frame is shown that does not say.
+    usual_seconds: f64,
     headers: Vec<u8>,
     gop: GopPlanner,
     rate: RateControl,
@@ -100,7 +106,7 @@ pub struct Encoder<B: Backend> {
     timings: VecDeque<Timing>,
     shown: usize,
     queue: Queue,
-    /// In the order of coding.
+    /// The pictures that have left the queue, in the order of coding.
     under_way: VecDeque<UnderWay>,
     /// The least rate factor for the next picture, after it has failed.
     least_factor: Option<f64>,
@@ -117,6 +123,7 @@ impl<B: Backend> Encoder<B> {
             threads,
             grid: format.grid(),
             options: *options,
+            usual_seconds: format.frame_rate.inverse().value(),
             headers: bitstream::parameter_sets(format, Level::of(format, options)),
             gop: GopPlanner::new(options.keyframe_interval),
             rate: RateControl::new(options, format.frame_rate.value()),
@@ -145,7 +152,8 @@ impl<B: Backend> Encoder<B> {
     /// Takes the next frame, once [`receive`](Self::receive) has run dry. It waits for nothing.
     pub fn send(&mut self, frame: B::Input, timing: Timing) -> Result<()> {
         self.arrived.push(frame);
-        self.timings.push_back(timing);
+        let seconds = if timing.seconds > 0.0 { timing.seconds } else { self.usual_seconds };
+        self.timings.push_back(Timing { seconds, ..timing });
         if self.arrived.len() < BATCH { Ok(()) } else { self.submit() }
     }
 
@@ -286,7 +294,7 @@ impl<B: Backend> Encoder<B> {
                 picture.references.iter().flatten().any(|frame| unfinished.contains(frame));
             unfinished.push(picture.frame);
             if !(can_wait && is_early && picture.slice_type() == SliceType::B) {
-                *progress = Progress::Coding { batch, place: codings.len() };
+                *progress = Progress::Coding(Seat { batch, place: codings.len() });
                 let intra_rounds = effort::intra_rounds(
                     self.options.effort,
                     picture.slice_type(),
@@ -317,7 +325,9 @@ impl<B: Backend> Encoder<B> {
         let mut decoded = outcome.decoded.into_iter();
         for (place, decisions) in outcome.decisions.into_iter().enumerate() {
             let decoded = decoded.next();
-            let is_this = |one: &&mut UnderWay| matches!(one.progress, Progress::Coding { batch: its, place: at } if (its, at) == (batch, place));
+            let seat = Seat { batch, place };
+            let is_this =
+                |one: &&mut UnderWay| matches!(one.progress, Progress::Coding(its) if its == seat);
             if let Some(one) = self.under_way.iter_mut().find(is_this) {
                 let slice = start_writing(&self.threads, self.grid, &one.attempt, decisions);
                 one.progress = Progress::Writing(Writing { batch, decoded, slice });

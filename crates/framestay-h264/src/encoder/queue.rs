@@ -13,7 +13,7 @@ pub struct Weighed {
     pub planned: Planned,
     pub timing: Timing,
     pub totals: Totals,
-    /// Known once it is ready.
+    /// The picture's numbers, which are known once it is ready.
     pub numbering: Numbering,
 }
 
@@ -37,17 +37,17 @@ pub struct Window {
     pub settled: usize,
 }
 
-/// In the order of coding. The counts are of all the stream's pictures.
+/// Pictures in the order of coding. The counts are of all the stream's pictures.
 #[derive(Default)]
 pub struct Queue {
     pictures: VecDeque<Weighed>,
-    /// Those that have been taken for coding.
+    /// The pictures that have been taken for coding.
     taken: u64,
-    /// Those whose final tree has been submitted.
+    /// The pictures whose final tree has been submitted.
     settled: u64,
-    /// Those whose final totals have come back.
+    /// The pictures whose final totals have come back.
     ready: u64,
-    /// Those that have any totals.
+    /// The pictures that have any totals.
     measured: u64,
     numberer: Numberer,
 }

@@ -292,7 +292,9 @@ impl RateControl {
                         return Verdict::Again { least_factor: factor + 2.0 };
                     }
                     None => {
-                        verdict = Verdict::BreaksCap;
+                        if bits > self.fullness {
+                            verdict = Verdict::BreaksCap;
+                        }
                         (self.fullness - bits + cap.bitrate * weighed.timing.seconds)
                             .clamp(0.0, cap.buffer)
                     }
@@ -313,11 +315,11 @@ impl RateControl {
 /// What becomes of a coded picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
-    /// It stands.
+    /// The picture stands.
     Fits,
-    /// It stands, since it is as small as it can be, but the decoder's buffer would run dry.
+    /// The picture stands, since it is as small as it can be, but the decoder's buffer would run dry.
     BreaksCap,
-    /// It and all after it are to be coded again.
+    /// The picture and all after it are to be coded again.
     Again { least_factor: f64 },
 }
 

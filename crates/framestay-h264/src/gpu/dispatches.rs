@@ -30,8 +30,8 @@ pub struct Dispatcher {
     pub parameters: Parameters,
     /// The sweeps of P pictures and of B pictures, whose steps stand in this order in the tables.
     pub sweeps: [&'static [Sweep]; 2],
-    /// Bound where a picture has no reference: one to be read, and one to be written.
-    pub unused: [Buffer; 2],
+    /// Bound where a picture has no reference: one to be read, and one for each list to be written.
+    pub unused: [Buffer; 3],
 }
 
 /// A bit for each of the references that is there.
@@ -109,8 +109,8 @@ impl Dispatcher {
 
     /// `ancestors` are the picture's references that are in the window.
     pub fn tree(&self, frame: &Frame, ancestors: [Option<&Frame>; 2], totals: &Buffer) -> Dispatch {
-        let [past, future] =
-            ancestors.map(|other| other.map_or(&self.unused[1], |other| &other.analyses));
+        let [past, future] = [0, 1]
+            .map(|list| ancestors[list].map_or(&self.unused[1 + list], |other| &other.analyses));
         let workgroups = [self.grid.across.div_ceil(16), self.grid.down.div_ceil(4), 1];
         let mut dispatch =
             self.dispatch(Kernel::Tree, &[&frame.analyses, past, future, totals], workgroups);

@@ -45,7 +45,7 @@ macro_rules! source {
     };
 }
 
-/// In the order of [`Kernel`].
+/// The sources, in the order of [`Kernel`].
 const SOURCES: [Source; 15] = [
     source!("import" after "macroblock" "lookahead", reads 1, writes 3),
     source!("halve" after "phases" "luma", reads 1, writes 1),
@@ -74,14 +74,14 @@ impl Kernel {
 #[derive(Clone)]
 pub struct Compiled {
     pub pipeline: wgpu::ComputePipeline,
-    /// That of its own buffers, which are group 1.
+    /// The layout of the kernel's own buffers, which are group 1.
     pub layout: wgpu::BindGroupLayout,
 }
 
 /// The kernels of one device. They serve every format.
 #[derive(Clone)]
 pub struct Kernels {
-    /// That of the parameters and the tables, which are group 0 of all.
+    /// The layout of the parameters and the tables, which are group 0 of all.
     pub(super) setup_layout: wgpu::BindGroupLayout,
     compiled: [Compiled; SOURCES.len()],
 }
@@ -153,7 +153,7 @@ fn compile(
         immediate_size: 0,
     });
 
-    // Each kernel writes what it reads.
+    // Each kernel writes all the workgroup memory that it reads.
     let wgsl = module(source);
     let kernel = KernelSource {
         label: source.name,

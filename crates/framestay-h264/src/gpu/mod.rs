@@ -22,8 +22,10 @@ mod parameters;
 mod read_back;
 mod recording;
 mod stopwatch;
+mod trial;
 
 pub use kernels::Kernels;
+pub use trial::try_out;
 
 use crate::backend::{Backend, Batch, Coding, Needs, Outcome};
 use crate::level::Level;
@@ -90,13 +92,14 @@ impl GpuBackend {
         let tables = parameters::tables(
             sweeps.into_iter().flatten().flat_map(|sweep| sweep.steps.iter().copied()),
         );
+        let unused = || storage(gpu, "no reference", 64);
         let dispatcher = Dispatcher {
             device: gpu.device().clone(),
             kernels: kernels.clone(),
             grid,
             parameters: Parameters::new(format, Level::of(format, options).vector_reach()),
             sweeps,
-            unused: [storage(gpu, "no reference", 64)?, storage(gpu, "no ancestor", 64)?],
+            unused: [unused()?, unused()?, unused()?],
         };
         Ok(Self {
             gpu: gpu.clone(),
@@ -297,7 +300,7 @@ impl GpuBackend {
     }
 
     fn results_buffer(&mut self, bytes: usize) -> Result<Buffer> {
-        let make = || readable(&self.gpu, (bytes + 1).next_power_of_two().max(1 << 16));
+        let make = || readable(&self.gpu, (bytes + bytes / 4 + 1).next_multiple_of(1 << 16));
         let spare = self.spare_results.take_or(make)?;
         if spare.size() >= bytes as u64 { Ok(spare) } else { make() }
     }

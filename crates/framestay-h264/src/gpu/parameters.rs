@@ -1,6 +1,5 @@
 //! `Parameters` and `Tables` in `setup.wgsl`.
 
-use crate::fade::Weight;
 use crate::format::Format;
 use crate::intra_modes::{self, MODES};
 use crate::macroblock::block_place;
@@ -9,6 +8,7 @@ use crate::tables::{
     ALPHA, BETA, CHROMA_QP, CLIP, QPS, SCALES_4X4, SCALES_8X8, SCAN_4X4, SCAN_8X8, Scale,
 };
 use crate::tuning::Weights;
+use crate::weight::Weight;
 use bytemuck::{Pod, Zeroable};
 
 /// What one dispatch is told.
@@ -40,7 +40,7 @@ impl Parameters {
         self.weights = [luma.scale, luma.offset, chroma.scale, chroma.offset];
     }
 
-    /// Those that all dispatches of an encoder share.
+    /// The parameters that all dispatches of an encoder share.
     pub fn new(format: &Format, vector_reach: [u32; 2]) -> Self {
         let layout = format.picture.layout();
         let (offsets, pitches) = match layout.planes() {

@@ -70,7 +70,7 @@ pub struct PackedPicture {
     /// All of it, on the GPU.
     pub packed: Buffer,
     pub fetched: Range<usize>,
-    /// Its reference picture, if that was asked for.
+    /// Where the decoded picture lies, if that was asked for.
     pub decoded: Option<Range<usize>>,
 }
 

@@ -2,11 +2,11 @@
 
 use super::distortion::{distortion, vector_bits};
 use super::planes::{Phases, Square, mean, weighted};
-use crate::fade::Weight;
 use crate::lookahead::{Analysis, Match, REGION, regions};
 use crate::macroblock::{Grid, Vector};
 use crate::search_program::RING;
 use crate::tuning::{INTER_OVERHEAD, INTRA_OVERHEAD, LOOKAHEAD_LAMBDA};
+use crate::weight::Weight;
 
 /// Eight candidates for each macroblock of a group.
 #[derive(Clone, Copy)]
@@ -121,7 +121,7 @@ impl Member {
     fn improve(&self, reference: &Earlier, candidates: [Vector; 8], best: &mut Found) {
         for vector in candidates {
             let error = distortion(&self.source, &reference.predict(self.corner, vector), 1);
-            let cost = error + (vector_bits(vector, Vector::ZERO) * LOOKAHEAD_LAMBDA as u32 >> 4);
+            let cost = error + vector_bits(vector, Vector::ZERO) * LOOKAHEAD_LAMBDA as u32 / 16;
             if cost < best.cost {
                 *best = Found { vector, cost };
             }

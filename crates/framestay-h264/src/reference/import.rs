@@ -61,9 +61,9 @@ pub fn activity(samples: &Samples) -> Analysis {
 
     // Noise takes half a bit a sample more for each doubling of its energy, and one less for every six QP.
     let mean_logarithm = (4 * log2(luma / 4 + 1) + log2(cb + 1) + log2(cr + 1)) / 6;
+    let octaves = log2(luma + cb + cr + LEAST_ENERGY as u32) - USUAL_ENERGY;
     Analysis {
-        masking: (log2(luma + cb + cr + LEAST_ENERGY as u32) - USUAL_ENERGY) * MASKING_STRENGTH
-            >> 8,
+        masking: (octaves * MASKING_STRENGTH) >> 8,
         finest_qp: (3 * mean_logarithm / ONE - NOISE_HEADROOM).max(0),
         ..Analysis::default()
     }

@@ -2,7 +2,7 @@
 //!
 //! Coefficients are measured in 64ths of the quantiser's step, so these choices are the same at every QP.
 
-use crate::fixed_point::log2;
+use crate::fixed_point::{ONE, log2};
 use crate::tuning::{
     BLOCK_BITS_2X2, BLOCK_BITS_4X4, BLOCK_BITS_8X8, LEVEL_LAMBDA, LEVEL_OCTAVE_BITS, ONE_BITS_2X2,
     ONE_BITS_4X4, ONE_BITS_8X8, ZERO_BITS_2X2, ZERO_BITS_4X4, ZERO_BITS_8X8,
@@ -52,7 +52,7 @@ pub fn quantise<const COUNT: usize>(coefficients: [i32; COUNT]) -> Quantised<COU
             1 => (size - STEP).pow(2) + LEVEL_LAMBDA * prices.one,
             _ => {
                 (size - STEP * level).pow(2)
-                    + LEVEL_LAMBDA * (prices.one + (LEVEL_OCTAVE_BITS * log2(level as u32) >> 8))
+                    + LEVEL_LAMBDA * (prices.one + LEVEL_OCTAVE_BITS * log2(level as u32) / ONE)
             }
         };
         let nearest = (size + STEP / 2) / STEP;

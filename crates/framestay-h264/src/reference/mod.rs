@@ -17,11 +17,11 @@ mod transform;
 mod tree;
 
 use crate::backend::{Backend, Batch, Coding, Needs, Outcome};
-use crate::fade::Weight;
 use crate::level::Level;
 use crate::lookahead::{Analysis, NEAR_REACH, reach};
 use crate::macroblock::{Grid, Levels, Macroblock, Samples, Vector};
 use crate::picture::Picture;
+use crate::weight::Weight;
 use crate::{Format, Options, Result, effort};
 use estimate::Earlier;
 use framestay_core::layout::FrameLayout;
@@ -58,7 +58,7 @@ struct Coded {
     levels: Levels,
     /// As a decoder has them before deblocking.
     samples: Samples,
-    /// Its squared error and the worth of its bits, in the units of [`levels`].
+    /// The macroblock's squared error and the worth of its bits, in the units of [`levels`].
     cost: i32,
 }
 

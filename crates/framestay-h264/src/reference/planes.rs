@@ -1,7 +1,7 @@
 //! Pictures that blocks are fetched from at any quarter of a pixel.
 
-use crate::fade::Weight;
 use crate::macroblock::{Grid, Samples, Vector};
+use crate::weight::Weight;
 
 /// A quadrant's luma, or a macroblock's at half size.
 pub type Square = [[u8; 8]; 8];
@@ -131,6 +131,6 @@ impl Phases {
 pub struct ReferencePicture {
     /// Each macroblock, after deblocking.
     pub samples: Vec<Samples>,
-    /// Its luma, for fetching.
+    /// The picture's luma, for fetching.
     pub phases: Phases,
 }

@@ -20,7 +20,7 @@ fn own_worth(analysis: &Analysis) -> u32 {
 pub fn qp_offset(analysis: &Analysis) -> i32 {
     let own = own_worth(analysis);
     let gain = log2(own + analysis.inherited.min(MOST_INHERITED)) - log2(own);
-    analysis.masking - (gain * TREE_STRENGTH >> 4)
+    analysis.masking - ((gain * TREE_STRENGTH) >> 4)
 }
 
 /// Whether intra prediction is worth trying.

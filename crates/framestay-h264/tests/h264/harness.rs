@@ -5,7 +5,7 @@ use framestay_core::settings::{Bridge, Effort};
 use framestay_core::threads::Threads;
 use framestay_gpu::{Card, Direction, Gpu, GpuPixels, GpuPool, Scope, survey};
 use framestay_h264::backend::Backend;
-use framestay_h264::gpu::{GpuBackend, Kernels};
+use framestay_h264::gpu::{GpuBackend, Kernels, try_out};
 use framestay_h264::reference::Reference;
 use framestay_h264::{Cap, Encoder, Format, Options, Packet, Rate};
 use std::process::Command;
@@ -20,6 +20,7 @@ static DEVICE: LazyLock<(Gpu, Kernels)> = LazyLock::new(|| {
         .expect("lavapipe is installed")
         .unwrap();
     let kernels = Kernels::new(gpu.device());
+    try_out(&gpu, &kernels).unwrap();
     (gpu, kernels)
 });
 

@@ -34,6 +34,7 @@ fn the_level_is_the_lowest_that_takes_the_size_the_frame_rate_and_the_bitrate() 
         (720, 576, 25, usual, 30),
         (1280, 720, 30, usual, 31),
         (1280, 720, 60, usual, 32),
+        (1280, 720, 240, usual, 60),
         (1920, 1080, 30, usual, 40),
         (1920, 1080, 30, at(30e6), 41),
         (1920, 1080, 30, capped, 41),

@@ -80,6 +80,7 @@ impl VideoFile {
             JobSpec::new(&self.options.settings, SinkKind::File(self.container), &self.backends);
         let mut scope = job.drivers(true);
         scope.cuda |= device != Device::Cpu;
+        scope.kernels |= job.allows_kernel_encoders();
         let survey = self.backends.hardware.survey(scope);
         let mut builder = Builder::new(job, survey, &self.stats, &CancelToken::new());
         let cuda = hold_to_device(&mut builder, device)?;
