@@ -19,7 +19,11 @@ fn ring(candidate: u32) -> vec2i {
 }
 
 fn part_bits(size: i32) -> i32 {
-    return select(VECTOR_BITS + ((fixed_log2(u32(max(size, 1))) * VECTOR_OCTAVE_BITS) >> 8u), SAME_VECTOR_BITS, size == 0);
+    return select(
+        VECTOR_BITS + ((fixed_log2(u32(max(size, 1))) * VECTOR_OCTAVE_BITS) >> 8u),
+        SAME_VECTOR_BITS,
+        size == 0,
+    );
 }
 
 fn vector_bits(vector: u32, predicted: u32) -> u32 {

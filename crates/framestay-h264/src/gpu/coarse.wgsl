@@ -86,7 +86,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         let step = vec2i(at) - reach();
         let cost = error + (error / 64u + u32(COARSE_STEP_COST)) * u32(abs(step.x) + abs(step.y));
         if cost < best_cost {
-            best = Match(vector_of(16 * step), error, variance(own.x, own.y), variance(other.x, other.y), vector_of(vec2(own.x, other.x)));
+            best = Match(
+                vector_of(16 * step),
+                error,
+                variance(own.x, own.y),
+                variance(other.x, other.y),
+                vector_of(vec2(own.x, other.x)),
+            );
             best_cost = cost;
             best_number = number;
         }

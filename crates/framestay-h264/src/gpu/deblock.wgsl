@@ -73,11 +73,18 @@ fn filter_luma(words: vec2u, all_edges: Edges, edge: u32) -> vec2u {
     } else {
         let are_strong = are_smooth & vec2(abs(first.x - first.y) < facts.alpha / 4 + 2);
         let middle = second + first + first.yx;
-        filtered[0] = select(lightly_smoothed(first, second), (third + 2 * middle + second.yx + 4) >> vec2(3u), are_strong);
+        filtered[0] = select(
+            lightly_smoothed(first, second),
+            (third + 2 * middle + second.yx + 4) >> vec2(3u),
+            are_strong,
+        );
         filtered[1] = select(second, (third + middle + 2) >> vec2(2u), are_strong);
         filtered[2] = select(third, (2 * vec2(p.x, q.w) + 3 * third + middle + 4) >> vec2(3u), are_strong);
     }
-    return vec2(word_of(vec4(p.x, filtered[2].x, filtered[1].x, filtered[0].x)), word_of(vec4(filtered[0].y, filtered[1].y, filtered[2].y, q.w)));
+    return vec2(
+        word_of(vec4(p.x, filtered[2].x, filtered[1].x, filtered[0].x)),
+        word_of(vec4(filtered[0].y, filtered[1].y, filtered[2].y, q.w)),
+    );
 }
 
 // Sixteen samples, and the four before them.

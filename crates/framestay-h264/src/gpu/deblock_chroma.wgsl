@@ -18,7 +18,11 @@ fn filter_chroma(first: vec2i, second: vec2i, strength: u32, facts: QpFacts) -> 
     if !is_filtered(first, second, facts) {
         return first;
     }
-    return select(drawn_together(first, second, clip_of(facts, strength) + 1), lightly_smoothed(first, second), strength == 4u);
+    return select(
+        drawn_together(first, second, clip_of(facts, strength) + 1),
+        lightly_smoothed(first, second),
+        strength == 4u,
+    );
 }
 
 fn filter_half(crossing: vec2i, half: u32) {
@@ -44,7 +48,9 @@ fn filter_half(crossing: vec2i, half: u32) {
         let words = vec4(square[at.x], square[at.y], square[at.z], square[at.w]);
         let cb = vec4i(words & vec4(0xffffu));
         let cr = vec4i(words >> vec4(16u));
-        let both = filter_chroma(cb.yz, cb.xw, strength, facts) | (filter_chroma(cr.yz, cr.xw, strength, facts) << vec2(16u));
+        let new_cb = filter_chroma(cb.yz, cb.xw, strength, facts);
+        let new_cr = filter_chroma(cr.yz, cr.xw, strength, facts);
+        let both = new_cb | (new_cr << vec2(16u));
         square[at.y] = u32(both.x);
         square[at.z] = u32(both.y);
     }

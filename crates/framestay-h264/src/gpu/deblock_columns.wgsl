@@ -59,7 +59,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     }
     for (var word = 0u; word < 4u; word++) {
         let first = index - column + 4u * word;
-        var samples = column_of(vec4(columns[first][part], columns[first + 1u][part], columns[first + 2u][part], columns[first + 3u][part]), column % 4u);
+        var samples = column_of(
+            vec4(columns[first][part], columns[first + 1u][part], columns[first + 2u][part], columns[first + 3u][part]),
+            column % 4u,
+        );
         if word == 3u && part > 0u {
             samples = half_filtered[index_of(owner)].ends[row];
         }

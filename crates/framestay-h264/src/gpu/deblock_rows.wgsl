@@ -54,7 +54,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 
     if index < 4u {
         let before = column_of(vec4(corner_columns[0], corner_columns[1], corner_columns[2], corner_columns[3]), index);
-        corner_rows[index] = filter_luma(vec2(before, row_of(above, 12u + index).x), edges_of(above, ACROSS, 12u), 0u).x;
+        let words = vec2(before, row_of(above, 12u + index).x);
+        corner_rows[index] = filter_luma(words, edges_of(above, ACROSS, 12u), 0u).x;
     }
     workgroupBarrier();
 
@@ -66,7 +67,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 
     if index < 16u {
         let word = index / 4u;
-        let before = column_of(vec4(columns[0][word], columns[1][word], columns[2][word], columns[3][word]), index % 4u);
+        let before = column_of(
+            vec4(columns[0][word], columns[1][word], columns[2][word], columns[3][word]),
+            index % 4u,
+        );
         let line = filter_line(Line(before, row_of(place, index)), edges_of(place, ACROSS, index), 0u);
         if is_inside(place) {
             half_filtered[index_of(place)].rows[index] = line.own;

@@ -34,4 +34,3 @@ fn block_distortion(block: u32, prediction: vec4u, knee: u32) -> u32 {
         + coefficient_costs((a - b) + (c - d), i32(knee)) + coefficient_costs((a - b) - (c - d), i32(knee));
     return u32(sum_of(costs));
 }
-

@@ -53,7 +53,10 @@ fn main(@builtin(local_invocation_id) id: vec3u, @builtin(workgroup_id) group: v
     for (var edge = u32(outer == own); edge < 4u; edge++) {
         let first = vec2((edge + 3u) % 4u, line);
         let second = vec2(edge, line);
-        let blocks = vec2(block_at(select(first, first.yx, axis == DOWN)), block_at(select(second, second.yx, axis == DOWN)));
+        let blocks = vec2(
+            block_at(select(first, first.yx, axis == DOWN)),
+            block_at(select(second, second.yx, axis == DOWN)),
+        );
         found |= strength(select(own, outer, edge == 0u), own, blocks, edge) << (4u * edge);
     }
     edges[8u * own + id.x] = found;

@@ -4,7 +4,8 @@
 @group(1) @binding(3) var<storage> matches: array<Match>;
 @group(1) @binding(4) var<storage, read_write> analyses: array<Analysis>;
 
-// `STEPS` in `reference/estimate.rs`, as the radius of each from the lowest hexadecimal digit up. The seeds come before them.
+// `STEPS` in `reference/estimate.rs`, as the radius of each from the lowest hexadecimal digit up. The seeds come
+// before them.
 const RADII = 0x1240f8u;
 const EXCHANGE = 0;
 const SCROLL = 0xf;
@@ -22,7 +23,12 @@ fn source_word(at: vec2i) -> u32 {
 }
 
 fn source_rows_from(at: vec2i) -> vec4u {
-    return vec4(source_word(at), source_word(at + vec2(0, 1)), source_word(at + vec2(0, 2)), source_word(at + vec2(0, 3)));
+    return vec4(
+        source_word(at),
+        source_word(at + vec2(0, 1)),
+        source_word(at + vec2(0, 2)),
+        source_word(at + vec2(0, 3)),
+    );
 }
 
 fn seed(place: vec2i, list: u32, member: u32, candidate: u32) -> u32 {
@@ -50,7 +56,7 @@ fn search(place: vec2i, list: u32, member: u32, candidate: u32) {
             vector = vector_of(vec2(0, 4 * i32(4u * candidate + member) - 64));
         }
         let prediction = predict_square(8 * place, alone(list, vector), 8 * parameters.grid);
-        let cost = square_distortion(member, prediction, 1u) + ((vector_bits(vector, 0u) * u32(LOOKAHEAD_LAMBDA)) >> 4u);
+        let cost = square_distortion(member, prediction, 1u) + vector_bits(vector, 0u) * u32(LOOKAHEAD_LAMBDA) / 16u;
         let key = key_of(cost, candidate);
         atomicMin(&keys[own], key);
         workgroupBarrier();
@@ -85,7 +91,8 @@ fn intra_prediction(corner: vec2i, mode: u32) -> Square {
 }
 
 fn choose(index: u32, member: u32) {
-    let intra_cost = min(min(costs[member], costs[4u + member]), min(costs[8u + member], costs[12u + member])) + u32(INTRA_OVERHEAD);
+    let least_intra = min(min(costs[member], costs[4u + member]), min(costs[8u + member], costs[12u + member]));
+    let intra_cost = least_intra + u32(INTRA_OVERHEAD);
     var inter_cost = intra_cost;
     var best_lists = 0u;
     for (var lists = 1u; lists <= parameters.lists; lists++) {

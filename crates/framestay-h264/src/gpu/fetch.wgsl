@@ -37,7 +37,12 @@ fn fetches(corner: vec2i, vector: u32, size: vec2i) -> array<Fetch, 2> {
 }
 
 fn rows_from(list: u32, word: u32) -> vec4u {
-    return vec4(reference_word(list, word), reference_word(list, word + 4u), reference_word(list, word + 8u), reference_word(list, word + 12u));
+    return vec4(
+        reference_word(list, word),
+        reference_word(list, word + 4u),
+        reference_word(list, word + 8u),
+        reference_word(list, word + 12u),
+    );
 }
 
 // A multiplication shifts by 32 bits too, and comes with its addition.
@@ -60,7 +65,12 @@ fn mean_block(one: vec4u, other: vec4u) -> vec4u {
 }
 
 fn mean_square(one: Square, other: Square) -> Square {
-    return array(mean_block(one[0], other[0]), mean_block(one[1], other[1]), mean_block(one[2], other[2]), mean_block(one[3], other[3]));
+    return array(
+        mean_block(one[0], other[0]),
+        mean_block(one[1], other[1]),
+        mean_block(one[2], other[2]),
+        mean_block(one[3], other[3]),
+    );
 }
 
 fn square_at_halves(list: u32, fetch: Fetch) -> Square {
@@ -84,7 +94,12 @@ fn weighted_word(word: u32, weight: vec2i) -> u32 {
 
 fn weighted_block(block: vec4u) -> vec4u {
     let weight = parameters.weights.xy;
-    return vec4(weighted_word(block.x, weight), weighted_word(block.y, weight), weighted_word(block.z, weight), weighted_word(block.w, weight));
+    return vec4(
+        weighted_word(block.x, weight),
+        weighted_word(block.y, weight),
+        weighted_word(block.z, weight),
+        weighted_word(block.w, weight),
+    );
 }
 
 // What a `motion` predicts for the square at `corner`.
@@ -102,7 +117,12 @@ fn predict_square(corner: vec2i, motion: vec2u, size: vec2i) -> Square {
         }
     }
     if is_weighted() {
-        square = array(weighted_block(square[0]), weighted_block(square[1]), weighted_block(square[2]), weighted_block(square[3]));
+        square = array(
+            weighted_block(square[0]),
+            weighted_block(square[1]),
+            weighted_block(square[2]),
+            weighted_block(square[3]),
+        );
     }
     return square;
 }

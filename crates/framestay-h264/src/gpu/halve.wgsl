@@ -26,5 +26,10 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let middle = pair_sums(column, y + 1);
     let lower = pair_sums(column, y + 2);
     phases[at.x * strips.y + at.y] =
-        vec4(means(upper[0], middle[0]), means(upper[1], middle[1]), means(middle[0], lower[0]), means(middle[1], lower[1]));
+        vec4(
+            means(upper[0], middle[0]),
+            means(upper[1], middle[1]),
+            means(middle[0], lower[0]),
+            means(middle[1], lower[1]),
+        );
 }

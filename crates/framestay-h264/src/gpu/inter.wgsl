@@ -24,7 +24,11 @@ var<workgroup> chroma_pairs: array<vec2u, INVOCATIONS>;
 // Two words side by side.
 fn luma_row(list: u32, fetch: Fetch, row: u32) -> vec4u {
     let word = fetch.word + 4u * row;
-    let words = vec3(reference_word(list, word), reference_word(list, word + fetch.strip_words), reference_word(list, word + 2u * fetch.strip_words));
+    let words = vec3(
+        reference_word(list, word),
+        reference_word(list, word + fetch.strip_words),
+        reference_word(list, word + 2u * fetch.strip_words),
+    );
     return joined(words.xyxy, words.yzyz, fetch.shift);
 }
 
@@ -42,7 +46,11 @@ fn chroma_from(list: u32, first: vec2i, vector: u32) -> vec2u {
     let at = first + (parts_of(vector) >> vec2(3u));
     let weights = vec2u(parts_of(vector) & vec2(7));
     let upper = vec3(chroma_at(list, at), chroma_at(list, at + vec2(1, 0)), chroma_at(list, at + vec2(2, 0)));
-    let lower = vec3(chroma_at(list, at + vec2(0, 1)), chroma_at(list, at + vec2(1, 1)), chroma_at(list, at + vec2(2, 1)));
+    let lower = vec3(
+        chroma_at(list, at + vec2(0, 1)),
+        chroma_at(list, at + vec2(1, 1)),
+        chroma_at(list, at + vec2(2, 1)),
+    );
     let columns = (8u - weights.y) * upper + weights.y * lower;
     return (((8u - weights.x) * columns.xy + weights.x * columns.yz + 0x00200020u) >> vec2(6u)) & vec2(0x00ff00ffu);
 }
@@ -62,7 +70,12 @@ fn predict(place: vec2i, quadrant: u32, row: u32) {
 
     if is_weighted() {
         let weights = parameters.weights;
-        words = vec4(weighted_word(words.x, weights.xy), weighted_word(words.y, weights.xy), weighted_word(words.z, weights.zw), weighted_word(words.w, weights.zw));
+        words = vec4(
+            weighted_word(words.x, weights.xy),
+            weighted_word(words.y, weights.xy),
+            weighted_word(words.z, weights.zw),
+            weighted_word(words.w, weights.zw),
+        );
     }
     samples[quadrant_word(quadrant, row)] = words.x;
     samples[quadrant_word(quadrant, row) + 1u] = words.y;
@@ -72,7 +85,8 @@ fn predict(place: vec2i, quadrant: u32, row: u32) {
     // Of two neighbours, one gathers their Cb and the other their Cr.
     let plane = row % 2u;
     let pairs = vec4(chroma_pairs[8u * quadrant + row - plane], chroma_pairs[8u * quadrant + row - plane + 1u]);
-    samples[row_word(FIRST_CHROMA_BLOCK + 4u * plane + quadrant, row / 2u)] = word_of(vec4i((pairs >> vec4(16u * plane)) & vec4(0xffu)));
+    let block = FIRST_CHROMA_BLOCK + 4u * plane + quadrant;
+    samples[row_word(block, row / 2u)] = word_of(vec4i((pairs >> vec4(16u * plane)) & vec4(0xffu)));
     workgroupBarrier();
 }
 
@@ -232,6 +246,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         }
     }
     if index == 0u {
-        costs[macroblock] = select(0, cost + LEVEL_LAMBDA * costs[macroblock], cost != 0 && (header & MAY_BE_INTRA) != 0u);
+        costs[macroblock] = select(
+            0,
+            cost + LEVEL_LAMBDA * costs[macroblock],
+            cost != 0 && (header & MAY_BE_INTRA) != 0u,
+        );
     }
 }

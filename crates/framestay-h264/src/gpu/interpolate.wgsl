@@ -37,5 +37,10 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let right = columns_at(column + 1, y);
     let across = sums_across(left.whole, own.whole, right.whole);
     let both = sums_across(left.down, own.down, right.down);
-    phases[at.x * strips.y + at.y] = vec4(word_of(own.whole), rounded(across, 5u), rounded(own.down, 5u), rounded(both, 10u));
+    phases[at.x * strips.y + at.y] = vec4(
+        word_of(own.whole),
+        rounded(across, 5u),
+        rounded(own.down, 5u),
+        rounded(both, 10u),
+    );
 }

@@ -106,7 +106,8 @@ fn transformed_luma_dc(block: u32) -> i32 {
     var value = 0;
     for (var row = 0u; row < 4u; row++) {
         let blocks = row_blocks(row);
-        value += signs_4(at.y)[row] * dot(signs_4(at.x), vec4(dcs[blocks.x], dcs[blocks.y], dcs[blocks.z], dcs[blocks.w]));
+        let values = vec4(dcs[blocks.x], dcs[blocks.y], dcs[blocks.z], dcs[blocks.w]);
+        value += signs_4(at.y)[row] * dot(signs_4(at.x), values);
     }
     return value;
 }
@@ -152,7 +153,11 @@ fn code_whole(is_chroma: bool) -> u32 {
     workgroupBarrier();
 
     if index < count {
-        dcs[first + index] = select(kept_level(LUMA_DC_SLOT, luma_dc_position(block_place(index))), chroma_dc_level(index), is_chroma);
+        dcs[first + index] = select(
+            kept_level(LUMA_DC_SLOT, luma_dc_position(block_place(index))),
+            chroma_dc_level(index),
+            is_chroma,
+        );
     }
     workgroupBarrier();
 
@@ -177,7 +182,8 @@ fn mode_key(mode: u32, block: u32, distortion: u32, bits: i32) -> u32 {
     return select(IMPOSSIBLE, ((distortion + facts.lambda * u32(bits)) << 4u) | mode, allows(mode, block));
 }
 
-// Each half of the workgroup takes one block of a diagonal, where that has two. Returns this invocation's part of the cost.
+// Each half of the workgroup takes one block of a diagonal, where that has two. Returns this invocation's part of
+// the cost.
 fn code_blocks() -> i32 {
     let team = index / EDGE;
     let member = index % EDGE;
@@ -193,7 +199,10 @@ fn code_blocks() -> i32 {
         let prediction = predict_block(team, sources);
         let bits = mode_bits(member, block);
         if worker < MODES {
-            atomicMin(&mode_keys[block], mode_key(member, block, block_distortion(block, prediction, facts.knee), bits));
+            atomicMin(
+                &mode_keys[block],
+                mode_key(member, block, block_distortion(block, prediction, facts.knee), bits),
+            );
         }
         workgroupBarrier();
         if worker == mode_of(block) {
@@ -223,7 +232,8 @@ fn code_blocks() -> i32 {
     return own_cost;
 }
 
-// Chooses and writes the prediction of the quadrant that begins at `block`. Returns this invocation's part of the mode's cost.
+// Chooses and writes the prediction of the quadrant that begins at `block`. Returns this invocation's part of the
+// mode's cost.
 fn choose_direction(block: u32, sources: vec4u) -> i32 {
     let mode = min(index / 4u, MODES - 1u);
     let has_block = index < 4u * MODES;
@@ -327,7 +337,12 @@ fn store(macroblock: u32, header: u32, modes: vec2u) {
     workgroupBarrier();
 
     if index == 0u {
-        macroblocks[macroblock] = Macroblock(array(NO_MOTION, NO_MOTION, NO_MOTION, NO_MOTION), modes, atomicLoad(&coded), header);
+        macroblocks[macroblock] = Macroblock(
+            array(NO_MOTION, NO_MOTION, NO_MOTION, NO_MOTION),
+            modes,
+            atomicLoad(&coded),
+            header,
+        );
     }
 }
 
@@ -341,7 +356,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     index = invocation;
     place = place_of_colour(group);
     let macroblock = index_nearest(place);
-    let must_wait = waits_for(vec2(-1, 0), 1) || waits_for(vec2(1, -1), 1) || waits_for(vec2(0, -1), 2) || waits_for(vec2(-1, -1), 3);
+    let must_wait = waits_for(vec2(-1, 0), 1) || waits_for(vec2(1, -1), 1)
+        || waits_for(vec2(0, -1), 2) || waits_for(vec2(-1, -1), 3);
     if !is_inside(place) || costs[macroblock] == 0 || must_wait {
         return;
     }

@@ -33,7 +33,8 @@ fn load_borders(index: u32) {
 
         var sample = 0;
         if is_inside(other) && along >= -side && along <= side + side / 2 {
-            let within = u32((at.y & (side - 1)) * side + (at.x & (side - 1))) + select(192u + 64u * plane, 0u, plane == 0u);
+            let start = select(192u + 64u * plane, 0u, plane == 0u);
+            let within = start + u32((at.y & (side - 1)) * side + (at.x & (side - 1)));
             sample = bytes_of(unfiltered[index_of(other) * SAMPLE_WORDS + within / 4u])[within % 4u];
         }
         borders[entry] = sample;
@@ -67,9 +68,15 @@ fn whole_terms(mode: u32, plane: u32, corner: vec2i) -> vec3i {
         let middle = side / 2 - 1;
         var sums = vec2(0);
         for (var step = 1; step <= side / 2; step++) {
-            sums += step * vec2(above(plane, middle + step) - above(plane, middle - step), left(plane, middle + step) - left(plane, middle - step));
+            sums += step * vec2(
+                above(plane, middle + step) - above(plane, middle - step),
+                left(plane, middle + step) - left(plane, middle - step),
+            );
         }
-        return vec3(16 * (above(plane, side - 1) + left(plane, side - 1)), (select(34, 5, plane == 0u) * sums + 32) >> vec2(6u));
+        return vec3(
+            16 * (above(plane, side - 1) + left(plane, side - 1)),
+            (select(34, 5, plane == 0u) * sums + 32) >> vec2(6u),
+        );
     }
 
     let first = select(corner, vec2(0), plane == 0u);
@@ -93,7 +100,12 @@ fn predict_whole(mode: u32, block: u32) -> vec4u {
     for (var row = 0; row < 4; row++) {
         var values = vec4(terms.x);
         if mode == VERTICAL {
-            values = vec4(above(plane, columns.x), above(plane, columns.y), above(plane, columns.z), above(plane, columns.w));
+            values = vec4(
+                above(plane, columns.x),
+                above(plane, columns.y),
+                above(plane, columns.z),
+                above(plane, columns.w),
+            );
         } else if mode == HORIZONTAL {
             values = vec4(left(plane, corner.y + row));
         } else if mode == PLANE {
@@ -172,7 +184,12 @@ fn prepare_edge(team: u32, member: u32, block: u32, side: i32) {
 // Where the samples of a block come from: `part` 0 is a block by itself, and 1 to 4 are those of a quadrant.
 fn sources_of(mode: u32, part: u32) -> vec4u {
     let sources = &tables.intra_sources[mode];
-    return vec4((*sources)[4u * part], (*sources)[4u * part + 1u], (*sources)[4u * part + 2u], (*sources)[4u * part + 3u]);
+    return vec4(
+        (*sources)[4u * part],
+        (*sources)[4u * part + 1u],
+        (*sources)[4u * part + 2u],
+        (*sources)[4u * part + 3u],
+    );
 }
 
 fn predict_block(team: u32, sources: vec4u) -> vec4u {

@@ -60,8 +60,15 @@ fn entry_of(direction: u32, shape: u32, of_quadrant: u32) -> u32 {
 // The entry of the best direction.
 fn best_entry(shape: u32, of_quadrant: u32) -> u32 {
     let entry = entry_of(0u, shape, of_quadrant);
-    let least = min(atomicLoad(&best_keys[entry]), min(atomicLoad(&best_keys[entry + 16u]) | 1u, atomicLoad(&best_keys[entry + 32u]) | 2u));
+    let least = min(
+        atomicLoad(&best_keys[entry]),
+        min(atomicLoad(&best_keys[entry + 16u]) | 1u, atomicLoad(&best_keys[entry + 32u]) | 2u),
+    );
     return entry + 16u * (least & 3u);
+}
+
+fn least_whole_cost() -> u32 {
+    return min(atomicLoad(&best_keys[best_entry(WHOLE, 0u)]) >> 4u, skip_distortion);
 }
 
 fn motion_bits(motion: vec2u, expected: vec2u) -> u32 {
@@ -264,7 +271,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
 
     let abc = around(Motions(), WHOLE, 0u);
     predicted = predict(abc, WHOLE, 0u);
-    skip_motion = select(p_skip(abc, predicted), b_skip(abc, predicted, ((header >> (24u + quadrant)) & 1u) != 0u), is_b);
+    let is_still = ((header >> (24u + quadrant)) & 1u) != 0u;
+    skip_motion = select(p_skip(abc, predicted), b_skip(abc, predicted, is_still), is_b);
     skip_distortion = 0xffffffffu;
 
     let stops_if_skipped = tables.steps[parameters.steps.x] == STOP_IF_SKIPPED;
@@ -282,7 +290,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         let step = Step(word & 0xfu, (word >> 4u) & 0xfu, (word >> 8u) & 0xfu, (word >> 12u) & 0xfu, word >> 16u);
         if step.kind != STOP_BELOW {
             try_motion(propose(step), index, facts.knee);
-        } else if min(atomicLoad(&best_keys[best_entry(WHOLE, 0u)]) >> 4u, skip_distortion) < 8u * step.amount * lambda {
+        } else if least_whole_cost() < 8u * step.amount * lambda {
             break;
         }
     }

@@ -2,7 +2,8 @@
 
 // `Parameters` in `parameters.rs`.
 struct Parameters {
-    // The offset in bytes of the input's luma, Cb and Cr, and their pitches. `offsets.w` is the step between chroma samples.
+    // The offset in bytes of the input's luma, Cb and Cr, and their pitches. `offsets.w` is the step between chroma
+    // samples.
     offsets: vec4u,
     pitches: vec4u,
     // The picture's size in pixels, and in macroblocks.

@@ -58,7 +58,12 @@ fn projected(word: u32, basis: u32) -> i32 {
 
 // The same for four words that lie `step` apart.
 fn projected_rows(first: u32, step: u32, basis: u32) -> vec4i {
-    return vec4(projected(first, basis), projected(first + step, basis), projected(first + 2u * step, basis), projected(first + 3u * step, basis));
+    return vec4(
+        projected(first, basis),
+        projected(first + step, basis),
+        projected(first + 2u * step, basis),
+        projected(first + 3u * step, basis),
+    );
 }
 
 fn projected_block(block: u32, basis: u32) -> vec4i {
@@ -102,7 +107,12 @@ fn inverse_8(first: vec4i, second: vec4i) -> array<vec4i, 2> {
     let even = inverse_4(vec4(first.xz, second.xz));
     let values = vec4(first.yw, second.yw);
     let more = values + (values >> vec4(1u));
-    let sums = vec4(values.z - values.y - more.w, values.x + values.w - more.y, values.w - values.x + more.z, values.y + values.z + more.x);
+    let sums = vec4(
+        values.z - values.y - more.w,
+        values.x + values.w - more.y,
+        values.w - values.x + more.z,
+        values.y + values.z + more.x,
+    );
     let quarters = sums >> vec4(2u);
     let odd = vec4(sums.w - quarters.x, quarters.y - sums.z, sums.y + quarters.z, sums.x + quarters.w);
     return array(even + odd, (even - odd).wzyx);
@@ -110,7 +120,9 @@ fn inverse_8(first: vec4i, second: vec4i) -> array<vec4i, 2> {
 
 // One column of a block's coefficients. A DC that is transformed apart goes to `dcs`.
 fn forward_column_4x4(block: u32, column: u32, has_dc_apart: bool) -> vec4i {
-    var coefficients = forward_4(projected_block(block, one_of(vec4(0x01010101u, 0xfeff0102u, 0x01ffff01u, 0xff02fe01u), column)));
+    // The rows of `forward_4`'s matrix, in signed bytes.
+    const BASES = vec4(0x01010101u, 0xfeff0102u, 0x01ffff01u, 0xff02fe01u);
+    var coefficients = forward_4(projected_block(block, one_of(BASES, column)));
     if has_dc_apart && column == 0u {
         dcs[block] = coefficients.x;
         coefficients.x = 0;
@@ -131,9 +143,18 @@ fn quadrant_word(quadrant: u32, row: u32) -> u32 {
 
 // The upper and the lower half of one column of a quadrant's coefficients, times 64.
 fn forward_column_8x8(quadrant: u32, column: u32) -> array<vec4i, 2> {
+    // The left and right halves of the even and odd rows of `forward_8`'s matrix, in signed bytes.
     let is_odd = column % 2u == 1u;
-    let on_left = select(vec4(0x08080808u, 0xf8fc0408u, 0x08f8f808u, 0xfc08f804u), vec4(0x03060a0cu, 0xfaf4fd0au, 0x0a03f406u, 0xf40afa03u), is_odd);
-    let on_right = select(vec4(0x08080808u, 0x0804fcf8u, 0x08f8f808u, 0x04f808fcu), vec4(0xf4f6fafdu, 0xf6030c06u, 0xfa0cfdf6u, 0xfd06f60cu), is_odd);
+    let on_left = select(
+        vec4(0x08080808u, 0xf8fc0408u, 0x08f8f808u, 0xfc08f804u),
+        vec4(0x03060a0cu, 0xfaf4fd0au, 0x0a03f406u, 0xf40afa03u),
+        is_odd,
+    );
+    let on_right = select(
+        vec4(0x08080808u, 0x0804fcf8u, 0x08f8f808u, 0x04f808fcu),
+        vec4(0xf4f6fafdu, 0xf6030c06u, 0xfa0cfdf6u, 0xfd06f60cu),
+        is_odd,
+    );
     let bases = vec2(one_of(on_left, column / 2u), one_of(on_right, column / 2u));
     let first = quadrant_word(quadrant, 0u);
     let upper = projected_rows(first, 4u, bases.x) + projected_rows(first + 1u, 4u, bases.y);
@@ -166,7 +187,12 @@ fn quantise_chroma_dc(block: u32) -> i32 {
 
 fn inverse_chroma_dc(block: u32) -> i32 {
     let first = block & ~3u;
-    let levels = vec4(chroma_dc_level(first), chroma_dc_level(first + 1u), chroma_dc_level(first + 2u), chroma_dc_level(first + 3u));
+    let levels = vec4(
+        chroma_dc_level(first),
+        chroma_dc_level(first + 1u),
+        chroma_dc_level(first + 2u),
+        chroma_dc_level(first + 3u),
+    );
     return scaled(dot(signs_2x2(block % 4u), levels), places[CHROMA_PLACES], octaves.y) >> 1u;
 }
 
@@ -219,7 +245,9 @@ fn add_rows_8x8(quadrant: u32, row: u32, half: u32) {
     let is_outer = row == 0u || row == 3u;
     let one = select(a + d - b - (b >> vec4(1u)), b + c + a + (a >> vec4(1u)), is_outer);
     let other = select(d - a + c + (c >> vec4(1u)), c - b - d - (d >> vec4(1u)), is_outer);
-    let odd = select(one, one >> vec4(2u), row % 2u == 1u) + select(-1, 1, row >= 2u) * select(other >> vec4(2u), other, row % 2u == 1u);
+    let first_term = select(one, one >> vec4(2u), row % 2u == 1u);
+    let second_term = select(other >> vec4(2u), other, row % 2u == 1u);
+    let odd = first_term + select(-1, 1, row >= 2u) * second_term;
 
     let even = inverse_down(first, 4u, row);
     add_residual(quadrant_word(quadrant, row) + half, even + odd);
