@@ -108,8 +108,8 @@ pub struct Encoder<B: Backend> {
     queue: Queue,
     /// The pictures that have left the queue, in the order of coding.
     under_way: VecDeque<UnderWay>,
-    /// The least rate factor for the next picture, after it has failed.
-    least_factor: Option<f64>,
+    /// The rate factors that the next group must lie within, after a picture of it has failed.
+    retry_factors: Option<[f64; 2]>,
     /// The batches that have been collected, and the windows of those after them.
     collected: u64,
     in_flight: VecDeque<Window>,
@@ -133,7 +133,7 @@ impl<B: Backend> Encoder<B> {
             shown: 0,
             queue: Queue::default(),
             under_way: VecDeque::new(),
-            least_factor: None,
+            retry_factors: None,
             collected: 0,
             in_flight: VecDeque::new(),
         }
@@ -193,7 +193,7 @@ impl<B: Backend> Encoder<B> {
     /// Whether each group's size is to be known before the next is coded.
     fn is_careful(&self) -> bool {
         let is_unsure =
-            self.has_ended || !self.rate.is_experienced() || self.least_factor.is_some();
+            self.has_ended || !self.rate.is_experienced() || self.retry_factors.is_some();
         self.rate.uses_sizes() && self.queue.has_begun() && is_unsure
     }
 
@@ -269,9 +269,8 @@ impl<B: Backend> Encoder<B> {
             &self.queue,
             self.has_ended && self.timings.is_empty(),
         ));
-        let mut least = self.least_factor;
+        let factor = self.retry_factors.map_or(factor, |[least, most]| factor.clamp(least, most));
         for weighed in self.queue.take(count) {
-            let factor = least.take().map_or(factor, |least| least.max(factor));
             self.under_way.push_back(UnderWay {
                 attempt: self.rate.attempt(weighed, factor),
                 progress: Progress::Waiting,
@@ -359,16 +358,16 @@ impl<B: Backend> Encoder<B> {
 
         let outlook = outlook(&self.under_way, &self.queue, false);
         let verdict = self.rate.judge(&attempt, 8.0 * data.len() as f64, &outlook);
-        if let Verdict::Again { least_factor } = verdict {
+        if let Verdict::Again { factors } = verdict {
             for later in self.under_way.drain(..).rev() {
                 self.queue.put_back(later.attempt.weighed);
             }
             self.queue.put_back(attempt.weighed);
-            self.least_factor = Some(least_factor);
+            self.retry_factors = Some(factors);
             return Ok(None);
         }
 
-        self.least_factor = None;
+        self.retry_factors = None;
         Ok(Some(Packet {
             data,
             pts: attempt.weighed.timing.pts,

@@ -21,11 +21,22 @@ const CLASSES: usize = 5;
 const QP_OF_A_HALVING: f64 = 5.3;
 /// The bits for one unit of complexity at a rate factor of 23, before any have been seen.
 const USUAL_BITS: [f64; CLASSES] = [0.55, 0.4, 0.2, 0.15, 0.08];
+/// What vectors and modes add to that.
+const OVERHEAD_SHARES: [f64; CLASSES] = [0.04, 0.12, 0.2, 0.2, 0.2];
 /// What a picture still counts for in the model after the next one of its class.
 const MEMORY: f64 = 0.7;
 
 /// Below this every QP is 0, and above that no level is left.
 const FACTORS: [f64; 2] = [-6.0, 80.0];
+
+/// Beyond this, pictures give up their levels, which only a cap is worth.
+const MOST_FACTOR_FOR_A_BITRATE: f64 = 52.0;
+
+/// A picture that is much finer than its reference pays for repairing that, which the model does not know.
+const MOST_FALL: f64 = 3.0;
+/// A first guess is corrected so often at most, and by so much each time.
+const MOST_GUESSES: u32 = 4;
+const MOST_STEP_OF_A_GUESS: f64 = 5.0;
 
 /// The seconds over which a miss of the bitrate is made good: at first, and at most.
 const HORIZON: [f64; 2] = [3.0, 20.0];
@@ -81,6 +92,10 @@ pub struct RateControl {
     experience: [Experience; CLASSES],
     /// The pictures that have been written since the start, or since the model was last far out.
     since_surprise: u64,
+    /// How often the picture in hand has been a bad first guess.
+    guesses: u32,
+    /// The factor of the last written picture.
+    last_factor: Option<f64>,
     /// The bits and the seconds of all written pictures.
     spent: f64,
     elapsed: f64,
@@ -108,6 +123,8 @@ impl RateControl {
             qp_for_frame_rate: 2.4 * (frame_rate.clamp(1.0, 100.0) / 30.0).log2(),
             experience: Default::default(),
             since_surprise: 0,
+            guesses: 0,
+            last_factor: None,
             spent: 0.0,
             elapsed: 0.0,
             recent_demand: 0.0,
@@ -142,10 +159,11 @@ impl RateControl {
     fn usual_bits(&self, weighed: &Weighed, factor: f64) -> f64 {
         const FEWEST_BITS: f64 = 150.0;
         let complexity = f64::from(weighed.totals.complexity);
-        FEWEST_BITS
-            + USUAL_BITS[class(weighed)]
-                * complexity
-                * shrinkage(factor + self.qp_for_frame_rate - 23.0)
+        let class = class(weighed);
+        let shrunk = shrinkage(factor + self.qp_for_frame_rate - 23.0);
+        // Vectors and modes shrink far more slowly than levels do.
+        let overhead = OVERHEAD_SHARES[class] * shrunk.powf(0.15);
+        FEWEST_BITS + USUAL_BITS[class] * complexity * (shrunk + overhead)
     }
 
     fn expected_bits(&self, weighed: &Weighed, factor: f64) -> f64 {
@@ -159,7 +177,12 @@ impl RateControl {
     pub fn factor(&self, outlook: &Outlook) -> f64 {
         let wanted = match self.rate {
             Rate::Crf(crf) => crf,
-            Rate::Bitrate(bitrate) => self.factor_for(bitrate, outlook),
+            Rate::Bitrate(bitrate) => {
+                let last =
+                    outlook.attempts.last().map(|attempt| attempt.factor).or(self.last_factor);
+                let least = last.map_or(FACTORS[0], |last| last - MOST_FALL);
+                self.factor_for(bitrate, outlook).max(least).min(MOST_FACTOR_FOR_A_BITRATE)
+            }
         };
         match self.cap {
             Some(cap) if !self.would_fit(cap, outlook, wanted) => {
@@ -272,14 +295,24 @@ impl RateControl {
     pub fn judge(&mut self, attempt: &Attempt, bits: f64, outlook: &Outlook) -> Verdict {
         let Attempt { weighed, factor, planned_bits } = attempt;
         // The first guess at a keyframe or a P picture can be far out, and a short video has no time to recover.
-        let is_first_guess = class(weighed) <= 1 && self.experience[class(weighed)].bits == 0.0;
+        let is_first_guess = self.guesses > 0
+            || (class(weighed) <= 1 && self.experience[class(weighed)].bits == 0.0);
         let is_bad_guess = is_first_guess && (bits / planned_bits).log2().abs() > 0.3;
+        let is_bitrate = matches!(self.rate, Rate::Bitrate(_));
+        if is_bitrate && is_bad_guess && self.guesses < MOST_GUESSES {
+            self.guesses += 1;
+            self.experience[class(weighed)] = Experience::default();
+            self.learn(attempt, bits);
+            return Verdict::Again {
+                factors: [-1.0, 1.0].map(|side| factor + side * MOST_STEP_OF_A_GUESS),
+            };
+        }
         self.learn(attempt, bits);
         if let Rate::Bitrate(bitrate) = self.rate
-            && (is_bad_guess || self.has_lost_track(bitrate, outlook))
+            && self.has_lost_track(bitrate, outlook)
         {
             self.since_surprise = 0;
-            return Verdict::Again { least_factor: FACTORS[0] };
+            return Verdict::Again { factors: FACTORS };
         }
 
         let later_seconds = outlook.seconds();
@@ -289,7 +322,7 @@ impl RateControl {
                 match Self::fullness_after(cap, self.fullness, bits, weighed, later_seconds) {
                     Some(after) => after,
                     None if *factor < FACTORS[1] => {
-                        return Verdict::Again { least_factor: factor + 2.0 };
+                        return Verdict::Again { factors: [factor + 2.0, FACTORS[1] + 2.0] };
                     }
                     None => {
                         if bits > self.fullness {
@@ -304,6 +337,8 @@ impl RateControl {
         let seconds = weighed.timing.seconds;
         let fading = (-seconds / HORIZON[1]).exp();
         self.since_surprise += 1;
+        self.guesses = 0;
+        self.last_factor = Some(*factor);
         self.spent += bits;
         self.elapsed += seconds;
         self.recent_demand = fading * self.recent_demand + bits / shrinkage(*factor);
@@ -319,8 +354,8 @@ pub enum Verdict {
     Fits,
     /// The picture stands, since it is as small as it can be, but the decoder's buffer would run dry.
     BreaksCap,
-    /// The picture and all after it are to be coded again.
-    Again { least_factor: f64 },
+    /// The picture and all after it are to be coded again, its group at a factor within these.
+    Again { factors: [f64; 2] },
 }
 
 /// The least factor that `is_enough`, or else the largest.

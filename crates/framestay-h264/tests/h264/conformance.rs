@@ -4,8 +4,7 @@ use crate::clips::{Clip, Content, format};
 use crate::harness::{Stream, at_crf, on_gpu, seeded};
 use framestay_h264::Options;
 
-const SOFTWARE: &str =
-    "ffmpeg -xerror -err_detect +bitstream+buffer+explode -f h264 -i IN -f rawvideo -";
+const SOFTWARE: &str = "ffmpeg -xerror -err_detect +bitstream+buffer+explode -probesize 500M -f h264 -i IN -f rawvideo -";
 /// The filter fails on frames that are not the GPU's.
 const NVDEC: &str = "ffmpeg -xerror -hwaccel cuda -hwaccel_output_format cuda -f h264 -i IN \
     -vf hwdownload,format=nv12,format=yuv420p -f rawvideo -";

@@ -55,7 +55,7 @@ fn under_a_cap_the_buffer_never_runs_dry_even_across_segments() {
         (Rate::Crf(15.0), 100e3),
         (Rate::Crf(15.0), 20e3),
         (Rate::Crf(15.0), 600e3),
-        (Rate::Bitrate(90e3), 100e3),
+        (Rate::Bitrate(120e3), 100e3),
     ] {
         let cap = Cap { bitrate: 100e3, buffer };
         let free = by_reference(&clip, &Options { rate, ..Options::default() });

@@ -146,7 +146,7 @@ fn write(script: Script) -> (Result<crate::WriterReport>, tempfile::TempDir) {
 fn a_writer_steps_down_from_an_encoder_that_does_not_open() {
     assert_eq!(write(Script::default()).0.unwrap().encoder, Encoder::Nvenc);
     let report = write(Script { busy: 0..9, ..Script::default() }).0.unwrap();
-    assert_eq!((report.frames, &*report.fallbacks[0].what), (40, "encoder nvenc -> x264"));
+    assert_eq!((report.frames, &*report.fallbacks[0].what), (40, "encoder nvenc -> h264-gpu"));
 }
 
 #[test]
