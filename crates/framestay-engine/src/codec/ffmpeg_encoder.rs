@@ -5,7 +5,9 @@ use crate::context::{MemoryKind, OpenContext, blame};
 use crate::runtime::{Error, Result};
 use framestay_av::{self as av, Description, EncoderConfig, Packet, Session, SurfacePool};
 use framestay_core::plan::{EncoderInput, EncoderSetup, Failure};
+use framestay_core::settings::Encoder;
 use framestay_core::size::Size;
+use framestay_core::sync::Mutex;
 use framestay_interop::{Frame, Memory, Outside, open_codec_device};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,6 +15,9 @@ use std::sync::Arc;
 /// Software treats all sizes alike, so it is tried on a picture that costs next to nothing. DNxHR has none much
 /// smaller.
 const SOFTWARE_TRIAL: Size = Size::new(256, 128);
+
+/// What FFmpeg says of a card that has no encoder at all. One that is out of sessions gets other words.
+const NO_NVENC: &str = "OpenEncodeSessionEx failed: unsupported device";
 
 pub struct FfmpegEncoder {
     encoder: av::Encoder,
@@ -26,7 +31,22 @@ impl FfmpegEncoder {
         context: &OpenContext,
         setup: &EncoderSetup,
     ) -> Result<Box<dyn VideoEncoder>, Failure> {
-        Self::open_with(context, setup, Session::open)
+        // Asking a card that has no NVENC takes a quarter of a second, and the answer does not change.
+        static WITHOUT_NVENC: Mutex<Vec<((i32, &str), String)>> = Mutex::new(Vec::new());
+        let nvenc_gpu = if setup.encoder == Encoder::Nvenc { setup.gpu } else { None };
+        let Some(card) = nvenc_gpu.and_then(|gpu| context.resources.cards[gpu].cuda_ordinal())
+        else {
+            return Self::open_with(context, setup, Session::open);
+        };
+        let asked = (card, setup.name);
+        if let Some((_, reason)) = WITHOUT_NVENC.lock().iter().find(|(known, _)| *known == asked) {
+            return Err(blame(setup.part())(reason));
+        }
+        Self::open_with(context, setup, Session::open).inspect_err(|failure| {
+            if failure.reason.contains(NO_NVENC) {
+                WITHOUT_NVENC.lock().push((asked, failure.reason.clone()));
+            }
+        })
     }
 
     /// Opens it with the sessions that `open_session` gives. It counts as open once it has passed a trial.

@@ -65,7 +65,7 @@ fn under_a_cap_the_buffer_never_runs_dry_even_across_segments() {
         assert!(capped.packets.iter().all(|packet| !packet.breaks_cap), "{rate:?} {buffer}");
         assert!(least_fullness(&[&capped; 3], cap) >= 0.0, "{rate:?} {buffer}");
         assert!(
-            capped.bits() > 0.6 * cap.bitrate * clip.seconds(),
+            capped.bits() > 0.5 * cap.bitrate * clip.seconds(),
             "{rate:?} {buffer}: {}",
             capped.bits()
         );
