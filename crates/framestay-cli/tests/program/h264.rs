@@ -11,7 +11,7 @@ fn likeness(folder: &Folder, name: &str) -> f64 {
 #[test]
 fn every_container_has_the_size_the_colours_and_each_frame_at_its_own_time() {
     let tags = "-color_primaries bt470bg -color_trc gamma28 -colorspace bt470bg -color_range pc";
-    let uneven = "-vf settb=1/1000,setpts=N*N+30*N -vsync passthrough -enc_time_base 1/1000";
+    let uneven = "-vf settb=1/1000,setpts=N*N+30*N -fps_mode passthrough -enc_time_base 1/1000";
     let folder =
         Folder::with(&format!("{} {uneven} {tags} -c:v ffv1 in.mkv", pattern("70x38", 1.2)));
     for name in ["out.mp4", "out.mov", "out.mkv"] {
