@@ -10,10 +10,10 @@ fn likeness(folder: &Folder, name: &str) -> f64 {
 
 #[test]
 fn every_container_has_the_size_the_colours_and_each_frame_at_its_own_time() {
-    let tags = "-color_primaries bt470bg -color_trc gamma28 -colorspace bt470bg -color_range pc";
-    let uneven = "-vf settb=1/1000,setpts=N*N+30*N -fps_mode passthrough -enc_time_base 1/1000";
+    let tags = "setparams=color_primaries=bt470bg:color_trc=smpte170m:colorspace=bt470bg:range=pc";
+    let uneven = "settb=1/1000,setpts=N*N+30*N -fps_mode passthrough -enc_time_base 1/1000";
     let folder =
-        Folder::with(&format!("{} {uneven} {tags} -c:v ffv1 in.mkv", pattern("70x38", 1.2)));
+        Folder::with(&format!("{} -vf {tags},{uneven} -c:v ffv1 in.mkv", pattern("70x38", 1.2)));
     for name in ["out.mp4", "out.mov", "out.mkv"] {
         let report = folder.convert(&format!("in.mkv {name} {ON_GPU} --crf 15"));
         assert_eq!(fields(&report, "encoder warnings"), "h264-gpu []");
