@@ -99,7 +99,8 @@ pub const SCALES_8X8: [[Scale; 64]; 6] = {
     let mut scales = [[Scale { forward: 0, inverse: 0 }; 64]; 6];
     let mut index = 0;
     while index < 6 * 64 {
-        let (x, y) = (index % 4, index / 8 % 4);
+        let x = index % 4;
+        let y = index / 8 % 4;
         let inverse = INVERSE[index / 64][CLASSES[y][x]];
         let gain = inverse as u64 * GAINS[x] * GAINS[y];
         let forward = (((1 << 36) + gain / 2) / gain) as u32;

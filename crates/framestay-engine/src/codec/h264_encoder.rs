@@ -90,8 +90,8 @@ impl VideoEncoder for H264Encoder {
         MemoryKind::Gpu(self.gpu.clone())
     }
 
-    /// It keeps less than one batch. But the buffers of the one before may not have been read yet, and a decoder that was
-    /// given one of those would wait for the GPU.
+    /// The encoder keeps less than one batch of frames. A second batch of slots spares the decoder from waiting for
+    /// buffers that the GPU has not read yet.
     fn frames_held(&self) -> usize {
         2 * BATCH
     }

@@ -12,7 +12,8 @@ const NEXT_STATES: [[u8; 2]; 128] = {
     let mut next = [[0; 2]; 128];
     let mut state = 0;
     while state < 128 {
-        let (index, likely) = (state / 2, state % 2);
+        let index = state / 2;
+        let likely = state % 2;
         let surer = if index < 62 { index + 1 } else { index };
         let likely_after_miss = if index == 0 { 1 - likely } else { likely };
         next[state][likely] = (2 * surer + likely) as u8;

@@ -166,7 +166,8 @@ impl GpuBackend {
         let mut imports = Stage::new();
         let mut searches = Stage::new();
         for (number, input) in numbers.zip(&batch.imports) {
-            let (frame, small) = (&self.frames[&number], &self.miniatures[&number]);
+            let frame = &self.frames[&number];
+            let small = &self.miniatures[&number];
             let before = &self.miniatures[&number.saturating_sub(1)];
             imports.push(dispatcher.import(input.buffer(), frame, small));
             searches.extend([

@@ -276,7 +276,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     skip_distortion = 0xffffffffu;
 
     let stops_if_skipped = tables.steps[parameters.steps.x] == STOP_IF_SKIPPED;
-    if is_skip(motion_beside(vec2(0), quadrant), index) && stops_if_skipped {
+    if stops_if_skipped && is_skip(motion_beside(vec2(0), quadrant), index) {
         if index == 0u {
             note_choice(header, true, 0u);
         }

@@ -149,7 +149,7 @@ impl Clip {
         Self { format, frames: (0..length).map(frame).collect() }
     }
 
-    /// The same clip with `other` after it.
+    /// A clip of this one's frames, followed by those of `other`.
     pub fn then(mut self, other: Self) -> Self {
         let first = self.frames.len() as i64;
         self.frames.extend(
