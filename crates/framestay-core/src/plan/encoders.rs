@@ -48,6 +48,8 @@ pub struct Variant {
     depth: u8,
     chromas: &'static [Chroma],
     sides: RangeInclusive<u32>,
+    /// Whether its kernels read Cb and Cr from one plane too, as hardware decoders give them.
+    reads_interleaved: bool,
 }
 
 /// A variant that takes up to `depth` bits, and pictures with such `sides`.
@@ -58,7 +60,16 @@ pub const fn variant(
     chromas: &'static [Chroma],
     sides: RangeInclusive<u32>,
 ) -> Variant {
-    Variant { codec, name, faster: None, reordering: 0, depth, chromas, sides }
+    Variant {
+        codec,
+        name,
+        faster: None,
+        reordering: 0,
+        depth,
+        chromas,
+        sides,
+        reads_interleaved: false,
+    }
 }
 
 /// One way to encode.
@@ -205,7 +216,7 @@ pub const ENCODERS: &[EncoderRow] = &[
     EncoderRow::own(
         Encoder::H264Gpu,
         EncoderInput::Kernels,
-        &[variant(H264, "h264-gpu", 8, &[Yuv420], 2..=8192)],
+        &[Variant { reads_interleaved: true, ..variant(H264, "h264-gpu", 8, &[Yuv420], 2..=8192) }],
         62,
     ),
 ];
@@ -327,9 +338,7 @@ impl EncoderRow {
             EncoderInput::Host if !self.is_ffmpeg => Some(planar),
             EncoderInput::Host => [arriving, planar].into_iter().find(is_listed),
             EncoderInput::Uploaded(_) => Some(planar.for_hardware()).filter(is_listed),
-            EncoderInput::Kernels
-                if arriving.is_interleaved() && self.encoder != Encoder::H264Gpu =>
-            {
+            EncoderInput::Kernels if arriving.is_interleaved() && !variant.reads_interleaved => {
                 Some(planar)
             }
             EncoderInput::Kernels => Some(arriving),
