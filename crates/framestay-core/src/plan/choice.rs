@@ -90,7 +90,7 @@ pub fn plan(
 
     let lists = [decoders, bridges, filters, engines, encoders].into_iter().flatten();
     let ranking: Vec<_> = lists.map(|list| rank(job, stages, list)).collect();
-    let step_downs = ranking.iter().flat_map(|list| step_downs(list)).collect();
+    let step_downs = ranking.iter().flat_map(|list| step_downs(job, list)).collect();
     Ok(Plan { route: route(job, stages, bridge, models), ranking, step_downs })
 }
 
@@ -167,16 +167,18 @@ fn rank(job: Job, chosen: Stages, mut candidates: Vec<Candidate>) -> Vec<Candida
 }
 
 /// The unfit candidates of a ranked list that would normally come before the chosen one.
-fn step_downs(ranked: &[Candidate]) -> Vec<StepDown> {
+fn step_downs(job: Job, ranked: &[Candidate]) -> Vec<StepDown> {
     let to = ranked[0].part;
+    let is_stand_in =
+        |encoder| job.machine.codecs.encoder(encoder).is_some_and(|row| row.costs.is_some());
     let is_better = |part: Part| match (part, to) {
         (Part::Bridge(rung), Part::Bridge(chosen)) => (rung as u8) < (chosen as u8),
         // VAAPI drives the same engine, and many machines have no other runtime for that.
         (Part::Encoder(Encoder::Qsv | Encoder::Amf, gpu), Part::Encoder(Encoder::Vaapi, same)) => {
             gpu != same
         }
-        // Any encoder in silicon comes before it.
-        (Part::Encoder(Encoder::H264Gpu, _), Part::Encoder(_, Some(_))) => false,
+        // Any encoder in silicon comes before one that only stands in for software.
+        (Part::Encoder(encoder, _), Part::Encoder(_, Some(_))) if is_stand_in(encoder) => false,
         _ => part.gpu().is_some(),
     };
 

@@ -1,6 +1,6 @@
 //! The built-in encoders, and their scores.
 
-use super::kernel_encoders::{Prospect, own_frames};
+use super::kernel_encoders::{H264_GPU, KernelCosts, Prospect};
 use super::{
     Candidate, Exclusion, GpuKind, HardwareApi, Job, Machine, Part, Platform, Score, Vendor,
 };
@@ -86,6 +86,8 @@ pub struct EncoderRow {
     platforms: &'static [Platform],
     vendors: &'static [Vendor],
     score: i32,
+    /// For an encoder in kernels that only some jobs gain from.
+    pub(super) costs: Option<&'static KernelCosts>,
 }
 
 const fn software(encoder: Encoder, variants: &'static [Variant]) -> EncoderRow {
@@ -97,6 +99,7 @@ const fn software(encoder: Encoder, variants: &'static [Variant]) -> EncoderRow 
         platforms: Platform::ALL,
         vendors: Vendor::ALL,
         score: SOFTWARE_SCORE,
+        costs: None,
     }
 }
 
@@ -114,6 +117,7 @@ pub const ENCODERS: &[EncoderRow] = &[
         platforms: &[Linux, Windows],
         vendors: &[Vendor::Nvidia],
         score: 90,
+        costs: None,
     },
     EncoderRow {
         encoder: Encoder::Qsv,
@@ -134,6 +138,7 @@ pub const ENCODERS: &[EncoderRow] = &[
         platforms: &[Linux, Windows],
         vendors: &[Vendor::Intel],
         score: 86,
+        costs: None,
     },
     EncoderRow {
         encoder: Encoder::Amf,
@@ -147,6 +152,7 @@ pub const ENCODERS: &[EncoderRow] = &[
         platforms: &[Linux, Windows],
         vendors: &[Vendor::Amd],
         score: 84,
+        costs: None,
     },
     EncoderRow {
         encoder: Encoder::Vaapi,
@@ -161,6 +167,7 @@ pub const ENCODERS: &[EncoderRow] = &[
         platforms: &[Linux],
         vendors: &[Vendor::Intel, Vendor::Amd],
         score: 82,
+        costs: None,
     },
     EncoderRow {
         encoder: Encoder::VideoToolbox,
@@ -174,6 +181,7 @@ pub const ENCODERS: &[EncoderRow] = &[
         platforms: &[MacOs],
         vendors: Vendor::ALL,
         score: 80,
+        costs: None,
     },
     EncoderRow {
         encoder: Encoder::MediaFoundation,
@@ -186,6 +194,7 @@ pub const ENCODERS: &[EncoderRow] = &[
         platforms: &[Windows],
         vendors: Vendor::ALL,
         score: 60,
+        costs: None,
     },
     software(Encoder::X264, &[variant(H264, "libx264", 10, Chroma::ALL, 1..=MAX_SIDE)]),
     software(
@@ -213,12 +222,18 @@ pub const ENCODERS: &[EncoderRow] = &[
     ),
     software(Encoder::Dnxhr, &[variant(Dnxhr, "dnxhd", 10, &[Yuv422, Yuv444], 1..=MAX_SIDE)]),
     // It comes before x264 even where that would spare the frames a bridge, and after every encoder in silicon.
-    EncoderRow::own(
-        Encoder::H264Gpu,
-        EncoderInput::Kernels,
-        &[Variant { reads_interleaved: true, ..variant(H264, "h264-gpu", 8, &[Yuv420], 2..=8192) }],
-        62,
-    ),
+    EncoderRow {
+        costs: Some(&H264_GPU),
+        ..EncoderRow::own(
+            Encoder::H264Gpu,
+            EncoderInput::Kernels,
+            &[Variant {
+                reads_interleaved: true,
+                ..variant(H264, "h264-gpu", 8, &[Yuv420], 2..=8192)
+            }],
+            62,
+        )
+    },
 ];
 
 impl Variant {
@@ -251,7 +266,7 @@ impl EncoderRow {
     ) -> Self {
         let platforms = Platform::ALL;
         let vendors = Vendor::ALL;
-        Self { encoder, input, variants, is_ffmpeg: false, platforms, vendors, score }
+        Self { encoder, input, variants, is_ffmpeg: false, platforms, vendors, score, costs: None }
     }
 
     /// The row of `encoder`, if it is built in. Settings are checked by these, before any machine is known.
@@ -300,15 +315,12 @@ impl EncoderRow {
     }
 
     /// Why it is used only when forced, if it is.
-    fn drawback(&self, job: Job, gpu: usize) -> Option<&'static str> {
+    fn drawback(&self, job: Job, gpu: usize) -> Option<String> {
         let wants_quality = !matches!(job.settings.rate, Some(Rate::Bitrate(_)));
         let gpus = &job.machine.gpus;
         let vendor = gpus[gpu].vendor;
         let has_twin = gpus.iter().filter(|other| other.vendor == vendor).count() > 1;
-        match (self.encoder, job.target.codec) {
-            (Encoder::H264Gpu, _) if gpus[gpu].kind != GpuKind::Discrete => {
-                Some("only a discrete GPU is faster than x264")
-            }
+        let of_driver = match (self.encoder, job.target.codec) {
             (Encoder::MediaFoundation, _) => Some("it writes no colour tags, and may drop frames"),
             (Encoder::Qsv, Vp9) if wants_quality => {
                 Some("FFmpeg reaches only its finest quantisers")
@@ -319,8 +331,10 @@ impl EncoderRow {
             (Encoder::Amf, _) if has_twin && job.machine.platform != Windows => {
                 Some("it cannot be told which GPU to take")
             }
-            _ => job.prospect().drawback_of(self.encoder),
-        }
+            _ => None,
+        };
+        let of_gpu = of_driver.map(String::from).or_else(|| self.drawback_on(gpus[gpu].kind));
+        of_gpu.or_else(|| job.prospect().drawback_of(self))
     }
 
     /// How the job's samples are arranged for this encoder: as they arrive if it takes them so,
@@ -367,8 +381,8 @@ impl EncoderRow {
                 return Err(Exclusion::Unwanted(super::filters::ONLY_WHEN_FORCED.into()));
             }
         }
-        if let Some(obstacle) = job.prospect().obstacle_to(self.encoder) {
-            return Err(Exclusion::Unfit(obstacle.into()));
+        if let Some(obstacle) = job.prospect().obstacle_to(self) {
+            return Err(Exclusion::Unfit(obstacle));
         }
         if gpu.is_some() && job.target.alpha && self.input != EncoderInput::Kernels {
             return Err(Exclusion::Unfit("it does not encode transparency".into()));
@@ -377,7 +391,13 @@ impl EncoderRow {
             return Err(Exclusion::Unfit("it is given only progressive video".into()));
         }
         if !variant.takes(pixel) || self.pixel_format(job, variant, pixel).is_none() {
-            return Err(Exclusion::Unfit(format!("it does not encode {pixel} {codec}")));
+            let is_for_hdr = format.color.transfer.is_hdr() && job.settings.depth.is_none();
+            let remedy = if is_for_hdr && variant.depth == 8 {
+                "; --color sdr makes 8 bits of HDR"
+            } else {
+                ""
+            };
+            return Err(Exclusion::Unfit(format!("it does not encode {pixel} {codec}{remedy}")));
         }
         if !(variant.sides.contains(&size.width) && variant.sides.contains(&size.height)) {
             let least = variant.sides.start();
@@ -389,7 +409,7 @@ impl EncoderRow {
 
         let mut score = Score::new(self.score);
         if let Some(gpu) = gpu {
-            score.add_memory(job, gpu, format, SURFACES + own_frames(self.encoder))?;
+            score.add_memory(job, gpu, format, SURFACES + self.own_frames())?;
             score.add_hardware(job, format);
         }
         Ok(score)

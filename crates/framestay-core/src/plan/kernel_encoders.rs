@@ -1,17 +1,32 @@
 //! When our own encoders are worth starting a GPU for, and what they take of its memory.
 
-use super::{EncoderRow, SourceInfo, Target};
-use crate::pixel::Chroma;
+use super::{EncoderRow, GpuKind, SourceInfo, Target};
 use crate::settings::{Effort, Encoder, Hwaccel, Rate, Settings};
+use crate::size::Size;
 
-/// What one core of x264 codes in the time that a GPU takes to start, at `--effort balanced` and at `fast`.
-const PIXELS_WORTH_A_GPU: [u64; 2] = [10_000_000, 20_000_000];
+/// What an encoder in kernels costs, where a software encoder could do the same job.
+#[derive(Debug)]
+pub struct KernelCosts {
+    /// The software encoder that it stands in for.
+    rival: Encoder,
+    /// What one core of that codes in the time that a GPU takes to start, at `--effort balanced` and at `fast`.
+    pixels_worth_a_gpu: [u64; 2],
+    /// The GPU memory that it keeps, in frames of its input: the lookahead, the references, and the pictures in work.
+    frames: u64,
+    /// It keeps a GPU busy in so many lanes, and one more for each time that its frames fit into the source's.
+    pub(super) lanes: usize,
+    /// The macroblocks in the largest picture of any level, and a size that has about so many.
+    largest: (u32, Size),
+}
 
-/// The memory of one `h264-gpu`, in frames of its input: the lookahead, the references, and the pictures in work.
-const H264_FRAMES: u64 = 290;
-
-/// `MaxFS` of the highest levels (ITU-T H.264, table A-1).
-const MOST_MACROBLOCKS: u32 = 139_264;
+pub(super) const H264_GPU: KernelCosts = KernelCosts {
+    rival: Encoder::X264,
+    pixels_worth_a_gpu: [10_000_000, 20_000_000],
+    frames: 290,
+    lanes: 3,
+    // ITU-T H.264, table A-1.
+    largest: (139_264, Size::new(8192, 4320)),
+};
 
 /// A job, as far as it is known before any driver has started.
 #[derive(Clone, Copy)]
@@ -29,51 +44,59 @@ pub struct Prospect<'a> {
 impl Prospect<'_> {
     /// Whether the planner might choose the encoder of this `row` unasked, given the right GPU.
     pub fn suits(self, row: &EncoderRow) -> bool {
-        row.variant(self.target.codec).is_some() && self.drawback_of(row.encoder).is_none()
+        row.variant(self.target.codec).is_some() && self.drawback_of(row).is_none()
     }
 
-    /// Why `encoder` is used for this job only when it is forced, on any GPU.
-    pub(super) fn drawback_of(self, encoder: Encoder) -> Option<&'static str> {
-        if encoder != Encoder::H264Gpu {
-            return None;
-        }
+    /// Why the encoder of this `row` is used for this job only when it is forced, on any GPU.
+    pub(super) fn drawback_of(self, row: &EncoderRow) -> Option<String> {
+        let KernelCosts { rival, pixels_worth_a_gpu, .. } = row.costs?;
         let is_fast = self.settings.effort == Effort::Fast;
-        let fewest_pixels = PIXELS_WORTH_A_GPU[usize::from(is_fast)] * self.cores as u64;
+        let fewest_pixels = pixels_worth_a_gpu[usize::from(is_fast)] * self.cores as u64;
         let pixels =
             self.source.frames.map(|frames| frames.saturating_mul(self.target.format.size.area()));
         let pixel = self.target.format.pixel;
-        let is_8_bit_420 = pixel.depth == 8 && pixel.chroma == Chroma::Yuv420;
         if self.settings.effort == Effort::Best {
-            Some("--effort best keeps x264")
+            Some(format!("--effort best keeps {rival}"))
         } else if pixels.is_some_and(|pixels| pixels < fewest_pixels)
             && self.settings.hwaccel != Hwaccel::On
         {
-            Some("x264 finishes so short a job before a GPU has started")
-        } else if self.target.fields.is_some() || !is_8_bit_420 {
-            Some("it encodes only progressive 8-bit 4:2:0")
+            Some(format!("{rival} finishes so short a job before a GPU has started"))
+        } else if self.target.fields.is_some() {
+            Some("it encodes only progressive video".into())
+        } else if !row.variant(self.target.codec)?.takes(pixel) {
+            Some(format!("it does not encode {pixel}"))
         } else {
-            self.obstacle_to(encoder)
+            self.obstacle_to(row)
         }
     }
 
-    /// Why `encoder` cannot do this job even when it is forced, beyond what its row says.
-    pub(super) fn obstacle_to(self, encoder: Encoder) -> Option<&'static str> {
-        if encoder != Encoder::H264Gpu {
-            return None;
-        }
+    /// Why the encoder of this `row` cannot do this job even when it is forced, beyond what its variants say.
+    pub(super) fn obstacle_to(self, row: &EncoderRow) -> Option<String> {
+        let (most_macroblocks, largest) = row.costs?.largest;
         let size = self.target.format.size;
         if self.settings.preserve || matches!(self.settings.rate, Some(Rate::Crf(crf)) if crf < 1.0)
         {
-            Some("it does not encode without loss")
-        } else if size.width.div_ceil(16) * size.height.div_ceil(16) > MOST_MACROBLOCKS {
-            Some("no level of H.264 has pictures much larger than 8192x4320")
+            Some("it does not encode without loss".into())
+        } else if size.width.div_ceil(16) * size.height.div_ceil(16) > most_macroblocks {
+            Some(format!(
+                "no level of {} has pictures much larger than {largest}",
+                self.target.codec
+            ))
         } else {
             None
         }
     }
 }
 
-/// The GPU memory that an `encoder` keeps for itself beyond what any hardware encoder does, in frames.
-pub(super) fn own_frames(encoder: Encoder) -> u64 {
-    if encoder == Encoder::H264Gpu { H264_FRAMES } else { 0 }
+impl EncoderRow {
+    /// Why it is used only when forced on a GPU of this `kind`, for any job.
+    pub(super) fn drawback_on(&self, kind: GpuKind) -> Option<String> {
+        let rival = self.costs?.rival;
+        (kind != GpuKind::Discrete).then(|| format!("only a discrete GPU is faster than {rival}"))
+    }
+
+    /// The GPU memory that it keeps for itself beyond what any hardware encoder does, in frames.
+    pub(super) fn own_frames(&self) -> u64 {
+        self.costs.map_or(0, |costs| costs.frames)
+    }
 }

@@ -1,7 +1,6 @@
 //! How many segments of a job run at once, and on which GPUs.
 
-use super::kernel_encoders::own_frames;
-use super::{GpuKind, Machine, Route, SourceInfo};
+use super::{EncoderRow, GpuKind, Machine, Route, SourceInfo};
 use crate::layout::FrameLayout;
 use crate::settings::{Decoder, Encoder, Load};
 
@@ -9,10 +8,6 @@ use crate::settings::{Decoder, Encoder, Load};
 const NVENC_LANES: usize = 3;
 /// Other hardware does not say what it has. A second lane works while the first waits for a copy.
 const OTHER_HARDWARE_LANES: usize = 2;
-
-/// `h264-gpu` keeps a GPU busy in so many lanes, and one more for each time that its frames fit into the source's.
-/// Further lanes would only take memory.
-const H264_GPU_LANES: usize = 3;
 
 /// A model keeps a GPU busy by itself. A second lane fills the gap while the first starts or ends.
 const MODEL_LANES: usize = 2;
@@ -66,8 +61,10 @@ pub fn lanes(
             }
             // On the CPU a model has all the cores.
             Some(_) => Some(1),
-            None => hardware_lanes(source, route, device.map_or(1, |device| device.engines))
-                .map(at_load),
+            None => {
+                hardware_lanes(source, route, machine, device.map_or(1, |device| device.engines))
+                    .map(at_load)
+            }
         };
         let gpus = device.map_or_else(|| route.gpus(), |device| vec![device.gpu]);
         let memory = gpus.iter().filter_map(|&gpu| memory_lanes(source, route, machine, gpu));
@@ -92,15 +89,23 @@ pub fn cores_for(machine: &Machine, lanes: usize) -> Option<usize> {
 }
 
 /// What one GPU's codecs can use, unless a software encoder is slower than any of them.
-fn hardware_lanes(source: &SourceInfo, route: &Route, engines: usize) -> Option<usize> {
-    match &route.encoder {
-        Some(setup) if setup.encoder == Encoder::H264Gpu && route.waits_for_nvdec() => {
+fn hardware_lanes(
+    source: &SourceInfo,
+    route: &Route,
+    machine: &Machine,
+    engines: usize,
+) -> Option<usize> {
+    let row = route.encoder.as_ref().and_then(|setup| machine.codecs.encoder(setup.encoder));
+    if let Some(costs) = row.and_then(|row| row.costs) {
+        if route.waits_for_nvdec() {
             let for_decoding = source.format.size.area().div_ceil(route.target.format.size.area());
-            Some(engines.min(H264_GPU_LANES + for_decoding as usize))
+            return Some(engines.min(costs.lanes + for_decoding as usize));
         }
-        Some(setup) if setup.encoder == Encoder::H264Gpu && route.decoder_gpu().is_none() => {
-            Some(H264_GPU_LANES + 1)
+        if route.decoder_gpu().is_none() {
+            return Some(costs.lanes + 1);
         }
+    }
+    match &route.encoder {
         _ if route.waits_for_nvdec() => Some(engines),
         Some(setup) if setup.encoder == Encoder::Nvenc => Some(NVENC_LANES),
         // Kernels serve as many lanes as the cores can decode for.
@@ -143,8 +148,9 @@ fn memory_lanes(
         .chain(route.target.model_formats.map(|it| it.last));
     let bytes = formats.map(|format| FrameLayout::new(format.size, format.pixel).bytes()).max()?;
     let encoder = route.encoder.as_ref().filter(|setup| setup.gpu == Some(gpu));
-    let of_encoder = encoder.map_or(0, |setup| own_frames(setup.encoder))
-        * route.target.format.layout().bytes() as u64;
+    let row = encoder.and_then(|setup| machine.codecs.encoder(setup.encoder));
+    let of_encoder =
+        row.map_or(0, EncoderRow::own_frames) * route.target.format.layout().bytes() as u64;
     let need = (bytes as u64 * FRAMES_OF_A_LANE + of_encoder) * SHARE_OF_MEMORY;
     Some((machine.gpus[gpu].free_memory? / need) as usize)
 }

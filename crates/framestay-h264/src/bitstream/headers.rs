@@ -4,6 +4,7 @@ use super::bits::{Bits, Unit, append_unit};
 use crate::format::{Format, MOST_REFERENCES, REORDERING};
 use crate::level::Level;
 use crate::picture::{Numbering, Picture, SliceType};
+use crate::tables::CHROMA_QP_OFFSET;
 use crate::weight::{WEIGHT_BITS, Weight};
 use framestay_core::color::{ChromaLocation, Range};
 
@@ -115,13 +116,13 @@ fn picture_parameters() -> Vec<u8> {
     bits.fixed(0, 2); // weighted_bipred_idc
     bits.signed(USUAL_QP - 26);
     bits.signed(0); // pic_init_qs_minus26
-    bits.signed(0); // chroma_qp_index_offset
+    bits.signed(CHROMA_QP_OFFSET.into()); // chroma_qp_index_offset
     bits.flag(false); // deblocking_filter_control_present_flag
     bits.flag(false); // constrained_intra_pred_flag
     bits.flag(false); // redundant_pic_cnt_present_flag
     bits.flag(true); // transform_8x8_mode_flag
     bits.flag(false); // pic_scaling_matrix_present_flag
-    bits.signed(0); // second_chroma_qp_index_offset
+    bits.signed(CHROMA_QP_OFFSET.into()); // second_chroma_qp_index_offset
     bits.with_trailing_bits()
 }
 

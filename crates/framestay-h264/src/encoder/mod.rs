@@ -12,6 +12,7 @@ mod gop;
 mod numbering;
 mod queue;
 mod rate;
+mod size_model;
 
 use crate::backend::{Backend, Batch, Coding, Needs};
 use crate::bitstream::{self, Decisions};
@@ -209,6 +210,11 @@ impl<B: Backend> Encoder<B> {
         self.has_ended && self.shown == self.timings.len()
     }
 
+    /// Whether the last frame has its type.
+    fn has_planned_all(&self) -> bool {
+        self.has_ended && self.timings.is_empty()
+    }
+
     /// Whether a batch would have anything in it, after the end.
     fn has_work(&self) -> bool {
         let can_plan =
@@ -264,17 +270,13 @@ impl<B: Backend> Encoder<B> {
         if count == 0 {
             return;
         }
-        let factor = self.rate.factor(&outlook(
-            &self.under_way,
-            &self.queue,
-            self.has_ended && self.timings.is_empty(),
-        ));
+        let factor =
+            self.rate.factor(&outlook(&self.under_way, &self.queue, self.has_planned_all()));
         let factor = self.retry_factors.map_or(factor, |[least, most]| factor.clamp(least, most));
         for weighed in self.queue.take(count) {
-            self.under_way.push_back(UnderWay {
-                attempt: self.rate.attempt(weighed, factor),
-                progress: Progress::Waiting,
-            });
+            let earlier = self.under_way.iter().map(|one| &one.attempt);
+            let attempt = self.rate.attempt(weighed, factor, earlier);
+            self.under_way.push_back(UnderWay { attempt, progress: Progress::Waiting });
         }
     }
 
@@ -356,7 +358,7 @@ impl<B: Backend> Encoder<B> {
         };
         let data = writing.slice.recv().ok().flatten().ok_or(Error::Garbled)?;
 
-        let outlook = outlook(&self.under_way, &self.queue, false);
+        let outlook = outlook(&self.under_way, &self.queue, self.has_planned_all());
         let verdict = self.rate.judge(&attempt, 8.0 * data.len() as f64, &outlook);
         if let Verdict::Again { factors } = verdict {
             for later in self.under_way.drain(..).rev() {

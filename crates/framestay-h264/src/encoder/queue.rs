@@ -23,7 +23,7 @@ impl Weighed {
     }
 
     /// Whether it is the first of a group, or a keyframe.
-    fn leads(&self) -> bool {
+    pub fn leads(&self) -> bool {
         self.planned.depth == 0
     }
 }

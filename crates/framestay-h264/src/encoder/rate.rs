@@ -1,42 +1,30 @@
 //! Rate control. A *rate factor* is a CRF, and gives each picture its QP by its place in the GOP.
 //!
-//! With a bitrate or a cap, the factor comes from a model of each picture's size: the lookahead's complexity, times
-//! a number that is learnt for each depth from the pictures that have been written.
+//! With a bitrate or a cap, the factor comes from a [`SizeModel`].
 
 use super::queue::Weighed;
+use super::size_model::{Demand, SizeModel, mean_qp, qp_offset};
 use crate::fixed_point::ONE;
 use crate::options::{Cap, Options, Rate};
-use crate::picture::SliceType;
 
 /// With this, a rate factor gives about the PSNR and SSIM that it does in x264, between its presets
 /// `veryfast` and `medium`. The tree takes most of it back.
 const QP_OVER_FACTOR: f64 = 6.6;
-/// A keyframe is finer than its tree asks, since pictures beyond the lookahead gain from it too.
-const KEYFRAME_QP: f64 = -2.0;
-
-/// I and P pictures, and B pictures at each depth.
-const CLASSES: usize = 5;
-
-/// A picture's size halves when its QP rises by so much.
-const QP_OF_A_HALVING: f64 = 5.3;
-/// The bits for one unit of complexity at a rate factor of 23, before any have been seen.
-const USUAL_BITS: [f64; CLASSES] = [0.55, 0.4, 0.2, 0.15, 0.08];
-/// What vectors and modes add to that.
-const OVERHEAD_SHARES: [f64; CLASSES] = [0.04, 0.12, 0.2, 0.2, 0.2];
-/// What a picture still counts for in the model after the next one of its class.
-const MEMORY: f64 = 0.7;
-
 /// Below this every QP is 0, and above that no level is left.
 const FACTORS: [f64; 2] = [-6.0, 80.0];
 
 /// Beyond this, pictures give up their levels, which only a cap is worth.
 const MOST_FACTOR_FOR_A_BITRATE: f64 = 52.0;
 
-/// A picture that is much finer than its reference pays for repairing that, which the model does not know.
+/// The model is not trusted with a larger step from one group to the next.
 const MOST_FALL: f64 = 3.0;
 /// A first guess is corrected so often at most, and by so much each time.
 const MOST_GUESSES: u32 = 4;
 const MOST_STEP_OF_A_GUESS: f64 = 5.0;
+
+/// Among so many last pictures, one is coded again if it misses its plan by this share of the whole video's bits.
+const LAST_PICTURES: usize = 16;
+const MOST_LATE_MISS: f64 = 0.01;
 
 /// The seconds over which a miss of the bitrate is made good: at first, and at most.
 const HORIZON: [f64; 2] = [3.0, 20.0];
@@ -57,15 +45,10 @@ const CAP_MARGIN: f64 = 1.15;
 pub struct Attempt {
     pub weighed: Weighed,
     pub factor: f64,
+    /// The mean QP of the I or P picture before it.
+    reference_qp: Option<f64>,
     /// The size that the model gave it then.
     planned_bits: f64,
-}
-
-/// What the pictures of one class have taken, and what the model without learning would have given them.
-#[derive(Clone, Copy, Default)]
-struct Experience {
-    bits: f64,
-    usual_bits: f64,
 }
 
 /// What is known beyond the pictures that have been written, in the order of coding.
@@ -89,45 +72,39 @@ pub struct RateControl {
     cap: Option<Cap>,
     /// Briefer frames hide more error.
     qp_for_frame_rate: f64,
-    experience: [Experience; CLASSES],
+    model: SizeModel,
     /// The pictures that have been written since the start, or since the model was last far out.
     since_surprise: u64,
     /// How often the picture in hand has been a bad first guess.
     guesses: u32,
     /// The factor of the last written picture.
     last_factor: Option<f64>,
+    /// The mean QP of the last written I or P picture.
+    last_reference_qp: Option<f64>,
     /// The bits and the seconds of all written pictures.
     spent: f64,
     elapsed: f64,
-    /// The bits that recent pictures would have taken at a factor of 0, and their seconds.
-    recent_demand: f64,
+    /// The demand of recent pictures, and their seconds.
+    recent_demand: Demand,
     recent_seconds: f64,
     fullness: f64,
 }
 
-fn class(weighed: &Weighed) -> usize {
-    let planned = &weighed.planned;
-    if planned.picture.slice_type() == SliceType::I { 0 } else { 1 + planned.depth as usize }
-}
-
-/// How much of its size at a factor of 0 a picture has.
-fn shrinkage(factor: f64) -> f64 {
-    (-factor / QP_OF_A_HALVING).exp2()
-}
-
 impl RateControl {
     pub fn new(options: &Options, frame_rate: f64) -> Self {
+        let qp_for_frame_rate = 2.4 * (frame_rate.clamp(1.0, 100.0) / 30.0).log2();
         Self {
             rate: options.rate,
             cap: options.cap,
-            qp_for_frame_rate: 2.4 * (frame_rate.clamp(1.0, 100.0) / 30.0).log2(),
-            experience: Default::default(),
+            qp_for_frame_rate,
+            model: SizeModel::new(qp_for_frame_rate),
             since_surprise: 0,
             guesses: 0,
             last_factor: None,
+            last_reference_qp: None,
             spent: 0.0,
             elapsed: 0.0,
-            recent_demand: 0.0,
+            recent_demand: Demand::default(),
             recent_seconds: 0.0,
             fullness: options.cap.map_or(0.0, |cap| FIRST_FULLNESS * cap.buffer),
         }
@@ -145,32 +122,34 @@ impl RateControl {
 
     /// The QP of an attempt, in 256ths.
     pub fn qp(&self, attempt: &Attempt) -> i32 {
-        let planned = &attempt.weighed.planned;
-        let offset = match planned.picture.slice_type() {
-            SliceType::I => KEYFRAME_QP,
-            SliceType::P => 0.0,
-            SliceType::B => f64::from(planned.depth - 1),
-        };
-        ((attempt.factor + QP_OVER_FACTOR + self.qp_for_frame_rate + offset) * f64::from(ONE))
-            .round() as i32
+        let offset = QP_OVER_FACTOR + self.qp_for_frame_rate + qp_offset(&attempt.weighed);
+        ((attempt.factor + offset) * f64::from(ONE)).round() as i32
     }
 
-    /// Headers and skipped macroblocks take a few bits whatever the picture.
-    fn usual_bits(&self, weighed: &Weighed, factor: f64) -> f64 {
-        const FEWEST_BITS: f64 = 150.0;
-        let complexity = f64::from(weighed.totals.complexity);
-        let class = class(weighed);
-        let shrunk = shrinkage(factor + self.qp_for_frame_rate - 23.0);
-        // Vectors and modes shrink far more slowly than levels do.
-        let overhead = OVERHEAD_SHARES[class] * shrunk.powf(0.15);
-        FEWEST_BITS + USUAL_BITS[class] * complexity * (shrunk + overhead)
+    /// The size that the model gives an attempt now.
+    fn expected_bits_of(&self, attempt: &Attempt) -> f64 {
+        self.model.expected_bits(&attempt.weighed, attempt.factor, attempt.reference_qp)
     }
 
-    fn expected_bits(&self, weighed: &Weighed, factor: f64) -> f64 {
-        // A class that has not been seen is taken to be as far from usual as the nearest before it.
-        let seen =
-            self.experience[..=class(weighed)].iter().rfind(|experience| experience.bits > 0.0);
-        self.usual_bits(weighed, factor) * seen.map_or(1.0, |seen| seen.bits / seen.usual_bits)
+    /// The mean QP of the last I or P picture up to the end of these `attempts`.
+    fn reference_qp_after<'a>(
+        &self,
+        mut attempts: impl DoubleEndedIterator<Item = &'a Attempt>,
+    ) -> Option<f64> {
+        let last = attempts.rfind(|attempt| attempt.weighed.leads());
+        last.map(|attempt| mean_qp(&attempt.weighed, attempt.factor)).or(self.last_reference_qp)
+    }
+
+    /// The size of each waiting picture, if all have this `factor`.
+    fn waiting_bits(&self, outlook: &Outlook, factor: f64) -> impl Iterator<Item = f64> {
+        let mut reference_qp = self.reference_qp_after(outlook.attempts.iter().copied());
+        outlook.waiting.iter().map(move |weighed| {
+            let bits = self.model.expected_bits(weighed, factor, reference_qp);
+            if weighed.leads() {
+                reference_qp = Some(mean_qp(weighed, factor));
+            }
+            bits
+        })
     }
 
     /// The factor for the first waiting pictures.
@@ -180,7 +159,11 @@ impl RateControl {
             Rate::Bitrate(bitrate) => {
                 let last =
                     outlook.attempts.last().map(|attempt| attempt.factor).or(self.last_factor);
-                let least = last.map_or(FACTORS[0], |last| last - MOST_FALL);
+                // A picture that is coded again has shown what its repair costs.
+                let least = match last {
+                    Some(last) if self.guesses == 0 => last - MOST_FALL,
+                    _ => FACTORS[0],
+                };
                 self.factor_for(bitrate, outlook).max(least).min(MOST_FACTOR_FOR_A_BITRATE)
             }
         };
@@ -193,10 +176,7 @@ impl RateControl {
     }
 
     fn factor_for(&self, bitrate: f64, outlook: &Outlook) -> f64 {
-        let under_way = outlook
-            .attempts
-            .iter()
-            .map(|attempt| self.expected_bits(&attempt.weighed, attempt.factor));
+        let under_way = outlook.attempts.iter().map(|attempt| self.expected_bits_of(attempt));
         let waiting_seconds: f64 =
             outlook.waiting.iter().map(|weighed| weighed.timing.seconds).sum();
         let committed_seconds = self.elapsed + outlook.seconds() - waiting_seconds;
@@ -206,12 +186,10 @@ impl RateControl {
         let horizon = (HORIZON[0] + self.elapsed / 8.0).min(HORIZON[1]);
         let unknown_seconds =
             if outlook.is_complete { 0.0 } else { (horizon - waiting_seconds).max(0.0) };
-        let waiting_bits = |factor: f64| {
-            outlook.waiting.iter().map(|weighed| self.expected_bits(weighed, factor)).sum::<f64>()
-        };
+        let waiting_bits = |factor: f64| self.waiting_bits(outlook, factor).sum::<f64>();
         let bits_at = |factor: f64| {
             let waiting = waiting_bits(factor);
-            let usual_rate = (self.recent_demand * shrinkage(factor) + waiting)
+            let usual_rate = (self.recent_demand.bits_at(factor) + waiting)
                 / (self.recent_seconds + waiting_seconds);
             waiting + usual_rate * unknown_seconds
         };
@@ -249,20 +227,15 @@ impl RateControl {
     fn would_fit(&self, cap: Cap, outlook: &Outlook, factor: f64) -> bool {
         let mut fullness = self.fullness;
         let mut later_seconds = outlook.seconds();
-        for Attempt { weighed, factor, .. } in &outlook.attempts {
-            later_seconds -= weighed.timing.seconds;
-            fullness = (fullness - self.expected_bits(weighed, *factor)).max(0.0);
-            fullness = (fullness + cap.bitrate * weighed.timing.seconds).min(cap.buffer);
+        for attempt in &outlook.attempts {
+            let seconds = attempt.weighed.timing.seconds;
+            later_seconds -= seconds;
+            fullness = (fullness - self.expected_bits_of(attempt)).max(0.0);
+            fullness = (fullness + cap.bitrate * seconds).min(cap.buffer);
         }
-        for weighed in &outlook.waiting {
+        for (weighed, bits) in outlook.waiting.iter().zip(self.waiting_bits(outlook, factor)) {
             later_seconds -= weighed.timing.seconds;
-            match Self::fullness_after(
-                cap,
-                fullness,
-                CAP_MARGIN * self.expected_bits(weighed, factor),
-                weighed,
-                later_seconds,
-            ) {
+            match Self::fullness_after(cap, fullness, CAP_MARGIN * bits, weighed, later_seconds) {
                 Some(after) => fullness = after,
                 None => return false,
             }
@@ -270,44 +243,47 @@ impl RateControl {
         true
     }
 
-    /// An attempt at a picture.
-    pub fn attempt(&self, weighed: Weighed, factor: f64) -> Attempt {
-        Attempt { planned_bits: self.expected_bits(&weighed, factor), weighed, factor }
-    }
-
-    fn learn(&mut self, attempt: &Attempt, bits: f64) {
-        let usual_bits = self.usual_bits(&attempt.weighed, attempt.factor);
-        let experience = &mut self.experience[class(&attempt.weighed)];
-        experience.bits = MEMORY * experience.bits + bits;
-        experience.usual_bits = MEMORY * experience.usual_bits + usual_bits;
+    /// An attempt at the picture that follows the `earlier` ones, which are under way.
+    pub fn attempt<'a>(
+        &self,
+        weighed: Weighed,
+        factor: f64,
+        earlier: impl DoubleEndedIterator<Item = &'a Attempt>,
+    ) -> Attempt {
+        let reference_qp = self.reference_qp_after(earlier);
+        let planned_bits = self.model.expected_bits(&weighed, factor, reference_qp);
+        Attempt { weighed, factor, reference_qp, planned_bits }
     }
 
     /// Whether the pictures under way now look so much larger than was planned that the bitrate might not recover.
     fn has_lost_track(&self, bitrate: f64, outlook: &Outlook) -> bool {
-        let miss = |attempt: &&Attempt| {
-            self.expected_bits(&attempt.weighed, attempt.factor) - attempt.planned_bits
-        };
+        let miss = |attempt: &&Attempt| self.expected_bits_of(attempt) - attempt.planned_bits;
         self.is_experienced()
             && outlook.attempts.iter().map(miss).sum::<f64>() > self.bearable_miss(bitrate)
     }
 
     /// Takes note of an `attempt` that came to so many `bits`, and says whether it can stand.
     pub fn judge(&mut self, attempt: &Attempt, bits: f64, outlook: &Outlook) -> Verdict {
-        let Attempt { weighed, factor, planned_bits } = attempt;
+        let Attempt { weighed, factor, reference_qp, planned_bits } = attempt;
         // The first guess at a keyframe or a P picture can be far out, and a short video has no time to recover.
-        let is_first_guess = self.guesses > 0
-            || (class(weighed) <= 1 && self.experience[class(weighed)].bits == 0.0);
-        let is_bad_guess = is_first_guess && (bits / planned_bits).log2().abs() > 0.3;
+        let is_first_guess = self.guesses > 0 || (weighed.leads() && !self.model.has_seen(weighed));
+        // Nor is there time at the end.
+        let is_late_miss = outlook.is_complete
+            && weighed.leads()
+            && (bits - planned_bits).abs() > MOST_LATE_MISS * (self.spent + bits)
+            && outlook.waiting.len() < LAST_PICTURES;
+        let is_bad_guess =
+            (is_first_guess || is_late_miss) && (bits / planned_bits).log2().abs() > 0.3;
         let is_bitrate = matches!(self.rate, Rate::Bitrate(_));
         if is_bitrate && is_bad_guess && self.guesses < MOST_GUESSES {
             self.guesses += 1;
-            self.experience[class(weighed)] = Experience::default();
-            self.learn(attempt, bits);
+            self.model.forget(weighed);
+            self.model.learn(weighed, *factor, *reference_qp, bits);
             return Verdict::Again {
                 factors: [-1.0, 1.0].map(|side| factor + side * MOST_STEP_OF_A_GUESS),
             };
         }
-        self.learn(attempt, bits);
+        self.model.learn(weighed, *factor, *reference_qp, bits);
         if let Rate::Bitrate(bitrate) = self.rate
             && self.has_lost_track(bitrate, outlook)
         {
@@ -339,9 +315,15 @@ impl RateControl {
         self.since_surprise += 1;
         self.guesses = 0;
         self.last_factor = Some(*factor);
+        self.last_reference_qp = self.reference_qp_after([attempt].into_iter());
         self.spent += bits;
         self.elapsed += seconds;
-        self.recent_demand = fading * self.recent_demand + bits / shrinkage(*factor);
+        let usual = self.model.usual_demand(weighed);
+        let scale = bits / self.model.usual_bits(weighed, *factor, *reference_qp);
+        self.recent_demand = Demand {
+            levels: fading * self.recent_demand.levels + scale * usual.levels,
+            overhead: fading * self.recent_demand.overhead + scale * usual.overhead,
+        };
         self.recent_seconds = fading * self.recent_seconds + seconds;
         verdict
     }

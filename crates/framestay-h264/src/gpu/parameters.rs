@@ -5,7 +5,7 @@ use crate::intra_modes::{self, MODES};
 use crate::macroblock::block_place;
 use crate::search_program::Step;
 use crate::tables::{
-    ALPHA, BETA, CHROMA_QP, CLIP, QPS, SCALES_4X4, SCALES_8X8, SCAN_4X4, SCAN_8X8, Scale,
+    ALPHA, BETA, CLIP, QPS, SCALES_4X4, SCALES_8X8, SCAN_4X4, SCAN_8X8, Scale, chroma_qp,
 };
 use crate::tuning::Weights;
 use crate::weight::Weight;
@@ -78,7 +78,7 @@ pub fn tables(steps: impl Iterator<Item = Step>) -> Vec<u32> {
         words.extend([
             knee,
             lambda,
-            CHROMA_QP[qp].into(),
+            chroma_qp(qp as u8).into(),
             ALPHA[qp].into(),
             BETA[qp].into(),
             clips,

@@ -1,7 +1,7 @@
 //! The deblocking filter, one macroblock after another as the standard has it (H.264, 8.7).
 
 use crate::macroblock::{CHROMA_STARTS, Grid, Macroblock, Samples, Vector, block_at};
-use crate::tables::{ALPHA, BETA, CHROMA_QP, CLIP};
+use crate::tables::{ALPHA, BETA, CLIP, chroma_qp};
 
 /// Deblocks a `picture`. Its `macroblocks` must have the QPs that a decoder gives them.
 pub fn deblock(picture: &mut [Samples], macroblocks: &[Macroblock], grid: Grid) {
@@ -36,11 +36,8 @@ impl Edge {
     fn filter(&self, picture: &mut [Samples], macroblocks: &[Macroblock]) {
         let sides = self.macroblocks.map(|index| &macroblocks[index]);
         let luma_qp = usize::from(sides[0].qp + sides[1].qp).div_ceil(2);
-        let chroma_qp = sides
-            .iter()
-            .map(|side| usize::from(CHROMA_QP[usize::from(side.qp)]))
-            .sum::<usize>()
-            .div_ceil(2);
+        let chroma_qp =
+            sides.iter().map(|side| usize::from(chroma_qp(side.qp))).sum::<usize>().div_ceil(2);
         for part in 0..4 {
             let strength = self.strength(sides, part);
             if strength == 0 {

@@ -6,7 +6,7 @@ use super::transform::{Quantiser, both_ways, hadamard_2x2};
 use crate::macroblock::{
     BLOCKS, CHROMA_STARTS, FIRST_CHROMA_BLOCK, Levels, Samples, block_at, block_place,
 };
-use crate::tables::{CHROMA_QP, SCAN_4X4};
+use crate::tables::{SCAN_4X4, chroma_qp};
 use crate::tuning::{
     CHROMA_AC_BITS, CHROMA_BITS, LEVEL_LAMBDA, LUMA_AC_BITS, QUIET_COEFFICIENT, QUIET_MACROBLOCK,
 };
@@ -65,7 +65,7 @@ pub struct Coder<'a> {
 impl<'a> Coder<'a> {
     pub fn new(source: &'a Samples, prediction: Samples, qp: u8, damping: u32) -> Self {
         let luma = Quantiser::new(qp, damping);
-        let chroma = Quantiser::new(CHROMA_QP[usize::from(qp)], damping);
+        let chroma = Quantiser::new(chroma_qp(qp), damping);
         Self { source, samples: prediction, levels: [[0; 16]; BLOCKS], luma, chroma }
     }
 

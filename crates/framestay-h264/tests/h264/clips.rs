@@ -12,7 +12,7 @@ pub enum Content {
     Scene,
     /// The same, moving by dozens of pixels a frame.
     Pan,
-    /// The scene, into black and out of it again.
+    /// The scene, out of black and into it again.
     Fade,
     /// The scene, with another picture in place of every eleventh frame.
     Flashes,
@@ -49,7 +49,7 @@ impl Content {
             Self::Scene => scene(0, 1.0),
             Self::Pan => scene(0, 29.0),
             Self::Fade => {
-                neutral + (scene(0, 1.0) - neutral) * (f64::from(frame) / 16.0).cos().abs()
+                neutral + (scene(0, 1.0) - neutral) * (f64::from(frame) / 16.0).sin().abs()
             }
             Self::Flashes => scene(u32::from(frame % 11 == 10), 1.0),
             Self::Cuts(length) => scene(frame / length, 1.0),

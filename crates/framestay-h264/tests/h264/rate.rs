@@ -17,17 +17,18 @@ fn changing() -> Clip {
 fn a_bitrate_is_met_within_five_percent() {
     let mut uneven = clip(Content::Scene, 120);
     for (_, timing) in uneven.frames.iter_mut().step_by(3) {
-        timing.seconds *= 2.0;
+        timing.seconds *= 4.0;
     }
     let clips = [
-        clip(Content::Scene, 200),
-        clip(Content::Pan, 30),
-        clip(Content::Cuts(20), 90),
-        changing(),
-        uneven,
+        (clip(Content::Scene, 200), [20e3, 400e3]),
+        (clip(Content::Pan, 30), [60e3, 400e3]),
+        (clip(Content::Cuts(20), 90), [20e3, 400e3]),
+        // At the coarsest QP this takes 60k, and at the finest the next takes 330k.
+        (changing(), [90e3, 400e3]),
+        (uneven, [20e3, 300e3]),
     ];
-    for (number, clip) in clips.iter().enumerate() {
-        for bitrate in [120e3, 400e3] {
+    for (number, (clip, bitrates)) in clips.iter().enumerate() {
+        for &bitrate in bitrates {
             let stream =
                 by_reference(clip, &Options { rate: Rate::Bitrate(bitrate), ..Options::default() });
             let ratio = stream.bits() / clip.seconds() / bitrate;
@@ -55,7 +56,7 @@ fn under_a_cap_the_buffer_never_runs_dry_even_across_segments() {
         (Rate::Crf(15.0), 100e3),
         (Rate::Crf(15.0), 20e3),
         (Rate::Crf(15.0), 600e3),
-        (Rate::Bitrate(120e3), 100e3),
+        (Rate::Bitrate(90e3), 100e3),
     ] {
         let cap = Cap { bitrate: 100e3, buffer };
         let free = by_reference(&clip, &Options { rate, ..Options::default() });
@@ -64,8 +65,10 @@ fn under_a_cap_the_buffer_never_runs_dry_even_across_segments() {
         let capped = by_reference(&clip, &Options { rate, cap: Some(cap), ..Options::default() });
         assert!(capped.packets.iter().all(|packet| !packet.breaks_cap), "{rate:?} {buffer}");
         assert!(least_fullness(&[&capped; 3], cap) >= 0.0, "{rate:?} {buffer}");
+        // The text changes in every third frame only, and a fifth of a second's buffer cannot save up for that.
+        let least_use = if buffer < cap.bitrate / 2.0 { 0.5 } else { 0.8 };
         assert!(
-            capped.bits() > 0.5 * cap.bitrate * clip.seconds(),
+            capped.bits() > least_use * cap.bitrate * clip.seconds(),
             "{rate:?} {buffer}: {}",
             capped.bits()
         );
@@ -79,10 +82,10 @@ fn under_a_cap_the_buffer_never_runs_dry_even_across_segments() {
 #[test]
 fn a_cap_that_is_never_reached_takes_nothing_away() {
     let clip = clip(Content::Scene, 80);
-    let cap = Some(Cap { bitrate: 200e3, buffer: 400e3 });
+    let cap = Some(Cap { bitrate: 400e3, buffer: 800e3 });
     let [free, capped] =
-        [None, cap].map(|cap| by_reference(&clip, &Options { cap, ..Options::default() }).bits());
-    assert!((capped / free - 1.0).abs() < 0.03, "{capped} against {free}");
+        [None, cap].map(|cap| by_reference(&clip, &Options { cap, ..Options::default() }).packets);
+    assert!(capped == free);
 }
 
 #[test]
