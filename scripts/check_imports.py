@@ -18,6 +18,7 @@ BENEATH_THE_ENGINE = KERNELS | {"av", "interop", "picture", "prores", "h264", "n
 MAY_USE: dict[str, set[str]] = {
     "core": set(),
     "motion": set(),
+    "fetch": set(),
     "gpu": {"core"},
     "av": {"core"},
     "picture": KERNELS,
@@ -29,7 +30,7 @@ MAY_USE: dict[str, set[str]] = {
     "interop": {"core", "gpu", "av"},
     "engine": BENEATH_THE_ENGINE,
     "stand-ins": KERNELS | {"av", "interop", "engine"},
-    "framestay": BENEATH_THE_ENGINE | {"engine", "motion", "scene", "stand-ins"},
+    "framestay": BENEATH_THE_ENGINE | {"engine", "fetch", "motion", "scene", "stand-ins"},
     "options": {"framestay"},
     "player": KERNELS | {"framestay", "engine", "av", "subtitles", "stand-ins"},
     "python": {"framestay", "options"},

@@ -9,7 +9,7 @@ from . import segment
 from ._loading import native as _loaded
 from ._messages import FramestayWarning, Progress
 from ._options import ConvertOptions, EncodingOptions
-from .jobs import convert, devices, probe
+from .jobs import batch, convert, devices, fetch, join, probe, recover
 from .reader import VideoReader
 from .tensors import Audio, Frame, Frames
 from .writer import VideoWriter
@@ -26,8 +26,12 @@ __all__ = [
     "Progress",
     "VideoReader",
     "VideoWriter",
+    "batch",
     "convert",
     "devices",
+    "fetch",
+    "join",
     "probe",
+    "recover",
     "segment",
 ]

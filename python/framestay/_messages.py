@@ -50,8 +50,17 @@ class Warner:
 class Listener:
     """What the compiled module tells of a job."""
 
-    def __init__(self, on_progress: Callable[[Progress], object] | None) -> None:
+    def __init__(
+        self,
+        on_progress: Callable[[Progress], object] | None = None,
+        on_count: Callable[[int, float | None], object] | None = None,
+    ) -> None:
         self._on_progress = on_progress
+        self._on_count = on_count
+
+    def count(self, done: int, share: float | None) -> None:
+        if self._on_count:
+            self._on_count(done, share)
 
     def progress(self, frames: int, position: float, length: float | None, elapsed: float) -> None:
         if self._on_progress:

@@ -16,10 +16,14 @@ __all__ = [
     "Reader",
     "Tensor",
     "Writer",
+    "batch",
     "convert",
     "devices",
+    "fetch",
     "join",
+    "join_clips",
     "probe",
+    "recover",
     "run_segment",
     "split",
 ]
@@ -85,5 +89,29 @@ def convert(job: _Job, listener: Listener) -> str: ...
 def split(job: _Job, listener: Listener) -> str: ...
 def run_segment(output: StrPath, segment: int, listener: Listener) -> str | None: ...
 def join(output: StrPath, listener: Listener) -> str | None: ...
+def batch(
+    inputs: list[str],
+    folder: str,
+    own: Mapping[str, object],
+    options: _Keywords,
+    listener: Listener,
+) -> str: ...
+def join_clips(
+    inputs: list[str],
+    output: str,
+    overwrite: bool,
+    restart: bool,
+    options: _Keywords,
+    listener: Listener,
+) -> str: ...
+def recover(
+    input: str,
+    output: str,
+    like: str | None,
+    input_fps: str | None,
+    overwrite: bool,
+    listener: Listener,
+) -> str: ...
+def fetch(link: str, output: str, timeout: float, overwrite: bool, listener: Listener) -> str: ...
 def probe(path: str) -> str: ...
 def devices() -> str: ...

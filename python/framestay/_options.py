@@ -8,13 +8,14 @@ from typing import Literal, TypedDict
 
 StrPath = str | os.PathLike[str]
 Time = float | str
-"""Seconds, or text like `1:30`."""
+"""Seconds, or text like `1:30`. A start, an end or a duration may be timecode, like `01:00:10:05`."""
 
 
 class EncodingOptions(TypedDict, total=False):
     """What both a conversion and a writer take."""
 
     size: str | tuple[int, int]
+    max_size: str | tuple[int, int]
     crop: str
     rotate: Literal[0, 90, 180, 270]
     picture: Literal["fast", "quality"]
@@ -25,18 +26,26 @@ class EncodingOptions(TypedDict, total=False):
     tonemap: Literal["bt2390", "spline", "reinhard", "hable"]
     lut: StrPath
     lut_output: Literal["sdr", "hdr10", "hlg"]
-    codec: Literal["h264", "hevc", "av1", "vp9", "prores", "dnxhr", "ffv1"]
+    codec: Literal["h264", "hevc", "av1", "vp9", "prores", "dnxhr", "ffv1", "copy"]
     profile: str | int
     depth: Literal[8, 10, 12]
     chroma: str | int
     crf: float
     bitrate: str | int
+    max_bitrate: str | int
+    keyframe_interval: float
+    encoder_option: Mapping[str, object] | str | Sequence[str]
+    burn_timecode: bool
+    text: str
+    watermark: StrPath
     effort: Literal["fast", "balanced", "best"]
     audio_track: int | Sequence[int]
     no_audio: bool
     audio_codec: str
     audio_bitrate: str | int
     audio_rate: int
+    audio_channels: Literal[1, 2, 6, 8]
+    loudness: float
     strict: bool
     hwaccel: Literal["auto", "on", "off"]
     filters: Literal["auto", "gpu", "cpu"]
@@ -49,7 +58,16 @@ class EncodingOptions(TypedDict, total=False):
 class ConvertOptions(EncodingOptions, total=False):
     """What a conversion takes."""
 
+    preset: str
+    target_size: str | int
+    ladder: str | Sequence[str]
+    keep_dates: bool
+    sequence: bool
+    title: str
+    timecode: str
+    reel: str
     start: Time
+    end: Time
     duration: Time
     fps: float | str | Fraction
     input_fps: float | str | Fraction
@@ -69,7 +87,7 @@ class ConvertOptions(EncodingOptions, total=False):
     subtitle_track: int | Sequence[int]
     no_subtitles: bool
     burn_subtitles: bool
-    subtitles: StrPath
+    subtitles: StrPath | Sequence[StrPath]
     subtitle_encoding: str
     strip_metadata: bool
     decoder: str
@@ -101,8 +119,10 @@ def keywords(options: Mapping[str, object]) -> list[tuple[str, str | None]]:
             pairs.append((name, None))
         elif value is None or value is False:
             continue
-        elif name == "size":
+        elif name in ("size", "max_size"):
             pairs.append((name, size_text(value)))
+        elif name == "encoder_option" and isinstance(value, Mapping):
+            pairs += [(name, f"{key}={_text(one)}") for key, one in value.items()]
         elif name in ("fps", "input_fps") and isinstance(value, float):
             pairs.append((name, rate_text(value)))
         else:

@@ -1,3 +1,4 @@
+import functools
 import os
 import re
 import shutil
@@ -5,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -35,8 +37,45 @@ def test_the_types_name_every_option_of_the_program():
     text = subprocess.run(["framestay", "convert", "--help"], capture_output=True, text=True).stdout
     flags = {flag.replace("-", "_") for flag in re.findall(r"^ +(?:-\w, )?--([a-z-]+)", text, re.M)}
     others = "report restart overwrite skip_existing discard out_dir container suffix"
-    others += " quiet verbose help"
+    others += " exclude flat dry_run quiet verbose help"
     assert flags - set(others.split()) == set(framestay.ConvertOptions.__annotations__)
+
+
+def test_a_batch_takes_a_preset_and_a_dry_run_writes_nothing(clip):
+    os.makedirs("card/Sub")
+    for name in ("card/a.mp4", "card/Sub/b.mp4"):
+        shutil.copy(clip, name)
+    options = {"preset": "phone", "max_size": (96, 96), "exclude": "sub"}
+    assert framestay.batch("card", "small", dry_run=True, **options)["planned"] == 1
+    assert not os.path.exists("small")
+
+    seen = []
+    report = framestay.batch(["card"], "small", on_progress=lambda *now: seen.append(now), **options)
+    assert (report["converted"], seen[-1]) == (1, (1, 1.0))
+    assert framestay.probe("small/a.mp4")["video"]["width"] == 96
+
+
+def test_clips_are_joined_and_a_cut_off_one_is_recovered(clip):
+    assert framestay.join([clip, Path(clip)], "twice.mp4")["encoder"] == "copy"
+    assert checksums("twice.mp4") == 2 * checksums(clip)
+
+    whole = Path(clip).read_bytes()
+    Path("broken.mp4").write_bytes(whole.replace(b"moov", b"gone"))
+    assert framestay.recover("broken.mp4", "whole.mp4", like=clip)["frames"] == FRAMES
+    assert checksums("whole.mp4") == checksums(clip)
+
+
+def test_a_download_has_the_servers_bytes(clip, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=Path(clip).parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        link = f"http://127.0.0.1:{server.server_port}/{Path(clip).name}"
+        report = framestay.fetch(link, "fetched.mp4")
+        with pytest.raises(FileExistsError):
+            framestay.fetch(link, "fetched.mp4")
+        server.shutdown()
+    assert Path(report["output"]).read_bytes() == Path(clip).read_bytes()
 
 
 def test_probe_and_devices_answer_as_the_program_does(clip):

@@ -149,6 +149,24 @@ pub unsafe fn new_stream_side_data(
     }
 }
 
+/// Drops the side data that a context has taken from a stream's parameters.
+pub fn forget_side_data(_context: &mut ff::AVCodecContext) {
+    #[cfg(ffmpeg_6_1)]
+    // SAFETY: the context owns the list, and the call empties it.
+    unsafe {
+        ff::av_packet_side_data_free(
+            &mut _context.coded_side_data,
+            &mut _context.nb_coded_side_data,
+        );
+    }
+}
+
+/// A parser for the frames of a codec, or null.
+pub fn new_parser(codec: ff::AVCodecID) -> *mut ff::AVCodecParserContext {
+    // SAFETY: any value is allowed. Earlier versions declare it as an `int`, which has the same form.
+    unsafe { ff::av_parser_init(std::mem::transmute_copy(&codec)) }
+}
+
 /// The samples by which the packets of a Matroska track must be given to the muxer late.
 ///
 /// Players subtract Opus's delay from its times, and FFmpeg 5.1 states the delay without adding it.

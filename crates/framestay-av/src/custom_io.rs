@@ -35,7 +35,6 @@ impl<R: Read + Seek> CustomIo<R> {
 
 impl<R: Read> CustomIo<R> {
     /// Lets FFmpeg read from a `reader` that cannot seek.
-    #[cfg(unix)]
     pub fn with_stream(reader: R) -> Result<Self> {
         Self::allocate(reader, 0, None)
     }

@@ -1,13 +1,16 @@
 //! What a container is told of a video track.
 
 use crate::codec_context::CodecContext;
-use crate::{Original, Result, alpha, ff, pixel_format, tags};
+use crate::error::call;
+use crate::{Original, Result, Stream, alpha, compat, ff, pixel_format, tags};
 use framestay_core::codec::Codec;
-use framestay_core::color::HdrMetadata;
+use framestay_core::color::{HdrMetadata, Transfer};
 use framestay_core::fields::FieldOrder;
 use framestay_core::plan::Target;
 use framestay_core::profile::usual_tags;
+use framestay_core::size::Size;
 use framestay_core::time::Fraction;
+use std::sync::Arc;
 
 /// The video that an encoder makes.
 #[derive(Clone, Copy)]
@@ -71,6 +74,8 @@ impl VideoFacts {
 pub struct Description {
     pub(crate) context: CodecContext,
     pub(crate) hdr: HdrMetadata,
+    /// FFmpeg's record of the Dolby Vision in frames that are copied.
+    pub(crate) dolby_vision: Option<Arc<[u8]>>,
     /// The extradata that its encoder had on opening.
     stated: Vec<u8>,
     /// Whether stored segments know it by that, rather than by the extradata that it has now.
@@ -80,7 +85,68 @@ pub struct Description {
 impl Description {
     fn new(mut context: CodecContext, facts: &VideoFacts) -> Self {
         facts.describe(&mut context);
-        Self { context, hdr: facts.target.hdr, stated: Vec::new(), is_known_as_stated: false }
+        Self::of_context(context, facts.target.hdr)
+    }
+
+    fn of_context(context: CodecContext, hdr: HdrMetadata) -> Self {
+        Self { context, hdr, dolby_vision: None, stated: Vec::new(), is_known_as_stated: false }
+    }
+
+    /// The track for the packets of `source` as they are, with this `hdr` metadata. Its frames bring new headers if
+    /// it `changes_size`.
+    pub fn of_copy(source: &Stream, hdr: HdrMetadata, changes_size: bool) -> Result<Self> {
+        let mut context = CodecContext::bare()?;
+        // SAFETY: both are live.
+        call("describing a track", || unsafe {
+            ff::avcodec_parameters_to_context(&mut *context, source.parameters())
+        })?;
+        compat::forget_side_data(&mut context);
+        context.time_base = tags::rational(source.time_base);
+        context.framerate = source.frame_rate.map_or(context.framerate, tags::rational);
+        context.sample_aspect_ratio =
+            source.pixel_aspect.map_or(context.sample_aspect_ratio, tags::rational);
+
+        // Each container has its own tag for a codec, unless that also says which kind of it this is.
+        context.codec_tag = match &*source.codec {
+            "prores" | "utvideo" | "magicyuv" => context.codec_tag,
+            "hevc" if changes_size => u32::from_le_bytes(*b"hev1"),
+            _ => 0,
+        };
+        let dolby_vision = source.dolby_vision_record.clone();
+        Ok(Self { dolby_vision, ..Self::of_context(context, hdr) })
+    }
+
+    /// A track of picture files, for which FFmpeg writes no container.
+    pub fn pictures(facts: &VideoFacts) -> Result<Self> {
+        Ok(Self::new(CodecContext::bare()?, facts))
+    }
+
+    /// The clock of the track's packets.
+    pub fn time_base(&self) -> Fraction {
+        tags::fraction(self.context.time_base).unwrap_or(Fraction::MICROSECOND)
+    }
+
+    /// The usual number of frames a second, if that is known.
+    pub fn frame_rate(&self) -> Option<Fraction> {
+        tags::fraction(self.context.framerate)
+    }
+
+    /// The size of its pictures.
+    pub fn size(&self) -> Size {
+        Size::new(self.context.width as u32, self.context.height as u32)
+    }
+
+    /// The transfer function that it is tagged with.
+    pub fn transfer(&self) -> Option<Transfer> {
+        let raw = &self.context;
+        let fields = (
+            raw.color_primaries,
+            raw.color_trc,
+            raw.colorspace,
+            raw.color_range,
+            raw.chroma_sample_location,
+        );
+        tags::read(fields).ok()?.transfer
     }
 
     /// The track of an `encoder` that is open.

@@ -5,7 +5,7 @@ mod prores;
 mod session;
 mod trial;
 
-pub use session::{Coder, Session};
+pub use session::{Coder, Session, check_option};
 
 use crate::codec_context::find_encoder;
 use crate::error::call;
@@ -27,7 +27,7 @@ pub struct EncoderConfig<'a> {
     /// FFmpeg's name for it.
     pub name: &'a str,
     /// FFmpeg's options for it.
-    pub options: &'a [(&'static str, String)],
+    pub options: &'a [(&'a str, String)],
     /// The video that the encoder makes.
     pub facts: VideoFacts,
     /// How far it may reorder frames, whatever it says.
@@ -63,6 +63,8 @@ pub struct Encoder {
     reordering: u32,
     siting: Option<BitstreamFilter>,
     extractor: Option<BitstreamFilter>,
+    /// Whether the next frame is to be a keyframe.
+    owes_keyframe: bool,
 }
 
 impl Encoder {
@@ -92,6 +94,7 @@ impl Encoder {
             siting,
             extractor: BitstreamFilter::extracting_headers(target.codec, &description)?,
             description,
+            owes_keyframe: false,
         })
     }
 
@@ -112,6 +115,11 @@ impl Encoder {
             (None, None) => return Err(Error::new("a frame came without its transparency")),
         };
         self.submit(frame, fields, time, duration)
+    }
+
+    /// Makes the next frame a keyframe.
+    pub fn force_keyframe(&mut self) {
+        self.owes_keyframe = true;
     }
 
     /// Ends the stream, so that the remaining packets can be received.
@@ -186,6 +194,9 @@ impl Encoder {
         ) = self.facts.tags();
         compat::set_frame_duration(raw, duration);
         compat::set_coding_flags(raw, fields);
+        if std::mem::take(&mut self.owes_keyframe) {
+            raw.pict_type = ff::AVPictureType::I;
+        }
         // What came with a decoded frame describes the source, and encoders would write some of it.
         while raw.nb_side_data > 0 {
             // SAFETY: the list has an entry, which the call removes.

@@ -19,7 +19,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
     /// An error that we found ourselves.
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), code: 0 }
     }
 

@@ -1,7 +1,7 @@
 //! A piece of compressed data, with its times in ticks of its stream's clock.
 
 use crate::error::{allocated, call};
-use crate::tags::known;
+use crate::tags::{self, known};
 use crate::{Result, Stream, compat, ff};
 use framestay_core::decode_times::Times;
 use std::ptr::NonNull;
@@ -198,6 +198,29 @@ impl Packet {
         self.raw().flags & ff::AV_PKT_FLAG_DISCARD != 0
     }
 
+    /// Says whether it [is hidden](Self::is_hidden).
+    pub fn set_hidden(&mut self, is_hidden: bool) {
+        let flags = &mut self.raw_mut().flags;
+        *flags =
+            *flags & !ff::AV_PKT_FLAG_DISCARD | (i32::from(is_hidden) * ff::AV_PKT_FLAG_DISCARD);
+    }
+
+    /// Makes it a packet of `track`, which is decoded as its own stream, `description`, says.
+    pub fn move_to(&mut self, track: &Stream, description: &Arc<Stream>) {
+        let raw = self.raw_mut();
+        raw.stream_index = track.index as i32;
+        let [from, to] = [description, track].map(|stream| tags::rational(stream.time_base));
+        // SAFETY: we own it.
+        unsafe { ff::av_packet_rescale_ts(raw, from, to) };
+        self.description = Some(Arc::clone(description));
+    }
+
+    /// Has a decoder leave out so many samples at the start of this audio, and at its end.
+    pub fn set_skipped_samples(&mut self, start: u32, end: u32) -> Result<()> {
+        let record = [&start.to_le_bytes()[..], &end.to_le_bytes(), &[0; 2]].concat();
+        self.set_side_data(ff::AVPacketSideDataType::SKIP_SAMPLES, &record)
+    }
+
     /// Whether decoding can start here.
     pub fn is_keyframe(&self) -> bool {
         self.raw().flags & ff::AV_PKT_FLAG_KEY != 0
@@ -215,10 +238,14 @@ impl Packet {
 
     /// Makes `headers` apply from here on.
     pub fn set_new_extradata(&mut self, headers: &[u8]) -> Result<()> {
+        self.set_side_data(NEW_EXTRADATA, headers)
+    }
+
+    fn set_side_data(&mut self, kind: ff::AVPacketSideDataType, bytes: &[u8]) -> Result<()> {
         // SAFETY: the new side data has room for them.
         unsafe {
-            let data = ff::av_packet_new_side_data(self.raw_mut(), NEW_EXTRADATA, headers.len());
-            allocated(data)?.as_ptr().copy_from_nonoverlapping(headers.as_ptr(), headers.len());
+            let data = ff::av_packet_new_side_data(self.raw_mut(), kind, bytes.len());
+            allocated(data)?.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
         }
         Ok(())
     }

@@ -106,11 +106,24 @@ pub(crate) unsafe fn attach<T: Integers>(
     kind: ff::AVPacketSideDataType,
     value: T,
 ) -> Result<()> {
-    // SAFETY: the new side data has room for the value.
+    // SAFETY: the caller's contract, and the value is nothing but integers.
     unsafe {
-        allocated(compat::new_stream_side_data(stream, kind, size_of::<T>()))?
-            .cast::<T>()
-            .write_unaligned(value)
-    };
+        let bytes = compat::array((&raw const value).cast(), size_of::<T>());
+        attach_bytes(stream, kind, bytes)
+    }
+}
+
+/// # Safety
+/// `stream` must belong to an open context.
+pub(crate) unsafe fn attach_bytes(
+    stream: &mut ff::AVStream,
+    kind: ff::AVPacketSideDataType,
+    bytes: &[u8],
+) -> Result<()> {
+    // SAFETY: the new side data has room for the bytes.
+    unsafe {
+        let data = allocated(compat::new_stream_side_data(stream, kind, bytes.len()))?;
+        data.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+    }
     Ok(())
 }

@@ -99,6 +99,7 @@ pub struct Stream {
     /// The container's own number for it.
     pub(crate) id: i32,
     pub(crate) cover: Option<Arc<[u8]>>,
+    pub(crate) dolby_vision_record: Option<Arc<[u8]>>,
     pub(crate) display_matrix: Option<side_data::DisplayMatrix>,
     pub(crate) cropping: Option<side_data::Cropping>,
     pub(crate) disposition: i32,
@@ -151,6 +152,7 @@ impl Stream {
                 ),
                 dolby_vision: side_data(Kind::DOVI_CONF).and_then(DolbyVision::from_record),
                 language: tag("language").filter(|tag| tag != "und"),
+                dolby_vision_record: side_data(Kind::DOVI_CONF).map(Arc::from),
                 display_matrix,
                 cropping: side_data::read(compat::CROPPING.and_then(side_data)),
                 disposition: stream.disposition,
@@ -173,7 +175,8 @@ impl Stream {
         }
     }
 
-    pub(crate) fn try_clone(&self) -> Result<Self> {
+    /// A stream like this one.
+    pub fn try_clone(&self) -> Result<Self> {
         Ok(Self {
             codec: self.codec.clone(),
             language: self.language.clone(),
@@ -183,10 +186,44 @@ impl Stream {
             boxes: self.boxes.clone(),
             track_entry: self.track_entry.clone(),
             cover: self.cover.clone(),
+            dolby_vision_record: self.dolby_vision_record.clone(),
             pauses: self.pauses.clone(),
             parameters: copy_parameters(self.parameters())?,
             ..*self
         })
+    }
+
+    /// A stream that no file has, with the parameters of a `context` that need not be open.
+    pub(crate) fn of_context(context: &ff::AVCodecContext) -> Result<Self> {
+        // SAFETY: the empty container owns its one stream, and is freed after the copy.
+        unsafe {
+            let container = allocated(ff::avformat_alloc_context())?.as_ptr();
+            let describe = || {
+                let stream =
+                    allocated(ff::avformat_new_stream(container, std::ptr::null()))?.as_mut();
+                stream.time_base = context.time_base;
+                stream.disposition = ff::AV_DISPOSITION_DEFAULT;
+                call("describing a track", || {
+                    ff::avcodec_parameters_from_context(stream.codecpar, context)
+                })?;
+                Self::copy(&*container, 0)
+            };
+            let stream = describe();
+            ff::avformat_free_context(container);
+            stream
+        }
+    }
+
+    /// The codec's headers, as the container has them.
+    pub fn extradata(&self) -> &[u8] {
+        let raw = self.parameters();
+        // SAFETY: the parameters own this many bytes.
+        unsafe { compat::array(raw.extradata, raw.extradata_size as usize) }
+    }
+
+    /// By how many frames the headers of this video say that it is reordered.
+    pub fn reordering(&self) -> usize {
+        self.parameters().video_delay.max(0) as usize
     }
 
     pub(crate) fn parameters_mut(&mut self) -> &mut ff::AVCodecParameters {
@@ -307,9 +344,7 @@ impl Stream {
 
     /// The bytes of an attached file.
     pub fn attachment(&self) -> &[u8] {
-        let raw = self.parameters();
-        // SAFETY: the parameters own this many bytes.
-        unsafe { compat::array(raw.extradata, raw.extradata_size as usize) }
+        self.extradata()
     }
 
     /// Whether the container marks it as the one to play.
@@ -350,6 +385,7 @@ fn is_dv_audio(demuxer: &ff::AVFormatContext, audio: &ff::AVCodecParameters) -> 
             |&stream: &*mut ff::AVStream| (*(*stream).codecpar).codec_id == ff::AVCodecID::DVVIDEO;
         audio.codec_id == ff::AVCodecID::PCM_S16LE
             && audio.codec_tag == 0
+            && !demuxer.iformat.is_null()
             && matches!(&*text((*demuxer.iformat).name), "dv" | "avi")
             && raw_streams(demuxer).iter().any(is_dv)
     }

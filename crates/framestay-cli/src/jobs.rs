@@ -1,10 +1,12 @@
-//! The commands that run a job: `convert`, `preview`, `stills` and `animate`.
+//! The commands that run a job: `convert`, `join`, `recover`, `fetch`, `preview`, `stills` and `animate`.
 
-use crate::arguments::{Animate, Convert, Job, Preview, Stills};
+use crate::arguments::{Animate, Convert, Fetch, Job, Join, Preview, Recover, Stills};
 use crate::progress::Bar;
 use crate::{print, report_file, signals};
 use anyhow::{Result, anyhow, bail};
 use framestay::{Batch, CancelToken, Container, ErrorKind, FileStatus, LoadControl};
+use framestay_options::WrongUsage;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 pub fn convert(convert: &Convert, quiet: bool) -> Result<()> {
@@ -34,8 +36,18 @@ fn convert_one(
         bail!("cannot read {name}: it is a folder, whose outputs need one too (--out-dir)");
     }
 
-    let bar = Bar::new(quiet).with_load_keys(control, cancel);
-    let job = convert.job.conversion()?.restart(convert.restart);
+    let job = convert.conversion()?;
+    if convert.dry_run {
+        Bar::new(quiet).finish(&print::dry_run(&job.plan()?));
+        return Ok(());
+    }
+    if convert.job.output.as_deref() == Some(Path::new("-")) && io::stdout().is_terminal() {
+        bail!(WrongUsage("standard output is a terminal; send it into a pipe or a file".into()));
+    }
+
+    let bar = Bar::new(quiet);
+    let bar =
+        if convert.job.input == Path::new("-") { bar } else { bar.with_load_keys(control, cancel) };
     let job = job.cancel_with(cancel).control_load_with(control);
     let report = job
         .on_progress(|progress| bar.update(progress))
@@ -84,6 +96,50 @@ fn convert_many(batch: Batch, convert: &Convert, bar: Bar) -> Result<()> {
     if report.failed > 0 {
         bail!("{} of {} files could not be converted", report.failed, report.files.len());
     }
+    Ok(())
+}
+
+pub fn join(join: &Join, quiet: bool) -> Result<()> {
+    if let Some(path) = &join.report {
+        report_file::check_against(path, join.paths(), join.overwrite)?;
+    }
+    let cancel = signals::listen()?;
+    let control = LoadControl::new();
+    let bar = Bar::new(quiet).with_load_keys(&control, &cancel);
+    let job = join.job()?.cancel_with(&cancel).control_load_with(&control);
+    let report = job
+        .on_progress(|progress| bar.update(progress))
+        .on_warning(|warning| bar.warn(warning))
+        .run()?;
+
+    bar.finish(&print::report(&report, Some(&join.output)));
+    join.report.as_deref().map_or(Ok(()), |path| report_file::write(path, &report, join.paths()))
+}
+
+pub fn recover(recover: &Recover, quiet: bool) -> Result<()> {
+    let cancel = signals::listen()?;
+    let bar = Bar::new(quiet);
+    let report =
+        recover.job().cancel_with(&cancel).on_progress(|progress| bar.update(progress)).run()?;
+    for warning in &report.warnings {
+        bar.warn(warning);
+    }
+    bar.finish(&print::recovery(&report, &recover.output));
+    Ok(())
+}
+
+pub fn fetch(fetch: &Fetch, quiet: bool) -> Result<()> {
+    let cancel = signals::listen()?;
+    let bar = Bar::new(quiet);
+    let report = fetch
+        .job()
+        .cancel_with(&cancel)
+        .on_progress(|progress| bar.update_fetch(progress))
+        .run()?;
+    for warning in &report.warnings {
+        bar.warn(warning);
+    }
+    bar.finish(&print::download(&report));
     Ok(())
 }
 

@@ -16,7 +16,7 @@ mod signals;
 use anyhow::Result;
 use arguments::{Arguments, Command};
 use framestay::ErrorKind;
-use framestay_options::WrongUsage;
+use framestay_options::{Defaults, WrongUsage};
 use std::io::{self, Write};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt, prelude::*};
@@ -54,6 +54,10 @@ fn run(arguments: Arguments) -> Result<()> {
         Command::Preview(preview) => jobs::preview(&preview, arguments.quiet),
         Command::Stills(stills) => jobs::stills(&stills, arguments.quiet),
         Command::Animate(animate) => jobs::animate(&animate, arguments.quiet),
+        Command::Join(join) => jobs::join(&join, arguments.quiet),
+        Command::Recover(recover) => jobs::recover(&recover, arguments.quiet),
+        Command::Fetch(fetch) => jobs::fetch(&fetch, arguments.quiet),
+        Command::Presets => to_stdout(print::presets(&Defaults::read()?).as_bytes()),
         Command::Plan(plan) => show(&plan.job.conversion()?.plan()?, plan.json, print::plan),
         Command::Probe { input, json } => show(&framestay::probe(input)?, json, print::probe),
         Command::Devices { json } => show(&framestay::devices(), json, print::devices),

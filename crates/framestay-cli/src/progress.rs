@@ -1,8 +1,8 @@
 //! What a running job shows. The bar appears only on a terminal, and goes when it is dropped.
 
 use crate::print;
-use framestay::{BatchProgress, CancelToken, LoadControl, Progress};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use framestay::{BatchProgress, CancelToken, FetchProgress, LoadControl, Progress};
+use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
 use std::time::Duration;
 
 /// The bar's steps.
@@ -44,6 +44,14 @@ impl Bar {
         let status = format!("{finished} of {files} files, {fps:.0} fps");
         let lanes = running().map(|one| one.lanes.max(1)).sum();
         self.draw(Some((*finished as f64 + under_way) / *files as f64), status, lanes);
+    }
+
+    pub fn update_fetch(
+        &self,
+        &FetchProgress { bytes, reused_bytes, share, elapsed, .. }: &FetchProgress,
+    ) {
+        let speed = (bytes - reused_bytes) as f64 / elapsed.as_secs_f64().max(1e-3);
+        self.draw(share, format!("{}, {}/s", DecimalBytes(bytes), DecimalBytes(speed as u64)), 1);
     }
 
     fn draw(&self, share: Option<f64>, mut status: String, lanes: usize) {

@@ -29,7 +29,7 @@ const MOST_TRIPLETS: usize = 31;
 
 /// Whether the frames of `codec` can carry closed captions.
 pub fn carries_captions(codec: Codec) -> bool {
-    matches!(codec, Codec::H264 | Codec::Hevc | Codec::Av1)
+    matches!(codec, Codec::H264 | Codec::Hevc | Codec::Av1 | Codec::Copy)
 }
 
 /// The messages that carry a frame's closed captions, which are triplets of CTA-708.

@@ -1,6 +1,5 @@
 //! What the user asks of a job.
 
-use crate::ParseError;
 use crate::cfr::FrameRate;
 use crate::codec::Codec;
 use crate::color::Lut;
@@ -8,12 +7,15 @@ use crate::crop::Crop;
 use crate::fields::{Deinterlace, FieldOrder};
 use crate::look::Look;
 use crate::models::{AiDevice, Model};
-use crate::pixel::Chroma;
+use crate::pixel::{Chroma, PictureFormat};
 use crate::profile::Profile;
 use crate::size::SizeLimit;
+use crate::timecode::{Timecode, TimecodeRange};
 use crate::tracks::{AudioCodec, SubtitleSource, TrackChoice};
-use std::str::FromStr;
+use std::path::PathBuf;
 use std::time::Duration;
+
+pub use crate::rate::{Bitrate, FileSize, Rate};
 
 /// How to convert. The default gives a file that looks and sounds like the source and plays anywhere.
 ///
@@ -27,6 +29,10 @@ use std::time::Duration;
 pub struct Settings {
     /// The box to fit the picture into. By default it keeps its size.
     pub size: Option<SizeLimit>,
+    /// The box that a larger picture is shrunk into. A smaller one keeps its size.
+    pub max_size: Option<SizeLimit>,
+    /// For HLS and DASH, the box of each rendition. None is enlarged, so a small video gets fewer.
+    pub ladder: Vec<SizeLimit>,
     /// The part of the picture to keep. By default, all that the file says is shown.
     pub crop: Option<Crop>,
     /// A turn after the picture has been made upright and cropped.
@@ -41,6 +47,8 @@ pub struct Settings {
     pub fps: Option<FrameRate>,
     /// The frame rate of a raw stream, which has no timestamps. It wins over a rate in the stream's own headers.
     pub input_fps: Option<FrameRate>,
+    /// Whether the input is the first picture of an image sequence, whose names count up. `input_fps` gives its rate.
+    pub sequence: bool,
     /// A table that the source's colours go through first.
     pub lut: Option<Lut>,
     /// Whether the output is HDR, and of which kind.
@@ -71,8 +79,20 @@ pub struct Settings {
     pub chroma: Option<Chroma>,
     /// By default a constant quality that suits the encoder.
     pub rate: Option<Rate>,
+    /// The most that the video takes, through a buffer of one second.
+    pub max_bitrate: Option<Bitrate>,
+    /// Puts a keyframe at each multiple of this time, and none at scene cuts. HLS and DASH have 2 seconds by default.
+    pub keyframe_interval: Option<Duration>,
+    /// FFmpeg's options for the encoder, as names and values. Unless one is forced, that is the codec's software encoder.
+    pub encoder_options: Vec<(String, String)>,
     /// How much time the encoder spends on a smaller file.
     pub effort: Effort,
+    /// Draws each frame's timecode into it.
+    pub burn_timecode: bool,
+    /// Text to draw into the pictures. `{name}` stands for the input's name, and `{{name}}` for `{name}`.
+    pub text: Option<String>,
+    /// A PNG or JPEG file to lay over a corner of the pictures.
+    pub watermark: Option<PathBuf>,
     /// The video to convert, by its place among all the file's tracks. By default, the one that a player would show.
     pub video_track: Option<usize>,
     /// The audio tracks to keep.
@@ -81,6 +101,8 @@ pub struct Settings {
     pub subtitle_tracks: TrackChoice,
     /// Subtitles to draw into the pictures, after all else. A track that is drawn is not also kept.
     pub burn_subtitles: Option<SubtitleSource>,
+    /// Files of subtitles, each of which becomes a track. A name like `film.de.srt` gives its language.
+    pub subtitle_files: Vec<PathBuf>,
     /// The character set of subtitle text that is not Unicode, such as `windows-1252` or `shift_jis`.
     pub subtitle_encoding: Option<String>,
     /// By default audio is copied if the container can hold it, and else becomes AAC, or Opus in WebM.
@@ -90,6 +112,18 @@ pub struct Settings {
     pub audio_bitrate: Option<Bitrate>,
     /// Audio samples a second. By default the source's, if the codec has it.
     pub audio_rate: Option<u32>,
+    /// The channels of each audio track: 1, 2, 6 or 8. Mono tracks of one language become one track.
+    pub audio_channels: Option<u32>,
+    /// The loudness that each audio track is brought to, in LUFS (EBU R 128), with true peaks under -1 dBTP.
+    pub loudness: Option<f32>,
+    /// The output's title, in place of the input's.
+    pub title: Option<String>,
+    /// The timecode of the output's first frame, in place of the input's.
+    pub timecode: Option<Timecode>,
+    /// The name of the output's reel, in place of the input's.
+    pub reel: Option<String>,
+    /// Gives the output file the input's dates.
+    pub keep_dates: bool,
     /// Leaves out tags, XMP, timecode, chapters, cover art, telemetry and attachments other than fonts.
     /// Tracks keep their language.
     pub strip_metadata: bool,
@@ -100,6 +134,10 @@ pub struct Settings {
     pub start: Duration,
     /// How much to convert. By default, all that follows `start`.
     pub duration: Option<Duration>,
+    /// Where to stop, from the start of the input, in place of `duration`.
+    pub end: Option<Duration>,
+    /// The same three as timecode.
+    pub timecodes: TimecodeRange,
     /// Whether hardware decoders and encoders are used.
     pub hwaccel: Hwaccel,
     /// Where pictures are processed.
@@ -118,38 +156,41 @@ pub struct Settings {
     pub lanes: Option<usize>,
     /// About how long a segment is. By default it follows from the job's length and its lanes.
     pub segment_length: Option<Duration>,
+    /// The very frames to make, for a clip that must match others. One of another shape gets black bars.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub canvas: Option<PictureFormat>,
 }
 
-/// What the encoder holds steady.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Rate {
-    /// A constant rate factor, where lower is better. It is x264's scale on every encoder, and 23 by default.
-    Crf(f32),
-    /// An average data rate.
-    Bitrate(Bitrate),
-}
+impl Settings {
+    /// Whether the video's packets are copied.
+    #[doc(hidden)]
+    pub fn copies_video(&self) -> bool {
+        self.codec == Some(Codec::Copy)
+    }
 
-/// Bits per second. Written `8M`, `2.5M`, `800k` or `64000`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Bitrate(pub u64);
+    /// Whether the output has the input's pictures as they are stored, with the tags that say how to show them.
+    #[doc(hidden)]
+    pub fn keeps_pictures(&self) -> bool {
+        self.preserve || self.copies_video()
+    }
 
-impl FromStr for Bitrate {
-    type Err = ParseError;
+    /// Whether anything is drawn over the pictures.
+    #[doc(hidden)]
+    pub fn has_overlays(&self) -> bool {
+        self.burn_timecode
+            || self.text.is_some()
+            || self.watermark.is_some()
+            || self.burn_subtitles.is_some()
+    }
 
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        let suffixes = [(['k', 'K'], 1e3), (['m', 'M'], 1e6), (['g', 'G'], 1e9)];
-        let scaled =
-            suffixes.iter().find_map(|&(suffix, unit)| Some((text.strip_suffix(suffix)?, unit)));
-        let (number, unit) = scaled.unwrap_or((text, 1.0));
-
-        match number.parse::<f64>() {
-            Ok(number) if number.is_finite() && number > 0.0 => {
-                Ok(Self((number * unit).round() as u64))
-            }
-            _ => Err(ParseError::new(text, "bits per second, like 8M or 800k")),
-        }
+    /// Whether only a part of the input is taken.
+    #[doc(hidden)]
+    pub fn is_trimmed(&self) -> bool {
+        !self.start.is_zero()
+            || self.duration.is_some()
+            || self.end.is_some()
+            || self.timecodes != TimecodeRange::default()
     }
 }
 
@@ -283,6 +324,9 @@ named! {
         Vulkan = "vulkan",
         /// FFmpeg's decoders, on the CPU.
         Software = "software",
+        ..
+        /// What a report has in place of a decoder: `none`, for a job that decodes no video.
+        Other,
     }
 }
 
@@ -320,6 +364,8 @@ named! {
         Dnxhr = "dnxhr",
         /// Framestay's own H.264, in compute shaders.
         H264Gpu = "h264-gpu",
+        /// GIF, PNG and JPEG, on the CPU.
+        Image = "image",
         ..
         /// An encoder that is not built in, by the name that it was registered under.
         Registered,
@@ -344,17 +390,6 @@ named! {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn bitrates_take_decimal_suffixes() {
-        assert_eq!("8M".parse(), Ok(Bitrate(8_000_000)));
-        assert_eq!("2.5m".parse(), Ok(Bitrate(2_500_000)));
-        assert_eq!("800k".parse(), Ok(Bitrate(800_000)));
-        assert_eq!("64000".parse(), Ok(Bitrate(64_000)));
-        for text in ["", "M", "0", "-1M", "infM", "8MB"] {
-            assert!(text.parse::<Bitrate>().is_err(), "{text}");
-        }
-    }
 
     #[test]
     fn an_unknown_name_lists_the_known_ones() {

@@ -3,7 +3,6 @@
 use crate::crop::Crop;
 use crate::look::Look;
 use crate::settings::{Rate, Settings};
-use crate::size::SizeLimit;
 use std::collections::BTreeMap;
 
 /// The value of each setting that bears on the video and is not at its default, by its option's name.
@@ -20,6 +19,8 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
     // No `..`, so that whoever adds a setting must decide here.
     let Settings {
         size,
+        max_size,
+        ladder,
         crop,
         rotate,
         deinterlace,
@@ -27,6 +28,7 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         field_order,
         fps,
         input_fps,
+        sequence,
         lut,
         color,
         primaries,
@@ -37,7 +39,14 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         depth,
         chroma,
         rate,
+        max_bitrate,
+        keyframe_interval,
+        encoder_options,
         effort,
+        burn_timecode,
+        text: burnt_text,
+        timecode,
+        canvas,
         video_track,
         strict,
         start,
@@ -51,9 +60,19 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         audio_codec: _,
         audio_bitrate: _,
         audio_rate: _,
+        audio_channels: _,
+        loudness: _,
+        subtitle_files: _,
+        title: _,
+        reel: _,
+        keep_dates: _,
         strip_metadata: _,
+        // These have become `start` and `duration` by the time that a job begins.
+        end: _,
+        timecodes: _,
         // These count by their content, which whoever reads them adds.
         models: _,
+        watermark: _,
         burn_subtitles: _,
         subtitle_encoding: _,
         // These only decide where and when the work is done.
@@ -67,11 +86,6 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         segment_length: _,
     } = settings;
 
-    let size = size.map(|limit| match limit {
-        SizeLimit::Box(size) => size.to_string(),
-        SizeLimit::Exactly(size) => format!("exactly {size}"),
-        SizeLimit::Lines(lines) => format!("{lines}p"),
-    });
     let crop = crop.map(|crop| match crop {
         Crop::Auto => "auto".into(),
         Crop::Centered(size) => size.to_string(),
@@ -80,11 +94,28 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
     let rate = rate.map(|rate| match rate {
         Rate::Crf(factor) => format!("crf {factor}"),
         Rate::Bitrate(bitrate) => format!("bitrate {}", bitrate.0),
+        Rate::TargetSize(size) => format!("size {}", size.0),
     });
+    let rungs: Vec<_> = ladder.iter().map(ToString::to_string).collect();
+    let options: Vec<_> =
+        encoder_options.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let canvas =
+        canvas.map(|format| format!("{} {} {:?}", format.size, format.pixel, format.color));
+    let burnt_timecode = if *burn_timecode { *timecode } else { None };
     let text = |value: &dyn ToString| Some(value.to_string());
 
     vec![
-        ("size", size),
+        ("size", size.map(|limit| limit.to_string())),
+        ("max-size", max_size.map(|limit| limit.to_string())),
+        ("ladder", Some(rungs.join(","))),
+        ("canvas", canvas),
+        ("sequence", text(sequence)),
+        ("max-bitrate", max_bitrate.map(|cap| cap.0.to_string())),
+        ("keyframe-interval", keyframe_interval.map(|time| time.as_secs_f64().to_string())),
+        ("encoder-option", Some(options.join(" "))),
+        ("burn-timecode", text(burn_timecode)),
+        ("timecode", burnt_timecode.map(|label| label.to_string())),
+        ("text", burnt_text.clone()),
         ("crop", crop),
         ("rotate", text(rotate)),
         ("deinterlace", text(deinterlace)),

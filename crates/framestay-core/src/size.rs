@@ -11,6 +11,9 @@ pub const MAX_SIDE: u32 = 16_384;
 /// The most pixels in a picture. FFmpeg refuses a little above this, so that byte counts fit 31 bits.
 pub const MAX_AREA: u64 = 260_000_000;
 
+/// The whole of a side, in the units of [`SizeLimit::Share`].
+const WHOLE_SHARE: u32 = 10_000;
+
 /// A size that is past the limits.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("{0}, past the limit of {MAX_SIDE} pixels a side and {millions} million in all", millions = MAX_AREA / 1_000_000)]
@@ -63,6 +66,8 @@ pub enum SizeLimit {
     Box(Size),
     /// The 16:9 box of this many lines, turned for portrait video. Written `1080p`.
     Lines(u32),
+    /// So many hundredths of a percent of each side. Written `50%`.
+    Share(u32),
     /// This very size, for a job that must match another's.
     #[doc(hidden)]
     Exactly(Size),
@@ -73,6 +78,11 @@ impl FromStr for SizeLimit {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         let lower = text.to_ascii_lowercase();
+        if let Some(percent) = text.strip_suffix('%') {
+            let share = percent.parse().map(|percent: f64| (100.0 * percent).round() as u32);
+            let limit = share.ok().map(Self::Share).filter(|&limit| is_valid(limit));
+            return limit.ok_or_else(|| ParseError::new(text, "a share from 1% to 800%"));
+        }
         let limit = match (lower.strip_suffix('p'), lower.split_once('x')) {
             (Some(lines), _) => lines.parse().ok().map(Self::Lines),
             (None, Some((width, height))) => (width.parse().ok().zip(height.parse().ok()))
@@ -81,39 +91,52 @@ impl FromStr for SizeLimit {
         };
 
         limit.filter(|&limit| is_valid(limit)).ok_or_else(|| {
-            let expected = format!("WxH or a name like 1080p, with sides from 2 to {MAX_SIDE}");
+            let expected = format!(
+                "WxH or a name like 1080p, with sides from 2 to {MAX_SIDE}, or a share like 50%"
+            );
             ParseError::new(text, expected)
         })
     }
 }
 
-impl SizeLimit {
-    /// The box for video that stands upright, or does not.
-    #[doc(hidden)]
-    pub fn box_for(self, is_portrait: bool) -> Size {
-        if is_portrait && matches!(self, Self::Lines(_)) {
-            bounds(self).transposed()
-        } else {
-            bounds(self)
+/// As in `1280x720`, `720p` or `50%`. Journals hold this form.
+impl fmt::Display for SizeLimit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Box(size) => write!(formatter, "{size}"),
+            Self::Lines(lines) => write!(formatter, "{lines}p"),
+            Self::Share(share) => write!(formatter, "{}%", f64::from(share) / 100.0),
+            Self::Exactly(size) => write!(formatter, "exactly {size}"),
         }
     }
 }
 
-/// The box for landscape video.
-fn bounds(limit: SizeLimit) -> Size {
-    match limit {
-        SizeLimit::Box(size) | SizeLimit::Exactly(size) => size,
-        // The nearest even width, which makes 480p the customary 854x480.
-        SizeLimit::Lines(lines) => {
-            Size::new((f64::from(lines) * 8.0 / 9.0).round().min(1e9) as u32 * 2, lines)
+impl SizeLimit {
+    /// The box for video that stands upright, or does not. A share has none.
+    #[doc(hidden)]
+    pub fn box_for(self, is_portrait: bool) -> Option<Size> {
+        match self {
+            Self::Box(size) | Self::Exactly(size) => Some(size),
+            Self::Share(_) => None,
+            Self::Lines(lines) => {
+                // The nearest even width, which makes 480p the customary 854x480.
+                let width = (f64::from(lines) * 8.0 / 9.0).round().min(1e9) as u32 * 2;
+                let landscape = Size::new(width, lines);
+                Some(if is_portrait { landscape.transposed() } else { landscape })
+            }
         }
     }
 }
 
 /// Whether some picture fits the box and none that fits is too large.
 pub fn is_valid(limit: SizeLimit) -> bool {
-    let Size { width, height } = bounds(limit);
-    (2..=MAX_SIDE).contains(&width) && (2..=MAX_SIDE).contains(&height)
+    let has_valid_sides = |Size { width, height }| {
+        (2..=MAX_SIDE).contains(&width) && (2..=MAX_SIDE).contains(&height)
+    };
+    match limit {
+        SizeLimit::Share(share) => (WHOLE_SHARE / 100..=8 * WHOLE_SHARE).contains(&share),
+        _ => limit.box_for(false).is_some_and(has_valid_sides),
+    }
 }
 
 /// The size in square pixels of a picture that is shown.
@@ -134,16 +157,30 @@ impl Shape {
         }
     }
 
+    /// Its width over its height.
+    pub fn aspect(self) -> f64 {
+        self.width / self.height
+    }
+
+    /// What each side is multiplied by to fill `limit`.
+    pub fn scale_to(self, limit: SizeLimit) -> f64 {
+        match (limit, limit.box_for(self.height > self.width)) {
+            (SizeLimit::Share(share), _) => f64::from(share) / f64::from(WHOLE_SHARE),
+            (_, Some(Size { width, height })) => {
+                (f64::from(width) / self.width).min(f64::from(height) / self.height)
+            }
+            (_, None) => 1.0,
+        }
+    }
+
     /// The size closest to this shape, inside `limit` if there is one, whose sides are
     /// multiples of `unit`'s. No side is shorter than one unit.
     pub fn fit(self, limit: Option<SizeLimit>, unit: Size) -> Size {
         if let Some(SizeLimit::Exactly(size)) = limit {
             return size;
         }
-        let bounds = limit.map(|limit| limit.box_for(self.height > self.width));
-        let scale = bounds.map_or(1.0, |bounds| {
-            (f64::from(bounds.width) / self.width).min(f64::from(bounds.height) / self.height)
-        });
+        let bounds = limit.and_then(|limit| limit.box_for(self.height > self.width));
+        let scale = limit.map_or(1.0, |limit| self.scale_to(limit));
         let side = |exact: f64, most: u32, unit: u32| {
             let units = (exact * scale / f64::from(unit)).round() as u32;
             units.min(most / unit).max(1) * unit
@@ -177,6 +214,15 @@ mod tests {
         assert_eq!(fit(4096, 1716, "1080p"), "1920x804");
         assert_eq!(fit(640, 480, "720P"), "960x720");
         assert_eq!(fit(1920, 1080, "480p"), "854x480");
+    }
+
+    #[test]
+    fn a_share_scales_both_sides() {
+        assert_eq!(fit(4096, 2160, "50%"), "2048x1080");
+        assert_eq!(fit(1920, 1080, "33.33%"), "640x360");
+        for text in ["%", "0%", "-50%", "900%", "nan%"] {
+            assert!(text.parse::<SizeLimit>().is_err(), "{text}");
+        }
     }
 
     #[test]

@@ -89,6 +89,14 @@ impl Timestamp {
         Duration::from_nanos(self.ticks_of(Fraction::NANOSECOND).max(0) as u64)
     }
 
+    /// How much too early a time may be for [`periods`](Self::periods).
+    pub const PERIOD_ROUNDING: Duration = Duration::from_micros(500);
+
+    /// How many whole `interval`s lie between zero and this time. One that a millisecond clock has rounded down counts.
+    pub fn periods(self, interval: Duration) -> u128 {
+        (self.to_duration() + Self::PERIOD_ROUNDING).as_nanos() / interval.as_nanos().max(1)
+    }
+
     /// From this time until a `duration` on the same clock has passed.
     pub fn span(self, duration: Self) -> std::ops::Range<Duration> {
         let end = Self { ticks: self.ticks.saturating_add(duration.ticks), ..self };

@@ -1,6 +1,105 @@
 //! SMPTE timecode (ST 12-1).
 
+use crate::ParseError;
 use crate::time::{Fraction, Timestamp};
+use std::{fmt, str::FromStr};
+
+/// The label of a frame. Written `01:00:10:12`, or `01:00:10;12` for drop-frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Timecode {
+    /// Hours, minutes, seconds and frames.
+    fields: [u16; 4],
+    drops: bool,
+}
+
+/// The part of a video to take, by the labels of its frames. Each stands in for the time of the same name.
+///
+/// The labels count on from the video's own timecode, or from `00:00:00:00` if it has none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct TimecodeRange {
+    /// The first frame to take.
+    pub start: Option<Timecode>,
+    /// The first frame to leave out.
+    pub end: Option<Timecode>,
+    /// How much to take.
+    pub duration: Option<Timecode>,
+}
+
+impl Timecode {
+    /// A label as files have it, whose fields may be out of range.
+    #[doc(hidden)]
+    pub fn from_tag(text: &str) -> Option<Self> {
+        let fields: Vec<_> =
+            text.split([':', ';', '.']).map(|field| field.parse().ok()).collect::<Option<_>>()?;
+        Some(Self { fields: fields.try_into().ok()?, drops: text.contains([';', '.']) })
+    }
+
+    /// The frames from `first` to this one at `rate`, which go on past midnight. `None` if no frame has this label.
+    #[doc(hidden)]
+    pub fn frames_after(self, first: Self, rate: Fraction) -> Option<i64> {
+        let counting = Counting::new(rate, first.drops);
+        let number = counting.number(self.fields.map(i64::from));
+        let exists = counting.label(number).fields == self.fields;
+        let later = number - counting.number(first.fields.map(i64::from));
+        exists.then(|| later.rem_euclid(counting.day()))
+    }
+
+    /// The label of the frame that comes `later` than this one, in video that goes from one of the two `rates` to the
+    /// other.
+    #[doc(hidden)]
+    pub fn advanced(self, later: Timestamp, rates: [Fraction; 2]) -> Self {
+        let [hours, minutes, seconds, frames] = self.fields.map(i64::from);
+        let [from, to] = rates.map(|rate| Counting::new(rate, self.drops));
+        let first = to.number([hours, minutes, seconds, frames * to.per_second / from.per_second]);
+        to.label(first.saturating_add(later.ticks_of(rates[1].inverse())))
+    }
+
+    /// Midnight, counted in the same way.
+    #[doc(hidden)]
+    pub fn zero(self) -> Self {
+        Self { fields: [0; 4], ..self }
+    }
+}
+
+impl fmt::Display for Timecode {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [hours, minutes, seconds, frames] = self.fields;
+        let mark = if self.drops { ';' } else { ':' };
+        write!(formatter, "{hours:02}:{minutes:02}:{seconds:02}{mark}{frames:02}")
+    }
+}
+
+impl FromStr for Timecode {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let is_in_range = |&Self { fields: [hours, minutes, seconds, frames], .. }: &Self| {
+            hours < 24 && minutes < 60 && seconds < 60 && frames < 1000
+        };
+        // `00:01:30.500` is a time.
+        let label = if text.contains(['.', '+']) { None } else { Self::from_tag(text) };
+        label
+            .filter(is_in_range)
+            .ok_or_else(|| ParseError::new(text, "a timecode like 01:00:10:12"))
+    }
+}
+
+impl From<Timecode> for String {
+    fn from(label: Timecode) -> Self {
+        label.to_string()
+    }
+}
+
+impl TryFrom<String> for Timecode {
+    type Error = ParseError;
+
+    fn try_from(text: String) -> Result<Self, ParseError> {
+        text.parse()
+    }
+}
 
 /// A rate at which frames are labelled.
 #[derive(Clone, Copy)]
@@ -26,38 +125,24 @@ impl Counting {
             - self.dropped * (minutes - minutes / 10)
     }
 
-    fn label(self, number: i64) -> String {
+    /// The frames in a day.
+    fn day(self) -> i64 {
+        self.number([24, 0, 0, 0])
+    }
+
+    fn label(self, number: i64) -> Timecode {
         let minute = 60 * self.per_second - self.dropped;
         let ten_minutes = 10 * minute + self.dropped;
-        let number = number.rem_euclid(24 * 6 * ten_minutes);
+        let number = number.rem_euclid(self.day());
         let short_minutes =
             9 * (number / ten_minutes) + (number % ten_minutes - self.dropped).max(0) / minute;
 
         let count = number + self.dropped * short_minutes;
         let seconds = count / self.per_second;
         let frames = count % self.per_second;
-        let mark = if self.dropped > 0 { ';' } else { ':' };
-        format!(
-            "{:02}:{:02}:{:02}{mark}{frames:02}",
-            seconds / 3600,
-            seconds / 60 % 60,
-            seconds % 60
-        )
+        let fields = [seconds / 3600, seconds / 60 % 60, seconds % 60, frames];
+        Timecode { fields: fields.map(|field| field as u16), drops: self.dropped > 0 }
     }
-}
-
-/// The label of the frame that comes `later` than the one labelled `text`, in video that goes from one
-/// of the two `rates` to the other. `None` if the text is no timecode.
-pub fn advance(text: &str, later: Timestamp, rates: [Fraction; 2]) -> Option<String> {
-    let fields: Vec<_> = text
-        .split([':', ';', '.'])
-        .map(|field| field.parse::<u16>().ok().map(i64::from))
-        .collect::<Option<_>>()?;
-    let [hours, minutes, seconds, frames] = fields.try_into().ok()?;
-
-    let [from, to] = rates.map(|rate| Counting::new(rate, text.contains([';', '.'])));
-    let first = to.number([hours, minutes, seconds, frames * to.per_second / from.per_second]);
-    Some(to.label(first.checked_add(later.ticks_of(rates[1].inverse()))?))
 }
 
 #[cfg(test)]
@@ -67,8 +152,12 @@ mod tests {
     const NTSC: Fraction = Fraction::new(30_000, 1001).unwrap();
     const PAL: Fraction = Fraction::new(25, 1).unwrap();
 
+    fn label(text: &str) -> Timecode {
+        text.parse().unwrap()
+    }
+
     fn after(text: &str, frames: i64, rate: Fraction) -> String {
-        advance(text, Timestamp::new(frames, rate.inverse()), [rate; 2]).unwrap()
+        label(text).advanced(Timestamp::new(frames, rate.inverse()), [rate; 2]).to_string()
     }
 
     #[test]
@@ -82,8 +171,23 @@ mod tests {
     #[test]
     fn labels_wrap_at_midnight_and_follow_a_new_rate() {
         assert_eq!(after("23:59:59:24", 2, PAL), "00:00:00:01");
-        let doubled = advance("10:00:00:12", Timestamp::ZERO, [PAL, Fraction::new(50, 1).unwrap()]);
-        assert_eq!(doubled.unwrap(), "10:00:00:24");
-        assert_eq!(advance("noon", Timestamp::ZERO, [PAL; 2]), None);
+        let rates = [PAL, Fraction::new(50, 1).unwrap()];
+        assert_eq!(label("10:00:00:12").advanced(Timestamp::ZERO, rates), label("10:00:00:24"));
+    }
+
+    #[test]
+    fn frames_are_counted_as_the_first_label_counts_them() {
+        let frames = |first, later, rate| label(later).frames_after(label(first), rate);
+        assert_eq!(frames("01:00:59;28", "01:01:00:02", NTSC), Some(2));
+        assert_eq!(frames("01:00:59;28", "01:01:00;00", NTSC), None);
+        assert_eq!(frames("23:59:59:24", "00:00:01:00", PAL), Some(26));
+        assert_eq!(frames("00:00:00:00", "00:00:00:25", PAL), None);
+    }
+
+    #[test]
+    fn a_time_is_no_timecode() {
+        for text in ["noon", "00:01:30.500", "1:30", "24:00:00:00", "00:60:00:00", "0:0:0:0:0"] {
+            assert!(text.parse::<Timecode>().is_err(), "{text}");
+        }
     }
 }

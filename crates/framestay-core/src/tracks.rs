@@ -19,6 +19,10 @@ named! {
         Alac = "alac",
         /// Plain samples of 24 bits.
         Pcm = "pcm",
+        /// MP3, with up to two channels.
+        Mp3 = "mp3",
+        /// The input's own packets. A track that cannot be copied is an error.
+        Copy = "copy",
     }
 }
 
@@ -28,6 +32,7 @@ impl AudioCodec {
         match self {
             Self::Opus => ("opus", "libopus"),
             Self::Pcm => ("pcm_s24le", "pcm_s24le"),
+            Self::Mp3 => ("mp3", "libmp3lame"),
             _ => (self.name(), self.name()),
         }
     }
@@ -86,19 +91,62 @@ impl Container {
                     || matches!(codec, "flac" | "mp2" | "dts" | "truehd" | "wavpack")
             }
             Self::Webm => open,
+            Self::Ts => matches!(codec, "aac" | "mp3" | "mp2" | "ac3" | "eac3" | "dts" | "opus"),
+            Self::Mxf => matches!(codec, "pcm_s16le" | "pcm_s24le"),
+            Self::Hls | Self::Dash => codec == "aac",
+            Self::Wav => pcm && !codec.ends_with("be"),
+            Self::M4a => matches!(codec, "aac" | "alac"),
+            Self::Mp3 | Self::Flac | Self::Opus => codec == self.name(),
+            Self::Gif | Self::Png | Self::Jpeg => false,
         }
     }
 
     /// Whether the container holds audio of this codec at `rate` samples a second. MP4 has no code for MP3 at the low
     /// rates of MPEG 2.5.
     pub fn holds_audio_at(self, codec: &str, rate: u32) -> bool {
-        self.holds_audio(codec) && !(self == Self::Mp4 && codec == "mp3" && rate < 16_000)
+        self.holds_audio(codec)
+            && !(self == Self::Mp4 && codec == "mp3" && rate < 16_000)
+            && self.only_audio_rate().is_none_or(|only| only == rate)
+    }
+
+    /// The rate that all its audio must have, if there is one.
+    pub fn only_audio_rate(self) -> Option<u32> {
+        (self == Self::Mxf).then_some(48_000)
+    }
+
+    /// Whether it has a place for only one audio track.
+    pub fn has_one_audio_track(self) -> bool {
+        self.is_audio_only() && self != Self::M4a
+    }
+
+    /// Whether it only counts its audio's samples, which then run from zero without a gap.
+    pub fn counts_samples(self) -> bool {
+        self == Self::Mxf || self.has_one_audio_track()
+    }
+
+    /// Whether it has a place for tags such as a title.
+    pub fn holds_tags(self) -> bool {
+        self.is_quicktime() || self.is_matroska() || self.is_audio_only()
+    }
+
+    /// Whether it has a place for chapters.
+    pub fn holds_chapters(self) -> bool {
+        self.is_quicktime() || self.is_matroska() || matches!(self, Self::Mp3 | Self::Opus)
+    }
+
+    /// Whether it has a place for a timecode and a reel's name.
+    pub fn holds_timecode(self) -> bool {
+        matches!(self, Self::Mp4 | Self::Mov | Self::Mxf) || self.is_matroska()
     }
 
     /// FFmpeg's encoders for audio that cannot be copied, best first.
     pub fn audio_encoders(self) -> &'static [&'static str] {
         match self {
             Self::Webm => &["libopus", "libvorbis"],
+            Self::Mxf | Self::Wav => &["pcm_s24le"],
+            Self::Mp3 => &["libmp3lame"],
+            Self::Flac => &["flac"],
+            Self::Opus => &["libopus"],
             _ => &["aac"],
         }
     }
@@ -112,25 +160,30 @@ impl Container {
                 codec,
                 "ass" | "subrip" | "webvtt" | "hdmv_pgs_subtitle" | "dvd_subtitle" | "dvb_subtitle"
             ),
-            Self::Webm => codec == "webvtt",
+            Self::Webm | Self::Hls | Self::Dash => codec == "webvtt",
+            Self::Ts => codec == "dvb_subtitle",
+            _ => false,
         }
     }
 
-    /// FFmpeg's encoder for text subtitles that cannot be copied.
-    pub fn subtitle_encoder(self) -> &'static str {
+    /// FFmpeg's encoder for text subtitles that cannot be copied, if it holds any text.
+    pub fn subtitle_encoder(self) -> Option<&'static str> {
         match self {
-            Self::Mp4 | Self::Mov => "mov_text",
-            Self::Mkv => "subrip",
-            Self::Webm => "webvtt",
+            Self::Mp4 | Self::Mov => Some("mov_text"),
+            Self::Mkv => Some("subrip"),
+            Self::Webm | Self::Hls | Self::Dash => Some("webvtt"),
+            _ => None,
         }
     }
 
     /// Whether it has a place for cover art in this codec.
     pub fn holds_cover(self, codec: &str) -> bool {
         match self {
-            Self::Mp4 => matches!(codec, "mjpeg" | "png" | "bmp"),
+            Self::Mp4 | Self::M4a | Self::Mp3 | Self::Flac => {
+                matches!(codec, "mjpeg" | "png" | "bmp")
+            }
             Self::Mkv => matches!(codec, "mjpeg" | "png" | "bmp" | "gif" | "tiff" | "webp"),
-            Self::Mov | Self::Webm => false,
+            _ => false,
         }
     }
 }

@@ -31,10 +31,18 @@ pub struct Options {
     pub effort: Effort,
     /// The most frames from one keyframe to the next.
     pub keyframe_interval: u32,
+    /// Whether a scene cut gets a keyframe.
+    pub follows_cuts: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { rate: Rate::Crf(23.0), cap: None, effort: Effort::Balanced, keyframe_interval: 250 }
+        Self {
+            rate: Rate::Crf(23.0),
+            cap: None,
+            effort: Effort::Balanced,
+            keyframe_interval: 250,
+            follows_cuts: true,
+        }
     }
 }

@@ -1,9 +1,10 @@
 //! The settings file, whose values stand in for flags that are not given.
 
-use crate::WrongUsage;
+use crate::{OwnPreset, WrongUsage};
 use anyhow::{Context, Result, anyhow};
-use framestay::{Effort, FilterChoice, Hwaccel, Load, Look, ToneCurve, parse_time};
+use framestay::{Effort, FilterChoice, Hwaccel, Load, Look, Preset, ToneCurve, parse_time};
 use serde::de::{Deserialize, Deserializer, Error};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::ErrorKind;
 use std::str::FromStr;
@@ -34,6 +35,8 @@ pub struct Defaults {
     pub(crate) picture: Option<Look>,
     #[serde(deserialize_with = "by_name")]
     pub(crate) tonemap: Option<ToneCurve>,
+    /// The user's own presets, by their names.
+    pub presets: BTreeMap<String, OwnPreset>,
 }
 
 impl Defaults {
@@ -58,7 +61,20 @@ impl Defaults {
         if version.is_some_and(|version| version > VERSION.into()) {
             return Err(anyhow!("they are for a later version of Framestay"));
         }
-        Ok(toml::from_str(text)?)
+        let defaults: Self = toml::from_str(text)?;
+        match defaults.presets.keys().find(|name| name.parse::<Preset>().is_ok()) {
+            Some(name) => Err(anyhow!(
+                "'{name}' is a built-in preset; give yours another name, and preset = '{name}'"
+            )),
+            None => Ok(defaults),
+        }
+    }
+
+    /// Drops those that say how to make pictures, for a job that may make none.
+    pub fn drop_picture_options(&mut self) {
+        self.effort = None;
+        self.picture = None;
+        self.tonemap = None;
     }
 }
 
@@ -97,6 +113,7 @@ mod tests {
             effort: Some(Effort::Best),
             picture: Some(Look::FAST),
             tonemap: Some(ToneCurve::Hable),
+            presets: BTreeMap::new(),
         };
         assert_eq!(Defaults::parse(text.as_bytes()).unwrap(), expected);
 

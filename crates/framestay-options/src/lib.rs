@@ -14,14 +14,36 @@ macro_rules! one_of {
     };
 }
 
+mod conversion;
 mod defaults;
-mod groups;
+mod encoding;
+mod keywords;
 mod models;
+mod moment;
+mod processing;
 mod rendering;
+mod spread;
+mod tracks;
 
+pub use conversion::Options;
 pub use defaults::Defaults;
-pub use groups::{Options, Processing};
+pub use keywords::{Keyword, KeywordError, OwnPreset};
+pub use processing::Processing;
 pub use rendering::Rendering;
+
+/// Gives a setting the value of its option, if that is given.
+fn set<T>(setting: &mut T, given: Option<impl Into<T>>) {
+    if let Some(value) = given {
+        *setting = value.into();
+    }
+}
+
+/// Gives a setting a value from the settings file, unless a preset has chosen one.
+fn fill<T: Default + PartialEq>(setting: &mut T, default: Option<impl Into<T>>) {
+    if *setting == T::default() {
+        set(setting, default);
+    }
+}
 
 /// A mistake in the options or in the settings file that the parser cannot see.
 #[derive(Debug)]

@@ -75,8 +75,8 @@ impl Models {
             settings.models.push(model);
         }
         settings.models.extend(self.upscale.clone());
-        settings.ai_device = self.ai_device.unwrap_or_default();
-        settings.tile = self.tile;
+        crate::set(&mut settings.ai_device, self.ai_device);
+        crate::set(&mut settings.tile, self.tile);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! The options of a job whose frames are rendered rather than decoded.
 
 use crate::Defaults;
-use crate::groups::Encoding;
+use crate::encoding::Encoding;
 use clap::Args;
 use framestay::{Bridge, FilterChoice, Hwaccel, Load, Scaler, Settings, SizeLimit, parse_time};
 use std::time::Duration;
@@ -57,8 +57,9 @@ impl Rendering {
     /// The `defaults` stand in for options that are not given, as far as rendering can follow them.
     pub fn settings(&self, mut defaults: Defaults) -> Settings {
         let mut settings = Settings::default();
-        self.encoding.overrule(&mut defaults);
-        self.encoding.apply(&mut settings, &defaults);
+        self.encoding.overrule(false, &mut defaults);
+        self.encoding.apply_defaults(&mut settings, &defaults);
+        self.encoding.apply(&mut settings);
         settings.start = self.start.unwrap_or_default();
         settings.duration = self.duration;
         settings.size = self.size;

@@ -1,22 +1,22 @@
 //! Converting a file, whole or in the steps of a split job, and describing a file or the machine.
 
 use crate::errors::{json, raise, seconds};
-use crate::options::{Keyword, settings};
+use crate::options::{Keyword, luts, settings};
 use crate::waiting::{News, attend};
-use framestay::{Conversion, Progress};
+use framestay::{CancelToken, Conversion, Progress};
 use pyo3::exceptions::PyFileExistsError;
 use pyo3::prelude::*;
 use std::path::PathBuf;
+use std::sync::mpsc::Sender;
 
-/// Has the methods `progress` and `warning`.
-type Listener = Py<PyAny>;
+/// Has the methods `progress`, `count` and `warning`.
+pub type Listener = Py<PyAny>;
 
-/// Returns what `step` does, as JSON.
-fn run<T: serde::Serialize + Send>(
+/// Runs a job whose news goes to the `listener`, and returns its report as JSON.
+pub fn run_job<T: serde::Serialize + Send>(
     py: Python,
-    job: Conversion,
     listener: Listener,
-    step: impl FnOnce(Conversion) -> framestay::Result<T> + Send,
+    work: impl FnOnce(&CancelToken, &Teller) -> framestay::Result<T> + Send,
 ) -> PyResult<String> {
     let hear = move |py: Python, news| {
         let heard = match news {
@@ -29,20 +29,47 @@ fn run<T: serde::Serialize + Send>(
                     (frames, seconds(position), length, seconds(elapsed)),
                 )
             }
+            News::Count(done, share) => listener.call_method1(py, "count", (done, share)),
         };
         heard.map(drop)
     };
-    let answer = attend(
-        py,
-        |cancel, news| {
-            let job = job
-                .cancel_with(cancel)
-                .on_progress(|progress| _ = news.send(News::Progress(*progress)));
-            step(job.on_warning(|warning| _ = news.send(News::Warning(warning.to_owned()))))
-        },
-        hear,
-    );
-    json(&answer?)
+    json(&attend(py, |cancel, news| work(cancel, &Teller(news)), hear)?)
+}
+
+/// Passes a job's news on to the thread that called it.
+pub struct Teller(Sender<News>);
+
+impl Teller {
+    pub fn progress(&self, progress: &Progress) {
+        _ = self.0.send(News::Progress(*progress));
+    }
+
+    pub fn warning(&self, warning: &str) {
+        _ = self.0.send(News::Warning(warning.to_owned()));
+    }
+
+    pub fn warnings(&self, warnings: &[String]) {
+        for warning in warnings {
+            self.warning(warning);
+        }
+    }
+
+    pub fn count(&self, done: u64, share: Option<f64>) {
+        _ = self.0.send(News::Count(done, share));
+    }
+}
+
+/// Returns what `step` does, as JSON.
+fn run<T: serde::Serialize + Send>(
+    py: Python,
+    job: Conversion,
+    listener: Listener,
+    step: impl FnOnce(Conversion) -> framestay::Result<T> + Send,
+) -> PyResult<String> {
+    run_job(py, listener, |cancel, teller| {
+        let job = job.cancel_with(cancel).on_progress(|progress| teller.progress(progress));
+        step(job.on_warning(|warning| teller.warning(warning)))
+    })
 }
 
 /// The input and the output, whether to overwrite and whether to restart, and the options.
@@ -52,8 +79,7 @@ pub struct Job(PathBuf, PathBuf, bool, bool, Vec<Keyword>);
 impl Job {
     fn conversion<'a>(self) -> PyResult<Conversion<'a>> {
         let Self(input, output, overwrite, restart, options) = self;
-        let luts = options.iter().filter(|(name, _)| name == "lut");
-        let luts: Vec<_> = luts.filter_map(|(_, path)| path.clone()).collect();
+        let luts = luts(&options);
         let job = Conversion::new(input, output, settings(options)?);
         Ok(job.protect(luts).overwrite(overwrite).restart(restart))
     }

@@ -2,6 +2,8 @@
 
 mod errors;
 mod jobs;
+mod many;
+mod obtain;
 mod options;
 mod reader;
 mod tensor;
@@ -16,6 +18,10 @@ mod _native {
 
     #[pymodule_export]
     use super::jobs::{convert, devices, join, probe, run_segment, split};
+    #[pymodule_export]
+    use super::many::{batch, join_clips};
+    #[pymodule_export]
+    use super::obtain::{fetch, recover};
     #[pymodule_export]
     use super::reader::{Batches, Reader};
     #[pymodule_export]

@@ -13,6 +13,8 @@ pub const SIGNAL_CHECK: Duration = Duration::from_millis(50);
 /// What work has to tell its caller.
 pub enum News {
     Progress(Progress),
+    /// The files or the bytes that are done, and their share of all.
+    Count(u64, Option<f64>),
     Warning(String),
 }
 

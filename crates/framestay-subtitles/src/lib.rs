@@ -4,9 +4,12 @@
 
 mod bitmaps;
 mod fields;
+mod lettering;
 mod libass;
 mod matrix;
 mod text;
+
+pub use lettering::Lettering;
 
 use framestay_av::Subtitle;
 use framestay_core::color::Color;
@@ -27,10 +30,10 @@ const USUAL_LENGTH: Duration = Duration::from_secs(4);
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The library is missing, or did not start.
-    #[error("text subtitles need libass ({0}); install it (libass9 on Debian and Ubuntu)")]
+    #[error("drawing text needs libass ({0}); install it (libass9 on Debian and Ubuntu)")]
     NoLibrary(String),
     /// Neither the file nor the system has a font.
-    #[error("text subtitles need a font, and none is installed (fonts-dejavu-core will do)")]
+    #[error("drawing text needs a font, and none is installed (fonts-dejavu-core will do)")]
     NoFont,
 }
 

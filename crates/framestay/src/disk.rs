@@ -1,7 +1,7 @@
 //! Warning early that the output will not fit on its disk.
 
 use crate::open_job::OpenJob;
-use crate::store::{Record, Workspace};
+use crate::store::{Packets, Record, Workspace};
 use framestay_core::plan::expected_bytes;
 use framestay_engine::context::Hardware;
 use framestay_engine::runtime::{Done, JobStats, Warning};
@@ -45,7 +45,11 @@ impl Disk {
     pub fn check_by(&self, record: &Record, done: Done) {
         let length = record.done.length;
         if done.frames == 0 && record.done.frames > 0 && !length.is_zero() {
-            self.check_at(record.packets.bytes() as f64 / length.as_secs_f64(), length);
+            self.check_at(
+                record.packets.iter().map(Packets::bytes).sum::<u64>() as f64
+                    / length.as_secs_f64(),
+                length,
+            );
         }
     }
 

@@ -20,6 +20,7 @@
 //! |---|---|
 //! | convert a file, or only see its route | [`Conversion`], [`Conversion::plan`] |
 //! | convert many, or one on many machines | [`Batch`], [`Conversion::split`] |
+//! | join clips, rebuild a recording that was cut off, or download | [`Join`], [`Recovery`], [`Fetch`] |
 //! | try a few seconds, or take pictures | [`Preview`], [`Stills`] |
 //! | read frames as tensors, or write them | [`VideoReader`], [`VideoWriter`] |
 //! | make a character go a route, as video or as data | [`Animation`], with the default feature `animation` |
@@ -40,12 +41,17 @@ mod disk;
 mod export;
 #[cfg(test)]
 mod faults;
+mod fetch;
+mod file_bytes;
 mod frames;
+mod join;
 mod load;
 mod open_job;
 mod plan;
+mod preset;
 mod preview;
 mod probe;
+mod recover;
 mod report;
 mod reporter;
 mod segments;
@@ -63,14 +69,18 @@ pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus};
 pub use conversion::Conversion;
 pub use devices::{Backend, Devices, Gpu, devices};
 pub use export::{SegmentReport, Split};
+pub use fetch::{Fetch, FetchProgress, FetchReport};
 pub use frames::{
     Audio, AudioOptions, Batches, Fit, Frames, ReaderOptions, ReaderReport, VideoReader,
     VideoSource,
 };
+pub use join::Join;
 pub use load::LoadControl;
 pub use plan::{Candidate, Plan, ScoreTerm};
+pub use preset::Preset;
 pub use preview::{Estimate, Preview, PreviewReport};
 pub use probe::{Extra, Hdr, Probe, Track, Video, probe};
+pub use recover::{Recovery, RecoveryReport};
 pub use report::{Fallback, Filters, Progress, Report, Route, Segments, Stage, VideoFormat};
 pub use stills::{Moments, StillFormat, Stills, StillsReport};
 pub use tensor::{Device, Pictures, Tensor};
@@ -90,12 +100,13 @@ pub use framestay_core::models::{
 pub use framestay_core::pixel::Chroma;
 pub use framestay_core::profile::Profile;
 pub use framestay_core::settings::{
-    Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, Load,
+    Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FileSize, FilterChoice, Hwaccel, Load,
     OutputPrimaries, Rate, Rotation, Settings,
 };
 pub use framestay_core::size::{Size, SizeLimit};
 pub use framestay_core::tensor::{DataType, Layout};
 pub use framestay_core::time::parse_time;
+pub use framestay_core::timecode::{Timecode, TimecodeRange};
 pub use framestay_core::tracks::{AudioCodec, SubtitleSource, TrackChoice};
 pub use framestay_core::traffic::PixelBytes;
 pub use framestay_engine::runtime::{CancelToken, Error, ErrorKind, Result};

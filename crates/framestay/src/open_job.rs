@@ -1,18 +1,19 @@
 //! A conversion whose parts are all open, before it runs whole or is cut into segments.
 
+use crate::store::Pins;
 use crate::{Result, VideoFormat};
 use framestay_av::Description;
 use framestay_core::plan::Route;
 use framestay_engine::demux::Reader;
 use framestay_engine::pipeline::{Builder, Pipeline};
-use framestay_engine::sink::{EncodeSink, OutputStreams};
+use framestay_engine::sink::{EncodeSink, OutputStreams, choose_for_rendition};
 use framestay_engine::source::inventory::Extent;
 use framestay_engine::source::{FileSource, Input};
 
 pub struct OpenJob {
     pub pipeline: Pipeline<FileSource, EncodeSink>,
     /// All that the output is to have beside its pictures.
-    pub streams: OutputStreams,
+    streams: OutputStreams,
 }
 
 impl OpenJob {
@@ -25,7 +26,8 @@ impl OpenJob {
     /// Opens it as [`new`](Self::new) does, but looks for tracks which begin late only to this `extent`.
     pub fn within(builder: Builder, input: Input, reader: Reader, extent: Extent) -> Result<Self> {
         let source = FileSource::new(input, reader);
-        let mut pipeline = builder.open(source, vec![EncodeSink::default()])?;
+        let sinks = builder.job.outputs.iter().map(|_| EncodeSink::default()).collect();
+        let mut pipeline = builder.open(source, sinks)?;
         let streams = pipeline.choose_streams(0, extent)?;
         pipeline.advise(0);
         Ok(Self { pipeline, streams })
@@ -43,19 +45,42 @@ impl OpenJob {
         &self.pipeline.plan(0).route
     }
 
-    /// The video track that its encoder would make, unless frames are discarded.
-    pub fn track(&self) -> Option<&Description> {
-        self.pipeline.sinks[0].description()
+    /// The route to each rendition.
+    pub fn routes(&self) -> Vec<Route> {
+        (0..self.pipeline.sinks.len())
+            .map(|output| self.pipeline.plan(output).route.clone())
+            .collect()
     }
 
-    /// The video that goes in, and the video that comes out.
-    pub fn formats(&self) -> (VideoFormat, VideoFormat) {
-        let target = self.route().target;
+    /// Gives up what each rendition is to have beside its pictures.
+    pub fn take_streams(&mut self) -> Vec<OutputStreams> {
+        let later: Vec<_> =
+            (1..self.pipeline.sinks.len()).map(|_| choose_for_rendition(&self.streams)).collect();
+        [std::mem::take(&mut self.streams)].into_iter().chain(later).collect()
+    }
+
+    /// The video track that a rendition's encoder would make, unless frames are discarded.
+    pub fn track(&self, rendition: usize) -> Option<&Description> {
+        self.pipeline.sinks[rendition].description()
+    }
+
+    /// What each rendition's segments must have in common.
+    pub fn pins(&self) -> Vec<Pins> {
+        let pins = |(rendition, route)| Some(Pins::new(route, self.track(rendition)?));
+        self.routes().iter().enumerate().filter_map(pins).collect()
+    }
+
+    /// The video that goes in, and that of each rendition that comes out.
+    pub fn formats(&self) -> (VideoFormat, Vec<VideoFormat>) {
         let input = VideoFormat::of_source(&self.input().video.source);
-        let mut output = VideoFormat::new(target.codec.name(), target.format);
-        if self.builder().job.request().settings.preserve {
-            output.sampling = input.sampling;
-        }
-        (input, output)
+        let format = |Route { target, .. }| {
+            let mut output = VideoFormat::new(target.codec.name(), target.format);
+            if self.builder().job.request().settings.preserve {
+                output.sampling = input.sampling;
+            }
+            output
+        };
+        let outputs = self.routes().into_iter().map(format).collect();
+        (input, outputs)
     }
 }

@@ -4,6 +4,8 @@ use crate::open_job::OpenJob;
 use crate::report::fallbacks;
 use crate::{Fallback, Route, VideoFormat};
 use framestay_core::plan as core;
+use framestay_engine::pipeline::Remux;
+use framestay_engine::runtime::JobStats;
 use serde::Serialize;
 
 /// What a job would do on this machine.
@@ -16,6 +18,8 @@ pub struct Plan {
     pub input: VideoFormat,
     /// The video that would come out.
     pub output: VideoFormat,
+    /// The same, and then that of a ladder's smaller renditions.
+    pub renditions: Vec<VideoFormat>,
     /// The way that the frames would take.
     #[serde(flatten)]
     pub route: Route,
@@ -60,6 +64,21 @@ pub struct ScoreTerm {
 }
 
 impl Plan {
+    pub(crate) fn of_remux(remux: &Remux, stats: &JobStats) -> Self {
+        let format = VideoFormat::of_remux(remux);
+        Self {
+            version: crate::FORMAT_VERSION,
+            input: format.clone(),
+            output: format.clone(),
+            renditions: vec![format],
+            route: Route::of_remux(remux),
+            picture: Vec::new(),
+            candidates: Vec::new(),
+            fallbacks: Vec::new(),
+            warnings: stats.diagnostics().messages(),
+        }
+    }
+
     pub(crate) fn new(job: &OpenJob) -> Self {
         let resources = &job.pipeline.builder.resources;
         let machine = &resources.machine;
@@ -88,11 +107,12 @@ impl Plan {
         let route_info = job.pipeline.route_info(0);
         let diagnostics = resources.stats.diagnostics();
         let stages = job.pipeline.plan(0).ranking.iter();
-        let (input, output) = job.formats();
+        let (input, renditions) = job.formats();
         Self {
             version: crate::FORMAT_VERSION,
             input,
-            output,
+            output: renditions[0].clone(),
+            renditions,
             route: Route::from(&route_info),
             picture: route_info.steps,
             candidates: stages.flat_map(|ranked| ranked.iter().enumerate().map(describe)).collect(),

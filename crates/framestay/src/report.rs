@@ -7,10 +7,11 @@ use framestay_core::plan;
 use framestay_core::settings::{Bridge, Decoder, Encoder};
 use framestay_core::size::Size;
 use framestay_core::traffic::PixelBytes;
-use framestay_engine::pipeline::RouteInfo;
+use framestay_engine::pipeline::{Remux, RouteInfo};
 use framestay_engine::runtime::{self, Diagnostics, StageId};
 use serde::{Serialize, Serializer};
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
 /// How far a job has come.
@@ -47,11 +48,13 @@ pub struct Report {
     pub fps: f64,
     /// The video that went in.
     pub input: VideoFormat,
-    /// The video that came out.
+    /// The video that came out. In an output of audio alone, both have the codec `none` and no size.
     pub output: VideoFormat,
+    /// The same, and then that of a ladder's smaller renditions.
+    pub renditions: Vec<VideoFormat>,
     /// The size of the input, with that of a playlist's members. A pipe has none.
     pub input_bytes: Option<u64>,
-    /// The size of the output, if the job wrote one.
+    /// The size of all the files that the job wrote, if it wrote any.
     pub output_bytes: Option<u64>,
     /// The way that the frames took; after a fallback in mid-job, the last of them.
     #[serde(flatten)]
@@ -156,6 +159,11 @@ pub struct Route {
     pub gpus: Vec<String>,
 }
 
+/// A name that is not Unicode must not cost the whole report.
+pub(crate) fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
 pub(crate) fn or_none<S: Serializer>(
     part: &Option<impl Serialize>,
     serializer: S,
@@ -185,9 +193,31 @@ impl From<&RouteInfo> for Route {
     }
 }
 
+impl Route {
+    const NO_DECODER: Decoder = Decoder::Other("none");
+
+    pub(crate) fn of_remux(remux: &Remux) -> Self {
+        Self {
+            decoder: Self::NO_DECODER,
+            bridge: None,
+            filters: Filters::None,
+            models: None,
+            encoder: remux.input().map(|_| Encoder::Registered("copy")),
+            gpus: Vec::new(),
+        }
+    }
+}
+
 /// As in `nvdec decoder -> semaphore bridge -> gpu filters -> x264 encoder`.
 impl fmt::Display for Route {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.decoder == Self::NO_DECODER {
+            return formatter.write_str(if self.encoder.is_some() {
+                "video copied"
+            } else {
+                "audio alone"
+            });
+        }
         write!(formatter, "{} decoder", self.decoder)?;
         if let Some(bridge) = self.bridge {
             write!(formatter, " -> {bridge} bridge")?;
@@ -269,6 +299,29 @@ impl VideoFormat {
             range: color.range.name(),
             hdr: color.transfer.is_hdr(),
         }
+    }
+
+    /// The video that a job copies, or else none.
+    pub(crate) fn of_remux(remux: &Remux) -> Self {
+        let Some(input) = remux.input() else {
+            let [sampling, primaries, transfer, matrix, range] = ["none"; 5];
+            let codec = "none".into();
+            let size = Size::new(0, 0);
+            let chroma = Chroma::Yuv420;
+            return Self {
+                codec,
+                size,
+                depth: 0,
+                chroma,
+                sampling,
+                primaries,
+                transfer,
+                matrix,
+                range,
+                hdr: false,
+            };
+        };
+        Self::of_source(&input.video.source)
     }
 
     pub(crate) fn of_source(source: &plan::SourceInfo) -> Self {

@@ -12,15 +12,32 @@ pub struct Observer<'a> {
     pub cancel: CancelToken,
     pub progress: Box<dyn FnMut(&Progress) + Send + 'a>,
     pub warning: Box<dyn FnMut(&str) + Send + 'a>,
+    /// How many of its job's warnings it has been given.
+    warned: usize,
 }
 
 impl Default for Observer<'_> {
     fn default() -> Self {
-        Self { cancel: CancelToken::new(), progress: Box::new(|_| ()), warning: Box::new(|_| ()) }
+        Self {
+            cancel: CancelToken::new(),
+            progress: Box::new(|_| ()),
+            warning: Box::new(|_| ()),
+            warned: 0,
+        }
     }
 }
 
-/// An observer, and what it has been told so far.
+impl Observer<'_> {
+    /// Gives it those of a job's warnings that it has not had.
+    pub fn pass_on_warnings(&mut self, stats: &JobStats) {
+        for warning in stats.diagnostics().warnings.iter().skip(self.warned) {
+            (self.warning)(&warning.to_string());
+            self.warned += 1;
+        }
+    }
+}
+
+/// An observer, and when it is told of progress.
 pub struct ProgressReporter<'job, 'a> {
     observer: &'job mut Observer<'a>,
     stats: JobStats,
@@ -28,7 +45,6 @@ pub struct ProgressReporter<'job, 'a> {
     pub length: Option<Duration>,
     started: Instant,
     next_beat: Instant,
-    warned: usize,
 }
 
 impl<'job, 'a> ProgressReporter<'job, 'a> {
@@ -38,7 +54,7 @@ impl<'job, 'a> ProgressReporter<'job, 'a> {
         length: Option<Duration>,
     ) -> Self {
         let started = Instant::now();
-        Self { observer, stats: stats.clone(), length, started, next_beat: started, warned: 0 }
+        Self { observer, stats: stats.clone(), length, started, next_beat: started }
     }
 
     pub fn until_next_beat(&self) -> Duration {
@@ -55,10 +71,7 @@ impl<'job, 'a> ProgressReporter<'job, 'a> {
 
     pub fn report(&mut self) {
         let ProgressState { done, reused, lanes } = self.stats.progress_state();
-        let diagnostics = self.stats.diagnostics();
-        for warning in &diagnostics.warnings[self.warned..] {
-            (self.observer.warning)(&warning.to_string());
-        }
+        self.observer.pass_on_warnings(&self.stats);
         (self.observer.progress)(&Progress {
             frames: done.frames,
             position: done.length,
@@ -69,6 +82,5 @@ impl<'job, 'a> ProgressReporter<'job, 'a> {
             lanes,
         });
         self.next_beat = Instant::now() + HEARTBEAT;
-        self.warned = diagnostics.warnings.len();
     }
 }

@@ -48,8 +48,7 @@ impl AdtsCopier {
                 encoders: &["aac"],
                 rate: Some(format.rate()),
                 layout: format.layout(),
-                bitrate: None,
-                duration: None,
+                ..AudioConfig::default()
             };
             self.stand_in = Some((AudioTranscoder::open(&self.stream, &config)?, time));
         }

@@ -2,7 +2,7 @@
 
 use crate::codec_context::CodecContext;
 use crate::stream::find_decoder;
-use crate::{Error, Frame, Packet, Result, Stream, ff};
+use crate::{Error, Frame, Packet, Result, Stream, ff, tags};
 use framestay_core::time::{Fraction, Timestamp};
 use std::sync::Arc;
 
@@ -19,11 +19,22 @@ const DV_RATES: [i32; 3] = [32_000, 44_100, 48_000];
 pub(super) struct AudioDecoder {
     pub context: CodecContext,
     track: Arc<Stream>,
+    /// The stream that the context was opened for.
+    current: Arc<Stream>,
 }
 
 impl AudioDecoder {
     pub fn open(track: &Arc<Stream>) -> Result<Self> {
-        Ok(Self { context: open(track)?, track: Arc::clone(track) })
+        Ok(Self {
+            context: open(track, track.time_base)?,
+            track: Arc::clone(track),
+            current: Arc::clone(track),
+        })
+    }
+
+    /// Whether a packet is of another stream than the last, as after a change of codec or in a later clip.
+    pub fn is_of_another(&self, packet: &Packet) -> bool {
+        !Arc::ptr_eq(packet.description().unwrap_or(&self.track), &self.current)
     }
 
     /// Takes a packet, or `None` at the end, and returns the blocks that are ready.
@@ -32,9 +43,11 @@ impl AudioDecoder {
         let Some(packet) = packet else { return self.feed(None, &mut blocks).map(|()| blocks) };
 
         let stream = packet.description().unwrap_or(&self.track).clone();
-        if stream.parameters().codec_id != self.context.codec_id {
+        if self.is_of_another(packet) {
             self.feed(None, &mut blocks)?;
-            self.context = open(&stream).map_err(|error| Error::damage(&error.to_string()))?;
+            self.context = open(&stream, self.track.time_base)
+                .map_err(|error| Error::damage(&error.to_string()))?;
+            self.current = Arc::clone(&stream);
         }
 
         match stream.parameters().codec_id {
@@ -88,13 +101,15 @@ impl AudioDecoder {
     }
 }
 
-fn open(stream: &Stream) -> Result<CodecContext> {
+/// The packets are on a clock of `time_base`.
+fn open(stream: &Stream, time_base: Fraction) -> Result<CodecContext> {
     if stream.is_misread() {
         return Err(Error::new(
             "this FFmpeg misreads its kind of PCM, which FFmpeg 6.1 and later read",
         ));
     }
     let mut context = CodecContext::for_stream(find_decoder(stream)?, stream)?;
+    context.pkt_timebase = tags::rational(time_base);
     context.open([])?;
     Ok(context)
 }

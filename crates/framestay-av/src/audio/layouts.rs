@@ -13,10 +13,10 @@ const AAC: [&str; 7] = ["mono", "stereo", "3.0", "4.0", "5.0", "5.1", "7.1"];
 const MOST_LOSSLESS: i32 = 8;
 
 /// Bits of a layout's mask. Either pair can stand in for the other, and the back pair for the back centre.
-const BACK: u64 = 0x30;
-const SIDE: u64 = 0x600;
-const BACK_CENTER: u64 = 0x100;
-const BASS: u64 = 0x8;
+pub(super) const BACK: u64 = 0x30;
+pub(super) const SIDE: u64 = 0x600;
+pub(super) const BACK_CENTER: u64 = 0x100;
+pub(super) const BASS: u64 = 0x8;
 
 /// The channels of one output track.
 #[derive(Clone)]
@@ -65,7 +65,7 @@ pub(super) fn unspecified(channels: i32) -> ff::AVChannelLayout {
     layout
 }
 
-fn usual(channels: i32) -> ff::AVChannelLayout {
+pub(super) fn usual(channels: i32) -> ff::AVChannelLayout {
     let mut layout = ff::AVChannelLayout::empty();
     // SAFETY: any count is allowed.
     unsafe { ff::av_channel_layout_default(&mut layout, channels) };
@@ -76,7 +76,7 @@ fn count(layout: &ff::AVChannelLayout) -> usize {
     layout.nb_channels.max(0) as usize
 }
 
-fn mask(layout: &ff::AVChannelLayout) -> u64 {
+pub(super) fn mask(layout: &ff::AVChannelLayout) -> u64 {
     // SAFETY: the layout is live.
     unsafe { ff::av_channel_layout_subset(layout, u64::MAX) }
 }

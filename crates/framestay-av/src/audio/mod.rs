@@ -1,11 +1,15 @@
 //! Encoding audio again, for a container that cannot hold it as it is.
 
+mod aac_probe;
 mod adts_copier;
 mod decoder;
 mod layouts;
 mod queue;
+mod samples;
 
+pub use aac_probe::AacProbe;
 pub use adts_copier::AdtsCopier;
+pub use samples::Speaker;
 
 use crate::codec_context::{CodecContext, find_encoder};
 use crate::{Error, Frame, Packet, Result, Stream, compat, ff, tags};
@@ -35,6 +39,7 @@ const LONGEST_SILENCE: i64 = 4 * 3600;
 const SPARSE_SILENCE: i64 = 60;
 
 /// What audio is to become.
+#[derive(Clone, Copy, Default)]
 pub struct AudioConfig<'a> {
     /// FFmpeg's encoders, of which the first that takes the stream is used.
     pub encoders: &'a [&'a str],
@@ -46,6 +51,8 @@ pub struct AudioConfig<'a> {
     pub bitrate: Option<u64>,
     /// Only audio from time zero on is kept, and for this long.
     pub duration: Option<Duration>,
+    /// Whether silence fills the time before audio that begins late.
+    pub starts_at_zero: bool,
 }
 
 /// Decodes one audio stream and encodes it again, exact to the sample.
@@ -65,6 +72,9 @@ pub struct AudioTranscoder {
     /// The channels that the source began with, and whether it has had more since.
     source_channels: i32,
     has_mixed_down: bool,
+    starts_at_zero: bool,
+    /// Whether the next block is the first of another clip, and is to be placed to the sample.
+    begins_clip: bool,
 }
 
 impl AudioTranscoder {
@@ -113,6 +123,8 @@ impl AudioTranscoder {
             end: end.unwrap_or(i64::MAX),
             silence: 0,
             has_mixed_down: false,
+            starts_at_zero: config.starts_at_zero,
+            begins_clip: false,
         })
     }
 
@@ -122,6 +134,9 @@ impl AudioTranscoder {
         let Some(target) = packet.time().map(|time| self.in_samples(time).min(self.end)) else {
             return Ok(None);
         };
+        if self.starts_at_zero && target > 0 {
+            self.position.get_or_insert(0);
+        }
         let gap = self.gap_before(Some(target))?;
         if gap <= SILENCE_AT_ONCE * rate {
             self.silence = 0;
@@ -152,15 +167,22 @@ impl AudioTranscoder {
     /// filled it.
     pub fn transcode(&mut self, packet: Option<&Packet>) -> Result<Vec<Packet>> {
         let mut packets = Vec::new();
+        self.begins_clip |= packet.is_some_and(|packet| self.decoder.is_of_another(packet));
         for frame in self.decoder.decode(packet)? {
             let time = frame.time().map(|ticks| self.in_samples(ticks));
-            self.position.get_or_insert(time.unwrap_or(0));
+            let is_first = self.last_block.is_none() && self.starts_at_zero;
+            let is_exact = std::mem::take(&mut self.begins_clip) || is_first;
+            let first = time.unwrap_or(0);
+            self.position.get_or_insert(if self.starts_at_zero { first.min(0) } else { first });
+            if is_exact {
+                self.queue.push(None)?;
+            }
             let gap = self.gap_before(time)?;
 
             let seconds = gap as f64 / f64::from(self.encoder.sample_rate);
             if seconds > 2.0 * SILENCE_AT_ONCE as f64 {
                 self.skip_to(time.unwrap_or(0), &mut packets)?;
-            } else if seconds > JITTER {
+            } else if seconds > JITTER || (is_exact && gap > 0) {
                 self.add_silence(gap, &mut packets)?;
             }
             if !self.is_surplus(&frame, time, gap) {
@@ -182,6 +204,11 @@ impl AudioTranscoder {
     /// The channels that it encodes.
     pub fn channels(&self) -> usize {
         self.encoder.ch_layout.nb_channels as usize
+    }
+
+    /// The clock of the packets that it makes, which is that of their samples.
+    pub fn time_base(&self) -> Fraction {
+        sample_time_base(&self.encoder)
     }
 
     /// FFmpeg's name for the codec that it encodes.

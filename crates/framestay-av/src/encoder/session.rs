@@ -2,7 +2,8 @@
 
 use super::EncoderConfig;
 use crate::codec_context::{CodecContext, find_encoder};
-use crate::{Description, Frame, Packet, Result, ff};
+use crate::dictionary::c_string;
+use crate::{Description, Error, Frame, Packet, Result, ff};
 use framestay_core::size::Size;
 
 /// Whatever makes packets of frames.
@@ -48,6 +49,24 @@ impl Session {
             reordering: coder.context.has_b_frames.max(0) as u32,
             coder: Box::new(coder),
         })
+    }
+}
+
+/// Fails unless FFmpeg's `encoder` has an option of this `name` that takes this `value`.
+pub fn check_option(encoder: &str, name: &str, value: &str) -> Result<()> {
+    let mut context = CodecContext::new(find_encoder(encoder)?)?;
+    let [key, text] = [c_string(name)?, c_string(value)?];
+    // SAFETY: a context begins with its class, and both strings are terminated.
+    let code = unsafe {
+        let object = std::ptr::from_mut::<ff::AVCodecContext>(&mut context).cast();
+        ff::av_opt_set(object, key.as_ptr(), text.as_ptr(), ff::AV_OPT_SEARCH_CHILDREN)
+    };
+    match code {
+        0.. => Ok(()),
+        ff::AVERROR_OPTION_NOT_FOUND => Err(Error::new(format!(
+            "{encoder} has no option '{name}'; `ffmpeg -h encoder={encoder}` lists its options"
+        ))),
+        _ => Err(Error::new(format!("'{value}' is no value of {encoder}'s option '{name}'"))),
     }
 }
 

@@ -100,6 +100,9 @@ unsafe fn read_frame(demuxer: *mut ff::AVFormatContext, packet: &mut Packet) -> 
 impl Input {
     /// Opens a file and reads enough of it to know its streams.
     pub fn open(location: &Location) -> Result<Self> {
+        if let Location::Clips(joined) = location {
+            return Self::open(&joined.clips[0].location);
+        }
         let input = Self::open_with(location, &[])?;
         let is_unheard = |stream: &Arc<Stream>| {
             stream.kind == StreamKind::Audio

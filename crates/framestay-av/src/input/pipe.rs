@@ -23,7 +23,6 @@ pub fn with_reads_until<T>(must_stop: impl Fn() -> bool + 'static, work: impl Fn
 /// FFmpeg's way into a pipe. It must outlive the demuxer that reads it.
 pub(super) struct PipeIo(CustomIo<Pipe>);
 
-#[cfg_attr(not(unix), allow(dead_code, reason = "only Unix has a way to wait for a pipe"))]
 struct Pipe(File);
 
 impl PipeIo {
@@ -44,8 +43,26 @@ impl PipeIo {
         Ok(None)
     }
 
+    pub fn stdin() -> Result<Self> {
+        #[cfg(unix)]
+        let copy = std::os::fd::AsFd::as_fd(&std::io::stdin()).try_clone_to_owned();
+        #[cfg(windows)]
+        let copy =
+            std::os::windows::io::AsHandle::as_handle(&std::io::stdin()).try_clone_to_owned();
+        let file = File::from(copy.map_err(|error| crate::Error::new(error.to_string()))?);
+        Ok(Self(CustomIo::with_stream(Pipe(file))?))
+    }
+
     pub fn raw(&self) -> *mut ff::AVIOContext {
         self.0.raw()
+    }
+}
+
+/// Only Unix has a way to wait for a pipe.
+#[cfg(not(unix))]
+impl std::io::Read for Pipe {
+    fn read(&mut self, bytes: &mut [u8]) -> std::io::Result<usize> {
+        self.0.read(bytes)
     }
 }
 

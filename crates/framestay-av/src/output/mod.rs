@@ -2,6 +2,7 @@
 
 mod around;
 mod extras;
+mod fragments;
 
 use crate::codec_context::CodecContext;
 use crate::dictionary::{Dictionary, c_string, file_url};
@@ -9,8 +10,8 @@ use crate::error::{allocated, call};
 use crate::priming::OPUS_SAMPLE;
 use crate::stream::{MIRROR_TAG, ROTATE_TAG};
 use crate::{
-    AudioTranscoder, Description, Error, Packet, Result, Stream, SubtitleTranscoder, Tags, compat,
-    ff, log, presentation, side_data, tags,
+    AudioTranscoder, Description, Error, Packet, Result, STANDARD_STREAM, Stream,
+    SubtitleTranscoder, Tags, compat, ff, log, presentation, side_data, tags,
 };
 use around::Around;
 use framestay_core::boxes::{self, Amendments, IndexPlace};
@@ -18,6 +19,7 @@ use framestay_core::codec::Container;
 use framestay_core::orientation::Orientation;
 use framestay_core::spatial::Projection;
 use framestay_core::time::Timestamp;
+use std::ffi::CStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::ptr::{self, NonNull};
@@ -42,8 +44,10 @@ struct TrackState {
     /// The decoding time of the last packet, on its own clock and on the muxer's.
     last_given: Option<i64>,
     last_decoded: Option<i64>,
-    /// When the packets so far end, on their own clock.
+    /// When the packets so far end, on their own clock, without those that are hidden.
     end: Option<i64>,
+    /// Whether its edit list must end there.
+    has_hidden_packets: bool,
 }
 
 /// A media file being written: add tracks, `start`, `write`, and `finish`.
@@ -65,20 +69,41 @@ unsafe impl Send for Output {}
 impl Output {
     /// Opens `path` for writing.
     pub fn create(path: &Path, container: Container) -> Result<Self> {
-        let output = Self::without_file(path, container)?;
-        let url = file_url(path)?;
+        Self::without_file(path, container)?.with_url(&file_url(path)?)
+    }
+
+    /// Writes to standard output. The container must be one that [can be streamed](Container::can_be_streamed).
+    pub fn to_stdout(container: Container) -> Result<Self> {
+        Self::without_file(Path::new(STANDARD_STREAM), container)?.with_url(c"pipe:1")
+    }
+
+    fn with_url(self, url: &CStr) -> Result<Self> {
         // SAFETY: the name is copied, and the context owns the file.
         call("creating it", || unsafe {
-            ff::avio_open(&mut (*output.raw.as_ptr()).pb, url.as_ptr(), ff::AVIO_FLAG_WRITE)
+            ff::avio_open(&mut (*self.raw.as_ptr()).pb, url.as_ptr(), ff::AVIO_FLAG_WRITE)
         })?;
-        Ok(output)
+        Ok(self)
+    }
+
+    /// Leaves so many `bytes` free at the start of an MP4 or MOV file. An index that fits them is put in front
+    /// without moving the media.
+    pub fn reserve_index(&mut self, bytes: u32) {
+        let mut room = Vec::new();
+        boxes::Mp4Box::new(b"free", vec![0; bytes as usize]).write(&mut room);
+        // SAFETY: the file is open. A failure shows at the next write.
+        unsafe { ff::avio_write(self.raw.as_mut().pb, room.as_ptr(), room.len() as i32) };
     }
 
     fn without_file(path: &Path, container: Container) -> Result<Self> {
         log::capture();
         let url = file_url(path)?;
-        let format =
-            c_string(if container == Container::Mkv { "matroska" } else { container.name() })?;
+        let format = c_string(match container {
+            Container::Mkv => "matroska",
+            Container::Ts => "mpegts",
+            Container::M4a => "ipod",
+            Container::Hls | Container::Dash => "mp4",
+            _ => container.name(),
+        })?;
 
         let mut raw = ptr::null_mut();
         // SAFETY: the strings are copied.
@@ -96,13 +121,13 @@ impl Output {
         })
     }
 
-    fn is_matroska(&self) -> bool {
-        matches!(self.container, Container::Mkv | Container::Webm)
-    }
-
     /// Adds the `video` that is made of `source`, if it is made of a track.
     pub fn add_video(&mut self, source: Option<&Stream>, video: &Description) -> Result<Track> {
-        let apple = !self.is_matroska();
+        let has_boxes = self.container.is_quicktime() || self.container.is_adaptive();
+        if video.dolby_vision.is_some() {
+            // SAFETY: we own it. FFmpeg writes that record into MP4 only as an unofficial extension.
+            unsafe { self.raw.as_mut().strict_std_compliance = ff::FF_COMPLIANCE_UNOFFICIAL };
+        }
         let disposition = source.map_or(ff::AV_DISPOSITION_DEFAULT, |source| source.disposition);
         let (track, stream) = self.add_encoded(disposition, &video.context)?;
         stream.avg_frame_rate = video.context.framerate;
@@ -110,9 +135,15 @@ impl Output {
 
         // SAFETY: the stream is one of ours, and has parameters.
         unsafe {
-            if video.context.codec_id == ff::AVCodecID::HEVC && apple {
+            let tag = &mut (*stream.codecpar).codec_tag;
+            if video.context.codec_id == ff::AVCodecID::HEVC && !has_boxes {
+                *tag = 0;
+            } else if video.context.codec_id == ff::AVCodecID::HEVC && *tag == 0 {
                 // Apple's players refuse FFmpeg's default, `hev1`.
-                (*stream.codecpar).codec_tag = u32::from_le_bytes(*b"hvc1");
+                *tag = u32::from_le_bytes(*b"hvc1");
+            }
+            if let Some(record) = &video.dolby_vision {
+                side_data::attach_bytes(stream, ff::AVPacketSideDataType::DOVI_CONF, record)?;
             }
             side_data::write_hdr(stream, video.hdr)?;
         }
@@ -128,7 +159,7 @@ impl Output {
         orientation: Orientation,
     ) -> Result<()> {
         use ff::AVPacketSideDataType as Kind;
-        let matroska = self.is_matroska();
+        let matroska = self.container.is_matroska();
         let turned = orientation != Orientation::UPRIGHT;
 
         // SAFETY: the stream lives as long as the context, and has parameters. The tag is copied.
@@ -234,19 +265,22 @@ impl Output {
                 last_given: None,
                 last_decoded: None,
                 end: None,
+                has_hidden_packets: false,
             });
 
             let stream = pointer.as_mut();
             stream.time_base = time_base;
             stream.disposition = disposition;
-            stream.id = track.id() as i32;
+            if self.container.is_quicktime() || self.container.is_adaptive() {
+                stream.id = track.id() as i32;
+            }
             Ok((track, stream))
         }
     }
 
     /// Writes the header, once every track is added.
     pub fn start(&mut self) -> Result<()> {
-        if self.is_matroska() {
+        if self.container.is_matroska() {
             for track in &mut self.tracks {
                 // SAFETY: the stream lives as long as the context, and has parameters.
                 let samples = compat::matroska_delay(unsafe { &*track.stream.as_ref().codecpar });
@@ -266,8 +300,15 @@ impl Output {
     }
 
     fn write_header(&mut self) -> Result<()> {
-        let options = [("movflags", "+write_colr"), ("use_stream_ids_as_track_ids", "1")];
-        let mut options = Dictionary::new(options)?;
+        let flags = if self.container.is_adaptive() { fragments::FLAGS } else { "+write_colr" };
+        let mut options = Dictionary::new([
+            ("movflags", flags),
+            ("use_stream_ids_as_track_ids", "1"),
+            // A WAV file can pass 4 GB only with this.
+            ("rf64", "auto"),
+            // Few programs read the tags of ID3's latest version.
+            ("id3v2_version", "3"),
+        ])?;
         // SAFETY: the context has its file and its streams.
         call("writing its header", || unsafe {
             ff::avformat_write_header(self.raw.as_ptr(), &mut options.0)
@@ -275,13 +316,8 @@ impl Output {
         .map(drop)
     }
 
-    /// When a packet that is meant for `track` is due.
-    pub fn time_of(&self, track: Track, packet: &Packet) -> Option<Timestamp> {
-        Some(Timestamp::new(packet.dts()?, tags::fraction(self.tracks[track.0].time_base)?))
-    }
-
     /// When the packets that a track has been given end.
-    pub fn end_of(&self, track: Track) -> Option<Timestamp> {
+    fn end_of(&self, track: Track) -> Option<Timestamp> {
         let state = &self.tracks[track.0];
         Some(Timestamp::new(state.end?, tags::fraction(state.time_base)?))
     }
@@ -298,7 +334,7 @@ impl Output {
 
     /// Makes a packet the next of `track`, with times on the muxer's clock.
     fn address(&mut self, track: Track, packet: &mut Packet) -> Result<()> {
-        let is_matroska = self.is_matroska();
+        let is_matroska = self.container.is_matroska();
         let state = &mut self.tracks[track.0];
         // SAFETY: the stream lives as long as the context, and has parameters.
         let kind = unsafe { (*state.stream.as_ref().codecpar).codec_type };
@@ -309,12 +345,17 @@ impl Output {
         }
         state.last_given = state.last_given.max(packet.dts());
         let end = packet.time().map(|time| time.saturating_add(packet.duration().unwrap_or(0)));
-        state.end = state.end.max(end);
+        if packet.is_hidden() && kind == ff::AVMediaType::VIDEO {
+            state.has_hidden_packets = true;
+        } else {
+            state.end = state.end.max(end);
+        }
 
         packet.shift(state.delay);
         let raw = packet.raw_mut();
         raw.stream_index = track.0 as i32;
         raw.pos = -1;
+        raw.flags &= !ff::AV_PKT_FLAG_DISCARD;
         // SAFETY: the stream lives as long as the context.
         unsafe { ff::av_packet_rescale_ts(raw, state.time_base, state.stream.as_ref().time_base) };
 
@@ -336,9 +377,13 @@ impl Output {
         self.write_trailer()?;
         // SAFETY: closing sets the file to null.
         call("closing it", || unsafe { ff::avio_closep(&mut self.raw.as_mut().pb) })?;
-        if self.is_matroska() {
+        if !self.container.is_quicktime() {
             return Ok(());
         }
+        let tracks = (0..self.tracks.len()).map(Track);
+        let trimmed = tracks.filter(|track| self.tracks[track.0].has_hidden_packets);
+        self.amendments.ends =
+            trimmed.filter_map(|track| Some((track.id(), self.end_of(track)?))).collect();
         let mut file =
             File::options().read(true).write(true).open(&self.path).map_err(from_system)?;
         self.rewrite_index(&mut file, IndexPlace::Front)
@@ -363,7 +408,9 @@ impl Drop for Output {
     fn drop(&mut self) {
         // SAFETY: we own the context and its file, which may be null.
         unsafe {
-            if self.around.is_none() {
+            if self.container.is_adaptive() {
+                self.close_fragment();
+            } else if self.around.is_none() {
                 ff::avio_closep(&mut self.raw.as_mut().pb);
             }
             ff::avformat_free_context(self.raw.as_ptr());

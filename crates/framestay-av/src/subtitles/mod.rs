@@ -4,9 +4,10 @@ mod ass;
 
 use crate::codec_context::{CodecContext, find_encoder};
 use crate::error::{allocated, call};
-use crate::{Error, Packet, Result, Stream, SubtitleDecoder, ff};
+use crate::{Error, Packet, Result, Stream, SubtitleDecoder, ff, tags};
 use ass::Origin;
 use framestay_core::cues::Overlaps;
+use framestay_core::time::Fraction;
 use std::ops::Range;
 
 /// Far more than any cue takes.
@@ -76,6 +77,11 @@ impl SubtitleTranscoder {
             .into_iter()
             .filter_map(|(cues, times)| self.encode(&cues.concat(), times).transpose())
             .collect()
+    }
+
+    /// The clock of the cues that it makes.
+    pub fn time_base(&self) -> Fraction {
+        tags::fraction(self.encoder.time_base).unwrap_or(Fraction::MICROSECOND)
     }
 
     /// Whether so many cues have been on screen at once that some had to end early.

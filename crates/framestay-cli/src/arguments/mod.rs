@@ -1,19 +1,25 @@
 //! The command line.
 
 mod animate;
+mod fetch;
+mod join;
 #[cfg(feature = "player")]
 mod play;
+mod recover;
 mod segment;
 mod tips;
 
 pub use animate::Animate;
+pub use fetch::Fetch;
+pub use join::Join;
 #[cfg(feature = "player")]
 pub use play::Play;
+pub use recover::Recover;
 pub use segment::Segment;
 
 use crate::print;
 use anyhow::{Result, anyhow};
-use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap::{Arg, ArgGroup, Args, Parser, Subcommand};
 use framestay::{Batch, Container, Conversion, Moments, Settings, StillFormat, parse_time};
 use framestay_options::{Defaults, Options, Processing, WrongUsage, one_of};
 use std::path::PathBuf;
@@ -53,6 +59,17 @@ impl Arguments {
     }
 }
 
+/// The options that most people need, which are all that `-h` shows.
+const COMMON_OPTIONS: &str = "output out-dir overwrite preset dry-run start end size max-size color codec crf target-size \
+    ladder audio-channels loudness no-audio subtitles burn-timecode text watermark upscale repair";
+
+fn shorten_help(option: Arg) -> Arg {
+    let is_rare = option
+        .get_long()
+        .is_some_and(|name| !COMMON_OPTIONS.split_whitespace().any(|common| common == name));
+    option.hide_short_help(is_rare)
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Convert a file, or many; run it again to go on after a stop
@@ -60,9 +77,30 @@ pub enum Command {
         override_usage = "framestay convert IN OUT [OPTIONS]\n       framestay convert IN... --out-dir DIR [OPTIONS]",
         after_help = "Examples:\n  framestay convert holiday.mov holiday.mp4 --size 1080p --color sdr\n  \
             framestay convert card-1 card-2 --out-dir proxies --size 720p",
-        mut_arg("output", |output| output.required_unless_present("out_dir"))
+        mut_arg("output", |output| output.required_unless_present("out_dir")),
+        mut_args(shorten_help)
     )]
     Convert(Convert),
+
+    /// Join clips into one file: by copying where they match, and else by encoding
+    #[command(
+        after_help = "Example:\n  framestay join GH010042.MP4 GH020042.MP4 --output whole.mp4",
+        mut_args(shorten_help)
+    )]
+    Join(Join),
+
+    /// Rebuild an MP4 or MOV file whose recording was cut off
+    #[command(after_help = "Example:\n  framestay recover broken.mp4 whole.mp4 --like good.mp4")]
+    Recover(Recover),
+
+    /// Download a video; run it again to go on after a stop
+    #[command(
+        after_help = "Example:\n  framestay fetch https://example.com/talk/master.m3u8 talk.mp4"
+    )]
+    Fetch(Fetch),
+
+    /// List the presets, your own among them
+    Presets,
 
     /// Show the route that convert would take, and every candidate's score
     Plan(Plan),
@@ -144,9 +182,21 @@ pub struct Convert {
     #[arg(long, value_name = "DIR", conflicts_with = "discard", help_heading = "Batches")]
     pub out_dir: Option<PathBuf>,
 
-    /// The kind of file to write [default: mp4; mov for prores, mkv for ffv1]
-    #[arg(long, value_parser = one_of!(Container), requires = "out_dir", help_heading = "Batches")]
+    /// The kind of file for a batch, or for - as OUT [default: mp4; mov for prores, mkv for ffv1]
+    #[arg(long, value_parser = one_of!(Container), conflicts_with = "discard", help_heading = "Batches")]
     container: Option<Container>,
+
+    /// Leave alone the files with a name or a folder like this, such as '*.LRV' or Sub; repeat it for several
+    #[arg(long, value_name = "PATTERN", requires = "out_dir", help_heading = "Batches")]
+    exclude: Vec<String>,
+
+    /// Put all outputs straight into the folder, with no subfolders
+    #[arg(long, requires = "out_dir", help_heading = "Batches")]
+    flat: bool,
+
+    /// Say what would be done, and write nothing
+    #[arg(long, conflicts_with = "report", help_heading = "Batches")]
+    pub dry_run: bool,
 
     /// Text for each name, before its extension
     #[arg(
@@ -172,6 +222,16 @@ impl Convert {
         self.job.paths().chain(&self.more_inputs)
     }
 
+    /// The conversion of its one file.
+    pub fn conversion<'a>(&self) -> Result<Conversion<'a>> {
+        let container = self.container.or(self.job.container());
+        let job = self.job.conversion_to(container)?.restart(self.restart);
+        Ok(match self.container {
+            Some(container) => job.to_container(container),
+            None => job,
+        })
+    }
+
     /// `None` if it is about one file.
     pub fn batch<'a>(&self) -> Result<Option<Batch<'a>>> {
         let Some(folder) = &self.out_dir else {
@@ -179,7 +239,10 @@ impl Convert {
                 WrongUsage("several inputs need a folder for their outputs (--out-dir)".into());
             return if self.more_inputs.is_empty() { Ok(None) } else { Err(anyhow!(remedy)) };
         };
-        let batch = Batch::new(self.paths(), folder, self.job.settings()?)
+        let batch = Batch::new(self.paths(), folder, self.job.settings(self.container)?)
+            .exclude(&self.exclude)
+            .flat(self.flat)
+            .dry_run(self.dry_run)
             .suffix(self.suffix.clone().unwrap_or_default())
             .overwrite(self.job.overwrite)
             .skip_existing(self.skip_existing)
@@ -225,7 +288,7 @@ impl Preview {
         let Job { input, output, overwrite, .. } = &self.job;
         let output =
             output.as_ref().ok_or_else(|| anyhow!(WrongUsage("a preview needs OUT".into())))?;
-        let job = framestay::Preview::new(input, output, self.job.settings()?)
+        let job = framestay::Preview::new(input, output, self.job.settings(None)?)
             .length(Duration::from_secs(self.seconds.parse()?))
             .protect(self.job.other_files())
             .overwrite(*overwrite);
@@ -238,11 +301,11 @@ impl Preview {
 
 #[derive(Args)]
 pub struct Job {
-    /// The file to read
+    /// The file to read, or - for standard input
     #[arg(index = 1, value_name = "IN")]
     pub input: PathBuf,
 
-    /// The file to write: .mp4, .mov, .mkv or .webm
+    /// The file to write: .mp4, .mov, .mkv, .webm, .ts, .mxf, .m3u8, .gif, .mp3, .wav, shot_0001.png and more, or -
     #[arg(index = 2, value_name = "OUT", required_unless_present = "discard")]
     pub output: Option<PathBuf>,
 
@@ -268,12 +331,24 @@ impl Job {
         self.options.files()
     }
 
-    fn settings(&self) -> Result<Settings> {
-        self.options.settings(Defaults::read()?)
+    fn container(&self) -> Option<Container> {
+        Container::of(self.output.as_ref()?)
+    }
+
+    fn settings(&self, container: Option<Container>) -> Result<Settings> {
+        let mut defaults = Defaults::read()?;
+        if container.is_some_and(Container::is_audio_only) {
+            defaults.drop_picture_options();
+        }
+        self.options.settings(defaults)
     }
 
     pub fn conversion<'a>(&self) -> Result<Conversion<'a>> {
-        let settings = self.settings()?;
+        self.conversion_to(self.container())
+    }
+
+    fn conversion_to<'a>(&self, container: Option<Container>) -> Result<Conversion<'a>> {
+        let settings = self.settings(container)?;
         Ok(match &self.output {
             Some(output) => Conversion::new(&self.input, output, settings)
                 .protect(self.other_files())
@@ -295,7 +370,7 @@ pub struct Stills {
     folder: PathBuf,
 
     /// The picture at this time; repeat it, or put commas between several
-    #[arg(long, value_name = "TIME", value_parser = parse_time, value_delimiter = ',', group = "when", conflicts_with_all = ["start", "duration"])]
+    #[arg(long, value_name = "TIME", value_parser = parse_time, value_delimiter = ',', group = "when", conflicts_with_all = ["start", "duration", "end"])]
     at: Vec<Duration>,
 
     /// A picture at this interval

@@ -1,14 +1,16 @@
 //! What to suggest for an option that does not exist.
 //!
-//! clap suggests whichever is spelt most alike, such as `--crop` for `--copy`. That helps only with a slip of the hand.
+//! clap suggests whichever is spelt most alike, such as `--crf` for `--cut`. That helps only with a slip of the hand.
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 /// What other programs call an option of ours.
-const OTHER_NAMES: [(&str, &str); 7] = [
+const OTHER_NAMES: [(&str, &str); 9] = [
     ("--denoise", "--repair"),
-    ("--end", "--duration"),
-    ("--to", "--duration"),
+    ("--to", "--end"),
+    ("--copy", "--codec copy"),
+    ("--maxrate", "--max-bitrate"),
+    ("--format", "--container"),
     ("--scale", "--size"),
     ("--resolution", "--size"),
     ("--quality", "--crf"),

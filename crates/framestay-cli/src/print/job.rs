@@ -2,17 +2,22 @@
 
 use super::{Table, name, sizes};
 use framestay::{
-    AnimationReport, Candidate, Fallback, PixelBytes, Plan, PreviewReport, Report, Route, Segments,
-    StillsReport, VideoFormat,
+    AnimationReport, Candidate, Fallback, FetchReport, PixelBytes, Plan, PreviewReport,
+    RecoveryReport, Report, Route, Segments, StillsReport, VideoFormat,
 };
 use indicatif::{DecimalBytes, HumanDuration};
 use std::path::Path;
 use std::time::Duration;
 
-fn formats(input: &VideoFormat, output: &VideoFormat) -> Table {
+/// A job of audio alone has no formats to show.
+fn formats(input: &VideoFormat, outputs: &[VideoFormat]) -> Table {
     let mut table = Table::default();
-    table.row([&"from", input]);
-    table.row([&"to", output]);
+    if input.size.area() > 0 {
+        table.row([&"from", input]);
+        for output in outputs {
+            table.row([&"to", output]);
+        }
+    }
     table
 }
 
@@ -41,7 +46,7 @@ fn add_pixel_bytes(table: &mut Table, bytes: PixelBytes) {
 
 pub fn report(report: &Report, output: Option<&Path>) -> String {
     let name = output.map_or_else(|| "discarded".into(), name);
-    let mut table = formats(&report.input, &report.output);
+    let mut table = formats(&report.input, &report.renditions);
     if let Some(sizes) = sizes(report.input_bytes, report.output_bytes) {
         table.row([&"size", &sizes]);
     }
@@ -54,13 +59,29 @@ pub fn report(report: &Report, output: Option<&Path>) -> String {
     }
     table.row([&"bottleneck", &report.bottleneck]);
     add_fallbacks(&mut table, &report.fallbacks);
-    format!(
-        "{name}: {} frames in {:.1} s, {:.0} fps\n{}",
-        report.frames,
-        report.seconds,
-        report.fps,
-        table.text("  ")
-    )
+    let Report { frames, seconds, fps, .. } = report;
+    match frames {
+        0 => format!("{name}: done in {seconds:.1} s\n{}", table.text("  ")),
+        _ => {
+            format!("{name}: {frames} frames in {seconds:.1} s, {fps:.0} fps\n{}", table.text("  "))
+        }
+    }
+}
+
+pub fn recovery(report: &RecoveryReport, output: &Path) -> String {
+    let mut table = Table::default();
+    table.row([&"video", &format_args!("{:.2} s of {}", report.video_seconds, report.video)]);
+    table.row([&"audio", &format_args!("{:.2} s", report.audio_seconds)]);
+    table.row([&"left out", &format_args!("{} of other data", DecimalBytes(report.unknown_bytes))]);
+    format!("{}: {} frames recovered\n{}", name(output), report.frames, table.text("  "))
+}
+
+pub fn download(FetchReport { output, bytes, reused_bytes, seconds, .. }: &FetchReport) -> String {
+    let earlier = match reused_bytes {
+        0 => String::new(),
+        _ => format!(", {} from an earlier run", DecimalBytes(*reused_bytes)),
+    };
+    format!("{}: {} in {seconds:.1} s{earlier}\n", name(output), DecimalBytes(*bytes))
 }
 
 fn segments(Segments { total, reused, lanes, uncut, .. }: Segments) -> String {
@@ -75,7 +96,7 @@ fn segments(Segments { total, reused, lanes, uncut, .. }: Segments) -> String {
 }
 
 pub fn preview(report: &PreviewReport, output: &Path) -> String {
-    let mut table = formats(&report.input, &report.output);
+    let mut table = formats(&report.input, std::slice::from_ref(&report.output));
     let estimate = report.estimate;
     add_route(&mut table, &report.route, &report.picture);
     add_fallbacks(&mut table, &report.fallbacks);
@@ -127,16 +148,23 @@ pub fn animation(report: &AnimationReport, output: &Path) -> String {
     )
 }
 
-pub fn plan(plan: &Plan) -> String {
-    let mut summary = formats(&plan.input, &plan.output);
+fn summary(plan: &Plan) -> Table {
+    let mut summary = formats(&plan.input, &plan.renditions);
     add_route(&mut summary, &plan.route, &plan.picture);
     add_fallbacks(&mut summary, &plan.fallbacks);
     for warning in &plan.warnings {
         summary.row([&"warning", warning]);
     }
+    summary
+}
 
+pub fn dry_run(plan: &Plan) -> String {
+    format!("nothing was written; the job would be\n{}", summary(plan).text("  "))
+}
+
+pub fn plan(plan: &Plan) -> String {
     let stages = plan.candidates.chunk_by(|a, b| a.role == b.role);
-    summary.text("")
+    summary(plan).text("")
         + &stages
             .map(|stage| format!("\n{}\n{}", stage[0].role, ranking(stage)))
             .collect::<String>()

@@ -3,12 +3,14 @@
 mod batch;
 mod devices;
 mod job;
+mod presets;
 mod probe;
 mod terminal;
 
 pub use batch::{batch, batch_file};
 pub use devices::devices;
-pub use job::{animation, plan, preview, report, stills};
+pub use job::{animation, download, dry_run, plan, preview, recovery, report, stills};
+pub use presets::presets;
 pub use probe::probe;
 pub use terminal::{Log, is_printable, json, line, message, name, to_stderr};
 

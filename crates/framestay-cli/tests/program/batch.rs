@@ -258,14 +258,46 @@ fn an_output_of_another_card_among_the_inputs_is_an_input() {
 #[cfg(unix)]
 #[test]
 fn a_link_in_the_output_folder_does_not_lead_a_batch_onto_a_later_input() {
-    let folder = with_clips(&["in/a.mov", "in/z.ts"]);
-    let before = folder.read("in/z.ts");
+    let folder = with_clips(&["in/a.mov", "in/z.mts"]);
+    let before = folder.read("in/z.mts");
     fs::create_dir(folder.path("out")).unwrap();
-    std::os::unix::fs::symlink("../in/z.ts", folder.path("out/a.mp4")).unwrap();
+    std::os::unix::fs::symlink("../in/z.mts", folder.path("out/a.mp4")).unwrap();
     assert_eq!(
         fields(&run(&folder, "in --out-dir out --overwrite", 1).0, "converted failed"),
         "1 1"
     );
-    let said = folder.fail("convert in --out-dir other --overwrite --report in/z.ts", 1);
-    assert!(said.contains("may be an input") && folder.read("in/z.ts") == before, "{said}");
+    let said = folder.fail("convert in --out-dir other --overwrite --report in/z.mts", 1);
+    assert!(said.contains("may be an input") && folder.read("in/z.mts") == before, "{said}");
+}
+
+#[test]
+fn a_dry_run_writes_nothing_and_the_real_one_excludes_keeps_dates_and_counts_the_room() {
+    let folder = Folder::new();
+    for name in ["card/Clip/a.mp4", "card/Clip/b.LRV.mp4", "card/XDROOT/Sub/c.mp4"] {
+        fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
+        folder.ffmpeg(&format!("{} -qp 0 {name}", pattern("128x72", 0.4)));
+    }
+    let date = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000_000);
+    fs::File::options()
+        .write(true)
+        .open(folder.path("card/Clip/a.mp4"))
+        .unwrap()
+        .set_modified(date)
+        .unwrap();
+    let run = |more: &str| {
+        let arguments = format!(
+            "convert card --out-dir small --exclude xdroot/sub --exclude *.lrv.* --flat --keep-dates {more}"
+        );
+        String::from_utf8(succeed(&mut folder.framestay(&arguments)).stderr).unwrap()
+    };
+
+    assert!(run("--dry-run").contains("1 would be converted"));
+    assert_eq!(folder.names(), ["card"]);
+    assert!(run("").contains("which saves"));
+    assert_eq!(folder.path("small/a.mp4").metadata().unwrap().modified().unwrap(), date);
+    assert!(run("--dry-run").contains("1 skipped") && !folder.path("small/c.mp4").exists());
+    for container in ["m3u8", "jpg", "gif"] {
+        assert!(run(&format!("--container {container}")).contains("1 converted"));
+        assert!(run(&format!("--container {container}")).contains("1 skipped"));
+    }
 }

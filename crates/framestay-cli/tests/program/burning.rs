@@ -228,7 +228,7 @@ fn a_files_own_font_serves_on_a_system_that_has_none() {
         )
         .unwrap()
     };
-    assert!(convert("bare.mkv").contains("need a font"));
+    assert!(convert("bare.mkv").contains("needs a font"));
     let said = convert("in.mkv");
     assert_eq!(marked(&folder, "out.mp4"), [0, 1], "{said}");
 }

@@ -98,7 +98,7 @@ fn bad_requests_and_bad_inputs_are_explained_and_leave_nothing() {
     folder.write("text.mp4", "not a video");
     folder.write("stump.mp4", &folder.read("in.mp4")[..1000]);
     let cases = [
-        ("in.mp4 out.avi", 2, "writes no .avi files; end its name in .mp4, .mov, .mkv or .webm"),
+        ("in.mp4 out.avi", 2, "writes no .avi files; end its name in .mp4, .mov, .mkv, .webm"),
         ("in.mp4 out.mp4 --codec prores", 2, "cannot hold prores"),
         ("in.mp4 out.mkv --codec ffv1 --crf 5", 2, "takes neither"),
         ("in.mp4 out.mp4 --size 0x0", 2, "WxH"),
@@ -369,11 +369,11 @@ fn an_unknown_option_gets_a_tip_only_if_that_is_likely_to_be_meant() {
     let folder = Folder::new();
     for (given, tip) in [
         ("--denoise", Some("--repair")),
-        ("--end", Some("--duration")),
+        ("--to", Some("--end")),
         ("--overwirte", Some("--overwrite")),
         ("--strip-meta", Some("--strip-metadata")),
-        ("--timecode", None),
-        ("--copy", None),
+        ("--cropping", None),
+        ("--copy", Some("--codec")),
         ("--gop", None),
     ] {
         let said = folder.fail(&format!("convert in.mp4 out.mp4 {given}"), 2);

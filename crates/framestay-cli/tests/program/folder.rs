@@ -163,6 +163,25 @@ impl Folder {
         frames.lines().chain(audio).map(str::to_owned).collect()
     }
 
+    /// A checksum of each packet of the first stream of a kind, also of those that an edit list hides.
+    pub fn packets(&self, name: &str, kind: &str) -> Vec<String> {
+        let listed = self.ffprobe(&format!(
+            "-select_streams {kind}:0 -show_data_hash crc32 -show_entries packet=data_hash {name}"
+        ));
+        listed["packets"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|packet| packet["data_hash"].to_string())
+            .collect()
+    }
+
+    /// The samples of the audio, after `options`.
+    pub fn samples(&self, name: &str, options: &str) -> Vec<f32> {
+        let bytes = self.ffmpeg(&format!("-i {name} {options} -f f32le -"));
+        bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
+    }
+
     pub fn assert_decodes_quietly(&self, name: &str) {
         let said =
             succeed(&mut self.command("ffmpeg", &format!("-v warning -i {name} -f null -"))).stderr;

@@ -67,7 +67,7 @@ fn devices_lists_every_name_and_a_reason_for_each_that_is_missing() {
     let devices = folder.json("devices");
     let help = folder.text("convert --help");
 
-    for (kind, count) in [("decoders", 8), ("filters", 2), ("bridges", 4), ("encoders", 15)] {
+    for (kind, count) in [("decoders", 8), ("filters", 2), ("bridges", 4), ("encoders", 16)] {
         let backends = devices[kind].as_array().unwrap();
         assert_eq!(backends.len(), count);
         for backend in backends {
@@ -108,7 +108,10 @@ fn completions_and_the_manual_know_the_commands_and_their_values() {
     folder.write("framestay.bash", folder.text("completions bash"));
     let ask = "source framestay.bash; COMP_WORDS=(framestay convert --codec p); COMP_CWORD=3; \
         _framestay framestay p --codec; echo ${COMPREPLY[@]}";
-    assert_eq!(crate::folder::succeed(folder.command("bash", "-c").arg(ask)).stdout, b"prores\n");
+    assert_eq!(
+        crate::folder::succeed(folder.command("bash", "-c").arg(ask)).stdout,
+        b"prores png\n"
+    );
 
     folder.text("manual .");
     assert!(

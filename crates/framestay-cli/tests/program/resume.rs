@@ -313,3 +313,18 @@ fn clearing_up_takes_only_our_own_files() {
     let left = fs::read_dir(job.folder.path(&job.in_workspace(""))).unwrap();
     assert_eq!(left.map(|file| file.unwrap().file_name()).collect::<Vec<_>>(), ["notes.segment"]);
 }
+
+#[test]
+fn a_ladder_and_a_target_size_go_on_from_their_segments() {
+    let job = Job::new("out.mp4", "--target-size 300kB --effort fast");
+    assert!(job.kill_after(SEGMENTS + 4) > 0);
+    // It is in its second attempt, and makes only the rest of that.
+    assert_ne!(job.start().end().1.matches("is finished").count() % SEGMENTS, 0);
+    assert_eq!(job.folder.listing("out.mp4"), job.unbroken);
+
+    let job = Job::new("out.m3u8", "--ladder 180p,90p --keyframe-interval 0.5 --effort fast");
+    fs::remove_dir_all(job.folder.path("out-hls")).unwrap();
+    let kept = job.kill_after(4);
+    assert_eq!(job.folder.convert(&job.arguments)["segments"]["reused"], kept);
+    assert_eq!(job.folder.listing("out.m3u8"), job.unbroken);
+}

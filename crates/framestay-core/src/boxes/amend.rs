@@ -1,6 +1,7 @@
 //! What is added to a movie's index after FFmpeg has written it.
 
-use super::{HANDLER_AT, Mp4Box, Name, SAMPLE_DESCRIPTIONS};
+use super::{HANDLER_AT, Mp4Box, Name, SAMPLE_DESCRIPTIONS, edit_list};
+use crate::time::Timestamp;
 use std::sync::Arc;
 
 /// The flag of a track's header that makes players choose it.
@@ -31,6 +32,8 @@ pub struct Amendments {
     pub reel: Option<String>,
     /// The changes to each track, by its number.
     pub tracks: Vec<(u32, TrackAmendments)>,
+    /// The tracks, by their numbers, whose edit lists are to hide all from some time on.
+    pub ends: Vec<(u32, Timestamp)>,
 }
 
 /// The changes to one track.
@@ -42,6 +45,8 @@ pub struct TrackAmendments {
     pub user_data: Vec<Mp4Box>,
     /// Boxes for its sample entry.
     pub sample_entry: Vec<Mp4Box>,
+    /// The name of its sample entry, where FFmpeg would not write that.
+    pub entry_name: Option<[u8; 4]>,
     /// Its language's three letters, in case FFmpeg has no QuickTime code for them.
     pub language: Option<[u8; 3]>,
     /// Its language with a script or a region, as in `pt-BR`.
@@ -68,6 +73,9 @@ impl Amendments {
             }
         }
 
+        for &(track, end) in &self.ends {
+            edit_list::end_track(movie, track, end);
+        }
         if let Some(list) = movie.find_mut(&[b"udta", b"meta", b"ilst"]) {
             add_missing(list, &self.itunes_tags);
         }
@@ -108,7 +116,11 @@ impl TrackAmendments {
         // Of two descriptions of colour, readers take the first that they understand.
         let place = entry.children.iter().position(|child| child.name == *b"colr");
         let place = place.unwrap_or(entry.children.len());
-        entry.children.splice(place..place, self.sample_entry.iter().cloned());
+        let is_missing =
+            |each: &&Mp4Box| each.name == *b"colr" || entry.child(&each.name).is_none();
+        let missing: Vec<_> = self.sample_entry.iter().filter(is_missing).cloned().collect();
+        entry.children.splice(place..place, missing);
+        entry.name = self.entry_name.unwrap_or(entry.name);
     }
 
     fn set_language(&self, media: &mut Mp4Box) {

@@ -2,15 +2,18 @@
 //! not read or write.
 
 mod amend;
+mod codec_string;
+mod edit_list;
 mod index;
 pub mod keys;
 mod read;
 mod rewrite;
 
 pub use amend::{Amendments, TrackAmendments};
+pub use codec_string::codec_string;
 pub use index::{TrackIndex, pauses};
 pub use read::read_headers;
-pub use rewrite::{IndexPlace, rewrite};
+pub use rewrite::{IndexPlace, amend_header, rewrite};
 
 /// The four characters that say what a box is.
 pub type Name = [u8; 4];

@@ -7,8 +7,9 @@ pub(super) use quality::highest_crf;
 use super::{EncoderSetup, Job, Vendor};
 use crate::codec::Codec;
 use crate::pixel::PixelFormat;
-use crate::settings::{Effort, Encoder, Rate};
+use crate::settings::{Bitrate, Effort, Encoder, Rate};
 use crate::time::Fraction;
+use std::time::Duration;
 
 /// Frames between keyframes, which is x264's default. Several encoders' defaults are 12 or none.
 const KEYFRAME_INTERVAL: u32 = 250;
@@ -53,12 +54,63 @@ pub(super) fn options(
 
     if highest_crf(codec).is_some() {
         options.push(("g", KEYFRAME_INTERVAL.to_string()));
-        options.extend(match job.settings.rate.unwrap_or(Rate::Crf(quality::DEFAULT_CRF)) {
-            Rate::Crf(crf) => quality::options(job, encoder, crf),
-            Rate::Bitrate(bitrate) => vec![("b", bitrate.0.to_string())],
+        options.extend(match job.settings.rate {
+            Some(Rate::Bitrate(bitrate)) => vec![("b", bitrate.0.to_string())],
+            Some(Rate::Crf(crf)) => quality::options(job, encoder, crf),
+            // A job settles a target size before it encodes, and only its plan comes here.
+            Some(Rate::TargetSize(_)) | None => {
+                quality::options(job, encoder, quality::DEFAULT_CRF)
+            }
         });
+        if let Some(cap) = job.settings.max_bitrate {
+            add_cap(&mut options, encoder, cap);
+        }
+        if job.request().keyframe_interval().is_some() {
+            for &(key, value) in fixed_keyframes(encoder) {
+                set(&mut options, key, value);
+            }
+        }
     }
     options
+}
+
+/// Whether `encoder` can keep to a cap at this `rate`. Most hardware has constant quality only as a fixed quantiser.
+pub(super) fn can_cap(encoder: Encoder, rate: Option<Rate>) -> bool {
+    use Encoder::{Amf, MediaFoundation, Qsv, Vaapi, VideoToolbox};
+    matches!(rate, Some(Rate::Bitrate(_)))
+        || !matches!(encoder, Amf | MediaFoundation | Qsv | Vaapi | VideoToolbox)
+}
+
+/// The buffer holds a second. It starts about as full as encoders leave it, so that segments can follow each other.
+fn add_cap(options: &mut Options, encoder: Encoder, Bitrate(cap): Bitrate) {
+    // Of a cap, libvpx's constant quality knows only a mean, which it takes from the bitrate.
+    if encoder == Encoder::Libvpx && options.iter().any(|(key, _)| *key == "crf") {
+        set(options, "b", &(cap * 3 / 4).to_string());
+    }
+    set(options, "maxrate", &cap.to_string());
+    set(options, "bufsize", &cap.to_string());
+    set(options, "rc_init_occupancy", &(cap * 3 / 5).to_string());
+}
+
+/// The options that make a forced keyframe close its GOP, and that keep an encoder from adding its own.
+fn fixed_keyframes(encoder: Encoder) -> &'static [(&'static str, &'static str)] {
+    match encoder {
+        Encoder::X264 => &[("forced-idr", "1"), ("sc_threshold", "0")],
+        Encoder::X265 => &[("forced-idr", "1"), ("x265-params", "scenecut=0:open-gop=0")],
+        Encoder::Nvenc => &[("forced-idr", "1"), ("no-scenecut", "1")],
+        Encoder::Qsv | Encoder::Amf => &[("forced_idr", "1")],
+        Encoder::H264Gpu => &[("sc_threshold", "0")],
+        _ => &[],
+    }
+}
+
+/// Gives an option a value. An encoder's list of its own parameters grows by it.
+fn set<Key: AsRef<str> + PartialEq>(options: &mut Vec<(Key, String)>, key: Key, value: &str) {
+    match options.iter_mut().find(|(known, _)| *known == key) {
+        Some((_, list)) if key.as_ref().ends_with("-params") => *list += &format!(":{value}"),
+        Some((_, old)) => *old = value.into(),
+        None => options.push((key, value.into())),
+    }
 }
 
 impl EncoderSetup {
@@ -94,6 +146,28 @@ impl EncoderSetup {
                 }
             }
             _ => options.push(("threads", cores.to_string())),
+        }
+        options
+    }
+
+    /// Makes the GOP among its `options` long enough for keyframes that are forced every `interval`, at this frame `rate`.
+    pub fn leave_room_for(&self, interval: Duration, rate: Fraction, options: &mut Options) {
+        // A varying rate may be so many times its mean.
+        const RATE_MARGIN: f64 = 4.0;
+        // Some versions of SVT-AV1 cannot be given a keyframe, and some of libvpx put in their own.
+        let frames = (interval.as_secs_f64() * rate.value()).ceil();
+        let longest = if self.encoder == Encoder::SvtAv1 { frames } else { RATE_MARGIN * frames };
+        set(options, "g", &longest.to_string());
+        if self.encoder == Encoder::Libvpx {
+            set(options, "keyint_min", &longest.to_string());
+        }
+    }
+
+    /// Its `options`, with the user's `own` over them.
+    pub fn with_own<'a>(options: &Options, own: &'a [(String, String)]) -> Vec<(&'a str, String)> {
+        let mut options: Vec<(&str, String)> = options.clone();
+        for (key, value) in own {
+            set(&mut options, key, value);
         }
         options
     }
@@ -161,7 +235,7 @@ fn effort(
         Encoder::MediaFoundation => ("compression_level", ["0", "50", "100"]),
         Encoder::Ffv1 => ("coder", ["rice", "range_def", "range_tab"]),
         Encoder::H264Gpu | Encoder::Registered(_) => ("effort", ["fast", "balanced", "best"]),
-        Encoder::Prores | Encoder::ProresGpu | Encoder::Dnxhr => return None,
+        Encoder::Prores | Encoder::ProresGpu | Encoder::Dnxhr | Encoder::Image => return None,
     };
     let value = match effort {
         Effort::Fast => fast,

@@ -1,5 +1,6 @@
 //! The built-in encoders, and their scores.
 
+use super::encoder_options::can_cap;
 use super::kernel_encoders::{H264_GPU, KernelCosts, Prospect};
 use super::{
     Candidate, Exclusion, GpuKind, HardwareApi, Job, Machine, Part, Platform, Score, Vendor,
@@ -221,6 +222,16 @@ pub const ENCODERS: &[EncoderRow] = &[
         75,
     ),
     software(Encoder::Dnxhr, &[variant(Dnxhr, "dnxhd", 10, &[Yuv422, Yuv444], 1..=MAX_SIDE)]),
+    EncoderRow::own(
+        Encoder::Image,
+        EncoderInput::Host,
+        &[
+            variant(Gif, "gif", 8, &[Yuv444], 1..=MAX_SIDE),
+            variant(Png, "png", 8, &[Yuv444], 1..=MAX_SIDE),
+            variant(Jpeg, "jpeg", 8, &[Yuv444], 1..=MAX_SIDE),
+        ],
+        SOFTWARE_SCORE,
+    ),
     // It comes before x264 even where that would spare the frames a bridge, and after every encoder in silicon.
     EncoderRow {
         costs: Some(&H264_GPU),
@@ -331,6 +342,9 @@ impl EncoderRow {
             (Encoder::Amf, _) if has_twin && job.machine.platform != Windows => {
                 Some("it cannot be told which GPU to take")
             }
+            _ if !job.settings.encoder_options.is_empty() => {
+                Some("--encoder-option is meant for the software encoder")
+            }
             _ => None,
         };
         let of_gpu = of_driver.map(String::from).or_else(|| self.drawback_on(gpus[gpu].kind));
@@ -383,6 +397,14 @@ impl EncoderRow {
         }
         if let Some(obstacle) = job.prospect().obstacle_to(self) {
             return Err(Exclusion::Unfit(obstacle));
+        }
+        if !self.is_ffmpeg && !job.settings.encoder_options.is_empty() {
+            return Err(Exclusion::Unfit(
+                "it is not FFmpeg's, and takes no --encoder-option".into(),
+            ));
+        }
+        if job.settings.max_bitrate.is_some() && !can_cap(self.encoder, job.settings.rate) {
+            return Err(Exclusion::Unfit("it has --max-bitrate only with --bitrate".into()));
         }
         if gpu.is_some() && job.target.alpha && self.input != EncoderInput::Kernels {
             return Err(Exclusion::Unfit("it does not encode transparency".into()));

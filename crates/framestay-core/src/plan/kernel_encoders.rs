@@ -61,6 +61,8 @@ impl Prospect<'_> {
             && self.settings.hwaccel != Hwaccel::On
         {
             Some(format!("{rival} finishes so short a job before a GPU has started"))
+        } else if !self.settings.encoder_options.is_empty() {
+            Some(format!("--encoder-option is meant for {rival}"))
         } else if self.target.fields.is_some() {
             Some("it encodes only progressive video".into())
         } else if !row.variant(self.target.codec)?.takes(pixel) {

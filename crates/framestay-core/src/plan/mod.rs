@@ -13,10 +13,12 @@ mod encoders;
 mod engines;
 mod filters;
 mod kernel_encoders;
+mod ladder;
 mod lanes;
 mod machine;
 mod route;
 mod segments;
+mod size_search;
 mod stages;
 mod target;
 
@@ -28,6 +30,7 @@ pub use decoders::{DECODERS, DecoderRow};
 pub use encoders::{ENCODERS, EncoderInput, EncoderRow, Variant, variant};
 pub use engines::{Chain, Runtime};
 pub use kernel_encoders::Prospect;
+pub use ladder::{renditions, rungs};
 pub use lanes::{LaneDevice, cores_for, lanes};
 pub use machine::{
     Build, BuiltEncoder, CodecTable, Failure, Gpu, GpuKind, HardwareApi, Machine, Part, Platform,
@@ -35,7 +38,10 @@ pub use machine::{
 };
 pub use route::{DecoderSetup, EncoderSetup, Filters, Route};
 pub use segments::{Extent, expected_bytes};
-pub use target::{ModelFormats, SAMPLE_RATES, Target, check_settings, color_on_screen};
+pub use size_search::{Attempt, Budget, Sample, SizeSearch};
+pub use target::{
+    ModelFormats, SAMPLE_RATES, Target, change_asked_for, check_settings, color_on_screen,
+};
 
 use crate::codec::Container;
 use crate::color::HdrMetadata;
@@ -46,6 +52,7 @@ use crate::pixel::PictureFormat;
 use crate::settings::Settings;
 use crate::tensor::DataType;
 use crate::time::Fraction;
+use std::time::Duration;
 
 /// The facts about a video stream that planning needs.
 #[derive(Clone, Debug)]
@@ -138,6 +145,18 @@ pub enum SinkKind {
     },
 }
 
+impl SinkKind {
+    /// The container, if the frames go into one.
+    pub fn container(self) -> Option<Container> {
+        if let Self::File(container) = self { Some(container) } else { None }
+    }
+
+    /// Whether the frames become picture files, which have 8 bits of sRGB.
+    pub fn makes_pictures(self) -> bool {
+        self == Self::Pictures || self.container().is_some_and(Container::is_pictures_only)
+    }
+}
+
 /// What is asked for.
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
@@ -145,6 +164,15 @@ pub struct Request<'a> {
     pub settings: &'a Settings,
     /// Where the frames go.
     pub sink: SinkKind,
+}
+
+impl Request<'_> {
+    /// The time between keyframes, if they are to come at its multiples.
+    pub fn keyframe_interval(self) -> Option<Duration> {
+        const FOR_STREAMING: Duration = Duration::from_secs(2);
+        let is_adaptive = self.sink.container().is_some_and(Container::is_adaptive);
+        self.settings.keyframe_interval.or(is_adaptive.then_some(FOR_STREAMING))
+    }
 }
 
 /// Why there is no route.
@@ -168,4 +196,10 @@ struct Job<'a> {
     sink: SinkKind,
     allowed: Allowed<'a>,
     constraints: &'a Constraints,
+}
+
+impl<'a> Job<'a> {
+    fn request(self) -> Request<'a> {
+        Request { settings: self.settings, sink: self.sink }
+    }
 }

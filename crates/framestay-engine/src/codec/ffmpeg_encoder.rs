@@ -67,7 +67,11 @@ impl FfmpegEncoder {
         let mut facts = context.video_facts();
         let format = facts.target.format;
         let mut options = setup.options_for(context.route.cores);
+        if let Some(interval) = context.request.keyframe_interval() {
+            setup.leave_room_for(interval, facts.frame_rate, &mut options);
+        }
         facts.frame_rate = setup.rate_to_tell(facts.frame_rate, &mut options);
+        let options = EncoderSetup::with_own(&options, &context.request.settings.encoder_options);
 
         let device = match (setup.input, setup.gpu) {
             (EncoderInput::Surface(api) | EncoderInput::Uploaded(Some(api)), Some(gpu)) => {
@@ -121,6 +125,10 @@ impl VideoEncoder for FfmpegEncoder {
 
     fn reordering(&self) -> u32 {
         self.encoder.reordering()
+    }
+
+    fn force_keyframe(&mut self) {
+        self.encoder.force_keyframe();
     }
 
     fn send(&mut self, frame: Option<Frame>) -> Result<()> {

@@ -2,21 +2,25 @@
 
 use super::VideoEncoder;
 use crate::context::{MemoryKind, OpenContext, blame};
-use crate::runtime::{Error, Result};
+use crate::runtime::{Error, JobStats, Result, Warning};
 use framestay_av::{Description, Packet, PacketTiming};
 use framestay_core::plan::{EncoderSetup, Failure};
 use framestay_gpu::Gpu;
 use framestay_h264::gpu::{GpuBackend, Kernels, try_out};
-use framestay_h264::{BATCH, Encoder, Format, Options, REORDERING, Rate, Timing};
+use framestay_h264::{BATCH, Cap, Encoder, Format, Options, REORDERING, Rate, Timing};
 use framestay_interop::Frame;
 use std::str::FromStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+const CAP_BROKEN: &str = "the video passes --max-bitrate even at the coarsest quantiser; a smaller picture would keep to it";
 
 /// The `h264-gpu` encoder.
 pub struct H264Encoder {
     description: Description,
     gpu: Gpu,
     encoder: Encoder<GpuBackend>,
+    owes_keyframe: bool,
+    stats: JobStats,
 }
 
 impl H264Encoder {
@@ -25,10 +29,14 @@ impl H264Encoder {
         setup: &EncoderSetup,
     ) -> Result<Box<dyn VideoEncoder>, Failure> {
         let part = setup.part();
-        let (Some(index), Some(options)) = (setup.gpu, options_of(setup)) else {
+        let facts = context.video_facts();
+        let mut named = setup.options.clone();
+        if let Some(interval) = context.request.keyframe_interval() {
+            setup.leave_room_for(interval, facts.frame_rate, &mut named);
+        }
+        let (Some(index), Some(options)) = (setup.gpu, options_of(&named)) else {
             return Err(blame(part)("it needs a GPU, an effort and a rate"));
         };
-        let facts = context.video_facts();
         let format = Format { picture: facts.target.format, frame_rate: facts.frame_rate };
 
         let open = context.gpu(index, part)?;
@@ -40,7 +48,8 @@ impl H264Encoder {
         let encoder = Encoder::new(backend, &format, &options, context.resources.share.threads());
         let description =
             Description::h264(&facts, encoder.headers(), REORDERING).map_err(blame(part))?;
-        Ok(Box::new(Self { description, gpu: open.gpu, encoder }))
+        let stats = context.resources.stats.clone();
+        Ok(Box::new(Self { description, gpu: open.gpu, encoder, owes_keyframe: false, stats }))
     }
 }
 
@@ -69,15 +78,18 @@ impl DeviceKernels {
     }
 }
 
-fn options_of(setup: &EncoderSetup) -> Option<Options> {
-    fn value<T: FromStr>(setup: &EncoderSetup, name: &str) -> Option<T> {
-        setup.options.iter().find(|(key, _)| *key == name)?.1.parse().ok()
+/// Reads options that have FFmpeg's names.
+fn options_of(named: &[(&str, String)]) -> Option<Options> {
+    fn value<T: FromStr>(named: &[(&str, String)], name: &str) -> Option<T> {
+        named.iter().find(|(key, _)| *key == name)?.1.parse().ok()
     }
+    let cap = value(named, "maxrate").zip(value(named, "bufsize"));
     Some(Options {
-        rate: value(setup, "b").map(Rate::Bitrate).or(value(setup, "crf").map(Rate::Crf))?,
-        cap: None,
-        effort: value(setup, "effort")?,
-        keyframe_interval: value(setup, "g")?,
+        rate: value(named, "b").map(Rate::Bitrate).or(value(named, "crf").map(Rate::Crf))?,
+        cap: cap.map(|(bitrate, buffer)| Cap { bitrate, buffer }),
+        effort: value(named, "effort")?,
+        keyframe_interval: value(named, "g")?,
+        follows_cuts: value(named, "sc_threshold") != Some(0),
     })
 }
 
@@ -100,19 +112,27 @@ impl VideoEncoder for H264Encoder {
         REORDERING
     }
 
+    fn force_keyframe(&mut self) {
+        self.owes_keyframe = true;
+    }
+
     fn send(&mut self, frame: Option<Frame>) -> Result<()> {
         let Some(frame) = frame else {
             self.encoder.finish();
             return Ok(());
         };
         let seconds = frame.info.duration.to_duration().as_secs_f64();
-        let timing = Timing { pts: frame.info.time.ticks, seconds, is_keyframe: false };
+        let is_keyframe = std::mem::take(&mut self.owes_keyframe);
+        let timing = Timing { pts: frame.info.time.ticks, seconds, is_keyframe };
         let pixels = frame.gpu_pixels().map_err(Error::failed)?;
         self.encoder.send(pixels.clone(), timing).map_err(Error::failed)
     }
 
     fn receive(&mut self) -> Result<Option<Packet>> {
         let Some(packet) = self.encoder.receive().map_err(Error::failed)? else { return Ok(None) };
+        if packet.breaks_cap {
+            self.stats.warn(Warning::Advice(CAP_BROKEN.into()));
+        }
         let timing = PacketTiming {
             pts: packet.pts,
             is_keyframe: packet.is_keyframe,

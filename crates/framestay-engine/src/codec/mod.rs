@@ -7,6 +7,7 @@ mod decode_loop;
 mod ffmpeg_decoder;
 mod ffmpeg_encoder;
 mod h264_encoder;
+mod image_encoder;
 mod prores_encoder;
 mod registry;
 
@@ -15,6 +16,7 @@ pub use checked::Checked;
 pub use corrections::{Corrections, Ending};
 pub use decode_loop::{DecodeLoop, Decoded, NoFrame, PacketFeed, Peeking, Reading};
 pub use ffmpeg_encoder::FfmpegEncoder;
+pub use image_encoder::{encode_picture, interleave};
 pub use registry::{Codecs, DecoderEntry, EncoderEntry};
 
 use crate::context::MemoryKind;
@@ -53,6 +55,9 @@ pub trait VideoEncoder: Send {
     fn reordering(&self) -> u32 {
         0
     }
+
+    /// Makes the next frame a keyframe, in a codec that has any others.
+    fn force_keyframe(&mut self) {}
 
     /// Feeds it a frame, once [`receive`](Self::receive) has run dry. `None` ends the stream. It does not wait for a GPU.
     fn send(&mut self, frame: Option<Frame>) -> Result<()>;

@@ -1,6 +1,7 @@
 //! The decoders and encoders that a job can choose from. The planner is given their rows, and opens none.
 
 use super::h264_encoder::H264Encoder;
+use super::image_encoder::ImageEncoder;
 use super::prores_encoder::ProresEncoder;
 use super::{FfmpegEncoder, VideoDecoder, VideoEncoder, ffmpeg_decoder};
 use crate::context::OpenContext;
@@ -42,6 +43,7 @@ impl Default for Codecs {
         let encoder = |row: EncoderRow| match row.encoder {
             Encoder::ProresGpu => EncoderEntry { row, open: Arc::new(ProresEncoder::open) },
             Encoder::H264Gpu => EncoderEntry { row, open: Arc::new(H264Encoder::open) },
+            Encoder::Image => EncoderEntry { row, open: Arc::new(ImageEncoder::open) },
             _ => EncoderEntry { row, open: Arc::new(FfmpegEncoder::open) },
         };
         Self {

@@ -6,7 +6,8 @@ use framestay_core::cfr::CfrConverter;
 use framestay_core::crop::Area;
 use framestay_core::fields::{Deinterlace, FieldRule};
 use framestay_core::plan::{Request, SinkKind, SourceInfo};
-use framestay_core::time::Timestamp;
+use framestay_core::time::{Fraction, Timestamp};
+use framestay_core::timecode::Timecode;
 use framestay_subtitles::Script;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,6 +26,9 @@ pub struct VideoInfo {
     pub container_area: Area,
     /// The decoded frames as they are, for a job that preserves them.
     pub original: Option<Original>,
+    /// The label of the source's first frame, and the source's ticks from that frame to the output's zero.
+    pub timecode: Option<Timecode>,
+    pub since_first_frame: i64,
     /// The subtitles that are to be drawn into the pictures.
     pub subtitles: Option<Arc<Script>>,
 }
@@ -40,6 +44,8 @@ impl VideoInfo {
             field_rule: FieldRule::Deinterlace(Deinterlace::Off),
             trim: TrimRange::new(Timestamp::new(0, timing.time_base), Duration::ZERO, None),
             original: None,
+            timecode: None,
+            since_first_frame: 0,
             subtitles: None,
         }
     }
@@ -55,6 +61,23 @@ impl VideoInfo {
             return None;
         }
         Some(CfrConverter::new(request.settings.fps?, self.picture_timing().rate))
+    }
+
+    /// The label of the frame that an output shows at `time`. Without any, labels count from midnight.
+    pub fn timecode_at(&self, time: Timestamp, request: Request) -> Timecode {
+        let rate = self.output_timing(request).rate;
+        let time_base = self.timing.time_base;
+        let ticks = time.ticks_of(Fraction::NANOSECOND);
+        if let Some(first) = request.settings.timecode {
+            // After a cut between two frames, the first comes up to a frame late.
+            let almost_half =
+                Timestamp::new(1, rate.inverse()).ticks_of(Fraction::NANOSECOND) * 9 / 20;
+            return first
+                .advanced(Timestamp::new(ticks - almost_half, Fraction::NANOSECOND), [rate; 2]);
+        }
+        let lead = Timestamp::new(self.since_first_frame, time_base).ticks_of(Fraction::NANOSECOND);
+        let later = Timestamp::new(ticks.saturating_add(lead).max(0), Fraction::NANOSECOND);
+        self.timecode.unwrap_or_default().advanced(later, [self.timing.rate, rate])
     }
 
     pub fn output_timing(&self, request: Request) -> Timing {

@@ -1,5 +1,6 @@
 //! A file's packets, their times on the output's timeline, and the ways to get to one.
 
+mod chain;
 mod damage;
 mod entry;
 mod integrity;

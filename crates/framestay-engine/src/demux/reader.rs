@@ -2,6 +2,7 @@
 //!
 //! Inspecting a video and trying decoders on it all need its first packets, and so does the job.
 
+use super::chain::Chain;
 use super::timestamp_fixer::TimestampFixer;
 use crate::runtime::{CancelToken, Error, Result};
 use framestay_av::{self as av, Location, Packet, Stream};
@@ -20,6 +21,8 @@ const KEYFRAME_SEARCH_BYTES: usize = 64 << 20;
 pub struct Reader {
     location: Location,
     input: av::Input,
+    /// For several clips, what reads them in place of `input`, which then only describes the first.
+    chain: Option<Box<Chain>>,
     timestamp_fixer: TimestampFixer,
     ahead: VecDeque<Packet>,
     ahead_bytes: usize,
@@ -36,7 +39,7 @@ impl Reader {
         let path = location.name();
         // The system's words for a missing file are plainer than FFmpeg's.
         match path.metadata() {
-            _ if matches!(location, Location::Memory(_)) => {}
+            _ if !location.is_named() => {}
             Err(error) => return Err(Error::input(path, error)),
             Ok(metadata) if metadata.is_dir() => return Err(Error::input(path, "it is a folder")),
             Ok(metadata) if metadata.is_file() && metadata.len() == 0 => {
@@ -47,7 +50,12 @@ impl Reader {
 
         let input = av::Input::open(&location).map_err(|error| Error::input(path, error))?;
         let timestamp_fixer = TimestampFixer::new(&input);
+        let chain = match &location {
+            Location::Clips(joined) => Some(Box::new(Chain::new(joined))),
+            _ => None,
+        };
         Ok(Self {
+            chain,
             location,
             input,
             timestamp_fixer,
@@ -81,13 +89,20 @@ impl Reader {
     }
 
     /// The input's streams. Those that begin late are added as they are read.
+    pub fn chapters(&self) -> Vec<av::Chapter> {
+        match &self.location {
+            Location::Clips(joined) => joined.chapters.clone(),
+            _ => self.input.chapters(),
+        }
+    }
+
     pub fn streams(&self) -> &[Arc<Stream>] {
-        self.input.streams()
+        self.chain.as_ref().map_or(self.input.streams(), |chain| chain.streams())
     }
 
     /// Whether tracks may begin or change anywhere in it, and it can be read ahead to find them.
     pub fn can_be_surveyed(&self) -> bool {
-        self.input.may_add_tracks() && self.location.can_be_read_again()
+        self.chain.is_none() && self.input.may_add_tracks() && self.location.can_be_read_again()
     }
 
     /// Whether it has several broadcast programs, whose times have nothing to do with each other.
@@ -145,7 +160,11 @@ impl Reader {
     }
 
     fn fetch(&mut self) -> av::Result<Option<Packet>> {
-        let Some(mut packet) = self.timestamp_fixer.read(&mut self.input)? else { return Ok(None) };
+        let packet = match &mut self.chain {
+            Some(chain) => chain.read().map_err(|error| av::Error::new(error.to_string()))?,
+            None => self.timestamp_fixer.read(&mut self.input)?,
+        };
+        let Some(mut packet) = packet else { return Ok(None) };
         let next = self.numbers.get(&packet.stream()).map_or(0, |last| last + 1);
         let number = packet.position().unwrap_or(0).max(next);
         self.numbers.insert(packet.stream(), number);
@@ -211,6 +230,9 @@ impl Reader {
 
     /// Goes to about the keyframe before `ticks` of `stream`, and says whether the container could.
     pub fn seek(&mut self, stream: &Stream, ticks: i64) -> bool {
+        if self.chain.is_some() {
+            return false;
+        }
         self.forget();
         self.input.seek(stream, ticks).inspect_err(|error| tracing::debug!("{error}")).is_ok()
     }

@@ -3,9 +3,9 @@
 //! Every branch has the [picture filter](picture), and may have [models](Models) after it. Any other filter is an
 //! entry in [`registered`], and lies before the branches part or after a branch's pictures are finished.
 
-mod burn_in;
 mod frame_rate;
 mod models;
+pub mod overlay;
 pub mod picture;
 mod stage;
 mod transfer;
@@ -20,6 +20,7 @@ use crate::context::{MemoryKind, OpenContext, VideoInfo};
 use crate::demux::{Span, Window};
 use crate::runtime::{FRAME_QUEUE, Result, StageId};
 use framestay_core::plan::{Failure, Request};
+use framestay_core::settings::Settings;
 use framestay_interop::Frame;
 use std::sync::Arc;
 
@@ -81,7 +82,7 @@ pub trait FilterEntry: Send + Sync {
     fn placement(&self, video: &VideoInfo, request: Request) -> Option<Placement>;
 
     /// The filter's step in the report.
-    fn step(&self) -> Option<String> {
+    fn step(&self, _: &Settings) -> Option<String> {
         None
     }
 
@@ -90,5 +91,5 @@ pub trait FilterEntry: Send + Sync {
 
 /// The built-in entries, in the order in which frames pass them.
 pub fn registered() -> Vec<Arc<dyn FilterEntry>> {
-    vec![Arc::new(burn_in::Entry)]
+    vec![Arc::new(overlay::Entry)]
 }

@@ -8,7 +8,7 @@ use framestay_core::codec::{Codec, Container};
 use framestay_core::color::ToneCurve;
 use framestay_core::fields::FieldRule;
 use framestay_core::orientation::Orientation;
-use framestay_core::plan::{GpuKind, Machine, Request, Route, SinkKind};
+use framestay_core::plan::{GpuKind, Machine, Request, Route};
 
 pub fn about(
     source: &FileSource,
@@ -22,10 +22,6 @@ pub fn about(
     let target = route.target.format;
     let settings = request.settings;
     let unused_bridge = if route.bridge.is_none() { settings.bridge } else { None };
-    let loses_rotation = settings.preserve
-        && video.source.orientation != Orientation::UPRIGHT
-        && matches!(request.sink, SinkKind::File(Container::Mkv | Container::Webm))
-        && !MATROSKA_HOLDS_ROTATION;
 
     let graded = route.target.params(&video.source, settings).color_change().graded();
     let curve = settings.look.tone_curve;
@@ -52,9 +48,9 @@ pub fn about(
             format!("Dolby Vision (profile {profile}) is left out; its base layer is converted")
         }),
         video.has_hdr10_plus.then(|| "HDR10+ metadata is left out; the video is read as HDR10".into()),
-        loses_rotation.then(|| {
-            "FFmpeg before 6.1 cannot give Matroska a display matrix, so the rotation is kept as a ROTATE tag, \
-             which Framestay obeys but few players do".into()
+        about_rotation(input, request),
+        route.target.is_enlarged_to_fit(&video.source, settings).then(|| {
+            format!("--size enlarges the picture to {}; --max-size would only shrink larger ones", target.size)
         }),
         (target.color.transfer.is_hdr() && target.pixel.depth == 8)
             .then(|| "HDR at 8 bits shows bands; 10 would not".into()),
@@ -64,6 +60,23 @@ pub fn about(
         }),
     ];
     warnings.into_iter().flatten().map(Warning::Advice)
+}
+
+/// For an output that has the pictures as they are stored, whether its container cannot say how to turn them.
+pub fn about_rotation(input: &Input, Request { settings, sink }: Request) -> Option<String> {
+    let container = sink.container()?;
+    if !settings.keeps_pictures() || input.video.source.orientation == Orientation::UPRIGHT {
+        None
+    } else if container.is_matroska() {
+        (!MATROSKA_HOLDS_ROTATION).then(|| {
+            "FFmpeg before 6.1 cannot give Matroska a display matrix, so the rotation is kept as a ROTATE tag, \
+             which Framestay obeys but few players do".into()
+        })
+    } else {
+        matches!(container, Container::Ts | Container::Mxf).then(|| {
+            format!("the rotation is left out: a .{container} file has no place for it, so players show the picture turned")
+        })
+    }
 }
 
 fn about_subtitles(input: &Input) -> Option<String> {

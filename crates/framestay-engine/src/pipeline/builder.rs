@@ -8,8 +8,8 @@ use crate::demux::Reader;
 use crate::runtime::{CancelToken, Error, ErrorKind, Fallback, JobStats, Result, Share, join};
 use crate::sink::Sink;
 use crate::source::{Input, Source, Survey};
+use framestay_av::{Location, check_option};
 use framestay_core::plan::{self, Constraints, Failure, Origin, Plan, SinkKind};
-use std::path::Path;
 use std::thread;
 
 /// A job, and the machine that it has. Each lane has a clone.
@@ -53,20 +53,23 @@ impl Builder {
     /// Looks at the file and at the machine, with the survey of the video that an `earlier` run made if there was
     /// one. The reader is at the place to start from.
     pub fn for_file(
-        job: JobSpec,
-        path: &Path,
+        mut job: JobSpec,
+        location: impl Into<Location>,
         earlier: Option<&Survey>,
         stats: &JobStats,
         cancel: &CancelToken,
     ) -> Result<(Self, Input, Reader)> {
         // The drivers start while the input opens. Whether the job needs kernels is certain only
         // once it is open, but a size all but says so.
-        let hardware = &job.backends.hardware;
-        let expected = job.drivers(job.request().settings.size.is_some());
+        let hardware = job.backends.hardware.clone();
+        let settings = job.request().settings;
+        let expected = job
+            .drivers(settings.size.or(settings.max_size).is_some() || !settings.ladder.is_empty());
         let (input, reader, survey) = thread::scope(|threads| -> Result<_> {
             let survey = threads.spawn(|| hardware.survey(expected));
             let (input, reader) =
-                cancel.guard_reads(|| job.open_input(&path.into(), earlier, cancel))?;
+                cancel.guard_reads(|| job.open_input(&location.into(), earlier, cancel))?;
+            job.make_renditions(&input.video.source)?;
             let needed = job.drivers_for(&input.video_info())?;
             let wider = (needed.kernels && !expected.kernels).then(|| hardware.survey(needed));
             Ok((input, reader, wider.unwrap_or(join(survey))))
@@ -126,12 +129,21 @@ impl Builder {
         loop {
             self.resources.cancel.check()?;
             let plans = self.plan_all(&video, sinks)?;
+            self.check_encoder_options(&plans[0])?;
             match OpenRoute::open(self, plans, &cancel_scope, &mut filter_gpu, source, sinks) {
                 Ok(route) => return Ok(route),
                 Err(OpenError::Fatal(error)) => return Err(error),
                 Err(OpenError::Parts(failures)) => self.rule_out_all(failures)?,
             }
         }
+    }
+
+    /// FFmpeg passes over an option that an encoder lacks.
+    fn check_encoder_options(&self, plan: &Plan) -> Result<()> {
+        let Some(encoder) = &plan.route.encoder else { return Ok(()) };
+        let check = |(name, value): &(String, String)| check_option(encoder.name, name, value);
+        let options = &self.job.request().settings.encoder_options;
+        options.iter().try_for_each(check).map_err(|error| Error::new(ErrorKind::Usage, error))
     }
 
     /// Whether the caller takes the frames, and may seek.

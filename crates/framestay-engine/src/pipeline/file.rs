@@ -6,12 +6,12 @@ use crate::filter::Selection;
 use crate::runtime::{CancelToken, Result, Shared, StageGroup, shared};
 use crate::sink::{
     EncodeSink, FileSink, OutputFile, OutputStreams, PacketSink, SideData, SideSource, Sink,
-    choose_streams,
+    choose_for_rendition, choose_streams,
 };
 use crate::source::inventory::Extent;
 use crate::source::{FileSource, Seeker};
-use framestay_core::plan::{SinkKind, Target};
-use std::path::Path;
+use framestay_av::STANDARD_STREAM;
+use framestay_core::plan::Target;
 use std::sync::Arc;
 
 impl<K: Sink> Pipeline<FileSource, K> {
@@ -72,18 +72,10 @@ impl Pipeline<FileSource, EncodeSink> {
         Ok(streams)
     }
 
-    /// The file at `path` for an output that goes into one. Errors call it by `name`.
-    pub fn output_file(&self, output: usize, path: &Path, name: &Path) -> OutputFile {
-        let spec = &self.builder.job.outputs[output];
-        let SinkKind::File(container) = spec.sink else { panic!("the output is not a file") };
-        OutputFile {
-            path: path.to_owned(),
-            name: name.to_owned(),
-            container,
-            space: None,
-            input: Some(self.source.input.clone()),
-            preserves: spec.settings.preserve,
-        }
+    /// The `file`, told of the input that its video is made from.
+    pub fn output_file(&self, file: OutputFile) -> OutputFile {
+        let keeps_pictures = self.builder.job.request().settings.preserve;
+        OutputFile { input: Some(self.source.input.clone()), keeps_pictures, ..file }
     }
 
     /// Has an output's packets go into `file`, with the other `streams` that were chosen for it.
@@ -96,16 +88,22 @@ impl Pipeline<FileSource, EncodeSink> {
         let input = self.source.input.clone();
         let spec = self.builder.job.outputs[output].clone();
         let cancel = self.builder.resources.cancel.clone();
-        let sink = FileSink::new(file, streams, Some(SideSource::with_video(&input)));
+        // What has gone into a pipe cannot be taken back.
+        let can_begin_anew = file.path.as_os_str() != STANDARD_STREAM;
+        let sink = FileSink::new(file, streams, Some(SideSource::with_video(&input, &cancel)));
         let choose_again = move || {
             let reader = Reader::open(&input.location)?;
             let target = Target::new(&input.video.source, spec.request())?;
             let extent = Extent::of_range(input.trim);
             let (streams, _) =
                 choose_streams(&input, &reader, spec.request(), &target, extent, &cancel)?;
-            Ok((streams, Some(SideSource::with_video(&input))))
+            let streams = if spec.follows_first { choose_for_rendition(&streams) } else { streams };
+            Ok((streams, Some(SideSource::with_video(&input, &cancel))))
         };
-        self.write_to(output, shared(sink.or_again(choose_again)))
+        self.write_to(
+            output,
+            shared(if can_begin_anew { sink.or_again(choose_again) } else { sink }),
+        )
     }
 
     /// Has an output's packets go to `packet_sink`, with the side data that came with their frames.

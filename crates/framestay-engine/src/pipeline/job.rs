@@ -43,11 +43,18 @@ pub struct OutputSpec {
     pub settings: Arc<Settings>,
     pub sink: SinkKind,
     pub constraints: Constraints,
+    /// Whether it is a later rendition of the first output, from which it differs only in its size and its bitrate.
+    pub follows_first: bool,
 }
 
 impl OutputSpec {
     pub fn new(settings: &Settings, sink: SinkKind) -> Self {
-        Self { settings: Arc::new(settings.clone()), sink, constraints: Constraints::default() }
+        Self {
+            settings: Arc::new(settings.clone()),
+            sink,
+            constraints: Constraints::default(),
+            follows_first: false,
+        }
     }
 
     pub fn request(&self) -> Request<'_> {
@@ -94,6 +101,25 @@ impl JobSpec {
             Input::open(location, self.request(), models, earlier, cancel)?;
         input.start_with(self.window(&input.video_info())?, &mut reader, cancel)?;
         Ok((input, reader))
+    }
+
+    /// Turns an output that has a ladder into one for each rendition of `source`.
+    pub(super) fn make_renditions(&mut self, source: &SourceInfo) -> Result<()> {
+        let first = self.outputs[0].clone();
+        if first.settings.ladder.is_empty() {
+            return Ok(());
+        }
+        let rendition = |(place, settings)| OutputSpec {
+            settings: Arc::new(settings),
+            follows_first: place > 0,
+            ..first.clone()
+        };
+        self.outputs = plan::renditions(source, first.request())?
+            .into_iter()
+            .enumerate()
+            .map(rendition)
+            .collect();
+        Ok(())
     }
 
     /// The sum of the windows along the trunk and its widest branch.

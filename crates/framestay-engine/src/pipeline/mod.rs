@@ -17,10 +17,12 @@ mod file;
 mod job;
 mod open_route;
 mod recovery;
+mod remux;
 mod route_info;
 mod runner;
 
 pub use builder::{BuildError, Builder};
 pub use job::{Backends, JobSpec, OutputSpec};
+pub use remux::Remux;
 pub use route_info::RouteInfo;
 pub use runner::Pipeline;

@@ -6,8 +6,8 @@ use super::{Builder, JobSpec, OutputSpec};
 use crate::context::{MemoryKind, OpenContext, OpenError, OpenGpu};
 use crate::filter::{Filter, Processing, RunStart, picture};
 use crate::runtime::{
-    Error, ErrorKind, FRAME_QUEUE, Fallback, Queue, Result, Shared, StageGroup, StageId, join,
-    shared,
+    BATCH, Error, ErrorKind, FRAME_QUEUE, Fallback, Queue, Result, Shared, StageGroup, StageId,
+    join, shared,
 };
 use crate::sink::{Checkpoint, Needs, Sink, TakeFrame};
 use crate::source::{Source, Tap, Wanted};
@@ -33,6 +33,8 @@ pub struct OpenRoute {
 pub struct OpenOutput {
     pub plan: Plan,
     pub processing: Processing,
+    /// For a later rendition, what scales the first output's pictures. That spares it all their other steps.
+    scaling: Option<Processing>,
 }
 
 pub struct Device {
@@ -44,6 +46,8 @@ pub struct Device {
 pub struct Stages {
     trunk: Chain,
     branches: Vec<(Chain, Shared<Delivery>)>,
+    /// Whether the later branches begin where the first one's filters end.
+    is_cascade: bool,
 }
 
 impl OpenOutput {
@@ -64,11 +68,16 @@ impl OpenRoute {
     ) -> Result<Self, OpenError> {
         let video = &source.video().clone();
         let requests = || builder.job.outputs.iter().map(OutputSpec::request);
-        let open_output = |(plan, request): (Plan, _)| OpenOutput {
-            processing: Processing::new(video, plan.route.target, request),
-            plan,
-        };
-        let outputs: Vec<_> = plans.into_iter().zip(requests()).map(open_output).collect();
+        let first = plans[0].route.target;
+        let mut outputs = Vec::new();
+        for (plan, spec) in plans.into_iter().zip(&builder.job.outputs) {
+            let target = plan.route.target;
+            let can_be_scaled = spec.follows_first && first.fields.is_none() && !first.alpha;
+            let scaling = can_be_scaled
+                .then(|| Processing::of_pictures(video, first, target, spec.request()));
+            let processing = Processing::new(video, target, spec.request());
+            outputs.push(OpenOutput { plan, processing, scaling: scaling.transpose()? });
+        }
         check_alike(&outputs)?;
 
         let resources = &builder.resources;
@@ -192,29 +201,45 @@ impl<'a> Opening<'a> {
             trunk.push(first, filter, frames_held)?;
         }
 
+        let connect = |(sink, context): (&mut _, _)| Sink::connect(sink, context);
+        let mut needs: Vec<_> =
+            sinks.iter_mut().zip(&self.contexts).map(connect).collect::<Result<_, _>>()?;
+        // A picture that is on its way out of the GPU is no longer the kernels' to read.
+        let stays_put = first.filter_gpu.is_none() || matches!(needs[0].memory, MemoryKind::Gpu(_));
+        let is_cascade =
+            stays_put && self.outputs.last().is_some_and(|last| last.scaling.is_some());
+        if is_cascade {
+            needs[0].frames_held += 1 + FRAME_QUEUE + BATCH;
+        }
+
         let mut devices = Vec::new();
-        let mut branches = Vec::new();
-        for (output, sink) in sinks.iter_mut().enumerate() {
-            let needs = sink.connect(&self.contexts[output])?;
-            let branch = self.open_branch(output, &mut trunk, by_pictures, &needs, &mut devices)?;
-            branches.push(branch);
+        let mut branches = Vec::<(Chain, _)>::new();
+        for (output, needs) in needs.iter().enumerate() {
+            let chain = match (&self.outputs[output].scaling, branches.first()) {
+                (Some(scaling), Some((made, _))) if is_cascade => {
+                    self.open_scaling(output, made, scaling, needs)?
+                }
+                _ => self.open_filters(output, &mut trunk, by_pictures, needs, &mut devices)?,
+            };
+            let delivery = self.open_delivery(output, &chain, needs, &mut devices)?;
+            branches.push((chain, delivery));
         }
         if let Some(open) = first.filter_gpu {
             devices.push(Device { gpu: open.gpu.clone(), user: first.filter_part(), output: 0 });
         }
         devices.sort_by_key(|device| matches!(device.user, Part::Models(..)));
-        Ok((Stages { trunk, branches }, devices))
+        Ok((Stages { trunk, branches, is_cascade }, devices))
     }
 
     /// Opens an output's filters, and has the trunk bring its frames to them.
-    fn open_branch(
+    fn open_filters(
         &self,
         output: usize,
         trunk: &mut Chain,
         held_of_trunk: usize,
         needs: &Needs,
         devices: &mut Vec<Device>,
-    ) -> Result<(Chain, Shared<Delivery>), Failure> {
+    ) -> Result<Chain, Failure> {
         let context = &self.contexts[output];
         let route = context.route;
         let processing = &self.outputs[output].processing;
@@ -239,7 +264,33 @@ impl<'a> Opening<'a> {
         for filter in models.into_iter().chain(filters) {
             chain.push(context, filter, frames_held)?;
         }
+        Ok(chain)
+    }
 
+    /// Opens the filter that scales the pictures at the end of the chain that has `made` them.
+    fn open_scaling(
+        &self,
+        output: usize,
+        made: &Chain,
+        scaling: &Processing,
+        needs: &Needs,
+    ) -> Result<Chain, Failure> {
+        let context = &self.contexts[output];
+        let mut chain = made.branch();
+        chain.push(context, picture::open(context, scaling, made.format, needs.frames_held)?, 0)?;
+        chain.format = context.route.target.format;
+        Ok(chain)
+    }
+
+    fn open_delivery(
+        &self,
+        output: usize,
+        chain: &Chain,
+        needs: &Needs,
+        devices: &mut Vec<Device>,
+    ) -> Result<Shared<Delivery>, Failure> {
+        let context = &self.contexts[output];
+        let route = context.route;
         let user = route.encoder_part().unwrap_or(context.filter_part());
         if let (MemoryKind::Gpu(gpu), Part::Encoder(..)) = (&needs.memory, user) {
             devices.push(Device { gpu: gpu.clone(), user, output });
@@ -247,7 +298,11 @@ impl<'a> Opening<'a> {
         let bridge = route.edges.into_sink;
         let transfer =
             chain.transfer_to(context, &needs.memory, bridge, needs.frames_held, user)?;
-        Ok((chain, shared(Delivery { transfer, waits: needs.is_finished, cfr: processing.cfr })))
+        Ok(shared(Delivery {
+            transfer,
+            waits: needs.is_finished,
+            cfr: self.outputs[output].processing.cfr,
+        }))
     }
 }
 
@@ -271,12 +326,22 @@ impl Stages {
         frames: Queue<Frame>,
         starts: Vec<BranchStart>,
     ) -> Result<()> {
-        let frames = self.trunk.start(run, 0, &starts[0].start, frames)?;
+        let mut frames = self.trunk.start(run, 0, &starts[0].start, frames)?;
+        if self.is_cascade {
+            let earliest =
+                starts.iter().map(|branch| &branch.start).min_by_key(|start| start.position.frames);
+            frames =
+                self.branches[0].0.start(run, 0, earliest.unwrap_or(&starts[0].start), frames)?;
+        }
         let queues = tee(run, frames, starts.len())?;
         for (output, (frames, branch)) in queues.into_iter().zip(starts).enumerate() {
             let BranchStart { start, checkpoint, mut take } = branch;
             let (chain, delivery) = &self.branches[output];
-            let pictures = chain.start(run, output, &start, frames)?;
+            let pictures = if self.is_cascade && output == 0 {
+                frames
+            } else {
+                chain.start(run, output, &start, frames)?
+            };
             let delivery = Arc::clone(delivery);
             run.spawn(StageId::BridgeOut.of_output(output), move |worker| {
                 delivery.lock().run(worker, &pictures, &checkpoint, &mut *take)

@@ -1,7 +1,6 @@
 //! A route as a report needs it.
 
 use super::{Builder, Pipeline};
-use crate::filter::FilterEntry;
 use crate::filter::picture::OtherSteps;
 use crate::sink::Sink;
 use crate::source::Source;
@@ -32,9 +31,15 @@ impl<S: Source, K: Sink> Pipeline<S, K> {
         let route = self.plan(output).route.clone();
         let request = job.outputs[output].request();
         let others = OtherSteps {
-            trunk: job.trunk_filters(video).filter_map(|(entry, _)| entry.step()).collect(),
+            trunk: job
+                .trunk_filters(video)
+                .filter_map(|(entry, _)| entry.step(request.settings))
+                .collect(),
             models: job.models.steps(),
-            branch: job.branch_filters(video, request).filter_map(FilterEntry::step).collect(),
+            branch: job
+                .branch_filters(video, request)
+                .filter_map(|entry| entry.step(request.settings))
+                .collect(),
         };
         let named = |gpu: usize| (gpu, resources.machine.gpus[gpu].name.clone());
         RouteInfo {

@@ -35,7 +35,7 @@ impl PacketSink for FileSink {
             (None, Some(choose)) => choose()?,
             (None, None) => return Err(Error::output(&self.file.name, "it cannot be begun anew")),
         };
-        let interleaver = Interleaver::start(&self.file, track, streams, source, stages)?;
+        let interleaver = Interleaver::start(&self.file, Some(track), streams, source, stages)?;
         Ok(self.interleaver.insert(interleaver).side_queue())
     }
 

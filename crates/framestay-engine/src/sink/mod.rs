@@ -1,6 +1,8 @@
 //! Where finished frames go: through an encoder into a file or a segment, or to the caller.
 
 mod checkpoint;
+mod container;
+mod cue_trimmer;
 mod encode;
 mod file;
 mod file_space;
@@ -14,15 +16,20 @@ mod side_source;
 mod side_tracks;
 
 pub use checkpoint::Checkpoint;
+pub use container::{Listings, OutputFile, Track, write_manifest};
 pub use encode::{EncodeSink, PacketSink, SideQueue};
 pub use file::FileSink;
 pub use file_space::FileSpace;
 pub use interleaver::Interleaver;
-pub use mux::{Muxer, OutputFile};
-pub use output_streams::{OutputStreams, SideTrack, StreamMode, choose_audio, choose_streams};
+pub use mux::Muxer;
+pub use output_streams::{
+    Mix, OutputStreams, SideTrack, StreamMode, choose_audio, choose_audio_file,
+    choose_for_rendition, choose_streams, is_lossless,
+};
 pub use pull::{Consumer, PullSink};
 pub use side_data::SideData;
 pub use side_source::SideSource;
+pub use side_tracks::SideTracks;
 
 use crate::codec::Codecs;
 use crate::context::{MemoryKind, OpenContext};

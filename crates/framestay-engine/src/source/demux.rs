@@ -12,25 +12,66 @@ use std::sync::Weak;
 /// video packets. A track that ended early would otherwise have the whole file read.
 const AUDIO_SEARCH: usize = 2_000;
 
+/// What takes a demuxer's packets.
+pub trait PacketTaker {
+    /// Takes a packet of the video, and says whether it wants more of those.
+    fn take_video(&mut self, worker: &Worker, packet: Packet) -> Result<bool>;
+
+    /// Takes a packet of one of the other streams that go into an output.
+    fn take_side(&mut self, worker: &Worker, packet: &Packet) -> Result<()>;
+
+    /// Whether it wants more of those.
+    fn wants_side(&self) -> bool;
+}
+
+/// The queues of the stages after a demuxer.
+pub struct PacketQueues {
+    video: Sender<Packet>,
+    /// Those that still want the other streams.
+    side: Vec<Weak<Sender<Packet>>>,
+}
+
+impl PacketQueues {
+    pub fn new(video: Sender<Packet>, taps: &[Tap]) -> Self {
+        Self { video, side: taps.iter().filter_map(|tap| tap.side_packets.clone()).collect() }
+    }
+}
+
+impl PacketTaker for PacketQueues {
+    fn take_video(&mut self, worker: &Worker, packet: Packet) -> Result<bool> {
+        Ok(worker.send(&self.video, packet))
+    }
+
+    fn take_side(&mut self, worker: &Worker, packet: &Packet) -> Result<()> {
+        for queue in std::mem::take(&mut self.side) {
+            if worker.send_to(&queue, packet.repeat().map_err(Error::failed)?) {
+                self.side.push(queue);
+            }
+        }
+        Ok(())
+    }
+
+    fn wants_side(&self) -> bool {
+        !self.side.is_empty()
+    }
+}
+
 pub struct Demux {
     video: usize,
     /// The reader's packets that the decoder went through while it was being opened.
     already_decoded: usize,
     /// The other streams that go into an output.
     side_streams: Vec<usize>,
-    /// The queues that still want those from here.
-    side_queues: Vec<Weak<Sender<Packet>>>,
     integrity: Integrity,
 }
 
 impl Demux {
-    pub fn new(input: &Input, span: Span, already_decoded: usize, taps: &[Tap]) -> Self {
+    pub fn new(input: &Input, span: Span, already_decoded: usize) -> Self {
         let video = &input.video.stream;
         Self {
             video: video.index,
             already_decoded,
             side_streams: input.side_streams.clone(),
-            side_queues: taps.iter().filter_map(|tap| tap.side_packets.clone()).collect(),
             integrity: Integrity::new(
                 input.damage().within(span),
                 video,
@@ -40,12 +81,12 @@ impl Demux {
         }
     }
 
-    /// Reads until the file ends, or all stages have closed their queues because they have enough.
+    /// Reads until the file ends, or the `taker` has enough.
     pub fn run(
         &mut self,
         worker: &Worker,
         reader: &mut Reader,
-        to_decoder: &Sender<Packet>,
+        taker: &mut impl PacketTaker,
     ) -> Result<()> {
         // The tracks from this one on were not known when the output began.
         let first_unknown =
@@ -53,8 +94,7 @@ impl Demux {
         let mut unwanted_video = 0;
 
         while !worker.must_stop()
-            && (unwanted_video == 0
-                || (!self.side_queues.is_empty() && unwanted_video < AUDIO_SEARCH))
+            && (unwanted_video == 0 || (taker.wants_side() && unwanted_video < AUDIO_SEARCH))
         {
             let packet = match worker.step(|| Ok(reader.read()))? {
                 Ok(Some(packet)) => packet,
@@ -74,24 +114,15 @@ impl Demux {
             self.already_decoded -= usize::from(is_decoded);
 
             if is_side {
-                self.pass_aside(worker, &packet)?;
+                taker.take_side(worker, &packet)?;
             }
             if stream == self.video {
-                unwanted_video += usize::from(!is_decoded && !worker.send(to_decoder, packet));
+                unwanted_video += usize::from(!is_decoded && !taker.take_video(worker, packet)?);
             } else if stream >= first_unknown && !is_side && unwanted_video == 0 {
                 self.tell_of_latecomer(worker, reader, stream);
             }
         }
         if worker.must_stop() { Ok(()) } else { self.integrity.stop(worker, reader) }
-    }
-
-    fn pass_aside(&mut self, worker: &Worker, packet: &Packet) -> Result<()> {
-        for queue in std::mem::take(&mut self.side_queues) {
-            if worker.send_to(&queue, packet.repeat().map_err(Error::failed)?) {
-                self.side_queues.push(queue);
-            }
-        }
-        Ok(())
     }
 
     /// Names a track that begins late in a pipe or a playlist, since the output has no place for it.

@@ -3,7 +3,7 @@
 use super::decode::{Decode, DecodeStart};
 use super::decode_log::DecodeLog;
 use super::decoder::OpenDecoder;
-use super::demux::Demux;
+use super::demux::{Demux, PacketQueues};
 use super::{BoundaryChecks, Input, Seeker, Source, Supply, Wanted};
 use crate::codec::Codecs;
 use crate::context::{MemoryKind, OpenContext, OpenError, VideoInfo};
@@ -166,9 +166,10 @@ impl Source for FileSource {
         }
 
         let already_decoded = decoder.lock().packets_passed;
-        let mut demux = Demux::new(&self.input, self.span, already_decoded, &wanted.taps);
+        let mut demux = Demux::new(&self.input, self.span, already_decoded);
+        let taps = wanted.taps.clone();
         let packets = run.stage(StageId::Demux, PACKET_QUEUE, move |worker, to_decoder| {
-            demux.run(worker, &mut reader.lock(), to_decoder)
+            demux.run(worker, &mut reader.lock(), &mut PacketQueues::new(to_decoder.clone(), &taps))
         })?;
 
         let input = self.input.clone();

@@ -14,9 +14,10 @@ use framestay_core::crop::{Area, Crop};
 use framestay_core::fields::{Deinterlace, FieldRule};
 use framestay_core::plan::{Chain, Request, SinkKind};
 use framestay_core::settings::Settings;
+use framestay_core::timecode::Timecode;
 use framestay_core::tracks::{SubtitleSource, TrackChoice};
 use framestay_subtitles::Script;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -35,6 +36,8 @@ pub struct Input {
     pub path: PathBuf,
     stamp: Option<Stamp>,
     pub video: VideoInput,
+    /// The label of the video's first frame.
+    timecode: Option<Timecode>,
     pub burn_in: Option<BurnIn>,
     pub trim: TrimRange,
     pub spare_readers: SpareReaders,
@@ -84,13 +87,15 @@ type Stamp = (u64, Option<SystemTime>);
 
 /// `None` for a pipe or the like, which cannot be read twice.
 fn stamp(location: &Location) -> Option<Stamp> {
-    let Location::Path(path) = location else { return Some(Stamp::default()) };
-    let file = path.metadata().ok().filter(|file| file.is_file())?;
-    Some((file.len(), file.modified().ok()))
+    if let Location::Memory(_) = location {
+        return Some(Stamp::default());
+    }
+    let file = location.name().metadata().ok()?;
+    location.can_be_read_again().then(|| (file.len(), file.modified().ok()))
 }
 
-/// Opens a file whose video can be converted.
-pub fn open_video(
+/// Opens a file's video, of whatever kind.
+pub fn find_video(
     location: impl Into<Location>,
     track: Option<usize>,
     cancel: &CancelToken,
@@ -105,6 +110,16 @@ pub fn open_video(
         None => VideoInput::inspect(&mut reader, cancel)?
             .ok_or_else(|| reader.error("it has no video"))?,
     };
+    Ok((reader, video))
+}
+
+/// Opens a file whose video can be converted.
+pub fn open_video(
+    location: impl Into<Location>,
+    track: Option<usize>,
+    cancel: &CancelToken,
+) -> Result<(Reader, VideoInput)> {
+    let (reader, video) = find_video(location, track, cancel)?;
     if let Some(kind) = video.dolby_vision.filter(|kind| !kind.has_ordinary_base) {
         return Err(reader.error(format_args!(
             "it is Dolby Vision profile {}, with no HDR10, HLG or SDR base layer, so only a Dolby Vision \
@@ -123,12 +138,20 @@ impl VideoInput {
         earlier: Option<&Survey>,
         cancel: &CancelToken,
     ) -> Result<(Reader, Self)> {
-        let (mut reader, mut video) = open_video(location, settings.video_track, cancel)?;
-        let leaves_fields = settings.preserve || settings.deinterlace == Deinterlace::Off;
+        let location = location.into().as_set(settings);
+        let open = if settings.copies_video() { find_video } else { open_video };
+        let (mut reader, mut video) = open(location, settings.video_track, cancel)?;
+        let leaves_fields = settings.keeps_pictures() || settings.deinterlace == Deinterlace::Off;
         let questions =
             Questions { largest: !settings.preserve, scan: settings.detelecine || !leaves_fields };
         let survey = match earlier {
             Some(survey) => survey.clone(),
+            // Of a copy, only MP4's tag for broadcast HEVC depends on what comes later.
+            None if settings.copies_video()
+                && !(video.is_mpeg_ts_or_ps && video.stream.codec == "hevc") =>
+            {
+                Survey::default()
+            }
             None => Survey::take(&mut reader, &video, questions, cancel)?,
         };
         video.adopt(&survey)?;
@@ -170,14 +193,14 @@ pub fn settle_crop(
 
 /// Settles the crop as [`settle_crop`] does, and gives the survey of the video if that had to be opened for it.
 pub fn settle_crop_in(
-    path: &Path,
+    location: &Location,
     settings: &mut Settings,
     cancel: &CancelToken,
 ) -> Result<Option<Survey>> {
     if settings.crop != Some(Crop::Auto) {
         return Ok(None);
     }
-    let (reader, video) = VideoInput::open(path, settings, None, cancel)?;
+    let (reader, video) = VideoInput::open(location, settings, None, cancel)?;
     settle_crop(settings, &reader, &video, cancel)?;
     Ok(Some(video.survey))
 }
@@ -195,6 +218,7 @@ impl Input {
         let settings = request.settings;
         let stamp = stamp(location);
         let (reader, mut video) = VideoInput::open(location, settings, earlier, cancel)?;
+        let location = reader.location();
 
         let origin = video.origin(&reader);
         let mut trim = TrimRange::new(origin, settings.start, settings.duration);
@@ -217,8 +241,9 @@ impl Input {
         }
         let source = &video.source;
         let suspect = source.fields.is_some() || source.format.size.height <= STANDARD_DEFINITION;
-        let matters =
-            matches!(request.sink, SinkKind::File(_)) && !settings.detelecine && !settings.preserve;
+        let matters = matches!(request.sink, SinkKind::File(_))
+            && !settings.detelecine
+            && !settings.keeps_pictures();
         let unwanted_pulldown =
             suspect && matters && pulldown::is_telecined(&reader, &video, trim, cancel)?;
 
@@ -238,6 +263,7 @@ impl Input {
             location: location.clone(),
             path: location.name().to_owned(),
             stamp,
+            timecode: video.timecode(&reader),
             video,
             burn_in,
             trim,
@@ -281,6 +307,8 @@ impl Input {
             trim: self.trim,
             container_area: video.geometry(facts.format, facts.pixel_aspect).shown,
             original: Some(video.original),
+            timecode: self.timecode,
+            since_first_frame: self.trim.zero().ticks.saturating_sub(video.start.unwrap_or(0)),
             subtitles: self.burn_in.as_ref().map(|burn_in| Arc::clone(&burn_in.script)),
         }
     }
@@ -304,8 +332,13 @@ impl Input {
         let mut warnings = Vec::new();
         if video.has_assumed_rate {
             let rate = Timing::of(&video.stream).rate.value();
+            let kind = if matches!(self.location, Location::Sequence(..)) {
+                "sequence"
+            } else {
+                "raw stream"
+            };
             warnings.push(format!(
-                "the raw stream states no frame rate, so {rate} frames a second are assumed; --input-fps gives the right one"
+                "the {kind} states no frame rate, so {rate} frames a second are assumed; --input-fps gives the right one"
             ));
         }
         if video.survey.ending.is_some() {

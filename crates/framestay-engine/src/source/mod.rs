@@ -2,6 +2,7 @@
 
 pub mod bars;
 mod boundary;
+mod copied;
 mod decode;
 mod decode_log;
 mod decoder;
@@ -15,6 +16,7 @@ mod landing;
 mod long_gaps;
 pub mod pulldown;
 mod pushed;
+mod range;
 mod sampler;
 mod samples;
 mod seeker;
@@ -24,11 +26,14 @@ mod video;
 mod whole_frames;
 
 pub use boundary::{BoundaryCheck, BoundaryChecks, FrameDigest};
+pub use copied::{CopiedRange, VideoCopier};
+pub use demux::{Demux, PacketTaker};
 pub use file::FileSource;
 pub use geometry::Geometry;
-pub use input::{Input, open_video, settle_crop, settle_crop_in};
+pub use input::{Input, find_video, open_video, settle_crop, settle_crop_in};
 pub use interpret::Interpreter;
 pub use pushed::{Producer, ProducerPlace, PushedSource};
+pub use range::{settle, timeline_of_audio};
 pub use sampler::Sampler;
 pub use samples::Samples;
 pub use seeker::Seeker;

@@ -109,8 +109,8 @@ impl Samples {
             encoders: &["pcm_f32le"],
             rate: Some(rate),
             layout,
-            bitrate: None,
             duration: file.trim.length().map(|end| end.saturating_sub(start)),
+            ..AudioConfig::default()
         };
         let decoder = AudioTranscoder::open(&self.stream, &config)
             .map_err(|error| self.reader.error(error))?;

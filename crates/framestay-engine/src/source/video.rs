@@ -1,11 +1,14 @@
 //! Choosing a file's video, and learning what it is from its first frame.
 
 use super::geometry::imx_height;
+use super::inventory::find_tag;
 use super::{Geometry, Interpreter, Survey};
 use crate::codec::{Changeover, Corrections, DecodeLoop, NoFrame, Peeking, VideoDecoder};
 use crate::demux::{HIGHEST_RATE, Reader, Timing, TrimRange};
 use crate::runtime::{CancelToken, Error, ErrorKind, Result};
-use framestay_av::{self as av, DolbyVision, Original, Packet, Stream, StreamKind, Threads};
+use framestay_av::{
+    self as av, DolbyVision, Location, Original, Packet, Stream, StreamKind, Threads,
+};
 use framestay_core::cfr::FrameRate;
 use framestay_core::color::ColorTags;
 use framestay_core::fields::{Cadence, FieldOrder};
@@ -13,6 +16,7 @@ use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Origin, SourceInfo};
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
+use framestay_core::timecode::Timecode;
 use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Duration;
@@ -187,6 +191,11 @@ impl VideoInput {
 
     /// Gives a raw stream the user's `rate`, or notes that it has none. `file` is at its start.
     pub fn settle_rate(&mut self, rate: Option<FrameRate>, file: &mut Reader) -> Result<()> {
+        // A sequence is opened at the user's rate.
+        if let Location::Sequence(..) = file.location() {
+            self.has_assumed_rate = rate.is_none();
+            return Ok(());
+        }
         let is_raw = file.container().is_raw_video();
         let Some(rate) = rate.map(FrameRate::fraction) else {
             self.has_assumed_rate = is_raw && self.lacks_rate(file)?;
@@ -251,6 +260,16 @@ impl VideoInput {
     /// The time that the file states for the first frame, if it states times.
     pub fn first_pts(&self) -> Option<i64> {
         if self.has_stated_times { self.first_time } else { None }
+    }
+
+    /// Whether the user has given it a rate, in place of its packets' times.
+    pub fn ignores_times(&self) -> bool {
+        self.corrections.drops_times
+    }
+
+    /// The label of its first frame, if it has one.
+    pub fn timecode(&self, file: &Reader) -> Option<Timecode> {
+        Timecode::from_tag(&find_tag(file, Some(&self.stream), "timecode")?)
     }
 
     /// Whether those frames differ in their times or their number from what the packets say.
@@ -359,6 +378,9 @@ impl VideoInput {
 
     /// The length that the file claims, from its origin to the video's end.
     pub fn length(&self, reader: &Reader) -> Option<Duration> {
+        if let av::Location::Clips(joined) = reader.location() {
+            return Some(joined.clips.iter().map(|clip| clip.length.to_duration()).sum());
+        }
         let delay = self.start.map_or(0, |start| start.saturating_sub(self.origin(reader).ticks));
         let own = self.stream.duration.map(|duration| {
             Timestamp::new(duration.ticks.saturating_add(delay), duration.time_base)

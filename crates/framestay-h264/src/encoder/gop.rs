@@ -5,6 +5,7 @@
 
 use super::fade::Fade;
 use crate::lookahead::{Match, Totals};
+use crate::options::Options;
 use crate::picture::Picture;
 use crate::weight::Weight;
 use std::collections::VecDeque;
@@ -57,6 +58,7 @@ struct Waiting {
 /// Gives frames their types.
 pub struct GopPlanner {
     keyframe_interval: u64,
+    follows_cuts: bool,
     waiting: VecDeque<Waiting>,
     /// The number of the first waiting frame.
     next: u64,
@@ -66,10 +68,10 @@ pub struct GopPlanner {
 }
 
 impl GopPlanner {
-    pub fn new(keyframe_interval: u32) -> Self {
-        let keyframe_interval = keyframe_interval.max(1).into();
+    pub fn new(options: &Options) -> Self {
         Self {
-            keyframe_interval,
+            keyframe_interval: options.keyframe_interval.max(1).into(),
+            follows_cuts: options.follows_cuts,
             waiting: VecDeque::new(),
             next: 0,
             keyframe: 0,
@@ -120,7 +122,8 @@ impl GopPlanner {
                 is_reference: true,
                 weight,
             };
-            planned.push(Planned { picture, depth: 0, may_be_cut: self.may_be_cut(0) });
+            let may_be_cut = self.follows_cuts && self.may_be_cut(0);
+            planned.push(Planned { picture, depth: 0, may_be_cut });
             fill_between(first - 1, last, 1, &mut planned);
         }
         self.next += planned.len() as u64;

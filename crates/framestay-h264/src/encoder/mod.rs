@@ -126,7 +126,7 @@ impl<B: Backend> Encoder<B> {
             options: *options,
             usual_seconds: format.frame_rate.inverse().value(),
             headers: bitstream::parameter_sets(format, Level::of(format, options)),
-            gop: GopPlanner::new(options.keyframe_interval),
+            gop: GopPlanner::new(options),
             rate: RateControl::new(options, format.frame_rate.value()),
             has_ended: false,
             arrived: Vec::new(),

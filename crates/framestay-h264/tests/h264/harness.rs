@@ -107,6 +107,7 @@ pub fn seeded(seed: u64, least: u32) -> (Clip, Options) {
 
     let bitrate = format.picture.size.area() as f64 * 30.0 * random.f64() + 20_000.0;
     let options = Options {
+        follows_cuts: !seed.is_multiple_of(5),
         rate: if random.u32(..4) == 0 {
             Rate::Bitrate(bitrate)
         } else {

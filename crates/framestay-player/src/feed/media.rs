@@ -73,7 +73,7 @@ impl Media {
                 "the player needs a file that can be read more than once",
             ));
         }
-        let survey = settle_crop_in(path, &mut settings, &cancel)?;
+        let survey = settle_crop_in(&path.into(), &mut settings, &cancel)?;
         let start = std::mem::take(&mut settings.start);
         settings.duration = settings.duration.map(|duration| start.saturating_add(duration));
 

@@ -56,6 +56,8 @@ fn unprocessed(main: &Settings) -> Settings {
 fn framed_like(main: &Settings) -> Settings {
     let mut settings = unprocessed(main);
     settings.video_track = main.video_track;
+    settings.sequence = main.sequence;
+    settings.input_fps = main.input_fps;
     settings.crop = main.crop;
     settings.rotate = main.rotate;
     settings.deinterlace = main.deinterlace;

@@ -114,6 +114,9 @@ fn describe(
     };
     let size =
         render_size.unwrap_or(*options.settings.size.get_or_insert(USUAL_SIZE)).box_for(false);
+    let size = size.ok_or_else(|| {
+        Error::new(ErrorKind::Usage, "an animation has no size of its own to take a share of")
+    })?;
     let size = size.within_limits().map_err(|error| Error::new(ErrorKind::Usage, error))?;
 
     let format = PictureFormat { size, pixel: planes_for(DataType::F16), color: options.color() };

@@ -3,6 +3,7 @@
 use crate::store::Workspace;
 use crate::{Error, ErrorKind, Result};
 use framestay_engine::runtime::name_of;
+use glob::{MatchOptions, Pattern};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
@@ -34,7 +35,7 @@ pub struct Found {
     pub unreadable: Vec<(PathBuf, Error)>,
 }
 
-pub fn find(inputs: &[PathBuf], out_dir: &Path) -> Result<Found> {
+pub fn find(inputs: &[PathBuf], out_dir: &Path, excluded: &[String]) -> Result<Found> {
     let mut found = Found::default();
     let out_dir = real(out_dir);
     for input in inputs {
@@ -63,6 +64,7 @@ pub fn find(inputs: &[PathBuf], out_dir: &Path) -> Result<Found> {
         source.is_named = true;
         source.is_in_out_dir = false;
     }
+    found.exclude(excluded)?;
     if found.sources.is_empty() && found.unreadable.is_empty() {
         let names: Vec<_> = inputs.iter().map(|input| name_of(input)).collect();
         let message = format!("there is no video file in {}", names.join(", "));
@@ -72,6 +74,37 @@ pub fn find(inputs: &[PathBuf], out_dir: &Path) -> Result<Found> {
 }
 
 impl Found {
+    /// Takes out each file in whose path some names, one after the other, fit a pattern.
+    fn exclude(&mut self, patterns: &[String]) -> Result<()> {
+        let options = MatchOptions {
+            case_sensitive: false,
+            require_literal_separator: true,
+            ..MatchOptions::new()
+        };
+        for text in patterns {
+            let pattern =
+                Pattern::new(text.trim_end_matches(std::path::is_separator)).map_err(|error| {
+                    Error::new(
+                        ErrorKind::Usage,
+                        format_args!("'{text}' is no pattern: {}", error.msg),
+                    )
+                })?;
+            let fits = |path: &Path| {
+                let names: Vec<_> = path.iter().collect();
+                let mut runs = (1..=names.len()).flat_map(|length| names.windows(length));
+                runs.any(|run| {
+                    pattern
+                        .matches_with(&run.iter().collect::<PathBuf>().to_string_lossy(), options)
+                })
+            };
+            let is_excluded = |source: &mut Source| {
+                fits(&source.relative) || pattern.matches_path_with(&source.path, options)
+            };
+            self.others.extend(self.sources.extract_if(.., is_excluded).map(|source| source.path));
+        }
+        Ok(())
+    }
+
     fn walk(&mut self, folder: &Path, out_dir: &Path) {
         let is_wanted = |entry: &DirEntry| {
             let is_ours = entry.file_type().is_dir() && Workspace::is_one(entry.path());

@@ -6,6 +6,7 @@ use super::{BatchFile, FileStatus, Terms};
 use crate::destination::Inputs;
 use crate::store::{Keys, Mismatch, Receipt};
 use crate::{Error, ErrorKind, Result};
+use framestay_av::Location;
 use framestay_engine::demux::Reader;
 use framestay_engine::runtime::name_of;
 use std::collections::{HashMap, HashSet};
@@ -33,7 +34,7 @@ pub fn list(
     naming: Naming,
     terms: &Terms,
 ) -> Result<(Vec<Item>, Vec<PathBuf>)> {
-    let Found { sources, mut others, unreadable } = inputs::find(inputs, out_dir)?;
+    let Found { sources, mut others, unreadable } = inputs::find(inputs, out_dir, &terms.excluded)?;
     let earlier = earlier_outputs(&sources, out_dir, naming, terms);
     let (earlier, sources): (Vec<_>, Vec<_>) =
         sources.into_iter().partition(|source| earlier.contains(&source.real));
@@ -107,7 +108,7 @@ fn earlier_outputs(
             let is_proven = || {
                 let receipt = Receipt::read(&file.path);
                 receipt.is_ok_and(|receipt| {
-                    receipt.is_for(&source.path, &terms.cancel).unwrap_or(false)
+                    receipt.is_for(&Location::from(&source.path), &terms.cancel).unwrap_or(false)
                 })
             };
             if !file.is_named && !earlier.contains(&file.real) && (is_assumed || is_proven()) {
@@ -128,7 +129,13 @@ fn refuse_input(output: &Path) -> Error {
 /// Fails unless `output` is whole, and was made from this input with these options.
 fn check_current(input: &Path, output: &Path, options: &Keys, terms: &Terms) -> Result<()> {
     const ELSEWHERE: &str = "choose another folder or a suffix (--suffix)";
-    let Some(mismatch) = Receipt::check(output, input, options, &terms.cancel)? else {
+    let Some(mismatch) = Receipt::check(
+        output,
+        &Location::from(input).as_set(&terms.settings),
+        options,
+        &terms.cancel,
+    )?
+    else {
         return Ok(());
     };
     let cause = match mismatch {

@@ -8,11 +8,11 @@ mod run;
 
 pub use report::{BatchFile, BatchProgress, BatchReport, FileStatus};
 
+use crate::conversion::check_request;
 use crate::{CancelToken, Container, Error, ErrorKind, LoadControl, Result, Settings};
-use framestay_core::plan::{Request, SinkKind, check_settings};
+use framestay_core::plan::{Request, SinkKind};
 use framestay_engine::filter::Models;
 use framestay_engine::pipeline::Backends;
-use framestay_engine::source::subtitles::Charset;
 use names::Naming;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -37,6 +37,8 @@ pub struct Batch<'a> {
     folder: PathBuf,
     container: Option<Container>,
     suffix: String,
+    is_flat: bool,
+    is_dry_run: bool,
     pub(crate) terms: Terms,
     listener: Listener<'a>,
 }
@@ -48,6 +50,8 @@ pub(crate) struct Terms {
     models: Models,
     /// Files that went into the settings, and that no output may replace.
     tools: Vec<PathBuf>,
+    /// The patterns of the files to leave alone.
+    excluded: Vec<String>,
     overwrite: bool,
     skip_existing: bool,
     restart: bool,
@@ -76,10 +80,13 @@ impl<'a> Batch<'a> {
             folder: folder.into(),
             container: None,
             suffix: String::new(),
+            is_flat: false,
+            is_dry_run: false,
             terms: Terms {
                 settings,
                 models: Models::default(),
                 tools: Vec::new(),
+                excluded: Vec::new(),
                 overwrite: false,
                 skip_existing: false,
                 restart: false,
@@ -103,6 +110,23 @@ impl<'a> Batch<'a> {
     /// Text that each output's name has before its extension.
     pub fn suffix(self, suffix: impl Into<String>) -> Self {
         Self { suffix: suffix.into(), ..self }
+    }
+
+    /// Puts all outputs straight into the folder, rather than mirror the inputs' subfolders.
+    pub fn flat(self, is_flat: bool) -> Self {
+        Self { is_flat, ..self }
+    }
+
+    /// Leaves alone each file that has a name or a folder like one of these, as in `*.LRV`, `Proxy` or `XDROOT/Sub`.
+    /// Case does not count.
+    pub fn exclude(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.terms.excluded.extend(patterns.into_iter().map(Into::into));
+        self
+    }
+
+    /// Only says what would become of each file, and writes nothing.
+    pub fn dry_run(self, is_dry_run: bool) -> Self {
+        Self { is_dry_run, ..self }
     }
 
     /// Converts files whose outputs exist too, and replaces those. No input is ever replaced.
@@ -166,9 +190,20 @@ impl<'a> Batch<'a> {
         self.terms.models = Models::open(&self.terms.settings)?;
         let naming = self.naming()?;
         let (mut items, ignored) = list::list(&self.inputs, &self.folder, naming, &self.terms)?;
-        run::run(&mut items, &self.folder, &self.terms, &mut self.listener)?;
+        if self.is_dry_run {
+            for item in &mut items {
+                item.status.get_or_insert(FileStatus::Planned);
+                item.file().iter().for_each(&mut self.listener.file);
+            }
+        } else {
+            run::run(&mut items, &self.folder, &self.terms, &mut self.listener)?;
+        }
 
         let files: Vec<_> = items.iter().filter_map(list::Item::file).collect();
+        let sizes = files.iter().filter_map(|file| match &file.status {
+            FileStatus::Converted { report } => report.input_bytes.zip(report.output_bytes),
+            _ => None,
+        });
         let count =
             |is: fn(&FileStatus) -> bool| files.iter().filter(|file| is(&file.status)).count();
         Ok(BatchReport {
@@ -177,6 +212,9 @@ impl<'a> Batch<'a> {
             converted: count(|status| matches!(status, FileStatus::Converted { .. })),
             skipped: count(|status| matches!(status, FileStatus::Skipped)),
             failed: count(|status| matches!(status, FileStatus::Failed { .. })),
+            planned: count(|status| matches!(status, FileStatus::Planned)),
+            input_bytes: sizes.clone().map(|(input, _)| input).sum(),
+            output_bytes: sizes.map(|(_, output)| output).sum(),
             files,
             ignored,
         })
@@ -194,9 +232,8 @@ impl<'a> Batch<'a> {
             ));
         }
         let settings = &self.terms.settings;
-        Charset::of(settings)?;
         let container = self.container.unwrap_or(settings.usual_container());
-        check_settings(Request { settings, sink: SinkKind::File(container) })?;
-        Ok(Naming { suffix: &self.suffix, container })
+        check_request(Request { settings, sink: SinkKind::File(container) })?;
+        Ok(Naming { suffix: &self.suffix, container, is_flat: self.is_flat })
     }
 }

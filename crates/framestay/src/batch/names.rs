@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 pub struct Naming<'a> {
     pub suffix: &'a str,
     pub container: Container,
+    /// Whether the folders that an input was found in are left out of its name, as far as names stay apart.
+    pub is_flat: bool,
 }
 
 impl Naming<'_> {
@@ -46,6 +48,11 @@ impl Naming<'_> {
     /// Past those, names that differ only in case are told apart by a checksum.
     fn name(self, source: &Source, rung: usize) -> PathBuf {
         let Source { real, relative, .. } = source;
+        let relative = if self.is_flat {
+            Path::new(relative.file_name().unwrap_or_default())
+        } else {
+            relative
+        };
         let above = real.iter().rev().skip(relative.iter().count());
         let above: Vec<_> = above.filter(|part| !Path::new(part).has_root()).collect();
 
@@ -57,7 +64,8 @@ impl Naming<'_> {
             name.push(format!("-{:08x}", sum.finalize()));
             &[]
         });
-        name.push(format!("{}.{}", self.suffix, self.container));
+        let number = if self.container.is_sequence() { "_000001" } else { "" };
+        name.push(format!("{}{number}.{}", self.suffix, self.container));
         folders.iter().rev().collect::<PathBuf>().join(relative.with_file_name(name))
     }
 }
@@ -74,7 +82,8 @@ mod tests {
             Source { path: real.clone(), real, relative, is_named: false, is_in_out_dir: false }
         };
         let sources: Vec<_> = paths.iter().map(source).collect();
-        let names = Naming { suffix: "_s", container: Container::Mp4 }.outputs(&sources);
+        let names =
+            Naming { suffix: "_s", container: Container::Mp4, is_flat: false }.outputs(&sources);
         names.iter().map(|name| name.display().to_string()).collect()
     }
 

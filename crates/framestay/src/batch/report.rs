@@ -1,8 +1,9 @@
 //! What a batch says about itself, while it runs and afterwards.
 
+use crate::report::as_text;
 use crate::{Error, Progress, Report};
 use serde::{Serialize, Serializer};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 /// How far a batch has come.
 #[derive(Clone, Debug)]
@@ -30,9 +31,15 @@ pub struct BatchReport {
     pub skipped: usize,
     /// How many it could not convert.
     pub failed: usize,
-    /// Each of them, in the order of the inputs.
+    /// How many it would convert, in a dry run.
+    pub planned: usize,
+    /// The size of the inputs that it converted.
+    pub input_bytes: u64,
+    /// The size of their outputs.
+    pub output_bytes: u64,
+    /// Each file, in the order of the inputs.
     pub files: Vec<BatchFile>,
-    /// Files in its folders that it has not taken for inputs: those whose names are not those of videos, and with
+    /// Files in its folders that it has not taken for inputs: those that are excluded or whose names are not those of videos, and with
     /// [`skip_existing`](super::Batch::skip_existing) those that lie in the output folder.
     #[serde(serialize_with = "all_as_text")]
     pub ignored: Vec<PathBuf>,
@@ -65,17 +72,14 @@ pub enum FileStatus {
     },
     /// The input's output was there already.
     Skipped,
+    /// The input would be converted, but for the dry run.
+    Planned,
     /// The input has no new output.
     Failed {
         /// Why.
         #[serde(serialize_with = "as_message")]
         error: Error,
     },
-}
-
-/// A name that is not Unicode must not cost the whole report.
-fn as_text<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(&path.display())
 }
 
 fn all_as_text<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {

@@ -17,13 +17,21 @@ pub struct Inputs {
 
 impl Inputs {
     /// The inputs of a job on `input`, with the files that its settings name.
-    pub fn of_job(input: &Path, settings: &Settings) -> Self {
-        Self::from(input).with_settings(settings)
+    pub fn of_job(input: impl Into<Location>, settings: &Settings) -> Self {
+        let mut inputs = Self::default();
+        inputs.add_content(input.into().as_set(settings));
+        inputs.with_settings(settings)
     }
 
     pub fn with_settings(mut self, settings: &Settings) -> Self {
         if let Some(SubtitleSource::File(path)) = &settings.burn_subtitles {
             self.add_content(path);
+        }
+        for path in &settings.subtitle_files {
+            self.add_content(path);
+        }
+        if let Some(path) = &settings.watermark {
+            self.add_tool(path);
         }
         for model in &settings.models {
             if let ModelSource::File(path) = &model.source {
@@ -41,10 +49,12 @@ impl Inputs {
     }
 
     /// Adds a file whose content goes into the output, and the files that it names if it is a playlist.
-    pub fn add_content(&mut self, path: &Path) {
+    pub fn add_content(&mut self, location: impl Into<Location>) {
+        let location = location.into();
         // A playlist that is refused fails its job when it is opened.
-        let members = Location::from(path).members().unwrap_or_default();
-        for file in members.iter().map(PathBuf::as_path).chain([path]) {
+        let members = location.members().unwrap_or_default();
+        let own = location.is_named().then(|| location.name());
+        for file in members.iter().map(PathBuf::as_path).chain(own) {
             self.readers = self.readers.and(Readers::of(file));
             self.add_tool(file);
         }

@@ -1,9 +1,11 @@
 //! The output file, which gets its name only when it is whole.
 
+mod companions;
 pub mod file_system;
 mod inputs;
 mod readers;
 
+pub use companions::{Companions, files_in, first_picture};
 pub use inputs::Inputs;
 pub use readers::Readers;
 
@@ -28,7 +30,7 @@ pub fn container(output: &Path) -> Result<Container> {
         };
         let name = name_of(output);
         let message =
-            format!("cannot write {name}: {cause}; end its name in .mp4, .mov, .mkv or .webm");
+            format!("cannot write {name}: {cause}; end its name in {}", Container::list(|_| true));
         Error::new(ErrorKind::Usage, message)
     })
 }

@@ -1,6 +1,8 @@
 //! The course of one conversion: going on from an earlier run or beginning anew, in segments or whole.
 
 mod opening;
+mod place;
+mod remux;
 mod split;
 
 pub use split::{SegmentReport, Split};
@@ -10,25 +12,28 @@ use crate::disk::Disk;
 use crate::open_job::OpenJob;
 use crate::reporter::{Observer, ProgressReporter};
 use crate::segments::{self, Joiner, Lanes, Schedule, ScheduleError, SegmentScheduler};
-use crate::store::{Identity, Journal, Pins, Record, SegmentBoundary, SegmentStore, Workspace};
-use crate::{CancelToken, Codec, LoadControl, Result, Segments, VideoFormat};
+use crate::store::{Identity, Journal, Record, SegmentBoundary, SegmentStore, Workspace};
+use crate::{CancelToken, Codec, LoadControl, Result, Route, Segments, VideoFormat};
+use framestay_av::Location;
 use framestay_core::codec::Container;
-use framestay_core::plan::SinkKind;
-use framestay_engine::pipeline::{JobSpec, RouteInfo};
+use framestay_core::plan::{SinkKind, SizeSearch};
+use framestay_engine::pipeline::{JobSpec, Remux};
 use framestay_engine::runtime::{Done, JobStats};
-use std::path::{Path, PathBuf};
+use place::OutputPlace;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 /// A run that has taken this long is not begun anew on another route unasked.
 const REAL_WORK: Duration = Duration::from_secs(60);
 
+const INTO_A_PIPE: &str = "its output is passed on as it is made";
 const CHANGING_EXTRADATA: &str = "the encoder has other headers each time it is opened";
 
 pub struct Export<'job> {
-    pub input: &'job Path,
+    pub input: &'job Location,
     pub job: JobSpec,
-    /// Absent in a job without an output.
+    /// Absent in a job without an output, and in one that writes to standard output.
     pub workspace: Option<&'job Arc<Workspace>>,
     /// Whether an earlier run's work is given up.
     pub restart: bool,
@@ -36,29 +41,46 @@ pub struct Export<'job> {
     pub control: &'job LoadControl,
     pub permit: &'job Permit,
     pub stats: &'job JobStats,
+    /// The search for a target size that this is an attempt of.
+    pub size_search: Option<SizeSearch>,
 }
 
 pub struct Exported {
     pub input: VideoFormat,
-    pub output: VideoFormat,
+    /// The video of each rendition.
+    pub outputs: Vec<VideoFormat>,
     pub frames: u64,
-    pub route_info: RouteInfo,
+    pub route: Route,
+    /// What was done to the pictures.
+    pub steps: Vec<String>,
     pub segments: Segments,
-    /// The output, under its temporary name.
-    pub file: Option<PathBuf>,
+    /// The output's files under their temporary names, the one that has its own first.
+    pub files: Vec<PathBuf>,
+}
+
+impl Exported {
+    pub fn bytes(&self) -> u64 {
+        self.files.iter().filter_map(|file| file.metadata().ok()).map(|facts| facts.len()).sum()
+    }
 }
 
 impl Export<'_> {
     pub fn run(&self, observer: &mut Observer) -> Result<Exported> {
         self.spare_other_split()?;
         let earlier = self.earlier_work()?;
+        let container = self.job.request().sink.container();
+        if let Some(container) = container
+            && Remux::suits(self.job.request())
+        {
+            return self.remux(container, observer);
+        }
         let mut job = self.open(earlier.as_ref())?;
 
         let started = Instant::now();
-        let mut uncut = None;
+        let mut uncut = (container.is_some() && self.workspace.is_none()).then_some(INTO_A_PIPE);
         let mut reporter = ProgressReporter::new(observer, self.stats, job.input().length);
         loop {
-            let lanes = self.lanes(job.builder(), job.input(), job.route());
+            let lanes = self.lanes(job.builder(), job.input(), &job.routes());
             let cuts = match (&earlier, uncut) {
                 (Some(journal), _) => Ok(journal.cuts.clone()),
                 (None, Some(reason)) => Err(reason),
@@ -111,32 +133,43 @@ impl Export<'_> {
         {
             job = self.move_to(gpu, job)?;
         }
-        self.permit.tell(0, lanes.count(), true);
-        while !self.permit.has_room() {
-            reporter.beat()?;
-            _ = self.permit.wakeup.recv_timeout(reporter.until_next_beat());
-        }
-        self.permit.tell(1, lanes.count(), false);
+        self.wait_for_room(lanes.count(), reporter)?;
 
-        let (input, output) = job.formats();
-        let mut file = None;
+        let (input, outputs) = job.formats();
         if let Some(workspace) = self.workspace {
             Disk::check(&job, workspace, false, Done::default());
-            let path = file.insert(workspace.partial());
-            let output_file = job.pipeline.output_file(0, path, &workspace.name);
-            job.pipeline.write_to_file(0, output_file, job.streams)?;
+        }
+        let place = self.output_place()?;
+        if let Some(place) = &place {
+            for (rendition, streams) in job.take_streams().into_iter().enumerate() {
+                let file = job.pipeline.output_file(place.file.clone());
+                job.pipeline.write_to_file(rendition, file, streams)?;
+            }
         }
         job.pipeline.run(|| reporter.beat())?;
         reporter.report();
 
+        let route_info = job.pipeline.route_info(0);
         Ok(Exported {
             input,
-            output,
+            outputs,
             frames: job.pipeline.frames_written(0),
-            route_info: job.pipeline.route_info(0),
+            route: Route::from(&route_info),
+            steps: route_info.steps,
             segments: Segments { total: 1, reused: 0, lanes: 1, uncut: Some(reason) },
-            file,
+            files: place.map_or(Ok(Vec::new()), OutputPlace::finish)?,
         })
+    }
+
+    /// In a batch, waits until the job may take one of so many `lanes`.
+    fn wait_for_room(&self, lanes: usize, reporter: &mut ProgressReporter) -> Result<()> {
+        self.permit.tell(0, lanes, true);
+        while !self.permit.has_room() {
+            reporter.beat()?;
+            _ = self.permit.wakeup.recv_timeout(reporter.until_next_beat());
+        }
+        self.permit.tell(1, lanes, false);
+        Ok(())
     }
 
     fn in_segments(
@@ -159,17 +192,18 @@ impl Export<'_> {
         }
 
         let schedule = Schedule::new(cuts, job.input().video.stream.time_base, records);
-        let file = store.as_ref().map(|store| store.output());
+        let mut place = self.output_place()?;
         let mut disk = None;
         let mut joined_output = None;
-        if let Some(store) = store {
+        if let Some((store, place)) = store.zip(place.as_mut()) {
+            store.share_with(&mut place.file);
             let holds_twice = store.space.is_none();
             disk = Disk::check(&job, &store.workspace, holds_twice, schedule.progress_state().done);
-            let joiner = Joiner::start(&mut job, &store, lanes.count())?;
+            let joiner = Joiner::start(&mut job, &place.file, &store, lanes.count())?;
             joined_output = Some((store, joiner));
         }
 
-        let (input, output) = job.formats();
+        let (input, outputs) = job.formats();
         let mut scheduler = SegmentScheduler {
             schedule,
             lanes,
@@ -183,7 +217,17 @@ impl Export<'_> {
             first_source: Some(job.pipeline.into_source()),
         };
         let (frames, segments) = scheduler.run(reporter)?;
-        Ok(Exported { input, output, frames, route_info: scheduler.route_info, segments, file })
+        let route = Route::from(&scheduler.route_info);
+        let files = place.map_or(Ok(Vec::new()), OutputPlace::finish)?;
+        Ok(Exported {
+            input,
+            outputs,
+            frames,
+            route,
+            steps: scheduler.route_info.steps,
+            segments,
+            files,
+        })
     }
 
     /// Writes the journal of a job that begins anew, and opens its store.
@@ -201,8 +245,8 @@ impl Export<'_> {
     }
 
     fn new_journal(&self, job: &OpenJob, cuts: Vec<SegmentBoundary>) -> Result<Journal> {
-        let pins = Pins::new(job.route(), job.track().expect("a job with a journal has an output"));
-        Ok(Journal::new(self.identity()?, pins, cuts, &job.input().video.survey))
+        let journal = Journal::new(self.identity()?, job.pins(), cuts, &job.input().video.survey);
+        Ok(Journal { size_search: self.size_search.clone(), ..journal })
     }
 
     fn identity(&self) -> Result<Identity> {

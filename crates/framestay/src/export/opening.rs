@@ -23,7 +23,7 @@ impl Export<'_> {
         let change = match &journal {
             None => Some("their journal is damaged".into()),
             // A pipe must not be read for this, and a file that is missing fails the job before anything is given up.
-            Some(_) if !self.input.is_file() => Some("the input has changed".into()),
+            Some(_) if !self.input.can_be_read_again() => Some("the input has changed".into()),
             Some(journal) => self.identity()?.difference(&journal.job),
         };
         let Some(reason) = change else { return Ok(journal) };
@@ -65,13 +65,15 @@ impl Export<'_> {
         let mut builder = job.builder().clone();
         let input = job.input().clone();
         drop(job);
-        builder.job.outputs[0].constraints.gpus = vec![gpu];
+        for output in &mut builder.job.outputs {
+            output.constraints.gpus = vec![gpu];
+        }
         self.open_again(builder, input)
     }
 
-    /// The job's lanes on this `route`, at the load that it has now.
-    pub(super) fn lanes(&self, builder: &Builder, input: &Input, route: &Route) -> Lanes {
-        let mut lanes = Lanes::new(builder, input, route);
+    /// The job's lanes on these `routes`, at the load that it has now.
+    pub(super) fn lanes(&self, builder: &Builder, input: &Input, routes: &[Route]) -> Lanes {
+        let mut lanes = Lanes::new(builder, input, routes);
         if let Some(load) = self.control.get() {
             lanes.set_load(load, None);
         }
@@ -85,22 +87,27 @@ impl Export<'_> {
     ) -> Result<(Builder, Input, Reader)> {
         let mut job = self.job.clone();
         if let Some(journal) = journal {
-            job.outputs[0].constraints = journal.pins.constraints();
+            job.outputs[0].constraints = journal.pins[0].constraints();
         }
         let survey = journal.map(|journal| &journal.survey);
         let (mut builder, mut input, reader) =
             Builder::for_file(job, self.input, survey, stats, &self.cancel)?;
+        for (output, pins) in
+            builder.job.outputs.iter_mut().zip(journal.iter().flat_map(|journal| &journal.pins))
+        {
+            output.constraints = pins.constraints();
+        }
         if let Some(load) = self.control.get() {
             builder.resources.share = Share::at(load);
         }
 
         // Segments that lack transparency are not followed by any that have it.
-        let target = Target::new(&input.video.source, self.job.request())?;
+        let target = Target::new(&input.video.source, builder.job.request())?;
         if let Some(journal) = journal
             && target.alpha
             && target.codec != Codec::Prores
         {
-            input.video.source.has_alpha = EncoderSetup::stores_alpha(&journal.pins.options);
+            input.video.source.has_alpha = EncoderSetup::stores_alpha(&journal.pins[0].options);
         }
         Ok((builder, input, reader))
     }
@@ -111,20 +118,20 @@ impl Export<'_> {
             let constraints = builder.job.outputs[0].constraints.clone();
             let route = builder.plan_with(&input.video_info(), 0, constraints)?.route;
             builder.resources.share =
-                self.lanes(&builder, &input, &route).share(1 + self.permit.others());
+                self.lanes(&builder, &input, &[route]).share(1 + self.permit.others());
         }
         OpenJob::new(builder, input, reader)
     }
 
-    fn check_pins(&self, opened: Result<OpenJob>, pins: &Pins) -> Result<OpenJob> {
+    fn check_pins(&self, opened: Result<OpenJob>, pins: &[Pins]) -> Result<OpenJob> {
         let job = match opened {
             Err(error) if error.kind() == ErrorKind::Unavailable => {
                 return Err(self.cannot_go_on(&error));
             }
             opened => opened?,
         };
-        if let Some(track) = job.track()
-            && let Some(missing) = pins.missing_from(&Pins::new(job.route(), track))
+        if let Some(missing) =
+            pins.iter().zip(job.pins()).find_map(|(then, now)| then.missing_from(&now))
         {
             return Err(self.cannot_go_on(&missing));
         }
@@ -132,7 +139,7 @@ impl Export<'_> {
     }
 
     pub(super) fn cannot_go_on(&self, cause: &dyn std::fmt::Display) -> Error {
-        let name = self.workspace.map_or(self.input, |workspace| &workspace.name).display();
+        let name = self.workspace.map_or(self.input.name(), |workspace| &workspace.name).display();
         let remedy = "go on when that is put right, or start afresh on another route (--restart)";
         let work = if self.workspace.is_some_and(|workspace| workspace.is_split()) {
             "cannot have its segments made on this machine"

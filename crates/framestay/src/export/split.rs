@@ -84,7 +84,7 @@ impl Export<'_> {
     }
 
     fn begin_split(&self, workspace: &Workspace, job: &OpenJob) -> Result<Journal> {
-        let lanes = Lanes::new(job.builder(), job.input(), job.route());
+        let lanes = Lanes::new(job.builder(), job.input(), &job.routes());
         let cuts = segments::cuts(job, lanes.count())?.unwrap_or_else(|reason| {
             self.stats.warn(Warning::OneSegment { reason });
             Vec::new()
@@ -153,7 +153,7 @@ impl Export<'_> {
         }
 
         let job = self.open_for_segment(journal)?;
-        let lanes = Lanes::new(job.builder(), job.input(), job.route());
+        let lanes = Lanes::new(job.builder(), job.input(), &job.routes());
         let time_base = job.input().video.stream.time_base;
         drop(job);
         let segment_task = SegmentTask {

@@ -122,7 +122,7 @@ impl ReaderOptions {
         let aspect =
             source.pixel_aspect.value().powi(if source.orientation.transpose { -1 } else { 1 });
         let shape = |size: Size| f64::from(size.width) / f64::from(size.height);
-        let size = limit.box_for(shape(kept.size) * aspect < 1.0);
+        let Some(size) = limit.box_for(shape(kept.size) * aspect < 1.0) else { return };
         settings.size = Some(SizeLimit::Exactly(size));
 
         if self.fit == Fit::Cover {

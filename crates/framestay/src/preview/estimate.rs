@@ -1,15 +1,11 @@
 //! From a few seconds of a job to the time and the size of all of it.
 
+use crate::file_bytes::FileBytes;
 use crate::{CancelToken, Rate, Report, Result, Settings};
-use framestay_engine::demux::Reader;
 use framestay_engine::runtime::JobStats;
-use framestay_engine::source::open_video;
 use serde::Serialize;
 use std::path::Path;
 use std::time::Duration;
-
-/// The usual frames from one keyframe to the next, in a codec that has other frames.
-const KEYFRAME_INTERVAL: f64 = 250.0;
 
 /// What the whole job would come to, if all of it were like the sample.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -55,50 +51,15 @@ impl Estimate {
         let each = if taken > 1.0 { flow / (taken - 1.0) } else { sample.report.seconds };
         let seconds = (sample.report.seconds + each * (frames - taken)).max(each * frames);
 
-        let Bytes { first_frame, other_frames, other_tracks, once } =
-            Bytes::of(sample.file, cancel)?;
+        let bytes = FileBytes::of(sample.file, cancel)?;
         let video = match settings.rate {
             Some(Rate::Bitrate(rate)) => rate.0 as f64 / 8.0 * length.as_secs_f64(),
-            // A sample starts with a keyframe, which the whole has far fewer of for its length.
-            _ if taken > 1.0 => {
-                let keyframes = (frames / KEYFRAME_INTERVAL).ceil();
-                first_frame * keyframes + other_frames / (taken - 1.0) * (frames - keyframes)
-            }
-            _ => first_frame * frames,
+            _ => bytes.video_of(taken, frames),
         };
         Ok(Self {
             frames: frames.round() as u64,
             seconds,
-            bytes: (video + other_tracks * times + once) as u64,
+            bytes: (video + (bytes.audio + bytes.other_tracks) * times + bytes.once) as u64,
         })
-    }
-}
-
-/// What a file's bytes are.
-#[derive(Default)]
-struct Bytes {
-    first_frame: f64,
-    other_frames: f64,
-    other_tracks: f64,
-    /// Headers, fonts and the like.
-    once: f64,
-}
-
-impl Bytes {
-    fn of(file: &Path, cancel: &CancelToken) -> Result<Self> {
-        let video = open_video(file, None, cancel)?.1;
-        let mut reader = Reader::open(file)?;
-        let mut bytes =
-            Self { once: file.metadata().map_or(0, |facts| facts.len()) as f64, ..Self::default() };
-        while let Some(packet) = reader.read().map_err(|error| reader.error(error))? {
-            let size = packet.data().len() as f64;
-            bytes.once -= size;
-            match packet.stream() == video.stream.index {
-                true if bytes.first_frame == 0.0 => bytes.first_frame = size,
-                true => bytes.other_frames += size,
-                false => bytes.other_tracks += size,
-            }
-        }
-        Ok(bytes)
     }
 }

@@ -16,10 +16,11 @@ use crate::{
     Stills, VideoFormat,
 };
 use estimate::{Extent, Sample};
+use framestay_av::Location;
 use framestay_core::cfr::CfrConverter;
 use framestay_engine::demux::{Timing, TrimRange};
 use framestay_engine::runtime::JobStats;
-use framestay_engine::source::{VideoInput, settle_crop};
+use framestay_engine::source::{VideoInput, settle, settle_crop};
 use serde::Serialize;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -141,9 +142,19 @@ impl<'a> Preview<'a> {
             _ if self.settings.preserve => {
                 return usage("preserve changes nothing, so there is nothing to compare");
             }
-            Some(container) => container,
-            None if is_picture => self.settings.usual_container(),
-            None => {
+            _ if self.settings.copies_video() => {
+                return usage("--codec copy changes nothing, so there is nothing to compare");
+            }
+            _ if matches!(self.settings.rate, Some(Rate::TargetSize(_))) => {
+                return usage(
+                    "a preview takes no --target-size, which only the whole video can meet; try --crf",
+                );
+            }
+            _ if is_picture => self.settings.usual_container(),
+            Some(kind @ (Container::Mp4 | Container::Mov | Container::Mkv | Container::Webm)) => {
+                kind
+            }
+            _ => {
                 return usage(format_args!(
                     "end the name {} in .png, .mp4, .mov, .mkv or .webm",
                     self.output.display()
@@ -211,6 +222,7 @@ impl<'a> Preview<'a> {
     fn sample_settings(&self) -> Result<(Settings, Extent)> {
         let mut settings = self.settings.clone();
         let cancel = &self.observer.cancel;
+        settle(&mut settings, &Location::from(&self.input), None, cancel)?;
         let (reader, video) = VideoInput::open(&self.input, &settings, None, cancel)?;
         if !self.input.is_file() {
             return Err(reader.error("a preview needs a file that can be read more than once"));
@@ -254,6 +266,7 @@ impl<'a> Preview<'a> {
         let mut settings = plain(settings, sample.report);
         settings.codec = Some(Codec::Ffv1);
         settings.profile = None;
+        settings.keyframe_interval = None;
         settings.rate = None;
         settings.depth = Some(sample.report.output.depth.min(12));
         settings.chroma = Some(sample.report.output.chroma);
@@ -283,6 +296,9 @@ fn plain(mut settings: Settings, sample: &Report) -> Settings {
     settings.codec = sample.output.codec.parse().ok();
     let has_rate =
         matches!(settings.codec, Some(Codec::H264 | Codec::Hevc | Codec::Vp9 | Codec::Av1));
+    settings.max_size = None;
+    settings.max_bitrate = None;
+    settings.encoder_options.clear();
     settings.rate = has_rate.then_some(FAITHFUL);
     settings.effort = Effort::Fast;
     // The halves are joined in system memory.

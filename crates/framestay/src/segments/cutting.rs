@@ -49,7 +49,10 @@ pub fn cuts(job: &OpenJob, lanes: usize) -> Result<Result<Vec<SegmentBoundary>, 
         let is_inside = |cut: &SegmentBoundary| last < cut.time && cut.time < ticks(input, length);
         // Where keyframes are as far apart as the requests, the preroll would hide the one that is meant.
         let mut tries = [request, request.saturating_add(preroll)].into_iter();
-        cuts.extend(tries.find_map(|request| cutter.near(request).filter(is_inside)));
+        cuts.extend(match job.builder().job.request().keyframe_interval() {
+            Some(interval) => cutter.at_multiple(interval, request).filter(is_inside),
+            None => tries.find_map(|request| cutter.near(request).filter(is_inside)),
+        });
     }
     Ok(match (&cuts[..], &requests[..]) {
         (_, []) => Err(TOO_SHORT),
@@ -114,6 +117,21 @@ impl<'a> Cutter<'a> {
             }),
             None => None,
         }
+    }
+
+    /// The cut at the multiple of `interval` that is nearest to `request`, where the output has a keyframe anyway.
+    fn at_multiple(&self, interval: Duration, request: Duration) -> Option<SegmentBoundary> {
+        let multiple = interval.mul_f64(request.div_duration_f64(interval).round());
+        let time = ticks(self.input, multiple.saturating_sub(Timestamp::PERIOD_ROUNDING));
+        let time_base = self.input.video.stream.time_base;
+        let is_early = Timestamp::new(time, time_base).periods(interval)
+            < Timestamp::from(multiple).periods(interval);
+        let time = time + i64::from(is_early);
+        let preroll = ticks(self.input, self.input.window.preroll);
+        let is_in_time = |keyframe: &Keyframe| keyframe.time - self.zero + preroll <= time;
+        let keyframe = self.keyframe_before(time - preroll).filter(is_in_time);
+        // So near the start, a segment decodes little more for beginning there.
+        (keyframe.is_some() || multiple <= interval).then_some(SegmentBoundary { time, keyframe })
     }
 
     /// The last keyframe up to about a time of the output, if that comes after the output's first frame.

@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, Sender, unbounded};
 use framestay_core::pool::CancelScope;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_engine::runtime::{StageGroup, StageId, Worker};
-use framestay_engine::sink::{Interleaver, SideSource, StreamMode};
+use framestay_engine::sink::{Interleaver, OutputFile, SideSource};
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -27,54 +27,63 @@ enum Command {
 /// Dropping it stops it.
 pub struct Joiner {
     stage_group: StageGroup,
-    commands: Sender<Command>,
+    /// The way to the stage of each rendition.
+    commands: Vec<Sender<Command>>,
     /// Rings when one of its threads ends.
     pub wakeup: Receiver<()>,
 }
 
 impl Joiner {
-    /// Begins the output, with a track for the video of the job's lanes. It takes the job's other streams.
-    pub fn start(job: &mut OpenJob, store: &Arc<SegmentStore>, lanes: usize) -> Result<Self> {
-        let streams = std::mem::take(&mut job.streams);
-        let encodes_audio =
-            streams.tracks.iter().any(|track| matches!(track.mode, StreamMode::Audio(_)));
-        let mut file = job.pipeline.output_file(0, &store.output(), &store.workspace.name);
-        file.space = store.space.clone();
-
-        let resources = &job.builder().resources;
-        let context = resources.stage_context();
+    /// Begins the output in `file`, with a track for each rendition of the job's lanes. It takes the job's other streams.
+    pub fn start(
+        job: &mut OpenJob,
+        file: &OutputFile,
+        store: &Arc<SegmentStore>,
+        lanes: usize,
+    ) -> Result<Self> {
+        let context = job.builder().resources.stage_context();
         let mut stage_group = StageGroup::new(&context, CancelScope::default());
-        let track = job.track().expect("a job with a store has an output");
-        let source = SideSource::apart(job.input(), &resources.cancel);
-        let mut interleaver =
-            Interleaver::start(&file, track, streams, Some(source), &mut stage_group)?;
-        if encodes_audio {
-            interleaver.read_ahead = lanes * AUDIO_AHEAD;
-        }
+        let file = job.pipeline.output_file(file.clone());
+        let mut commands = Vec::new();
+        for (rendition, streams) in job.take_streams().into_iter().enumerate() {
+            let encodes_audio = streams.tracks.iter().any(|track| track.audio_encoder().is_some());
+            let track = job.track(rendition).expect("a job with a store has an output");
+            let source = SideSource::apart(job.input(), &job.builder().resources.cancel);
+            let mut interleaver =
+                Interleaver::start(&file, Some(track), streams, Some(source), &mut stage_group)?;
+            if encodes_audio {
+                interleaver.read_ahead = lanes * AUDIO_AHEAD;
+            }
 
-        let timing = job.input().video_info().output_timing(job.builder().job.request());
-        let mut work = Some(Join {
-            interleaver,
-            store: Arc::clone(store),
-            time_base: timing.time_base,
-            late_extradata: None,
-            last: None,
-        });
-        let (commands, queue) = unbounded();
-        stage_group.spawn(StageId::Mux, move |worker| {
-            work.take().map_or(Ok(()), |work| work.run(worker, &queue))
-        })?;
+            let mut work = Some(Join {
+                interleaver,
+                store: Arc::clone(store),
+                extradata_checksum: store.extradata_checksums[rendition],
+                time_base: track.time_base(),
+                late_extradata: None,
+                last: None,
+            });
+            let (sender, queue) = unbounded();
+            stage_group.spawn(StageId::Mux, move |worker| {
+                work.take().map_or(Ok(()), |work| work.run(worker, &queue))
+            })?;
+            commands.push(sender);
+        }
         Ok(Self { stage_group, commands, wakeup: context.wakeup })
     }
 
     /// Segments must come in order.
-    pub fn join(&self, segment: usize, packets: Packets) {
-        _ = self.commands.send(Command::Join(segment, packets));
+    pub fn join(&self, segment: usize, renditions: Vec<Packets>) {
+        for (commands, packets) in self.commands.iter().zip(renditions) {
+            _ = commands.send(Command::Join(segment, packets));
+        }
     }
 
     /// Has it end the file, which must have so many frames.
     pub fn finish(&self, frames: u64) {
-        _ = self.commands.send(Command::Finish(frames));
+        for commands in &self.commands {
+            _ = commands.send(Command::Finish(frames));
+        }
     }
 
     /// Whether the file is finished, unless it has failed.
@@ -87,6 +96,7 @@ impl Joiner {
 struct Join {
     interleaver: Interleaver,
     store: Arc<SegmentStore>,
+    extradata_checksum: u32,
     /// The clock of the video's packets.
     time_base: Fraction,
     /// The late extradata of the first segment that had packets.
@@ -109,10 +119,9 @@ impl Join {
 
     fn join(&mut self, worker: &Worker, segment: usize, packets: &Packets) -> Result<()> {
         let first = self.late_extradata.get_or_insert_with(|| packets.late_extradata.clone());
-        if packets.extradata_checksum != self.store.extradata_checksum
-            || packets.late_extradata != *first
+        if packets.extradata_checksum != self.extradata_checksum || packets.late_extradata != *first
         {
-            self.store.discard(segment, packets);
+            self.store.discard(segment, std::slice::from_ref(packets));
             return Err(Error::failed(format_args!(
                 "segment {segment} has other codec headers than the first"
             )));

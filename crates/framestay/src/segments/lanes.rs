@@ -20,9 +20,10 @@ use std::time::Duration;
 pub struct Lanes {
     builder: Builder,
     input: Input,
-    route: Route,
-    /// The GPUs that can each take the whole route, with the form that it has there. Its own is first.
-    devices: Vec<(LaneDevice, Route)>,
+    /// The route to each rendition.
+    routes: Vec<Route>,
+    /// The GPUs that can each take all the routes, with the form that they have there. Their own is first.
+    devices: Vec<(LaneDevice, Vec<Route>)>,
     /// The GPU of each lane.
     pub places: Vec<Option<usize>>,
     pub load: Load,
@@ -53,22 +54,23 @@ pub struct SegmentError {
 }
 
 impl Lanes {
-    pub fn new(builder: &Builder, input: &Input, route: &Route) -> Self {
+    pub fn new(builder: &Builder, input: &Input, routes: &[Route]) -> Self {
         let settings = builder.job.request().settings;
         let mut lanes = Self {
             builder: builder.clone(),
             input: input.clone(),
-            route: route.clone(),
+            routes: routes.to_vec(),
             devices: Vec::new(),
             places: Vec::new(),
             load: settings.load,
         };
-        if let [own] = route.gpus()[..] {
-            lanes.add_device(own, route.clone());
+        if let [own] = routes[0].gpus()[..] {
+            lanes.add_device(own, routes.to_vec());
             for gpu in (0..lanes.machine().gpus.len()).filter(|&gpu| gpu != own) {
                 let is_allowed = settings.gpus.is_empty() || settings.gpus.contains(&gpu);
-                if is_allowed && let Some(twin) = lanes.route_on(gpu, own) {
-                    lanes.add_device(gpu, twin);
+                let twins = (0..routes.len()).map(|output| lanes.route_on(output, gpu, own));
+                if is_allowed && let Some(twins) = twins.collect() {
+                    lanes.add_device(gpu, twins);
                 }
             }
         }
@@ -84,7 +86,7 @@ impl Lanes {
         let devices: Vec<_> = self.devices.iter().map(|(device, _)| *device).collect();
         self.places = plan::lanes(
             &self.input.video.source,
-            &self.route,
+            &self.routes[0],
             self.machine(),
             &devices,
             load,
@@ -103,25 +105,27 @@ impl Lanes {
 
     /// The GPU whose `turn` it is, for a job that is one lane, unless that is its own.
     pub fn elsewhere(&self, turn: usize) -> Option<usize> {
-        self.places[turn % self.count()].filter(|&gpu| self.route.gpus() != [gpu])
+        self.places[turn % self.count()].filter(|&gpu| self.routes[0].gpus() != [gpu])
     }
 
     fn machine(&self) -> &Machine {
         &self.builder.resources.machine
     }
 
-    fn add_device(&mut self, gpu: usize, route: Route) {
+    fn add_device(&mut self, gpu: usize, routes: Vec<Route>) {
         let Resources { hardware, cards, .. } = &self.builder.resources;
         let engines =
-            if route.waits_for_nvdec() { hardware.decoder_engines(&cards[gpu]) } else { 1 };
-        self.devices.push((LaneDevice { gpu, engines }, route));
+            if routes[0].waits_for_nvdec() { hardware.decoder_engines(&cards[gpu]) } else { 1 };
+        self.devices.push((LaneDevice { gpu, engines }, routes));
     }
 
-    /// The job's route on another GPU than its `own`, if that makes the same pictures of it.
-    fn route_on(&self, gpu: usize, own: usize) -> Option<Route> {
-        let stored = self.builder.job.outputs[0].constraints.stored.clone();
-        let constraints = Constraints { gpus: vec![gpu], stored, ..self.route.twin_constraints() };
-        let route = self.builder.plan_with(&self.input.video_info(), 0, constraints).ok()?.route;
+    /// An output's route on another GPU than its `own`, if that makes the same pictures of it.
+    fn route_on(&self, output: usize, gpu: usize, own: usize) -> Option<Route> {
+        let stored = self.builder.job.outputs[output].constraints.stored.clone();
+        let constraints =
+            Constraints { gpus: vec![gpu], stored, ..self.routes[output].twin_constraints() };
+        let route =
+            self.builder.plan_with(&self.input.video_info(), output, constraints).ok()?.route;
 
         let gpus = &self.machine().gpus;
         let kind = |gpu: usize| (gpus[gpu].vendor, gpus[gpu].kind);
@@ -134,19 +138,21 @@ impl Lanes {
             )
         };
         let is_twin = kind(gpu) == kind(own)
-            && essence(&route) == essence(&self.route)
-            && route.gpus() == [gpu];
+            && essence(&route) == essence(&self.routes[output])
+            && route.gpus().iter().eq(self.routes[output].gpus().iter().map(|_| &gpu));
         is_twin.then_some(route)
     }
 
     /// The job's builder, for a lane that may choose only its decoder and its bridge.
     fn builder_for(&self, segment_task: &SegmentTask) -> Builder {
         let device = self.devices.iter().find(|(device, _)| Some(device.gpu) == segment_task.place);
-        let route = device.map_or(&self.route, |(_, route)| route);
+        let routes = device.map_or(&self.routes, |(_, routes)| routes);
 
         let mut builder = self.builder.clone();
-        builder.job.outputs[0].constraints =
-            Constraints { track: Some(route.pinned_track()), ..route.twin_constraints() };
+        for (output, route) in builder.job.outputs.iter_mut().zip(routes) {
+            output.constraints =
+                Constraints { track: Some(route.pinned_track()), ..route.twin_constraints() };
+        }
         builder.resources.share = segment_task.share;
         builder.resources.stats = segment_task.stats.clone();
         builder.resources.cancel = segment_task.cancel.clone();
@@ -162,9 +168,14 @@ impl Lanes {
     ) -> Result<Made, SegmentError> {
         framestay_av::trim_heap();
         let segment = segment_task.task.segment;
-        let writer = store.map(|store| shared(SegmentWriter::new(store, segment)));
+        let writer = |rendition| Some(shared(SegmentWriter::new(store?, segment, rendition)));
+        let writers: Vec<_> = (0..self.routes.len()).filter_map(writer).collect();
         let mut failures = Vec::new();
-        let made = self.run(segment_task, writer.as_ref(), &mut failures, beat);
+        let made = self.run(segment_task, &writers, &mut failures, beat).and_then(|mut made| {
+            store.map_or(Ok(()), |store| store.save(segment, &mut made.record, &writers))?;
+            tracing::debug!("segment {segment} is finished");
+            Ok(made)
+        });
         made.map_err(|error| {
             let new_failures = failures.into_iter().skip(self.machine().failures.len());
             let is_pinned = |failure: &Failure| {
@@ -173,7 +184,7 @@ impl Lanes {
             SegmentError {
                 error,
                 failures: new_failures.filter(is_pinned).collect(),
-                met_other_extradata: writer.is_some_and(|writer| writer.lock().met_other_extradata),
+                met_other_extradata: writers.iter().any(|writer| writer.lock().met_other_extradata),
             }
         })
     }
@@ -182,7 +193,7 @@ impl Lanes {
     fn run(
         &self,
         segment_task: SegmentTask,
-        writer: Option<&Shared<SegmentWriter>>,
+        writers: &[Shared<SegmentWriter>],
         failures: &mut Vec<Failure>,
         beat: impl FnMut() -> Result<()>,
     ) -> Result<Made> {
@@ -193,12 +204,13 @@ impl Lanes {
             None => FileSource::of_span(&self.input, task.span, &cancel)?,
         };
         source.limit_to(task.span);
-        let mut pipeline = builder.open(source, vec![EncodeSink::default()]).map_err(|failed| {
+        let sinks = self.routes.iter().map(|_| EncodeSink::default()).collect();
+        let mut pipeline = builder.open(source, sinks).map_err(|failed| {
             *failures = failed.failures;
             failed.error
         })?;
-        if let Some(writer) = writer {
-            pipeline.write_to(0, writer.clone())?;
+        for (output, writer) in writers.iter().enumerate() {
+            pipeline.write_to(output, writer.clone())?;
         }
 
         tracing::debug!("segment {} begins", task.segment);
@@ -209,7 +221,7 @@ impl Lanes {
         let Span { start, end, .. } = task.span;
         let reached = end.map_or(stats.progress_state().done.length, Timestamp::to_duration);
         let length = reached.saturating_sub(start.map_or(Duration::ZERO, Timestamp::to_duration));
-        let mut record = Record {
+        let record = Record {
             ends: [start, end].map(|end| Some(end?.ticks)),
             decoded_from: task.decoded_from,
             done: Done { frames: pipeline.frames_written(0), length },
@@ -217,10 +229,6 @@ impl Lanes {
             diagnostics: stats.diagnostics(),
             ..Record::default()
         };
-        if let Some(writer) = writer {
-            writer.lock().finish(&mut record)?;
-        }
-        tracing::debug!("segment {} is finished", task.segment);
         Ok(Made { record, route_info: pipeline.route_info(0) })
     }
 }

@@ -24,7 +24,7 @@ impl FilterEntry for Entry {
         Some(Placement::Trunk(Window::of_frames(REACH, REACH, video.timing)))
     }
 
-    fn step(&self) -> Option<String> {
+    fn step(&self, _: &Settings) -> Option<String> {
         Some("temporal mean".into())
     }
 

@@ -5,7 +5,7 @@ use crate::{CancelToken, Codec, Container, Result, Settings};
 use framestay_core::plan::SinkKind;
 use framestay_engine::pipeline::{Backends, Builder, JobSpec, OutputSpec};
 use framestay_engine::runtime::{JobStats, StageId};
-use framestay_engine::sink::EncodeSink;
+use framestay_engine::sink::{EncodeSink, OutputFile};
 use framestay_engine::source::FileSource;
 use framestay_engine::source::inventory::Extent;
 use framestay_stand_ins::{Device, FaultKind, Script, StandIns};
@@ -36,7 +36,11 @@ fn convert_to_both(
     let mut pipeline = builder.open(FileSource::new(input, reader), sinks)?;
     for (output, path) in paths.iter().enumerate() {
         let streams = pipeline.choose_streams(output, Extent::Whole)?;
-        pipeline.write_to_file(output, pipeline.output_file(output, path, path), streams)?;
+        pipeline.write_to_file(
+            output,
+            pipeline.output_file(OutputFile::new(path, path, Container::Mkv)),
+            streams,
+        )?;
     }
     pipeline.run(|| Ok(()))?;
     Ok(paths.map(Made::read))

@@ -1,20 +1,17 @@
 //! Where stills go: each into a file of its own, or all onto one sheet.
 
 use crate::destination::{Destination, Inputs};
-use crate::{Error, ErrorKind, Result};
+use crate::{Codec, Error, ErrorKind, Result};
 use framestay_core::layout::Plane;
 use framestay_core::named;
 use framestay_core::size::Size;
+use framestay_engine::codec::{encode_picture, interleave};
 use framestay_engine::runtime::Done;
-use image::codecs::jpeg::JpegEncoder;
-use image::codecs::png::PngEncoder;
 use image::{Rgb, RgbImage, imageops};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-
-const JPEG_QUALITY: u8 = 92;
 
 /// The pixels between and around a sheet's tiles, and their colour.
 const GUTTER: u32 = 4;
@@ -66,14 +63,7 @@ impl ImageSink {
 
     /// Takes green, blue and red planes as the picture of the next `count` times.
     pub fn add(&mut self, planes: &[Plane], size: Size, count: usize) -> Result<()> {
-        let mut picture = RgbImage::new(size.width, size.height);
-        for (y, row) in picture.rows_mut().enumerate() {
-            let [green, blue, red] = [0, 1, 2].map(|plane| planes[plane].row(y));
-            for (x, pixel) in row.enumerate() {
-                *pixel = Rgb([red[x], green[x], blue[x]]);
-            }
-        }
-
+        let picture = interleave(planes, size);
         for index in self.taken..self.taken + count {
             match self.grid {
                 Some(grid) => self.paste(&picture, grid, index as u32)?,
@@ -119,14 +109,9 @@ impl ImageSink {
 
     fn write(&mut self, picture: &RgbImage, label: &str) -> Result<()> {
         let path = self.path(label);
-        let mut bytes = Vec::new();
-        let encoded = match self.format {
-            StillFormat::Png => picture.write_with_encoder(PngEncoder::new(&mut bytes)),
-            StillFormat::Jpeg => {
-                picture.write_with_encoder(JpegEncoder::new_with_quality(&mut bytes, JPEG_QUALITY))
-            }
-        };
-        encoded.map_err(|error| Error::output(&path, error))?;
+        let codec = if self.format == StillFormat::Png { Codec::Png } else { Codec::Jpeg };
+        let bytes = encode_picture(&picture.clone().into(), codec)
+            .map_err(|error| Error::output(&path, error))?;
 
         let destination = Destination::create(&self.inputs, &path, self.overwrite)?;
         fs::write(destination.partial_path(), bytes)

@@ -12,6 +12,7 @@ use crate::reporter::{Observer, ProgressReporter};
 use crate::{
     CancelToken, Error, ErrorKind, Fallback, Progress, Result, Route, Settings, Size, SizeLimit,
 };
+use framestay_av::Location;
 use framestay_core::plan::{Request, SinkKind, Target, check_settings};
 use framestay_core::time::Timestamp;
 use framestay_engine::context::MemoryKind;
@@ -20,7 +21,7 @@ use framestay_engine::filter::{Models, Selection, take_passed};
 use framestay_engine::pipeline::{Backends, Builder, JobSpec};
 use framestay_engine::runtime::{JobStats, ProgressState};
 use framestay_engine::sink::PullSink;
-use framestay_engine::source::{FileSource, Input, Seeker, VideoInput, settle_crop_in};
+use framestay_engine::source::{FileSource, Input, Seeker, VideoInput, settle, settle_crop_in};
 use image_sink::ImageSink;
 use serde::Serialize;
 use std::collections::VecDeque;
@@ -124,6 +125,7 @@ impl<'a> Stills<'a> {
     /// Takes the stills.
     pub fn run(mut self) -> Result<StillsReport> {
         let stats = JobStats::default();
+        settle(&mut self.settings, &Location::from(&self.input), None, &self.observer.cancel)?;
         let (mut builder, mut input, reader) = self.open_input(&stats)?;
         let times = self.choose_times(&reader, &input.video)?;
         self.fit_tiles(&mut builder.job, &input)?;
@@ -194,7 +196,7 @@ impl<'a> Stills<'a> {
                 "stills need a file that can be read more than once",
             ));
         }
-        let survey = settle_crop_in(&self.input, &mut settings, cancel)?;
+        let survey = settle_crop_in(&Location::from(&self.input), &mut settings, cancel)?;
         settings.start = Duration::ZERO;
         settings.duration = None;
 

@@ -30,9 +30,10 @@ struct Fingerprint {
 }
 
 impl Fingerprint {
-    fn of(path: &Path) -> io::Result<Self> {
+    fn of(input: &Location) -> io::Result<Self> {
+        let path = input.name();
         let (bytes, checksum) = checksum::of_samples(path)?;
-        let members = Location::from(path).members().map_err(io::Error::other)?;
+        let members = input.members().map_err(io::Error::other)?;
         let members = members.iter().map(|member| size_and_date(member));
         let members = members.collect::<io::Result<_>>()?;
         Ok(Self { bytes, modified: size_and_date(path)?.1, checksum, members })
@@ -73,6 +74,14 @@ pub fn keys_of_video(settings: &Settings, models: &Models) -> Result<Keys> {
             settings.subtitle_encoding.clone().map(|name| ("subtitle-encoding".into(), name)),
         );
     }
+    keys.extend(
+        settings
+            .watermark
+            .as_deref()
+            .map(file_key)
+            .transpose()?
+            .map(|key| ("watermark".into(), key)),
+    );
     keys.extend(models.key().map(|key| ("model".into(), key)));
     Ok(keys)
 }
@@ -82,21 +91,24 @@ pub fn first_difference<'a>(one: &'a Keys, other: &'a Keys) -> Option<&'a String
     one.keys().chain(other.keys()).find(|&name| one.get(name) != other.get(name))
 }
 
+/// What stands for a file's content among the keys.
+pub fn file_key(path: &Path) -> Result<String> {
+    let (bytes, sum) = checksum::of_samples(path).map_err(|error| Error::input(path, error))?;
+    Ok(format!("file {bytes} {sum:08x}"))
+}
+
 fn subtitle_key(source: &SubtitleSource) -> Result<String> {
     Ok(match source {
-        SubtitleSource::File(path) => {
-            let (bytes, sum) =
-                checksum::of_samples(path).map_err(|error| Error::input(path, error))?;
-            format!("file {bytes} {sum:08x}")
-        }
+        SubtitleSource::File(path) => file_key(path)?,
         SubtitleSource::Track(index) => format!("track {index}"),
         _ => "usual".into(),
     })
 }
 
 impl Identity {
-    pub fn of(path: &Path, settings: &Settings, models: &Models) -> Result<Self> {
-        let input = Fingerprint::of(path).map_err(|error| Error::input(path, error))?;
+    pub fn of(location: &Location, settings: &Settings, models: &Models) -> Result<Self> {
+        let input =
+            Fingerprint::of(location).map_err(|error| Error::input(location.name(), error))?;
         Ok(Self { input, settings: keys_of_video(settings, models)? })
     }
 

@@ -4,7 +4,7 @@
 use super::{Identity, Workspace, format};
 use crate::Result;
 use framestay_av::Description;
-use framestay_core::plan::{Constraints, Filters, Route, StoredEncoding};
+use framestay_core::plan::{Constraints, Filters, Route, SizeSearch, StoredEncoding};
 use framestay_core::settings::FilterChoice;
 use framestay_engine::demux::Keyframe;
 use framestay_engine::source::Survey;
@@ -75,7 +75,10 @@ impl Pins {
 #[derive(Debug)]
 pub struct Journal {
     pub job: Identity,
-    pub pins: Pins,
+    /// The pins of each rendition.
+    pub pins: Vec<Pins>,
+    /// For a job with a target size, the search that these segments are an attempt of.
+    pub size_search: Option<SizeSearch>,
     /// Whether the segments' packets are in the output itself, rather than in files of their own.
     pub in_place: bool,
     pub cuts: Vec<SegmentBoundary>,
@@ -86,8 +89,21 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn new(job: Identity, pins: Pins, cuts: Vec<SegmentBoundary>, survey: &Survey) -> Self {
-        Self { job, pins, in_place: false, cuts, survey: survey.clone(), checksum: 0 }
+    pub fn new(
+        job: Identity,
+        pins: Vec<Pins>,
+        cuts: Vec<SegmentBoundary>,
+        survey: &Survey,
+    ) -> Self {
+        Self {
+            job,
+            pins,
+            size_search: None,
+            in_place: false,
+            cuts,
+            survey: survey.clone(),
+            checksum: 0,
+        }
     }
 
     /// Reads the journal. `None` if it is damaged.

@@ -13,6 +13,7 @@ mod split_plan;
 mod workspace;
 mod writer;
 
+pub use flusher::Flusher;
 pub use identity::{Identity, Keys};
 pub use journal::{Journal, Pins, SegmentBoundary};
 pub use receipt::{Content, Mismatch, Receipt};

@@ -5,7 +5,7 @@
 //! options, but no path, no date and no tag. Nothing is written into the output.
 
 use super::checksum;
-use super::identity::{Keys, first_difference, keys_of_video};
+use super::identity::{Keys, file_key, first_difference, keys_of_video};
 use crate::destination::{self, Readers, file_system};
 use crate::{CancelToken, Error, Result, Settings};
 use framestay_av::Location;
@@ -56,12 +56,12 @@ pub enum Mismatch {
 
 impl Content {
     /// Reads only samples, so it is known by its date, which a copy must keep.
-    pub fn sampled(input: &Path) -> Result<Self> {
+    pub fn sampled(input: &Location) -> Result<Self> {
         Self::stamped(input, false)
     }
 
     /// Reads all of it.
-    pub fn whole(input: &Path, cancel: &CancelToken) -> Result<Self> {
+    pub fn whole(input: &Location, cancel: &CancelToken) -> Result<Self> {
         let stamped = Self::stamped(input, true)?;
         let mut sum = crc32fast::Hasher::new();
         for file in with_members(input)? {
@@ -73,9 +73,9 @@ impl Content {
     }
 
     /// A `strict` stamp also changes when the file is renamed, or its date is set back.
-    fn stamped(input: &Path, strict: bool) -> Result<Self> {
-        let (_, samples) =
-            checksum::of_samples(input).map_err(|error| Error::input(input, error))?;
+    fn stamped(input: &Location, strict: bool) -> Result<Self> {
+        let (_, samples) = checksum::of_samples(input.name())
+            .map_err(|error| Error::input(input.name(), error))?;
         let mut stamp = crc32fast::Hasher::new_with_initial(samples);
         let mut bytes = 0;
         for file in with_members(input)? {
@@ -93,9 +93,9 @@ impl Content {
         Ok(Self { bytes, stamp: stamp.finalize(), checksum: None })
     }
 
-    fn is_of(&self, input: &Path, cancel: &CancelToken) -> Result<bool> {
+    fn is_of(&self, input: &Location, cancel: &CancelToken) -> Result<bool> {
         // Samples must not be taken from a pipe.
-        if !input.is_file() {
+        if !input.can_be_read_again() {
             return Ok(false);
         }
         let now = Self::stamped(input, self.checksum.is_some())?;
@@ -109,9 +109,9 @@ impl Content {
     }
 }
 
-fn with_members(input: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = Location::from(input).members().map_err(|error| Error::input(input, error))?;
-    files.push(input.to_owned());
+fn with_members(input: &Location) -> Result<Vec<PathBuf>> {
+    let mut files = input.members().map_err(|error| Error::input(input.name(), error))?;
+    files.push(input.name().to_owned());
     Ok(files)
 }
 
@@ -134,7 +134,10 @@ impl Receipt {
         let mut options = keys_of_video(settings, models)?;
         // The table is large, and paths may not be Unicode.
         let mut rest = settings.clone();
-        (rest.lut, rest.models, rest.burn_subtitles) = Default::default();
+        (rest.lut, rest.models, rest.burn_subtitles, rest.watermark) = Default::default();
+        for (place, file) in std::mem::take(&mut rest.subtitle_files).iter().enumerate() {
+            options.insert(format!("subtitles {}", place + 1), file_key(file)?);
+        }
         let rest = serde_json::to_value(rest).map_err(Error::failed)?;
         let defaults = serde_json::to_value(Settings::default()).map_err(Error::failed)?;
 
@@ -172,14 +175,14 @@ impl Receipt {
     }
 
     /// Fails only if the input cannot be read.
-    pub fn is_for(&self, input: &Path, cancel: &CancelToken) -> Result<bool> {
+    pub fn is_for(&self, input: &Location, cancel: &CancelToken) -> Result<bool> {
         self.input.is_of(input, cancel)
     }
 
     /// `None` if `output` is whole, and was made from this input with these options.
     pub fn check(
         output: &Path,
-        input: &Path,
+        input: &Location,
         options: &Keys,
         cancel: &CancelToken,
     ) -> Result<Option<Mismatch>> {

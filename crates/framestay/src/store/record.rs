@@ -45,7 +45,7 @@ pub struct Packets {
     /// A checksum of all the packets' bytes, in order.
     pub checksum: u32,
     pub list: Vec<PacketEntry>,
-    /// In a split job, the number that tells the packets' file from those of other runs of the segment.
+    /// The number that tells the packets' file from those of other renditions, and in a split job of other runs.
     pub run: Option<u64>,
     /// The bytes of the input that the packets were made from, and their checksum. The first release kept none.
     pub input: Option<(Range<u64>, u32)>,
@@ -66,7 +66,8 @@ pub struct Record {
     pub done: Done,
     pub boundary_checks: BoundaryChecks,
     pub diagnostics: Diagnostics,
-    pub packets: Packets,
+    /// The packets of each rendition. A job that discards its frames has none.
+    pub packets: Vec<Packets>,
     /// In a split job, the checksum of the journal. A run may outlast the job that it was started for.
     pub journal: Option<u32>,
 }

@@ -1,11 +1,11 @@
 //! Where finished segments stand: saving them, checking them, and reading them back.
 
 use super::flusher::Flusher;
-use super::{Journal, PacketEntry, Packets, Record, Workspace, checksum, format};
+use super::{Journal, PacketEntry, Packets, Record, SegmentWriter, Workspace, checksum, format};
 use crate::{CancelToken, Error, Result};
 use framestay_av::Output;
 use framestay_engine::runtime::Shared;
-use framestay_engine::sink::FileSpace;
+use framestay_engine::sink::{FileSpace, OutputFile};
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
@@ -14,14 +14,14 @@ use std::sync::Arc;
 
 pub struct SegmentStore {
     pub workspace: Arc<Workspace>,
-    /// The checksum of the codec headers that every segment must have.
-    pub extradata_checksum: u32,
+    /// The checksum of the codec headers that every segment must have, for each rendition.
+    pub extradata_checksums: Vec<u32>,
     /// The free space of the output, if the segments are written straight into it.
     pub space: Option<Shared<FileSpace>>,
     /// The flusher of that same file.
     pub(super) flusher: Option<Flusher>,
     /// The checksum of the journal.
-    pub(super) journal: u32,
+    journal: u32,
     /// Whether other processes may be making the same segments.
     pub(super) is_split: bool,
     /// The bytes of the input that each segment is made from.
@@ -33,7 +33,7 @@ impl SegmentStore {
     pub fn new(workspace: &Arc<Workspace>, journal: &Journal) -> Self {
         Self {
             workspace: Arc::clone(workspace),
-            extradata_checksum: journal.pins.extradata_checksum,
+            extradata_checksums: journal.pins.iter().map(|pins| pins.extradata_checksum).collect(),
             space: journal.in_place.then(Shared::default),
             flusher: None,
             journal: journal.checksum,
@@ -58,7 +58,7 @@ impl SegmentStore {
                 workspace.open_file(File::options().create(true).append(true), &workspace.shared());
             store.flusher =
                 Some(file.and_then(Flusher::start).map_err(|error| workspace.error(error))?);
-            let taken = records.iter().flatten().flat_map(|record| &record.packets.list);
+            let taken = records.iter().flatten().flat_map(|record| &record.packets[0].list);
             *space.lock() = FileSpace::around(
                 Output::HEADER_ROOM,
                 taken.map(|packet| packet.bytes()).collect(),
@@ -67,9 +67,12 @@ impl SegmentStore {
         Ok((store, records))
     }
 
-    /// The file that becomes the output.
-    pub fn output(&self) -> PathBuf {
-        if self.space.is_some() { self.workspace.shared() } else { self.workspace.partial() }
+    /// Makes `file` the one that the segments are written straight into, if there is one.
+    pub fn share_with(&self, file: &mut OutputFile) {
+        if self.space.is_some() {
+            file.path = self.workspace.shared();
+            file.space = self.space.clone();
+        }
     }
 
     /// The file that has a segment's packets.
@@ -81,16 +84,32 @@ impl SegmentStore {
         }
     }
 
-    /// Its packets must be on disk already.
-    pub(super) fn save(&self, segment: usize, record: &Record) -> Result<()> {
+    /// Makes the packets of each rendition's writer durable, and then their `record`, which it completes.
+    pub fn save(
+        &self,
+        segment: usize,
+        record: &mut Record,
+        writers: &[Shared<SegmentWriter>],
+    ) -> Result<()> {
+        let packets = writers.iter().map(|writer| writer.lock().finish(record.done.frames));
+        record.packets = packets.collect::<Result<_>>()?;
+        record.packets[0].input = self.input_checksum(record.decoded_from, segment)?;
+        record.journal = self.is_split.then_some(self.journal);
+
         let bytes = format::encode_record(record).map_err(|error| self.workspace.error(error))?;
-        self.workspace.write_durably(&self.workspace.record(segment), &bytes)
+        self.workspace.write_durably(&self.workspace.record(segment), &bytes)?;
+        for writer in writers {
+            writer.lock().keep();
+        }
+        Ok(())
     }
 
     /// Removes a finished segment, whose packets these are.
-    pub fn discard(&self, segment: usize, packets: &Packets) {
+    pub fn discard(&self, segment: usize, renditions: &[Packets]) {
         _ = fs::remove_file(self.workspace.record(segment));
-        self.discard_packets(segment, packets);
+        for packets in renditions {
+            self.discard_packets(segment, packets);
+        }
     }
 
     pub(super) fn discard_packets(&self, segment: usize, packets: &Packets) {
@@ -112,11 +131,7 @@ impl SegmentStore {
 
     /// The input's bytes from the start of segment `first` to the end of `last`, with their checksum. They have just
     /// been read, so the system still has them.
-    pub(super) fn input_checksum(
-        &self,
-        first: usize,
-        last: usize,
-    ) -> Result<Option<(Range<u64>, u32)>> {
+    fn input_checksum(&self, first: usize, last: usize) -> Result<Option<(Range<u64>, u32)>> {
         let Some(input) = &self.workspace.input else { return Ok(None) };
         let range = self.input_ranges[first].start..self.input_ranges[last].end;
         let sum = checksum::of_range(input, range.clone(), || false);
@@ -137,14 +152,18 @@ impl SegmentStore {
         if let Some(record) = format::decode_record(&bytes)
             && record.journal.is_none_or(|journal| journal == self.journal)
         {
-            let is_whole = self.has_packets(segment, &record.packets, cancel);
-            cancel.check()?;
-            if is_whole.map_err(unreadable)? && self.has_same_input(&record, cancel)? {
+            let mut is_whole = record.packets.len() == self.extradata_checksums.len();
+            for packets in &record.packets {
+                let has_packets = self.has_packets(segment, packets, cancel);
+                cancel.check()?;
+                is_whole &= has_packets.map_err(unreadable)?;
+            }
+            if is_whole && self.has_same_input(&record, cancel)? {
                 return Ok(Some(record));
             }
         }
         tracing::debug!("segment {segment} is damaged, or its part of the input has changed");
-        self.discard(segment, &Packets::default());
+        self.discard(segment, &[Packets::default()]);
         Ok(None)
     }
 
@@ -175,7 +194,8 @@ impl SegmentStore {
     }
 
     fn has_same_input(&self, record: &Record, cancel: &CancelToken) -> Result<bool> {
-        let (Some(input), Some((range, stored))) = (&self.workspace.input, &record.packets.input)
+        let (Some(input), Some((range, stored))) =
+            (&self.workspace.input, &record.packets[0].input)
         else {
             return Ok(true);
         };

@@ -29,7 +29,8 @@ impl SplitPlan {
             _ => None,
         };
 
-        for path in models.chain(subtitles).chain([&mut input]) {
+        let others = settings.subtitle_files.iter_mut().chain(&mut settings.watermark);
+        for path in models.chain(subtitles).chain(others).chain([&mut input]) {
             *path = path::absolute(&path).map_err(|error| Error::input(path, error))?;
             if path.to_str().is_none() {
                 return Err(Error::input(path, "a job that is split needs names in UTF-8"));

@@ -2,8 +2,9 @@
 //! others may add the segments of a job that is split.
 
 use crate::destination::file_system::{self, Lock, sync_folder};
-use crate::destination::{self, Destination, Inputs, Readers};
+use crate::destination::{self, Companions, Destination, Inputs, Readers};
 use crate::{Error, Result};
+use framestay_av::Location;
 use framestay_core::sync::Mutex;
 use framestay_engine::runtime::name_of;
 use std::collections::HashSet;
@@ -22,6 +23,8 @@ const JOURNAL: &str = "journal.json";
 const ORDER: &str = "plan.json";
 /// An output that is written from start to end, which is of no use to a later run.
 const PARTIAL: &str = "output.part";
+/// A folder for the files of an output that has many, and for samples.
+const PARTS: &str = "files.part";
 /// An output that segments are written straight into.
 const SHARED: &str = "segments.part";
 /// The extensions of a segment's own files, which are named by its number.
@@ -40,7 +43,7 @@ pub struct Workspace {
     output: PathBuf,
     overwrite: bool,
     pub folder: PathBuf,
-    /// The video that the job reads, if that is known.
+    /// The video that the job reads, if that is known and is one file.
     pub(super) input: Option<PathBuf>,
     /// Who may read what is in it.
     pub readers: Readers,
@@ -50,7 +53,7 @@ pub struct Workspace {
 
 impl Workspace {
     /// Checks that `name` may be written, and takes its folder. `inputs` are `input` and all that is read with it.
-    pub fn open(input: &Path, inputs: &Inputs, name: &Path, overwrite: bool) -> Result<Self> {
+    pub fn open(input: &Location, inputs: &Inputs, name: &Path, overwrite: bool) -> Result<Self> {
         let mut workspace = Self::visit(name, Some(input));
         workspace.overwrite = overwrite;
         workspace.readers = inputs.readers().and(Readers::of(&workspace.output));
@@ -69,11 +72,13 @@ impl Workspace {
         if workspace.has_work() {
             workspace.readers.restrict(&workspace.folder);
         }
-        Destination::check(inputs, name, overwrite).map(|()| workspace)
+        Destination::check(inputs, name, overwrite)?;
+        Companions::of(name).map_or(Ok(()), |companions| companions.check(inputs, overwrite))?;
+        Ok(workspace)
     }
 
     /// The folder of a job that is split, without taking it. It is left as it is on closing.
-    pub fn visit(name: &Path, input: Option<&Path>) -> Self {
+    pub fn visit(name: &Path, input: Option<&Location>) -> Self {
         let output = destination::resolve(name);
         let folder = folder_for(&output);
         // An NFS client remembers for up to a minute that a name was missing. Opening its folder ends that.
@@ -85,7 +90,10 @@ impl Workspace {
             overwrite: false,
             readers: Readers::of(&folder),
             folder,
-            input: input.map(Path::to_owned),
+            input: match input {
+                Some(Location::Path(path)) => Some(path.clone()),
+                _ => None,
+            },
             lock: Mutex::default(),
         }
     }
@@ -98,7 +106,9 @@ impl Workspace {
         let mut in_the_way: Vec<_> =
             self.own_files().filter(|file| inputs.contains(file)).collect();
         if !is_ours {
-            in_the_way.extend([JOURNAL, ORDER, PARTIAL, SHARED].map(|name| self.folder.join(name)));
+            in_the_way.extend(
+                [JOURNAL, ORDER, PARTIAL, PARTS, SHARED].map(|name| self.folder.join(name)),
+            );
         }
         if lock.metadata().is_ok_and(|lock| lock.len() > 0) {
             in_the_way.push(lock);
@@ -131,6 +141,13 @@ impl Workspace {
         // Whoever opens it next meets the same failure, and tells of it.
         _ = self.open_file(File::options().create(true).append(true), &path);
         path
+    }
+
+    /// Makes its folder for further files, with nothing in it.
+    pub fn parts(&self) -> Result<PathBuf> {
+        let path = self.folder.join(PARTS);
+        _ = fs::remove_dir_all(&path);
+        self.readers.create_folder(&path).map(|()| path).map_err(|error| self.error(error))
     }
 
     pub(super) fn open_file(&self, options: &mut OpenOptions, path: &Path) -> io::Result<File> {
@@ -232,12 +249,17 @@ impl Workspace {
             .map_err(|error| self.error(error))
     }
 
-    /// Gives the finished file, which is one of its own, the output's name.
-    pub fn commit(&self, finished: &Path) -> Result<()> {
-        destination::commit(finished, &self.output, self.overwrite, self.readers)?;
+    /// Gives the first of the `finished` files, which are its own, the output's name, once any others have theirs. It
+    /// returns the first picture that remains of an earlier sequence.
+    pub fn commit(&self, finished: &[PathBuf]) -> Result<Option<PathBuf>> {
+        let remains = match Companions::of(&self.name) {
+            Some(companions) => companions.commit(&finished[1..], self.overwrite, self.readers)?,
+            None => None,
+        };
+        destination::commit(&finished[0], &self.output, self.overwrite, self.readers)?;
         _ = fs::remove_file(self.journal());
         sync_folder(destination::folder_of(&self.output));
-        Ok(())
+        Ok(remains)
     }
 
     /// Removes all that a later run has no use for, and returns the folder if that leaves any work in it.
@@ -246,6 +268,7 @@ impl Workspace {
         // A thread that is slow to stop may keep the workspace long after another run has taken the folder.
         let lock = self.lock.lock().take()?;
         _ = fs::remove_file(self.folder.join(PARTIAL));
+        _ = fs::remove_dir_all(self.folder.join(PARTS));
         if self.has_work() && (self.is_split() || !error.is_some_and(Error::is_final)) {
             lock.leave();
             return Some(self.folder_as_named());

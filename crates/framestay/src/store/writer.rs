@@ -1,7 +1,7 @@
 //! Writing one segment's packets.
 
 use super::workspace::unique;
-use super::{PacketEntry, Packets, Record, SegmentStore};
+use super::{PacketEntry, Packets, SegmentStore};
 use crate::destination::file_system;
 use crate::{Error, Result};
 use crossbeam_channel::Receiver;
@@ -21,6 +21,7 @@ const OWN_RUN: usize = 1 << 18;
 pub struct SegmentWriter {
     store: Arc<SegmentStore>,
     segment: usize,
+    rendition: usize,
     file: Option<BufWriter<File>>,
     /// The free space of a file of its own.
     space: FileSpace,
@@ -34,10 +35,11 @@ pub struct SegmentWriter {
 }
 
 impl SegmentWriter {
-    pub fn new(store: &Arc<SegmentStore>, segment: usize) -> Self {
+    pub fn new(store: &Arc<SegmentStore>, segment: usize, rendition: usize) -> Self {
         Self {
             store: Arc::clone(store),
             segment,
+            rendition,
             file: None,
             space: FileSpace::default(),
             position: 0,
@@ -49,25 +51,24 @@ impl SegmentWriter {
         }
     }
 
-    /// Makes the packets durable, and then their `record`, which it completes.
-    pub fn finish(&mut self, record: &mut Record) -> Result<()> {
+    /// Makes the packets durable, of which there must be one for each of so many `frames`.
+    pub(super) fn finish(&mut self, frames: u64) -> Result<Packets> {
         self.write_run()
             .and_then(file_system::sync)
             .map_err(|error| self.store.workspace.error(error))?;
         let packets = self.packets.list.len();
-        let frames = record.done.frames;
         if packets as u64 != frames {
             return Err(Error::failed(format_args!(
                 "the encoder made {packets} frames of {frames}"
             )));
         }
 
-        record.packets = Packets { checksum: self.sum.clone().finalize(), ..self.packets.clone() };
-        record.journal = self.store.is_split.then_some(self.store.journal);
-        record.packets.input = self.store.input_checksum(record.decoded_from, self.segment)?;
-        self.store.save(self.segment, record)?;
+        Ok(Packets { checksum: self.sum.clone().finalize(), ..self.packets.clone() })
+    }
+
+    /// Leaves its packets where they are, now that they have a record.
+    pub(super) fn keep(&mut self) {
         self.file = None;
-        Ok(())
     }
 
     fn write(&mut self, packet: Packet) -> io::Result<()> {
@@ -114,16 +115,20 @@ impl SegmentWriter {
 
 impl PacketSink for SegmentWriter {
     fn begin(&mut self, track: &Description, _: &mut StageGroup) -> Result<Option<SideQueue>> {
-        *self = Self::new(&self.store, self.segment);
+        *self = Self::new(&self.store, self.segment, self.rendition);
         self.packets.extradata_checksum = crc32fast::hash(track.headers());
-        if self.packets.extradata_checksum != self.store.extradata_checksum {
+        if self.packets.extradata_checksum != self.store.extradata_checksums[self.rendition] {
             self.met_other_extradata = true;
             return Err(Error::failed(
                 "the encoder has other headers than it had for the first segment",
             ));
         }
 
-        self.packets.run = self.store.is_split.then(unique);
+        self.packets.run = self
+            .store
+            .is_split
+            .then(unique)
+            .or((self.rendition > 0).then_some(self.rendition as u64));
         let path = self.store.file_of(self.segment, &self.packets);
         let is_own = self.store.space.is_none();
         let file = self

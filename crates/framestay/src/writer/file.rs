@@ -45,6 +45,15 @@ impl VideoFile {
         stats: JobStats,
     ) -> Result<Self> {
         let container = destination::container(name)?;
+        let is_written =
+            |kind: Container| !(kind.is_audio_only() || kind.is_adaptive() || kind.is_sequence());
+        if !is_written(container) {
+            let message = format!(
+                "a writer makes one file of video; end its name in {}",
+                Container::list(is_written)
+            );
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
         options.check()?;
         check_settings(Request { settings: &options.settings, sink: SinkKind::File(container) })?;
 
@@ -97,14 +106,7 @@ impl VideoFile {
         let source = PushedSource::new(VideoInfo::plain(&self.name, facts, self.timing), producer);
         let mut pipeline = builder.open(source, vec![EncodeSink::default()])?;
 
-        let file = OutputFile {
-            path: self.destination.partial_path().to_owned(),
-            name: self.name.clone(),
-            container: self.container,
-            space: None,
-            input: None,
-            preserves: false,
-        };
+        let file = OutputFile::new(self.destination.partial_path(), &self.name, self.container);
         let (streams, side_source) = std::mem::take(&mut self.audio);
         pipeline.sinks[0].write_to(shared(FileSink::new(file, streams, side_source)), None);
         pipeline.poll()?;

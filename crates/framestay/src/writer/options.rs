@@ -1,7 +1,7 @@
 //! What a writer is asked to make of its pictures.
 
 use crate::{
-    ColorTarget, Crop, Deinterlace, Error, ErrorKind, Load, Result, Settings, TrackChoice,
+    ColorTarget, Crop, Deinterlace, Error, ErrorKind, Load, Rate, Result, Settings, TrackChoice,
 };
 use framestay_core::color::{Color, Matrix, Range};
 use std::path::PathBuf;
@@ -47,10 +47,19 @@ impl WriterOptions {
             (
                 "subtitles",
                 settings.burn_subtitles.is_some()
+                    || !settings.subtitle_files.is_empty()
                     || settings.subtitle_encoding.is_some()
                     || matches!(settings.subtitle_tracks, TrackChoice::Only(_)),
             ),
-            ("start or duration", !settings.start.is_zero() || settings.duration.is_some()),
+            ("start or duration", settings.is_trimmed()),
+            ("copy of a codec", settings.copies_video()),
+            ("target size", matches!(settings.rate, Some(Rate::TargetSize(_)))),
+            ("image sequence", settings.sequence),
+            ("dates of an input", settings.keep_dates),
+            (
+                "title, timecode or reel",
+                settings.title.is_some() || settings.timecode.is_some() || settings.reel.is_some(),
+            ),
             ("second frame rate", settings.fps.is_some() || settings.input_fps.is_some()),
             ("automatic crop", settings.crop == Some(Crop::Auto)),
             ("preserve", settings.preserve),
@@ -74,6 +83,8 @@ impl WriterOptions {
         let about_audio = settings.audio_codec.is_some()
             || settings.audio_bitrate.is_some()
             || settings.audio_rate.is_some()
+            || settings.audio_channels.is_some()
+            || settings.loudness.is_some()
             || matches!(settings.audio_tracks, TrackChoice::Only(_))
             || !self.audio_start.is_zero();
 

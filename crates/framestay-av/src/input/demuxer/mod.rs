@@ -4,10 +4,12 @@ mod playlist;
 
 use super::pipe::PipeIo;
 use crate::c_text::text;
+use crate::custom_io::CustomIo;
 use crate::dictionary::{Dictionary, c_string, file_url};
 use crate::error::{allocated, call};
-use crate::location::MemoryFile;
+use crate::location::{self, MemoryFile, ReadSeek};
 use crate::{Error, Location, Result, ff, log};
+use framestay_core::time::Fraction;
 use playlist::{Content, Playlist, Served};
 use std::ffi::CString;
 use std::fs::File;
@@ -21,7 +23,8 @@ const NOT_MEDIA: &str = "it is not a media file, or is of a kind that FFmpeg doe
 const STRAY_PLAYLIST: &str = "it is a playlist or a script that names other files; only a playlist that is a \
     file with its usual extension is followed";
 const NO_INDEX: &str = "it has no index (moov atom not found), without which its pictures cannot be found. \
-    An MP4 or MOV file gets that last, so the recording was cut off, or the file is not fully copied";
+    An MP4 or MOV file gets that last, so the recording was cut off, or the file is not fully copied. \
+    `framestay recover` rebuilds it";
 
 /// An open demuxer, with what it reads from.
 pub(super) struct Demuxer {
@@ -33,11 +36,12 @@ pub(super) struct Demuxer {
 struct Source {
     url: CString,
     memory: Option<MemoryFile>,
+    spanned: Option<CustomIo<Box<dyn ReadSeek>>>,
     pipe: Option<PipeIo>,
-    /// The demuxer of a playlist that has been checked. FFmpeg chooses any other.
-    playlist: Option<&'static str>,
+    /// The demuxer of a playlist that has been checked, or of a sequence. FFmpeg chooses any other.
+    demuxer: Option<&'static str>,
     served: Option<Box<Served>>,
-    options: Vec<(&'static str, &'static str)>,
+    options: Vec<(&'static str, String)>,
 }
 
 impl Source {
@@ -45,47 +49,75 @@ impl Source {
         let mut source = Self {
             url: CString::default(),
             memory: None,
+            spanned: None,
             pipe: None,
-            playlist: None,
+            demuxer: None,
             served: None,
             // A `%` in a picture's name is no pattern. Where a broadcast gives its tracks new numbers, they
             // remain the same tracks.
-            options: vec![("pattern_type", "none"), ("merge_pmt_versions", "1")],
+            options: vec![("pattern_type", "none".into()), ("merge_pmt_versions", "1".into())],
         };
-        let path = match location {
-            Location::Path(path) => path,
-            Location::Memory(bytes) => {
-                source.memory = Some(MemoryFile::new(bytes)?);
-                source.options.push(("protocol_whitelist", "none"));
-                return Ok(source);
+        let protocols = if matches!(location, Location::Path(_) | Location::Sequence(..)) {
+            "file"
+        } else {
+            "none"
+        };
+        source.options.push(("protocol_whitelist", protocols.into()));
+        match location {
+            Location::Path(path) => source.read_file(path)?,
+            Location::Memory(bytes) => source.memory = Some(MemoryFile::new(bytes)?),
+            Location::Stdin => source.pipe = Some(PipeIo::stdin()?),
+            Location::Sequence(first, rate) => source.read_sequence(first, *rate)?,
+            Location::Spanned(_) => {
+                let file = location.open().map_err(|error| Error::new(error.to_string()))?;
+                source.spanned = Some(CustomIo::with_reader(file, location.length())?);
             }
-        };
-        source.url = file_url(path)?;
-        source.options.push(("protocol_whitelist", "file"));
-        source.pipe = PipeIo::open(path)?;
+            Location::Clips(_) => unreachable!("an input opens the first clip"),
+        }
+        Ok(source)
+    }
 
-        let Some(playlist) = Playlist::read(path)? else { return Ok(source) };
-        source.playlist = Some(playlist.demuxer);
+    fn read_sequence(&mut self, first: &Path, rate: Option<Fraction>) -> Result<()> {
+        let (names, _) = location::sequence(first)?;
+        let pattern =
+            names.pattern().ok_or_else(|| Error::new("a sequence needs names in UTF-8"))?;
+        self.url = file_url(&pattern)?;
+        self.demuxer = Some("image2");
+        self.options.push(("pattern_type", "sequence".into()));
+        self.options.push(("start_number", names.number.to_string()));
+        if let Some((frames, seconds)) = rate.map(Fraction::parts) {
+            self.options.push(("framerate", format!("{frames}/{seconds}")));
+        }
+        Ok(())
+    }
+
+    fn read_file(&mut self, path: &Path) -> Result<()> {
+        self.url = file_url(path)?;
+        self.pipe = PipeIo::open(path)?;
+
+        let Some(playlist) = Playlist::read(path)? else { return Ok(()) };
+        self.demuxer = Some(playlist.demuxer);
         match playlist.content {
             Content::File => {}
             Content::Concat(list) => {
-                source.memory = Some(MemoryFile::new(&list)?);
+                self.memory = Some(MemoryFile::new(&list)?);
                 // FFmpeg's own check refuses full paths, and any name with a space.
-                source.options.push(("safe", "0"));
+                self.options.push(("safe", "0".into()));
             }
             Content::Hls(list, served) => {
-                source.memory = Some(MemoryFile::new(&list)?);
-                source.url = c_string(Served::FIRST)?;
-                source.served = Some(Box::new(served));
+                self.memory = Some(MemoryFile::new(&list)?);
+                self.url = c_string(Served::FIRST)?;
+                self.served = Some(Box::new(served));
             }
         }
-        Ok(source)
+        Ok(())
     }
 
     /// Null where FFmpeg opens the file itself.
     fn custom_io(&self) -> *mut ff::AVIOContext {
         let memory = self.memory.as_ref().map(MemoryFile::raw);
-        memory.or(self.pipe.as_ref().map(PipeIo::raw)).unwrap_or(ptr::null_mut())
+        let spanned = self.spanned.as_ref().map(CustomIo::raw);
+        memory.or(spanned).or(self.pipe.as_ref().map(PipeIo::raw)).unwrap_or(ptr::null_mut())
     }
 
     /// All that open no further file, and the playlist's own. The list also binds a playlist's members.
@@ -96,13 +128,13 @@ impl Source {
             ff::av_demuxer_iterate(&mut place).as_ref().map(|format| text(format.name))
         });
         let is_allowed =
-            |name: &str| !playlist::DEMUXERS.contains(&name) || self.playlist == Some(name);
+            |name: &str| !playlist::DEMUXERS.contains(&name) || self.demuxer == Some(name);
         names.filter(|name| is_allowed(name)).collect::<Vec<_>>().join(",")
     }
 
     /// Null lets FFmpeg choose.
     fn format(&self) -> Result<*const ff::AVInputFormat> {
-        let Some(name) = self.playlist else { return Ok(ptr::null()) };
+        let Some(name) = self.demuxer else { return Ok(ptr::null()) };
         // SAFETY: the name is terminated.
         let format = unsafe { ff::av_find_input_format(c_string(name)?.as_ptr()) };
         if format.is_null() {
@@ -119,7 +151,8 @@ impl Demuxer {
         let source = Source::new(location)?;
         let format = source.format()?;
         let allowed = source.allowed_demuxers();
-        let options = source.options.iter().chain(search).copied();
+        let options = source.options.iter().map(|(key, value)| (*key, &**value));
+        let options = options.chain(search.iter().copied());
         let mut options = Dictionary::new(options.chain([("format_whitelist", &*allowed)]))?;
 
         // SAFETY: no preconditions.
@@ -163,11 +196,28 @@ impl Drop for Demuxer {
 }
 
 impl Location {
-    /// The further files that reading it opens: those that a playlist names. It is empty for an ordinary file.
+    /// The further files that reading it opens, such as those that a playlist names. It is empty for an ordinary file.
     pub fn members(&self) -> Result<Vec<PathBuf>> {
         log::capture();
-        let Self::Path(path) = self else { return Ok(Vec::new()) };
-        Ok(Playlist::read(path)?.map(|playlist| playlist.members).unwrap_or_default())
+        Ok(match self {
+            Self::Path(path) => Playlist::read(path)?.map(|list| list.members).unwrap_or_default(),
+            Self::Sequence(first, _) => {
+                let (names, count) = location::sequence(first)?;
+                (1..count).map(|later| names.with(u64::from(names.number) + later)).collect()
+            }
+            Self::Spanned(paths) => paths[1..].to_vec(),
+            Self::Clips(joined) => {
+                let files = joined.clips.iter().map(|clip| clip.location.files());
+                files.collect::<Result<Vec<_>>>()?.concat().split_off(1)
+            }
+            Self::Memory(_) | Self::Stdin => Vec::new(),
+        })
+    }
+
+    /// All the files that reading it opens, its own first.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        let own = self.is_named().then(|| self.name().to_owned());
+        Ok(own.into_iter().chain(self.members()?).collect())
     }
 }
 
@@ -210,7 +260,7 @@ fn probe(location: &Location) -> std::result::Result<String, i32> {
             return probe_open(MemoryFile::new(bytes).or(Err(unreadable))?.raw());
         }
         Location::Path(path) if path.is_file() => file_url(path).or(Err(unreadable))?,
-        Location::Path(_) => return Err(unreadable),
+        _ => return Err(unreadable),
     };
 
     let mut file = ptr::null_mut();

@@ -37,7 +37,7 @@ pub fn highest_crf(codec: Codec) -> Option<f32> {
         Codec::H264 | Codec::Hevc => Some(51.0),
         // Their own scales reach this far, and stored jobs name such numbers.
         Codec::Av1 | Codec::Vp9 => Some(63.0),
-        Codec::Prores | Codec::Dnxhr | Codec::Ffv1 => None,
+        _ => None,
     }
 }
 
@@ -87,7 +87,9 @@ pub fn options(job: Job, encoder: Encoder, crf: f32) -> Options {
                 ("b", bitrate.min(i32::MAX.into()).round().to_string()),
             ]
         }
-        Encoder::Prores | Encoder::ProresGpu | Encoder::Dnxhr | Encoder::Ffv1 => Vec::new(),
+        Encoder::Prores | Encoder::ProresGpu | Encoder::Dnxhr | Encoder::Ffv1 | Encoder::Image => {
+            Vec::new()
+        }
     }
 }
 

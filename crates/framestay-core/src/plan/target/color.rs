@@ -10,7 +10,7 @@ pub(super) fn choose(graded: Color, request: Request) -> Result<Color, PlanError
     let settings = request.settings;
     let sited = |color| Color { chroma_location: graded.chroma_location, ..color };
     let color = match settings.color {
-        _ if request.sink == SinkKind::Pictures => return Ok(for_pictures(graded)),
+        _ if request.sink.makes_pictures() => return Ok(for_pictures(graded)),
         wanted if matches!(request.sink, SinkKind::Tensors { .. }) => {
             return Ok(for_tensors(graded, wanted));
         }

@@ -1,14 +1,23 @@
 //! Settings that contradict each other, whatever the input is.
 
 use super::{codec, impossible};
+use crate::codec::Container;
 use crate::fields::Deinterlace;
 use crate::look::Look;
 use crate::plan::{EncoderInput, EncoderRow, PlanError, Request, SinkKind, shares_memory};
-use crate::settings::{ColorTarget, Decoder, Encoder, FilterChoice, Hwaccel, Rotation, Settings};
+use crate::settings::{
+    Bitrate, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, Rate, Rotation, Settings,
+};
 use crate::size::{self, MAX_SIDE};
+use crate::timecode::TimecodeRange;
+use crate::tracks::{AudioCodec, TrackChoice};
 
 const MOST_LANES: usize = 64;
 const SMALLEST_TILE: u32 = 16;
+const MOST_RUNGS: usize = 12;
+const LONGEST_TEXT: usize = 2_000;
+const KEYFRAME_SECONDS: std::ops::RangeInclusive<f64> = 0.001..=600.0;
+const LOUDNESS: std::ops::RangeInclusive<f32> = -60.0..=-5.0;
 const AUDIO_BITRATES: std::ops::RangeInclusive<u64> = 6_000..=2_000_000;
 /// The samples a second that audio can be given.
 pub const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 8_000..=192_000;
@@ -25,12 +34,12 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
     let accelerated = hardware_decoder || (hardware_encoder && !runs_kernels);
     let makes_hdr = matches!(settings.color, ColorTarget::Hdr10 | ColorTarget::Hlg);
 
-    if settings.size.is_some_and(|limit| !size::is_valid(limit)) {
+    let mut limits = settings.size.iter().chain(&settings.max_size).chain(&settings.ladder);
+
+    if limits.any(|&limit| !size::is_valid(limit)) {
         impossible(format!("the size must have sides from 2 to {MAX_SIDE}"))
     } else if settings.depth.is_some_and(|depth| ![8, 10, 12].contains(&depth)) {
         impossible("the depth must be 8, 10 or 12")
-    } else if settings.duration.is_some_and(|duration| duration.is_zero()) {
-        impossible("the duration must be more than zero")
     } else if settings.lanes.is_some_and(|lanes| !(1..=MOST_LANES).contains(&lanes)) {
         impossible(format!("the lanes must be from 1 to {MOST_LANES}"))
     } else if settings.segment_length.is_some_and(|length| length.is_zero()) {
@@ -45,7 +54,7 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
         impossible("detelecine takes the place of deinterlacing; choose one of them")
     } else if request.sink == SinkKind::Pictures && (makes_hdr || settings.preserve) {
         impossible("stills are always corrected, and always SDR")
-    } else if let Some(change) = change_asked_for(settings)
+    } else if let Some(change) = picture_change(settings)
         && settings.preserve
     {
         impossible(format!("preserve leaves the picture as it is, so it cannot go with {change}"))
@@ -54,17 +63,177 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
     {
         impossible("preserve keeps frames away from hardware, which is not always bit-exact")
     } else {
-        check_audio(request).and_then(|()| codec(request, false).map(drop))
+        check_range(settings)?;
+        check_encoding(request)?;
+        check_audio(request)?;
+        match request.sink.container() {
+            Some(container) if container.is_audio_only() => check_audio_only(container, settings),
+            Some(container) => {
+                check_container(container, settings).and(codec(request, false).map(drop))
+            }
+            None => codec(request, false).map(drop),
+        }
+    }
+}
+
+/// Fails with the first message whose condition holds.
+fn refuse<const COUNT: usize>(conflicts: [(bool, &str); COUNT]) -> Result<(), PlanError> {
+    first_of(conflicts.map(|(holds, message)| (message, holds))).map_or(Ok(()), impossible)
+}
+
+fn first_of<const COUNT: usize>(asked: [(&str, bool); COUNT]) -> Option<&str> {
+    asked.into_iter().find_map(|(name, is_asked)| is_asked.then_some(name))
+}
+
+fn check_range(settings: &Settings) -> Result<(), PlanError> {
+    let TimecodeRange { start, end, duration } = settings.timecodes;
+    let ends =
+        [settings.duration.is_some(), settings.end.is_some(), end.is_some(), duration.is_some()];
+    refuse([
+        (
+            settings.duration.is_some_and(|time| time.is_zero()),
+            "the duration must be more than zero",
+        ),
+        (ends.iter().filter(|&&is_given| is_given).count() > 1, "give one of --end and --duration"),
+        (
+            start.is_some() && !settings.start.is_zero(),
+            "give the start as a time or as timecode, not as both",
+        ),
+        (settings.end.is_some_and(|end| end <= settings.start), "--end must come after --start"),
+    ])
+}
+
+fn check_encoding(Request { settings, sink }: Request) -> Result<(), PlanError> {
+    if let Some(change) = change_asked_for(settings)
+        && settings.copies_video()
+    {
+        return impossible(format!(
+            "copied video stays as it is, so it cannot go with {change}; leave out one of them"
+        ));
+    }
+    let is_above_cap =
+        |cap: Bitrate| matches!(settings.rate, Some(Rate::Bitrate(mean)) if mean.0 > cap.0);
+    let interval = settings.keyframe_interval.map(|interval| interval.as_secs_f64());
+    let is_adaptive = sink.container().is_some_and(Container::is_adaptive);
+    let has_ladder = !settings.ladder.is_empty();
+    let text = settings.text.as_deref().unwrap_or_default();
+    refuse([
+        (settings.copies_video() && sink.container().is_none(), "only a file takes --codec copy"),
+        (
+            settings.max_bitrate.is_some_and(is_above_cap),
+            "--bitrate is above --max-bitrate; lower it, or raise that",
+        ),
+        (
+            interval.is_some_and(|seconds| !KEYFRAME_SECONDS.contains(&seconds)),
+            "--keyframe-interval must be from 0.001 to 600 seconds",
+        ),
+        (
+            has_ladder && !is_adaptive,
+            "--ladder makes HLS or DASH; end the output's name in .m3u8 or .mpd",
+        ),
+        (
+            has_ladder && settings.size.or(settings.max_size).is_some(),
+            "--ladder gives the sizes; leave out --size and --max-size",
+        ),
+        (settings.ladder.len() > MOST_RUNGS, "a ladder has at most 12 rungs"),
+        (
+            is_adaptive && matches!(settings.rate, Some(Rate::TargetSize(_))),
+            "--target-size is for one file; give HLS and DASH --bitrate or --max-bitrate",
+        ),
+        (text.chars().count() > LONGEST_TEXT, "--text has at most 2,000 characters"),
+    ])
+}
+
+/// Refuses what a container of video has no place for.
+fn check_container(container: Container, settings: &Settings) -> Result<(), PlanError> {
+    let is_pictures = container.is_pictures_only();
+    let makes_hdr = matches!(settings.color, ColorTarget::Hdr10 | ColorTarget::Hlg);
+    let has_subtitles = !settings.subtitle_files.is_empty();
+    let unheld = first_of([
+        ("audio", is_pictures && audio_change(settings).is_some()),
+        ("audio", is_pictures && matches!(settings.audio_tracks, TrackChoice::Only(_))),
+        ("HDR", is_pictures && makes_hdr),
+        (
+            "another depth, chroma or primaries than sRGB's",
+            is_pictures
+                && (settings.depth.is_some_and(|depth| depth != 8)
+                    || settings.chroma.is_some()
+                    || settings.primaries.is_some()),
+        ),
+        (
+            "a subtitle track; --burn-subtitles draws one",
+            (has_subtitles && container.subtitle_encoder().is_none())
+                || (is_pictures
+                    && matches!(settings.subtitle_tracks, TrackChoice::Only(_))
+                    && settings.burn_subtitles.is_none()),
+        ),
+        ("a title", settings.title.is_some() && !container.holds_tags()),
+        ("a reel's name", settings.reel.is_some() && !container.holds_timecode()),
+        (
+            "a timecode; --burn-timecode draws it",
+            settings.timecode.is_some() && !settings.burn_timecode && !container.holds_timecode(),
+        ),
+    ]);
+    unheld.map_or(Ok(()), |what| impossible(format!("a .{container} file has no place for {what}")))
+}
+
+fn check_audio_only(container: Container, settings: &Settings) -> Result<(), PlanError> {
+    let about_video = first_of([
+        ("codec", settings.codec.is_some()),
+        ("video-track", settings.video_track.is_some()),
+        ("subtitles", !settings.subtitle_files.is_empty()),
+        ("subtitle-track", matches!(settings.subtitle_tracks, TrackChoice::Only(_))),
+        ("timecode or reel", settings.timecode.is_some() || settings.reel.is_some()),
+        ("sequence", settings.sequence),
+        ("no-audio", settings.audio_tracks == TrackChoice::None),
+    ]);
+    match change_asked_for(settings).or(about_video) {
+        Some(option) => impossible(format!(
+            "a .{container} file holds only audio, so it cannot go with {option}; audio has options of its own, such \
+             as --audio-bitrate"
+        )),
+        None => Ok(()),
     }
 }
 
 fn check_audio(Request { settings, sink }: Request) -> Result<(), PlanError> {
     let Settings { audio_codec, audio_bitrate, audio_rate, .. } = *settings;
+    let container = sink.container();
+    if audio_codec == Some(AudioCodec::Copy) {
+        let others = Settings { audio_codec: None, ..settings.clone() };
+        return audio_change(&others).map_or(Ok(()), |change| {
+            impossible(format!(
+                "copied audio stays as it is, so it cannot go with {change}; leave out one of them"
+            ))
+        });
+    }
+    let is_plain = matches!(container, Some(Container::Wav | Container::Flac | Container::Mxf));
+    let only_rate = container.and_then(Container::only_audio_rate);
+    refuse([
+        (
+            settings.audio_channels.is_some_and(|channels| ![1, 2, 6, 8].contains(&channels)),
+            "--audio-channels must be 1, 2, 6 or 8",
+        ),
+        (
+            settings.loudness.is_some_and(|loudness| !LOUDNESS.contains(&loudness)),
+            "--loudness must be from -60 to -5 LUFS, such as -23 for broadcast or -16 for the web",
+        ),
+        (
+            is_plain && audio_bitrate.is_some(),
+            "the audio of that container is lossless, and takes no bitrate",
+        ),
+        (
+            audio_rate.zip(only_rate).is_some_and(|(asked, only)| asked != only),
+            "MXF's audio has 48000 samples a second",
+        ),
+    ])?;
+
     match (audio_codec, sink) {
         (Some(codec), SinkKind::File(container))
             if !container.holds_audio(codec.ffmpeg_names().0) =>
         {
-            impossible(format!("a .{container} file cannot hold {codec} audio; a .mkv file can"))
+            let holders = Container::list(|other| other.holds_audio(codec.ffmpeg_names().0));
+            impossible(format!("a .{container} file cannot hold {codec} audio; use {holders}"))
         }
         (Some(codec), _) if codec.is_lossless() && audio_bitrate.is_some() => {
             impossible(format!("{codec} is lossless, and takes no bitrate"))
@@ -79,10 +248,41 @@ fn check_audio(Request { settings, sink }: Request) -> Result<(), PlanError> {
     }
 }
 
+/// The first setting that says how to encode audio.
+fn audio_change(settings: &Settings) -> Option<&'static str> {
+    first_of([
+        ("audio-codec", settings.audio_codec.is_some()),
+        ("audio-bitrate", settings.audio_bitrate.is_some()),
+        ("audio-rate", settings.audio_rate.is_some()),
+        ("audio-channels", settings.audio_channels.is_some()),
+        ("loudness", settings.loudness.is_some()),
+    ])
+}
+
+/// The first setting, other than the codec, that cannot be met without encoding the video.
+pub fn change_asked_for(settings: &Settings) -> Option<&'static str> {
+    picture_change(settings).or(first_of([
+        ("preserve", settings.preserve),
+        ("crf, bitrate or target-size", settings.rate.is_some()),
+        ("max-bitrate", settings.max_bitrate.is_some()),
+        ("keyframe-interval", settings.keyframe_interval.is_some()),
+        ("profile", settings.profile.is_some()),
+        ("effort", settings.effort != Effort::default()),
+        ("encoder", settings.encoder.is_some()),
+        ("encoder-option", !settings.encoder_options.is_empty()),
+        ("decoder or bridge", settings.decoder.is_some() || settings.bridge.is_some()),
+    ]))
+}
+
 /// The first setting that would change the picture.
-fn change_asked_for(settings: &Settings) -> Option<&'static str> {
-    let changes = [
+fn picture_change(settings: &Settings) -> Option<&'static str> {
+    first_of([
         ("size", settings.size.is_some()),
+        ("max-size", settings.max_size.is_some()),
+        ("ladder", !settings.ladder.is_empty()),
+        ("burn-timecode", settings.burn_timecode),
+        ("text", settings.text.is_some()),
+        ("watermark", settings.watermark.is_some()),
         ("crop", settings.crop.is_some()),
         ("rotate", settings.rotate != Rotation::None),
         ("deinterlace", matches!(settings.deinterlace, Deinterlace::Frame | Deinterlace::Field)),
@@ -98,6 +298,5 @@ fn change_asked_for(settings: &Settings) -> Option<&'static str> {
         ("picture, scaler or tonemap", settings.look != Look::default()),
         ("depth", settings.depth.is_some()),
         ("chroma", settings.chroma.is_some()),
-    ];
-    changes.into_iter().find_map(|(name, asked)| asked.then_some(name))
+    ])
 }

@@ -29,17 +29,18 @@ pub(super) fn size_unit(codec: Codec, chroma: Chroma, settings: &Settings) -> Si
     }
 }
 
-/// The size in square pixels of an `upright` picture, once it is fitted into the user's box.
-pub(super) fn size(
-    source: &SourceInfo,
-    upright: Size,
-    orientation: Orientation,
-    unit: Size,
-    settings: &Settings,
-) -> Result<Size, PlanError> {
+/// The shape in square pixels of an `upright` picture.
+pub(super) fn shape(source: &SourceInfo, upright: Size, orientation: Orientation) -> Shape {
     let aspect =
         if orientation.transpose { source.pixel_aspect.inverse() } else { source.pixel_aspect };
-    let size = Shape::new(upright, aspect.value()).fit(settings.size, unit);
+    Shape::new(upright, aspect.value())
+}
+
+/// The size of a picture of this `shape`, once it is fitted into the user's box.
+pub(super) fn size(shape: Shape, unit: Size, settings: &Settings) -> Result<Size, PlanError> {
+    let scale = settings.size.map_or(1.0, |limit| shape.scale_to(limit));
+    let ceiling = settings.max_size.filter(|&limit| shape.scale_to(limit) <= scale);
+    let size = shape.fit(ceiling.or(settings.size), unit);
     size.within_limits()
         .or_else(|large| impossible(format!("the output would be {large}; choose a size")))
 }

@@ -7,7 +7,7 @@ mod model_formats;
 mod samples;
 
 pub use color::color_on_screen;
-pub use conflicts::{SAMPLE_RATES, check_settings};
+pub use conflicts::{SAMPLE_RATES, change_asked_for, check_settings};
 pub use model_formats::ModelFormats;
 
 use super::encoder_options::highest_crf;
@@ -20,8 +20,9 @@ use crate::look::Look;
 use crate::orientation::Orientation;
 use crate::pixel::{Chroma, PictureFormat, PixelFormat, subsampling};
 use crate::profile::{ProfileInfo, names_matrix};
-use crate::render_params::RenderParams;
+use crate::render_params::{RenderParams, letterbox};
 use crate::settings::{Rate, Settings};
+use crate::size::{Shape, SizeLimit};
 use crate::tensor::planes_for;
 
 /// Encoders count in kilobits, and some in 32-bit numbers of bits.
@@ -46,6 +47,8 @@ pub struct Target {
     pub crop: Area,
     /// How that part is turned.
     pub orientation: Orientation,
+    /// How many times wider in shape the picture is than its frame, whose rest is black.
+    pub widening: f64,
     /// The frames on both sides of the job's models, if it has any.
     pub model_formats: Option<ModelFormats>,
     /// Whether the source's samples must change, rather than only be rearranged.
@@ -67,12 +70,13 @@ impl Target {
         check_lossless(request)?;
         let codec = codec(request, color.transfer.is_hdr())?;
         check_rate(codec, settings)?;
-        if settings.preserve {
+        check_copy(source, request)?;
+        if settings.keeps_pictures() {
             return Self::preserving(source, codec, settings);
         }
 
         let pixel = match request.sink {
-            SinkKind::Pictures => PixelFormat::planar(Chroma::Yuv444, 8),
+            sink if sink.makes_pictures() => PixelFormat::planar(Chroma::Yuv444, 8),
             SinkKind::Screen { .. } => PixelFormat::planar(Chroma::Yuv444, 10),
             SinkKind::Tensors { data_type, .. } => planes_for(data_type),
             _ => samples::choose(codec, source, color.transfer.is_hdr(), request)?,
@@ -100,7 +104,12 @@ impl Target {
         };
         let model_formats = source.models.as_ref().map(model_formats).transpose()?;
         let size = model_formats.map_or(upright, |formats| formats.last.size);
-        let size = geometry::size(source, size, orientation, unit, settings)?;
+        let shape = geometry::shape(source, size, orientation);
+        let own = PictureFormat { size: geometry::size(shape, unit, settings)?, pixel, color };
+        let format = settings.canvas.unwrap_or(own);
+        let widening = settings
+            .canvas
+            .map_or(1.0, |canvas| shape.aspect() / Shape::new(canvas.size, 1.0).aspect());
 
         let hdr = match &source.models {
             Some(Chain { hdr_maker: Some(_), .. }) => {
@@ -113,11 +122,12 @@ impl Target {
             codec,
             profile_info,
             alpha: source.has_alpha && samples::holds_alpha(codec, pixel, request),
-            format: PictureFormat { size, pixel, color },
+            format,
             hdr,
             fields: None,
             crop,
             orientation,
+            widening,
             model_formats,
             needs_filters: true,
         };
@@ -129,7 +139,7 @@ impl Target {
         target.needs_filters = loses_fields
             || !params.keeps_samples()
             || source.changes_size
-            || settings.burn_subtitles.is_some()
+            || settings.has_overlays()
             || matches!(request.sink, SinkKind::Screen { .. } | SinkKind::Tensors { .. });
         target.fields = if !loses_fields && keeps_rows(&params) { fields } else { None };
         Ok(target)
@@ -147,7 +157,7 @@ impl Target {
 
         let profile_info = samples::profile_info(codec, pixel, settings);
         let obstacle = match &source.converted_from {
-            _ if codec == Codec::Ffv1 => None,
+            _ if matches!(codec, Codec::Ffv1 | Codec::Copy) => None,
             Some(name) => Some(format!("{name} pixels")),
             None if !samples::is_written(codec, pixel, settings) => Some(format!("{pixel} pixels")),
             None if profile_info.is_some() && color.range == Range::Full => {
@@ -174,6 +184,7 @@ impl Target {
             fields: source.fields,
             crop: Area::whole(size),
             orientation: Orientation::UPRIGHT,
+            widening: 1.0,
             model_formats: None,
             needs_filters: false,
         })
@@ -181,16 +192,34 @@ impl Target {
 
     /// What becomes of the first frame of `source`, up to the models if there are any.
     pub fn params(&self, source: &SourceInfo, settings: &Settings) -> RenderParams {
+        let target = self.model_formats.map_or(self.format, |formats| formats.first);
         RenderParams {
+            place: letterbox(target.size, self.first_widening()),
             crop: self.crop,
             orientation: self.orientation,
             look: settings.look,
             lut: settings.lut.clone(),
             stated_peak: source.hdr.peak(source.format.color.transfer),
-            ..RenderParams::plain(
-                source.format,
-                self.model_formats.map_or(self.format, |formats| formats.first),
-            )
+            ..RenderParams::plain(source.format, target)
+        }
+    }
+
+    /// The [`widening`](Self::widening) of the frames before any models, which are given no bars.
+    pub fn first_widening(&self) -> f64 {
+        if self.model_formats.is_some() { 1.0 } else { self.widening }
+    }
+
+    /// Whether its picture has more pixels than the source gives it, only so that it fills the user's box.
+    pub fn is_enlarged_to_fit(&self, source: &SourceInfo, settings: &Settings) -> bool {
+        const NOTICED: f64 = 1.01;
+        let upright = self.orientation.turn(self.crop.size);
+        let size = self.model_formats.map_or(upright, |formats| formats.last.size);
+        let shape = geometry::shape(source, size, self.orientation);
+        match settings.size {
+            Some(limit @ (SizeLimit::Box(_) | SizeLimit::Lines(_))) => {
+                shape.scale_to(limit) > NOTICED
+            }
+            _ => false,
         }
     }
 
@@ -207,6 +236,7 @@ impl Target {
             || settings.look.deband
             || whole.color_change().is_needed();
         Some(RenderParams {
+            place: letterbox(self.format.size, self.widening),
             look,
             dithers,
             ..RenderParams::plain(self.model_formats?.last, self.format)
@@ -254,6 +284,10 @@ impl Settings {
         match self.named_codec() {
             Some(Codec::Prores | Codec::Dnxhr) => Container::Mov,
             Some(Codec::Ffv1) => Container::Mkv,
+            Some(Codec::Gif) => Container::Gif,
+            Some(Codec::Png) => Container::Png,
+            Some(Codec::Jpeg) => Container::Jpeg,
+            _ if !self.ladder.is_empty() => Container::Hls,
             None if self.preserve => Container::Mkv,
             _ => Container::Mp4,
         }
@@ -266,8 +300,7 @@ fn impossible<T>(message: impl Into<String>) -> Result<T, PlanError> {
 
 fn codec(request: Request, hdr: bool) -> Result<Codec, PlanError> {
     let settings = request.settings;
-    let container =
-        if let SinkKind::File(container) = request.sink { container } else { Container::Mkv };
+    let container = request.sink.container().unwrap_or(Container::Mkv);
     let is_lossless = settings.preserve && container.holds(Codec::Ffv1);
     let usual = if is_lossless { Codec::Ffv1 } else { container.default_codec(hdr) };
 
@@ -285,12 +318,8 @@ fn codec(request: Request, hdr: bool) -> Result<Codec, PlanError> {
     samples::check_profile(codec, settings)?;
 
     if !container.holds(codec) {
-        let holders = Container::ALL.iter().filter(|other| other.holds(codec));
-        let names: Vec<_> = holders.map(|other| format!(".{other}")).collect();
-        return impossible(format!(
-            "a .{container} file cannot hold {codec}; use {}",
-            names.join(" or ")
-        ));
+        let holders = Container::list(|other| other.holds(codec));
+        return impossible(format!("a .{container} file cannot hold {codec}; use {holders}"));
     }
     Ok(codec)
 }
@@ -310,8 +339,32 @@ fn check_lossless(Request { settings, sink }: Request) -> Result<(), PlanError> 
     }
 }
 
+fn check_copy(source: &SourceInfo, request: Request) -> Result<(), PlanError> {
+    let codec = &source.codec;
+    match request.sink.container() {
+        Some(container) if request.settings.copies_video() && !container.holds_video(codec) => {
+            let holders = Container::list(|other| other.holds_video(codec));
+            let other = if holders.is_empty() { holders } else { format!("use {holders}, or ") };
+            impossible(format!(
+                "a .{container} file cannot hold {codec} video; {other}leave out --codec copy"
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn check_rate(codec: Codec, settings: &Settings) -> Result<(), PlanError> {
+    let is_for_groups = settings.max_bitrate.is_some() || settings.keyframe_interval.is_some();
     match (settings.rate, highest_crf(codec)) {
+        (Some(Rate::TargetSize(_)), None) => impossible(format!(
+            "{codec} has no rate control, so it cannot meet --target-size; choose h264, hevc, av1 or vp9"
+        )),
+        (_, None) if is_for_groups => impossible(format!(
+            "{codec} codes each frame by itself, and takes neither --max-bitrate nor --keyframe-interval"
+        )),
+        _ if settings.max_bitrate.is_some_and(|cap| !BITRATES.contains(&cap.0)) => {
+            impossible("--max-bitrate must be from 1k to 2G")
+        }
         (Some(_), None) => impossible(format!("{codec} takes neither a rate factor nor a bitrate")),
         (Some(Rate::Crf(factor)), Some(highest)) if !(0.0..=highest).contains(&factor) => {
             impossible(format!("the rate factor of {codec} runs from 0 to {highest}, not {factor}"))

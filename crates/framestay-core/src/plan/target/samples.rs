@@ -3,7 +3,7 @@
 use super::impossible;
 use crate::codec::{Codec, Container};
 use crate::pixel::{Chroma, PixelFormat};
-use crate::plan::{ENCODERS, PlanError, Request, SinkKind, SourceInfo};
+use crate::plan::{ENCODERS, PlanError, Request, SourceInfo};
 use crate::profile::ProfileInfo;
 use crate::settings::Settings;
 
@@ -74,10 +74,11 @@ pub(super) fn choose(
 
 /// Whether the output has a place for transparency.
 pub(super) fn holds_alpha(codec: Codec, pixel: PixelFormat, request: Request) -> bool {
-    let in_matroska = matches!(request.sink, SinkKind::File(Container::Mkv | Container::Webm));
+    let in_matroska = request.sink.container().is_some_and(Container::is_matroska);
     match (codec, pixel.chroma, pixel.depth) {
         // Browsers play no other VP9 with alpha.
         (Codec::Vp9, Chroma::Yuv420, 8) => in_matroska,
+        (Codec::Png, ..) => true,
         // FFmpeg has no formats with alpha for the rest.
         (Codec::Ffv1, _, 8 | 9 | 10 | 16) => in_matroska,
         (Codec::Ffv1, Chroma::Yuv422 | Chroma::Yuv444, 12) => in_matroska,

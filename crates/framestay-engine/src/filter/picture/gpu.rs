@@ -60,7 +60,7 @@ impl OnGpu {
     ) -> Result<Self, Failure> {
         let params = processing.first_params(first);
         // Models take these pictures where they are, and have a renderer of their own after them.
-        let renderer = match context.route.models {
+        let renderer = match processing.finishing {
             Some(_) => GpuRenderer::open(context, open, &params, Bridge::Copy, 0),
             None => GpuRenderer::open(
                 context,

@@ -2,7 +2,7 @@
 
 use crate::context::VideoInfo;
 use crate::demux::TrimRange;
-use crate::runtime::{Change, Fallback};
+use crate::runtime::{Change, Fallback, Result};
 use framestay_core::cfr::CfrConverter;
 use framestay_core::codec::{Codec, Container};
 use framestay_core::color::HdrMetadata;
@@ -10,9 +10,9 @@ use framestay_core::crop::Area;
 use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
 use framestay_core::look::Scaler;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{Filters, Request, SinkKind, Target, color_on_screen};
+use framestay_core::plan::{Filters, Request, SinkKind, SourceInfo, Target, color_on_screen};
 use framestay_core::render_params::{RenderParams, letterbox};
-use framestay_core::settings::ColorTarget;
+use framestay_core::settings::{ColorTarget, Settings};
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_interop::FrameInfo;
@@ -65,7 +65,8 @@ impl Processing {
             },
             first: RenderParams {
                 frame_rate: timing.rate.value(),
-                dithers: !matches!(sink, SinkKind::Tensors { .. }),
+                // A GIF is dithered into its palette.
+                dithers: !matches!(sink, SinkKind::Tensors { .. } | SinkKind::File(Container::Gif)),
                 ..target.params(source, settings)
             },
             finishing: target.finishing(source, settings),
@@ -79,10 +80,37 @@ impl Processing {
             field_order: settings.field_order,
             looks_ahead: looks_ahead(request),
             preserve: settings.preserve,
-            keeps_size: settings.size.is_none() && !settings.preserve,
+            keeps_size: settings.size.or(settings.max_size).is_none()
+                && settings.canvas.is_none()
+                && !settings.preserve,
             limits_gaps: matches!(sink, SinkKind::File(Container::Mp4 | Container::Mov))
                 && settings.fps.is_none(),
         }
+    }
+
+    /// What makes the pictures of `target` out of another output's finished ones, which only need scaling.
+    pub fn of_pictures(
+        video: &VideoInfo,
+        made: Target,
+        target: Target,
+        request: Request,
+    ) -> Result<Self> {
+        let facts = SourceInfo { hdr: made.hdr, ..SourceInfo::plain("rawvideo", made.format) };
+        let pictures = VideoInfo {
+            trim: video.trim,
+            ..VideoInfo::plain(&video.name, facts, video.picture_timing())
+        };
+        let mut settings = Settings::default();
+        settings.canvas = Some(target.format);
+        settings.codec = Some(target.codec);
+        settings.fps = request.settings.fps;
+        settings.look.downscaler = request.settings.look.downscaler;
+
+        let request = Request { settings: &settings, ..request };
+        let mut scaling = Target::new(&pictures.facts, request)?;
+        // Rounding gives each rendition a slightly different shape, which is no reason for bars.
+        scaling.widening = 1.0;
+        Ok(Self { looks_ahead: false, ..Self::new(&pictures, scaling, request) })
     }
 
     /// The first frame's render parameters, once a decoder has given it `format`.
@@ -127,14 +155,14 @@ impl Processing {
             f64::from(size.width) * aspect.value() / f64::from(size.height)
         };
         let widening = shape(shown.size, pixel_aspect) / shape(first.size, self.first_aspect);
+        let upright_widening = if orientation.transpose { 1.0 / widening } else { widening };
+        let is_last = target.size == self.target.format.size;
+        let of_largest = if is_last { self.target.widening } else { self.target.first_widening() };
         RenderParams {
             source: format,
             target,
             crop: self.first.crop.rescaled(first.size, shown.size).within(shown),
-            place: letterbox(
-                target.size,
-                if orientation.transpose { 1.0 / widening } else { widening },
-            ),
+            place: letterbox(target.size, of_largest * upright_widening),
             stated_peak: self.source_hdr.peak(format.color.transfer),
             ..self.first.clone()
         }

@@ -17,6 +17,7 @@ use framestay_core::plan::{Failure, Part, PinnedTrack, Route};
 use framestay_core::pool::CancelScope;
 use stage::Encode;
 use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 /// The queue for the packets of the input's other streams.
 pub type SideQueue = Weak<Sender<Packet>>;
@@ -48,6 +49,7 @@ struct OpenEncoder {
     encoder: Box<dyn VideoEncoder>,
     route: Route,
     facts: VideoFacts,
+    keyframe_interval: Option<Duration>,
 }
 
 /// Stages that outlast runs. They end when the sender of their queue is dropped.
@@ -128,8 +130,7 @@ impl EncodeSink {
             _ => {}
         }
         let side_data = track.side_data.clone();
-        let mut encode =
-            Encode::new(open.encoder, &open.facts, side_data, checkpoint, track.muxing.queue());
+        let mut encode = Encode::new(open, side_data, checkpoint, track.muxing.queue());
         let (sender, frames) = queue(ENCODER_QUEUE);
         group.spawn(StageId::Encode, move |worker| encode.run(worker, &frames))?;
         self.encoding = Some(Stages { group, queue: Some(Arc::new(sender)) });
@@ -155,8 +156,12 @@ impl Sink for EncodeSink {
         // Kernels are ordered behind those that made their frames.
         let is_finished = !matches!(memory, MemoryKind::Gpu(_));
         self.needs = Some(Needs { memory, frames_held: encoder.frames_held(), is_finished });
-        self.open =
-            Some(OpenEncoder { encoder, route: route.clone(), facts: context.video_facts() });
+        self.open = Some(OpenEncoder {
+            encoder,
+            route: route.clone(),
+            facts: context.video_facts(),
+            keyframe_interval: context.request.keyframe_interval(),
+        });
         Ok(())
     }
 

@@ -1,18 +1,21 @@
 //! The stage that feeds an encoder, and completes its packets with their times, HDR metadata and side data.
 
+use super::OpenEncoder;
 use super::reorder::{PacketGroup, ReorderBuffer};
 use crate::codec::VideoEncoder;
 use crate::runtime::{Error, Result, Shared, Worker};
 use crate::sink::{Checkpoint, OutputFrame, SideData};
 use crossbeam_channel::{Receiver, Sender};
-use framestay_av::{Packet, VideoFacts};
+use framestay_av::Packet;
 use framestay_core::codec::Codec;
 use framestay_core::decode_times::PacketTimes;
 use framestay_core::hdr_bitstream::HdrHeaders;
 use std::sync::Weak;
+use std::time::Duration;
 
 pub struct Encode {
     encoder: Box<dyn VideoEncoder>,
+    keyframe_interval: Option<Duration>,
     times: PacketTimes,
     hdr: Option<HdrHeaders>,
     reorder_buffer: ReorderBuffer,
@@ -22,9 +25,8 @@ pub struct Encode {
 }
 
 impl Encode {
-    pub fn new(
-        encoder: Box<dyn VideoEncoder>,
-        facts: &VideoFacts,
+    pub(super) fn new(
+        OpenEncoder { encoder, facts, keyframe_interval, .. }: OpenEncoder,
         side_data: Option<Shared<SideData>>,
         checkpoint: &Checkpoint,
         output: Weak<Sender<Vec<Packet>>>,
@@ -35,6 +37,7 @@ impl Encode {
         Self {
             times: PacketTimes::new(reorders.then(|| encoder.reordering()), facts.time_base),
             encoder,
+            keyframe_interval,
             hdr: HdrHeaders::new(target.codec, target.hdr),
             reorder_buffer: ReorderBuffer::default(),
             side_data,
@@ -45,9 +48,14 @@ impl Encode {
 
     pub fn run(&mut self, worker: &Worker, input: &Receiver<OutputFrame>) -> Result<()> {
         let mut has_begun = false;
+        let mut last_period = None;
         for OutputFrame { frame, position } in worker.each(input) {
             has_begun = true;
             let info = frame.info;
+            let period = self.keyframe_interval.map(|interval| info.time.periods(interval));
+            if std::mem::replace(&mut last_period, period) != period {
+                self.encoder.force_keyframe();
+            }
             self.times.push(info.time.ticks, info.duration.ticks);
             self.reorder_buffer.expect(info.time.ticks, position);
             let groups = worker.step(|| {

@@ -1,14 +1,14 @@
 //! Whether audio is copied or encoded, so that its times, its channels and their speakers all last.
 
 use super::left_out::Cause;
+use super::tracks::Wanted;
 use super::{Choice, StreamMode};
 use crate::source::inventory::track_name;
-use framestay_av::{AdtsCopier, AudioConfig, AudioTranscoder, Stream, StreamKind, Tags};
+use framestay_av::{AdtsCopier, AudioConfig, AudioTranscoder, Location, Stream, StreamKind, Tags};
 use framestay_core::boxes::{Mp4Box, TrackAmendments};
 use framestay_core::codec::{Codec, Container};
 use framestay_core::settings::Settings;
 use framestay_core::tracks::AudioCodec;
-use std::sync::Arc;
 
 /// The samples that FLAC holds exactly, and its most channels.
 const FITS_FLAC: [&str; 5] = ["pcm_u8", "pcm_s16le", "pcm_s16be", "pcm_s24le", "pcm_s24be"];
@@ -21,11 +21,18 @@ const FIRST_ORDER: u32 = 4;
 pub fn has_own_options(stream: &Stream, settings: &Settings) -> bool {
     let is_asked = settings.audio_codec.is_some()
         || settings.audio_bitrate.is_some()
-        || settings.audio_rate.is_some();
+        || settings.audio_rate.is_some()
+        || settings.audio_channels.is_some()
+        || settings.loudness.is_some();
     is_asked
         && stream.kind == StreamKind::Audio
         && stream.can_be_decoded()
         && stream.audio_format().0 > 0
+}
+
+/// Whether the codec that FFmpeg calls so keeps every sample, and each of its packets stands alone.
+pub fn is_lossless(codec: &str) -> bool {
+    codec.starts_with("pcm_") || matches!(codec, "flac" | "alac" | "wavpack")
 }
 
 /// Whether it has more than two channels, whose speakers a player cannot assume.
@@ -35,28 +42,47 @@ fn has_surround_layout(stream: &Stream) -> bool {
 
 impl Choice<'_> {
     /// A mode for each track that its channels need.
-    pub(super) fn audio_modes(&mut self, stream: &Arc<Stream>) -> Result<Vec<StreamMode>, Cause> {
+    pub(super) fn audio_modes(&mut self, wanted: &Wanted) -> Result<Vec<StreamMode>, Cause> {
+        let stream = &wanted.stream;
         let (channels, rate) = stream.audio_format();
         if channels == 0 || rate == 0 {
             return Err("no audio that can be read was found in it".into());
         }
-        let Some(encoders) = self.audio_encoders(stream) else {
+        let container = self.container;
+        let mixed_channels = self.mixed_channels(wanted);
+        let encoders = if self.settings.audio_codec == Some(AudioCodec::Copy) {
+            self.check_copy(stream)?;
+            None
+        } else {
+            self.audio_encoders(stream, mixed_channels.is_some())
+        };
+        let Some(encoders) = encoders else {
             let copier = AdtsCopier::new(stream).map(Box::new);
             return Ok(vec![copier.map_or(StreamMode::Copied, StreamMode::Adts)]);
         };
 
         let config = AudioConfig {
             encoders: &encoders,
-            rate: self.settings.audio_rate,
+            rate: self.settings.audio_rate.or(container.only_audio_rate()),
             layout: None,
             bitrate: self.settings.audio_bitrate.map(|bitrate| bitrate.0),
-            duration: self.length,
+            duration: self.trim.length(),
+            starts_at_zero: container.counts_samples()
+                || matches!(self.reader.location(), Location::Clips(_)),
         };
+        if let Some(channels) = mixed_channels {
+            return Ok(vec![
+                self.mix(wanted, channels, config).map_err(|error| error.to_string())?,
+            ]);
+        }
         let transcoders =
             AudioTranscoder::open_all(stream, &config).map_err(|error| error.to_string())?;
         let name = track_name(stream);
         match &transcoders[..] {
             [_] => {}
+            _ if container.has_one_audio_track() => {
+                return Err(format!("its codec has no layout for {channels} channels; --audio-channels mixes them").into());
+            }
             [whole, _] if whole.share().is_none() => self.left_out.note(format_args!(
                 "{name} does not say where its {channels} channels belong; they are taken for surround, and \
                  the fourth, which is then the bass, also gets a track of its own"
@@ -69,13 +95,30 @@ impl Choice<'_> {
         Ok(transcoders.into_iter().map(|each| StreamMode::Audio(Box::new(each))).collect())
     }
 
+    fn check_copy(&self, stream: &Stream) -> Result<(), Cause> {
+        let holds_it =
+            |container: Container| container.holds_audio_at(&stream.codec, stream.audio_format().1);
+        let cause = match Container::list(holds_it) {
+            _ if self.inventory.recoded.contains(&stream.index) => {
+                "its format changes on the way".into()
+            }
+            _ if holds_it(self.container) => return Ok(()),
+            holders if holders.is_empty() => "no container that Framestay writes holds it".into(),
+            holders => format!("only {holders} holds it"),
+        };
+        Err(format!("{cause}; leave out --audio-codec copy").into())
+    }
+
     /// FFmpeg's encoders for it, best first, or `None` if it is copied.
-    fn audio_encoders<'s>(&self, stream: &'s Stream) -> Option<Vec<&'s str>> {
+    fn audio_encoders<'s>(&self, stream: &'s Stream, is_mixed: bool) -> Option<Vec<&'s str>> {
         let settings = self.settings;
         let container = self.container;
         let (channels, rate) = stream.audio_format();
         let is_pcm = stream.codec.starts_with("pcm_");
+        let is_cut = self.trim.skips() || self.trim.length().is_some();
         let could_be_copied = container.holds_audio_at(&stream.codec, rate)
+            && !is_mixed
+            && !(container.counts_samples() && (is_cut || is_pcm))
             && settings.audio_rate.is_none_or(|wanted| wanted == rate)
             && settings.audio_bitrate.is_none()
             && !self.inventory.recoded.contains(&stream.index)
@@ -92,8 +135,15 @@ impl Choice<'_> {
 
         if !could_be_copied || asked.is_some_and(|(codec, _)| codec != stream.codec) {
             let is_high_order = stream.is_ambisonic() && channels > FIRST_ORDER;
+            let stays_lossless = is_lossless(&stream.codec)
+                && container.holds_audio(&stream.codec)
+                && settings.audio_bitrate.is_none();
             return Some(match asked {
                 Some((_, encoder)) => vec![encoder],
+                None if stays_lossless => vec![&*stream.codec],
+                None if is_mixed || container.counts_samples() => {
+                    container.audio_encoders().to_vec()
+                }
                 None if is_high_order && container == Container::Mov => vec!["pcm_s24le"],
                 None if is_high_order => vec!["libopus"],
                 None => container.audio_encoders().to_vec(),
@@ -124,6 +174,12 @@ impl Choice<'_> {
     ) {
         let (codec, share) = match mode {
             StreamMode::Audio(transcoder) => (transcoder.codec(), transcoder.share()),
+            StreamMode::Mixed(mix)
+                if mix.encoder.channels() != stream.audio_format().0 as usize =>
+            {
+                return;
+            }
+            StreamMode::Mixed(mix) => (mix.encoder.codec(), None),
             _ => (stream.codec.clone(), None),
         };
         if let Some(channels) = share {
@@ -134,7 +190,8 @@ impl Choice<'_> {
         }
 
         let name = track_name(stream);
-        if !self.is_quicktime() && codec.starts_with("pcm_") && has_surround_layout(stream) {
+        let names_speakers = self.is_quicktime() || self.container == Container::Wav;
+        if !names_speakers && codec.starts_with("pcm_") && has_surround_layout(stream) {
             self.left_out.add(format_args!("the channel layout of {name}"), Cause::NoPlace);
         }
         if !stream.is_ambisonic() || share.is_some_and(|channels| channels[0] > 0) {

@@ -2,7 +2,6 @@
 
 use super::left_out::Cause;
 use super::{Choice, tags};
-use crate::source::Input;
 use crate::source::inventory::{TrackBoxes, XMP, track_name};
 use framestay_av::{Stream, StreamKind, Tags};
 use framestay_core::boxes::keys::{self, Key};
@@ -31,20 +30,19 @@ fn role_box(role: &str) -> Mp4Box {
 
 impl Choice<'_> {
     /// The amendments for a file with these `tags`.
-    pub(super) fn file_amendments(&self, tags: &Tags, input: &Input) -> Amendments {
+    pub(super) fn file_amendments(&self, tags: &Tags) -> Amendments {
         let boxes = &self.inventory.boxes;
         let mut amendments = Amendments {
             file: boxes.file.clone(),
             movie: boxes.movie.clone(),
             user_data: boxes.user_data.clone(),
             itunes_tags: boxes.itunes_tags.clone(),
-            reel: self.inventory.reel.clone(),
-            tracks: Vec::new(),
+            ..Amendments::default()
         };
         amendments.movie.extend(keys::write(&self.keys(tags)));
 
         // GoPro's highlights are times of the whole clip. They are chapters too, which follow a trimmed range.
-        if input.trim.skips() || input.trim.length().is_some() {
+        if self.trim.skips() || self.trim.length().is_some() {
             amendments.user_data.retain(|each| each.name != *b"HMMT");
         }
         // FFmpeg gives MP4 its place only in 3GPP's form, which few programs read.
@@ -114,6 +112,7 @@ impl Choice<'_> {
             track,
             user_data: own.user_data.into_iter().chain(stream.roles().map(role_box)).collect(),
             sample_entry: Vec::new(),
+            entry_name: None,
             language: tags.get("language").and_then(|code| code.as_bytes().try_into().ok()),
             extended_language: stream.language.clone().filter(|language| language.contains('-')),
             is_off: is_subtitle && !stream.is_default(),

@@ -7,7 +7,6 @@ use framestay_av::StreamKind;
 use framestay_core::bitstream;
 use framestay_core::plan::Target;
 use framestay_core::tracks::TrackChoice;
-use std::sync::Arc;
 
 pub const CAPTIONS_LEFT_OUT: &str =
     "the closed captions are left out: only H.264, HEVC and AV1 carry them";
@@ -21,7 +20,8 @@ impl Choice<'_> {
         wanted: &mut Vec<Wanted>,
     ) {
         let video = &input.video;
-        let is_wanted = self.settings.subtitle_tracks == TrackChoice::All;
+        let is_wanted =
+            self.settings.subtitle_tracks == TrackChoice::All && !self.settings.copies_video();
         if !video.has_captions || bitstream::carries_captions(target.codec) || !is_wanted {
             return;
         }
@@ -37,8 +37,7 @@ impl Choice<'_> {
         ));
         let is_timed =
             |track: &Wanted| matches!(track.stream.kind, StreamKind::Audio | StreamKind::Subtitle);
-        let captions =
-            Wanted { stream: Arc::clone(&video.stream), is_named: false, is_captions: true };
+        let captions = Wanted { is_captions: true, ..Wanted::new(&video.stream, false) };
         wanted.insert(wanted.partition_point(is_timed), captions);
     }
 }

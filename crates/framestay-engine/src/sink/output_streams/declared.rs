@@ -30,10 +30,7 @@ pub fn of(
     settings: &Settings,
     tracks: &mut [SideTrack],
 ) -> DeclaredVideo {
-    for track in tracks.iter_mut().filter(|track| track.captions.is_none()) {
-        track.declared_end = end_in_range(&track.stream, reader, input.trim);
-    }
-
+    give_ends(tracks, reader, input.trim);
     let video = &input.video.stream;
     let movie = reader.container().boxes().and_then(|file| file.child(b"moov"));
     let is_contradictory = |stream: &&Stream| {
@@ -52,6 +49,13 @@ pub fn of(
         frames: if is_trusted { frames(input, reader, settings) } else { None },
         end: end.map(|end| Timestamp::new(end.ticks.saturating_sub(zero), end.time_base)),
         contradictions: used.filter(is_contradictory).map(track_name).collect(),
+    }
+}
+
+/// Gives each track the end that the input declares for it.
+pub fn give_ends(tracks: &mut [SideTrack], reader: &Reader, trim: TrimRange) {
+    for track in tracks.iter_mut().filter(|track| track.captions.is_none()) {
+        track.declared_end = end_in_range(&track.stream, reader, trim);
     }
 }
 

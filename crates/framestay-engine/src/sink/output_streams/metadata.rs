@@ -2,14 +2,14 @@
 
 use super::left_out::Cause;
 use super::{Choice, tags};
-use crate::demux::{Reader, Timing};
+use crate::demux::{Reader, Timing, TrimRange};
 use crate::source::Input;
 use framestay_av::{Chapter, Tags};
 use framestay_core::boxes::{Amendments, TrackAmendments};
-use framestay_core::plan::Target;
+use framestay_core::codec::Container;
+use framestay_core::plan::{Request, Target};
 use framestay_core::spatial::Projection;
 use framestay_core::time::{Fraction, Timestamp};
-use framestay_core::timecode;
 use std::time::Duration;
 
 /// The timecode track of MP4 and MOV keeps its frames a second in one byte.
@@ -19,7 +19,7 @@ const HIGHEST_TIMECODE_RATE: f64 = 255.0;
 const LATE_CHAPTER: Duration = Duration::from_millis(500);
 
 /// What describes the whole output, and its video.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Metadata {
     pub tags: Tags,
     pub video_tags: Tags,
@@ -32,31 +32,56 @@ pub struct Metadata {
 }
 
 impl Choice<'_> {
-    pub(super) fn metadata(&mut self, input: &Input, target: &Target, timing: Timing) -> Metadata {
+    pub(super) fn metadata(
+        &mut self,
+        input: &Input,
+        target: &Target,
+        request: Request,
+    ) -> Metadata {
         let video_tags = self.track_tags(&input.video.stream);
         let video_amendments = self.track_amendments(&input.video.stream, &video_tags);
         let mut metadata = Metadata { video_tags, video_amendments, ..Metadata::default() };
         self.add_presentation(input, target, &mut metadata);
-        if self.settings.strip_metadata {
-            return metadata;
-        }
 
         let mut tags = self.file_tags();
-        let label = self.timecode(input, timing);
+        let label = self.timecode(input, request);
         if let Some(label) = &label {
             metadata.video_tags = metadata.video_tags.with("timecode", label);
         }
+        let own_reel =
+            if self.settings.strip_metadata { None } else { self.inventory.reel.clone() };
+        let reel = self.settings.reel.clone().or(own_reel);
         // MP4 and MOV name the reel in the timecode's track.
-        match self.inventory.reel.as_deref() {
-            Some(reel) if self.is_quicktime() && label.is_none() => {
+        match reel.as_deref() {
+            Some(_) if !self.container.holds_timecode() => {
+                self.left_out.add("the reel's name", Cause::NoPlace)
+            }
+            Some(reel)
+                if self.container == Container::Mxf || (self.is_quicktime() && label.is_none()) =>
+            {
                 tags = tags.with("reel_name", reel)
             }
             Some(reel) => metadata.video_tags = metadata.video_tags.with("reel_name", reel),
             None => {}
         }
 
+        self.describe_file(tags, &mut metadata);
+        metadata.amendments.reel = reel;
+        metadata
+    }
+
+    /// Gives the `metadata` the file's `tags`, its boxes and its chapters.
+    pub(super) fn describe_file(&mut self, mut tags: Tags, metadata: &mut Metadata) {
+        if let Some(title) = &self.settings.title {
+            tags = tags.filtered(|name| !name.starts_with("title")).with("title", title);
+        }
+        if self.settings.strip_metadata {
+            metadata.tags = tags;
+            return;
+        }
+
         if self.is_quicktime() {
-            metadata.amendments = self.file_amendments(&tags, input);
+            metadata.amendments = self.file_amendments(&tags);
         } else {
             self.left_out.add_boxes("the file's", &self.inventory.boxes.names(), Cause::NoPlace);
             tags = self.with_xmp(tags);
@@ -64,9 +89,12 @@ impl Choice<'_> {
         let bound = &self.inventory.boxes.bound;
         self.left_out.add_boxes("the file's", bound, super::boxes::BOUND);
 
+        let has_own_place = |name: &[u8]| [&b"creation_time"[..], b"reel_name"].contains(&name);
+        if !self.container.holds_tags() && tags.iter().any(|(name, _)| !has_own_place(name)) {
+            self.left_out.add("the file's list of tags", Cause::NoPlace);
+        }
         metadata.tags = tags.filtered(|name| tags::is_usual(&tags, name, self.container));
-        metadata.chapters = self.chapters(input);
-        metadata
+        metadata.chapters = self.chapters();
     }
 
     /// Matroska has no element for XMP, but takes a tag of any text.
@@ -82,9 +110,30 @@ impl Choice<'_> {
     }
 
     /// The timecode of the output's first frame.
-    fn timecode(&mut self, input: &Input, timing: Timing) -> Option<String> {
-        let label = self.inventory.timecode.as_deref()?;
-        if self.is_quicktime() && timing.rate.value() > HIGHEST_TIMECODE_RATE {
+    fn timecode(&mut self, input: &Input, request: Request) -> Option<String> {
+        let video = input.video_info();
+        let rate = video.output_timing(request).rate;
+        let is_given = self.settings.timecode.is_some();
+        if !is_given {
+            let own = self.inventory.timecode.as_ref()?;
+            if self.settings.strip_metadata {
+                return None;
+            }
+            if video
+                .timecode
+                .is_none_or(|label| label.frames_after(label.zero(), video.timing.rate).is_none())
+            {
+                self.left_out.add("the timecode", format!("'{own}' is none at this frame rate"));
+                return None;
+            }
+        }
+        if !self.container.holds_timecode() {
+            if !is_given {
+                self.left_out.add("the timecode", Cause::NoPlace);
+            }
+            return None;
+        }
+        if self.is_quicktime() && rate.value() > HIGHEST_TIMECODE_RATE {
             let cause = format!(
                 "a .{} file has none above {HIGHEST_TIMECODE_RATE} frames a second",
                 self.container
@@ -92,15 +141,18 @@ impl Choice<'_> {
             self.left_out.add("the timecode", cause);
             return None;
         }
-        let advanced = at_trimmed_start(label, input, timing);
-        if advanced.is_none() {
-            self.left_out.add("the timecode", format!("'{label}' is none at this frame rate"));
-        }
-        advanced
+        // The first frame is the one at or after the trimmed start.
+        let time_base = video.timing.time_base;
+        let almost_half = (Timing::new(time_base, Some(rate)).usual_duration() - 1) * 9 / 20;
+        Some(video.timecode_at(Timestamp::new(almost_half, time_base), request).to_string())
     }
 
-    fn chapters(&mut self, input: &Input) -> Vec<Chapter> {
-        let mut chapters = chapters_in_cut(input, self.reader);
+    fn chapters(&mut self) -> Vec<Chapter> {
+        let mut chapters = chapters_in_cut(self.trim, self.reader);
+        if !chapters.is_empty() && !self.container.holds_chapters() {
+            self.left_out.add("the list of chapters", Cause::NoPlace);
+            return Vec::new();
+        }
         if let Some(odd) = chapters.iter().find(|chapter| !chapter.tags.is_text()) {
             self.check_text(&odd.tags, "a chapter");
         }
@@ -122,24 +174,11 @@ impl Choice<'_> {
     }
 }
 
-/// The timecode of the first frame at or after the trimmed start, where the input's first has `label`.
-fn at_trimmed_start(label: &str, input: &Input, timing: Timing) -> Option<String> {
-    let video = &input.video.stream;
-    let rates = [Timing::of(video).rate, timing.rate];
-    let since_first = input.trim.zero().ticks.saturating_sub(input.video.start.unwrap_or(0)).max(0);
-    let almost_half = (Timing::new(video.time_base, Some(rates[1])).usual_duration() - 1) * 9 / 20;
-    timecode::advance(
-        label,
-        Timestamp::new(since_first.saturating_add(almost_half), video.time_base),
-        rates,
-    )
-}
-
 /// The parts of the chapters that lie in the trimmed range.
-fn chapters_in_cut(input: &Input, reader: &Reader) -> Vec<Chapter> {
+fn chapters_in_cut(trim: TrimRange, reader: &Reader) -> Vec<Chapter> {
     const TIME_BASE: Fraction = Fraction::new(1, 1000).unwrap();
-    let zero = input.trim.zero().ticks_of(TIME_BASE);
-    let end = input.trim.range(TIME_BASE).end;
+    let zero = trim.zero().ticks_of(TIME_BASE);
+    let end = trim.range(TIME_BASE).end;
 
     let place = |time: Timestamp| {
         Timestamp::new(time.ticks_of(TIME_BASE).saturating_sub(zero).clamp(0, end), TIME_BASE)
@@ -155,5 +194,5 @@ fn chapters_in_cut(input: &Input, reader: &Reader) -> Vec<Chapter> {
             ..chapter
         })
     };
-    reader.container().chapters().into_iter().filter_map(trim).collect()
+    reader.chapters().into_iter().filter_map(trim).collect()
 }

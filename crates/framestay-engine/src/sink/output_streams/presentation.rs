@@ -22,6 +22,9 @@ fn is_reframed(settings: &Settings) -> bool {
 /// The input's tags that are true of the output's pictures.
 pub fn kept(input: &Input, settings: &Settings, target: &Target) -> Presentation {
     let given = input.video.presentation.clone();
+    if settings.copies_video() {
+        return given;
+    }
     let source = &input.video.source;
     let is_scaled = target.format.size != source.shown.size;
     let keeps_eyes_apart = |stereo: &Stereo| {
@@ -63,9 +66,11 @@ impl Choice<'_> {
                 "the colours are converted by the video's tags, and not by it",
             );
         }
-        if given.has_second_eye {
-            self.left_out
-                .add("the second eye of the spatial video", "no encoder here writes MV-HEVC");
+        let is_copied = self.settings.copies_video();
+        if given.has_second_eye && !(is_copied && self.is_quicktime()) {
+            let cause =
+                if is_copied { Cause::NoPlace } else { "no encoder here writes MV-HEVC".into() };
+            self.left_out.add("the second eye of the spatial video", cause);
         }
         // Of anaglyphs FFmpeg gives only Matroska's own word.
         match input.video.stream.tags.get("stereo_mode").filter(|mode| mode.starts_with("anaglyph"))
@@ -80,16 +85,28 @@ impl Choice<'_> {
         let entry = input.video.stream.boxes.as_deref().and_then(Mp4Box::sample_entry);
         if entry.is_some_and(|entry| entry.child(b"almo").is_some())
             && !input.video.source.has_alpha
+            && !is_copied
         {
             self.left_out
                 .add("the video's transparency", "FFmpeg before 8 cannot read that of HEVC");
         }
-        if self.settings.preserve && input.video.stream.is_cropped() && !WRITES_CROPS {
+        if self.settings.keeps_pictures() && input.video.stream.is_cropped() && !WRITES_CROPS {
             self.left_out.add("the container's crop", "FFmpeg before 7.1 cannot write one");
         }
 
-        let own = if is_reframed(self.settings) { Vec::new() } else { spatial_boxes(input) };
-        if self.is_quicktime() {
+        let own = if is_reframed(self.settings) { Vec::new() } else { spatial_boxes(input, &kept) };
+        if is_copied {
+            // These describe further layers of the packets.
+            let layers = entry.into_iter().flat_map(|entry| &entry.children);
+            let layers = layers.filter(|each| [b"lhvC", b"almo"].contains(&&each.name));
+            metadata.video_amendments.sample_entry.extend(layers.cloned());
+            let is_only_dolby =
+                input.video.dolby_vision.is_some_and(|kind| !kind.has_ordinary_base);
+            if is_only_dolby && input.video.stream.codec == "hevc" {
+                metadata.video_amendments.entry_name = Some(*b"dvh1");
+            }
+        }
+        if self.is_quicktime() || self.container.is_adaptive() {
             self.add_boxes(input, &kept, own, target, metadata);
         } else {
             self.add_elements(&kept, &own, target, metadata);
@@ -136,7 +153,11 @@ impl Choice<'_> {
         target: &Target,
         metadata: &mut Metadata,
     ) {
+        let is_matroska = self.container.is_matroska();
         match &kept.projection {
+            Some(_) if !is_matroska => {
+                self.left_out.add("the spherical projection", Cause::NoPlace)
+            }
             Some(projection) if matches!(projection.mapping, Mapping::Mesh(_)) => {
                 self.left_out.add(
                     "the mesh projection",
@@ -149,7 +170,11 @@ impl Choice<'_> {
             projection => metadata.projection = projection.clone(),
         }
         match kept.stereo {
-            Some(stereo) if self.container == Container::Webm && !stereo.has_halves() => {
+            Some(stereo)
+                if !is_matroska && bitstream::frame_packing(target.codec, stereo).is_some() => {}
+            Some(stereo)
+                if !is_matroska || (self.container == Container::Webm && !stereo.has_halves()) =>
+            {
                 self.left_out.add("the stereo layout", Cause::NoPlace);
             }
             Some(stereo) => {
@@ -172,7 +197,7 @@ impl Choice<'_> {
 }
 
 /// The boxes in which the input's video gives its projection and its stereo layout.
-fn spatial_boxes(input: &Input) -> Vec<Mp4Box> {
+fn spatial_boxes(input: &Input, kept: &Presentation) -> Vec<Mp4Box> {
     let Some(track) = input.video.stream.boxes.as_deref() else { return Vec::new() };
     let in_entry = track.sample_entry().into_iter().flat_map(|entry| &entry.children);
     let in_entry =
@@ -180,7 +205,7 @@ fn spatial_boxes(input: &Input) -> Vec<Mp4Box> {
     let in_track = track.children.iter().filter(|each| each.extension(SPHERICAL_XML).is_some());
 
     let mut boxes: Vec<_> = in_entry.chain(in_track).cloned().collect();
-    if input.video.presentation.has_second_eye {
+    if input.video.presentation.has_second_eye && !kept.has_second_eye {
         for each in &mut boxes {
             each.children.retain(|child| child.name != *b"eyes");
         }

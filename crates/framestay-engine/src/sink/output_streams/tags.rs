@@ -73,7 +73,7 @@ pub fn is_usual(tags: &Tags, name: &str, container: Container) -> bool {
     let fits =
         !is_in(NUMBERS, base) || value.split('/').all(|number| number.parse::<u16>().is_ok());
     match container {
-        Container::Mp4 => is_in(MP4_TAGS, base) && fits,
+        Container::Mp4 | Container::M4a => is_in(MP4_TAGS, base) && fits,
         Container::Mov => is_in(MOV_TAGS, base) && value.len() <= LONGEST_MOV_TAG,
         _ => true,
     }

@@ -12,7 +12,7 @@ use framestay_core::boxes::{Mp4Box, SAMPLE_DESCRIPTIONS};
 use framestay_core::codec::Container;
 use framestay_core::cues::is_position_telemetry;
 use framestay_core::orientation::Orientation;
-use framestay_core::tracks::TrackChoice;
+use framestay_core::tracks::{AudioCodec, TrackChoice};
 use std::sync::Arc;
 
 /// Subtitles that are pictures, or pages of teletext, and so cannot become text.
@@ -31,11 +31,18 @@ pub struct Wanted {
     pub is_named: bool,
     /// Whether it is wanted for the closed captions in its packets.
     pub is_captions: bool,
+    /// The mono tracks that are mixed with it.
+    pub partners: Vec<Arc<Stream>>,
 }
 
 impl Wanted {
-    fn new(stream: &Arc<Stream>, is_named: bool) -> Self {
-        Self { stream: Arc::clone(stream), is_named, is_captions: stream.codec == "eia_608" }
+    pub fn new(stream: &Arc<Stream>, is_named: bool) -> Self {
+        Self {
+            stream: Arc::clone(stream),
+            is_named,
+            is_captions: stream.codec == "eia_608",
+            partners: Vec::new(),
+        }
     }
 }
 
@@ -89,6 +96,28 @@ impl Choice<'_> {
         Ok(wanted)
     }
 
+    /// The tracks for an output without video.
+    pub(super) fn wanted_without_video(&mut self) -> Result<Vec<Wanted>> {
+        let audio = self.chosen(StreamKind::Audio, &self.settings.audio_tracks)?;
+        let mut wanted = self.gather_mono_tracks(audio);
+        if self.container.has_one_audio_track() && wanted.len() > 1 {
+            let remedy = "--audio-track chooses it, and --audio-channels mixes mono tracks";
+            let cause = format!("a .{} file has one track; {remedy}", self.container);
+            if wanted[0].is_named {
+                return Err(Error::new(ErrorKind::Usage, cause));
+            }
+            let kept = wanted
+                .remove(wanted.iter().position(|track| track.stream.is_default()).unwrap_or(0));
+            for other in std::mem::replace(&mut wanted, vec![kept]) {
+                self.left_out.add(track_name(&other.stream), &*cause);
+            }
+        }
+        if !self.settings.strip_metadata {
+            wanted.extend(self.all_of(StreamKind::Cover));
+        }
+        Ok(wanted)
+    }
+
     /// The subtitle tracks in which a drone or a dashcam has written where it was.
     fn position_logs(&self, cancel: &CancelToken) -> Result<Vec<usize>> {
         let subtitles: Vec<_> =
@@ -127,7 +156,7 @@ impl Choice<'_> {
             }
             _ => {
                 turns_video
-                    && !self.settings.preserve
+                    && !self.settings.keeps_pictures()
                     && input.video.source.orientation != Orientation::UPRIGHT
             }
         }
@@ -137,10 +166,19 @@ impl Choice<'_> {
     /// for it.
     pub(super) fn carry(&mut self, wanted: Vec<Wanted>) -> Result<Vec<SideTrack>> {
         let mut tracks = Vec::new();
-        for Wanted { stream, is_named, is_captions } in wanted {
-            let name = track_name(&stream);
-            let made =
-                if is_captions { self.caption_tracks(&stream) } else { self.side_tracks(&stream) };
+        if self.settings.loudness.is_some() && !self.reader.location().can_be_read_again() {
+            return Err(Error::new(
+                ErrorKind::Usage,
+                "--loudness needs a file that can be read twice",
+            ));
+        }
+        for wanted in self.gather_mono_tracks(wanted) {
+            let name = track_name(&wanted.stream);
+            let made = if wanted.is_captions {
+                self.caption_tracks(&wanted.stream)
+            } else {
+                self.side_tracks(&wanted)
+            };
             let cause = match made {
                 Ok(made) => {
                     tracks.extend(made);
@@ -150,11 +188,13 @@ impl Choice<'_> {
             };
 
             let words = self.left_out.explain(&cause, 1);
-            if audio::has_own_options(&stream, self.settings) {
-                let message = format!("{name} cannot be encoded as asked: {words}");
+            if audio::has_own_options(&wanted.stream, self.settings) {
+                let is_copied = self.settings.audio_codec == Some(AudioCodec::Copy);
+                let verb = if is_copied { "copied" } else { "encoded as asked" };
+                let message = format!("{name} cannot be {verb}: {words}");
                 return Err(Error::new(ErrorKind::Usage, message));
             }
-            if is_named {
+            if wanted.is_named {
                 return Err(self.reader.error(format_args!("{name} cannot be kept: {words}")));
             }
             self.left_out.add(name, cause);
@@ -162,21 +202,21 @@ impl Choice<'_> {
         Ok(tracks)
     }
 
-    fn side_tracks(&mut self, stream: &Arc<Stream>) -> std::result::Result<Vec<SideTrack>, Cause> {
-        let modes = self.modes(stream)?;
-        Ok(modes.into_iter().map(|mode| self.side_track(stream, mode)).collect())
+    fn side_tracks(&mut self, wanted: &Wanted) -> std::result::Result<Vec<SideTrack>, Cause> {
+        let modes = self.modes(wanted)?;
+        Ok(modes.into_iter().map(|mode| self.side_track(&wanted.stream, mode)).collect())
     }
 
     fn caption_tracks(&mut self, source: &Stream) -> std::result::Result<Vec<SideTrack>, Cause> {
         let reader = CaptionReader::open(source).map_err(|error| error.to_string())?;
-        let mut tracks = self.side_tracks(&reader.stream)?;
+        let mut tracks = self.side_tracks(&Wanted::new(&reader.stream, false))?;
         if let Some(track) = tracks.first_mut() {
             track.captions = Some(reader);
         }
         Ok(tracks)
     }
 
-    fn side_track(&mut self, stream: &Arc<Stream>, mode: StreamMode) -> SideTrack {
+    pub(super) fn side_track(&mut self, stream: &Arc<Stream>, mode: StreamMode) -> SideTrack {
         let mut tags = self.track_tags(stream);
         let mut amendments = self.track_amendments(stream, &tags);
         if stream.kind == StreamKind::Audio {
@@ -184,27 +224,32 @@ impl Choice<'_> {
         }
         let hides_positions = self.settings.strip_metadata && stream.kind == StreamKind::Subtitle;
         SideTrack {
-            stream: Arc::clone(stream),
-            captions: None,
-            mode,
             tags,
             amendments,
-            declared_end: None,
             hides_positions,
             // A name that is not known has stopped the job already.
             charset: Charset::of(self.settings).unwrap_or_default(),
+            ..SideTrack::new(stream, mode)
         }
     }
 
-    fn modes(&mut self, stream: &Arc<Stream>) -> std::result::Result<Vec<StreamMode>, Cause> {
+    pub(super) fn subtitle_mode(&self, stream: &Stream) -> std::result::Result<StreamMode, Cause> {
+        match self.container.subtitle_encoder() {
+            _ if self.container.holds_subtitles(&stream.codec) => Ok(StreamMode::Copied),
+            Some(encoder) if !NOT_TEXT.contains(&&*stream.codec) => {
+                let transcoder = SubtitleTranscoder::open(stream, encoder);
+                Ok(StreamMode::Subtitles(transcoder.map_err(|error| error.to_string())?))
+            }
+            _ => Err(Cause::NoPlace),
+        }
+    }
+
+    fn modes(&mut self, wanted: &Wanted) -> std::result::Result<Vec<StreamMode>, Cause> {
+        let stream = &wanted.stream;
         let container = self.container;
         let mode = match stream.kind {
-            StreamKind::Audio => return self.audio_modes(stream),
-            StreamKind::Subtitle if container.holds_subtitles(&stream.codec) => StreamMode::Copied,
-            StreamKind::Subtitle if !NOT_TEXT.contains(&&*stream.codec) => {
-                let transcoder = SubtitleTranscoder::open(stream, container.subtitle_encoder());
-                StreamMode::Subtitles(transcoder.map_err(|error| error.to_string())?)
-            }
+            StreamKind::Audio => return self.audio_modes(wanted),
+            StreamKind::Subtitle => self.subtitle_mode(stream)?,
             StreamKind::Cover if container.holds_cover(&stream.codec) => StreamMode::Cover,
             StreamKind::Attachment if container == Container::Mkv => StreamMode::Copied,
             StreamKind::Data if self.is_quicktime() => data_mode(stream)?,

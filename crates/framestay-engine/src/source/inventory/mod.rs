@@ -45,10 +45,7 @@ impl Inventory {
         let survey = survey::run(reader, video, extent, cancel)?;
         let boxes = reader.container().boxes().map(FileBoxes::of).unwrap_or_default();
 
-        let find = |name| {
-            let mut tracks = video.into_iter().chain(&survey.tracks);
-            tracks.find_map(|track| track.tags.get(name)).or_else(|| tags.get(name))
-        };
+        let find = |name| find_tag(reader, video, name);
         Ok(Self {
             timecode: find("timecode"),
             reel: find("reel_name"),
@@ -70,6 +67,12 @@ impl Inventory {
     pub fn place(&self) -> Option<String> {
         PLACE_TAGS.into_iter().find_map(|name| self.tags.get(name))
     }
+}
+
+/// A tag of the video, of another track or of the file.
+pub fn find_tag(reader: &Reader, video: Option<&Arc<Stream>>, name: &str) -> Option<String> {
+    let mut tracks = video.into_iter().chain(reader.streams());
+    tracks.find_map(|track| track.tags.get(name)).or_else(|| reader.container().tags().get(name))
 }
 
 fn file_tags(reader: &Reader, video: Option<&VideoInput>) -> Tags {

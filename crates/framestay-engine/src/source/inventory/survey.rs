@@ -2,7 +2,7 @@
 
 use crate::demux::{Reader, TrimRange};
 use crate::runtime::{CancelToken, Result};
-use framestay_av::{Stream, StreamKind};
+use framestay_av::{Location, Stream, StreamKind};
 use framestay_core::time::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -44,6 +44,9 @@ pub fn run(
     cancel: &CancelToken,
 ) -> Result<Survey> {
     let mut survey = Survey { tracks: file.streams().to_vec(), ..Survey::default() };
+    if let Location::Clips(joined) = file.location() {
+        survey.recoded.clone_from(&joined.decoded);
+    }
     let end = match (extent, video) {
         _ if !file.can_be_surveyed() => return Ok(survey),
         (Extent::Start, _) => return Ok(survey),

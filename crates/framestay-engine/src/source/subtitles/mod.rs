@@ -13,6 +13,7 @@ use framestay_core::time::Timestamp;
 use framestay_core::tracks::SubtitleSource;
 use framestay_subtitles::{Cue, Renderer, Script};
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 /// The track of the video's own file that `source` means, unless it means another file.
@@ -34,6 +35,23 @@ fn usual(file: &Reader) -> Option<&Arc<Stream>> {
 
 pub fn renderer(script: &Arc<Script>) -> Result<Renderer> {
     Renderer::new(script).map_err(|error| Error::new(ErrorKind::Unavailable, error))
+}
+
+/// The track of a file of subtitles, with all its cues.
+pub fn read_file(path: &Path, charset: Charset) -> Result<(Arc<Stream>, Vec<Packet>)> {
+    let (mut reader, stream) = open_file(path, charset)?;
+    let mut cues = Vec::new();
+    while let Some(packet) = reader.read().map_err(|error| reader.error(error))? {
+        cues.extend((packet.stream() == stream.index).then_some(packet));
+    }
+    Ok((stream, cues))
+}
+
+fn open_file(path: &Path, charset: Charset) -> Result<(Reader, Arc<Stream>)> {
+    let reader = file::open(path, charset)?;
+    let stream =
+        usual(&reader).cloned().ok_or_else(|| Error::input(path, "it has no subtitles"))?;
+    Ok((reader, stream))
 }
 
 /// Fills a script from one track.
@@ -63,10 +81,7 @@ impl Loader {
     ) -> Result<Self> {
         let (reader, stream, origin) = match (source, track(source, file)?) {
             (SubtitleSource::File(path), _) => {
-                let reader = file::open(path, charset)?;
-                let stream =
-                    usual(&reader).ok_or_else(|| Error::input(path, "it has no subtitles"))?;
-                let stream = Arc::clone(stream);
+                let (reader, stream) = open_file(path, charset)?;
                 (reader, stream, Timestamp::ZERO)
             }
             (_, Some(own)) if file.location().can_be_read_again() => {

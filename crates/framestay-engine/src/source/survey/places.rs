@@ -5,7 +5,6 @@ use super::pictures::Pictures;
 use crate::demux::Reader;
 use crate::runtime::{CancelToken, Result};
 use crate::source::VideoInput;
-use framestay_av::Location;
 use framestay_core::time::Timestamp;
 
 /// So many bytes are read in order, in a fraction of a second.
@@ -26,10 +25,7 @@ pub fn visit(
     cancel: &CancelToken,
 ) -> Result<LastTimes> {
     reader.read_only(&[video.stream.index]);
-    let bytes = match reader.location() {
-        Location::Path(path) => path.metadata().map_or(0, |file| file.len()),
-        Location::Memory(bytes) => (**bytes).as_ref().len() as u64,
-    };
+    let bytes = reader.location().length();
     let mut walk = Walk { reader, video, pictures, cancel, last_times: LastTimes::default() };
 
     // A playlist is small, and may name any amount of video.

@@ -3,6 +3,7 @@
 use super::VERSION;
 use super::survey::StoredSurvey;
 use crate::store::{Identity, Journal, Pins, SegmentBoundary};
+use framestay_core::plan::SizeSearch;
 use framestay_engine::demux::Keyframe;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +17,11 @@ struct StoredJournal {
     /// The first release wrote none. Its segments went by the first frame and by the flags.
     #[serde(default)]
     survey: StoredSurvey,
+    /// The pins of a ladder's further renditions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    renditions: Vec<StoredPins>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    size_search: Option<SizeSearch>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,11 +46,12 @@ struct StoredKeyframe {
 }
 
 pub fn encode_journal(journal: &Journal) -> serde_json::Result<Vec<u8>> {
-    let Pins { encoder, options, filters, extradata_checksum } = journal.pins.clone();
     serde_json::to_vec(&StoredJournal {
         version: VERSION,
         job: journal.job.clone(),
-        pins: StoredPins { encoder, options, filters, headers: extradata_checksum },
+        pins: StoredPins::from(&journal.pins[0]),
+        renditions: journal.pins[1..].iter().map(StoredPins::from).collect(),
+        size_search: journal.size_search.clone(),
         in_place: journal.in_place,
         cuts: journal.cuts.iter().copied().map(StoredBoundary::from).collect(),
         survey: StoredSurvey::from(&journal.survey),
@@ -54,15 +61,28 @@ pub fn encode_journal(journal: &Journal) -> serde_json::Result<Vec<u8>> {
 /// `None` if the bytes are not a journal.
 pub fn decode_journal(bytes: &[u8]) -> Option<Journal> {
     let stored: StoredJournal = serde_json::from_slice(bytes).ok()?;
-    let StoredPins { encoder, options, filters, headers: checksum } = stored.pins;
     Some(Journal {
         job: stored.job,
-        pins: Pins { encoder, options, filters, extradata_checksum: checksum },
+        pins: [stored.pins].into_iter().chain(stored.renditions).map(Pins::from).collect(),
+        size_search: stored.size_search,
         in_place: stored.in_place,
         cuts: stored.cuts.into_iter().map(SegmentBoundary::from).collect(),
         survey: stored.survey.into(),
         checksum: crc32fast::hash(bytes),
     })
+}
+
+impl From<&Pins> for StoredPins {
+    fn from(pins: &Pins) -> Self {
+        let Pins { encoder, options, filters, extradata_checksum } = pins.clone();
+        Self { encoder, options, filters, headers: extradata_checksum }
+    }
+}
+
+impl From<StoredPins> for Pins {
+    fn from(StoredPins { encoder, options, filters, headers }: StoredPins) -> Self {
+        Self { encoder, options, filters, extradata_checksum: headers }
+    }
 }
 
 impl From<SegmentBoundary> for StoredBoundary {

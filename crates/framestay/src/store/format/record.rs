@@ -17,6 +17,9 @@ struct StoredRecord {
     seams: StoredChecks,
     notes: StoredDiagnostics,
     packets: StoredPackets,
+    /// The packets of a ladder's further renditions.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    renditions: Vec<StoredPackets>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     journal: Option<u32>,
 }
@@ -117,7 +120,8 @@ impl From<&Record> for StoredRecord {
                 closing: store_check(&record.boundary_checks.closing),
             },
             notes: StoredDiagnostics::from(&record.diagnostics),
-            packets: StoredPackets::from(&record.packets),
+            packets: StoredPackets::from(&record.packets[0]),
+            renditions: record.packets[1..].iter().map(StoredPackets::from).collect(),
             journal: record.journal,
         }
     }
@@ -134,7 +138,11 @@ impl From<StoredRecord> for Record {
                 closing: load_check(stored.seams.closing),
             },
             diagnostics: stored.notes.into(),
-            packets: stored.packets.into(),
+            packets: [stored.packets]
+                .into_iter()
+                .chain(stored.renditions)
+                .map(Packets::from)
+                .collect(),
             journal: stored.journal,
         }
     }

@@ -1,31 +1,40 @@
 //! The job of converting one file.
 
+mod commit;
+mod stdout;
+mod target_size;
+
 use crate::capacity::Permit;
 use crate::destination::{self, Inputs};
 use crate::export::{Export, Exported};
 use crate::open_job::OpenJob;
 use crate::report::fallbacks;
 use crate::reporter::Observer;
-use crate::store::{Content, Receipt, SplitPlan, Workspace};
+use crate::store::{Content, SplitPlan, Workspace};
 use crate::{
-    CancelToken, Error, ErrorKind, LoadControl, Plan, Progress, Report, Result, Route,
+    CancelToken, Container, Error, ErrorKind, LoadControl, Plan, Progress, Rate, Report, Result,
     SegmentReport, Settings, Split, Stage,
 };
 use framestay_av::Location;
-use framestay_core::plan::{Request, SinkKind, check_settings};
-use framestay_engine::filter::Models;
-use framestay_engine::pipeline::{Backends, Builder, JobSpec};
+use framestay_core::plan::{Request, SinkKind, check_settings, rungs};
+use framestay_engine::filter::{Models, overlay};
+use framestay_engine::pipeline::{Backends, Builder, JobSpec, Remux};
 use framestay_engine::runtime::JobStats;
+use framestay_engine::source::settle;
 use framestay_engine::source::subtitles::Charset;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 /// One file to convert. Nothing happens until [`run`](Self::run) or [`plan`](Self::plan).
 #[must_use = "a conversion does nothing until it is run"]
 pub struct Conversion<'a> {
-    input: PathBuf,
+    input: Location,
     output: Option<PathBuf>,
+    /// The container of standard output.
+    container: Option<Container>,
+    /// The file whose dates the output may get, if that is not its input.
+    pub(crate) dated_by: Option<PathBuf>,
     settings: Settings,
     overwrite: bool,
     restart: bool,
@@ -35,7 +44,7 @@ pub struct Conversion<'a> {
     pub(crate) is_in_batch: bool,
     /// For a preview's sample, the frames of the whole job.
     pub(crate) whole_frames: Option<u64>,
-    observer: Observer<'a>,
+    pub(crate) observer: Observer<'a>,
     control: LoadControl,
     /// The models of the settings, if they have been read already.
     pub(crate) models: Option<Models>,
@@ -44,17 +53,24 @@ pub struct Conversion<'a> {
 }
 
 impl<'a> Conversion<'a> {
-    /// A conversion of `input` to `output`, whose extension names the container: mp4, mov, mkv or webm.
+    /// A conversion of `input` to `output`, whose extension names the [`Container`]. `-` stands for standard input, and
+    /// for standard output, which needs [`to_container`](Self::to_container).
     pub fn new(input: impl Into<PathBuf>, output: impl Into<PathBuf>, settings: Settings) -> Self {
         Self { output: Some(output.into()), ..Self::discarding(input, settings) }
     }
 
     /// A job that decodes and processes every frame as for an MP4 file, and encodes none. It is for measuring.
     pub fn discarding(input: impl Into<PathBuf>, settings: Settings) -> Self {
+        Self::of(Location::from(&input.into()), None, settings)
+    }
+
+    pub(crate) fn of(input: Location, output: Option<PathBuf>, settings: Settings) -> Self {
         let observer = Observer::default();
         Self {
-            input: input.into(),
-            output: None,
+            input: input.as_set(&settings),
+            output,
+            container: None,
+            dated_by: None,
             settings,
             overwrite: false,
             restart: false,
@@ -79,6 +95,11 @@ impl<'a> Conversion<'a> {
         workspace.sweep();
         let SplitPlan { input, overwrite, settings, .. } = SplitPlan::read(&workspace)?;
         Ok(Self::new(input, output, settings).overwrite(overwrite))
+    }
+
+    /// Names the container of standard output. A file must have this one's extension.
+    pub fn to_container(self, container: Container) -> Self {
+        Self { container: Some(container), ..self }
     }
 
     /// Allows an existing output to be replaced, once the new one is whole. No file that the job reads ever is.
@@ -123,8 +144,21 @@ impl<'a> Conversion<'a> {
     /// Finds the route that [`run`](Self::run) would take, opening each part as it would. No file is written.
     pub fn plan(&self) -> Result<Plan> {
         let stats = JobStats::default();
+        let cancel = &self.observer.cancel;
+        let request = self.check()?;
+        let mut settings = self.settled()?;
+        if let Some(container) = request.sink.container()
+            && Remux::suits(request)
+        {
+            return Ok(Plan::of_remux(
+                &Remux::open(&self.input, &settings, container, &stats, cancel)?,
+                &stats,
+            ));
+        }
+        // The quality and the size of the picture that meet a target size are found only by encoding.
+        settings.rate.take_if(|rate| matches!(rate, Rate::TargetSize(_)));
         let (builder, input, reader) =
-            Builder::for_file(self.job()?, &self.input, None, &stats, &self.observer.cancel)?;
+            Builder::for_file(self.job(&settings)?, &self.input, None, &stats, cancel)?;
         Ok(Plan::new(&OpenJob::new(builder, input, reader)?))
     }
 
@@ -140,7 +174,7 @@ impl<'a> Conversion<'a> {
     /// then [make](Self::run_segment) any of them. Splitting the same job again keeps those that are finished.
     ///
     /// ```
-    #[doc = include_str!("example_clip.md")]
+    #[doc = include_str!("../example_clip.md")]
     /// # let output = folder.path().join("out.mkv");
     /// use framestay::{Conversion, Settings};
     ///
@@ -153,23 +187,39 @@ impl<'a> Conversion<'a> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn split(mut self) -> Result<Split> {
+        let request = self.check()?;
+        if Remux::suits(request)
+            || self.goes_to_stdout()
+            || matches!(self.settings.rate, Some(Rate::TargetSize(_)))
+        {
+            let message =
+                "a copy, audio alone, a target size and standard output are not split; use convert";
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
         self.disown_other_join();
-        let split_plan = SplitPlan::new(&self.input, self.overwrite, &self.settings)?;
+        let split_plan = SplitPlan::new(self.input.name(), self.overwrite, &self.settings)?;
         let workspace = self.begin()?;
-        self.with_export(workspace.as_ref(), &JobStats::default(), |export, observer| {
-            export.split(&split_plan, observer)
-        })
+        self.with_export(
+            &self.settled()?,
+            workspace.as_ref(),
+            &JobStats::default(),
+            |export, observer| export.split(&split_plan, observer),
+        )
     }
 
     /// Makes one segment of a job that is split, unless it is finished. It fails on a machine that lacks the job's encoder.
     pub fn run_segment(mut self, segment: usize) -> Result<SegmentReport> {
+        self.check()?;
         let workspace = self
             .output
             .as_deref()
             .map(|output| Arc::new(Workspace::visit(output, Some(&self.input))));
-        self.with_export(workspace.as_ref(), &JobStats::default(), |export, observer| {
-            export.run_segment(segment, observer)
-        })
+        self.with_export(
+            &self.settled()?,
+            workspace.as_ref(),
+            &JobStats::default(),
+            |export, observer| export.run_segment(segment, observer),
+        )
     }
 
     /// Makes the output of a split job's segments, which must all have been run, and of its audio. One that is
@@ -178,43 +228,66 @@ impl<'a> Conversion<'a> {
         let started = Instant::now();
         let stats = JobStats::default();
         let workspace = self.begin()?;
-        self.with_export(workspace.as_ref(), &stats, |export, _| export.check_complete())?;
+        self.with_export(&self.settled()?, workspace.as_ref(), &stats, |export, _| {
+            export.check_complete()
+        })?;
         self.restart(false).run_in(workspace, &stats, started)
     }
 
     pub(crate) fn run_with(mut self, stats: &JobStats) -> Result<Report> {
+        if self.is_spooled()? {
+            return self.run_spooled(stats);
+        }
         let started = Instant::now();
         let workspace = self.begin()?;
         self.run_in(workspace, stats, started)
     }
 
-    /// Checks the settings, reads the models, and takes the folder beside the output if the job has one.
-    fn begin(&mut self) -> Result<Option<Arc<Workspace>>> {
-        request(self.output.as_deref(), &self.settings)?;
-        self.models = Some(self.models()?);
-        let Some(output) = &self.output else { return Ok(None) };
-        let inputs = Inputs::of_job(&self.input, &self.settings).with_tools(&self.tools);
-        Ok(Some(Arc::new(Workspace::open(&self.input, &inputs, output, self.overwrite)?)))
+    fn container(&self) -> Result<Option<Container>> {
+        if self.goes_to_stdout() {
+            return self.container_of_stdout().map(Some);
+        }
+        let named = self.output.as_deref().map(destination::container).transpose()?;
+        match named.zip(self.container) {
+            Some((named, given)) if named != given => Err(Error::new(
+                ErrorKind::Usage,
+                format_args!(
+                    "the output's name asks for .{named}, and --container for .{given}; leave that out"
+                ),
+            )),
+            _ => Ok(named),
+        }
     }
 
-    /// Keeps `join` from taking the output of an earlier job for this one's, even if this one fails to split.
-    fn disown_other_join(&mut self) {
-        let Some(output) = self.output.clone() else { return };
-        if !Receipt::read(&output).is_ok_and(|receipt| receipt.is_joined) {
-            return;
+    /// Refuses settings that no input would do for.
+    fn check(&self) -> Result<Request<'_>> {
+        let request = Request {
+            settings: &self.settings,
+            sink: self.container()?.map_or(SinkKind::Discard, SinkKind::File),
+        };
+        check_request(request)?;
+        if self.settings.keep_dates && !self.input.is_named() {
+            return Err(Error::new(
+                ErrorKind::Usage,
+                "standard input has no dates; leave out --keep-dates",
+            ));
         }
-        self.models = self.models().ok();
-        let options =
-            self.models.as_ref().and_then(|models| Receipt::options(&self.settings, models).ok());
-        let is_same = options.is_some_and(|options| {
-            matches!(
-                Receipt::check(&output, &self.input, &options, &self.observer.cancel),
-                Ok(None)
-            )
-        });
-        if !is_same {
-            Receipt::remove(&output);
+        Ok(request)
+    }
+
+    /// Checks the settings, reads the models, and takes the folder beside the output if the job has one.
+    fn begin(&mut self) -> Result<Option<Arc<Workspace>>> {
+        let is_sequence = self.check()?.sink.container().is_some_and(Container::is_sequence);
+        self.models = Some(self.models()?);
+        if self.goes_to_stdout() {
+            return Ok(None);
         }
+        let Some(output) = &mut self.output else { return Ok(None) };
+        if is_sequence {
+            *output = destination::first_picture(output)?;
+        }
+        let inputs = Inputs::of_job(&self.input, &self.settings).with_tools(&self.tools);
+        Ok(Some(Arc::new(Workspace::open(&self.input, &inputs, output, self.overwrite)?)))
     }
 
     fn run_in(
@@ -225,8 +298,9 @@ impl<'a> Conversion<'a> {
     ) -> Result<Report> {
         let exported = self.export(workspace.as_ref(), stats);
         let closed = workspace.map(|workspace| workspace.close(exported.as_ref().err()));
-        let Exported { input, output, frames, route_info, segments, .. } =
+        let (Exported { input, outputs, frames, route, steps, segments, .. }, output_bytes) =
             exported.map_err(|error| error.with_kept_work(closed.flatten()))?;
+        self.observer.pass_on_warnings(stats);
 
         let seconds = started.elapsed().as_secs_f64();
         let diagnostics = stats.diagnostics();
@@ -236,11 +310,12 @@ impl<'a> Conversion<'a> {
             seconds,
             fps: (frames - stats.progress_state().reused.frames) as f64 / seconds,
             input,
-            output,
+            output: outputs[0].clone(),
+            renditions: outputs,
             input_bytes: input_bytes(&self.input),
-            output_bytes: self.output.as_deref().and_then(file_bytes),
-            route: Route::from(&route_info),
-            picture: route_info.steps,
+            output_bytes,
+            route,
+            picture: steps,
             pixel_bytes: stats.traffic.totals(),
             warnings: diagnostics.messages(),
             fallbacks: fallbacks(&diagnostics),
@@ -253,89 +328,85 @@ impl<'a> Conversion<'a> {
         self.models.clone().map_or_else(|| Models::open(&self.settings), Ok)
     }
 
-    fn job(&self) -> Result<JobSpec> {
-        let sink = request(self.output.as_deref(), &self.settings)?.sink;
-        let job = JobSpec::new(&self.settings, sink, &self.backends).with_models(&self.models()?);
+    /// The settings, with all that they leave for the input to say.
+    fn settled(&self) -> Result<Settings> {
+        let mut settings = self.settings.clone();
+        settle(&mut settings, &self.input, self.container()?, &self.observer.cancel)?;
+        Ok(settings)
+    }
+
+    fn job(&self, settings: &Settings) -> Result<JobSpec> {
+        let sink = self.container()?.map_or(SinkKind::Discard, SinkKind::File);
+        let job = JobSpec::new(settings, sink, &self.backends).with_models(&self.models()?);
         Ok(JobSpec { whole_frames: self.whole_frames, ..job })
     }
 
     fn with_export<T>(
         &mut self,
+        settings: &Settings,
         workspace: Option<&Arc<Workspace>>,
         stats: &JobStats,
-        work: impl FnOnce(&Export, &mut Observer) -> Result<T>,
+        work: impl FnOnce(&mut Export, &mut Observer) -> Result<T>,
     ) -> Result<T> {
-        let export = Export {
+        let mut export = Export {
             input: &self.input,
-            job: self.job()?,
+            job: self.job(settings)?,
             workspace,
             restart: self.restart,
             cancel: self.observer.cancel.clone(),
             control: &self.control,
             permit: &self.permit,
             stats,
+            size_search: None,
         };
-        work(&export, &mut self.observer)
+        work(&mut export, &mut self.observer)
     }
 
-    fn export(&mut self, workspace: Option<&Arc<Workspace>>, stats: &JobStats) -> Result<Exported> {
+    /// With the size of the output's files, if it has any.
+    fn export(
+        &mut self,
+        workspace: Option<&Arc<Workspace>>,
+        stats: &JobStats,
+    ) -> Result<(Exported, Option<u64>)> {
         let needs_receipt =
             self.is_in_batch || workspace.is_some_and(|workspace| workspace.is_split());
-        let has_receipt = needs_receipt && self.input.is_file();
+        let has_receipt = needs_receipt && self.input.can_be_read_again();
         let before = has_receipt.then(|| Content::sampled(&self.input)).transpose()?;
-        let exported =
-            self.with_export(workspace, stats, |export, observer| export.run(observer))?;
+        let exported = match (self.settings.rate, workspace) {
+            (Some(Rate::TargetSize(size)), Some(workspace)) => {
+                self.export_to_size(size, workspace, stats)?
+            }
+            _ => self.with_export(&self.settled()?, workspace, stats, |export, observer| {
+                export.run(observer)
+            })?,
+        };
         self.observer.cancel.check()?;
-        if exported.frames == 0 {
-            let message =
-                format!("{} has no frame in the range that was asked for", self.input.display());
+        if exported.frames == 0 && !self.container()?.is_some_and(Container::is_audio_only) {
+            let message = format!(
+                "{} has no frame in the range that was asked for",
+                self.input.name().display()
+            );
             return Err(Error::new(ErrorKind::Usage, message).made_final());
         }
-        if let Some((workspace, file)) = workspace.zip(exported.file.as_deref()) {
-            if let Some(before) = before {
-                self.write_receipt(before, workspace, file)?;
-            }
-            workspace.commit(file)?;
-        }
-        Ok(exported)
-    }
-
-    /// `before` is the input as the job found it.
-    fn write_receipt(&self, before: Content, workspace: &Workspace, finished: &Path) -> Result<()> {
-        // A job that takes only a part of its input should not have to read the rest.
-        let is_trimmed = !self.settings.start.is_zero() || self.settings.duration.is_some();
-        let input = if self.is_in_batch && !is_trimmed {
-            Content::whole(&self.input, &self.observer.cancel)?
-        } else {
-            before.clone()
-        };
-        if Content::sampled(&self.input)? != before {
-            let cause = "it has changed since the job began; if it is still being copied, run this again afterwards";
-            return Err(Error::input(&self.input, cause));
-        }
-
-        let options = Receipt::options(&self.settings, &self.models()?)?;
-        Receipt::new(input, options, finished, workspace.is_split())
-            .and_then(|receipt| receipt.write(&workspace.name, workspace.readers))
-            .map_err(|error| workspace.error(error))
+        let Some(workspace) = workspace else { return Ok((exported, None)) };
+        let bytes = exported.bytes();
+        self.commit(workspace, &exported.files, before, stats)?;
+        Ok((exported, Some(bytes)))
     }
 }
 
-fn file_bytes(path: &Path) -> Option<u64> {
-    let metadata = path.metadata().ok()?;
-    metadata.is_file().then_some(metadata.len())
+fn input_bytes(input: &Location) -> Option<u64> {
+    let sizes =
+        input.files().ok()?.into_iter().filter_map(|file| Some(file.metadata().ok()?.len()));
+    input.can_be_read_again().then(|| sizes.sum())
 }
 
-fn input_bytes(path: &Path) -> Option<u64> {
-    let own = file_bytes(path)?;
-    let members = Location::from(path).members().ok()?;
-    Some(own + members.iter().filter_map(|member| file_bytes(member)).sum::<u64>())
-}
-
-fn request<'a>(output: Option<&Path>, settings: &'a Settings) -> Result<Request<'a>> {
-    let container = output.map(destination::container).transpose()?;
-    let request = Request { settings, sink: container.map_or(SinkKind::Discard, SinkKind::File) };
+/// Refuses a request that would fail whatever its input is.
+pub(crate) fn check_request(request: Request) -> Result<()> {
     check_settings(request)?;
-    Charset::of(settings)?;
-    Ok(request)
+    for settings in &rungs(request.settings) {
+        check_settings(Request { settings, ..request })?;
+    }
+    Charset::of(request.settings)?;
+    overlay::check(request.settings)
 }

@@ -1,28 +1,24 @@
-//! The stage that puts audio, subtitles and timed data on the output's timeline, and copies or converts them.
+//! One track of the input on its way into an output.
 
-use super::{SideTrack, StreamMode, shortfall};
-use crate::demux::{Damage, Timeline, TrimRange};
+use super::{Emit, emit_all};
+use crate::demux::{Damage, Timeline};
 use crate::runtime::{Error, Result, Warning, Worker};
+use crate::sink::cue_trimmer::CueTrimmer;
+use crate::sink::output_streams::is_lossless;
+use crate::sink::{SideSource, SideTrack, StreamMode, shortfall};
 use crate::source::inventory::track_name;
 use crate::source::subtitles::Charset;
-use crossbeam_channel::{Receiver, Sender};
-use framestay_av::{Packet, StreamKind, Track};
+use framestay_av::{Packet, StreamKind};
 use framestay_core::cues::is_position_telemetry;
 use framestay_core::time::Timestamp;
 
-pub struct SideTracks {
-    carriers: Vec<Carrier>,
-}
-
-/// One track on its way.
-struct Carrier {
+pub struct Carrier {
     source: SideTrack,
-    track: Track,
     /// Audio's times must not fall, while cues may begin together and only need moving.
     timeline: Timeline,
+    cues: CueTrimmer,
     zero: i64,
-    /// The last packets before time zero, if what follows may depend on them: lossy audio does, and a
-    /// subtitle without a duration stays until the next.
+    /// The last packets of lossy audio before time zero, on which what follows depends.
     lead_in: Vec<Packet>,
     /// The number of the last packet.
     last: Option<u64>,
@@ -32,66 +28,41 @@ struct Carrier {
     damage: Damage,
 }
 
-impl SideTracks {
-    /// `tracks` are the output's, in the order of `sources`.
-    pub fn new(
-        sources: Vec<SideTrack>,
-        tracks: &[Track],
-        trim: TrimRange,
-        damage: &Damage,
-    ) -> Self {
-        let carrier = |(source, &track): (SideTrack, &Track)| Carrier {
-            timeline: Timeline::for_audio(trim, source.stream.time_base),
-            zero: trim.zero().ticks_of(source.stream.time_base),
-            source,
-            track,
+impl Carrier {
+    pub fn new(track: SideTrack, SideSource { trim, damage, .. }: &SideSource) -> Self {
+        let time_base = track.stream.time_base;
+        Self {
+            timeline: Timeline::for_audio(*trim, time_base),
+            cues: CueTrimmer::new(*trim, time_base),
+            zero: trim.zero().ticks_of(time_base),
+            source: track,
             lead_in: Vec::new(),
             last: None,
             reached: i64::MIN,
             past_end: false,
             damage: damage.clone(),
-        };
-        let timed = sources.into_iter().zip(tracks).filter(|(source, _)| source.is_timed());
-        Self { carriers: timed.map(carrier).collect() }
+        }
     }
 
-    pub fn run(
-        &mut self,
-        worker: &Worker,
-        input: &Receiver<Packet>,
-        output: &Sender<(Track, Packet)>,
-    ) -> Result<()> {
-        for packet in worker.each(input) {
-            for carrier in &mut self.carriers {
-                if carrier.source.stream.index == packet.stream()
-                    && !carrier.carry(worker, packet.repeat().map_err(Error::failed)?, output)?
-                {
-                    return Ok(());
-                }
-            }
-            if self.carriers.iter().all(|carrier| carrier.past_end) {
-                break;
-            }
-        }
-
-        if worker.must_stop() {
-            return Ok(());
-        }
-        for carrier in &mut self.carriers {
-            carrier.finish(worker, output)?;
-        }
-        Ok(())
+    pub fn is_past_end(&self) -> bool {
+        self.past_end || self.cues.past_end
     }
-}
 
-impl Carrier {
-    /// Takes the track's next packet, and says whether the output still takes any.
-    fn carry(
+    /// Takes a packet of any track, or `None` after the last, and says whether the output still takes any.
+    pub fn take(
         &mut self,
         worker: &Worker,
-        packet: Packet,
-        output: &Sender<(Track, Packet)>,
+        packet: Option<&Packet>,
+        emit: &mut Emit,
     ) -> Result<bool> {
+        match packet {
+            Some(packet) if packet.stream() != self.source.stream.index => Ok(true),
+            Some(packet) => self.carry(worker, packet.repeat().map_err(Error::failed)?, emit),
+            None => self.finish(worker, emit).map(|()| true),
+        }
+    }
+
+    fn carry(&mut self, worker: &Worker, packet: Packet, emit: &mut Emit) -> Result<bool> {
         // A run that takes over from another reads some of the same packets.
         if packet.number() <= self.last {
             return Ok(true);
@@ -109,28 +80,26 @@ impl Carrier {
         let packets = match self.source.captions {
             Some(_) => self.trim_captions(Some(&packet))?,
             None if self.is_audio() => self.trim_audio(packet),
-            None => self.trim_cue(packet),
+            None => self.cues.trim(packet),
         };
         for packet in packets {
             while let Some(silence) = self.fill_gap(worker, &packet)? {
-                if !self.send(worker, silence, output) || worker.must_stop() {
+                if !emit_all(silence, emit)? || worker.must_stop() {
                     return Ok(false);
                 }
             }
-            let converted = self.convert(worker, Some(packet))?;
-            if !self.send(worker, converted, output) {
+            if !emit_all(self.convert(worker, Some(packet))?, emit)? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn finish(&mut self, worker: &Worker, output: &Sender<(Track, Packet)>) -> Result<()> {
+    fn finish(&mut self, worker: &Worker, emit: &mut Emit) -> Result<()> {
         let mut last_cues = self.trim_captions(None)?;
-        last_cues.extend(self.lead_in.pop().filter(|_| !self.is_audio()));
+        last_cues.extend(self.cues.finish());
         for packet in last_cues.into_iter().map(Some).chain([None]) {
-            let converted = self.convert(worker, packet)?;
-            self.send(worker, converted, output);
+            emit_all(self.convert(worker, packet)?, emit)?;
         }
 
         let stream = &self.source.stream;
@@ -145,15 +114,6 @@ impl Carrier {
             Some(shortfall) => self.damage.fell_short(worker.stats(), &shortfall),
             None => Ok(()),
         }
-    }
-
-    fn send(
-        &self,
-        worker: &Worker,
-        packets: Vec<Packet>,
-        output: &Sender<(Track, Packet)>,
-    ) -> bool {
-        packets.into_iter().all(|packet| worker.send(output, (self.track, packet)))
     }
 
     /// The next piece of the silence that encoded audio needs before `packet`.
@@ -186,9 +146,7 @@ impl Carrier {
             return Vec::new();
         }
         if time.saturating_add(duration) <= 0 {
-            let codec = self.source.stream.codec.as_str();
-            let stands_alone =
-                codec.starts_with("pcm_") || matches!(codec, "flac" | "alac" | "wavpack");
+            let stands_alone = is_lossless(&self.source.stream.codec);
             // Those that a decoder drops as priming must come from before the trimmed start.
             if time <= -self.source.stream.priming().ticks_of(self.source.stream.time_base) {
                 self.lead_in.clear();
@@ -199,34 +157,11 @@ impl Carrier {
         self.lead_in.drain(..).chain([packet]).collect()
     }
 
-    /// Trims a cue, which is shortened to the part of it that lies in the range.
-    fn trim_cue(&mut self, mut packet: Packet) -> Vec<Packet> {
-        let Some(time) = packet.time().map(|time| time.saturating_sub(self.zero)) else {
-            return Vec::new();
-        };
-        let start = time.max(0);
-        let end = self.timeline.end();
-        self.past_end |= time >= end;
-        packet.set_time(start);
-
-        match packet.duration().map(|duration| time.saturating_add(duration).min(end) - start) {
-            _ if self.past_end => return Vec::new(),
-            Some(..=0) => return Vec::new(),
-            Some(duration) => packet.set_duration(duration),
-            None if time < 0 => {
-                self.lead_in = vec![packet];
-                return Vec::new();
-            }
-            None => {}
-        }
-        self.lead_in.drain(..).chain([packet]).collect()
-    }
-
     /// Trims the cues that closed captions make. `None` is their end.
     fn trim_captions(&mut self, packet: Option<&Packet>) -> Result<Vec<Packet>> {
         let Some(reader) = &mut self.source.captions else { return Ok(Vec::new()) };
         let cues = reader.read(packet).map_err(Error::failed)?;
-        Ok(cues.into_iter().flat_map(|cue| self.trim_cue(cue)).collect())
+        Ok(cues.into_iter().flat_map(|cue| self.cues.trim(cue)).collect())
     }
 
     /// Brings a cue of text to UTF-8, which every container asks for. Any other packet stays as it is.

@@ -1,0 +1,76 @@
+//! Changing the container and cutting, without encoding.
+
+use crate::folder::{Folder, fields, number, pattern};
+
+/// Four seconds with B-frames and a keyframe each second.
+fn clip() -> Folder {
+    let tone = "-f lavfi -i sine=d=4:r=48000";
+    Folder::with(&format!(
+        "{} {tone} -g 25 -sc_threshold 0 -timecode 01:00:00:00 in.mp4",
+        pattern("96x64", 4.0)
+    ))
+}
+
+#[test]
+fn packets_come_through_every_container_as_they_are() {
+    let folder = clip();
+    for name in ["out.mkv", "out.mov", "out.mp4"] {
+        let report =
+            folder.convert(&format!("in.mp4 {name} --codec copy --audio-codec copy --strict"));
+        assert_eq!(fields(&report, "frames decoder encoder"), "100 none copy");
+        for kind in ["v", "a"] {
+            assert_eq!(folder.packets(name, kind), folder.packets("in.mp4", kind), "{name}");
+        }
+    }
+    folder.convert("in.mp4 out.ts --codec copy");
+    folder.convert("out.ts back.mp4 --codec copy --strict");
+    assert_eq!(folder.checksums("back.mp4"), folder.checksums("in.mp4"));
+}
+
+#[test]
+fn video_without_times_of_showing_gets_them_from_its_headers() {
+    let folder = clip();
+    for name in ["in.h264", "in.avi"] {
+        folder.ffmpeg(&format!("-i in.mp4 -an -c copy -bsf:v h264_mp4toannexb {name}"));
+        folder.convert(&format!("{name} out.mp4 --codec copy"));
+        assert_eq!(folder.checksums("out.mp4"), folder.checksums("in.mp4"), "{name}");
+        assert_eq!(folder.times("out.mp4"), folder.times("in.mp4"), "{name}");
+    }
+}
+
+#[test]
+fn a_cut_is_exact_with_edit_lists_and_otherwise_names_its_keyframe() {
+    let folder = clip();
+    let all = folder.checksums("in.mp4");
+    for end in 60..64 {
+        let range = format!("--start 01:00:01:10 --end 01:00:02:{}", end - 50);
+        let report = folder.convert(&format!("in.mp4 cut.mov --codec copy {range}"));
+        assert_eq!(folder.checksums("cut.mov"), all[35..end]);
+        assert_eq!(report["frames"], end - 35);
+    }
+    assert_eq!(folder.stream("cut.mov", "v")["tags"]["timecode"], "01:00:01:10");
+    assert!((number(&folder.stream("cut.mov", "a")["duration"]) - 1.12).abs() < 0.03);
+
+    let report = folder.convert("in.mp4 cut.mkv --codec copy --start 1.4 --end 2.4");
+    assert!(report["warnings"][0].as_str().unwrap().contains("keyframe at 1.000 s"), "{report}");
+    let frames = folder.checksums("cut.mkv");
+    assert!(frames.len() >= 35 && all[25..].starts_with(&frames));
+}
+
+#[test]
+fn what_a_copy_cannot_do_is_refused_with_the_remedy() {
+    let folder = clip();
+    for (arguments, remedy) in [
+        ("out.webm --codec copy", "use .mp4, .mov, .mkv"),
+        ("out.mp4 --codec copy --size 50%", "cannot go with size"),
+        ("out.mp4 --codec copy --crf 20", "leave out one"),
+        ("out.webm --audio-codec copy", "leave out --audio-codec copy"),
+        ("out.mp4 --audio-codec copy --loudness -16", "cannot go with loudness"),
+        ("out.mp4 --start 02:00:00:00", "it runs from 01:00:00:00"),
+        ("out.mp4 --start 2 --end 1", "--end must come after"),
+    ] {
+        let said = folder.fail(&format!("convert in.mp4 {arguments}"), 2);
+        assert!(said.contains(remedy), "{arguments}: {said}");
+    }
+    assert_eq!(folder.names(), ["in.mp4"]);
+}

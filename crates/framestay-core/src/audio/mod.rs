@@ -1,0 +1,7 @@
+//! Mixing audio and limiting its peaks. Samples are floats from -1 to 1, with their channels interleaved.
+
+mod limiter;
+mod mixer;
+
+pub use limiter::Limiter;
+pub use mixer::{Matrix, Mixer};

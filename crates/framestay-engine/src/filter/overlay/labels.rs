@@ -1,0 +1,90 @@
+//! Text in the top left corner, and timecode at the bottom.
+
+use super::{lettering, margin};
+use crate::context::{OpenContext, VideoInfo};
+use crate::runtime::Result;
+use framestay_core::crop::Area;
+use framestay_core::overlay::{Overlay, Patch};
+use framestay_core::plan::{Request, SinkKind};
+use framestay_core::settings::Settings;
+use framestay_core::size::Size;
+use framestay_core::time::Timestamp;
+use framestay_subtitles::Lettering;
+use std::collections::HashMap;
+use std::path::Path;
+
+/// Black, at five eighths.
+const BACKING: [u8; 4] = [0, 0, 0, 160];
+
+fn line_height(size: Size) -> u32 {
+    (size.width.min(size.height) / 18).max(12)
+}
+
+/// The user's `text` for the input of this name. So many pixels on the right are taken.
+pub fn text(text: &str, input: &Path, size: Size, taken: u32) -> Result<Overlay> {
+    let name = input.file_stem().unwrap_or_default().to_string_lossy();
+    let pieces: Vec<_> =
+        text.split("{{name}}").map(|piece| piece.replace("{name}", &name)).collect();
+    let margin = margin(size);
+    let mut lettering = lettering(size, line_height(size))?;
+    Ok(lettering.paragraph(&pieces.join("{name}"), [margin, margin + taken, margin]))
+}
+
+/// Each character has a cell of its own and is drawn once, so that no frame sends anything to a GPU.
+pub struct TimecodeLabel {
+    video: VideoInfo,
+    settings: Settings,
+    sink: SinkKind,
+    size: Size,
+    lettering: Lettering,
+    /// The strip behind so many cells.
+    backings: HashMap<u32, (Area, Overlay)>,
+    /// Each character, by the middle of its cell.
+    letters: HashMap<(u32, char), Overlay>,
+}
+
+impl TimecodeLabel {
+    pub fn new(context: &OpenContext) -> Result<Self> {
+        let size = context.route.target.format.size;
+        Ok(Self {
+            video: context.video.clone(),
+            settings: context.request.settings.clone(),
+            sink: context.request.sink,
+            size,
+            lettering: lettering(size, line_height(size))?,
+            backings: HashMap::new(),
+            letters: HashMap::new(),
+        })
+    }
+
+    /// The label of the frame that is shown at `time`, in pieces.
+    pub fn at(&mut self, time: Timestamp) -> Vec<Overlay> {
+        let request = Request { settings: &self.settings, sink: self.sink };
+        let label = self.video.timecode_at(time, request).to_string();
+        // Half a cell stays free at each end.
+        let cells = label.len() as u32 + 1;
+        let (strip, backing) =
+            self.backings.entry(cells).or_insert_with(|| backing(cells, self.size));
+
+        let y = strip.top + strip.size.height / 2;
+        let mut pieces = vec![backing.clone()];
+        for (cell, letter) in (1..).zip(label.chars()) {
+            let x = strip.left + cell * strip.size.width / cells;
+            let drawn = self
+                .letters
+                .entry((x, letter))
+                .or_insert_with(|| self.lettering.letter(letter, [x, y]));
+            pieces.push(drawn.clone());
+        }
+        pieces
+    }
+}
+
+fn backing(cells: u32, picture: Size) -> (Area, Overlay) {
+    let line = line_height(picture);
+    let size =
+        Size::new((cells * line * 9 / 16).min(picture.width), (line * 9 / 8).min(picture.height));
+    let top = (picture.height - size.height).saturating_sub(margin(picture) / 2);
+    let area = Area { left: (picture.width - size.width) / 2, top, size };
+    (area, [Patch { area, pixels: vec![BACKING; size.area() as usize] }].into())
+}

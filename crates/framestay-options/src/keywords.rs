@@ -1,0 +1,108 @@
+//! Options by name, as Python's keywords and the presets of the settings file give them.
+
+use crate::Options;
+use clap::{Args, Command, FromArgMatches};
+use serde::de::{Deserialize, Deserializer, Error};
+use std::ffi::OsString;
+use std::fmt;
+
+/// An option's name, with hyphens or underscores, and one of its values. A switch has none.
+pub type Keyword = (String, Option<OsString>);
+
+/// Why keywords are no options.
+#[derive(Debug)]
+pub enum KeywordError {
+    /// A name is unknown, or its value is of the wrong kind.
+    Kind(String),
+    /// A value is not valid, or does not go with another.
+    Value(String),
+}
+
+impl fmt::Display for KeywordError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Kind(message) | Self::Value(message)) = self;
+        formatter.write_str(message)
+    }
+}
+
+impl std::error::Error for KeywordError {}
+
+impl Options {
+    /// The options that these flags would give.
+    pub fn from_keywords(keywords: Vec<Keyword>) -> Result<Self, KeywordError> {
+        let mut command = Self::augment_args(
+            Command::new("framestay").no_binary_name(true).disable_help_flag(true),
+        );
+        command.build();
+        let flag = |(keyword, value): Keyword| {
+            let name = keyword.replace('_', "-");
+            let known = command.get_arguments().find(|known| known.get_long() == Some(&name));
+            let known = known.ok_or_else(|| {
+                KeywordError::Kind(format!("unexpected keyword argument '{keyword}'"))
+            })?;
+            let mut flag = OsString::from(format!("--{name}"));
+            match (known.get_action().takes_values(), value) {
+                // Joined to its flag, no value can pass for another flag.
+                (true, Some(value)) => flag.extend(["=".into(), value]),
+                (false, None) => {}
+                (true, None) => {
+                    return Err(KeywordError::Kind(format!("{keyword} needs a value, not True")));
+                }
+                (false, Some(_)) => {
+                    return Err(KeywordError::Kind(format!("{keyword} must be True or False")));
+                }
+            }
+            Ok(flag)
+        };
+        let flags: Vec<_> = keywords.into_iter().map(flag).collect::<Result<_, _>>()?;
+
+        let options = command
+            .try_get_matches_from(flags)
+            .and_then(|matches| Self::from_arg_matches(&matches));
+        options.map_err(|error| {
+            let text = error.to_string();
+            let complaint = text.split("\n\n").next().unwrap_or_default();
+            KeywordError::Value(complaint.trim_start_matches("error: ").trim_end().to_owned())
+        })
+    }
+}
+
+/// One of the user's presets: a table whose keys are flags.
+#[derive(Debug, PartialEq)]
+pub struct OwnPreset(pub Vec<Keyword>);
+
+impl<'de> Deserialize<'de> for OwnPreset {
+    fn deserialize<D: Deserializer<'de>>(table: D) -> Result<Self, D::Error> {
+        let mut keywords = Vec::new();
+        for (name, value) in toml::Table::deserialize(table)? {
+            for value in value.as_array().cloned().unwrap_or(vec![value]) {
+                let text = match value {
+                    toml::Value::Boolean(false) => continue,
+                    toml::Value::Boolean(true) => None,
+                    toml::Value::String(text) => Some(text),
+                    toml::Value::Integer(number) => Some(number.to_string()),
+                    toml::Value::Float(number) => Some(number.to_string()),
+                    other => {
+                        return Err(Error::custom(format_args!(
+                            "{name} cannot be a {}",
+                            other.type_str()
+                        )));
+                    }
+                };
+                keywords.push((name.clone(), text.map(OsString::from)));
+            }
+        }
+        Ok(Self(keywords))
+    }
+}
+
+/// The flags that it stands for.
+impl fmt::Display for OwnPreset {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let flag = |(name, value): &Keyword| match value {
+            Some(value) => format!("--{name} {}", value.display()),
+            None => format!("--{name}"),
+        };
+        formatter.write_str(&self.0.iter().map(flag).collect::<Vec<_>>().join(" "))
+    }
+}

@@ -1,0 +1,197 @@
+//! Looking at the clips of a join: whether they are one stream, whether they match, and which tracks go together.
+
+use crate::{CancelToken, Result, Settings};
+use framestay_av::{Chapter, Clip, Clips, Location, Stream, StreamKind};
+use framestay_core::time::Timestamp;
+use framestay_engine::demux::{Reader, Timing};
+use framestay_engine::sink::is_lossless;
+use framestay_engine::source::{VideoInput, find_video};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// The clock of a spanned recording's next file is no further than this from where the last one's ended.
+const SPAN_GAP: Duration = Duration::from_secs(1);
+
+/// Whether these are transport or program streams whose clock runs on from each into the next.
+pub fn are_spanned(paths: &[PathBuf]) -> bool {
+    let times = |path: &PathBuf| {
+        let reader =
+            Reader::open(path).ok().filter(|reader| reader.container().is_mpeg_ts_or_ps())?;
+        let start =
+            reader.streams().iter().filter_map(|stream| Some(stream.start?.to_duration())).min()?;
+        Some(start..start + reader.container().duration()?.to_duration())
+    };
+    let Some(spans) = paths.iter().map(times).collect::<Option<Vec<_>>>() else { return false };
+    // Recordings of less than the gap that all begin at one time are no span.
+    spans.windows(2).all(|pair| {
+        let middle = (pair[0].start + pair[0].end) / 2;
+        pair[1].start > middle && pair[1].start.abs_diff(pair[0].end) < SPAN_GAP
+    })
+}
+
+/// What is known of one clip.
+pub struct ClipFacts {
+    pub path: PathBuf,
+    pub video: VideoInput,
+    streams: Vec<Arc<Stream>>,
+    chapters: Vec<Chapter>,
+    origin: Timestamp,
+    pub length: Timestamp,
+    /// Whether it has frames that it does not show, or that depend on some which it lacks.
+    has_loose_frames: bool,
+}
+
+impl ClipFacts {
+    /// Reads the packets of its video, since only those say exactly when it ends.
+    pub fn of(path: &Path, settings: &Settings, cancel: &CancelToken) -> Result<Self> {
+        let (reader, video) = find_video(path, settings.video_track, cancel)?;
+        if !path.is_file() {
+            return Err(reader.error("a join needs files that can be read twice"));
+        }
+        let origin = video.origin(&reader);
+        let usual = Timing::of(&video.stream).usual_duration();
+        let mut has_loose_frames = !video.starts_with_keyframe || !video.has_stated_times;
+        let mut first = None;
+        let mut end = origin.ticks;
+
+        let mut packets = reader.again()?;
+        packets.read_only(&[video.stream.index]);
+        while let Ok(Some(packet)) = packets.read() {
+            cancel.check()?;
+            let (true, Some(time)) = (packet.stream() == video.stream.index, packet.time()) else {
+                continue;
+            };
+            has_loose_frames |= packet.is_hidden() || time < *first.get_or_insert(time);
+            end = end.max(time.saturating_add(packet.duration().unwrap_or(usual)));
+        }
+        Ok(Self {
+            path: path.to_owned(),
+            streams: reader.streams().to_vec(),
+            chapters: reader.chapters(),
+            origin,
+            length: Timestamp::new(end - origin.ticks, origin.time_base),
+            has_loose_frames,
+            video,
+        })
+    }
+
+    /// Why its packets cannot follow those of the `first` clip in one track, if they cannot.
+    pub fn mismatch(&self, first: &Self) -> Option<String> {
+        let [own, other] = [&self.video, &first.video];
+        let differences = [
+            ("codec", own.stream.codec != other.stream.codec),
+            (
+                "size",
+                own.source.shown != other.source.shown
+                    || own.source.pixel_aspect != other.source.pixel_aspect,
+            ),
+            ("rotation", own.source.orientation != other.source.orientation),
+            ("kind of colour", own.source.format != other.source.format),
+            (
+                "set of codec headers",
+                own.stream.extradata() != other.stream.extradata()
+                    || own.stream.codec_tag() != other.stream.codec_tag(),
+            ),
+        ];
+        let name = self.path.display();
+        match differences.into_iter().find(|(_, differs)| *differs) {
+            Some((what, _)) => {
+                Some(format!("{name} has another {what} than {}", first.path.display()))
+            }
+            None => self
+                .has_loose_frames
+                .then(|| format!("{name} has been cut between keyframes, or has no timestamps")),
+        }
+    }
+
+    /// The chapters that it has, on a timeline on which it begins at `start`.
+    fn chapters_from(&self, start: Duration) -> impl Iterator<Item = Chapter> {
+        let origin = self.origin.to_duration();
+        let length = self.length.to_duration();
+        let place = move |time: Timestamp| {
+            Timestamp::from(start + time.to_duration().saturating_sub(origin).min(length))
+        };
+        let moved = move |chapter: &Chapter| Chapter {
+            start: place(chapter.start),
+            end: place(chapter.end),
+            ..chapter.clone()
+        };
+        self.chapters.iter().map(moved)
+    }
+}
+
+/// Whether `stream` can go on a `track`, if that is still free.
+fn continues(track: &Stream, stream: &Stream) -> bool {
+    track.kind == stream.kind
+        && (stream.kind == StreamKind::Audio
+            || (track.codec == stream.codec && track.codec_tag() == stream.codec_tag()))
+}
+
+/// The clips as one input. The nth track of a kind in each continues the nth in the others.
+pub fn join(facts: &[ClipFacts]) -> Result<Location> {
+    let first = &facts[0];
+    let mut joined = Clips {
+        clips: Vec::new(),
+        streams: first.streams.clone(),
+        decoded: BTreeSet::new(),
+        chapters: Vec::new(),
+    };
+    let mut start = first.origin.to_duration();
+    for clip in facts {
+        let mut tracks = Vec::<Option<usize>>::new();
+        for stream in &clip.streams {
+            let is_free = |track: &&Arc<Stream>| {
+                !tracks.contains(&Some(track.index)) && continues(track, stream)
+            };
+            let track = match stream.kind {
+                StreamKind::Video => {
+                    (stream.index == clip.video.stream.index).then_some(first.video.stream.index)
+                }
+                StreamKind::Cover | StreamKind::Attachment => None,
+                _ => Some(match joined.streams.iter().find(is_free) {
+                    Some(track) => track.index,
+                    None => add_track(&mut joined, stream)
+                        .map_err(|error| crate::Error::input(&clip.path, error))?,
+                }),
+            };
+            tracks.push(track);
+        }
+        joined.chapters.extend(clip.chapters_from(start));
+        joined.clips.push(Clip {
+            location: Location::from(&clip.path),
+            origin: clip.origin,
+            length: clip.length,
+            tracks,
+        });
+        start += clip.length.to_duration();
+    }
+
+    for track in joined.streams.iter().filter(|track| track.kind == StreamKind::Audio) {
+        let is_alike = |(clip, facts): (&Clip, &ClipFacts)| {
+            let own = clip
+                .tracks
+                .iter()
+                .position(|&other| other == Some(track.index))
+                .map(|index| &facts.streams[index]);
+            own.is_some_and(|own| {
+                (&own.codec, own.audio_format(), own.extradata())
+                    == (&track.codec, track.audio_format(), track.extradata())
+            })
+        };
+        if is_lossless(&track.codec) || !joined.clips.iter().zip(facts).all(is_alike) {
+            joined.decoded.insert(track.index);
+        }
+    }
+    Ok(Location::Clips(Arc::new(joined)))
+}
+
+/// Adds a track that the clips so far lack, and returns its place.
+fn add_track(joined: &mut Clips, stream: &Stream) -> framestay_av::Result<usize> {
+    let mut track = stream.try_clone()?;
+    track.index = joined.streams.len();
+    track.programs.clear();
+    joined.streams.push(Arc::new(track));
+    Ok(joined.streams.len() - 1)
+}
