@@ -8,7 +8,7 @@ from typing import Literal, TypedDict
 
 StrPath = str | os.PathLike[str]
 Time = float | str
-"""Seconds, or text like `1:30`. A start, an end or a duration may be timecode, like `01:00:10:05`."""
+"""Seconds, or text like `1:30`. A range may also be timecode, like `01:00:10:05`."""
 
 
 class EncodingOptions(TypedDict, total=False):

@@ -122,7 +122,9 @@ def join(
     """Join clips as `framestay join` does, and return the report."""
     clips = [readable(path) for path in _paths(inputs)]
     listener = Listener(on_progress)
-    answer = native.join_clips(clips, writable(output), overwrite, restart, keywords(options), listener)
+    answer = native.join_clips(
+        clips, writable(output), overwrite, restart, keywords(options), listener
+    )
     return json.loads(answer)
 
 
@@ -137,7 +139,9 @@ def recover(
     """Rebuild a recording that was cut off as `framestay recover` does, and return the report."""
     good_file = None if like is None else readable(like)
     rate = None if input_fps is None else rate_text(input_fps)
-    answer = native.recover(readable(input), writable(output), good_file, rate, overwrite, Listener())
+    answer = native.recover(
+        readable(input), writable(output), good_file, rate, overwrite, Listener()
+    )
     return json.loads(answer)
 
 

@@ -50,7 +50,9 @@ def test_a_batch_takes_a_preset_and_a_dry_run_writes_nothing(clip):
     assert not os.path.exists("small")
 
     seen = []
-    report = framestay.batch(["card"], "small", on_progress=lambda *now: seen.append(now), **options)
+    report = framestay.batch(
+        ["card"], "small", on_progress=lambda *now: seen.append(now), **options
+    )
     assert (report["converted"], seen[-1]) == (1, (1, 1.0))
     assert framestay.probe("small/a.mp4")["video"]["width"] == 96
 

@@ -10,6 +10,14 @@ const LONGEST_EXTENSION: usize = 5;
 /// Names that Windows takes for devices, with any extension.
 const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "com", "lpt"];
 
+/// The extensions that a server may give a file. Any other could make a program of it.
+const EXTENSIONS: &str = "3gp aac asf avi dv flac flv gif m2ts m4a m4v mka mkv mov mp3 mp4 mpeg mpg mts mxf oga ogg ogv \
+    opus ts vob wav webm wmv y4m";
+
+pub fn is_of_media(extension: &str) -> bool {
+    EXTENSIONS.split_whitespace().any(|known| known == extension)
+}
+
 /// The name in a `Content-Disposition` header (RFC 6266), or else the last of the `url`.
 pub fn suggested(disposition: Option<&str>, url: &Url) -> String {
     let parameter = |name: &str| {

@@ -8,10 +8,6 @@ use url::Url;
 /// So many bytes show the root element of a manifest or a page.
 const ENOUGH_TO_TELL: usize = 2048;
 
-/// The extensions that a server may give a file. Any other could make a program of it.
-const EXTENSIONS: &str = "3gp aac asf avi dv flac flv gif m2ts m4a m4v mka mkv mov mp3 mp4 mpeg mpg mts mxf oga ogg ogv \
-    opus ts vob wav webm wmv y4m";
-
 /// The video that `link` leads to.
 pub fn resolve(client: &Client, link: &str, beat: &mut Heartbeat) -> Result<Source> {
     let link = link_from(None, link)?;
@@ -41,14 +37,10 @@ pub fn resolve(client: &Client, link: &str, beat: &mut Heartbeat) -> Result<Sour
     } else if start.starts_with('<') {
         return yt_dlp::resolve(client, &link, beat);
     } else {
-        source.extension = extension.filter(|extension| is_of_media(extension));
+        source.extension = extension.filter(|extension| names::is_of_media(extension));
         source.tracks = vec![Track { pieces: vec![Piece::whole(link)], headers: Vec::new() }];
     }
     Ok(source)
-}
-
-pub(crate) fn is_of_media(extension: &str) -> bool {
-    EXTENSIONS.split_whitespace().any(|known| known == extension)
 }
 
 /// The start of what `link` leads to, and the name that its server suggests.

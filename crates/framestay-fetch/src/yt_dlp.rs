@@ -88,9 +88,8 @@ pub(crate) fn resolve(client: &Client, page: &Url, beat: &mut Heartbeat) -> Resu
                 continue;
             }
             ("http" | "https", _) => {
-                source.extension = format
-                    .ext
-                    .filter(|extension| is_alone && crate::resolve::is_of_media(extension));
+                source.extension =
+                    format.ext.filter(|extension| is_alone && names::is_of_media(extension));
                 vec![Piece::whole(url?)]
             }
             (other, _) => {

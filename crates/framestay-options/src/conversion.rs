@@ -3,7 +3,7 @@
 use crate::encoding::Encoding;
 use crate::spread::Spread;
 use crate::tracks::Tracks;
-use crate::{Defaults, Processing, WrongUsage, set};
+use crate::{Defaults, Processing, WrongUsage, parse_keywords, set};
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
 use framestay::{FileSize, Preset, Rate, Settings, SizeLimit};
@@ -102,7 +102,7 @@ fn preset(name: &str) -> Result<Settings> {
         ))));
     };
     let build = || {
-        let options = Options::from_keywords(keywords.0.clone())?;
+        let options: Options = parse_keywords(keywords.0.clone())?;
         let base = options.preset.as_deref().map(str::parse::<Preset>).transpose()?;
         let mut settings = base.map(Preset::settings).unwrap_or_default();
         options.apply(&mut settings).map(|()| settings)
@@ -120,7 +120,7 @@ mod tests {
             None => (flag.trim().to_owned(), None),
         };
         let options =
-            Options::from_keywords(flags.split("--").skip(1).map(keyword).collect()).unwrap();
+            parse_keywords::<Options>(flags.split("--").skip(1).map(keyword).collect()).unwrap();
         options.settings(Defaults::default()).unwrap()
     }
 

@@ -1,7 +1,6 @@
 //! Options by name, as Python's keywords and the presets of the settings file give them.
 
-use crate::Options;
-use clap::{Args, Command, FromArgMatches};
+use clap::{Args, Command};
 use serde::de::{Deserialize, Deserializer, Error};
 use std::ffi::OsString;
 use std::fmt;
@@ -27,44 +26,40 @@ impl fmt::Display for KeywordError {
 
 impl std::error::Error for KeywordError {}
 
-impl Options {
-    /// The options that these flags would give.
-    pub fn from_keywords(keywords: Vec<Keyword>) -> Result<Self, KeywordError> {
-        let mut command = Self::augment_args(
-            Command::new("framestay").no_binary_name(true).disable_help_flag(true),
-        );
-        command.build();
-        let flag = |(keyword, value): Keyword| {
-            let name = keyword.replace('_', "-");
-            let known = command.get_arguments().find(|known| known.get_long() == Some(&name));
-            let known = known.ok_or_else(|| {
-                KeywordError::Kind(format!("unexpected keyword argument '{keyword}'"))
-            })?;
-            let mut flag = OsString::from(format!("--{name}"));
-            match (known.get_action().takes_values(), value) {
-                // Joined to its flag, no value can pass for another flag.
-                (true, Some(value)) => flag.extend(["=".into(), value]),
-                (false, None) => {}
-                (true, None) => {
-                    return Err(KeywordError::Kind(format!("{keyword} needs a value, not True")));
-                }
-                (false, Some(_)) => {
-                    return Err(KeywordError::Kind(format!("{keyword} must be True or False")));
-                }
+/// The options that these flags would give.
+pub fn parse_keywords<T: Args>(keywords: Vec<Keyword>) -> Result<T, KeywordError> {
+    let mut command =
+        T::augment_args(Command::new("framestay").no_binary_name(true).disable_help_flag(true));
+    command.build();
+    let flag = |(keyword, value): Keyword| {
+        let name = keyword.replace('_', "-");
+        let known = command.get_arguments().find(|known| known.get_long() == Some(&name));
+        let known = known.ok_or_else(|| {
+            KeywordError::Kind(format!("unexpected keyword argument '{keyword}'"))
+        })?;
+        let mut flag = OsString::from(format!("--{name}"));
+        match (known.get_action().takes_values(), value) {
+            // Joined to its flag, no value can pass for another flag.
+            (true, Some(value)) => flag.extend(["=".into(), value]),
+            (false, None) => {}
+            (true, None) => {
+                return Err(KeywordError::Kind(format!("{keyword} needs a value, not True")));
             }
-            Ok(flag)
-        };
-        let flags: Vec<_> = keywords.into_iter().map(flag).collect::<Result<_, _>>()?;
+            (false, Some(_)) => {
+                return Err(KeywordError::Kind(format!("{keyword} must be True or False")));
+            }
+        }
+        Ok(flag)
+    };
+    let flags: Vec<_> = keywords.into_iter().map(flag).collect::<Result<_, _>>()?;
 
-        let options = command
-            .try_get_matches_from(flags)
-            .and_then(|matches| Self::from_arg_matches(&matches));
-        options.map_err(|error| {
-            let text = error.to_string();
-            let complaint = text.split("\n\n").next().unwrap_or_default();
-            KeywordError::Value(complaint.trim_start_matches("error: ").trim_end().to_owned())
-        })
-    }
+    let options =
+        command.try_get_matches_from(flags).and_then(|matches| T::from_arg_matches(&matches));
+    options.map_err(|error| {
+        let text = error.to_string();
+        let complaint = text.split("\n\n").next().unwrap_or_default();
+        KeywordError::Value(complaint.trim_start_matches("error: ").trim_end().to_owned())
+    })
 }
 
 /// One of the user's presets: a table whose keys are flags.

@@ -2,7 +2,7 @@
 
 use framestay::Settings;
 pub use framestay_options::Keyword;
-use framestay_options::{Defaults, KeywordError, Options};
+use framestay_options::{Defaults, KeywordError, Options, parse_keywords};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -16,7 +16,7 @@ pub fn luts(keywords: &[Keyword]) -> Vec<PathBuf> {
 /// The user's settings file has no say but in a preset that is named, since a script should do the same for whoever
 /// runs it.
 pub fn settings(keywords: Vec<Keyword>) -> PyResult<Settings> {
-    let options = Options::from_keywords(keywords).map_err(|error| match error {
+    let options: Options = parse_keywords(keywords).map_err(|error| match error {
         KeywordError::Kind(message) => PyTypeError::new_err(message),
         KeywordError::Value(message) => PyValueError::new_err(message),
     })?;

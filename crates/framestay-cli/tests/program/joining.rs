@@ -86,6 +86,7 @@ fn clips_that_differ_are_encoded_to_the_largest_with_bars_and_silence() {
         fields(&folder.stream("out.mp4", "v"), "width height nb_frames avg_frame_rate"),
         "128 72 60 25/1"
     );
+    assert_eq!(folder.stream("out.mp4", "a")["channels"], 2);
     folder.assert_decodes_quietly("out.mp4");
     let row = &folder.pixels("out.mp4", "select=eq(n\\,20),crop=128:2:0:36,format=gray")[..128];
     assert!(row[10] < 20 && row[64] > 230 && row[117] < 20, "{row:?}");

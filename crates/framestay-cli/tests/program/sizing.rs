@@ -24,6 +24,11 @@ fn a_target_size_is_never_passed_and_nearly_filled() {
         assert!((0.95 * target..=target).contains(&bytes), "{arguments}: {bytes}");
         assert_eq!(report["output"]["width"], width, "{arguments}");
     }
+    assert!(
+        folder
+            .fail("convert in.mp4 a.gif --target-size 1MB", 2)
+            .contains("cannot meet --target-size")
+    );
     let said = folder.fail("convert in.mp4 tiny.mp4 --target-size 9kB", 2);
     assert!(
         said.contains("would take about")

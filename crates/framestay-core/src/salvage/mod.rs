@@ -25,6 +25,9 @@ pub enum Kind {
     Unknown,
 }
 
+/// Some of a file's bytes, and what they are.
+pub type Run = (Kind, Range<u64>);
+
 /// Gives the length of the frame of audio that some bytes begin with, if they do.
 pub type AudioProbe<'a> = dyn FnMut(&[u8]) -> Option<usize> + 'a;
 
@@ -47,7 +50,7 @@ pub struct Scanner<'a, R> {
     /// Where the last frame ended.
     frame_end: u64,
     /// A frame that was found at the end of unknown bytes.
-    found: Option<(Kind, Range<u64>)>,
+    found: Option<Run>,
 }
 
 /// Where the media is: in the `mdat` box, whose size a recorder writes last, or else anywhere.
@@ -55,8 +58,8 @@ fn media(file: &mut Window<impl Read + Seek>) -> io::Result<Range<u64>> {
     let end = file.end;
     let mut place = 0_u64;
     while let Some(&header) = file.at(place, 16)?.first_chunk::<16>() {
-        let (size, name) =
-            (u32::from_be_bytes([header[0], header[1], header[2], header[3]]), &header[4..8]);
+        let size = u32::from_be_bytes([header[0], header[1], header[2], header[3]]);
+        let name = &header[4..8];
         let large = u64::from_be_bytes(std::array::from_fn(|byte| header[8 + byte]));
         let (size, header_bytes) = if size == 1 { (large, 16) } else { (size.into(), 8) };
         let next = place.saturating_add(size);
@@ -91,7 +94,7 @@ impl<'a, R: Read + Seek> Scanner<'a, R> {
     }
 
     /// The next run of bytes, until all have been given. Only the last unknown run has more than `most_unknown`.
-    pub fn next_run(&mut self, most_unknown: u64) -> io::Result<Option<(Kind, Range<u64>)>> {
+    pub fn next_run(&mut self, most_unknown: u64) -> io::Result<Option<Run>> {
         let start = self.place;
         while self.found.is_none()
             && self.place < self.file.end
@@ -118,7 +121,7 @@ impl<'a, R: Read + Seek> Scanner<'a, R> {
         Ok(self.found.take())
     }
 
-    fn frame_at(&mut self, place: u64) -> io::Result<Option<(Kind, Range<u64>)>> {
+    fn frame_at(&mut self, place: u64) -> io::Result<Option<Run>> {
         if let Some(frame) = self.syntax.frame_at(&mut self.file, place)? {
             return Ok(Some((Kind::Video(frame), place..place + frame.bytes)));
         }
@@ -128,7 +131,7 @@ impl<'a, R: Read + Seek> Scanner<'a, R> {
     }
 
     /// The frame at the present place. Any bytes can pass for a short frame of audio, so that must be near another frame.
-    fn frame_among_data(&mut self) -> io::Result<Option<(Kind, Range<u64>)>> {
+    fn frame_among_data(&mut self) -> io::Result<Option<Run>> {
         let found = self.frame_at(self.place)?;
         let Some((Kind::Audio, range)) = &found else { return Ok(found) };
         if self.place - self.frame_end <= LONGEST_LABEL {
@@ -143,7 +146,7 @@ impl<'a, R: Read + Seek> Scanner<'a, R> {
     }
 
     /// The frame at the present place, or else at the end of a usual gap that begins here.
-    fn frame_among_samples(&mut self) -> io::Result<Option<(Kind, Range<u64>)>> {
+    fn frame_among_samples(&mut self) -> io::Result<Option<Run>> {
         let here = self.frame_at(self.place)?;
         if let Some((_, range)) = &here
             && (range.end == self.file.end
@@ -159,7 +162,7 @@ impl<'a, R: Read + Seek> Scanner<'a, R> {
         }
     }
 
-    fn after_gap(&mut self, start: u64) -> io::Result<Option<(Kind, Range<u64>)>> {
+    fn after_gap(&mut self, start: u64) -> io::Result<Option<Run>> {
         for place in 0..self.gaps.len() {
             if let Some(found) = self.frame_at(start + self.gaps[place])? {
                 return Ok(Some(found));

@@ -39,11 +39,11 @@ fn frame(random: &mut fastrand::Rng, is_hevc: bool, is_keyframe: bool) -> Vec<u8
 }
 
 /// A recording whose `mdat` has no size yet, and the frames that are in it.
-fn recording(seed: u64) -> (Syntax, Vec<u8>, Vec<(Kind, Range<u64>)>) {
+fn recording(seed: u64) -> (Syntax, Vec<u8>, Vec<Run>) {
     let random = &mut fastrand::Rng::with_seed(seed);
     let syntax = Syntax { is_hevc: random.bool(), longest_slice: 1 << 20 };
     let mut file = b"\0\0\0\x0cftypisom\0\0\0\0mdat".to_vec();
-    let mut frames = Vec::<(Kind, Range<u64>)>::new();
+    let mut frames = Vec::<Run>::new();
     let mut is_after_telemetry = false;
     for place in 0..40 {
         let start = file.len() as u64;
@@ -77,13 +77,13 @@ fn recording(seed: u64) -> (Syntax, Vec<u8>, Vec<(Kind, Range<u64>)>) {
     (syntax, file, frames)
 }
 
-fn scan(syntax: Syntax, file: &[u8]) -> Vec<(Kind, Range<u64>)> {
+fn scan(syntax: Syntax, file: &[u8]) -> Vec<Run> {
     let mut probe = audio_probe;
     let mut scanner = Scanner::new(Cursor::new(file), syntax, Some(&mut probe)).unwrap();
     std::iter::from_fn(|| scanner.next_run(100).unwrap()).collect()
 }
 
-fn known(mut runs: Vec<(Kind, Range<u64>)>) -> Vec<(Kind, Range<u64>)> {
+fn known(mut runs: Vec<Run>) -> Vec<Run> {
     runs.retain(|(kind, _)| *kind != Kind::Unknown);
     runs
 }

@@ -5,7 +5,7 @@ use crate::export::Exported;
 use crate::file_bytes::FileBytes;
 use crate::store::{Identity, Journal, Workspace};
 use crate::{Error, ErrorKind, FileSize, Result, Settings};
-use framestay_core::plan::{Sample, SizeSearch};
+use framestay_core::plan::{Request, Sample, SinkKind, SizeSearch, Target};
 use framestay_engine::runtime::{JobStats, Warning};
 use framestay_engine::source::{VideoInput, settle_crop};
 use std::sync::Arc;
@@ -91,6 +91,11 @@ impl Conversion<'_> {
         let cancel = &self.observer.cancel;
         let (reader, video) = VideoInput::open(&self.input, &settings, None, cancel)?;
         settle_crop(&mut settings, &reader, &video, cancel)?;
+        let container = self.container()?.expect("a job with a workspace has an output");
+        Target::new(
+            &video.source,
+            Request { settings: &settings, sink: SinkKind::File(container) },
+        )?;
         let rest = video.measure_length(&reader, cancel)?.saturating_sub(settings.start);
         let length = rest.min(settings.duration.unwrap_or(Duration::MAX));
         let count = ((length.div_duration_f64(SAMPLE_LENGTH) / 4.0) as u32).clamp(1, SAMPLES);
@@ -102,7 +107,6 @@ impl Conversion<'_> {
         settings.duration = Some(each).filter(|each| !each.is_zero());
         settings.lanes = Some(1);
         settings.segment_length = Some(Duration::MAX);
-        let container = self.container()?.expect("a job with a workspace has an output");
         let file = workspace.parts()?.join(format!("sample.{container}"));
 
         let mut whole: Option<Sample> = None;

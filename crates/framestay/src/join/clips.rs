@@ -168,23 +168,39 @@ pub fn join(facts: &[ClipFacts]) -> Result<Location> {
         start += clip.length.to_duration();
     }
 
-    for track in joined.streams.iter().filter(|track| track.kind == StreamKind::Audio) {
-        let is_alike = |(clip, facts): (&Clip, &ClipFacts)| {
-            let own = clip
-                .tracks
-                .iter()
-                .position(|&other| other == Some(track.index))
-                .map(|index| &facts.streams[index]);
-            own.is_some_and(|own| {
-                (&own.codec, own.audio_format(), own.extradata())
-                    == (&track.codec, track.audio_format(), track.extradata())
-            })
-        };
-        if is_lossless(&track.codec) || !joined.clips.iter().zip(facts).all(is_alike) {
-            joined.decoded.insert(track.index);
+    for index in 0..joined.streams.len() {
+        if joined.streams[index].kind == StreamKind::Audio {
+            settle_audio(&mut joined, index, facts).map_err(crate::Error::failed)?;
         }
     }
     Ok(Location::Clips(Arc::new(joined)))
+}
+
+/// Has an audio track decoded unless its packets can follow each other, and gives it the most channels that it ever has.
+fn settle_audio(joined: &mut Clips, index: usize, facts: &[ClipFacts]) -> framestay_av::Result<()> {
+    let own = |(clip, facts): (&Clip, &ClipFacts)| {
+        let place = clip.tracks.iter().position(|&track| track == Some(index))?;
+        Some(Arc::clone(&facts.streams[place]))
+    };
+    let parts: Vec<_> = joined.clips.iter().zip(facts).filter_map(own).collect();
+    let track = &mut joined.streams[index];
+    let is_alike = |part: &Arc<Stream>| {
+        (&part.codec, part.audio_format(), part.extradata())
+            == (&track.codec, track.audio_format(), track.extradata())
+    };
+    if is_lossless(&track.codec) || parts.len() < facts.len() || !parts.iter().all(is_alike) {
+        joined.decoded.insert(index);
+    }
+
+    let widest = parts.iter().max_by_key(|part| part.audio_format().0);
+    if let Some(widest) = widest.filter(|widest| widest.audio_format().0 > track.audio_format().0) {
+        let mut wider = widest.try_clone()?;
+        wider.index = index;
+        wider.programs.clone_from(&track.programs);
+        wider.start = track.start;
+        *track = Arc::new(wider);
+    }
+    Ok(())
 }
 
 /// Adds a track that the clips so far lack, and returns its place.
