@@ -39,6 +39,14 @@ fn video_without_times_of_showing_gets_them_from_its_headers() {
 }
 
 #[test]
+fn frames_that_are_shown_before_their_decoding_times_are_copied_in_order() {
+    let folder = clip();
+    folder.ffmpeg("-i in.mp4 -c copy -movflags negative_cts_offsets early.mov");
+    folder.convert("early.mov out.mp4 --codec copy");
+    assert_eq!(folder.checksums("out.mp4"), folder.checksums("in.mp4"));
+}
+
+#[test]
 fn a_cut_is_exact_with_edit_lists_and_otherwise_names_its_keyframe() {
     let folder = clip();
     let all = folder.checksums("in.mp4");

@@ -20,8 +20,6 @@ struct PacketClock {
     parser: Option<Parser>,
     ignores_times: bool,
     has_stated_times: bool,
-    /// Whether the file has an index of all the times, so that no packet need wait for later ones.
-    is_indexed: bool,
     usual_duration: i64,
     last_order: i128,
 }
@@ -40,10 +38,6 @@ impl PacketClock {
             parser: parser.map_err(|error| reader.error(error))?,
             ignores_times: video.ignores_times() || reader.container().is_raw_video(),
             has_stated_times: video.has_stated_times,
-            is_indexed: stream.boxes.is_some()
-                && !reader.container().is_fragmented()
-                && !lacks_times
-                && !video.is_corrected(),
             usual_duration: Timing::of(stream).usual_duration(),
             last_order: 0,
         })
@@ -52,12 +46,6 @@ impl PacketClock {
     /// Takes the next packet, or `None` after the last, and gives one that has its times.
     fn next(&mut self, packet: Option<Packet>) -> Option<(Packet, Times)> {
         let Some(packet) = packet else { return self.times.drain() };
-        if self.is_indexed
-            && let Some((pts, dts)) = packet.pts().zip(packet.dts())
-        {
-            let duration = packet.duration().unwrap_or(self.usual_duration);
-            return Some((packet, Times { pts, dts, duration }));
-        }
         let is_stated = self.has_stated_times && !self.ignores_times;
         let is_counted = !self.has_stated_times && !self.ignores_times;
         let pts = if is_stated { packet.pts() } else { None };

@@ -60,9 +60,10 @@ impl ClipFacts {
         packets.read_only(&[video.stream.index]);
         while let Ok(Some(packet)) = packets.read() {
             cancel.check()?;
-            let (true, Some(time)) = (packet.stream() == video.stream.index, packet.time()) else {
+            if packet.stream() != video.stream.index {
                 continue;
-            };
+            }
+            let Some(time) = packet.time() else { continue };
             has_loose_frames |= packet.is_hidden() || time < *first.get_or_insert(time);
             end = end.max(time.saturating_add(packet.duration().unwrap_or(usual)));
         }

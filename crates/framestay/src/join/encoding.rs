@@ -121,7 +121,9 @@ impl Join<'_> {
         } else {
             AudioCodec::Alac
         });
-        (each.audio_bitrate, each.loudness, each.keep_dates) = Default::default();
+        each.audio_bitrate = None;
+        each.loudness = None;
+        each.keep_dates = false;
         each.subtitle_files.clear();
         Ok(each)
     }

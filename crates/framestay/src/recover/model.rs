@@ -69,7 +69,7 @@ fn copying() -> Settings {
 impl Model {
     pub fn like(path: &Path, cancel: &CancelToken) -> Result<Self> {
         let (reader, video) = find_video(path, None, cancel)?;
-        let (Some(syntax), Some(_)) = (syntax_of(&video), reader.container().boxes()) else {
+        let Some(syntax) = reader.container().boxes().and(syntax_of(&video)) else {
             return Err(reader
                 .error("only an MP4 or MOV file of H.264 or HEVC can be the model of a recovery"));
         };

@@ -134,7 +134,10 @@ impl Receipt {
         let mut options = keys_of_video(settings, models)?;
         // The table is large, and paths may not be Unicode.
         let mut rest = settings.clone();
-        (rest.lut, rest.models, rest.burn_subtitles, rest.watermark) = Default::default();
+        rest.lut = None;
+        rest.models.clear();
+        rest.burn_subtitles = None;
+        rest.watermark = None;
         for (place, file) in std::mem::take(&mut rest.subtitle_files).iter().enumerate() {
             options.insert(format!("subtitles {}", place + 1), file_key(file)?);
         }
