@@ -362,10 +362,10 @@ named! {
         ProresGpu = "prores-gpu",
         /// FFmpeg's DNxHR, on the CPU.
         Dnxhr = "dnxhr",
-        /// Framestay's own H.264, in compute shaders.
-        H264Gpu = "h264-gpu",
         /// GIF, PNG and JPEG, on the CPU.
         Image = "image",
+        /// Framestay's own H.264, in compute shaders.
+        H264Gpu = "h264-gpu",
         ..
         /// An encoder that is not built in, by the name that it was registered under.
         Registered,

@@ -275,7 +275,7 @@ fn hdr_metadata_goes_only_with_hdr() {
 #[test]
 fn impossible_requests_are_told_from_missing_hardware() {
     let cases = [
-        (settings(|settings| settings.codec = Some(Codec::Prores)), "use .mov or .mkv"),
+        (settings(|settings| settings.codec = Some(Codec::Prores)), "use .mov, .mkv or .mxf"),
         (settings(|settings| settings.depth = Some(12)), "12-bit 4:2:0 h264"),
         (settings(|settings| settings.depth = Some(9)), "8, 10 or 12"),
         (settings(|settings| settings.rate = Some(Rate::Crf(52.0))), "from 0 to 51"),
