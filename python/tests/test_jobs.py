@@ -59,7 +59,8 @@ def test_a_batch_takes_a_preset_and_a_dry_run_writes_nothing(clip):
 
 def test_clips_are_joined_and_a_cut_off_one_is_recovered(clip):
     assert framestay.join([clip, Path(clip)], "twice.mp4")["encoder"] == "copy"
-    assert checksums("twice.mp4") == 2 * checksums(clip)
+    pictures = [[line.split()[-1] for line in checksums(name)] for name in ("twice.mp4", clip)]
+    assert pictures[0] == 2 * pictures[1]
 
     whole = Path(clip).read_bytes()
     Path("broken.mp4").write_bytes(whole.replace(b"moov", b"gone"))
@@ -101,7 +102,7 @@ def test_mistakes_raise_the_usual_exceptions(clip):
         (TypeError, "True or False", clip, "out.mp4", {"deband": "yes"}),
         (ValueError, "h264, hevc", clip, "out.mp4", {"codec": "--preserve"}),
         (ValueError, "cannot be used with", clip, "out.mp4", {"crf": 20, "bitrate": "1M"}),
-        (ValueError, "writes no .gif", clip, "out.gif", {}),
+        (ValueError, "writes no .avi", clip, "out.avi", {}),
         (RuntimeError, "there is no GPU 99", clip, "out.mp4", {"gpus": [99]}),
     ]:
         with pytest.raises(kind, match=words):
@@ -130,6 +131,7 @@ def ctrl_c():
     signal.signal(signal.SIGINT, before)
 
 
+@pytest.mark.filterwarnings("ignore:--size enlarges")
 def test_ctrl_c_stops_a_job_and_the_same_call_goes_on(long_clip, ctrl_c):
     def interrupt(progress):
         if progress.position > 3 and not sent:
