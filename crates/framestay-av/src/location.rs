@@ -71,7 +71,7 @@ impl Location {
         }
     }
 
-    /// Itself, or the image sequence that it begins if the `settings` say so.
+    /// This location, or the image sequence that it begins if the `settings` say so.
     pub fn as_set(self, settings: &Settings) -> Self {
         match self {
             Self::Path(path) if settings.sequence => {

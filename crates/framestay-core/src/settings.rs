@@ -136,7 +136,7 @@ pub struct Settings {
     pub duration: Option<Duration>,
     /// Where to stop, from the start of the input, in place of `duration`.
     pub end: Option<Duration>,
-    /// The same three as timecode.
+    /// The start, the end and the duration, where they are given as timecode.
     pub timecodes: TimecodeRange,
     /// Whether hardware decoders and encoders are used.
     pub hwaccel: Hwaccel,

@@ -157,7 +157,7 @@ impl Shape {
         }
     }
 
-    /// Its width over its height.
+    /// The display aspect ratio: width over height.
     pub fn aspect(self) -> f64 {
         self.width / self.height
     }

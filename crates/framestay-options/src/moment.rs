@@ -24,7 +24,7 @@ impl FromStr for Moment {
 }
 
 impl Moment {
-    /// Its value in one of the two forms that settings have.
+    /// The moment as a time or as timecode, for the two fields that settings have for it.
     pub fn forms(self) -> (Option<Duration>, Option<Timecode>) {
         match self {
             Self::Time(time) => (Some(time), None),

@@ -47,7 +47,7 @@ pub struct Processing {
     #[arg(long, help_heading = "Picture")]
     size: Option<SizeLimit>,
 
-    /// The same, but a smaller picture keeps its size
+    /// The box to shrink a larger picture into; a smaller one keeps its size
     #[arg(long, value_name = "SIZE", help_heading = "Picture")]
     max_size: Option<SizeLimit>,
 

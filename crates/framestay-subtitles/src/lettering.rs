@@ -6,7 +6,7 @@ use framestay_core::overlay::Overlay;
 use framestay_core::size::Size;
 use std::time::Duration;
 
-/// It has no width, and keeps a backslash from making an escape of the letter after it.
+/// A character of no width, which keeps a backslash from making an escape of the letter after it.
 const WORD_JOINER: char = '\u{2060}';
 
 /// White letters with a black edge, for pictures of one size.

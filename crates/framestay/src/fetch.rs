@@ -45,7 +45,7 @@ pub struct FetchProgress {
     pub bytes: u64,
     /// How many of them an earlier run fetched.
     pub reused_bytes: u64,
-    /// Its share of the whole, from 0 to 1, if that is known.
+    /// The share of the download that is done, from 0 to 1, if that is known.
     pub share: Option<f64>,
     /// The time since it began.
     pub elapsed: Duration,

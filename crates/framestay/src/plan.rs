@@ -18,7 +18,7 @@ pub struct Plan {
     pub input: VideoFormat,
     /// The video that would come out.
     pub output: VideoFormat,
-    /// The same, and then that of a ladder's smaller renditions.
+    /// The video of each rendition, largest first. A job without a ladder has one.
     pub renditions: Vec<VideoFormat>,
     /// The way that the frames would take.
     #[serde(flatten)]

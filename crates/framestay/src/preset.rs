@@ -34,7 +34,7 @@ impl Preset {
         }
     }
 
-    /// Its settings, which can be changed further.
+    /// The preset's settings, which can be changed further.
     pub fn settings(self) -> Settings {
         let mut settings = Settings::default();
         match self {

@@ -50,7 +50,7 @@ pub struct Report {
     pub input: VideoFormat,
     /// The video that came out. In an output of audio alone, both have the codec `none` and no size.
     pub output: VideoFormat,
-    /// The same, and then that of a ladder's smaller renditions.
+    /// The video of each rendition, largest first. A job without a ladder has one.
     pub renditions: Vec<VideoFormat>,
     /// The size of the input, with that of a playlist's members. A pipe has none.
     pub input_bytes: Option<u64>,

@@ -14,7 +14,7 @@ const RELEASE: f32 = 0.08;
 /// Between samples below this share of the ceiling, the wave is not looked at.
 const QUIET: f32 = 0.4;
 
-/// It gives as many samples as it takes, with no delay once it has been finished.
+/// A gain and a true-peak limiter. Once finished, its output has the length and the timing of its input.
 pub struct Limiter {
     channels: usize,
     gain: f32,

@@ -10,7 +10,7 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// These `rows`, scaled so that sources at full scale just reach it together. No mix can then clip.
+    /// The matrix of `rows`, scaled so that the mix just reaches full scale when every source does, and so never clips.
     pub fn normalised(mut rows: Vec<Vec<f32>>) -> Self {
         let sums = rows.iter().map(|row| row.iter().map(|weight| weight.abs()).sum::<f32>());
         let largest = sums.fold(f32::MIN_POSITIVE, f32::max);

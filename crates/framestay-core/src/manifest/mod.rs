@@ -19,16 +19,16 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 pub enum Media {
     /// A rendition of the video.
     Video {
-        /// The size of its pictures.
+        /// The rendition's picture size.
         size: Size,
-        /// Its usual frames a second.
+        /// The rendition's nominal frame rate.
         rate: Option<Fraction>,
         /// `SDR`, `PQ` or `HLG`.
         range: &'static str,
     },
     /// Audio.
     Audio {
-        /// How many channels it has.
+        /// The number of audio channels.
         channels: usize,
     },
     /// One file of WebVTT.
@@ -38,32 +38,32 @@ pub enum Media {
 /// A piece of a track, which is a file. Its times are in the track's ticks.
 #[derive(Clone, Copy, Debug)]
 pub struct Piece {
-    /// When it begins.
+    /// The time of the piece's first frame.
     pub start: i64,
-    /// When it ends.
+    /// The time at which the piece's last frame ends.
     pub end: i64,
-    /// The size of its file.
+    /// The size of the piece's file.
     pub bytes: u64,
 }
 
 /// A finished track.
 #[derive(Clone, Debug)]
 pub struct Listing {
-    /// What the names of its files begin with. It has only letters, digits and hyphens.
+    /// The prefix of the track's file names, which has only letters, digits and hyphens.
     pub name: String,
-    /// What it holds.
+    /// Whether the track is video, audio or subtitles, with its format.
     pub media: Media,
-    /// Its codec, by RFC 6381.
+    /// The track's codec string (RFC 6381), such as `avc1.64001f`.
     pub codec: String,
-    /// Its language.
+    /// The track's language tag.
     pub language: Option<String>,
-    /// What a player's menu calls it.
+    /// The track's name in a player's menu.
     pub title: Option<String>,
-    /// Whether it is the one to play.
+    /// Whether players choose this track by default.
     pub is_default: bool,
-    /// The clock of its pieces.
+    /// The time base of the track's pieces.
     pub time_base: Fraction,
-    /// Its pieces, in order.
+    /// The track's media segments, in order.
     pub pieces: Vec<Piece>,
 }
 

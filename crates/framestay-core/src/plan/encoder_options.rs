@@ -163,7 +163,7 @@ impl EncoderSetup {
         }
     }
 
-    /// Its `options`, with the user's `own` over them.
+    /// The planner's `options` for an encoder, overridden by the user's `own`.
     pub fn with_own<'a>(options: &Options, own: &'a [(String, String)]) -> Vec<(&'a str, String)> {
         let mut options: Vec<(&str, String)> = options.clone();
         for (key, value) in own {

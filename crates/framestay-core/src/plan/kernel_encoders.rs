@@ -13,7 +13,7 @@ pub struct KernelCosts {
     pixels_worth_a_gpu: [u64; 2],
     /// The GPU memory that it keeps, in frames of its input: the lookahead, the references, and the pictures in work.
     frames: u64,
-    /// It keeps a GPU busy in so many lanes, and one more for each time that its frames fit into the source's.
+    /// The lanes in which the encoder keeps a GPU busy, and one more for each time that its frames fit into the source's.
     pub(super) lanes: usize,
     /// The macroblocks in the largest picture of any level, and a size that has about so many.
     largest: (u32, Size),

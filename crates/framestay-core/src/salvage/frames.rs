@@ -37,7 +37,7 @@ enum Unit {
 /// A whole frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame {
-    /// Its bytes, with the lengths of its units.
+    /// The frame's size, with the length prefixes of its NAL units.
     pub bytes: u64,
     /// Whether decoding can start there.
     pub is_keyframe: bool,

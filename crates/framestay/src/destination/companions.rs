@@ -10,7 +10,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub enum Companions {
-    /// They have a folder to themselves, beside the output.
+    /// The media segments of HLS or DASH, in this folder beside the output.
     Pieces(PathBuf),
     Pictures(NumberedName),
 }

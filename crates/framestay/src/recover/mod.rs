@@ -47,9 +47,9 @@ pub struct RecoveryReport {
     pub version: u32,
     /// The output's frames.
     pub frames: u64,
-    /// Their format.
+    /// The format of the recovered video.
     pub video: VideoFormat,
-    /// How long they last, in seconds.
+    /// How long the recovered video lasts, in seconds.
     pub video_seconds: f64,
     /// How long the audio lasts.
     pub audio_seconds: f64,

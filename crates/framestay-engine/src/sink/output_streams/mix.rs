@@ -19,7 +19,7 @@ pub struct Mix {
     pub speakers: Vec<Speaker>,
     /// The loudness to bring it to, in LUFS.
     pub loudness: Option<f32>,
-    /// It takes the mix as packets of floats.
+    /// The output track's encoder, which takes the mix as packets of floats.
     pub encoder: AudioTranscoder,
     pub is_lossless: bool,
 }

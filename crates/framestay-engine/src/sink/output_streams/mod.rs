@@ -61,7 +61,7 @@ pub struct SideTrack {
     pub hides_positions: bool,
     /// The character set of its cues that are not UTF-8.
     pub charset: Charset,
-    /// Its finished packets, if it is made of another file than the input.
+    /// All the track's packets, for a track that is made of a subtitle file.
     pub packets: Option<Vec<Packet>>,
 }
 
@@ -115,7 +115,7 @@ impl SideTrack {
         }
     }
 
-    /// Its channels in the output.
+    /// The number of audio channels that the track has in the output.
     pub fn channels(&self) -> usize {
         self.audio_encoder()
             .map_or(self.stream.audio_format().0 as usize, AudioTranscoder::channels)
