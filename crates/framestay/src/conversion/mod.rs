@@ -16,7 +16,7 @@ use crate::{
     SegmentReport, Settings, Split, Stage,
 };
 use framestay_av::Location;
-use framestay_core::plan::{Request, SinkKind, check_settings, rungs};
+use framestay_core::plan::{Request, SinkKind, check_settings};
 use framestay_engine::filter::{Models, overlay};
 use framestay_engine::pipeline::{Backends, Builder, JobSpec, Remux};
 use framestay_engine::runtime::JobStats;
@@ -404,9 +404,6 @@ fn input_bytes(input: &Location) -> Option<u64> {
 /// Refuses a request that would fail whatever its input is.
 pub(crate) fn check_request(request: Request) -> Result<()> {
     check_settings(request)?;
-    for settings in &rungs(request.settings) {
-        check_settings(Request { settings, ..request })?;
-    }
     Charset::of(request.settings)?;
     overlay::check(request.settings)
 }
