@@ -80,6 +80,8 @@ pub struct Description {
     stated: Vec<u8>,
     /// Whether stored segments know it by that, rather than by the extradata that it has now.
     is_known_as_stated: bool,
+    /// Whether its packets are an input's, as they are.
+    pub(crate) is_copy: bool,
 }
 
 impl Description {
@@ -89,7 +91,14 @@ impl Description {
     }
 
     fn of_context(context: CodecContext, hdr: HdrMetadata) -> Self {
-        Self { context, hdr, dolby_vision: None, stated: Vec::new(), is_known_as_stated: false }
+        Self {
+            context,
+            hdr,
+            is_copy: false,
+            dolby_vision: None,
+            stated: Vec::new(),
+            is_known_as_stated: false,
+        }
     }
 
     /// The track for the packets of `source` as they are, with this `hdr` metadata. Its frames bring new headers if
@@ -113,7 +122,7 @@ impl Description {
             _ => 0,
         };
         let dolby_vision = source.dolby_vision_record.clone();
-        Ok(Self { dolby_vision, ..Self::of_context(context, hdr) })
+        Ok(Self { dolby_vision, is_copy: true, ..Self::of_context(context, hdr) })
     }
 
     /// A track of picture files, for which FFmpeg writes no container.

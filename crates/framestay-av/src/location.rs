@@ -75,7 +75,12 @@ impl Location {
     pub fn as_set(self, settings: &Settings) -> Self {
         match self {
             Self::Path(path) if settings.sequence => {
-                Self::Sequence(path, settings.input_fps.map(|rate| rate.fraction()))
+                let pattern = if path.exists() { None } else { NumberedName::of(&path) };
+                let first = pattern.map(|names| names.first());
+                Self::Sequence(
+                    first.unwrap_or(path),
+                    settings.input_fps.map(|rate| rate.fraction()),
+                )
             }
             other => other,
         }
@@ -84,6 +89,11 @@ impl Location {
     /// Whether it has a name in the file system.
     pub fn is_named(&self) -> bool {
         !matches!(self, Self::Memory(_) | Self::Stdin)
+    }
+
+    /// Whether it is there, and can be read only once.
+    pub fn is_pipe(&self) -> bool {
+        !self.can_be_read_again() && (!self.is_named() || self.name().exists())
     }
 
     /// The file's bytes, for a reader beside FFmpeg's.

@@ -5,7 +5,7 @@ use crate::progress::Bar;
 use crate::{print, report_file, signals};
 use anyhow::{Result, anyhow, bail};
 use framestay::{Batch, CancelToken, Container, ErrorKind, FileStatus, LoadControl};
-use framestay_options::WrongUsage;
+use framestay_options::{Options, WrongUsage};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
@@ -16,12 +16,24 @@ pub fn convert(convert: &Convert, quiet: bool) -> Result<()> {
 
     let cancel = signals::listen()?;
     let control = LoadControl::new();
-    match convert.batch()? {
+    let outcome = match convert.batch()? {
         Some(batch) => {
             let bar = Bar::new(quiet).with_load_keys(&control, &cancel);
             convert_many(batch.cancel_with(&cancel).control_load_with(&control), convert, bar)
         }
         None => convert_one(convert, quiet, &control, &cancel),
+    };
+    outcome.map_err(|error| with_preset(error, &convert.job.options))
+}
+
+/// A conflict may name a flag that the user has given only through a preset.
+fn with_preset(error: anyhow::Error, options: &Options) -> anyhow::Error {
+    let is_usage = error
+        .downcast_ref::<framestay::Error>()
+        .is_some_and(|ours| ours.kind() == ErrorKind::Usage);
+    match options.explain_preset() {
+        Some(preset) if is_usage => anyhow!(WrongUsage(format!("{error} ({preset})"))),
+        _ => error,
     }
 }
 

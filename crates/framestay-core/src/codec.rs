@@ -179,7 +179,7 @@ impl Container {
         matches!(self, Self::Png | Self::Jpeg)
     }
 
-    /// Whether it is renditions in short pieces, among which a player switches.
+    /// Whether it is renditions in short media segments, among which a player switches.
     #[doc(hidden)]
     pub fn is_adaptive(self) -> bool {
         matches!(self, Self::Hls | Self::Dash)

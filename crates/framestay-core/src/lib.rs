@@ -14,6 +14,7 @@ pub mod cfr;
 pub mod clock;
 pub mod codec;
 pub mod color;
+mod container_rates;
 pub mod copy_times;
 pub mod crop;
 pub mod cues;

@@ -28,7 +28,8 @@ impl NumberedName {
         };
 
         if let Some((before, rest)) = stem.rsplit_once('%')
-            && let Some((digits, _)) = rest.split_once('d')
+            && let Some((digits, after)) = rest.split_once('d')
+            && !after.starts_with(char::is_alphabetic)
             && digits.len() <= 2
             && let Ok(width) = format!("0{digits}").parse()
         {
@@ -94,6 +95,7 @@ mod tests {
             ("é 100% (7).png", "é 100% (8).png"),
             ("f%04d_v2.png", "f0002_v2.png"),
             ("f%d.png", "f2.png"),
+            ("50%discount_001.png", "50%discount_002.png"),
         ] {
             assert_eq!(next(first).as_deref(), Some(second));
         }

@@ -160,6 +160,10 @@ pub struct Settings {
     #[doc(hidden)]
     #[serde(skip)]
     pub canvas: Option<PictureFormat>,
+    /// The channels that a track with more is mixed down to, for a target size. No tracks are merged for it.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub max_audio_channels: Option<u32>,
 }
 
 impl Settings {

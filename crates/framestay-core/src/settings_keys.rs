@@ -61,6 +61,7 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         audio_bitrate: _,
         audio_rate: _,
         audio_channels: _,
+        max_audio_channels: _,
         loudness: _,
         subtitle_files: _,
         title: _,

@@ -16,7 +16,7 @@ const CHUNK_BYTES: usize = 64 << 10;
 const TRIES: u32 = 5;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 
-/// Playlists, manifests and encrypted pieces are held in memory, up to this many bytes.
+/// Playlists, manifests and encrypted segments are held in memory, up to this many bytes.
 const MOST_HELD: usize = 128 << 20;
 
 /// Is called often while a download waits. `false` stops it.
@@ -27,7 +27,7 @@ pub struct Client {
     agent: Agent,
 }
 
-enum News {
+enum Event {
     Head(u16, Url, HeaderMap),
     Bytes(Vec<u8>),
     End,
@@ -39,12 +39,12 @@ pub(crate) struct Response {
     /// Where the redirections have led.
     pub url: Url,
     headers: HeaderMap,
-    news: Receiver<Result<News>>,
+    events: Receiver<Result<Event>>,
 }
 
 impl Client {
-    /// A server that sends nothing for `patience` is asked again.
-    pub fn new(patience: Duration) -> Self {
+    /// A server that sends nothing for `timeout` is asked again.
+    pub fn new(timeout: Duration) -> Self {
         let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
         #[cfg(any(windows, target_os = "macos"))]
         let tls = tls.provider(ureq::tls::TlsProvider::NativeTls);
@@ -60,9 +60,9 @@ impl Client {
             .tls_config(tls.build())
             .user_agent(concat!("framestay/", env!("CARGO_PKG_VERSION")))
             .http_status_as_error(false)
-            .timeout_resolve(Some(patience))
-            .timeout_connect(Some(patience))
-            .timeout_per_read(Some(patience));
+            .timeout_resolve(Some(timeout))
+            .timeout_connect(Some(timeout))
+            .timeout_per_read(Some(timeout));
         Self { agent: config.build().into() }
     }
 
@@ -76,7 +76,7 @@ impl Client {
         for (name, value) in headers {
             request = request.header(name, value);
         }
-        let (sender, news) = sync_channel(16);
+        let (sender, events) = sync_channel(16);
         // It ends once nobody listens, or when the server's silence has lasted too long.
         std::thread::Builder::new().name("request".into()).spawn(move || {
             if let Err(error) = pass_on(request.call(), &sender) {
@@ -84,11 +84,11 @@ impl Client {
             }
         })?;
 
-        let News::Head(status, url, headers) = wait(&news, beat)? else {
+        let Event::Head(status, url, headers) = wait(&events, beat)? else {
             return refuse("the server gave no answer");
         };
         match status {
-            200 | 206 => Ok(Response { status, url, headers, news }),
+            200 | 206 => Ok(Response { status, url, headers, events }),
             416 => Err(Error::PastTheEnd),
             408 | 429 | 500.. => Err(Error::Passing(format!("the server answers {status}"))),
             _ => refuse(format_args!("the server answers {status}")),
@@ -122,7 +122,7 @@ impl Client {
 pub(crate) fn hold(bytes: &mut Vec<u8>, chunk: &[u8]) -> Result<()> {
     if bytes.len() + chunk.len() > MOST_HELD {
         return refuse(format_args!(
-            "a playlist or an encrypted piece has more than {} MiB",
+            "a playlist or an encrypted segment has more than {} MiB",
             MOST_HELD >> 20
         ));
     }
@@ -132,22 +132,22 @@ pub(crate) fn hold(bytes: &mut Vec<u8>, chunk: &[u8]) -> Result<()> {
 
 fn pass_on(
     answer: std::result::Result<ureq::http::Response<ureq::Body>, ureq::Error>,
-    sender: &SyncSender<Result<News>>,
+    sender: &SyncSender<Result<Event>>,
 ) -> Result<()> {
     let response = answer.map_err(explain)?;
     let url = crate::source::link_from(None, &response.get_uri().to_string())?;
     let (head, body) = response.into_parts();
     let mut body = body.into_reader();
-    let mut news = News::Head(head.status.as_u16(), url, head.headers);
-    while sender.send(Ok(news)).is_ok() {
+    let mut events = Event::Head(head.status.as_u16(), url, head.headers);
+    while sender.send(Ok(events)).is_ok() {
         let mut chunk = vec![0; CHUNK_BYTES];
         let count = body.read(&mut chunk).map_err(|error| explain(error.into()))?;
         if count == 0 {
-            _ = sender.send(Ok(News::End));
+            _ = sender.send(Ok(Event::End));
             break;
         }
         chunk.truncate(count);
-        news = News::Bytes(chunk);
+        events = Event::Bytes(chunk);
     }
     Ok(())
 }
@@ -166,10 +166,10 @@ fn explain(error: ureq::Error) -> Error {
     }
 }
 
-fn wait(news: &Receiver<Result<News>>, beat: &mut Heartbeat) -> Result<News> {
+fn wait(events: &Receiver<Result<Event>>, beat: &mut Heartbeat) -> Result<Event> {
     while beat() {
-        match news.recv_timeout(HEARTBEAT) {
-            Ok(news) => return news,
+        match events.recv_timeout(HEARTBEAT) {
+            Ok(events) => return events,
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => {
                 return Err(Error::Passing("the connection is lost".into()));
@@ -186,8 +186,8 @@ impl Response {
 
     /// The next bytes of the body, or `None` after the last.
     pub fn next(&mut self, beat: &mut Heartbeat) -> Result<Option<Vec<u8>>> {
-        Ok(match wait(&self.news, beat)? {
-            News::Bytes(bytes) => Some(bytes),
+        Ok(match wait(&self.events, beat)? {
+            Event::Bytes(bytes) => Some(bytes),
             _ => None,
         })
     }

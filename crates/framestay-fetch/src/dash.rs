@@ -1,10 +1,21 @@
-//! The pieces of a DASH stream's best representation (ISO/IEC 23009-1, 5.3).
+//! The segments of a DASH stream's best representation (ISO/IEC 23009-1, 5.3).
 
-use crate::source::{self, MOST_PIECES, Piece, Track, link_from};
+use crate::source::{self, Segment, Track, link_from};
 use crate::{Result, refuse};
 use roxmltree::{Document, Node};
 use std::ops::Range;
 use url::Url;
+
+/// A template, or a name that goes into one, has at most so many bytes. Servers take no longer links.
+const LONGEST_TEMPLATE: usize = 8 << 10;
+
+/// Segments of one duration that follow each other, in the track's ticks.
+struct Run {
+    start: u64,
+    duration: u64,
+    /// `None` if nothing says where it ends.
+    count: Option<u64>,
+}
 
 fn children<'a>(node: Node<'a, 'a>, name: &'a str) -> impl Iterator<Item = Node<'a, 'a>> {
     node.children().filter(move |child| child.tag_name().name() == name)
@@ -54,7 +65,7 @@ pub(crate) fn tracks(manifest: &str, base: &Url, warnings: &mut Vec<String>) -> 
         warnings.push(source::OTHER_TRACKS.into());
     }
 
-    let track = |node| Ok(Track { pieces: pieces(node, base, length)?, headers: Vec::new() });
+    let track = |node| Ok(Track { segments: segments(node, base, length)?, headers: Vec::new() });
     let tracks: Vec<_> = video.into_iter().chain(audio).map(track).collect::<Result<_>>()?;
     if tracks.is_empty() { refuse("its manifest has no video") } else { Ok(tracks) }
 }
@@ -73,7 +84,7 @@ fn seconds(text: &str) -> Option<f64> {
     parts.chain(time.split_inclusive(char::is_alphabetic)).map(in_seconds).sum()
 }
 
-fn pieces(representation: Node, base: &Url, length: Option<f64>) -> Result<Vec<Piece>> {
+fn segments(representation: Node, base: &Url, length: Option<f64>) -> Result<Vec<Segment>> {
     let nearest = |name| {
         representation.ancestors().flat_map(move |node| children(node, name)).collect::<Vec<_>>()
     };
@@ -89,22 +100,27 @@ fn pieces(representation: Node, base: &Url, length: Option<f64>) -> Result<Vec<P
     let templates = nearest("SegmentTemplate");
     if !templates.is_empty() {
         let links = from_templates(representation, &templates, length)?;
-        return links.iter().map(|link| Ok(Piece::whole(link_from(Some(&base), link)?))).collect();
+        return source::collect(
+            links.map(|link| link_from(Some(&base), &link).map(Segment::whole)),
+        );
     }
-    let Some(&list) = nearest("SegmentList").first() else { return Ok(vec![Piece::whole(base)]) };
-    let piece = |node: Node, [link, range]: [&str; 2]| {
+    let Some(&list) = nearest("SegmentList").first() else { return Ok(vec![Segment::whole(base)]) };
+    let segment = |node: Node, [link, range]: [&str; 2]| {
         let url = link_from(Some(&base), node.attribute(link).unwrap_or_default())?;
-        Ok(Piece { url, range: node.attribute(range).and_then(byte_range), key: None })
+        Ok(Segment { url, range: node.attribute(range).map(byte_range).transpose()?, key: None })
     };
-    let header = children(list, "Initialization").map(|node| piece(node, ["sourceURL", "range"]));
-    header
-        .chain(children(list, "SegmentURL").map(|node| piece(node, ["media", "mediaRange"])))
-        .collect()
+    let header = children(list, "Initialization").map(|node| segment(node, ["sourceURL", "range"]));
+    let media = children(list, "SegmentURL").map(|node| segment(node, ["media", "mediaRange"]));
+    source::collect(header.chain(media))
 }
 
-fn byte_range(text: &str) -> Option<Range<u64>> {
-    let (first, last) = text.split_once('-')?;
-    Some(number(Some(first))?..number(Some(last))?.checked_add(1)?)
+fn byte_range(text: &str) -> Result<Range<u64>> {
+    let ends =
+        text.split_once('-').and_then(|(first, last)| number(Some(first)).zip(number(Some(last))));
+    match ends {
+        Some((first, last)) if first <= last => Ok(first..last.saturating_add(1)),
+        _ => refuse("its manifest has a damaged range of bytes"),
+    }
 }
 
 /// The links that `templates` make, of which the nearer win.
@@ -112,7 +128,7 @@ fn from_templates(
     representation: Node,
     templates: &[Node],
     length: Option<f64>,
-) -> Result<Vec<String>> {
+) -> Result<impl Iterator<Item = String>> {
     let attribute = |name| templates.iter().find_map(|template| template.attribute(name));
     let offset = number(attribute("presentationTimeOffset")).unwrap_or(0);
     let scale = number(attribute("timescale")).unwrap_or(1) as f64;
@@ -121,8 +137,7 @@ fn from_templates(
         end.map(|end| end.saturating_sub(time).div_ceil(duration.max(1)))
     };
 
-    // Each run has its first time, the duration of its pieces and their count.
-    let mut runs = Vec::<(u64, u64, Option<u64>)>::new();
+    let mut runs = Vec::new();
     match templates.iter().find_map(|&template| children(template, "SegmentTimeline").next()) {
         Some(timeline) => {
             let mut time = 0;
@@ -135,37 +150,36 @@ fn from_templates(
                     Some("-1") => until(next.or(end), time, duration),
                     repeats => number(repeats).unwrap_or(0).checked_add(1),
                 };
-                runs.push((time, duration, count));
+                runs.push(Run { start: time, duration, count });
                 time = time.saturating_add(duration.saturating_mul(count.unwrap_or(0)));
             }
         }
         None => {
             let duration = number(attribute("duration"));
-            runs.push((
-                offset,
-                duration.unwrap_or(0),
-                duration.map_or(Some(1), |each| until(end, offset, each)),
-            ));
+            let count = duration.map_or(Some(1), |each| until(end, offset, each));
+            runs.push(Run { start: offset, duration: duration.unwrap_or(0), count });
         }
     }
-    let total = runs.iter().try_fold(0_u64, |sum, run| sum.checked_add(run.2?));
-    if total.is_none_or(|total| total > MOST_PIECES as u64) {
-        return refuse(format_args!(
-            "it does not say how long it is, or has more than {MOST_PIECES} pieces"
-        ));
+    if runs.iter().any(|run| run.count.is_none()) {
+        return refuse("it does not say how long it is");
+    }
+    let media = attribute("media").unwrap_or_default();
+    let header = attribute("initialization");
+    let names = representation.attributes().map(|each| each.value());
+    if names.chain([media]).chain(header).any(|text| text.len() > LONGEST_TEMPLATE) {
+        return refuse("its manifest has links of more than 8 KiB");
     }
 
-    let times = runs.into_iter().flat_map(|(first, duration, count)| {
+    let times = runs.into_iter().flat_map(|Run { start, duration, count }| {
         (0..count.unwrap_or(0))
-            .map(move |place| first.saturating_add(duration.saturating_mul(place)))
+            .map(move |place| start.saturating_add(duration.saturating_mul(place)))
     });
     let first_number = number(attribute("startNumber")).unwrap_or(1);
-    let media = attribute("media").unwrap_or_default();
-    let header = attribute("initialization").map(|template| fill(template, representation, 0, 0));
-    let links = times
-        .zip(0..)
-        .map(|(time, place)| fill(media, representation, first_number.saturating_add(place), time));
-    Ok(header.into_iter().chain(links).collect())
+    let header = header.map(|template| fill(template, representation, 0, 0));
+    let links = times.zip(0..).map(move |(time, place)| {
+        fill(media, representation, first_number.saturating_add(place), time)
+    });
+    Ok(header.into_iter().chain(links))
 }
 
 /// A template with its names replaced, as in `$RepresentationID$-$Number%05d$.m4s`.
@@ -199,11 +213,11 @@ mod tests {
         );
         let tracks =
             tracks(&manifest, &Url::parse("http://localhost/x.mpd").unwrap(), &mut Vec::new())?;
-        let describe = |piece: &Piece| {
-            piece.url.path().to_owned()
-                + &piece.range.as_ref().map_or(String::new(), |range| format!("{range:?}"))
+        let describe = |segment: &Segment| {
+            segment.url.path().to_owned()
+                + &segment.range.as_ref().map_or(String::new(), |range| format!("{range:?}"))
         };
-        Ok(tracks[0].pieces.iter().map(describe).collect())
+        Ok(tracks[0].segments.iter().map(describe).collect())
     }
 
     #[test]
@@ -223,6 +237,8 @@ mod tests {
         let endless = "<SegmentTemplate media='x'><SegmentTimeline><S d='1' r='99999999999'/></SegmentTimeline></SegmentTemplate>";
         for (inside, cause) in [
             (endless, "more than"),
+            (&endless.replace("'x'", &format!("'{}'", "x".repeat(8_000))), "MiB of links"),
+            ("<SegmentList><SegmentURL mediaRange='100-5'/></SegmentList>", "damaged range"),
             ("<ContentProtection/>", "DRM"),
             ("<BaseURL>file:///a/</BaseURL>", "no link"),
         ] {

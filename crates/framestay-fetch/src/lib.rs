@@ -8,12 +8,14 @@ mod dash;
 mod download;
 mod hls;
 mod names;
+mod packed_audio;
 mod resolve;
 mod source;
 mod yt_dlp;
 
 pub use client::{Client, Heartbeat};
 pub use download::{Downloaded, download, remove_work};
+pub use packed_audio::packed_audio_start;
 pub use resolve::resolve;
 pub use source::Source;
 

@@ -1,12 +1,15 @@
 //! Finding out what a link leads to, by the first bytes of its answer.
 
 use crate::client::Retries;
-use crate::source::{Piece, Track, link_from};
+use crate::source::{Segment, Track, link_from};
 use crate::{Client, Heartbeat, Result, Source, dash, hls, names, yt_dlp};
 use url::Url;
 
 /// So many bytes show the root element of a manifest or a page.
 const ENOUGH_TO_TELL: usize = 2048;
+
+/// The first bytes of Matroska and WebM (RFC 8794, 8.1).
+const EBML_MAGIC: [u8; 4] = [0x1a, 0x45, 0xdf, 0xa3];
 
 /// The video that `link` leads to.
 pub fn resolve(client: &Client, link: &str, beat: &mut Heartbeat) -> Result<Source> {
@@ -23,13 +26,15 @@ pub fn resolve(client: &Client, link: &str, beat: &mut Heartbeat) -> Result<Sour
     let mut source = Source {
         stem: names::safe_stem(stem),
         extension: None,
+        length: None,
         warnings: Vec::new(),
         tracks: Vec::new(),
     };
+    let is_matroska = start.starts_with(&EBML_MAGIC);
     let start = String::from_utf8_lossy(&start);
     let start = start.trim_start_matches('\u{feff}').trim_start();
     if start.starts_with("#EXTM3U") {
-        source.tracks = hls::tracks(client, &link, &[], &mut source.warnings, beat)?;
+        hls::add_tracks(client, &link, &[], &mut source, beat)?;
     } else if start.starts_with('<') && (start.contains("<MPD") || start.contains(":MPD")) {
         let (manifest, base) = client.read(&link, &[], beat)?;
         source.tracks =
@@ -37,8 +42,12 @@ pub fn resolve(client: &Client, link: &str, beat: &mut Heartbeat) -> Result<Sour
     } else if start.starts_with('<') {
         return yt_dlp::resolve(client, &link, beat);
     } else {
-        source.extension = extension.filter(|extension| names::is_of_media(extension));
-        source.tracks = vec![Track { pieces: vec![Piece::whole(link)], headers: Vec::new() }];
+        // What Matroska holds may not fit into MP4, which a file gets whose name says nothing.
+        let by_content =
+            is_matroska.then(|| if start.contains("webm") { "webm" } else { "mkv" }.into());
+        source.extension =
+            extension.filter(|extension| names::is_of_media(extension)).or(by_content);
+        source.tracks = vec![Track { segments: vec![Segment::whole(link)], headers: Vec::new() }];
     }
     Ok(source)
 }

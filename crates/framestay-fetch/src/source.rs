@@ -2,10 +2,13 @@
 
 use crate::{Result, refuse};
 use std::ops::Range;
+use std::time::Duration;
 use url::Url;
 
-/// No track has more pieces than this, which is over a week of pieces of two seconds.
-pub(crate) const MOST_PIECES: usize = 500_000;
+/// No track has more segments than this, which is over a week of segments of two seconds.
+const MOST_SEGMENTS: usize = 500_000;
+/// The most bytes that the links of one track have together.
+const MOST_LINK_BYTES: usize = 256 << 20;
 
 /// The video behind a link.
 pub struct Source {
@@ -13,38 +16,63 @@ pub struct Source {
     pub stem: String,
     /// The extension of a file that is whole as the server has it. Without one, its tracks need a container.
     pub extension: Option<String>,
+    /// How long a stream's playlist says that it is.
+    pub length: Option<Duration>,
     /// What the user should know.
     pub warnings: Vec<String>,
     /// The video, and then any audio that it lacks.
     pub(crate) tracks: Vec<Track>,
 }
 
-/// The pieces whose bytes make one file.
+/// The segments whose bytes make one file.
 pub(crate) struct Track {
-    pub pieces: Vec<Piece>,
+    pub segments: Vec<Segment>,
     /// What each request must carry.
     pub headers: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Piece {
+pub(crate) struct Segment {
     pub url: Url,
     pub range: Option<Range<u64>>,
     /// For AES-128, where the key is and the initialisation vector.
     pub key: Option<(Url, [u8; 16])>,
 }
 
-impl Piece {
+impl Segment {
     pub fn whole(url: Url) -> Self {
         Self { url, range: None, key: None }
     }
+}
+
+/// The segments of a track. A short manifest can name any number of them, with links of any length.
+pub(crate) fn collect(named: impl Iterator<Item = Result<Segment>>) -> Result<Vec<Segment>> {
+    let mut segments = Vec::new();
+    let mut link_bytes = 0;
+    for segment in named {
+        let segment = segment?;
+        link_bytes += segment.url.as_str().len();
+        link_bytes += segment.key.as_ref().map_or(0, |(url, _)| url.as_str().len());
+        if segments.len() == MOST_SEGMENTS || link_bytes > MOST_LINK_BYTES {
+            return refuse(format_args!(
+                "it has more than {MOST_SEGMENTS} segments, or more than {} MiB of links",
+                MOST_LINK_BYTES >> 20
+            ));
+        }
+        segments.push(segment);
+    }
+    Ok(segments)
 }
 
 /// The address that a `link` in the document at `base` means. It can only be on the web.
 pub(crate) fn link_from(base: Option<&Url>, link: &str) -> Result<Url> {
     match Url::options().base_url(base).parse(link.trim()) {
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-        _ => refuse(format_args!("'{link}' is no link that begins with http:// or https://")),
+        // The link itself may hold a password or a token.
+        _ if base.is_some() => {
+            refuse("its playlist has no link that begins with http:// or https://")
+        }
+        _ => refuse("that is no link that begins with http:// or https://"),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Asking yt-dlp where a web page's video is. It downloads nothing itself, so it needs no FFmpeg.
 
-use crate::source::{self, Piece, Track, link_from};
+use crate::source::{self, Segment, Track, link_from};
 use crate::{Client, Error, Heartbeat, Result, Source, hls, names, refuse};
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -56,7 +56,8 @@ pub(crate) fn resolve(client: &Client, page: &Url, beat: &mut Heartbeat) -> Resu
         return refuse(source::LIVE);
     }
     let stem = names::safe_stem(video.title.as_deref().unwrap_or_default());
-    let mut source = Source { stem, extension: None, warnings: Vec::new(), tracks: Vec::new() };
+    let mut source =
+        Source { stem, extension: None, length: None, warnings: Vec::new(), tracks: Vec::new() };
     let formats = video.requested_formats.unwrap_or(vec![video.format]);
     let is_alone = formats.len() == 1;
 
@@ -65,32 +66,26 @@ pub(crate) fn resolve(client: &Client, page: &Url, beat: &mut Heartbeat) -> Resu
         let headers: Vec<_> =
             format.http_headers.into_iter().filter(|header| !is_ours(header)).collect();
         let url = link_from(None, format.url.as_deref().unwrap_or_default());
-        let pieces = match (format.protocol.as_deref().unwrap_or("https"), format.fragments) {
+        let segments = match (format.protocol.as_deref().unwrap_or("https"), format.fragments) {
             (_, Some(fragments)) => {
                 let base =
                     format.fragment_base_url.map(|base| link_from(None, &base)).transpose()?;
-                let piece = |fragment: Fragment| {
+                let segment = |fragment: Fragment| {
                     link_from(base.as_ref(), &fragment.url.or(fragment.path).unwrap_or_default())
                 };
                 fragments
                     .into_iter()
-                    .map(|fragment| piece(fragment).map(Piece::whole))
+                    .map(|fragment| segment(fragment).map(Segment::whole))
                     .collect::<Result<_>>()?
             }
             ("m3u8" | "m3u8_native", _) => {
-                source.tracks.extend(hls::tracks(
-                    client,
-                    &url?,
-                    &headers,
-                    &mut source.warnings,
-                    beat,
-                )?);
+                hls::add_tracks(client, &url?, &headers, &mut source, beat)?;
                 continue;
             }
             ("http" | "https", _) => {
                 source.extension =
                     format.ext.filter(|extension| is_alone && names::is_of_media(extension));
-                vec![Piece::whole(url?)]
+                vec![Segment::whole(url?)]
             }
             (other, _) => {
                 return refuse(format_args!(
@@ -98,7 +93,7 @@ pub(crate) fn resolve(client: &Client, page: &Url, beat: &mut Heartbeat) -> Resu
                 ));
             }
         };
-        source.tracks.push(Track { pieces, headers });
+        source.tracks.push(Track { segments, headers });
     }
     Ok(source)
 }

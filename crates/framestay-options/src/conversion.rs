@@ -1,6 +1,7 @@
 //! All the options of a conversion.
 
 use crate::encoding::Encoding;
+use crate::keywords::keywords_of;
 use crate::spread::Spread;
 use crate::tracks::Tracks;
 use crate::{Defaults, Processing, WrongUsage, parse_keywords, set};
@@ -72,6 +73,9 @@ impl Options {
             settings.max_size = None;
             settings.ladder.clone_from(&self.ladder);
         }
+        if self.target_size.is_some() {
+            settings.audio_bitrate = None;
+        }
         self.processing.apply(settings)?;
         self.encoding.apply(settings);
         self.tracks.apply(settings)?;
@@ -82,6 +86,12 @@ impl Options {
         settings.burn_timecode |= self.burn_timecode;
         settings.keep_dates |= self.keep_dates;
         Ok(())
+    }
+
+    /// What the built-in preset that they start from stands for, which explains a conflict with another flag.
+    pub fn explain_preset(&self) -> Option<String> {
+        let preset: Preset = self.preset.as_deref()?.parse().ok()?;
+        Some(format!("--preset {preset} stands for {}", preset.flags()))
     }
 
     /// The files that they name.
@@ -96,15 +106,18 @@ fn preset(name: &str) -> Result<Settings> {
         return Ok(preset.settings());
     }
     let presets = Defaults::read()?.presets;
-    let Some(keywords) = presets.get(name) else {
+    let Some(own) = presets.get(name) else {
         return Err(anyhow!(WrongUsage(format!(
             "there is no preset '{name}'; `framestay presets` lists them"
         ))));
     };
     let build = || {
-        let options: Options = parse_keywords(keywords.0.clone())?;
+        let options: Options = parse_keywords(own.keywords.clone())?;
         let base = options.preset.as_deref().map(str::parse::<Preset>).transpose()?;
-        let mut settings = base.map(Preset::settings).unwrap_or_default();
+        let mut inherited = keywords_of(base.map_or("", Preset::flags));
+        inherited.retain(|(name, _)| !own.switched_off.contains(name));
+        let mut settings = Settings::default();
+        parse_keywords::<Options>(inherited)?.apply(&mut settings)?;
         options.apply(&mut settings).map(|()| settings)
     };
     build().with_context(|| WrongUsage(format!("cannot use the preset '{name}'")))
@@ -115,12 +128,7 @@ mod tests {
     use super::*;
 
     fn settings(flags: &str) -> Settings {
-        let keyword = |flag: &str| match flag.trim().split_once(' ') {
-            Some((name, value)) => (name.to_owned(), Some(value.into())),
-            None => (flag.trim().to_owned(), None),
-        };
-        let options =
-            parse_keywords::<Options>(flags.split("--").skip(1).map(keyword).collect()).unwrap();
+        let options = parse_keywords::<Options>(keywords_of(flags)).unwrap();
         options.settings(Defaults::default()).unwrap()
     }
 
@@ -141,5 +149,10 @@ mod tests {
             "--preset phone --size 1080p --color keep --target-size 5MB --audio-codec copy",
         );
         assert_eq!(changed, settings("--size 1080p --target-size 5MB --audio-codec copy"));
+        assert_eq!(settings("--preset phone --target-size 5MB").audio_bitrate, None);
+        assert_eq!(settings("--preset web --bitrate 10M").max_bitrate, None);
+        assert_eq!(settings("--preset web --bitrate 5M").max_bitrate, "8M".parse().ok());
+        let prores = settings("--preset web --codec prores");
+        assert_eq!((prores.rate, prores.max_bitrate), (None, None));
     }
 }

@@ -80,7 +80,7 @@ fn parse_option(text: &str) -> Result<(String, String), &'static str> {
 impl Encoding {
     /// Drops the defaults that these flags contradict, or a preset that `keeps_pictures`.
     pub fn overrule(&self, keeps_pictures: bool, defaults: &mut Defaults) {
-        let preserves = keeps_pictures || self.preserve;
+        let preserves = keeps_pictures || self.preserve || self.codec == Some(Codec::Copy);
         if self.codec == Some(Codec::Copy) {
             defaults.drop_picture_options();
         }
@@ -102,6 +102,17 @@ impl Encoding {
     pub fn apply(&self, settings: &mut Settings) {
         if self.codec.is_some() {
             settings.profile = None;
+        }
+        let has_fixed_quality = self.profile.is_some()
+            || self.preserve
+            || matches!(self.codec, Some(Codec::Prores | Codec::Dnxhr | Codec::Ffv1));
+        if has_fixed_quality {
+            settings.rate = None;
+        }
+        if has_fixed_quality
+            || self.bitrate.zip(settings.max_bitrate).is_some_and(|(mean, cap)| mean.0 > cap.0)
+        {
+            settings.max_bitrate = None;
         }
         settings.preserve |= self.preserve;
         set(&mut settings.fps, self.fps);

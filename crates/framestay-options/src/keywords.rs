@@ -11,7 +11,9 @@ pub type Keyword = (String, Option<OsString>);
 /// Why keywords are no options.
 #[derive(Debug)]
 pub enum KeywordError {
-    /// A name is unknown, or its value is of the wrong kind.
+    /// No option has this name.
+    Unknown(String),
+    /// A value is of the wrong kind.
     Kind(String),
     /// A value is not valid, or does not go with another.
     Value(String),
@@ -19,8 +21,12 @@ pub enum KeywordError {
 
 impl fmt::Display for KeywordError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Kind(message) | Self::Value(message)) = self;
-        formatter.write_str(message)
+        match self {
+            Self::Unknown(name) => {
+                write!(formatter, "'{name}' is no option of a conversion itself")
+            }
+            Self::Kind(message) | Self::Value(message) => formatter.write_str(message),
+        }
     }
 }
 
@@ -34,9 +40,7 @@ pub fn parse_keywords<T: Args>(keywords: Vec<Keyword>) -> Result<T, KeywordError
     let flag = |(keyword, value): Keyword| {
         let name = keyword.replace('_', "-");
         let known = command.get_arguments().find(|known| known.get_long() == Some(&name));
-        let known = known.ok_or_else(|| {
-            KeywordError::Kind(format!("unexpected keyword argument '{keyword}'"))
-        })?;
+        let known = known.ok_or_else(|| KeywordError::Unknown(keyword.clone()))?;
         let mut flag = OsString::from(format!("--{name}"));
         match (known.get_action().takes_values(), value) {
             // Joined to its flag, no value can pass for another flag.
@@ -62,17 +66,34 @@ pub fn parse_keywords<T: Args>(keywords: Vec<Keyword>) -> Result<T, KeywordError
     })
 }
 
+/// The keywords of `flags` whose values have no spaces.
+pub(crate) fn keywords_of(flags: &str) -> Vec<Keyword> {
+    let keyword = |flag: &str| match flag.trim().split_once(' ') {
+        Some((name, value)) => (name.to_owned(), Some(value.into())),
+        None => (flag.trim().to_owned(), None),
+    };
+    flags.split("--").skip(1).map(keyword).collect()
+}
+
 /// One of the user's presets: a table whose keys are flags.
 #[derive(Debug, PartialEq)]
-pub struct OwnPreset(pub Vec<Keyword>);
+pub struct OwnPreset {
+    pub(crate) keywords: Vec<Keyword>,
+    /// The switches that it takes back from the preset that it starts from.
+    pub(crate) switched_off: Vec<String>,
+}
 
 impl<'de> Deserialize<'de> for OwnPreset {
     fn deserialize<D: Deserializer<'de>>(table: D) -> Result<Self, D::Error> {
         let mut keywords = Vec::new();
+        let mut switched_off = Vec::new();
         for (name, value) in toml::Table::deserialize(table)? {
             for value in value.as_array().cloned().unwrap_or(vec![value]) {
                 let text = match value {
-                    toml::Value::Boolean(false) => continue,
+                    toml::Value::Boolean(false) => {
+                        switched_off.push(name.replace('_', "-"));
+                        continue;
+                    }
                     toml::Value::Boolean(true) => None,
                     toml::Value::String(text) => Some(text),
                     toml::Value::Integer(number) => Some(number.to_string()),
@@ -87,7 +108,7 @@ impl<'de> Deserialize<'de> for OwnPreset {
                 keywords.push((name.clone(), text.map(OsString::from)));
             }
         }
-        Ok(Self(keywords))
+        Ok(Self { keywords, switched_off })
     }
 }
 
@@ -98,6 +119,9 @@ impl fmt::Display for OwnPreset {
             Some(value) => format!("--{name} {}", value.display()),
             None => format!("--{name}"),
         };
-        formatter.write_str(&self.0.iter().map(flag).collect::<Vec<_>>().join(" "))
+        let taken_back = self.switched_off.iter().map(|name| format!("(no --{name})"));
+        formatter.write_str(
+            &self.keywords.iter().map(flag).chain(taken_back).collect::<Vec<_>>().join(" "),
+        )
     }
 }

@@ -17,6 +17,9 @@ pub fn luts(keywords: &[Keyword]) -> Vec<PathBuf> {
 /// runs it.
 pub fn settings(keywords: Vec<Keyword>) -> PyResult<Settings> {
     let options: Options = parse_keywords(keywords).map_err(|error| match error {
+        KeywordError::Unknown(name) => {
+            PyTypeError::new_err(format!("unexpected keyword argument '{name}'"))
+        }
         KeywordError::Kind(message) => PyTypeError::new_err(message),
         KeywordError::Value(message) => PyValueError::new_err(message),
     })?;

@@ -46,6 +46,11 @@ impl Lettering {
         self.draw(&format!(r"0,0,Default,,0,0,0,,{{\an5\bord0\pos({x},{y})}}{letter}"))
     }
 
+    /// Whether a letter so far has been drawn as a box, since no font has it.
+    pub fn lacks_letters(&self) -> bool {
+        self.typesetter.lacks_glyphs()
+    }
+
     fn draw(&mut self, event: &str) -> Overlay {
         self.texts += 1;
         let time = Duration::from_secs(self.texts);

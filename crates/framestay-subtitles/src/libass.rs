@@ -7,9 +7,10 @@ use crate::text::Mask;
 use crate::{Error, Script};
 use framestay_core::crop::Area;
 use framestay_core::size::Size;
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr;
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 const NAMES: &[&str] = if cfg!(windows) {
@@ -89,7 +90,21 @@ functions! {
 static API: LazyLock<Option<Api>> =
     LazyLock::new(|| NAMES.iter().find_map(|name| Api::load(name).ok()));
 
-extern "C" fn keep_quiet(_: c_int, _: *const c_char, _: *mut c_void, _: *mut c_void) {}
+/// Takes libass's messages in place of standard error, and notes a missing glyph.
+extern "C" fn take_message(
+    _: c_int,
+    format: *const c_char,
+    _: *mut c_void,
+    lacks_glyphs: *mut c_void,
+) {
+    // SAFETY: the format is a C string, and the flag is that of a typesetter, which outlives its library.
+    unsafe {
+        if CStr::from_ptr(format).to_bytes().starts_with(b"fontselect: failed to find any fallback")
+        {
+            (*lacks_glyphs.cast::<AtomicBool>()).store(true, Ordering::Relaxed);
+        }
+    }
+}
 
 /// The length of as much of `bytes` as libass can take.
 fn length(bytes: &[u8]) -> c_int {
@@ -103,6 +118,7 @@ pub struct Typesetter {
     renderer: Handle,
     track: Handle,
     fields: Fields,
+    lacks_glyphs: Arc<AtomicBool>,
 }
 
 // SAFETY: it shares nothing with another, and only `&mut` uses it.
@@ -144,8 +160,13 @@ impl Typesetter {
             let library = started((api.ass_library_init)())?;
             let renderer = ptr::null_mut();
             let track = ptr::null_mut();
-            let mut this = Self { api, library, renderer, track, fields };
-            (api.ass_set_message_cb)(library, keep_quiet, ptr::null_mut());
+            let mut this =
+                Self { api, library, renderer, track, fields, lacks_glyphs: Arc::default() };
+            (api.ass_set_message_cb)(
+                library,
+                take_message,
+                Arc::as_ptr(&this.lacks_glyphs).cast_mut().cast(),
+            );
             (api.ass_set_extract_fonts)(library, 1);
             for font in &script.fonts {
                 (api.ass_add_font)(library, c"attached".as_ptr(), font.as_ptr(), length(font));
@@ -167,6 +188,10 @@ impl Typesetter {
             (api.ass_set_pixel_aspect)(this.renderer, 1.0);
             Ok(this)
         }
+    }
+
+    pub fn lacks_glyphs(&self) -> bool {
+        self.lacks_glyphs.load(Ordering::Relaxed)
     }
 
     pub fn add(&mut self, line: &str, start: Duration, duration: Duration) {

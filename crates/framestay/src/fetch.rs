@@ -3,7 +3,8 @@
 use crate::destination::file_system::Lock;
 use crate::destination::{self, Destination, Inputs, Readers};
 use crate::{CancelToken, Codec, Container, Error, ErrorKind, Result, Settings};
-use framestay_av::Location;
+use framestay_av::{Location, StreamKind};
+use framestay_core::time::{Fraction, Timestamp};
 use framestay_engine::demux::Reader;
 use framestay_engine::pipeline::Remux;
 use framestay_engine::runtime::{JobStats, Warning};
@@ -14,8 +15,11 @@ use std::fs::{self, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-const USUAL_PATIENCE: Duration = Duration::from_secs(20);
+const USUAL_TIMEOUT: Duration = Duration::from_secs(20);
 const HEARTBEAT: Duration = Duration::from_millis(100);
+
+/// A download may be this much shorter than it claims, and still be whole.
+const TOLERANCE: Duration = Duration::from_secs(1);
 
 /// A video to download: a direct link, HLS or DASH, or a web page where yt-dlp is installed.
 ///
@@ -32,7 +36,7 @@ pub struct Fetch<'a> {
     link: String,
     output: PathBuf,
     overwrite: bool,
-    patience: Duration,
+    timeout: Duration,
     cancel: CancelToken,
     progress: Box<dyn FnMut(&FetchProgress) + Send + 'a>,
 }
@@ -74,6 +78,19 @@ fn is_one_video_file(container: Container) -> bool {
     container.holds(Codec::Copy) && !container.is_adaptive()
 }
 
+/// A server may send something else in place of a segment, which the demuxer passes over.
+fn warn_if_short(source: &Source, stats: &JobStats) {
+    let Some(listed) = source.length else { return };
+    let found = stats.progress_state().done.length;
+    if listed > found + TOLERANCE {
+        stats.warn(Warning::Advice(format!(
+            "the stream has {:.1} s of the {:.1} s that its playlist lists",
+            found.as_secs_f64(),
+            listed.as_secs_f64()
+        )));
+    }
+}
+
 impl<'a> Fetch<'a> {
     /// A download into the current folder, under the name that the server suggests.
     pub fn new(link: impl Into<String>) -> Self {
@@ -81,7 +98,7 @@ impl<'a> Fetch<'a> {
             link: link.into(),
             output: PathBuf::new(),
             overwrite: false,
-            patience: USUAL_PATIENCE,
+            timeout: USUAL_TIMEOUT,
             cancel: CancelToken::new(),
             progress: Box::new(|_| ()),
         }
@@ -98,8 +115,8 @@ impl<'a> Fetch<'a> {
     }
 
     /// How long a server may send nothing before it is asked again, in place of 20 seconds.
-    pub fn timeout(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
     /// Lets `token` stop the job.
@@ -116,10 +133,10 @@ impl<'a> Fetch<'a> {
     /// goes on from there.
     pub fn run(mut self) -> Result<FetchReport> {
         let started = Instant::now();
-        if self.patience.is_zero() {
+        if self.timeout.is_zero() {
             return Err(Error::new(ErrorKind::Usage, "the timeout must be more than zero"));
         }
-        let client = Client::new(self.patience);
+        let client = Client::new(self.timeout);
         let source = fetch::resolve(&client, &self.link, &mut || !self.cancel.is_cancelled());
         let source = source.map_err(|error| self.explain(error, &self.output))?;
         let (output, container) = self.choose_output(&source)?;
@@ -133,6 +150,7 @@ impl<'a> Fetch<'a> {
             .map_err(|error| self.explain(error, &output));
         let finished = downloaded.and_then(|(tracks, downloaded)| {
             self.assemble(&tracks, container, &destination, &output, &stats)?;
+            warn_if_short(&source, &stats);
             destination.commit().map(|()| downloaded)
         });
 
@@ -162,6 +180,9 @@ impl<'a> Fetch<'a> {
     fn choose_output(&self, source: &Source) -> Result<(PathBuf, Option<Container>)> {
         let suggested = format!("{}.{}", source.stem, source.extension.as_deref().unwrap_or("mp4"));
         let is_folder = self.output.as_os_str().is_empty() || self.output.is_dir();
+        if !is_folder && self.output.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(Error::output(&self.output, "there is no such folder"));
+        }
         let output = if is_folder { self.output.join(&suggested) } else { self.output.clone() };
         let has_own_extension = source
             .extension
@@ -170,14 +191,12 @@ impl<'a> Fetch<'a> {
             .is_some_and(|(own, given)| given.eq_ignore_ascii_case(own));
         match Container::of(&output) {
             _ if has_own_extension => Ok((output, None)),
-            Some(container) if is_one_video_file(container) => Ok((output, Some(container))),
+            Some(container) if is_one_video_file(container) || container.is_audio_only() => {
+                Ok((output, Some(container)))
+            }
             _ => {
-                let own = source
-                    .extension
-                    .as_ref()
-                    .map_or(String::new(), |own| format!(".{own}, or else in "));
-                let message =
-                    format!("end the output's name in {own}{}", Container::list(is_one_video_file));
+                let suggested = Path::new(&suggested).extension().unwrap_or_default().display();
+                let message = format!("end the output's name in .{suggested}");
                 Err(Error::new(ErrorKind::Usage, message))
             }
         }
@@ -238,16 +257,21 @@ impl<'a> Fetch<'a> {
                 .map_err(|error| Error::output(name, error));
         };
 
+        let file = OutputFile::new(destination.partial_path(), name, container);
         let mut settings = Settings::default();
+        if container.is_audio_only() {
+            let audio = Location::from(&tracks[tracks.len() - 1]);
+            let remux = Remux::open(&audio, &settings, container, stats, &self.cancel)?;
+            return remux.run(file, || self.cancel.check());
+        }
+        check_video(&tracks[0], container)?;
         settings.codec = Some(Codec::Copy);
         let mut remux =
             Remux::open(&Location::from(&tracks[0]), &settings, container, stats, &self.cancel)?;
         if let Some(audio) = tracks.get(1) {
-            remux.take_audio_from(Reader::open(audio)?, &settings, container)?;
+            remux.take_audio_from(open_audio(audio)?, &settings, container)?;
         }
-        remux.run(OutputFile::new(destination.partial_path(), name, container), || {
-            self.cancel.check()
-        })
+        remux.run(file, || self.cancel.check())
     }
 
     fn explain(&self, error: fetch::Error, output: &Path) -> Error {
@@ -260,9 +284,32 @@ impl<'a> Fetch<'a> {
     }
 }
 
+/// Fails unless a downloaded `track` has video that the `container` holds. Another name needs another download.
+fn check_video(track: &Path, container: Container) -> Result<()> {
+    let reader = Reader::open(track)?;
+    let video = reader.streams().iter().find(|stream| stream.kind == StreamKind::Video);
+    let message = match video.map(|video| &*video.codec) {
+        Some(codec) if container.holds_video(codec) => return Ok(()),
+        Some(codec) => {
+            format!("a .{container} file cannot hold {codec} video; end the output's name in .mkv")
+        }
+        None => "it has no video; end the output's name in .m4a for its audio".into(),
+    };
+    Err(Error::new(ErrorKind::Usage, message).made_final())
+}
+
+/// Opens a downloaded `track` of audio, on the clock of its video.
+fn open_audio(track: &Path) -> Result<Reader> {
+    const MPEG_CLOCK: Fraction = Fraction::new(1, 90_000).unwrap();
+    let mut reader = Reader::open(track)?;
+    if let Some(ticks) = fetch::packed_audio_start(track).map_err(|error| reader.error(error))? {
+        reader.shift(Timestamp::new(ticks, MPEG_CLOCK));
+    }
+    Ok(reader)
+}
+
 /// Whether a file's packets end long before it says that they do.
 fn is_cut_off(path: &Path) -> Result<bool> {
-    const TOLERANCE: Duration = Duration::from_secs(1);
     let cancel = CancelToken::new();
     let Ok((reader, video)) = framestay_engine::source::find_video(path, None, &cancel) else {
         return Ok(false);

@@ -48,6 +48,10 @@ impl AacProbe {
     /// The length of the frame that `bytes` begin with, if they begin with one.
     pub fn frame_at(&mut self, bytes: &[u8]) -> Option<usize> {
         let first = *bytes.first()?;
+        // Even a silent frame has ended by then. A power cut leaves whole clusters of zeros.
+        if bytes.starts_with(&[0; 4]) {
+            return None;
+        }
         let own = if self.channels == 2 { PAIR } else { SINGLE };
         // A channel element has four bits of a tag, which is 0 in the first.
         let is_likely = first >> 1 == own << 4 || first == self.usual_start;

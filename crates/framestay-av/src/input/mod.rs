@@ -328,10 +328,13 @@ impl Input {
     }
 
     fn read_into(&mut self, packet: &mut Packet) -> Result<bool> {
-        self.watched(|raw| {
+        let read = self.watched(|raw| {
             // SAFETY: the demuxer is open.
             poll("reading it", || unsafe { read_frame(raw, packet) })
-        })
+        });
+        // SAFETY: an open input's file is live, if it has one.
+        let is_pipe = unsafe { self.raw().pb.as_ref() }.is_some_and(|file| file.seekable == 0);
+        read.map_err(|error| if is_pipe { demuxer::explain_pipe(error) } else { error })
     }
 
     /// Whether something was lost just before a packet of the demuxer's.

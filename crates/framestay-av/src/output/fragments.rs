@@ -1,4 +1,4 @@
-//! Fragmented MP4 of one track, whose pieces are handed to the caller.
+//! Fragmented MP4 of one track, whose segments are handed to the caller.
 
 use super::Output;
 use crate::error::call;

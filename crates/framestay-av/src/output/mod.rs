@@ -128,8 +128,20 @@ impl Output {
             // SAFETY: we own it. FFmpeg writes that record into MP4 only as an unofficial extension.
             unsafe { self.raw.as_mut().strict_std_compliance = ff::FF_COMPLIANCE_UNOFFICIAL };
         }
+        if self.container.is_matroska()
+            && video.context.codec_id == ff::AVCodecID::VP9
+            && video.is_copy
+        {
+            // SAFETY: we own it. FFmpeg would pack each hidden frame into the next packet, which only MP4 demands.
+            unsafe { self.raw.as_mut().flags &= !ff::AVFMT_FLAG_AUTO_BSF };
+        }
         let disposition = source.map_or(ff::AV_DISPOSITION_DEFAULT, |source| source.disposition);
+        let is_mxf = self.container == Container::Mxf;
         let (track, stream) = self.add_encoded(disposition, &video.context)?;
+        // MXF's muxer takes the clock for the frame rate.
+        if is_mxf && let Some(rate) = video.frame_rate() {
+            stream.time_base = tags::rational(rate.inverse());
+        }
         stream.avg_frame_rate = video.context.framerate;
         stream.sample_aspect_ratio = video.context.sample_aspect_ratio;
 

@@ -320,7 +320,7 @@ pub struct Job {
     pub overwrite: bool,
 
     #[command(flatten)]
-    options: Options,
+    pub options: Options,
 }
 
 impl Job {

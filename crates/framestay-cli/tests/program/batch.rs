@@ -300,4 +300,12 @@ fn a_dry_run_writes_nothing_and_the_real_one_excludes_keeps_dates_and_counts_the
         assert!(run(&format!("--container {container}")).contains("1 converted"));
         assert!(run(&format!("--container {container}")).contains("1 skipped"));
     }
+
+    fs::remove_file(folder.path("small/a-hls/video-128x72-00001.m4s")).unwrap();
+    for options in ["--container m3u8", "--codec copy --container webm"] {
+        let arguments = format!(
+            "convert card --out-dir small --flat --exclude ./card/XDROOT --exclude b.* --dry-run {options}"
+        );
+        assert!(folder.fail(&arguments, 1).contains("1 of 1 files"), "{options}");
+    }
 }

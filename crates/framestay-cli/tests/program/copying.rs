@@ -75,6 +75,11 @@ fn what_a_copy_cannot_do_is_refused_with_the_remedy() {
         ("out.webm --audio-codec copy", "leave out --audio-codec copy"),
         ("out.mp4 --audio-codec copy --loudness -16", "cannot go with loudness"),
         ("out.mp4 --start 02:00:00:00", "it runs from 01:00:00:00"),
+        ("out.mkv --codec copy --start 100", "no frame in the range"),
+        ("out.mkv --codec copy --hwaccel on", "uses no hardware"),
+        ("out.m4a --codec copy", "--audio-codec copy"),
+        ("out.mp4 --codec copy --preset web", "--preset web stands for --max-size"),
+        ("out.gif --fps 60", "at most 50"),
         ("out.mp4 --start 2 --end 1", "--end must come after"),
     ] {
         let said = folder.fail(&format!("convert in.mp4 {arguments}"), 2);

@@ -46,7 +46,7 @@ fn an_unknown_key_is_named_with_its_file() {
 #[test]
 fn a_preset_of_one_s_own_is_listed_and_flags_win_over_it() {
     let folder = with_settings(
-        "effort = 'best'\n[presets.mail]\npreset = 'phone'\nmax-size = '32x32'\nend = 1\n[presets.odd]\nsizes = 1\n",
+        "effort = 'best'\n[presets.mail]\npreset = 'phone'\nmax-size = '32x32'\nend = 1\n[presets.tagged]\npreset = 'web'\nstrip-metadata = false\n[presets.odd]\nsizes = 1\n",
     );
     assert!(folder.text("presets").contains("--max-size 32x32"));
     let facts = |flags: &str| {
@@ -56,6 +56,9 @@ fn a_preset_of_one_s_own_is_listed_and_flags_win_over_it() {
     assert_eq!(facts("--preset mail"), "25 32");
     assert_eq!(facts("--preset mail --size 48x48 --duration 0.2"), "5 48");
     assert_eq!(facts("--codec copy"), "50 64");
+    folder.ffmpeg("-i in.mp4 -c copy -metadata title=Dusk titled.mp4");
+    folder.convert("titled.mp4 out.mp4 --preset tagged");
+    assert_eq!(folder.ffprobe("-show_format out.mp4")["format"]["tags"]["title"], "Dusk");
     assert!(folder.fail("convert in.mp4 a.mp4 --preset odd", 2).contains("'sizes'"));
     assert!(folder.fail("convert in.mp4 a.mp4 --preset none", 2).contains("framestay presets"));
 }

@@ -38,7 +38,7 @@ fn here(folder: &Folder) -> Vec<String> {
 
 #[test]
 fn a_file_comes_whole_from_a_server_that_redirects_stalls_drops_or_understates() {
-    for mode in ["plain", "redirects", "stalls", "drops", "no-ranges", "understates"] {
+    for mode in ["plain", "redirects", "stalls", "drops", "trickles", "no-ranges", "understates"] {
         let (folder, server) = site();
         succeed(&mut fetch(&folder, &format!("{}/{mode}/talk.mp4 --timeout 1", server.url)));
         assert!(folder.read("here/talk.mp4") == folder.read("talk.mp4"), "{mode}");
@@ -119,6 +119,70 @@ fn a_stream_s_largest_rendition_comes_with_its_audio() {
     }
     folder.write("live.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:3\n#EXTINF:3,\na.ts\n");
     assert!(failure(fetch(&folder, &format!("{}/plain/live.m3u8", server.url))).contains("live"));
+}
+
+/// A media playlist of these lines.
+fn playlist(lines: &str) -> String {
+    format!("#EXTM3U\n#EXT-X-TARGETDURATION:3\n{}\n#EXT-X-ENDLIST\n", lines.replace(' ', "\n"))
+}
+
+#[test]
+fn packed_audio_comes_in_step_and_clear_segments_follow_encrypted_ones() {
+    let (folder, server) = site();
+    folder.write("key", "0123456789abcdef");
+    folder.write("key.info", "key\nkey\n");
+    let video = "-i talk.mp4 -an -c copy -output_ts_offset 10 -hls_time 1 -hls_playlist_type vod";
+    folder.ffmpeg(&format!("{video} -hls_key_info_file key.info locked.m3u8"));
+    folder.ffmpeg(&format!("{video} clear.m3u8"));
+    let locked = String::from_utf8(folder.read("locked.m3u8")).unwrap();
+    let (start, _) = locked.split_once("locked1.ts\n").unwrap();
+    let end = "locked1.ts\n#EXT-X-KEY:METHOD=NONE\n#EXTINF:1,\nclear2.ts\n#EXT-X-ENDLIST\n";
+    folder.write("video.m3u8", [start, end].concat());
+
+    let ticks = folder.stream("clear0.ts", "v")["start_pts"].as_i64().unwrap();
+    let tag =
+        b"ID3\x04\0\0\0\0\0\x3fPRIV\0\0\0\x35\0\0com.apple.streaming.transportStreamTimestamp\0";
+    folder.write(
+        "a.aac",
+        [&tag[..], &ticks.to_be_bytes(), &folder.ffmpeg("-i talk.mp4 -vn -c copy -f adts -")]
+            .concat(),
+    );
+    folder.write("audio.m3u8", playlist("#EXTINF:3, a.aac"));
+    let group = "#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID=\"a\",NAME=\"a\",URI=\"audio.m3u8\"";
+    folder.write(
+        "all.m3u8",
+        format!("#EXTM3U\n{group}\n#EXT-X-STREAM-INF:BANDWIDTH=1,AUDIO=\"a\"\nvideo.m3u8\n"),
+    );
+
+    let said = succeed(&mut fetch(&folder, &format!("{}/plain/all.m3u8", server.url))).stderr;
+    assert!(
+        !String::from_utf8_lossy(&said).contains("warning"),
+        "{}",
+        String::from_utf8_lossy(&said)
+    );
+    assert_eq!(folder.checksums("here/all.mp4"), folder.checksums("talk.mp4"));
+    assert_eq!(folder.packets("here/all.mp4", "a"), folder.packets("talk.mp4", "a"));
+    assert_eq!(folder.stream("here/all.mp4", "a")["start_pts"], 0);
+
+    assert!(failure(fetch(&folder, &format!("{}/plain/audio.m3u8", server.url))).contains(".m4a"));
+    succeed(&mut fetch(&folder, &format!("{}/plain/audio.m3u8 a.m4a", server.url)));
+    assert_eq!(folder.packets("here/a.m4a", "a"), folder.packets("talk.mp4", "a"));
+}
+
+#[test]
+fn a_segment_that_is_missing_or_no_media_is_told_of() {
+    let (folder, server) = site();
+    folder.ffmpeg("-i talk.mp4 -c copy talk.ts");
+    folder.write("page.ts", "<html>Try again later</html>");
+    folder.write("short.m3u8", playlist("#EXTINF:3, talk.ts #EXTINF:3, page.ts"));
+    let said = succeed(&mut fetch(&folder, &format!("{}/plain/short.m3u8", server.url))).stderr;
+    assert!(String::from_utf8_lossy(&said).contains("of the 6.0 s"));
+    folder.write("gap.m3u8", playlist("#EXTINF:3, talk.ts #EXTINF:3, none.ts"));
+    assert!(
+        failure(fetch(&folder, &format!("{}/plain/gap.m3u8", server.url)))
+            .contains("segment 2 of 2")
+    );
+    assert!(!failure(fetch(&folder, "htps://me:secret@127.0.0.1/a")).contains("secret"));
 }
 
 #[test]

@@ -84,3 +84,16 @@ fn one_conversion_pipes_into_another() {
     assert!(folder.fail("convert in.mov -", 2).contains("--container"));
     assert_eq!(folder.names(), ["in.mov", "out.mp4"]);
 }
+
+#[test]
+fn a_fast_clip_becomes_a_gif_of_every_other_frame() {
+    let folder = Folder::with("-f lavfi -i testsrc2=s=32x32:r=60:d=0.5 in.mp4");
+    assert_eq!(folder.convert("in.mp4 out.gif")["frames"], 15);
+    assert_eq!(folder.frames("out.gif").len(), 15);
+}
+
+#[test]
+fn a_sequence_can_be_named_by_its_pattern() {
+    let folder = Folder::with(&format!("{} s_%04d.png", pattern("32x32", 0.2)));
+    assert_eq!(folder.convert("s_%04d.png out.mp4 --sequence")["frames"], 5);
+}

@@ -67,13 +67,13 @@ fn the_gpu_lays_a_watermark_as_the_cpu_does() {
 #[test]
 fn a_subtitle_file_becomes_a_track_in_the_language_of_its_name() {
     let folder = gray();
-    folder.write("film.de.srt", "\u{feff}1\r\n00:00:00,000 --> 00:00:00,100\r\nWeg\r\n\r\n2\r\n00:00:00,240 --> 00:00:00,360\r\nGrüße\r\n");
+    folder.write("film.de.forced.srt", "\u{feff}1\r\n00:00:00,000 --> 00:00:00,100\r\nWeg\r\n\r\n2\r\n00:00:00,240 --> 00:00:00,360\r\nGrüße\r\n");
     for (name, facts) in [
         ("out.mp4", "mov_text deu"),
         ("out.mkv --codec copy", "subrip de"),
         ("out.webm", "webvtt de"),
     ] {
-        folder.convert(&format!("A001.mov {name} --subtitles film.de.srt --title Abend"));
+        folder.convert(&format!("A001.mov {name} --subtitles film.de.forced.srt --title Abend"));
         let name = name.split(' ').next().unwrap();
         let track = folder.stream(name, "s");
         assert_eq!(
@@ -85,12 +85,35 @@ fn a_subtitle_file_becomes_a_track_in_the_language_of_its_name() {
             "Abend"
         );
     }
-    folder.convert("A001.mov cut.mp4 --subtitles film.de.srt --start 0.2");
+    folder.convert("A001.mov cut.mp4 --subtitles film.de.forced.srt --start 0.2");
     let text = String::from_utf8(folder.ffmpeg("-i cut.mp4 -f srt -")).unwrap();
     assert!(
         text.contains("00:00:00,040 --> 00:00:00,160")
             && text.contains("Grüße")
             && !text.contains("Weg"),
         "{text}"
+    );
+}
+
+#[test]
+fn timecode_makes_way_for_subtitles_and_a_letter_without_a_font_is_told_of() {
+    let folder = gray();
+    folder.write("words.srt", "1\n00:00:00,000 --> 00:00:01,000\nHello\n");
+    let lower_half = |options: &str| {
+        let report = folder.convert(&format!(
+            "A001.mov out.mkv --codec ffv1 --subtitles words.srt --burn-subtitles {options}"
+        ));
+        (folder.pixels("out.mkv", "crop=640:180:0:180,format=gray"), report["warnings"].to_string())
+    };
+    let (plain, _) = lower_half("");
+    assert!(lower_half(r"--burn-timecode --text a\b") == (plain, "[]".into()));
+    assert!(lower_half("--text \u{10fff0}").1.contains("no font"));
+
+    folder.write(
+        "words.srt",
+        "1\n00:00:00,000 --> 00:00:01,000\nA\n\n2\n00:00:01,000 -> 00:00:02,000\nB\n",
+    );
+    assert!(
+        folder.fail("convert A001.mov x.mkv --subtitles words.srt", 1).contains("00:00:01,000 -> ")
     );
 }

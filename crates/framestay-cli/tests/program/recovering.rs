@@ -59,6 +59,28 @@ fn every_whole_frame_comes_back_in_order_with_its_audio() {
 }
 
 #[test]
+fn zeros_and_stale_bytes_after_a_power_cut_add_nothing() {
+    let folder = recordings("-c:v libx264 -c:a aac -ac 1");
+    let whole = folder.read("whole.mov");
+    let mut bytes = whole[..find(&whole, b"moov") - 4].to_vec();
+    bytes.extend(vec![0; 100_000]);
+    bytes.extend([0, 0, 0, 2, 9, 0xf0].repeat(10_000));
+    folder.write("broken.mov", bytes);
+    succeed(&mut folder.framestay("recover broken.mov out.mov --like good.mov"));
+    assert_eq!(folder.checksums("out.mov"), folder.checksums("whole.mov"));
+    assert_eq!(folder.packets("out.mov", "a"), folder.packets("whole.mov", "a"));
+}
+
+#[test]
+fn audio_tracks_that_cannot_be_told_apart_are_left_out() {
+    let folder = recordings("-c:v libx264 -c:a pcm_s16le -map 0 -map 1 -map 1");
+    let said = succeed(&mut folder.framestay("recover broken.mov out.mov --like good.mov")).stderr;
+    assert!(String::from_utf8_lossy(&said).contains("is not recovered"));
+    assert_recovered(&folder);
+    assert!(folder.ffprobe("-show_streams out.mov")["streams"].get(1).is_none());
+}
+
+#[test]
 fn headers_among_the_frames_do_without_a_good_file() {
     let folder = recordings("-c:v libx264 -x264-params repeat-headers=1 -c:a aac");
     succeed(&mut folder.framestay("recover broken.mov out.mov"));

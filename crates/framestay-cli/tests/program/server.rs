@@ -63,7 +63,11 @@ fn answer(
     }
 
     let end = if mode == "understates" && range.is_none() { end / 2 } else { end };
+    let end = if mode == "trickles" && range.is_some() { end.min(first + length / 4) } else { end };
     let mut head = match range {
+        Some(_) if mode == "trickles" => {
+            format!("206 Partial Content\r\nContent-Range: bytes {first}-{}/*", end - 1)
+        }
         Some(_) => {
             format!("206 Partial Content\r\nContent-Range: bytes {first}-{}/{length}", end - 1)
         }
@@ -79,7 +83,7 @@ fn answer(
     }
     let body = &bytes[first..end.min(bytes.len())];
     let earlier = requests.lock().unwrap().len();
-    let is_broken = matches!(mode, "stalls" | "drops")
+    let is_broken = matches!(mode, "stalls" | "drops" | "trickles")
         || (mode == "no-ranges" && earlier < 3)
         || folder.join("down").exists();
     let share = if folder.join("down").exists() {

@@ -74,3 +74,13 @@ fn only_size_enlarges_and_it_says_so() {
         assert_eq!(report["warnings"].to_string().contains("--max-size"), warns, "{option}");
     }
 }
+
+#[test]
+fn audio_that_makes_room_is_told_of_and_keeps_its_tracks() {
+    let noise = "-f lavfi -i anoisesrc=d=2:seed=1";
+    let folder =
+        Folder::with(&format!("{} {noise} -map 0 -map 1 -map 1 in.mp4", pattern("64x48", 2.0)));
+    let report = folder.convert("in.mp4 out.mp4 --target-size 40kB");
+    assert!(report["warnings"].to_string().contains("the audio gets 16 kb/s in mono"), "{report}");
+    assert_eq!(folder.ffprobe("-show_streams out.mp4")["streams"].as_array().unwrap().len(), 3);
+}

@@ -13,21 +13,21 @@ fn text(folder: &Folder, name: &str) -> String {
     String::from_utf8(folder.read(name)).unwrap()
 }
 
-/// The seconds and the bytes of each piece in a track's playlist.
-fn pieces(folder: &Folder, track: &str) -> Vec<(f64, f64)> {
+/// The seconds and the bytes of each segment in a track's playlist.
+fn segments_of(folder: &Folder, track: &str) -> Vec<(f64, f64)> {
     let playlist = text(folder, &format!("out-hls/{track}.m3u8"));
-    let piece = |entry: &str| {
+    let segment = |entry: &str| {
         let (seconds, rest) = entry.split_once(",\n").unwrap();
         (
             seconds.parse().unwrap(),
             folder.read(&format!("out-hls/{}", rest.lines().next().unwrap())).len() as f64,
         )
     };
-    playlist.split("#EXTINF:").skip(1).map(piece).collect()
+    playlist.split("#EXTINF:").skip(1).map(segment).collect()
 }
 
 #[test]
-fn a_ladder_has_aligned_pieces_and_true_figures_and_never_enlarges() {
+fn a_ladder_has_aligned_segments_and_true_figures_and_never_enlarges() {
     let folder = clip();
     for segments in ["", "--segment-seconds 2"] {
         let report = folder.convert(&format!(
@@ -43,7 +43,7 @@ fn a_ladder_has_aligned_pieces_and_true_figures_and_never_enlarges() {
 
         let master = text(&folder, "out.m3u8");
         let peak = |track: &str| {
-            pieces(&folder, track)
+            segments_of(&folder, track)
                 .iter()
                 .map(|(seconds, bytes)| 8.0 * bytes / seconds)
                 .fold(0.0, f64::max)
@@ -52,7 +52,7 @@ fn a_ladder_has_aligned_pieces_and_true_figures_and_never_enlarges() {
         {
             let track = format!("video-{}", size.replace(' ', "x"));
             assert_eq!(
-                pieces(&folder, &track).iter().map(|piece| piece.0).collect::<Vec<_>>(),
+                segments_of(&folder, &track).iter().map(|segment| segment.0).collect::<Vec<_>>(),
                 [2.0, 2.0, 2.4]
             );
             let stated: f64 = entry.split(',').next().unwrap().parse().unwrap();
@@ -64,9 +64,9 @@ fn a_ladder_has_aligned_pieces_and_true_figures_and_never_enlarges() {
 
             let second =
                 ["init", "00002"].map(|part| folder.read(&format!("out-hls/{track}-{part}.m4s")));
-            folder.write("piece.mp4", second.concat());
-            folder.assert_decodes_quietly("piece.mp4");
-            assert_eq!(folder.frames("piece.mp4").len(), 50);
+            folder.write("segment.mp4", second.concat());
+            folder.assert_decodes_quietly("segment.mp4");
+            assert_eq!(folder.frames("segment.mp4").len(), 50);
         }
         assert_eq!(folder.convert("out.m3u8 back.mp4 --codec copy")["frames"], 160);
     }
@@ -76,7 +76,7 @@ fn a_ladder_has_aligned_pieces_and_true_figures_and_never_enlarges() {
 fn an_earlier_stream_is_replaced_only_when_asked_and_only_its_own_files_go() {
     let folder = clip();
     folder.convert("in.mp4 out.m3u8 --ladder 72p,36p --duration 1");
-    folder.write("out-hls/poster.jpg", "mine");
+    folder.write("out-hls/subtitles-de.vtt", "mine");
     std::fs::remove_file(folder.path("out.m3u8")).unwrap();
     assert!(folder.fail("convert in.mp4 out.m3u8", 1).contains("exists"));
 
@@ -84,9 +84,13 @@ fn an_earlier_stream_is_replaced_only_when_asked_and_only_its_own_files_go() {
     folder.convert("in.mp4 out.m3u8 --codec copy --subtitles talk.en.srt");
     assert!(
         !folder.path("out-hls/video-64x36.m3u8").exists()
-            && folder.path("out-hls/poster.jpg").exists()
+            && folder.path("out-hls/subtitles-de.vtt").exists()
     );
     assert!(text(&folder, "out.m3u8").contains("TYPE=SUBTITLES"));
+    assert!(
+        !text(&folder, "out.m3u8").contains("INDEPENDENT-SEGMENTS"),
+        "a copy may have open GOPs"
+    );
     assert!(
         text(&folder, "out-hls/subtitles-2.vtt")
             .contains("00:00:01.000 --> 00:00:02.000\na --&gt; b")

@@ -1,6 +1,6 @@
 //! MPEG-DASH (ISO/IEC 23009-1), in its profile for separate files.
 
-use super::{Listing, Media, in_uri, longest_piece};
+use super::{Media, TrackPlaylist, in_uri, longest_segment};
 use std::ffi::OsStr;
 
 const NAMES: &str =
@@ -8,10 +8,10 @@ const NAMES: &str =
 const CHANNEL_SCHEME: &str = "urn:mpeg:dash:23003:3:audio_channel_configuration:2011";
 
 /// The manifest of `tracks`, whose files are in a `folder` beside it.
-pub fn dash(tracks: &[Listing], folder: &OsStr) -> String {
+pub fn dash(tracks: &[TrackPlaylist], folder: &OsStr) -> String {
     let folder = in_uri(folder);
-    let length = tracks.iter().map(Listing::end).fold(0.0, f64::max);
-    let buffer = longest_piece(tracks);
+    let length = tracks.iter().map(TrackPlaylist::end).fold(0.0, f64::max);
+    let buffer = longest_segment(tracks);
     let (videos, others): (Vec<_>, Vec<_>) = tracks.iter().partition(|track| track.is_video());
     let sets = [&videos[..]].into_iter().chain(others.chunks(1));
     let sets: String = sets.map(|set| adaptation_set(set, &folder)).collect();
@@ -22,7 +22,7 @@ pub fn dash(tracks: &[Listing], folder: &OsStr) -> String {
     )
 }
 
-fn adaptation_set(tracks: &[&Listing], folder: &str) -> String {
+fn adaptation_set(tracks: &[&TrackPlaylist], folder: &str) -> String {
     let Some(first) = tracks.first() else { return String::new() };
     let kind = match first.media {
         Media::Video { .. } => {
@@ -42,8 +42,8 @@ fn adaptation_set(tracks: &[&Listing], folder: &str) -> String {
     )
 }
 
-fn representation(track: &Listing, folder: &str) -> String {
-    let Listing { name, codec, .. } = track;
+fn representation(track: &TrackPlaylist, folder: &str) -> String {
+    let TrackPlaylist { name, codec, .. } = track;
     let (attributes, content) = match track.media {
         Media::Video { size, .. } => (
             format!(" codecs=\"{codec}\" width=\"{}\" height=\"{}\"", size.width, size.height),
@@ -56,7 +56,7 @@ fn representation(track: &Listing, folder: &str) -> String {
             ) + &template(track, folder),
         ),
         Media::Subtitles => {
-            (String::new(), format!("<BaseURL>{folder}/{}</BaseURL>\n", track.piece_name(0)))
+            (String::new(), format!("<BaseURL>{folder}/{}</BaseURL>\n", track.segment_name(0)))
         }
     };
     let bandwidth = track.peak_bitrate().ceil();
@@ -65,14 +65,14 @@ fn representation(track: &Listing, folder: &str) -> String {
     )
 }
 
-fn template(track: &Listing, folder: &str) -> String {
+fn template(track: &TrackPlaylist, folder: &str) -> String {
     let (tick, timescale) = track.time_base.parts();
-    let entry = |piece: &super::Piece| {
+    let entry = |segment: &super::MediaSegment| {
         let [start, length] =
-            [piece.start, piece.end - piece.start].map(|ticks| ticks * i64::from(tick));
+            [segment.start, segment.end - segment.start].map(|ticks| ticks * i64::from(tick));
         format!("<S t=\"{start}\" d=\"{length}\"/>\n")
     };
-    let timeline: String = track.pieces.iter().map(entry).collect();
+    let timeline: String = track.segments.iter().map(entry).collect();
     format!(
         "<SegmentTemplate timescale=\"{timescale}\" startNumber=\"1\" initialization=\"{folder}/{}\" \
          media=\"{folder}/{}-$Number%05d$.m4s\">\n<SegmentTimeline>\n{timeline}</SegmentTimeline>\n</SegmentTemplate>\n",

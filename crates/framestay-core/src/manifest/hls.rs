@@ -1,45 +1,54 @@
 //! HLS (RFC 8216).
 
-use super::{Listing, Media, in_uri, longest_piece};
+use super::{Media, TrackPlaylist, in_uri, longest_segment};
 use std::ffi::OsStr;
 
-const HEAD: &str = "#EXTM3U\n#EXT-X-VERSION:7\n#EXT-X-INDEPENDENT-SEGMENTS\n";
+fn head(tracks: &[TrackPlaylist]) -> String {
+    let mut text = String::from("#EXTM3U\n#EXT-X-VERSION:7\n");
+    if tracks.iter().all(|track| track.is_independent) {
+        text += "#EXT-X-INDEPENDENT-SEGMENTS\n";
+    }
+    text
+}
 
 /// The playlist of one `track` among these `tracks`.
-pub fn hls_media(track: &Listing, tracks: &[Listing]) -> String {
-    let longest = if track.is_subtitles() { track.end() } else { longest_piece(tracks) };
+pub fn hls_media(track: &TrackPlaylist, tracks: &[TrackPlaylist]) -> String {
+    let longest = if track.is_subtitles() { track.end() } else { longest_segment(tracks) };
     let target = longest.round().max(1.0);
-    let mut text = format!("{HEAD}#EXT-X-PLAYLIST-TYPE:VOD\n#EXT-X-TARGETDURATION:{target}\n");
+    let mut text =
+        head(tracks) + &format!("#EXT-X-PLAYLIST-TYPE:VOD\n#EXT-X-TARGETDURATION:{target}\n");
     if !track.is_subtitles() {
         text += &format!("#EXT-X-MAP:URI=\"{}\"\n", track.header_name());
     }
-    for (index, piece) in track.pieces.iter().enumerate() {
-        text += &format!("#EXTINF:{:.6},\n{}\n", track.seconds(piece), track.piece_name(index));
+    for (index, segment) in track.segments.iter().enumerate() {
+        text += &format!("#EXTINF:{:.6},\n{}\n", track.seconds(segment), track.segment_name(index));
     }
     text + "#EXT-X-ENDLIST\n"
 }
 
 /// The master playlist of `tracks`, whose files are in a `folder` beside it.
-pub fn hls_master(tracks: &[Listing], folder: &OsStr) -> String {
+pub fn hls_master(tracks: &[TrackPlaylist], folder: &OsStr) -> String {
     let folder = in_uri(folder);
     let audio: Vec<_> = tracks.iter().filter(|track| track.is_audio()).collect();
     let subtitles: Vec<_> = tracks.iter().filter(|track| track.is_subtitles()).collect();
     let mut text =
-        [HEAD, &group("AUDIO", &audio, &folder), &group("SUBTITLES", &subtitles, &folder)].concat();
+        [head(tracks), group("AUDIO", &audio, &folder), group("SUBTITLES", &subtitles, &folder)]
+            .concat();
 
     for video in tracks {
         let Media::Video { size, rate, range } = video.media else { continue };
         // A player takes one track of each group along.
-        let with_others = |bitrate: fn(&Listing) -> f64| {
-            let most =
-                |group: &[&Listing]| group.iter().map(|track| bitrate(track)).fold(0.0, f64::max);
+        let with_others = |bitrate: fn(&TrackPlaylist) -> f64| {
+            let most = |group: &[&TrackPlaylist]| {
+                group.iter().map(|track| bitrate(track)).fold(0.0, f64::max)
+            };
             (bitrate(video) + most(&audio) + most(&subtitles)).ceil()
         };
         let codecs: Vec<_> =
             [video].iter().chain(audio.first()).map(|track| &*track.codec).collect();
         let mut attributes = vec![
-            format!("BANDWIDTH={}", with_others(Listing::peak_bitrate)),
-            format!("AVERAGE-BANDWIDTH={}", with_others(Listing::mean_bitrate)),
+            format!("BANDWIDTH={}", with_others(TrackPlaylist::peak_bitrate)),
+            format!("AVERAGE-BANDWIDTH={}", with_others(TrackPlaylist::mean_bitrate)),
             format!("CODECS=\"{}\"", codecs.join(",")),
             format!("RESOLUTION={size}"),
             format!("VIDEO-RANGE={range}"),
@@ -59,7 +68,7 @@ pub fn hls_master(tracks: &[Listing], folder: &OsStr) -> String {
 }
 
 /// The lines for tracks of one `kind`, among which the viewer chooses.
-fn group(kind: &str, tracks: &[&Listing], folder: &str) -> String {
+fn group(kind: &str, tracks: &[&TrackPlaylist], folder: &str) -> String {
     let marked = tracks.iter().position(|track| track.is_default);
     let default = if kind == "AUDIO" { marked.or(Some(0)) } else { marked };
     let mut names = Vec::new();

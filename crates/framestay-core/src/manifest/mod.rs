@@ -35,20 +35,20 @@ pub enum Media {
     Subtitles,
 }
 
-/// A piece of a track, which is a file. Its times are in the track's ticks.
+/// A segment of a track, which is a file. Its times are in the track's ticks.
 #[derive(Clone, Copy, Debug)]
-pub struct Piece {
-    /// The time of the piece's first frame.
+pub struct MediaSegment {
+    /// The time of the segment's first frame.
     pub start: i64,
-    /// The time at which the piece's last frame ends.
+    /// The time at which the segment's last frame ends.
     pub end: i64,
-    /// The size of the piece's file.
+    /// The size of the segment's file.
     pub bytes: u64,
 }
 
 /// A finished track.
 #[derive(Clone, Debug)]
-pub struct Listing {
+pub struct TrackPlaylist {
     /// The prefix of the track's file names, which has only letters, digits and hyphens.
     pub name: String,
     /// Whether the track is video, audio or subtitles, with its format.
@@ -61,20 +61,22 @@ pub struct Listing {
     pub title: Option<String>,
     /// Whether players choose this track by default.
     pub is_default: bool,
-    /// The time base of the track's pieces.
+    /// Whether each segment can be decoded alone. Copied video may have open GOPs.
+    pub is_independent: bool,
+    /// The time base of the track's segments.
     pub time_base: Fraction,
     /// The track's media segments, in order.
-    pub pieces: Vec<Piece>,
+    pub segments: Vec<MediaSegment>,
 }
 
-impl Listing {
-    /// The name of the file that a player needs before any piece.
+impl TrackPlaylist {
+    /// The name of the file that a player needs before any segment.
     pub fn header_name(&self) -> String {
         format!("{}-init.m4s", self.name)
     }
 
-    /// The name of the piece at this `index`.
-    pub fn piece_name(&self, index: usize) -> String {
+    /// The name of the segment at this `index`.
+    pub fn segment_name(&self, index: usize) -> String {
         match self.media {
             Media::Subtitles => format!("{}.vtt", self.name),
             _ => format!("{}-{:05}.m4s", self.name, index + 1),
@@ -88,31 +90,42 @@ impl Listing {
 
     /// Whether a file's `name` is of the kind that a track has.
     pub fn could_have(name: &str) -> bool {
-        let is_of_a_track =
-            ["video-", "audio-", "subtitles-"].iter().any(|kind| name.starts_with(kind));
-        is_of_a_track && [".m4s", ".m3u8", ".vtt"].iter().any(|extension| name.ends_with(extension))
+        let is_number = |text: &str| text.parse::<u32>().is_ok();
+        let Some((stem, extension)) = name.rsplit_once('.') else { return false };
+        let (kind, number, segment) = match stem.split('-').collect::<Vec<_>>()[..] {
+            [kind, number] => (kind, number, None),
+            [kind, number, segment] => (kind, number, Some(segment)),
+            _ => return false,
+        };
+        let is_track =
+            matches!(kind, "video" | "audio" | "subtitles") && number.split('x').all(is_number);
+        let is_file = match segment {
+            Some(segment) => extension == "m4s" && (segment == "init" || is_number(segment)),
+            None => matches!(extension, "m3u8" | "vtt"),
+        };
+        is_track && is_file
     }
 
-    fn seconds(&self, piece: &Piece) -> f64 {
-        (piece.end - piece.start).max(1) as f64 * self.time_base.value()
+    fn seconds(&self, segment: &MediaSegment) -> f64 {
+        (segment.end - segment.start).max(1) as f64 * self.time_base.value()
     }
 
-    /// When its last piece ends, in seconds.
+    /// When its last segment ends, in seconds.
     fn end(&self) -> f64 {
-        self.pieces.last().map_or(0.0, |last| last.end as f64 * self.time_base.value())
+        self.segments.last().map_or(0.0, |last| last.end as f64 * self.time_base.value())
     }
 
-    /// The bits a second of its densest piece.
+    /// The bits a second of its densest segment.
     fn peak_bitrate(&self) -> f64 {
-        self.pieces
+        self.segments
             .iter()
-            .map(|piece| 8.0 * piece.bytes as f64 / self.seconds(piece))
+            .map(|segment| 8.0 * segment.bytes as f64 / self.seconds(segment))
             .fold(0.0, f64::max)
     }
 
     fn mean_bitrate(&self) -> f64 {
-        let bytes: u64 = self.pieces.iter().map(|piece| piece.bytes).sum();
-        let seconds: f64 = self.pieces.iter().map(|piece| self.seconds(piece)).sum();
+        let bytes: u64 = self.segments.iter().map(|segment| segment.bytes).sum();
+        let seconds: f64 = self.segments.iter().map(|segment| self.seconds(segment)).sum();
         8.0 * bytes as f64 / seconds.max(f64::MIN_POSITIVE)
     }
 
@@ -129,11 +142,11 @@ impl Listing {
     }
 }
 
-/// The seconds of the longest piece of video or audio.
-fn longest_piece(tracks: &[Listing]) -> f64 {
+/// The seconds of the longest segment of video or audio.
+fn longest_segment(tracks: &[TrackPlaylist]) -> f64 {
     let timed = tracks.iter().filter(|track| !track.is_subtitles());
     timed
-        .flat_map(|track| track.pieces.iter().map(|piece| track.seconds(piece)))
+        .flat_map(|track| track.segments.iter().map(|segment| track.seconds(segment)))
         .fold(0.0, f64::max)
 }
 

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 /// The share of the target that is aimed at, and the least that is accepted.
 const AIM: f64 = 0.978;
 const CLOSE_ENOUGH: f64 = 0.955;
-/// After so many attempts any size under the target stands, and after so many the search gives up.
-const PATIENCE: usize = 6;
+/// After so many attempts any size under the target is accepted, and after so many the search gives up.
+const USUAL_ATTEMPTS: usize = 6;
 const MOST_ATTEMPTS: usize = 10;
 
 /// The rate factor that samples are made at.
@@ -195,14 +195,14 @@ impl SizeSearch {
         settings.max_size = shrunk.map(SizeLimit::Box).or(settings.max_size);
         if let Some((bitrate, channels)) = audio {
             settings.audio_bitrate = Some(Bitrate(bitrate));
-            settings.audio_channels = settings.audio_channels.or(Some(channels));
+            settings.max_audio_channels = Some(channels);
         }
         settings
     }
 
-    /// Takes note that the next attempt has come to so many `bytes`, and says whether it stands. It fails if no
-    /// attempt will.
-    pub fn judge(&mut self, bytes: u64) -> Result<bool, FileSize> {
+    /// Takes note that the next attempt has come to so many `bytes`, and says whether it is accepted. It fails if
+    /// no attempt will be.
+    pub fn record(&mut self, bytes: u64) -> Result<bool, FileSize> {
         let crf = self.next_crf();
         self.attempts.push(Attempt { crf, bytes });
         let target = self.budget.target;
@@ -211,14 +211,14 @@ impl SizeSearch {
             return if is_hopeless { Err(FileSize(bytes)) } else { Ok(false) };
         }
         let is_close = bytes as f64 >= CLOSE_ENOUGH * target as f64;
-        Ok(is_close || crf <= BEST_CRF || self.attempts.len() >= PATIENCE)
+        Ok(is_close || crf <= BEST_CRF || self.attempts.len() >= USUAL_ATTEMPTS)
     }
 
     /// The rate factor on the line through the two attempts that came nearest, from either side if there are such.
     fn next_crf(&self) -> f64 {
         let Budget { target, fixed_bytes, sample_bytes, .. } = self.budget;
         // A search that has kept missing aims lower each time.
-        let late = self.attempts.len().saturating_sub(PATIENCE - 1);
+        let late = self.attempts.len().saturating_sub(USUAL_ATTEMPTS - 1);
         let aim = AIM * target as f64 * 0.95_f64.powi(late as i32);
         // The fixed bytes are an estimate, so the video keeps a share whatever that says.
         let halvings = |bytes: f64| (bytes - fixed_bytes).max(bytes / 20.0).log2();
@@ -289,7 +289,7 @@ mod tests {
             let bytes = loop {
                 let jitter = 1.0 + 0.01 * random.f64();
                 let video = 60e6 * error * jitter * ((SAMPLE_CRF - search.next_crf()) / halving).exp2();
-                if search.judge((video + 1.1e6) as u64).unwrap() {
+                if search.record((video + 1.1e6) as u64).unwrap() {
                     break video + 1.1e6;
                 }
             };

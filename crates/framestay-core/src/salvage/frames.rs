@@ -10,6 +10,9 @@ pub const LENGTH_BYTES: usize = 4;
 /// No unit but a slice or filler has more bytes than this.
 const LONGEST_HEADER: u64 = 1 << 18;
 
+/// No frame has more units than this before its first slice.
+const MOST_LEADING_UNITS: usize = 32;
+
 /// The kind of video that is looked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Syntax {
@@ -163,9 +166,11 @@ impl Syntax {
         const GLANCE: usize = 256;
         let mut frame = Frame { bytes: 0, is_keyframe: false, has_headers: false };
         let mut has_slice = false;
+        let mut leading_units = 0;
         while let Some((unit, length)) = self.unit_at(file, place + frame.bytes)? {
+            leading_units += usize::from(!has_slice);
             let belongs = match unit {
-                Unit::Sequence | Unit::Prefix => !has_slice,
+                Unit::Sequence | Unit::Prefix => !has_slice && leading_units <= MOST_LEADING_UNITS,
                 Unit::Slice { is_first, .. } => is_first != has_slice,
                 Unit::Suffix | Unit::Filler => has_slice,
             };

@@ -37,6 +37,10 @@ const LONGEST_AUDIO: usize = 8192;
 /// Some cameras put a label of up to so many bytes before each frame.
 const LONGEST_LABEL: u64 = 16;
 
+/// Compressed audio is looked for within so many bytes of another frame. Trying it takes a decoder, which would need
+/// hours for a card's stale clusters.
+const AUDIO_REACH: u64 = 64 << 10;
+
 /// Goes through the media of one file.
 pub struct Scanner<'a, R> {
     /// The file.
@@ -51,6 +55,9 @@ pub struct Scanner<'a, R> {
     frame_end: u64,
     /// A frame that was found at the end of unknown bytes.
     found: Option<Run>,
+    /// How far ahead video has been looked for, and whether a frame begins there.
+    lookahead: u64,
+    has_video_ahead: bool,
 }
 
 /// Where the media is: in the `mdat` box, whose size a recorder writes last, or else anywhere.
@@ -90,6 +97,8 @@ impl<'a, R: Read + Seek> Scanner<'a, R> {
             place: media.start,
             frame_end: media.start,
             found: None,
+            lookahead: media.start,
+            has_video_ahead: false,
         })
     }
 
@@ -132,6 +141,9 @@ impl<'a, R: Read + Seek> Scanner<'a, R> {
 
     /// The frame at the present place. Any bytes can pass for a short frame of audio, so that must be near another frame.
     fn frame_among_data(&mut self) -> io::Result<Option<Run>> {
+        if !self.is_near_a_frame()? {
+            return Ok(None);
+        }
         let found = self.frame_at(self.place)?;
         let Some((Kind::Audio, range)) = &found else { return Ok(found) };
         if self.place - self.frame_end <= LONGEST_LABEL {
@@ -143,6 +155,22 @@ impl<'a, R: Read + Seek> Scanner<'a, R> {
             }
         }
         Ok(None)
+    }
+
+    /// Whether the last frame, or the next one of video, is within the reach of audio.
+    fn is_near_a_frame(&mut self) -> io::Result<bool> {
+        if self.place - self.frame_end <= AUDIO_REACH {
+            return Ok(true);
+        }
+        if self.lookahead < self.place {
+            self.lookahead = self.place;
+            self.has_video_ahead = false;
+        }
+        while !self.has_video_ahead && self.lookahead <= self.place + AUDIO_REACH {
+            self.has_video_ahead = self.syntax.frame_at(&mut self.file, self.lookahead)?.is_some();
+            self.lookahead += u64::from(!self.has_video_ahead);
+        }
+        Ok(self.has_video_ahead)
     }
 
     /// The frame at the present place, or else at the end of a usual gap that begins here.

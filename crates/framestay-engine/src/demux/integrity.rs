@@ -22,6 +22,18 @@ const JOIN_PACKETS: usize = 64;
 /// Audio that ends this many ticks before the video may have changed to a codec that was not noticed.
 const EARLY_END: i64 = 2_000_000;
 
+/// Whether a file that has been read to its end lacks the rest. Its packets have `reached` that time.
+pub fn is_cut_off(reader: &Reader, reached: Option<Timestamp>, last_was_whole: bool) -> bool {
+    let file = reader.container();
+    // The length of a stream whose clock may jump is only FFmpeg's guess.
+    let claimed = if file.clock_may_jump() { None } else { file.duration() };
+    let falls_short = |(claimed, reached): (Timestamp, Timestamp)| {
+        let [claimed, reached] = [claimed, reached].map(|time| time.ticks_of(TIME_BASE));
+        claimed.saturating_sub(reached) > SHORTFALL && claimed / ABSURD < reached
+    };
+    !last_was_whole || file.is_in_damage() || claimed.zip(reached).is_some_and(falls_short)
+}
+
 /// Times here are the file's.
 pub struct Integrity {
     damage: Damage,
@@ -148,7 +160,11 @@ impl Integrity {
         }
         let fault = if is_unreadable {
             "the input is damaged or cut off"
-        } else if self.is_cut_off(reader) {
+        } else if is_cut_off(
+            reader,
+            self.reached.map(|end| Timestamp::new(end, TIME_BASE)),
+            self.last_was_whole,
+        ) {
             "the input is cut off"
         } else {
             return self.settle(worker, reader);
@@ -160,21 +176,6 @@ impl Integrity {
     /// The time in the input up to which it has been read, in seconds.
     pub fn seconds(&self) -> f64 {
         self.damage.seconds(self.in_output(self.reached.unwrap_or(self.zero)))
-    }
-
-    fn is_cut_off(&self, reader: &Reader) -> bool {
-        let file = reader.container();
-        // The length of a stream whose clock may jump is only FFmpeg's guess.
-        let claimed = file
-            .duration()
-            .filter(|_| !file.clock_may_jump())
-            .map(|length| length.ticks_of(TIME_BASE));
-        let falls_short = |(claimed, reached): (i64, i64)| {
-            claimed.saturating_sub(reached) > SHORTFALL && claimed / ABSURD < reached
-        };
-        !self.last_was_whole
-            || file.is_in_damage()
-            || claimed.zip(self.reached).is_some_and(falls_short)
     }
 
     fn in_output(&self, time: i64) -> Timestamp {

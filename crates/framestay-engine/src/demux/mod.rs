@@ -20,7 +20,7 @@ mod window;
 
 pub use damage::Damage;
 pub use entry::{EntryPoint, LEADING_FRAMES};
-pub use integrity::Integrity;
+pub use integrity::{Integrity, is_cut_off};
 pub use keyframe::Keyframe;
 pub use keyframe_index::KeyframeIndex;
 pub use named_track::named_track;

@@ -59,6 +59,20 @@ impl Error {
         Self { kind, message: message.to_string(), kept: None, is_final: false }
     }
 
+    #[doc(hidden)]
+    pub fn usage(message: impl Display) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    #[doc(hidden)]
+    pub fn no_frame_in_range(input: &Path) -> Self {
+        Self::usage(format_args!(
+            "{} has no frame in the range that was asked for",
+            input.display()
+        ))
+        .made_final()
+    }
+
     /// Marks it as an error that the same job can only meet again, so that no work is kept for that.
     #[doc(hidden)]
     pub fn made_final(self) -> Self {

@@ -16,7 +16,7 @@ mod side_source;
 mod side_tracks;
 
 pub use checkpoint::Checkpoint;
-pub use container::{Listings, OutputFile, Track, write_manifest};
+pub use container::{OutputFile, Playlists, Track, write_manifest};
 pub use encode::{EncodeSink, PacketSink, SideQueue};
 pub use file::FileSink;
 pub use file_space::FileSpace;

@@ -2,7 +2,7 @@
 
 use super::{Input, VideoInput};
 use crate::demux::{Reader, Span, Timing, TrimRange, TrimTicks};
-use crate::runtime::{CancelToken, Done, Result, Warning};
+use crate::runtime::{CancelToken, Done, Error, Result, Warning};
 use framestay_av::{Packet, Parser};
 use framestay_core::copy_times::{CopyTimes, Stated};
 use framestay_core::decode_times::Times;
@@ -115,6 +115,7 @@ fn keyframe_by(time: i64, input: &Input, cancel: &CancelToken) -> Result<i64> {
     let (mut reader, _) = input.read_again(Span::default(), cancel)?;
     let mut clock = PacketClock::new(&input.video, &mut reader)?;
     let mut found = None;
+    let mut end = i64::MIN;
     loop {
         cancel.check()?;
         let packet = reader.read().ok().flatten();
@@ -122,7 +123,11 @@ fn keyframe_by(time: i64, input: &Input, cancel: &CancelToken) -> Result<i64> {
             continue;
         }
         let has_ended = packet.is_none();
-        match clock.next(packet) {
+        let timed = clock.next(packet);
+        if let Some((_, times)) = &timed {
+            end = end.max(times.pts.saturating_add(times.duration));
+        }
+        match timed {
             Some((packet, times))
                 if packet.is_keyframe() && (times.pts <= time || found.is_none()) =>
             {
@@ -132,6 +137,9 @@ fn keyframe_by(time: i64, input: &Input, cancel: &CancelToken) -> Result<i64> {
             None if has_ended => break,
             _ => {}
         }
+    }
+    if found.is_some() && end <= time {
+        return Err(Error::no_frame_in_range(input.location.name()));
     }
     found
         .ok_or_else(|| input.error("it has no keyframe to begin a copy at; leave out --codec copy"))

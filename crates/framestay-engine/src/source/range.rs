@@ -1,23 +1,14 @@
-//! What a job's settings leave for its input to say: the times of timecodes, and a frame rate for MXF.
+//! What a job's settings leave for its input to say: the times of timecodes, and a frame rate that its container has.
 
 use super::{VideoInput, find_video};
 use crate::demux::{Reader, Timing, TrimRange};
-use crate::runtime::{CancelToken, Error, ErrorKind, Result};
+use crate::runtime::{CancelToken, Error, Result};
 use framestay_av::{Location, StreamKind};
-use framestay_core::cfr::FrameRate;
 use framestay_core::codec::Container;
 use framestay_core::settings::Settings;
 use framestay_core::time::Timestamp;
 use framestay_core::timecode::{Timecode, TimecodeRange};
 use std::time::Duration;
-
-/// The rates that MXF has codes for (SMPTE ST 326), as frames in so many seconds.
-const MXF_RATES: [(u32, u32); 8] =
-    [(24_000, 1001), (24, 1), (25, 1), (30_000, 1001), (30, 1), (50, 1), (60_000, 1001), (60, 1)];
-
-fn usage<T>(message: impl std::fmt::Display) -> Result<T> {
-    Err(Error::new(ErrorKind::Usage, message))
-}
 
 /// Makes `start` and `duration` say all that the `settings` say of the range, and gives them the constant frame rate
 /// that the `container` may need. The input is opened only if it has to be.
@@ -28,47 +19,41 @@ pub fn settle(
     cancel: &CancelToken,
 ) -> Result<()> {
     let has_timecodes = settings.timecodes != TimecodeRange::default();
-    let is_mxf = container == Some(Container::Mxf) && !settings.keeps_pictures();
-    if let Some(fps) =
-        settings.fps.filter(|&fps| is_mxf && nearest_for_mxf(fps.fraction().value()) != Some(fps))
-    {
-        return usage(format_args!(
-            "MXF has 23.976, 24, 25, 29.97, 30, 50, 59.94 or 60 frames a second, not {fps}"
-        ));
+    let container =
+        container.filter(|container| container.limits_frame_rate() && !settings.keeps_pictures());
+    if let Some((container, fps)) = container.zip(settings.fps) {
+        container.check_frame_rate(fps).map_err(Error::usage)?;
     }
 
-    let needs_rate = is_mxf && settings.fps.is_none();
-    if has_timecodes || needs_rate {
-        if !input.can_be_read_again() && (!input.is_named() || input.name().exists()) {
-            return usage(if has_timecodes {
-                "times as timecode need a file that can be read twice; give them in seconds"
-            } else {
-                "MXF from a pipe needs its frame rate (--fps)"
-            });
+    let needs_rate = container.is_some() && settings.fps.is_none();
+    if input.is_pipe() {
+        if has_timecodes {
+            return Err(Error::usage(
+                "times as timecode need a file that can be read twice; give them in seconds",
+            ));
         }
+        if needs_rate && container == Some(Container::Mxf) {
+            return Err(Error::usage("MXF from a pipe needs its frame rate (--fps)"));
+        }
+    } else if has_timecodes || needs_rate {
         let (mut reader, mut video) =
             find_video(input.clone().as_set(settings), settings.video_track, cancel)?;
         video.settle_rate(settings.input_fps, &mut reader)?;
         settle_timecodes(settings, &reader, &video)?;
-        if needs_rate {
-            let pictures = Timing::of(&video.stream).after(settings.field_rule(None));
-            settings.fps = nearest_for_mxf(pictures.rate.value());
-        }
+        let pictures = Timing::of(&video.stream).after(settings.field_rule(None));
+        settings.fps = settings
+            .fps
+            .or(container.and_then(|container| container.frame_rate_for(pictures.rate)));
     }
 
     match settings.end.take() {
-        Some(end) if end <= settings.start => return usage("--end must come after --start"),
+        Some(end) if end <= settings.start => {
+            return Err(Error::usage("--end must come after --start"));
+        }
         Some(end) => settings.duration = Some(end - settings.start),
         None => {}
     }
     Ok(())
-}
-
-fn nearest_for_mxf(rate: f64) -> Option<FrameRate> {
-    let distance = |other: &FrameRate| (other.fraction().value() / rate).ln().abs();
-    let rates =
-        MXF_RATES.into_iter().filter_map(|(frames, seconds)| FrameRate::new(frames, seconds));
-    rates.min_by(|one, other| distance(one).total_cmp(&distance(other)))
 }
 
 fn settle_timecodes(settings: &mut Settings, reader: &Reader, video: &VideoInput) -> Result<()> {
@@ -77,10 +62,10 @@ fn settle_timecodes(settings: &mut Settings, reader: &Reader, video: &VideoInput
     let first = video.timecode(reader).unwrap_or_default();
     let time_from = |first: Timecode, label: Timecode| match label.frames_after(first, rate) {
         Some(frames) => Ok(Timestamp::new(frames, rate.inverse()).to_duration()),
-        None => usage(format_args!(
+        None => Err(Error::usage(format_args!(
             "no frame has the timecode {label}, at {:.3} frames a second",
             rate.value()
-        )),
+        ))),
     };
 
     let lead = video.start.map_or(0, |start| start.saturating_sub(video.origin(reader).ticks));
@@ -94,9 +79,9 @@ fn settle_timecodes(settings: &mut Settings, reader: &Reader, video: &VideoInput
             Some(length) => {
                 let last = first.advanced(length.saturating_sub(lead).into(), [rate; 2]);
                 let name = reader.path().display();
-                usage(format_args!(
+                Err(Error::usage(format_args!(
                     "{name} has no timecode {label}; it runs from {first} to about {last}"
-                ))
+                )))
             }
             None => Ok(time),
         }

@@ -64,7 +64,11 @@ pub fn find(inputs: &[PathBuf], out_dir: &Path, excluded: &[String]) -> Result<F
         source.is_named = true;
         source.is_in_out_dir = false;
     }
+    let has_videos = !found.sources.is_empty();
     found.exclude(excluded)?;
+    if has_videos && found.sources.is_empty() {
+        return Err(Error::usage("--exclude leaves no file to convert"));
+    }
     if found.sources.is_empty() && found.unreadable.is_empty() {
         let names: Vec<_> = inputs.iter().map(|input| name_of(input)).collect();
         let message = format!("there is no video file in {}", names.join(", "));
@@ -97,8 +101,17 @@ impl Found {
                         .matches_with(&run.iter().collect::<PathBuf>().to_string_lossy(), options)
                 })
             };
+            // A shell completes a name to a path.
+            let is_path =
+                text.trim_end_matches(std::path::is_separator).contains(std::path::is_separator);
+            let named = is_path.then(|| real(Path::new(text)));
             let is_excluded = |source: &mut Source| {
-                fits(&source.relative) || pattern.matches_path_with(&source.path, options)
+                fits(&source.relative)
+                    || source
+                        .path
+                        .ancestors()
+                        .any(|path| is_path && pattern.matches_path_with(path, options))
+                    || named.as_ref().is_some_and(|named| source.real.starts_with(named))
             };
             self.others.extend(self.sources.extract_if(.., is_excluded).map(|source| source.path));
         }

@@ -192,7 +192,8 @@ impl<'a> Batch<'a> {
         let (mut items, ignored) = list::list(&self.inputs, &self.folder, naming, &self.terms)?;
         if self.is_dry_run {
             for item in &mut items {
-                item.status.get_or_insert(FileStatus::Planned);
+                self.terms.cancel.check()?;
+                item.status.get_or_insert_with(|| self.terms.try_out(&item.input, &item.output));
                 item.file().iter().for_each(&mut self.listener.file);
             }
         } else {

@@ -95,6 +95,17 @@ fn status(outcome: Result<Report>) -> Option<FileStatus> {
 }
 
 impl Terms {
+    /// Whether a conversion would start, as its plan shows.
+    pub(super) fn try_out(&self, input: &Path, output: &Path) -> FileStatus {
+        let mut job =
+            Conversion::new(input, output, self.settings.clone()).cancel_with(&self.cancel);
+        job.models = Some(self.models.clone());
+        match job.plan() {
+            Ok(_) => FileStatus::Planned,
+            Err(error) => FileStatus::Failed { error },
+        }
+    }
+
     fn conversion<'a>(
         &self,
         input: &Path,

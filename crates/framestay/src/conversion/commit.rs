@@ -6,7 +6,7 @@ use crate::{Error, Result};
 use framestay_engine::runtime::{JobStats, Warning, name_of};
 use std::fs::{File, FileTimes, Metadata};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 impl Conversion<'_> {
     /// `before` is the input as the job found it, if the output is to have a receipt.
@@ -27,7 +27,7 @@ impl Conversion<'_> {
             files.iter().try_for_each(set).map_err(|error| workspace.error(error))?;
         }
         if let Some(before) = before {
-            self.write_receipt(before, workspace, &files[0])?;
+            self.write_receipt(before, workspace, files)?;
         }
         if let Some(picture) = workspace.commit(files)? {
             let advice = format!(
@@ -39,7 +39,12 @@ impl Conversion<'_> {
         Ok(())
     }
 
-    fn write_receipt(&self, before: Content, workspace: &Workspace, finished: &Path) -> Result<()> {
+    fn write_receipt(
+        &self,
+        before: Content,
+        workspace: &Workspace,
+        finished: &[PathBuf],
+    ) -> Result<()> {
         // A job that takes only a part of its input should not have to read the rest.
         let input = if self.is_in_batch && !self.settings.is_trimmed() {
             Content::whole(&self.input, &self.observer.cancel)?

@@ -382,11 +382,7 @@ impl<'a> Conversion<'a> {
         };
         self.observer.cancel.check()?;
         if exported.frames == 0 && !self.container()?.is_some_and(Container::is_audio_only) {
-            let message = format!(
-                "{} has no frame in the range that was asked for",
-                self.input.name().display()
-            );
-            return Err(Error::new(ErrorKind::Usage, message).made_final());
+            return Err(Error::no_frame_in_range(self.input.name()));
         }
         let Some(workspace) = workspace else { return Ok((exported, None)) };
         let bytes = exported.bytes();

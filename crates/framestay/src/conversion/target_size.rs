@@ -18,7 +18,7 @@ const SAMPLE_LENGTH: Duration = Duration::from_secs(3);
 fn out_of_reach(target: FileSize, least: FileSize) -> Error {
     let message = format!(
         "it cannot be made as small as {target}, and would take about {least}; raise --target-size, or keep less of it \
-         (--end, --size, --fps, --no-audio)"
+         (--end, --size, --fps, --audio-bitrate, --no-audio)"
     );
     Error::new(ErrorKind::Usage, message).made_final()
 }
@@ -30,8 +30,7 @@ impl Conversion<'_> {
         workspace: &Arc<Workspace>,
         stats: &JobStats,
     ) -> Result<Exported> {
-        if !self.input.can_be_read_again() && (!self.input.is_named() || self.input.name().exists())
-        {
+        if self.input.is_pipe() {
             return Err(Error::new(
                 ErrorKind::Usage,
                 "--target-size needs a file that can be read twice",
@@ -52,6 +51,17 @@ impl Conversion<'_> {
             );
             stats.warn(Warning::Advice(advice));
         }
+        if let Some((bitrate, channels)) = search.budget.audio {
+            let layout = match settings.audio_channels {
+                Some(_) => "",
+                None if channels == 1 => " in mono",
+                None => " in stereo",
+            };
+            stats.warn(Warning::Advice(format!(
+                "the audio gets {} kb/s{layout}, to leave room in {target}; --audio-bitrate would keep its channels",
+                bitrate / 1000
+            )));
+        }
 
         loop {
             let attempt = search.settings(&settings);
@@ -60,9 +70,9 @@ impl Conversion<'_> {
                     export.size_search = Some(search.clone());
                     export.run(observer)
                 })?;
-            let stands =
-                search.judge(exported.bytes()).map_err(|least| out_of_reach(target, least))?;
-            if stands || exported.frames == 0 {
+            let is_accepted =
+                search.record(exported.bytes()).map_err(|least| out_of_reach(target, least))?;
+            if is_accepted || exported.frames == 0 {
                 return Ok(exported);
             }
             self.restart = true;

@@ -1,8 +1,8 @@
-//! The further files of an output that has many: the pieces of HLS and DASH, and the later pictures of a sequence.
+//! The further files of an output that has many: the segments of HLS and DASH, and the later pictures of a sequence.
 
 use super::{Destination, Inputs, Readers, file_system, folder_of};
 use crate::{Container, Error, ErrorKind, Result};
-use framestay_core::manifest::Listing;
+use framestay_core::manifest::TrackPlaylist;
 use framestay_core::numbered::NumberedName;
 use framestay_engine::runtime::name_of;
 use std::collections::HashSet;
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub enum Companions {
     /// The media segments of HLS or DASH, in this folder beside the output.
-    Pieces(PathBuf),
+    MediaSegments(PathBuf),
     Pictures(NumberedName),
 }
 
@@ -46,17 +46,19 @@ impl Companions {
         };
         let mut name = output.file_stem()?.to_owned();
         name.push(suffix);
-        Some(Self::Pieces(output.with_file_name(name)))
+        Some(Self::MediaSegments(output.with_file_name(name)))
     }
 
     /// The files that are there already under such names as theirs.
     pub fn existing(&self) -> Vec<PathBuf> {
         match self {
-            Self::Pieces(folder) => {
-                let is_piece = |file: &PathBuf| {
-                    file.file_name().and_then(|name| name.to_str()).is_some_and(Listing::could_have)
+            Self::MediaSegments(folder) => {
+                let is_segment = |file: &PathBuf| {
+                    file.file_name()
+                        .and_then(|name| name.to_str())
+                        .is_some_and(TrackPlaylist::could_have)
                 };
-                files_in(folder).into_iter().filter(is_piece).collect()
+                files_in(folder).into_iter().filter(is_segment).collect()
             }
             Self::Pictures(names) => {
                 let later = names.existing().unwrap_or_default().into_iter();
@@ -70,7 +72,7 @@ impl Companions {
 
     /// Fails if they may not be written.
     pub fn check(&self, inputs: &Inputs, overwrite: bool) -> Result<()> {
-        if let Self::Pieces(folder) = self
+        if let Self::MediaSegments(folder) = self
             && folder.metadata().is_ok_and(|existing| !existing.is_dir())
         {
             return Err(Error::output(folder, "it exists and is not a folder"));
@@ -78,7 +80,7 @@ impl Companions {
         self.existing().iter().try_for_each(|file| Destination::check(inputs, file, overwrite))
     }
 
-    /// Moves the `finished` files to their places. It removes the pieces of an earlier output that remain, and returns
+    /// Moves the `finished` files to their places. It removes the segments of an earlier output that remain, and returns
     /// the first picture that remains of an earlier sequence.
     pub fn commit(
         &self,
@@ -87,7 +89,7 @@ impl Companions {
         readers: Readers,
     ) -> Result<Option<PathBuf>> {
         let folder = match self {
-            Self::Pieces(folder) => folder.clone(),
+            Self::MediaSegments(folder) => folder.clone(),
             Self::Pictures(names) => folder_of(&names.first()).to_owned(),
         };
         if !folder.is_dir() {

@@ -5,7 +5,7 @@ use crate::destination::{Companions, files_in};
 use crate::store::{Flusher, Workspace};
 use crate::{Error, Result};
 use framestay_av::STANDARD_STREAM;
-use framestay_engine::sink::{Listings, OutputFile, write_manifest};
+use framestay_engine::sink::{OutputFile, Playlists, write_manifest};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -33,8 +33,8 @@ impl Export<'_> {
         let path = if has_companions { workspace.parts()? } else { workspace.partial() };
         let mut file = OutputFile::new(&path, &workspace.name, container);
         if container.is_adaptive() {
-            file.pieces =
-                self.job.request().keyframe_interval().map(|length| (length, Listings::default()));
+            file.segments =
+                self.job.request().keyframe_interval().map(|length| (length, Playlists::default()));
         }
         Ok(Some(OutputPlace { file, workspace: Some(Arc::clone(workspace)) }))
     }
@@ -49,14 +49,14 @@ impl OutputPlace {
 
     /// The finished files under their temporary names, the one that has the output's own first.
     pub fn finish(self) -> Result<Vec<PathBuf>> {
-        let OutputFile { path, name, container, pieces, .. } = self.file;
+        let OutputFile { path, name, container, segments, .. } = self.file;
         let Some(workspace) = self.workspace else { return Ok(Vec::new()) };
-        let first = match (Companions::of(&name), pieces) {
-            (Some(Companions::Pieces(folder)), Some((_, listings))) => {
+        let first = match (Companions::of(&name), segments) {
+            (Some(Companions::MediaSegments(folder)), Some((_, playlists))) => {
                 let manifest = workspace.partial();
                 write_manifest(
                     container,
-                    &listings,
+                    &playlists,
                     &manifest,
                     &path,
                     folder.file_name().unwrap_or_default(),

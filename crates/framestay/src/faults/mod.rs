@@ -2,6 +2,7 @@
 
 mod cancelling;
 mod h264;
+mod ladder;
 mod lanes;
 mod models;
 mod nvidia;

@@ -2,8 +2,8 @@
 
 use crate::{CancelToken, Result, Settings};
 use framestay_av::{Chapter, Clip, Clips, Location, Stream, StreamKind};
-use framestay_core::time::Timestamp;
-use framestay_engine::demux::{Reader, Timing};
+use framestay_core::time::{Fraction, Timestamp};
+use framestay_engine::demux::{Reader, Timing, is_cut_off};
 use framestay_engine::sink::is_lossless;
 use framestay_engine::source::{VideoInput, find_video};
 use std::collections::BTreeSet;
@@ -13,6 +13,11 @@ use std::time::Duration;
 
 /// The clock of a spanned recording's next file is no further than this from where the last one's ended.
 const SPAN_GAP: Duration = Duration::from_secs(1);
+
+/// Frames that come this much faster than their clip's mean rate show that the rate varies. Less is a phone's jitter.
+const VARYING_RATE: f64 = 1.15;
+/// A screen recording's bursts are not followed beyond this.
+const HIGHEST_RATE: f64 = 240.0;
 
 /// Whether these are transport or program streams whose clock runs on from each into the next.
 pub fn are_spanned(paths: &[PathBuf]) -> bool {
@@ -40,11 +45,15 @@ pub struct ClipFacts {
     origin: Timestamp,
     pub length: Timestamp,
     /// Whether it has frames that it does not show, or that depend on some which it lacks.
-    has_loose_frames: bool,
+    needs_decoding: bool,
+    pub is_cut_off: bool,
+    pub has_timecode: bool,
+    /// The constant rate that loses none of its frames, but for a few.
+    pub rate: Fraction,
 }
 
 impl ClipFacts {
-    /// Reads the packets of its video, since only those say exactly when it ends.
+    /// Reads its packets, since only those say exactly when it ends.
     pub fn of(path: &Path, settings: &Settings, cancel: &CancelToken) -> Result<Self> {
         let (reader, video) = find_video(path, settings.video_track, cancel)?;
         if !path.is_file() {
@@ -52,19 +61,29 @@ impl ClipFacts {
         }
         let origin = video.origin(&reader);
         let usual = Timing::of(&video.stream).usual_duration();
-        let mut has_loose_frames = !video.starts_with_keyframe || !video.has_stated_times;
+        let mut needs_decoding = !video.starts_with_keyframe || !video.has_stated_times;
         let mut first = None;
         let mut end = origin.ticks;
 
         let mut packets = reader.again()?;
-        packets.read_only(&[video.stream.index]);
-        while let Ok(Some(packet)) = packets.read() {
+        let mut times = Vec::new();
+        let mut reached = None;
+        let mut last_was_whole = true;
+        loop {
             cancel.check()?;
+            let read = packets.read();
+            last_was_whole &= read.is_ok();
+            let Ok(Some(packet)) = read else { break };
+            last_was_whole = !packet.is_damaged();
+            let Some(time) = packet.time() else { continue };
+            let time_base = packets.streams()[packet.stream()].time_base;
+            let packet_end = time.saturating_add(packet.duration().unwrap_or(0));
+            reached = reached.max(Some(Timestamp::new(packet_end, time_base).to_duration()));
             if packet.stream() != video.stream.index {
                 continue;
             }
-            let Some(time) = packet.time() else { continue };
-            has_loose_frames |= packet.is_hidden() || time < *first.get_or_insert(time);
+            times.push(time);
+            needs_decoding |= packet.is_hidden() || time < *first.get_or_insert(time);
             end = end.max(time.saturating_add(packet.duration().unwrap_or(usual)));
         }
         Ok(Self {
@@ -73,7 +92,10 @@ impl ClipFacts {
             chapters: reader.chapters(),
             origin,
             length: Timestamp::new(end - origin.ticks, origin.time_base),
-            has_loose_frames,
+            needs_decoding,
+            has_timecode: video.timecode(&reader).is_some(),
+            is_cut_off: is_cut_off(&packets, reached.map(Timestamp::from), last_was_whole),
+            rate: highest_rate(times, Timing::of(&video.stream)),
             video,
         })
     }
@@ -102,9 +124,19 @@ impl ClipFacts {
                 Some(format!("{name} has another {what} than {}", first.path.display()))
             }
             None => self
-                .has_loose_frames
+                .needs_decoding
                 .then(|| format!("{name} has been cut between keyframes, or has no timestamps")),
         }
+    }
+
+    pub fn audio(&self) -> impl Iterator<Item = &Arc<Stream>> {
+        self.streams.iter().filter(|stream| stream.kind == StreamKind::Audio)
+    }
+
+    /// Whether its audio tracks have the channels of another clip's.
+    pub fn has_channels_of(&self, other: &Self) -> bool {
+        let channels = |stream: &Arc<Stream>| stream.audio_format().0;
+        self.audio().map(channels).eq(other.audio().map(channels))
     }
 
     /// The chapters that it has, on a timeline on which it begins at `start`.
@@ -121,6 +153,28 @@ impl ClipFacts {
         };
         self.chapters.iter().map(moved)
     }
+}
+
+/// The rate of the fastest twentieth of the frames at these `times`, if that is far above the usual one.
+fn highest_rate(mut times: Vec<i64>, usual: Timing) -> Fraction {
+    times.sort_unstable();
+    times.dedup();
+    let mut intervals: Vec<_> =
+        times.windows(2).map(|pair| pair[1].saturating_sub(pair[0])).collect();
+    intervals.sort_unstable();
+    let fastest = intervals
+        .get(intervals.len() / 20)
+        .map(|&ticks| 1.0 / (ticks as f64 * usual.time_base.value()));
+    let varying = fastest.filter(|&rate| rate > VARYING_RATE * usual.rate.value());
+    varying
+        .and_then(|rate| Fraction::new(rate.round().min(HIGHEST_RATE) as i32, 1))
+        .unwrap_or(usual.rate)
+}
+
+/// Whether a track only holds its own file's chapters or first timecode.
+fn describes_its_file(stream: &Stream) -> bool {
+    stream.kind == StreamKind::Data
+        && matches!(stream.codec_tag().as_deref(), Some("text" | "tmcd"))
 }
 
 /// Whether `stream` can go on a `track`, if that is still free.
@@ -151,6 +205,7 @@ pub fn join(facts: &[ClipFacts]) -> Result<Location> {
                     (stream.index == clip.video.stream.index).then_some(first.video.stream.index)
                 }
                 StreamKind::Cover | StreamKind::Attachment => None,
+                _ if !joined.clips.is_empty() && describes_its_file(stream) => None,
                 _ => Some(match joined.streams.iter().find(is_free) {
                     Some(track) => track.index,
                     None => add_track(&mut joined, stream)

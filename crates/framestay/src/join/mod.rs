@@ -1,14 +1,15 @@
 //! The job of joining clips into one file.
 
 mod clips;
+mod converting;
 mod encoding;
 
 use crate::conversion::check_request;
 use crate::destination::{self, Destination, Inputs};
 use crate::reporter::Observer;
 use crate::{
-    CancelToken, Codec, Container, Conversion, Error, ErrorKind, LoadControl, Progress, Rate,
-    Report, Result, Settings,
+    CancelToken, Codec, Container, Conversion, Error, LoadControl, Progress, Rate, Report, Result,
+    Settings,
 };
 use clips::ClipFacts;
 use framestay_av::Location;
@@ -38,10 +39,6 @@ pub struct Join<'a> {
     tools: Vec<PathBuf>,
     control: LoadControl,
     observer: Observer<'a>,
-}
-
-fn usage<T>(message: impl std::fmt::Display) -> Result<T> {
-    Err(Error::new(ErrorKind::Usage, message))
 }
 
 impl<'a> Join<'a> {
@@ -108,10 +105,12 @@ impl<'a> Join<'a> {
         let container = destination::container(&self.output)?;
         check_request(Request { settings: &self.settings, sink: SinkKind::File(container) })?;
         if self.inputs.len() < 2 {
-            return usage("a join needs two clips or more");
+            return Err(Error::usage("a join needs two clips or more"));
         }
         if self.settings.sequence {
-            return usage("a join takes no image sequences; convert each to a clip first");
+            return Err(Error::usage(
+                "a join takes no image sequences; convert each to a clip first",
+            ));
         }
         let inputs =
             Inputs::from_iter(&self.inputs).with_settings(&self.settings).with_tools(&self.tools);
@@ -138,22 +137,50 @@ impl<'a> Join<'a> {
         let unheld = (!container.holds_video(codec))
             .then(|| format!("a .{container} file cannot hold {codec} video"));
         match unheld.or_else(|| facts.iter().find_map(|clip| clip.mismatch(&facts[0]))) {
-            None if wants_copy => {
-                let mut settings = self.settings.clone();
-                settings.codec = Some(Codec::Copy);
-                self.finish(clips::join(&facts)?, settings)
-            }
+            None if wants_copy => self.copy(&facts, container, &inputs),
             Some(cause) if self.settings.copies_video() => {
-                usage(format_args!("{cause}; leave out --codec copy"))
+                Err(Error::usage(format_args!("{cause}; leave out --codec copy")))
             }
-            Some(cause) if wants_copy => self.encode(
-                &facts,
-                container,
-                &inputs,
-                Some(format!("the clips are encoded, as {cause}")),
-            ),
+            Some(cause) if wants_copy => {
+                let reason = format!("the clips are encoded, as {cause}");
+                self.encode(&facts, container, &inputs, Some(reason))
+            }
             _ => self.encode(&facts, container, &inputs, None),
         }
+    }
+
+    /// Joins clips whose video matches.
+    fn copy(
+        &mut self,
+        facts: &[ClipFacts],
+        container: Container,
+        inputs: &Inputs,
+    ) -> Result<Report> {
+        let mut settings = self.settings.clone();
+        settings.codec = Some(Codec::Copy);
+        // A mix is of one set of tracks.
+        if settings.audio_channels.is_some()
+            && !facts.iter().all(|clip| clip.has_channels_of(&facts[0]))
+        {
+            return self.convert_each(facts, container, inputs, settings, Vec::new());
+        }
+
+        let mut warnings = Vec::new();
+        for clip in facts.iter().filter(|clip| clip.is_cut_off) {
+            let outcome = "it is used as far as it can be read";
+            if settings.strict {
+                return Err(Error::input(
+                    &clip.path,
+                    format_args!("it is cut off; without --strict, {outcome}"),
+                ));
+            }
+            let warning = format!("{} is cut off; {outcome}", clip.path.display());
+            (self.observer.warning)(&warning);
+            warnings.push(warning);
+        }
+        let mut report = self.finish(clips::join(facts)?, settings)?;
+        report.warnings.splice(..0, warnings);
+        Ok(report)
     }
 
     /// Refuses what can only be done to one whole video.
@@ -171,9 +198,9 @@ impl<'a> Join<'a> {
             ("output of pictures or audio alone", !container.holds(Codec::Copy)),
         ];
         match unfit.into_iter().find(|(_, is_asked)| *is_asked) {
-            Some((what, _)) => usage(format_args!(
+            Some((what, _)) => Err(Error::usage(format_args!(
                 "a join takes no {what}; join the clips first, and convert the result"
-            )),
+            ))),
             None => Ok(()),
         }
     }

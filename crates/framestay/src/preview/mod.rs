@@ -11,9 +11,9 @@ pub use estimate::Estimate;
 use crate::destination::{Destination, Inputs};
 use crate::reporter::Observer;
 use crate::{
-    CancelToken, Codec, ColorTarget, Container, Conversion, Effort, Error, ErrorKind, Fallback,
-    FilterChoice, Hwaccel, Moments, Progress, Rate, Report, Result, Route, Settings, SizeLimit,
-    Stills, VideoFormat,
+    CancelToken, Codec, ColorTarget, Container, Conversion, Effort, Error, Fallback, FilterChoice,
+    Hwaccel, Moments, Progress, Rate, Report, Result, Route, Settings, SizeLimit, Stills,
+    VideoFormat,
 };
 use estimate::{Extent, Sample};
 use framestay_av::Location;
@@ -70,10 +70,6 @@ pub struct PreviewReport {
     pub fallbacks: Vec<Fallback>,
     /// What the user should know about the job.
     pub warnings: Vec<String>,
-}
-
-fn usage<T>(message: impl std::fmt::Display) -> Result<T> {
-    Err(Error::new(ErrorKind::Usage, message))
 }
 
 impl<'a> Preview<'a> {
@@ -140,25 +136,29 @@ impl<'a> Preview<'a> {
             self.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
         let container = match Container::of(&self.output) {
             _ if self.settings.preserve => {
-                return usage("preserve changes nothing, so there is nothing to compare");
+                return Err(Error::usage(
+                    "preserve changes nothing, so there is nothing to compare",
+                ));
             }
             _ if self.settings.copies_video() => {
-                return usage("--codec copy changes nothing, so there is nothing to compare");
+                return Err(Error::usage(
+                    "--codec copy changes nothing, so there is nothing to compare",
+                ));
             }
             _ if matches!(self.settings.rate, Some(Rate::TargetSize(_))) => {
-                return usage(
+                return Err(Error::usage(
                     "a preview takes no --target-size, which only the whole video can meet; try --crf",
-                );
+                ));
             }
             _ if is_picture => self.settings.usual_container(),
             Some(kind @ (Container::Mp4 | Container::Mov | Container::Mkv | Container::Webm)) => {
                 kind
             }
             _ => {
-                return usage(format_args!(
+                return Err(Error::usage(format_args!(
                     "end the name {} in .png, .mp4, .mov, .mkv or .webm",
                     self.output.display()
-                ));
+                )));
             }
         };
         let inputs = Inputs::of_job(&self.input, &self.settings).with_tools(&self.tools);
@@ -230,11 +230,11 @@ impl<'a> Preview<'a> {
         let length = video.measure_length(&reader, cancel)?;
         let at = self.at.unwrap_or(settings.start);
         if let Some(time) = [at, settings.start].into_iter().find(|&time| time >= length) {
-            return usage(format_args!(
+            return Err(Error::usage(format_args!(
                 "{} has ended by {} s",
                 self.input.display(),
                 time.as_secs_f64()
-            ));
+            )));
         }
 
         let whole = (length - settings.start).min(settings.duration.unwrap_or(Duration::MAX));

@@ -1,6 +1,6 @@
 //! The index that a broken file lacks: where each frame is, and how long it lasts.
 
-use super::model::{AudioModel, Model, USUAL_RATES};
+use super::reference::{Reference, ReferenceAudio, USUAL_RATES};
 use crate::{Error, FrameRate, Result};
 use framestay_av::{AacProbe, Stream};
 use framestay_core::salvage::{AudioProbe, Kind, Scanner};
@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 /// The caller hears of progress after no more unknown bytes than this.
-const LONGEST_RUN: u64 = 1 << 16;
+const LONGEST_RUN: u64 = 1 << 12;
 /// Fewer bytes than this between two frames are timed data, such as a timecode, and no samples.
 const FEWEST_SAMPLES: u64 = 64;
 /// Plain samples are written in packets of at most so many.
@@ -36,12 +36,12 @@ impl Index {
     /// Reads all of a file. `beat` is told the frames that are found and the share of the file that they are in.
     pub fn scan(
         path: &Path,
-        model: &Model,
+        reference: &Reference,
         beat: &mut dyn FnMut(u64, f64) -> Result<()>,
     ) -> Result<Self> {
         let unreadable = |error| Error::input(path, error);
-        let plain = model.audio.as_ref().filter(|audio| audio.stream.sample_bytes().is_some());
-        let compressed = model.audio.as_ref().filter(|audio| audio.stream.codec == "aac");
+        let plain = reference.audio.as_ref().filter(|audio| audio.stream.sample_bytes().is_some());
+        let compressed = reference.audio.as_ref().filter(|audio| audio.stream.codec == "aac");
         let mut aac = compressed
             .map(|audio| AacProbe::new(&audio.stream))
             .transpose()
@@ -49,10 +49,10 @@ impl Index {
         let mut probe = aac.as_mut().map(|aac| |bytes: &[u8]| aac.frame_at(bytes));
         let probe = probe.as_mut().map(|probe| probe as &mut AudioProbe);
         let mut scanner = File::open(path)
-            .and_then(|file| Scanner::new(file, model.syntax, probe))
+            .and_then(|file| Scanner::new(file, reference.syntax, probe))
             .map_err(unreadable)?;
 
-        scanner.gaps = plain.map(AudioModel::usual_gaps).unwrap_or_default();
+        scanner.gaps = plain.map(ReferenceAudio::usual_gaps).unwrap_or_default();
 
         let mut index = Self::default();
         let mut gap: Option<Range<u64>> = None;
@@ -81,7 +81,12 @@ impl Index {
 
     /// Takes bytes that are no frame for the `plain` audio, if there is any. The file's last bytes have no frame after
     /// them, and may end in a part of one.
-    fn add_gap(&mut self, gap: Option<Range<u64>>, plain: Option<&AudioModel>, is_closed: bool) {
+    fn add_gap(
+        &mut self,
+        gap: Option<Range<u64>>,
+        plain: Option<&ReferenceAudio>,
+        is_closed: bool,
+    ) {
         let Some(gap) = gap else { return };
         let length = gap.end - gap.start;
         self.unknown_bytes += length;
@@ -118,13 +123,17 @@ impl Index {
         self.audio.iter().map(|(_, samples)| samples).sum()
     }
 
-    /// The frames a second: as `given`, or as the model has them, unless the audio's length shows another rate.
-    pub fn settle_rate(&self, model: &mut Model, given: Option<FrameRate>) -> Result<Fraction> {
+    /// The frames a second: as `given`, or as the reference has them, unless the audio's length shows another rate.
+    pub fn settle_rate(
+        &self,
+        reference: &mut Reference,
+        given: Option<FrameRate>,
+    ) -> Result<Fraction> {
         let frames = (self.video.len() + self.lost_frames) as f64;
-        let stated = given.map(FrameRate::fraction).or(model.rate);
+        let stated = given.map(FrameRate::fraction).or(reference.rate);
         let samples = self.samples() as f64;
-        if let Some(audio) = &mut model.audio
-            && model.is_in_band
+        if let Some(audio) = &mut reference.audio
+            && reference.is_in_band
         {
             let miss = |rate: &u32| {
                 (samples / f64::from(*rate) - frames / stated.unwrap_or(ASSUMED_RATE).value()).abs()
@@ -135,13 +144,13 @@ impl Index {
                 .unwrap_or(USUAL_RATES[0]);
             let stream = Stream::aac(rate, audio.stream.audio_format().0).map_err(Error::failed)?;
             audio.stream = stream.map_or(audio.stream.clone(), Arc::new);
-            model.warnings.push(format!(
+            reference.warnings.push(format!(
                 "the audio is taken to have {rate} samples a second; --like would say for certain"
             ));
         }
 
         let rate = stated.unwrap_or(ASSUMED_RATE);
-        let seconds = model
+        let seconds = reference
             .audio
             .as_ref()
             .map_or(0.0, |audio| samples / f64::from(audio.stream.audio_format().1));
@@ -155,7 +164,7 @@ impl Index {
             _ if stated.is_none() => (rate, "since nothing states its rate"),
             _ => return Ok(rate),
         };
-        model.warnings.push(format!(
+        reference.warnings.push(format!(
             "the video gets {} frames a second, {cause}; --input-fps gives another rate",
             rate.value()
         ));

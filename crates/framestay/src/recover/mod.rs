@@ -1,8 +1,8 @@
 //! The job of rebuilding a recording that was cut off.
 
 mod index;
-mod model;
 mod rebuild;
+mod reference;
 
 use crate::destination::{Destination, Inputs};
 use crate::reporter::{Observer, ProgressReporter};
@@ -11,8 +11,8 @@ use framestay_core::time::Timestamp;
 use framestay_engine::demux::Reader;
 use framestay_engine::runtime::{Done, JobStats, ProgressState};
 use index::Index;
-use model::Model;
 use rebuild::Rebuild;
+use reference::Reference;
 use serde::Serialize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -106,12 +106,12 @@ impl<'a> Recovery<'a> {
         let inputs = Inputs::from(&self.input).with_tools(self.like.as_slice());
         let destination = Destination::create(inputs, &self.output, self.overwrite)?;
         let cancel = self.observer.cancel.clone();
-        let mut model = match &self.like {
-            Some(path) => Model::like(path, &cancel)?,
-            None => Model::own(&self.input, &cancel)?,
+        let mut reference = match &self.like {
+            Some(path) => Reference::like(path, &cancel)?,
+            None => Reference::own(&self.input, &cancel)?,
         };
         if let Some(audio) =
-            model.audio.as_ref().filter(|audio| !container.holds_audio(&audio.stream.codec))
+            reference.audio.as_ref().filter(|audio| !container.holds_audio(&audio.stream.codec))
         {
             let message = format!(
                 "a .{container} file cannot hold its {} audio; end the name in .mov",
@@ -128,22 +128,22 @@ impl<'a> Recovery<'a> {
             reporter.beat()
         };
         let index =
-            Index::scan(&self.input, &model, &mut |frames, share| tell(frames, share / 2.0))?;
+            Index::scan(&self.input, &reference, &mut |frames, share| tell(frames, share / 2.0))?;
         let frames = index.video.len() as u64;
         if frames == 0 {
-            let codec = &model.video.stream.codec;
+            let codec = &reference.video.stream.codec;
             return Err(Error::input(
                 &self.input,
                 format_args!("it has no whole keyframe of {codec} to begin with"),
             ));
         }
-        let rate = index.settle_rate(&mut model, self.rate)?;
-        let rebuild = Rebuild { input: &self.input, model: &model, index: &index, rate };
+        let rate = index.settle_rate(&mut reference, self.rate)?;
+        let rebuild = Rebuild { input: &self.input, reference: &reference, index: &index, rate };
         let mut beat = |written| tell(frames, 0.5 + written as f64 / frames as f64 / 2.0);
         rebuild.write(destination.partial_path(), &self.output, container, &mut beat)?;
         check_decodes(&destination, &self.input, &cancel)?;
         destination.commit()?;
-        Ok(report(model, &index, Timestamp::new(frames as i64, rate.inverse())))
+        Ok(report(reference, &index, Timestamp::new(frames as i64, rate.inverse())))
     }
 
     fn check(&self) -> Result<Container> {
@@ -185,19 +185,19 @@ fn check_decodes(
     trial.map(drop).map_err(|_| Error::input(input, cause))
 }
 
-fn report(model: Model, index: &Index, length: Timestamp) -> RecoveryReport {
-    let mut warnings = model.warnings;
+fn report(reference: Reference, index: &Index, length: Timestamp) -> RecoveryReport {
+    let mut warnings = reference.warnings;
     if index.lost_frames > 0 {
         warnings.push(format!(
             "the {} frames before the first whole keyframe are left out",
             index.lost_frames
         ));
     }
-    match &model.audio {
+    match &reference.audio {
         Some(_) if index.audio.is_empty() => {
             warnings.push("no audio like the good file's was found".into())
         }
-        None if model.is_in_band => {
+        None if reference.is_in_band => {
             warnings.push("no AAC was found; any other audio needs a good file (--like)".into())
         }
         _ => {}
@@ -205,9 +205,9 @@ fn report(model: Model, index: &Index, length: Timestamp) -> RecoveryReport {
     RecoveryReport {
         version: crate::FORMAT_VERSION,
         frames: index.video.len() as u64,
-        video: VideoFormat::of_source(&model.video.source),
+        video: VideoFormat::of_source(&reference.video.source),
         video_seconds: length.to_duration().as_secs_f64(),
-        audio_seconds: model
+        audio_seconds: reference
             .audio
             .map_or(0.0, |audio| index.samples() as f64 / f64::from(audio.stream.audio_format().1)),
         unknown_bytes: index.unknown_bytes,

@@ -1,7 +1,7 @@
 //! Writing the frames that were found into a whole file, each with its times.
 
 use super::index::{Index, sample_time_base};
-use super::model::Model;
+use super::reference::Reference;
 use crate::{Container, Error, Result};
 use framestay_av::{self as av, Description, Output, Packet, PacketTiming, Parser};
 use framestay_core::copy_times::{CopyTimes, Stated};
@@ -13,7 +13,7 @@ use std::path::Path;
 
 pub struct Rebuild<'a> {
     pub input: &'a Path,
-    pub model: &'a Model,
+    pub reference: &'a Reference,
     pub index: &'a Index,
     /// The video's frames a second.
     pub rate: Fraction,
@@ -34,7 +34,7 @@ impl Rebuild<'_> {
         let mut samples = self.open()?;
         let mut sound = self.audio_packets().peekable();
 
-        let stream = &self.model.video.stream;
+        let stream = &self.reference.video.stream;
         let mut parser =
             Parser::open(stream).map_err(Error::failed)?.expect("both codecs have a parser");
         let mut times = CopyTimes::new(stream.reordering());
@@ -46,7 +46,7 @@ impl Rebuild<'_> {
             let timed = match next {
                 Some((range, is_keyframe)) => {
                     let mut bytes = self.read(&mut frames, range)?;
-                    if self.model.is_in_band {
+                    if self.reference.is_in_band {
                         use_start_codes(&mut bytes);
                     }
                     let timing =
@@ -93,7 +93,7 @@ impl Rebuild<'_> {
         path: &Path,
         container: Container,
     ) -> av::Result<(Output, av::Track, Option<av::Track>)> {
-        let source = &self.model.video;
+        let source = &self.reference.video;
         let mut stream = source.stream.try_clone()?;
         stream.time_base = self.rate.inverse();
         stream.frame_rate = Some(self.rate);
@@ -103,10 +103,10 @@ impl Rebuild<'_> {
             output.add_video(None, &Description::of_copy(&stream, source.source.hdr, false)?)?;
         output.copy_presentation(video, &source.stream, source.source.orientation)?;
         let mut audio = None;
-        if let Some(model) = &self.model.audio
+        if let Some(reference) = &self.reference.audio
             && !self.index.audio.is_empty()
         {
-            let mut stream = model.stream.try_clone()?;
+            let mut stream = reference.stream.try_clone()?;
             stream.time_base = sample_time_base(&stream);
             audio = Some(output.add_copy(&stream)?);
         }
@@ -115,7 +115,7 @@ impl Rebuild<'_> {
 
     /// Each packet of the audio, with its time and its samples.
     fn audio_packets(&self) -> impl Iterator<Item = (&Range<u64>, Timestamp, i64)> {
-        self.model.audio.iter().flat_map(|audio| {
+        self.reference.audio.iter().flat_map(|audio| {
             let time_base = sample_time_base(&audio.stream);
             let lost = Timestamp::new(self.index.lost_frames as i64, self.rate.inverse());
             let mut next = audio.start(self.index.leading_audio()).ticks_of(time_base)

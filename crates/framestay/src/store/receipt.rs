@@ -6,11 +6,12 @@
 
 use super::checksum;
 use super::identity::{Keys, file_key, first_difference, keys_of_video};
-use crate::destination::{self, Readers, file_system};
+use crate::destination::{self, Companions, Readers, file_system};
 use crate::{CancelToken, Error, Result, Settings};
 use framestay_av::Location;
 use framestay_engine::filter::Models;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -30,6 +31,9 @@ pub struct Receipt {
     options: Keys,
     /// The output's size, and a checksum of samples that reach its last byte.
     output: (u64, u32),
+    /// The sizes of the further files of an output that has many, by their names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    companions: BTreeMap<String, u64>,
     /// Whether it was made of a split job's segments.
     pub is_joined: bool,
 }
@@ -153,15 +157,16 @@ impl Receipt {
         Ok(options)
     }
 
-    /// For the `finished` file, which may still have its temporary name.
+    /// For the `finished` files, the output's own first, which are not yet in their places.
     pub fn new(
         input: Content,
         options: Keys,
-        finished: &Path,
+        finished: &[PathBuf],
         is_joined: bool,
     ) -> io::Result<Self> {
-        let output = checksum::of_samples(finished)?;
-        Ok(Self { version: VERSION, input, options, output, is_joined })
+        let output = checksum::of_samples(&finished[0])?;
+        let companions = sizes_of(&finished[1..]);
+        Ok(Self { version: VERSION, input, options, output, companions, is_joined })
     }
 
     /// The receipt of the file which now has the name `output`.
@@ -172,6 +177,11 @@ impl Receipt {
             return Err(Mismatch::NoReceipt);
         }
         if !output.is_file() || checksum::of_samples(output).ok() != Some(receipt.output) {
+            return Err(Mismatch::Output);
+        }
+        let existing =
+            sizes_of(&Companions::of(output).map(|files| files.existing()).unwrap_or_default());
+        if receipt.companions.iter().any(|(name, size)| existing.get(name) != Some(size)) {
             return Err(Mismatch::Output);
         }
         Ok(receipt)
@@ -218,6 +228,13 @@ impl Receipt {
             _ = fs::remove_dir(destination::folder_of(&path));
         }
     }
+}
+
+fn sizes_of(files: &[PathBuf]) -> BTreeMap<String, u64> {
+    let sized = |file: &PathBuf| {
+        Some((file.file_name()?.to_string_lossy().into(), file.metadata().ok()?.len()))
+    };
+    files.iter().filter_map(sized).collect()
 }
 
 fn path_for(output: &Path) -> PathBuf {

@@ -25,6 +25,8 @@ const STRAY_PLAYLIST: &str = "it is a playlist or a script that names other file
 const NO_INDEX: &str = "it has no index (moov atom not found), without which its pictures cannot be found. \
     An MP4 or MOV file gets that last, so the recording was cut off, or the file is not fully copied. \
     `framestay recover` rebuilds it";
+const INDEX_LAST: &str =
+    "an MP4 or MOV file with its index at the end cannot be read from a pipe; name the file";
 
 /// An open demuxer, with what it reads from.
 pub(super) struct Demuxer {
@@ -234,6 +236,11 @@ fn explain(error: Error, location: &Location) -> Error {
     } else {
         error
     }
+}
+
+/// Puts a failure to read a pipe's first packet in plain words. FFmpeg has read on to the index, and cannot go back.
+pub(super) fn explain_pipe(error: Error) -> Error {
+    if error.to_string().contains("partial file") { Error::new(INDEX_LAST) } else { error }
 }
 
 /// Whether FFmpeg would take a file for a playlist.

@@ -120,6 +120,10 @@ fn check_encoding(Request { settings, sink }: Request) -> Result<(), PlanError> 
     refuse([
         (settings.copies_video() && sink.container().is_none(), "only a file takes --codec copy"),
         (
+            settings.copies_video() && settings.hwaccel == Hwaccel::On,
+            "a copy uses no hardware; leave out --hwaccel on",
+        ),
+        (
             settings.max_bitrate.is_some_and(is_above_cap),
             "--bitrate is above --max-bitrate; lower it, or raise that",
         ),
@@ -178,6 +182,11 @@ fn check_container(container: Container, settings: &Settings) -> Result<(), Plan
 }
 
 fn check_audio_only(container: Container, settings: &Settings) -> Result<(), PlanError> {
+    if settings.copies_video() {
+        return impossible(format!(
+            "a .{container} file holds only audio, which --audio-codec copy copies"
+        ));
+    }
     let about_video = first_of([
         ("codec", settings.codec.is_some()),
         ("video-track", settings.video_track.is_some()),

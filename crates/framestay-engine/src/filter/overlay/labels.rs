@@ -1,8 +1,8 @@
-//! Text in the top left corner, and timecode at the bottom.
+//! Text in the top left corner, and timecode at the bottom, or at the top above subtitles.
 
 use super::{lettering, margin};
 use crate::context::{OpenContext, VideoInfo};
-use crate::runtime::Result;
+use crate::runtime::{Result, Warning};
 use framestay_core::crop::Area;
 use framestay_core::overlay::{Overlay, Patch};
 use framestay_core::plan::{Request, SinkKind};
@@ -11,7 +11,6 @@ use framestay_core::size::Size;
 use framestay_core::time::Timestamp;
 use framestay_subtitles::Lettering;
 use std::collections::HashMap;
-use std::path::Path;
 
 /// Black, at five eighths.
 const BACKING: [u8; 4] = [0, 0, 0, 160];
@@ -20,14 +19,24 @@ fn line_height(size: Size) -> u32 {
     (size.width.min(size.height) / 18).max(12)
 }
 
-/// The user's `text` for the input of this name. So many pixels on the right are taken.
-pub fn text(text: &str, input: &Path, size: Size, taken: u32) -> Result<Overlay> {
-    let name = input.file_stem().unwrap_or_default().to_string_lossy();
+/// The user's `text`. So many pixels on the right are taken.
+pub fn text(text: &str, context: &OpenContext, taken: u32) -> Result<Overlay> {
+    let settings = context.request.settings;
+    let size = context.route.target.format.size;
+    let name = context.video.name.file_stem().unwrap_or_default().to_string_lossy();
     let pieces: Vec<_> =
         text.split("{{name}}").map(|piece| piece.replace("{name}", &name)).collect();
     let margin = margin(size);
     let mut lettering = lettering(size, line_height(size))?;
-    Ok(lettering.paragraph(&pieces.join("{name}"), [margin, margin + taken, margin]))
+    let is_below_timecode = settings.burn_timecode && settings.burn_subtitles.is_some();
+    let top = if is_below_timecode { margin + line_height(size) } else { margin };
+    let drawn = lettering.paragraph(&pieces.join("{name}"), [margin, margin + taken, top]);
+    if lettering.lacks_letters() {
+        let advice =
+            "no font of this machine has all the letters of --text; install one for their script";
+        context.resources.stats.warn(Warning::LeftOut(advice.into()));
+    }
+    Ok(drawn)
 }
 
 /// Each character has a cell of its own and is drawn once, so that no frame sends anything to a GPU.
@@ -61,10 +70,11 @@ impl TimecodeLabel {
     pub fn at(&mut self, time: Timestamp) -> Vec<Overlay> {
         let request = Request { settings: &self.settings, sink: self.sink };
         let label = self.video.timecode_at(time, request).to_string();
+        let is_on_top = self.settings.burn_subtitles.is_some();
         // Half a cell stays free at each end.
         let cells = label.len() as u32 + 1;
         let (strip, backing) =
-            self.backings.entry(cells).or_insert_with(|| backing(cells, self.size));
+            self.backings.entry(cells).or_insert_with(|| backing(cells, self.size, is_on_top));
 
         let y = strip.top + strip.size.height / 2;
         let mut pieces = vec![backing.clone()];
@@ -80,11 +90,13 @@ impl TimecodeLabel {
     }
 }
 
-fn backing(cells: u32, picture: Size) -> (Area, Overlay) {
+fn backing(cells: u32, picture: Size, is_on_top: bool) -> (Area, Overlay) {
     let line = line_height(picture);
     let size =
         Size::new((cells * line * 9 / 16).min(picture.width), (line * 9 / 8).min(picture.height));
-    let top = (picture.height - size.height).saturating_sub(margin(picture) / 2);
+    let room = picture.height - size.height;
+    let gap = room.min(margin(picture) / 2);
+    let top = if is_on_top { gap } else { room - gap };
     let area = Area { left: (picture.width - size.width) / 2, top, size };
     (area, [Patch { area, pixels: vec![BACKING; size.area() as usize] }].into())
 }

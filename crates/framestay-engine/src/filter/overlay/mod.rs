@@ -82,7 +82,7 @@ impl Overlays {
 
         let mut still: Vec<Overlay> = logo.map(|logo| [logo].into()).into_iter().collect();
         if let Some(text) = &settings.text {
-            still.push(labels::text(text, &context.video.name, size, logo_width)?);
+            still.push(labels::text(text, context, logo_width)?);
         }
         Ok(Self {
             subtitles: script.map(Renderer::new).transpose().map_err(Error::failed)?,

@@ -8,7 +8,7 @@ use framestay_av::{self as av, Description, Output, Packet, StreamKind};
 use framestay_core::boxes::{self, Amendments, Mp4Box};
 use framestay_core::codec::Container;
 use framestay_core::color::Transfer;
-use framestay_core::manifest::{self, Listing, Media, Piece};
+use framestay_core::manifest::{self, Media, MediaSegment, TrackPlaylist};
 use framestay_core::time::{Fraction, Timestamp};
 use std::ffi::OsStr;
 use std::fmt::Write;
@@ -17,18 +17,18 @@ use std::time::Duration;
 use std::{fs, io};
 
 /// The tracks that the renditions of one output have finished.
-pub type Listings = Shared<Vec<Listing>>;
+pub type Playlists = Shared<Vec<TrackPlaylist>>;
 
-/// Writes the master playlist or the manifest to `path`, and each track's playlist into the `folder` of its pieces.
+/// Writes the master playlist or the manifest to `path`, and each track's playlist into the `folder` of its segments.
 /// Players will find that beside the first, by its `final_name`.
 pub fn write_manifest(
     container: Container,
-    listings: &Listings,
+    playlists: &Playlists,
     path: &Path,
     folder: &Path,
     final_name: &OsStr,
 ) -> io::Result<()> {
-    let mut tracks = listings.lock().clone();
+    let mut tracks = playlists.lock().clone();
     tracks.sort_by_key(|track| match track.media {
         Media::Video { size, .. } => std::cmp::Reverse(size.area()),
         _ => std::cmp::Reverse(0),
@@ -44,7 +44,7 @@ pub fn write_manifest(
 
 pub struct AdaptiveWriter {
     folder: PathBuf,
-    listings: Listings,
+    playlists: Playlists,
     video: Fragmenter,
     others: Vec<SideWriter>,
 }
@@ -52,20 +52,21 @@ pub struct AdaptiveWriter {
 enum SideWriter {
     Audio(Box<Fragmenter>),
     /// With the text of its file.
-    Subtitles(Listing, String),
+    Subtitles(TrackPlaylist, String),
 }
 
-fn listing(name: String, media: Media, time_base: Fraction) -> Listing {
-    let pieces = Vec::new();
-    Listing {
+fn playlist(name: String, media: Media, time_base: Fraction) -> TrackPlaylist {
+    let segments = Vec::new();
+    TrackPlaylist {
         name,
         media,
         codec: String::new(),
         language: None,
         title: None,
         is_default: false,
+        is_independent: true,
         time_base,
-        pieces,
+        segments,
     }
 }
 
@@ -75,7 +76,7 @@ impl AdaptiveWriter {
         video: &Description,
         streams: &OutputStreams,
         length: Duration,
-        listings: &Listings,
+        playlists: &Playlists,
     ) -> Written<Self> {
         let mut output = Output::fragmented(file.container)?;
         let track = add_video(&mut output, file, video, &streams.metadata)?;
@@ -88,13 +89,14 @@ impl AdaptiveWriter {
         };
         let size = video.size();
         let media = Media::Video { size, rate: video.frame_rate(), range };
-        let listing = listing(format!("video-{size}"), media, video.time_base());
+        let mut playlist = playlist(format!("video-{size}"), media, video.time_base());
+        playlist.is_independent = !file.keeps_pictures;
 
         let open_side = |(place, source)| SideWriter::open(file, place, source, length);
         Ok(Self {
             folder: file.path.clone(),
-            listings: listings.clone(),
-            video: Fragmenter::start(output, track, listing, length)?,
+            playlists: playlists.clone(),
+            video: Fragmenter::start(output, track, playlist, length)?,
             others: streams.tracks.iter().enumerate().map(open_side).collect::<Written<_>>()?,
         })
     }
@@ -107,11 +109,11 @@ impl SideWriter {
         source: &SideTrack,
         length: Duration,
     ) -> Written<Self> {
-        let described = |kind: &str, media| Listing {
-            language: source.tags.get("language"),
+        let described = |kind: &str, media| TrackPlaylist {
+            language: source.tags.get("language").filter(|code| code != "und"),
             title: source.tags.get("title"),
             is_default: source.stream.is_default(),
-            ..listing(format!("{kind}-{}", place + 1), media, source.time_base())
+            ..playlist(format!("{kind}-{}", place + 1), media, source.time_base())
         };
         if source.stream.kind == StreamKind::Subtitle {
             let head = "WEBVTT\nX-TIMESTAMP-MAP=MPEGTS:0,LOCAL:00:00:00.000\n";
@@ -119,8 +121,8 @@ impl SideWriter {
         }
         let mut output = Output::fragmented(file.container)?;
         let track = add_side_track(&mut output, source)?;
-        let listing = described("audio", Media::Audio { channels: source.channels() });
-        Ok(Self::Audio(Box::new(Fragmenter::start(output, track, listing, length)?)))
+        let playlist = described("audio", Media::Audio { channels: source.channels() });
+        Ok(Self::Audio(Box::new(Fragmenter::start(output, track, playlist, length)?)))
     }
 }
 
@@ -156,25 +158,33 @@ impl ContainerWriter for AdaptiveWriter {
         let Track::Side(place) = track else { return self.video.push(packet, &self.folder) };
         match &mut self.others[place] {
             SideWriter::Audio(fragmenter) => fragmenter.push(packet, &self.folder),
-            SideWriter::Subtitles(listing, text) => Ok(add_cue(text, &packet, listing.time_base)?),
+            SideWriter::Subtitles(playlist, text) => {
+                Ok(add_cue(text, &packet, playlist.time_base)?)
+            }
         }
     }
 
     fn finish(self: Box<Self>, _: &Worker) -> Written {
-        let video_end = Timestamp::new(self.video.end, self.video.listing.time_base);
+        let video_end = Timestamp::new(self.video.end, self.video.playlist.time_base);
         let mut finished = vec![self.video.finish(&self.folder)?];
         for other in self.others {
             finished.push(match other {
                 SideWriter::Audio(fragmenter) => fragmenter.finish(&self.folder)?,
-                SideWriter::Subtitles(mut listing, text) => {
-                    fs::write(self.folder.join(listing.piece_name(0)), &text)?;
-                    let end = video_end.ticks_of(listing.time_base);
-                    listing.pieces.push(Piece { start: 0, end, bytes: text.len() as u64 });
-                    listing
+                SideWriter::Subtitles(mut playlist, text) => {
+                    fs::write(self.folder.join(playlist.segment_name(0)), &text)?;
+                    let end = video_end.ticks_of(playlist.time_base);
+                    playlist.segments.push(MediaSegment {
+                        start: 0,
+                        end,
+                        bytes: text.len() as u64,
+                    });
+                    playlist
                 }
             });
         }
-        self.listings.lock().extend(finished.into_iter().filter(|track| !track.pieces.is_empty()));
+        self.playlists
+            .lock()
+            .extend(finished.into_iter().filter(|track| !track.segments.is_empty()));
         Ok(())
     }
 }
@@ -183,11 +193,11 @@ impl ContainerWriter for AdaptiveWriter {
 struct Fragmenter {
     output: Output,
     track: av::Track,
-    listing: Listing,
+    playlist: TrackPlaylist,
     length: Duration,
     /// The packets that are in no file yet.
     waiting: Vec<Packet>,
-    /// The place among them of the last cut. It is made once half a piece has followed, since a last piece that is
+    /// The place among them of the last cut. It is made once half a segment has followed, since a last segment that is
     /// hardly more than a keyframe would set the whole track's peak bitrate.
     cut: Option<usize>,
     /// The multiple that the last cut came after.
@@ -200,14 +210,14 @@ impl Fragmenter {
     fn start(
         mut output: Output,
         track: av::Track,
-        listing: Listing,
+        playlist: TrackPlaylist,
         length: Duration,
     ) -> Written<Self> {
         output.start()?;
         Ok(Self {
             output,
             track,
-            listing,
+            playlist,
             length,
             waiting: Vec::new(),
             cut: None,
@@ -218,7 +228,7 @@ impl Fragmenter {
 
     fn push(&mut self, packet: Packet, folder: &Path) -> Written {
         let timing = packet.timing();
-        let period = Timestamp::new(timing.pts, self.listing.time_base).periods(self.length);
+        let period = Timestamp::new(timing.pts, self.playlist.time_base).periods(self.length);
         if timing.is_keyframe && period > self.period {
             self.make_cut(folder)?;
             self.cut = Some(self.waiting.len()).filter(|&packets| packets > 0);
@@ -228,7 +238,7 @@ impl Fragmenter {
         self.waiting.push(packet);
 
         let since_cut = self.cut.map_or(0, |cut| self.end - self.waiting[cut].timing().pts);
-        if Timestamp::new(since_cut, self.listing.time_base).to_duration() >= self.length / 2 {
+        if Timestamp::new(since_cut, self.playlist.time_base).to_duration() >= self.length / 2 {
             self.make_cut(folder)?;
         }
         Ok(())
@@ -236,35 +246,35 @@ impl Fragmenter {
 
     fn make_cut(&mut self, folder: &Path) -> Written {
         match self.cut.take() {
-            Some(cut) => self.write_piece(cut, self.waiting[cut].timing().pts, folder),
+            Some(cut) => self.write_segment(cut, self.waiting[cut].timing().pts, folder),
             None => Ok(()),
         }
     }
 
     /// Makes a file of so many `packets`, which last until `end`.
-    fn write_piece(&mut self, packets: usize, end: i64, folder: &Path) -> Written {
+    fn write_segment(&mut self, packets: usize, end: i64, folder: &Path) -> Written {
         let start = self.waiting[0].timing().pts.max(0);
         for packet in self.waiting.drain(..packets) {
             self.output.write(self.track, packet)?;
         }
-        if self.listing.pieces.is_empty() {
+        if self.playlist.segments.is_empty() {
             let header = self.output.header()?;
             let file = boxes::read_headers(io::Cursor::new(&header))?;
             let entry = file.find(&[b"moov", b"trak"]).and_then(Mp4Box::sample_entry);
-            self.listing.codec =
+            self.playlist.codec =
                 entry.and_then(boxes::codec_string).ok_or("its codec has no name in playlists")?;
-            fs::write(folder.join(self.listing.header_name()), header)?;
+            fs::write(folder.join(self.playlist.header_name()), header)?;
         }
         let bytes = self.output.fragment()?;
-        fs::write(folder.join(self.listing.piece_name(self.listing.pieces.len())), &bytes)?;
-        self.listing.pieces.push(Piece { start, end, bytes: bytes.len() as u64 });
+        fs::write(folder.join(self.playlist.segment_name(self.playlist.segments.len())), &bytes)?;
+        self.playlist.segments.push(MediaSegment { start, end, bytes: bytes.len() as u64 });
         Ok(())
     }
 
-    fn finish(mut self, folder: &Path) -> Written<Listing> {
+    fn finish(mut self, folder: &Path) -> Written<TrackPlaylist> {
         if !self.waiting.is_empty() {
-            self.write_piece(self.waiting.len(), self.end, folder)?;
+            self.write_segment(self.waiting.len(), self.end, folder)?;
         }
-        Ok(self.listing)
+        Ok(self.playlist)
     }
 }

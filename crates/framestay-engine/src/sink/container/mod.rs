@@ -1,11 +1,11 @@
-//! What packets are written into: one file, a folder of pieces or of pictures, or a GIF.
+//! What packets are written into: one file, a folder of segments or of pictures, or a GIF.
 
 mod adaptive;
 mod file;
 mod gif;
 mod sequence;
 
-pub use adaptive::{Listings, write_manifest};
+pub use adaptive::{Playlists, write_manifest};
 
 use super::{FileSpace, OutputStreams};
 use crate::runtime::{Shared, Worker};
@@ -42,8 +42,8 @@ pub struct OutputFile {
     pub keeps_pictures: bool,
     /// The bytes that are left free at the start of an MP4 or MOV file, for its index.
     pub index_room: Option<u32>,
-    /// For HLS and DASH, how long a piece is and where finished tracks are entered.
-    pub pieces: Option<(Duration, Listings)>,
+    /// For HLS and DASH, how long a segment is and where finished tracks are entered.
+    pub segments: Option<(Duration, Playlists)>,
 }
 
 impl OutputFile {
@@ -57,7 +57,7 @@ impl OutputFile {
             input: None,
             keeps_pictures: false,
             index_room: None,
-            pieces: None,
+            segments: None,
         }
     }
 }
@@ -81,9 +81,9 @@ pub fn open(
     video: Option<&Description>,
     streams: &OutputStreams,
 ) -> Written<Box<dyn ContainerWriter>> {
-    Ok(match (video, &file.pieces) {
-        (Some(video), Some((length, listings))) => {
-            Box::new(adaptive::AdaptiveWriter::open(file, video, streams, *length, listings)?)
+    Ok(match (video, &file.segments) {
+        (Some(video), Some((length, playlists))) => {
+            Box::new(adaptive::AdaptiveWriter::open(file, video, streams, *length, playlists)?)
         }
         (Some(video), _) if file.container == Container::Gif => {
             Box::new(gif::GifWriter::open(&file.path, video)?)

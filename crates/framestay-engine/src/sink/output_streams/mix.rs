@@ -85,7 +85,8 @@ impl Choice<'_> {
         let own = wanted.stream.audio_format().0;
         let is_mp3 =
             self.container == Container::Mp3 || settings.audio_codec == Some(AudioCodec::Mp3);
-        let channels = settings.audio_channels.unwrap_or(if is_mp3 { own.min(2) } else { own });
+        let most = settings.max_audio_channels.unwrap_or(if is_mp3 { 2 } else { own });
+        let channels = settings.audio_channels.unwrap_or(own.min(most));
         let is_mixed =
             channels != own || !wanted.partners.is_empty() || settings.loudness.is_some();
         is_mixed.then_some(channels as usize)

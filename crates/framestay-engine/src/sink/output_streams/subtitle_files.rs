@@ -10,12 +10,16 @@ use isolang::Language;
 use std::path::Path;
 use std::sync::Arc;
 
-/// The language in a name such as `film.de.srt` or `film.pt-BR.srt`.
+/// The language in a name such as `film.de.srt`, `film.pt-BR.srt` or `film.de.forced.srt`.
 fn language_in(path: &Path) -> Option<&str> {
-    let tag = Path::new(path.file_stem()?).extension()?.to_str()?;
+    let is_remark = |tag: &&str| {
+        ["forced", "sdh", "cc", "default"].iter().any(|word| tag.eq_ignore_ascii_case(word))
+    };
+    let (_, tags) = path.file_stem()?.to_str()?.split_once('.')?;
+    let tag = tags.rsplit('.').find(|tag| !is_remark(tag))?;
     let code = tag.split('-').next()?;
     let language = Language::from_639_1(code).or(Language::from_639_3(code))?;
-    // Almost any three letters are some language's code, as the `sdh` of captions is.
+    // Almost any three letters are some language's code.
     language.to_639_1().map(|_| tag)
 }
 

@@ -26,18 +26,18 @@ const USUAL_LEAD: f64 = 0.15;
 /// The rates that cameras record AAC at. Their frames differ in nothing but their length in time.
 pub const USUAL_RATES: [u32; 2] = [48_000, 44_100];
 
-pub struct Model {
+pub struct Reference {
     pub video: VideoInput,
     pub syntax: Syntax,
     /// The video's frames a second, unless nothing states them.
     pub rate: Option<Fraction>,
     /// Whether its headers come from the frames themselves, and so have start codes.
     pub is_in_band: bool,
-    pub audio: Option<AudioModel>,
+    pub audio: Option<ReferenceAudio>,
     pub warnings: Vec<String>,
 }
 
-pub struct AudioModel {
+pub struct ReferenceAudio {
     pub stream: Arc<Stream>,
     /// When its first packet begins, from the video's first frame.
     start: Timestamp,
@@ -66,18 +66,21 @@ fn copying() -> Settings {
     settings
 }
 
-impl Model {
+impl Reference {
     pub fn like(path: &Path, cancel: &CancelToken) -> Result<Self> {
         let (reader, video) = find_video(path, None, cancel)?;
         let Some(syntax) = reader.container().boxes().and(syntax_of(&video)) else {
-            return Err(reader
-                .error("only an MP4 or MOV file of H.264 or HEVC can be the model of a recovery"));
+            return Err(reader.error(
+                "only an MP4 or MOV file of H.264 or HEVC can be the reference of a recovery",
+            ));
         };
         let layout = layout(reader.again()?);
         let rate = shown_rate(&layout, &video.stream);
         let is_known =
             |stream: &&Arc<Stream>| stream.codec == "aac" || stream.sample_bytes().is_some();
-        let audio = reader.streams().iter().find(is_known);
+        // Nothing tells the frames of two tracks apart, and together they would be noise.
+        let known: Vec<_> = reader.streams().iter().filter(is_known).collect();
+        let audio = if let [only] = known[..] { Some(only) } else { None };
         let is_lost = |stream: &&Arc<Stream>| {
             matches!(stream.kind, StreamKind::Audio | StreamKind::Video)
                 && stream.index != video.stream.index
@@ -93,13 +96,13 @@ impl Model {
             syntax,
             rate: Some(rate),
             is_in_band: false,
-            audio: audio.map(|stream| AudioModel::of(stream, &video.stream, rate, &layout)),
+            audio: audio.map(|stream| ReferenceAudio::of(stream, &video.stream, rate, &layout)),
             warnings: reader.streams().iter().filter(is_lost).map(warn).collect(),
             video,
         })
     }
 
-    /// The model of a file whose keyframes bring their headers. Its audio can only be guessed.
+    /// The reference of a file whose keyframes bring their headers. Its audio can only be guessed.
     pub fn own(path: &Path, cancel: &CancelToken) -> Result<Self> {
         for is_hevc in [false, true] {
             let syntax = Syntax { is_hevc, longest_slice: HEADER_SEARCH };
@@ -150,7 +153,7 @@ fn first_frames(path: &Path, syntax: Syntax, cancel: &CancelToken) -> std::io::R
 }
 
 /// AAC in stereo or mono, if that is most of what lies between the first frames.
-fn guess_audio(path: &Path, syntax: Syntax) -> Result<Option<AudioModel>> {
+fn guess_audio(path: &Path, syntax: Syntax) -> Result<Option<ReferenceAudio>> {
     const ENOUGH: u64 = 32 << 10;
     for channels in [2, 1] {
         let stream = Stream::aac(USUAL_RATES[0], channels)
@@ -175,7 +178,7 @@ fn guess_audio(path: &Path, syntax: Syntax) -> Result<Option<AudioModel>> {
         };
         if count().map_err(|error| Error::input(path, error))? {
             let start = Timestamp::new(0, stream.time_base);
-            return Ok(Some(AudioModel {
+            return Ok(Some(ReferenceAudio {
                 stream: Arc::new(stream),
                 start,
                 leading: 0,
@@ -225,7 +228,7 @@ fn shown_rate(layout: &[Entry], video: &Stream) -> Fraction {
     if frames.iter().any(|frame| frame.is_hidden) { measured.unwrap_or(stated) } else { stated }
 }
 
-impl AudioModel {
+impl ReferenceAudio {
     fn of(stream: &Arc<Stream>, video: &Stream, rate: Fraction, layout: &[Entry]) -> Self {
         let of = |track: usize| layout.iter().filter(move |entry| entry.stream == track);
         let shown = of(video.index)
