@@ -19,6 +19,7 @@ MAY_USE: dict[str, set[str]] = {
     "core": set(),
     "motion": set(),
     "fetch": set(),
+    "shader-check": set(),
     "gpu": {"core"},
     "av": {"core"},
     "picture": KERNELS,
@@ -33,7 +34,7 @@ MAY_USE: dict[str, set[str]] = {
     "framestay": BENEATH_THE_ENGINE | {"engine", "fetch", "motion", "scene", "stand-ins"},
     "options": {"framestay"},
     "player": KERNELS | {"framestay", "engine", "av", "subtitles", "stand-ins"},
-    "python": {"framestay", "options"},
+    "python": {"framestay", "options", "cli"},
     "cli": {"framestay", "options", "player", "motion"},
 }
 
@@ -50,6 +51,8 @@ def crate_faults(crate: Path) -> list[str]:
         return [f"{crate.name} is not in the table of {Path(__file__).name}"]
     manifest = (crate / "Cargo.toml").read_text()
     used = set(re.findall(r"^(?:framestay-)?((?<=-)[\w-]+|framestay)[. ]", manifest, re.M))
+    # Only tests use it, and those of any crate with shaders do.
+    used.discard("shader-check")
     return [f"{crate.name} may not use {other}" for other in sorted(used - MAY_USE[name])]
 
 

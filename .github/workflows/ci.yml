@@ -32,16 +32,23 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: scripts/check-platforms
 
-  packages:
+  arm:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-        with:
-          # Cargo and pip clone this checkout, which they cannot do with a shallow one.
-          fetch-depth: 0
-      - run: scripts/package
-      - uses: actions/upload-artifact@v4
-        with:
-          name: packages
-          path: dist/
+      - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/test-arm
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install pkgconf ffmpeg-full libass
+      # Only this formula has the filters and encoders that the tests make their clips with, and it is not linked.
+      - run: brew link --force --overwrite ffmpeg-full
+      - run: scripts/test
+
+  downloads:
+    uses: ./.github/workflows/downloads.yml

@@ -1,4 +1,4 @@
-"""Loading the compiled module, which links to the system's FFmpeg."""
+"""Loading the compiled module, which links to the system's FFmpeg if it was built from source."""
 
 import ctypes.util
 import re

@@ -187,3 +187,12 @@ writer.write(held)
     assert (ended.returncode, os.listdir()) == (0, [])
     [warning] = ended.stderr.splitlines()
     assert warning.endswith(b"out.mp4 was not written, since its VideoWriter was never closed")
+
+
+def test_the_package_has_the_command(clip):
+    command = [sys.executable, "-m", "framestay"]
+    subprocess.run([*command, "convert", clip, "out.mkv", "--codec", "ffv1"], check=True)
+    assert checksums("out.mkv") == checksums(clip)
+    assert subprocess.run([*command, "convert", clip, "out.xyz"]).returncode == 2
+    tested = subprocess.check_output([*command, "devices", "--test", "ffv1"], text=True)
+    assert re.search(r"encoder +ffv1 +ffv1 +ok", tested)

@@ -24,6 +24,7 @@ const FOR_BENCHMARKS: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY;
 pub struct Gpu(Arc<Shared>);
 
 struct Shared {
+    adapter: wgpu::Adapter,
     device: wgpu::Device,
     queue: wgpu::Queue,
     abilities: Abilities,
@@ -165,6 +166,7 @@ impl Gpu {
         });
         let receipts = needs_receipts.then(|| Receipts::new(&device, &queue));
         Ok(Self(Arc::new(Shared {
+            adapter: adapter.clone(),
             device,
             queue,
             abilities,
@@ -175,6 +177,11 @@ impl Gpu {
             batches: AtomicU64::new(0),
             receipts,
         })))
+    }
+
+    /// The adapter that it was opened on.
+    pub fn adapter(&self) -> &wgpu::Adapter {
+        &self.0.adapter
     }
 
     /// wgpu's device, for making kernels. Call [`check`](Self::check) afterwards.

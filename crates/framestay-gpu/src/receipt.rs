@@ -137,4 +137,9 @@ mod tests {
         assert!(later.wait().unwrap_err().to_string().contains("aborted"));
         assert!(gpu.is_lost());
     }
+
+    #[test]
+    fn shaders_translate_to_hlsl_and_msl() {
+        framestay_shader_check::check_all("src", &[include_str!("receipt.wgsl")], &[]);
+    }
 }

@@ -67,7 +67,7 @@ pub fn parse_keywords<T: Args>(keywords: Vec<Keyword>) -> Result<T, KeywordError
 }
 
 /// The keywords of `flags` whose values have no spaces.
-pub(crate) fn keywords_of(flags: &str) -> Vec<Keyword> {
+pub fn keywords_of(flags: &str) -> Vec<Keyword> {
     let keyword = |flag: &str| match flag.trim().split_once(' ') {
         Some((name, value)) => (name.to_owned(), Some(value.into())),
         None => (flag.trim().to_owned(), None),

@@ -27,7 +27,7 @@ mod tracks;
 
 pub use conversion::Options;
 pub use defaults::Defaults;
-pub use keywords::{Keyword, KeywordError, OwnPreset, parse_keywords};
+pub use keywords::{Keyword, KeywordError, OwnPreset, keywords_of, parse_keywords};
 pub use processing::Processing;
 pub use rendering::Rendering;
 

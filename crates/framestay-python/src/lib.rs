@@ -15,6 +15,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     use pyo3::prelude::*;
+    use std::ffi::OsString;
 
     #[pymodule_export]
     use super::jobs::{convert, devices, join, probe, run_segment, split};
@@ -31,6 +32,12 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// Runs the `framestay` program, and ends the process.
+    #[pyfunction]
+    fn main(python: Python, launcher: Vec<OsString>, arguments: Vec<OsString>) {
+        python.detach(|| framestay_cli::main(&launcher, arguments))
+    }
 
     #[pymodule_init]
     fn init(_module: &Bound<PyModule>) -> PyResult<()> {

@@ -139,3 +139,15 @@ pub fn texture(
         texture_binding_view_dimension: None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn shaders_translate_to_hlsl_and_msl() {
+        framestay_shader_check::check_all(
+            "src",
+            &[super::DRAWING, include_str!("planes.wgsl")],
+            &[],
+        );
+    }
+}

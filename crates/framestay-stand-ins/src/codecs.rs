@@ -1,12 +1,14 @@
 //! The stand-ins for hardware codecs, as entries of the registry.
 
+use crate::hanging::{Countdown, HangingCoder};
 use crate::{Quirk, Record, StandIns, encoder};
-use framestay_av::{self as av, EncoderConfig, Packet, Stream};
+use framestay_av::{self as av, EncoderConfig, Packet, Session, Stream};
 use framestay_core::plan::{DecoderSetup, EncoderInput, EncoderSetup, Failure, Part, Route};
 use framestay_core::settings::{Decoder, Encoder};
 use framestay_core::sync::Mutex;
 use framestay_engine::codec::{Codecs, FfmpegEncoder, VideoDecoder, VideoEncoder};
 use framestay_engine::context::OpenContext;
+use framestay_engine::runtime::StageId;
 use std::sync::Arc;
 
 /// The built-in codecs, each of which `machine` watches or replaces.
@@ -31,6 +33,14 @@ pub fn registry(machine: &Arc<StandIns>) -> Codecs {
 }
 
 impl StandIns {
+    /// The countdown of a session of this stage's hardware, whose opening is its first call.
+    fn begin_countdown(&self, stage_id: StageId) -> Countdown {
+        let hang = self.script.hang.filter(|(hanging, _)| *hanging == stage_id);
+        let mut countdown = Countdown(hang.map(|(_, call)| call));
+        countdown.call();
+        countdown
+    }
+
     fn open_decoder(
         &self,
         context: &OpenContext,
@@ -43,6 +53,8 @@ impl StandIns {
         {
             self.open(part)?;
         }
+        let countdown =
+            if is_nvdec { self.begin_countdown(StageId::Decode) } else { Countdown(None) };
         let mut record = self.record.lock();
         record.nvdec = is_nvdec;
         record.gpus.push(route.gpus());
@@ -56,6 +68,7 @@ impl StandIns {
             hides_damage: is_nvdec,
             stutters: is_nvdec && self.script.stutters,
             echo: None,
+            countdown,
             record: Arc::clone(&self.record),
         }))
     }
@@ -74,7 +87,9 @@ impl StandIns {
             let drifts = self.script.quirk == Some(Quirk::DriftingHeaders);
             let id = if drifts { record.sessions_with_trials % 32 } else { id };
             drop(record);
-            encoder::open(config, self.script.quirk, id)
+            let countdown = self.begin_countdown(StageId::Encode);
+            let session = encoder::open(config, self.script.quirk, id)?;
+            Ok(Session { coder: Box::new(HangingCoder(session.coder, countdown)), ..session })
         };
         let setup = EncoderSetup { input: EncoderInput::Host, ..setup.clone() };
         FfmpegEncoder::open_with(context, &setup, open_session)
@@ -87,6 +102,7 @@ struct Watched {
     hides_damage: bool,
     stutters: bool,
     echo: Option<av::Frame>,
+    countdown: Countdown,
     record: Arc<Mutex<Record>>,
 }
 
@@ -97,6 +113,7 @@ impl VideoDecoder for Watched {
     }
 
     fn send(&mut self, packet: Option<&Packet>) -> av::Result<()> {
+        self.countdown.call();
         self.record.lock().decoded += usize::from(packet.is_some());
         match self.inner.send(packet) {
             Err(error) if self.hides_damage && error.is_damage() => Ok(()),

@@ -7,6 +7,7 @@
 
 mod codecs;
 mod encoder;
+mod hanging;
 mod script;
 
 pub use encoder::Quirk;
@@ -29,6 +30,7 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 static CARD: LazyLock<Card> = LazyLock::new(|| {
     let mut cards = framestay_gpu::survey(Scope { cuda: false, kernels: true }).into_iter();
@@ -171,6 +173,14 @@ impl Hardware for StandIns {
         let mut open = device.insert(open).clone();
         open.index = index;
         Ok(open)
+    }
+
+    fn codec_time_limit(&self) -> Duration {
+        if self.script.hang.is_some() {
+            Duration::from_secs(2)
+        } else {
+            Installed.codec_time_limit()
+        }
     }
 
     fn free_space(&self, _: &Path) -> Option<u64> {

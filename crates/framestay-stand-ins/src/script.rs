@@ -41,6 +41,8 @@ pub struct Script {
     pub busy: Range<usize>,
     /// Whether there are two cards, which are one adapter underneath.
     pub has_twin: bool,
+    /// The stage whose hardware hangs, and the call at which it does in each session. Call 0 is its opening.
+    pub hang: Option<(StageId, usize)>,
     pub free_space: Option<u64>,
 }
 

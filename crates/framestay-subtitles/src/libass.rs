@@ -1,4 +1,4 @@
-//! The binding to libass, which is loaded when text is first shown.
+//! The binding to libass, which is linked into the downloads, and otherwise loaded when text is first shown.
 
 #![allow(unsafe_code, reason = "this file is the boundary to C")]
 
@@ -52,15 +52,24 @@ macro_rules! functions {
     ($($name:ident($($argument:ty),*) $(-> $result:ty)?;)+) => {
         struct Api {
             $($name: unsafe extern "C" fn($($argument),*) $(-> $result)?,)+
-            _library: libloading::Library,
+            _library: Option<libloading::Library>,
         }
 
         impl Api {
+            #[cfg(linked_libass)]
+            fn load(_: &str) -> Result<Self, libloading::Error> {
+                unsafe extern "C" {
+                    $(fn $name($(_: $argument),*) $(-> $result)?;)+
+                }
+                Ok(Self { $($name,)+ _library: None })
+            }
+
+            #[cfg(not(linked_libass))]
             fn load(name: &str) -> Result<Self, libloading::Error> {
                 // SAFETY: the types are those of ass.h, and the library is never unloaded.
                 unsafe {
                     let library = libloading::Library::new(name)?;
-                    Ok(Self { $($name: *library.get(stringify!($name))?,)+ _library: library })
+                    Ok(Self { $($name: *library.get(stringify!($name))?,)+ _library: Some(library) })
                 }
             }
         }

@@ -96,7 +96,17 @@ impl Backend {
 
 /// Describes this machine. It starts every driver, and opens each hardware encoder to see if it works.
 pub fn devices() -> Devices {
-    let cards = framestay_gpu::survey(Scope { cuda: true, kernels: true });
+    describe(Scope { cuda: true, kernels: true }, true)
+}
+
+/// Describes what this machine may offer, and opens no codec. It starts the drivers only if `with_drivers`.
+#[doc(hidden)]
+pub fn untried_devices(with_drivers: bool) -> Devices {
+    describe(Scope { cuda: with_drivers, kernels: with_drivers }, false)
+}
+
+fn describe(scope: Scope, opens_codecs: bool) -> Devices {
+    let cards = framestay_gpu::survey(scope);
     let machine = interop::machine(&cards);
     let on_any_gpu = |check: &dyn Fn(&plan::Gpu) -> Result<(), String>| {
         let none = "no GPU or software adapter was found; install a GPU driver with Vulkan";
@@ -110,7 +120,7 @@ pub fn devices() -> Devices {
     let gpu_filters =
         Backend::new("gpu", on_any_gpu(&|gpu| gpu.kernels.clone().map(drop))).with_limit(unreal);
     let encoder = |row: &EncoderRow| {
-        Backend::new(row.encoder.name(), encoder_codecs(row, &cards, &machine))
+        Backend::new(row.encoder.name(), encoder_codecs(row, &cards, &machine, opens_codecs))
             .with_limit(unreal.filter(|_| row.input == plan::EncoderInput::Kernels))
     };
     let runtime = framestay_nn::runtime::find();
@@ -149,7 +159,7 @@ pub fn devices() -> Devices {
             .codecs
             .decoders
             .iter()
-            .map(|row| describe_decoder(row, &cards, &machine))
+            .map(|row| describe_decoder(row, &cards, &machine, opens_codecs))
             .collect(),
         filters: vec![gpu_filters, Backend::new("cpu", Ok(Vec::new()))],
         models,
@@ -187,13 +197,20 @@ fn describe_gpu(card: &Card) -> Gpu {
     }
 }
 
-fn describe_decoder(row: &DecoderRow, cards: &[Card], machine: &Machine) -> Backend {
+fn describe_decoder(
+    row: &DecoderRow,
+    cards: &[Card],
+    machine: &Machine,
+    is_opened: bool,
+) -> Backend {
     let only_forced = row.decoder == Decoder::Vulkan;
     let opens = |gpu: Option<usize>| match gpu.zip(row.api) {
         // What may hang a driver is not started unasked.
-        Some((gpu, api)) if !only_forced => interop::open_codec_device(&cards[gpu], api)
-            .map(drop)
-            .map_err(|error| error.to_string()),
+        Some((gpu, api)) if is_opened && !only_forced => {
+            interop::open_codec_device(&cards[gpu], api)
+                .map(drop)
+                .map_err(|error| error.to_string())
+        }
         _ => Ok(()),
     };
 
@@ -209,10 +226,15 @@ fn encoder_codecs(
     row: &EncoderRow,
     cards: &[Card],
     machine: &Machine,
+    is_opened: bool,
 ) -> Result<Vec<&'static str>, String> {
     let is_hardware = row.places(machine)?.iter().any(Option::is_some);
     let trial = |codec| {
-        if is_hardware { try_encoder(row.encoder, codec, cards, machine) } else { Ok(()) }
+        if is_hardware && is_opened {
+            try_encoder(row.encoder, codec, cards, machine)
+        } else {
+            Ok(())
+        }
     };
     let trials: Vec<_> = row
         .built(machine)

@@ -67,13 +67,15 @@ mod writer;
 pub use animation::{Animation, AnimationReport, Rendering};
 pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus};
 pub use conversion::Conversion;
-pub use devices::{Backend, Devices, Gpu, devices};
+pub use devices::{Backend, Devices, Gpu, devices, untried_devices};
 pub use export::{SegmentReport, Split};
 pub use fetch::{Fetch, FetchProgress, FetchReport};
 pub use frames::{
     Audio, AudioOptions, Batches, Fit, Frames, ReaderOptions, ReaderReport, VideoReader,
     VideoSource,
 };
+#[doc(hidden)]
+pub use framestay_engine::{codec::FAILED_TRIAL, runtime::Hung};
 pub use join::Join;
 pub use load::LoadControl;
 pub use plan::{Candidate, Plan, ScoreTerm};

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod animate;
+mod devices;
 mod fetch;
 mod join;
 #[cfg(feature = "player")]
@@ -11,6 +12,7 @@ mod stills;
 mod tips;
 
 pub use animate::Animate;
+pub use devices::{Devices, SelfTest};
 pub use fetch::Fetch;
 pub use join::Join;
 #[cfg(feature = "player")]
@@ -24,6 +26,7 @@ use anyhow::{Result, anyhow};
 use clap::{Arg, Args, Parser, Subcommand};
 use framestay::{Batch, Container, Conversion, Settings, parse_time};
 use framestay_options::{Defaults, Options, WrongUsage, one_of};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -44,14 +47,16 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// The arguments of this process. On a mistake, or a request for help, it says so and exits.
-    pub fn read() -> Self {
-        Self::try_parse().unwrap_or_else(|mut error| {
+    /// Reads those after the program's name. On a mistake, or a request for help, it says so and exits.
+    pub fn read(arguments: &[OsString]) -> Self {
+        let name = OsString::from("framestay");
+        Self::try_parse_from([&name].into_iter().chain(arguments)).unwrap_or_else(|mut error| {
             tips::correct(&mut error);
             // The message may repeat an argument, whose line breaks cannot be told from its own.
-            let mut arguments = std::env::args_os();
             if error.use_stderr()
-                && arguments.any(|argument| !print::is_printable(&argument.to_string_lossy()))
+                && arguments
+                    .iter()
+                    .any(|argument| !print::is_printable(&argument.to_string_lossy()))
             {
                 print::to_stderr(&(print::line(&error.to_string().replace('\n', " ")) + "\n"));
                 std::process::exit(error.exit_code());
@@ -150,11 +155,11 @@ pub enum Command {
     },
 
     /// List GPUs, decoders, bridges and encoders, and say why any are missing
-    Devices {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    Devices(Devices),
+
+    /// One process of `devices --test`
+    #[command(subcommand, hide = true)]
+    SelfTest(SelfTest),
 
     /// Print the script that completes commands in a shell
     #[command(

@@ -5,6 +5,7 @@ mod devices;
 mod job;
 mod presets;
 mod probe;
+mod self_test;
 mod terminal;
 
 pub use batch::{batch, batch_file};
@@ -12,6 +13,7 @@ pub use devices::devices;
 pub use job::{animation, download, dry_run, plan, preview, recovery, report, stills};
 pub use presets::presets;
 pub use probe::probe;
+pub use self_test::self_test;
 pub use terminal::{Log, is_printable, json, line, message, name, to_stderr};
 
 use indicatif::DecimalBytes;

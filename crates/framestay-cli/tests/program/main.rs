@@ -30,6 +30,8 @@ mod limits;
 mod mixing;
 mod models;
 mod mp4;
+#[cfg(target_os = "linux")]
+mod nvenc;
 mod nvidia;
 mod overlays;
 mod playlists;

@@ -19,6 +19,9 @@ const SOFTWARE_TRIAL: Size = Size::new(256, 128);
 /// What FFmpeg says of a card that has no encoder at all. One that is out of sessions gets other words.
 const NO_NVENC: &str = "OpenEncodeSessionEx failed: unsupported device";
 
+/// What is said of an encoder that opens, and then does not code a frame right.
+pub const FAILED_TRIAL: &str = "it fails its trial";
+
 pub struct FfmpegEncoder {
     encoder: av::Encoder,
     accepts: MemoryKind,
@@ -161,5 +164,6 @@ fn try_out(
     if !config.is_hardware && open(&small)?.try_out(&small)?.is_empty() {
         return Ok(Vec::new());
     }
-    open(&config)?.try_out(&config)
+    let outcome = open(&config)?.try_out(&config);
+    outcome.map_err(|error| av::Error::new(format!("{FAILED_TRIAL}: {error}")))
 }

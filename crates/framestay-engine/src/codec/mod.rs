@@ -10,12 +10,13 @@ mod h264_encoder;
 mod image_encoder;
 mod prores_encoder;
 mod registry;
+mod watched;
 
 pub use changeover::Changeover;
 pub use checked::Checked;
 pub use corrections::{Corrections, Ending};
 pub use decode_loop::{DecodeLoop, Decoded, NoFrame, PacketFeed, Peeking, Reading};
-pub use ffmpeg_encoder::FfmpegEncoder;
+pub use ffmpeg_encoder::{FAILED_TRIAL, FfmpegEncoder};
 pub use image_encoder::{encode_picture, interleave};
 pub use registry::{Codecs, DecoderEntry, EncoderEntry};
 

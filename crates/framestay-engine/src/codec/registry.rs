@@ -3,10 +3,13 @@
 use super::h264_encoder::H264Encoder;
 use super::image_encoder::ImageEncoder;
 use super::prores_encoder::ProresEncoder;
+use super::watched::Watched;
 use super::{FfmpegEncoder, VideoDecoder, VideoEncoder, ffmpeg_decoder};
-use crate::context::OpenContext;
+use crate::context::{OpenContext, blame};
 use framestay_av::Stream;
-use framestay_core::plan::{CodecTable, DecoderRow, EncoderRow, EncoderSetup, Failure};
+use framestay_core::plan::{
+    CodecTable, DecoderRow, EncoderInput, EncoderRow, EncoderSetup, Failure,
+};
 use framestay_core::settings::Encoder;
 use std::sync::Arc;
 
@@ -67,10 +70,14 @@ impl Codecs {
         context: &OpenContext,
         stream: &Stream,
     ) -> Result<Box<dyn VideoDecoder>, Failure> {
-        let planned = context.route.decoder.map(|setup| setup.decoder);
-        let entry = self.decoders.iter().find(|entry| Some(entry.row.decoder) == planned);
-        let entry = entry.expect("the planner chooses among the entries");
-        context.resources.share.start(|| (entry.open)(context, stream))
+        let setup = context.route.decoder.expect("the route has a decoder");
+        let entry = self.decoders.iter().find(|entry| entry.row.decoder == setup.decoder);
+        let open = Arc::clone(&entry.expect("the planner chooses among the entries").open);
+        if setup.gpu.is_none() {
+            return context.resources.share.start(|| open(context, stream));
+        }
+        let stream = stream.try_clone().map_err(blame(setup.part()))?;
+        Ok(Box::new(Watched::open(context, setup.part(), move |context| open(context, &stream))?))
     }
 
     /// Opens an encoder that was planned with this registry's table.
@@ -80,7 +87,13 @@ impl Codecs {
         setup: &EncoderSetup,
     ) -> Result<Box<dyn VideoEncoder>, Failure> {
         let entry = self.encoders.iter().find(|entry| entry.row.encoder == setup.encoder);
-        let entry = entry.expect("the planner chooses among the entries");
-        context.resources.share.start(|| (entry.open)(context, setup))
+        let open = Arc::clone(&entry.expect("the planner chooses among the entries").open);
+        // Each wait for our own kernels has a limit already.
+        if setup.gpu.is_none() || setup.input == EncoderInput::Kernels {
+            return context.resources.share.start(|| open(context, setup));
+        }
+        let part = setup.part();
+        let setup = setup.clone();
+        Ok(Box::new(Watched::open(context, part, move |context| open(context, &setup))?))
     }
 }

@@ -9,6 +9,7 @@ use framestay_core::pool::CancelScope;
 use framestay_core::settings::Bridge;
 use framestay_gpu::{Card, Direction, Gpu, GpuPool, Scope};
 use std::path::Path;
+use std::time::Duration;
 
 /// A pool of buffers that kernels can bind.
 pub struct PoolDescriptor<'a> {
@@ -43,6 +44,11 @@ pub trait Hardware: Send + Sync {
     /// How many streams a card's NVDEC decodes at once.
     fn decoder_engines(&self, card: &Card) -> usize {
         card.decoder_engines().unwrap_or(1)
+    }
+
+    /// How long a hardware codec may take to open, to close, or over one packet or frame, before it counts as hung.
+    fn codec_time_limit(&self) -> Duration {
+        Duration::from_secs(30)
     }
 
     /// The bytes that can still be written to `folder`, if the system says.

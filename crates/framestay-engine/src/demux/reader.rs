@@ -4,7 +4,7 @@
 
 use super::chain::Chain;
 use super::timestamp_fixer::TimestampFixer;
-use crate::runtime::{CancelToken, Error, Result};
+use crate::runtime::{Access, CancelToken, Error, Result, check_not_in_use};
 use framestay_av::{self as av, Location, Packet, Stream};
 use framestay_core::clock::Break;
 use framestay_core::time::Timestamp;
@@ -45,7 +45,8 @@ impl Reader {
             Ok(metadata) if metadata.is_file() && metadata.len() == 0 => {
                 return Err(Error::input(path, "it is empty"));
             }
-            Ok(_) => {}
+            Ok(_) => check_not_in_use(path, Access::Reading)
+                .map_err(|cause| Error::input(path, cause))?,
         }
 
         let input = av::Input::open(&location).map_err(|error| Error::input(path, error))?;
@@ -88,7 +89,6 @@ impl Reader {
         &self.input
     }
 
-    /// The input's streams. Those that begin late are added as they are read.
     pub fn chapters(&self) -> Vec<av::Chapter> {
         match &self.location {
             Location::Clips(joined) => joined.chapters.clone(),
@@ -96,6 +96,7 @@ impl Reader {
         }
     }
 
+    /// The input's streams. Those that begin late are added as they are read.
     pub fn streams(&self) -> &[Arc<Stream>] {
         self.chain.as_ref().map_or(self.input.streams(), |chain| chain.streams())
     }

@@ -3,6 +3,7 @@
 mod cancel;
 mod error;
 mod events;
+mod in_use;
 mod precedence;
 mod queues;
 mod share;
@@ -10,11 +11,13 @@ mod stage_group;
 mod stage_id;
 mod stats;
 mod stop;
+mod watchdog;
 mod worker;
 
 pub use cancel::CancelToken;
 pub use error::{Error, ErrorKind, Result, name_of};
 pub use events::{Change, Fallback, Warning};
+pub use in_use::{Access, check_not_in_use};
 pub use precedence::Claim;
 pub use queues::{
     BATCH, DECODED_FRAMES_HELD, ENCODER_QUEUE, FRAME_QUEUE, GPU_SLOTS, PACKET_QUEUE, Queue, queue,
@@ -23,6 +26,7 @@ pub use share::{Share, join};
 pub use stage_group::{Fault, StageGroup};
 pub use stage_id::{StageId, StagePlace};
 pub use stats::{Diagnostics, Done, JobStats, ProgressState};
+pub use watchdog::{Hung, Watchdog};
 pub use worker::{StageContext, Worker};
 
 /// A part that outlasts the threads which use it. A stage keeps it locked for as long as it runs.

@@ -1,20 +1,19 @@
 //! Finding the machine's GPUs, and joining what each API knows of them into one card each.
 
+mod adapters;
 #[cfg(windows)]
 mod direct3d;
 mod drm;
 #[cfg(target_os = "macos")]
 mod metal;
+#[cfg(any(target_os = "linux", windows))]
+mod vulkan;
+
+pub use adapters::instance;
 
 use crate::adapter_details::CardId;
-#[cfg(target_os = "linux")]
-use crate::vulkan::details;
 use crate::{Error, FORKED, Gpu, Result, cuda};
-#[cfg(windows)]
-use direct3d::details;
 use framestay_core::plan::{self, GpuKind, HardwareApi, Platform, Vendor};
-#[cfg(target_os = "macos")]
-use metal::details;
 use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -50,6 +49,8 @@ pub struct Card {
     id: Option<CardId>,
     /// The card as wgpu sees it, with its place in wgpu's list.
     adapter: Option<(usize, wgpu::Adapter)>,
+    /// The same card through the next best API, in case no device opens on the first.
+    spare_adapter: Option<wgpu::Adapter>,
     cuda: Option<cuda::Device>,
     render_node: Option<PathBuf>,
     dxgi_index: Option<usize>,
@@ -66,8 +67,8 @@ impl Card {
         };
         let no_kernels = match (PLATFORM, vendor) {
             (Platform::Linux, Vendor::Nvidia) => {
-                "Vulkan does not see it; install the Vulkan loader (libvulkan1) and the graphics part of NVIDIA's \
-                 driver, and in a container set NVIDIA_DRIVER_CAPABILITIES=compute,video,graphics,utility"
+                "Vulkan does not see it; install the packages libvulkan1, libegl1 and libxext6, and the graphics part of \
+                 NVIDIA's driver; start a container with NVIDIA_DRIVER_CAPABILITIES=compute,video,graphics,utility"
             }
             (Platform::Linux, _) => {
                 "Vulkan does not see it; install the Vulkan loader and driver (libvulkan1, mesa-vulkan-drivers), \
@@ -92,6 +93,7 @@ impl Card {
             pci_address,
             id: None,
             adapter: None,
+            spare_adapter: None,
             cuda: None,
             render_node: None,
             dxgi_index: None,
@@ -152,7 +154,11 @@ impl Card {
         self.facts.kernels.clone().map_err(Error::Device)?;
         let (_, adapter) =
             self.adapter.as_ref().ok_or_else(|| Error::Device("it has no adapter".into()))?;
-        Gpu::open(adapter, self.cuda.clone())
+        Gpu::open(adapter, self.cuda.clone()).or_else(|error| {
+            let Some(spare) = &self.spare_adapter else { return Err(error) };
+            tracing::debug!("{} is opened through another API: {error}", self.facts.name);
+            Gpu::open(spare, self.cuda.clone())
+        })
     }
 
     /// The name, path or number by which a video API other than CUDA finds the card. `None` is the API's default.
@@ -209,7 +215,7 @@ pub fn survey(scope: Scope) -> Vec<Card> {
         let devices = threads.spawn(|| cuda_devices(scope, visible.is_some()));
         // Only Linux lists its GPUs without a graphics API.
         let cards = if scope.kernels || (scope.cuda && PLATFORM != Platform::Linux) {
-            adapters()
+            adapters::cards()
         } else {
             Vec::new()
         };
@@ -276,58 +282,6 @@ fn confine(cards: &mut [Card], visible: &str) {
             card.exclusion = Some(reason);
         }
     }
-}
-
-const BACKENDS: wgpu::Backends = match PLATFORM {
-    Platform::Linux => wgpu::Backends::VULKAN,
-    Platform::Windows => wgpu::Backends::DX12,
-    Platform::MacOs => wgpu::Backends::METAL,
-};
-
-/// The process's one way to the graphics API. Its devices can draw only on surfaces that come of it.
-pub fn instance() -> &'static wgpu::Instance {
-    static INSTANCE: OnceLock<wgpu::Instance> = OnceLock::new();
-    INSTANCE.get_or_init(|| {
-        wgpu::Instance::new(wgpu::InstanceDescriptor {
-            backends: BACKENDS,
-            flags: wgpu::InstanceFlags::empty().with_env(),
-            ..wgpu::InstanceDescriptor::new_without_display_handle()
-        })
-    })
-}
-
-fn adapters() -> Vec<Card> {
-    let mut cards: Vec<Card> = Vec::new();
-    for (index, adapter) in
-        pollster::block_on(instance().enumerate_adapters(BACKENDS)).into_iter().enumerate()
-    {
-        let info = adapter.get_info();
-        let details = details(&adapter);
-        // A driver that is registered twice shows its cards twice.
-        if details.id.is_some() && cards.iter().any(|card| card.id == details.id) {
-            continue;
-        }
-
-        let kind = match info.device_type {
-            wgpu::DeviceType::DiscreteGpu => GpuKind::Discrete,
-            wgpu::DeviceType::Cpu => GpuKind::Software,
-            _ => GpuKind::Integrated,
-        };
-        let mut card = Card::new(
-            info.name,
-            Vendor::from_pci(info.vendor),
-            kind,
-            info.device_pci_bus_id.to_lowercase(),
-        );
-        card.facts.kernels = Ok(details.sharing);
-        card.facts.free_memory = details.free_memory;
-        card.id = details.id;
-        card.dxgi_index = details.dxgi_index;
-        card.adapter = Some((index, adapter));
-        cards.push(card);
-    }
-    tracing::debug!("the graphics API sees {} adapters", cards.len());
-    cards
 }
 
 fn add_cuda(cards: &mut Vec<Card>, device: cuda::Device, free_memory: Option<u64>) {

@@ -170,23 +170,21 @@ fn compile(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use naga::back::{hlsl, msl};
     use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+    #[test]
+    fn shaders_translate_to_hlsl_and_msl() {
+        framestay_shader_check::check_all("src", &SOURCES.each_ref().map(module), &[]);
+    }
 
     #[test]
     fn each_needs_no_optional_feature_and_no_more_than_the_limits_of_every_device() {
         let limits = wgpu::Limits::default();
         for source in &SOURCES {
             let module = naga::front::wgsl::parse_str(&module(source)).unwrap();
-            let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
+            Validator::new(ValidationFlags::all(), Capabilities::empty())
                 .validate(&module)
                 .unwrap();
-            let mut text = String::new();
-            hlsl::Writer::new(&mut text, &Default::default(), &Default::default())
-                .write(&module, &info, None)
-                .unwrap();
-            let options = msl::Options { lang_version: (2, 2), ..Default::default() };
-            msl::write_string(&module, &info, &options, &Default::default()).unwrap();
 
             let shared = module
                 .global_variables

@@ -134,3 +134,11 @@ impl OutlierSearch {
         Ok(bits.map(as_outlier).map_err(failed("reading the check of a tensor"))?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn shaders_translate_to_hlsl_and_msl() {
+        framestay_shader_check::check_all("src", &[include_str!("range.wgsl")], &[]);
+    }
+}

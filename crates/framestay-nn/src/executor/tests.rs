@@ -16,11 +16,15 @@ pub fn device() -> Device {
     Device::new(&card.expect("lavapipe is installed").shared().unwrap())
 }
 
-pub fn kernels(device: &Device, choice: &models::Model) -> Vec<Kernel> {
+pub fn inference(choice: &models::Model) -> Inference {
     let model = Arc::new(Model::open(choice, false).unwrap());
     let pixel = PixelFormat::planar(Chroma::Yuv444, 16);
     let from = PictureFormat { size: Size::new(96, 64), pixel, color: Color::BT709 };
-    let inference = Inference { model, from, tile: None };
+    Inference { model, from, tile: None }
+}
+
+pub fn kernels(device: &Device, choice: &models::Model) -> Vec<Kernel> {
+    let inference = inference(choice);
     Program::new(device, &inference).unwrap().kernels(device, &inference)
 }
 

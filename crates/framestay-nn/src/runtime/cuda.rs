@@ -45,6 +45,20 @@ fn describe(layout: Layout) -> String {
     [&sizes, &order, include_str!("tensor.wgsl")].concat()
 }
 
+/// A kernel that fills a tensor, and one that reads one.
+#[cfg(test)]
+pub fn tensor_kernels(inference: &Inference) -> [String; 2] {
+    let shape = crate::network::Shape::new(3, inference.sides());
+    let tensor = describe(Layout { shape, channels_last: false, is_half: true });
+    let tiling = inference.tiling(&inference.model.for_runtime, super::TILE_PIXELS).unwrap();
+    [fill(inference, Feed::Picture), ends::exit(inference, &tiling).0]
+        .map(|kernel| tensor.clone() + &kernel)
+}
+
+fn fill(inference: &Inference, feed: Feed) -> String {
+    ends::entrance(inference, feed) + include_str!("fill_tensor.wgsl")
+}
+
 impl Shared {
     fn new(
         device: &Device,
@@ -94,7 +108,7 @@ impl OnCuda {
         }
         let binding = Binding::new(inference, provider)?;
         let input = |layout: Layout, feed| {
-            let source = ends::entrance(inference, feed) + include_str!("fill_tensor.wgsl");
+            let source = fill(inference, feed);
             let rows = layout.words().div_ceil(layout.shape.width);
             Shared::new(device, layout, source, ends::groups([rows, layout.shape.width], 1), job)
         };

@@ -7,6 +7,8 @@ mod host;
 
 pub use crate::onnx_runtime::{Provider, find};
 pub use cuda::OnCuda;
+#[cfg(test)]
+pub use cuda::tensor_kernels;
 pub use host::OnHost;
 
 use crate::lower::overview_side;

@@ -96,3 +96,11 @@ impl Kernels {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn shaders_translate_to_hlsl_and_msl() {
+        framestay_shader_check::check_all("src", super::SOURCES, &[]);
+    }
+}

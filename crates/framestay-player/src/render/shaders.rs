@@ -108,3 +108,13 @@ fn compile(device: &wgpu::Device, shader: Shader, surface: Surface) -> wgpu::Ren
         cache: None,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shaders_translate_to_hlsl_and_msl() {
+        framestay_shader_check::check_all("src", &[UNPACK, SCALE, GRAPHICS], &[]);
+    }
+}

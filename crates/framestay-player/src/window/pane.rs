@@ -24,7 +24,7 @@ pub struct Pane {
 }
 
 fn offer(window: &Window, surface: &wgpu::Surface, screen: &Screen) -> Option<Offer> {
-    let adapter = screen.card().adapter()?;
+    let adapter = screen.gpu.adapter();
     let headroom = headroom(&surface.display_hdr_info(adapter));
     let offer = Offer::new(&surface.get_capabilities(adapter).format_capabilities, headroom)?;
     let monitor = || window.current_monitor().and_then(|monitor| monitor.name());
@@ -49,9 +49,8 @@ impl Pane {
         let offer = offer(&window, &surface, &screen)
             .ok_or_else(|| gpu_failed("the display has no usual format"))?;
         let size = Size::new(window.inner_size().width, window.inner_size().height);
-        let adapter = screen.card().adapter();
-        let modes = adapter.map(|adapter| surface.get_capabilities(adapter).present_modes);
-        let present_mode = present_mode(&modes.unwrap_or_default(), is_on_wayland(&window));
+        let modes = surface.get_capabilities(screen.gpu.adapter()).present_modes;
+        let present_mode = present_mode(&modes, is_on_wayland(&window));
         Ok(Self {
             surface,
             window,

@@ -152,3 +152,11 @@ impl Encoder {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn shaders_translate_to_hlsl_and_msl() {
+        framestay_shader_check::check_all("src", &super::SOURCES.map(|(_, wgsl)| wgsl), &[]);
+    }
+}

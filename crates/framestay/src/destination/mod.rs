@@ -12,7 +12,7 @@ pub use readers::Readers;
 use crate::{Error, ErrorKind, Result};
 use file_system::Lock;
 use framestay_core::codec::Container;
-use framestay_engine::runtime::name_of;
+use framestay_engine::runtime::{Access, check_not_in_use, name_of};
 use std::ffi::OsStr;
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -70,7 +70,7 @@ impl Destination {
                 format!("{name} exists; choose another name, or allow overwriting (--overwrite)");
             return Err(Error::new(ErrorKind::OutputExists, message));
         }
-        Ok(())
+        check_not_in_use(output, Access::Replacing).map_err(|cause| Error::output(output, cause))
     }
 
     /// Checks that `output` may be written, and creates its temporary file.

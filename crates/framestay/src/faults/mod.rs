@@ -2,6 +2,7 @@
 
 mod cancelling;
 mod h264;
+mod hangs;
 mod ladder;
 mod lanes;
 mod models;

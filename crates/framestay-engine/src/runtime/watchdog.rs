@@ -1,0 +1,63 @@
+//! Calls into a driver that may never return. They are made on a thread of their own, which is abandoned then.
+
+use super::Share;
+use crossbeam_channel::{RecvTimeoutError, Sender, bounded};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::time::Duration;
+use std::{fmt, io, thread};
+
+/// The time limit is counted in waits of this length. A process that was stopped has used up only one of them.
+const SLICE: Duration = Duration::from_millis(100);
+
+/// A call has not returned within this time.
+#[derive(Clone, Copy, Debug)]
+pub struct Hung(pub Duration);
+
+impl Hung {
+    /// The words that its message begins with.
+    pub const WORDS: &str = "it has not answered";
+}
+
+impl fmt::Display for Hung {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} for {} seconds", Self::WORDS, self.0.as_secs())
+    }
+}
+
+/// A thread that makes calls, and ends with this unless it hangs.
+pub struct Watchdog {
+    calls: Sender<Box<dyn FnOnce() + Send>>,
+    pub limit: Duration,
+}
+
+impl Watchdog {
+    pub fn start(limit: Duration, share: Share) -> io::Result<Self> {
+        let (calls, queue) = bounded::<Box<dyn FnOnce() + Send>>(1);
+        thread::Builder::new().name("Driver".into()).spawn(move || {
+            share.take_up();
+            for call in queue {
+                call();
+            }
+        })?;
+        Ok(Self { calls, limit })
+    }
+
+    /// Makes a call and waits for it. Its panic becomes this thread's. None may follow one that has hung.
+    pub fn call<T: Send + 'static>(
+        &self,
+        call: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Hung> {
+        let (sender, outcome) = bounded(1);
+        _ = self
+            .calls
+            .send(Box::new(move || _ = sender.send(catch_unwind(AssertUnwindSafe(call)))));
+        for _ in 0..self.limit.as_millis().div_ceil(SLICE.as_millis()) {
+            match outcome.recv_timeout(SLICE) {
+                Ok(outcome) => return Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic))),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+        }
+        Err(Hung(self.limit))
+    }
+}
