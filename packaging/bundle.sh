@@ -29,8 +29,15 @@ build_with_cargo() {
     local target=${triple//-/_}
     local upper
     upper=$(tr '[:lower:]' '[:upper:]' <<<"$target")
+    # Cargo does not notice that an archive has changed.
+    if [[ -d $built ]] && ! cmp -s "$work/ffmpeg.stamp" "$work/linked.stamp"; then
+        cargo clean --quiet --release --target "$triple" --target-dir "$work/cargo" --package framestay-av
+    fi
+    cp "$work/ffmpeg.stamp" "$work/linked.stamp"
+
+    # The bindings put Homebrew first on pkg-config's usual path, but not on that of one target.
     env -u FFMPEG_DIR FRAMESTAY_LINK_LIBASS=1 \
-        PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" PKG_CONFIG_PATH="$prefix/lib/pkgconfig" PKG_CONFIG_ALLOW_CROSS=1 \
+        PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" "PKG_CONFIG_PATH_$target=$prefix/lib/pkgconfig" PKG_CONFIG_ALLOW_CROSS=1 \
         "CC_$target=$CC" "AR_$target=$AR" "CARGO_TARGET_${upper}_LINKER=$CC" \
         RUSTFLAGS="-L native=$work/static --remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo" \
         CARGO_PROFILE_RELEASE_STRIP=symbols \

@@ -2,7 +2,8 @@
  *
  * The including file defines LIBRARY, and FAILURE as what a function returns without it, and names each function with
  * LAZY. That suits any function of up to twelve integers and pointers: the calling conventions of x86-64 and AArch64
- * pass those alike, and a function ignores the ones that it does not have.
+ * pass those alike, and a function ignores the ones that it does not have. Without the library, the caller must give
+ * up at its first failure, as FFmpeg and cpal do: FAILURE is no use as a pointer or a size.
  */
 
 #include <dlfcn.h>

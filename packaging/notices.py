@@ -23,6 +23,8 @@ sources. Framestay's own source is under the MIT licence or the Apache License 2
 H.264, HEVC, AAC and other formats are covered by patents in some countries. No licence to those
 comes with this download.
 
+This software is based in part on the work of the Independent JPEG Group.
+
 Below are the licences of its parts. A text that several parts share stands once.
 """
 
@@ -39,6 +41,8 @@ class Part(NamedTuple):
     name: str
     licence: str
     notices: list[Path]
+    # The notice of a crate that brings no file of its own.
+    credit: str = ""
 
 
 def libraries(prefix: Path) -> list[list[str]]:
@@ -48,6 +52,10 @@ def libraries(prefix: Path) -> list[list[str]]:
 
 def cargo(*arguments: str) -> str:
     return subprocess.check_output(["cargo", *arguments, "--locked"], cwd=ROOT, encoding="utf-8")
+
+
+def run_compiler(*arguments: str) -> str:
+    return subprocess.check_output(["x86_64-w64-mingw32-gcc", *arguments], encoding="utf-8")
 
 
 def crates(triple: str) -> Iterator[Part]:
@@ -68,7 +76,9 @@ def crates(triple: str) -> Iterator[Part]:
             files = [file for file in folder.glob("*") if NOTICE.search(file.name)]
             fonts = list(folder.glob("fonts/*.txt"))
             notices = sorted(file for file in files + fonts if file.is_file())
-            yield Part(name, package["license"] or "see below", notices)
+            authors = ", ".join(package["authors"]) or "its authors"
+            credit = "" if notices else f"; copyright {authors}"
+            yield Part(name, package["license"] or "see below", notices, credit)
 
 
 def text_of(notice: Path) -> str:
@@ -82,7 +92,7 @@ def licenses(parts: list[Part]) -> str:
     for part in parts:
         for notice in part.notices:
             users[text_of(notice)].append(part.name)
-    index = "".join(f"{part.name}: {part.licence}\n" for part in parts)
+    index = "".join(f"{part.name}: {part.licence}{part.credit}\n" for part in parts)
     texts = (f"\n{'=' * 100}\n{', '.join(names)}\n\n{text}\n" for text, names in users.items())
     return f"{LICENSES_HEAD}\n{index}{''.join(texts)}"
 
@@ -93,6 +103,14 @@ def main(prefix: Path, triple: str, version: str, folder: Path) -> None:
     for name, licence, _ in reversed(built):
         parts.append(Part(name, licence, sorted((prefix / "licenses" / name).iterdir())))
     parts.append(Part("Rust's standard library", "MIT OR Apache-2.0", []))
+    if "apple" not in triple:
+        parts.append(
+            Part("GCC's run-time libraries", "GPL-3.0-or-later WITH GCC-exception-3.1", [])
+        )
+    if "windows" in triple:
+        found = run_compiler("-M", "-include", "pthread.h", "-xc", "/dev/null").split()
+        header = next(Path(file) for file in found if file.endswith("/pthread.h"))
+        parts.append(Part("MinGW-w64's run-time and winpthreads", "ZPL-2.1 AND MIT", [header]))
     parts.extend(crates(triple))
     (folder / "LICENSES.txt").write_text(licenses(parts), encoding="utf-8")
 

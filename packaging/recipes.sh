@@ -107,9 +107,9 @@ build_dav1d() {
 
 # Its decoders are for transparency, which FFmpeg's own lack.
 build_libvpx() {
-    local target=
-    [[ $system != windows ]] || target=--target=x86_64-win64-gcc
-    CROSS=$cross LD=$CC ./configure --prefix="$prefix" $target --enable-pic --enable-vp9-highbitdepth --disable-vp8-encoder \
+    local platform=
+    [[ $system != windows ]] || platform=--target=x86_64-win64-gcc
+    CROSS=$cross LD=$CC ./configure --prefix="$prefix" $platform --enable-pic --enable-vp9-highbitdepth --disable-vp8-encoder \
         --disable-examples --disable-tools --disable-docs --disable-unit-tests --disable-webm-io --disable-libyuv
     make install
 }

@@ -39,9 +39,9 @@ def make_clip(path, size="320x240", seconds=1, options=""):
 
 
 def video(path, keys="width,nb_frames"):
-    """Some facts of a file's video, joined by spaces."""
+    """Some facts of a file's video, or else of its audio, joined by spaces."""
     listed = run("ffprobe", "-v", "error", "-of", "json", "-show_streams", path)
-    stream = json.loads(listed.stdout)["streams"][0]
+    stream = max(json.loads(listed.stdout)["streams"], key=lambda stream: "width" in stream)
     return " ".join(str(stream[key]) for key in keys.split(","))
 
 

@@ -96,7 +96,8 @@ for _ in range(2):
 def test_with_cuda_and_no_vulkan_the_message_names_what_the_containerfile_adds(tmp_path):
     run("tar", "-xf", download("*-linux-*.tar.xz"), "--strip-components", "1")
     prefix = Path(os.environ["TOOLCHAIN"], "../../bundles/linux/prefix")
-    run(ROOT / "scripts/build-nvenc-stand-in", "nvidia", env={**os.environ, "FFMPEG_DIR": prefix})
+    as_ffmpeg = {**os.environ, "FFMPEG_DIR": prefix, "CC": "x86_64-conda-linux-gnu-gcc"}
+    run(ROOT / "scripts/build-nvenc-stand-in", "nvidia", env=as_ffmpeg)
     container = {"LD_LIBRARY_PATH": tmp_path / "nvidia", "VK_ICD_FILENAMES": "/none.json"}
     make_clip(Path("in.mp4"))
     said = run("bin/framestay", "convert", "in.mp4", "out.mp4", "--size", "75%", env=container)

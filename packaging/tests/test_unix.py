@@ -32,7 +32,17 @@ def test_every_part_that_the_machine_offers_passes_its_round_trip(unpacked):
     results = json.loads(run(unpacked / "bin/framestay", "devices", "--test", "--json").stdout)
     passed = {row["name"] for row in results["tests"] if row["outcome"] == "passed"}
     assert passed >= {"x264", "x265", "svt-av1", "libvpx", "prores", "dnxhr", "ffv1"}
+    assert "gpu" in passed
     assert "FFmpeg 9" in results["machine"][0]
+
+
+@pytest.mark.skipif(SYSTEM != "macos", reason="Linux has a bare root for this")
+def test_it_links_only_to_the_system(unpacked, environment):
+    (module,) = environment.parent.glob("lib/*/site-packages/framestay/_native.*.so")
+    for file in [unpacked / "bin/framestay", module]:
+        libraries = [line.split()[0] for line in run("otool", "-L", file).stdout.splitlines()[1:]]
+        foreign = [name for name in libraries if not name.startswith(("/usr/lib/", "/System/"))]
+        assert [name for name in foreign if "framestay_native" not in name] == []
 
 
 @pytest.mark.parametrize(

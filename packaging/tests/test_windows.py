@@ -42,6 +42,9 @@ class Wine:
             run(compiler, "-shared", "-o", random, HELPERS / "bcryptprimitives.c", "-ladvapi32")
         for helper in ["hold", "compile_hlsl"]:
             run(compiler, "-o", folder / f"{helper}.exe", HELPERS / f"{helper}.c")
+        # Every Windows has Arial, which is libass's sans-serif there.
+        fonts = r"HKCU\Software\Wine\Fonts\Replacements"
+        self.run("reg", "add", fonts, "/v", "Arial", "/d", "DejaVu Sans", "/f")
         zipfile.ZipFile(download("*.zip")).extractall(folder)
         (self.program,) = folder.glob("framestay-*/framestay.exe")
 

@@ -13,6 +13,7 @@ mod report_file;
 mod segment;
 mod self_test;
 mod signals;
+mod test_results;
 
 use anyhow::Result;
 use arguments::{Arguments, Command};
@@ -44,9 +45,23 @@ pub fn main(launcher: &[OsString], arguments: Vec<OsString>) -> ! {
     }
 
     let status = run(arguments, launcher).map_or_else(|error| explain(&error), |()| 0);
-    // A thread that hangs in a driver is abandoned, and would crash in the libraries' exit handlers. All that
-    // matters is already flushed.
-    signal_hook::low_level::exit(status);
+    exit_at_once(status)
+}
+
+/// A thread that hangs in a driver is abandoned, and would crash or hang the libraries' exit handlers. All that
+/// matters is already flushed.
+fn exit_at_once(status: i32) -> ! {
+    #[cfg(windows)]
+    #[allow(unsafe_code, reason = "every other way out runs each DLL's own code")]
+    {
+        unsafe extern "system" {
+            fn TerminateProcess(process: isize, status: u32) -> i32;
+        }
+        const THIS_PROCESS: isize = -1;
+        // SAFETY: that handle is always valid.
+        unsafe { TerminateProcess(THIS_PROCESS, status as u32) };
+    }
+    signal_hook::low_level::exit(status)
 }
 
 fn run(arguments: Arguments, launcher: &[OsString]) -> Result<()> {

@@ -52,6 +52,7 @@ pub mod timecode;
 pub mod tracks;
 pub mod traffic;
 pub mod transport;
+pub mod watchdog;
 
 pub use named::ParseError;
 #[doc(hidden)]

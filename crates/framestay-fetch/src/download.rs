@@ -355,6 +355,10 @@ impl<'a> Transfer<'a> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.file.write_all(bytes)?;
         self.state.partial += bytes.len() as u64;
-        if self.saved.elapsed() > SAVE_INTERVAL { self.save() } else { Ok(()) }
+        // If another program holds the state for a moment, the last one still stands.
+        if self.saved.elapsed() > SAVE_INTERVAL {
+            _ = self.save();
+        }
+        Ok(())
     }
 }

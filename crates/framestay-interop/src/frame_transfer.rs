@@ -8,6 +8,7 @@ use framestay_core::layout::Plane;
 use framestay_core::pool::CancelScope;
 use framestay_core::settings::Bridge;
 use framestay_core::traffic::Traffic;
+use framestay_core::watchdog::{CODEC_TIME_LIMIT, Watchdog};
 use framestay_gpu::cuda::{Context, Event, Region, Stream};
 use framestay_gpu::{GpuPixels, GpuPool};
 use std::collections::VecDeque;
@@ -45,6 +46,8 @@ struct Copier {
     traffic: Traffic,
     /// Decoded frames whose copies may still be running.
     in_flight: VecDeque<(Event, av::Frame)>,
+    /// For downloads, once there has been one.
+    watchdog: Option<Watchdog>,
 }
 
 impl FrameTransfer {
@@ -61,6 +64,7 @@ impl FrameTransfer {
                 host: HostPool::new(job),
                 traffic: traffic.clone(),
                 in_flight: VecDeque::new(),
+                watchdog: None,
             },
         }
     }
@@ -92,6 +96,19 @@ impl FrameTransfer {
 }
 
 impl Copier {
+    /// VA-API and Direct3D only queue their decoding, so a decoder that hangs does so here.
+    fn download(&mut self, surface: av::Frame, info: &FrameInfo) -> Result<av::Frame> {
+        let failed = |cause: &dyn std::fmt::Display| {
+            av::Error::new(format!("fetching a decoded frame: {cause}"))
+        };
+        let target = self.host.acquire(None, info.format)?;
+        let watchdog = match &mut self.watchdog {
+            Some(watchdog) => watchdog,
+            none => none.insert(Watchdog::start(CODEC_TIME_LIMIT).map_err(|error| failed(&error))?),
+        };
+        Ok(watchdog.call(move || surface.download(target)).map_err(|hung| failed(&hung))??)
+    }
+
     fn move_to_system(&mut self, info: &FrameInfo, memory: Memory) -> Result<av::Frame> {
         let layout = info.layout();
         let frame =
@@ -113,7 +130,7 @@ impl Copier {
                         Ok(enqueued.and(stream.finish())?)
                     })?
                 }
-                Memory::Surface(frame) => frame.download(self.host.acquire(None, info.format)?)?,
+                Memory::Surface(frame) => self.download(frame, info)?,
             };
         self.traffic.count_to_host(layout.pixel_bytes());
         Ok(frame)

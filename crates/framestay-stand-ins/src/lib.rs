@@ -68,6 +68,7 @@ pub struct StandIns {
     device: Device,
     pub record: Arc<Mutex<Record>>,
     pub cancel_scope: CancelScope,
+    hung_parts: Arc<Mutex<Vec<Part>>>,
 }
 
 impl StandIns {
@@ -77,6 +78,7 @@ impl StandIns {
             device: device.clone(),
             record: Arc::default(),
             cancel_scope: CancelScope::default(),
+            hung_parts: Arc::default(),
         })
     }
 
@@ -181,6 +183,10 @@ impl Hardware for StandIns {
         } else {
             Installed.codec_time_limit()
         }
+    }
+
+    fn hung_parts(&self) -> Arc<Mutex<Vec<Part>>> {
+        Arc::clone(&self.hung_parts)
     }
 
     fn free_space(&self, _: &Path) -> Option<u64> {

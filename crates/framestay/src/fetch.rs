@@ -253,7 +253,7 @@ impl<'a> Fetch<'a> {
                         .into(),
                 ));
             }
-            return fs::rename(&tracks[0], destination.partial_path())
+            return destination::file_system::rename(&tracks[0], destination.partial_path())
                 .map_err(|error| Error::output(name, error));
         };
 

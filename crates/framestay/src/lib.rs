@@ -74,8 +74,6 @@ pub use frames::{
     Audio, AudioOptions, Batches, Fit, Frames, ReaderOptions, ReaderReport, VideoReader,
     VideoSource,
 };
-#[doc(hidden)]
-pub use framestay_engine::{codec::FAILED_TRIAL, runtime::Hung};
 pub use join::Join;
 pub use load::LoadControl;
 pub use plan::{Candidate, Plan, ScoreTerm};
@@ -87,6 +85,8 @@ pub use report::{Fallback, Filters, Progress, Report, Route, Segments, Stage, Vi
 pub use stills::{Moments, StillFormat, Stills, StillsReport};
 pub use tensor::{Device, Pictures, Tensor};
 pub use writer::{VideoWriter, WriterOptions, WriterReport};
+#[doc(hidden)]
+pub use {framestay_core::watchdog::Hung, framestay_engine::codec::FAILED_TRIAL};
 
 pub use framestay_av::{quiet_libraries, return_freed_memory};
 pub use framestay_core::ParseError;

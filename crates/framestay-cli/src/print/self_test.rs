@@ -1,7 +1,7 @@
 //! The results of `devices --test`, for pasting into a report.
 
 use super::{Table, line};
-use crate::self_test::{Outcome, Results, Row, Verdict};
+use crate::test_results::{Outcome, Results, Row, Verdict};
 
 pub fn self_test(results: &Results) -> String {
     let mut table = Table::default();

@@ -5,6 +5,7 @@ mod round_trip;
 mod trips;
 
 use crate::arguments::SelfTest;
+use crate::test_results::{Outcome, Results, Row, VERSION, Verdict};
 use crate::{print, show, to_stdout};
 use anyhow::{Context, Result, bail};
 use framestay_options::WrongUsage;
@@ -20,37 +21,6 @@ use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(10);
 
-/// The version of the JSON that it prints.
-const VERSION: u32 = 1;
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outcome {
-    Passed,
-    /// The part says that it cannot do this, as an older card does of a newer codec.
-    Refused,
-    Failed,
-    Hung,
-    Crashed,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Verdict {
-    pub outcome: Outcome,
-    /// How near the result came, or why there is none.
-    pub detail: String,
-}
-
-#[derive(Serialize)]
-pub struct Row {
-    pub role: String,
-    pub name: String,
-    pub case: String,
-    #[serde(flatten)]
-    pub verdict: Verdict,
-    pub seconds: f64,
-}
-
 /// What is to be tested.
 #[derive(Serialize, Deserialize)]
 struct Listing {
@@ -59,14 +29,7 @@ struct Listing {
     round_trips: Vec<RoundTrip>,
 }
 
-#[derive(Serialize)]
-pub struct Results {
-    version: u32,
-    pub machine: Vec<String>,
-    pub tests: Vec<Row>,
-}
-
-/// Starts the program again, in one folder.
+/// Starts the program again, each time in a new folder below this one.
 struct Children<'a> {
     launcher: &'a [OsString],
     folder: &'a Path,
@@ -81,7 +44,6 @@ pub fn run(launcher: &[OsString], names: &[String], timeout: Duration, json: boo
         .tempdir()
         .context("cannot make a temporary folder")?;
     let children = Children { launcher, folder: folder.path(), timeout };
-    pattern::write(&folder.path().join(pattern::FILE))?;
 
     let mut tests = Vec::new();
     let Listing { machine, mut round_trips } = match children.ask(&["list"])? {
@@ -131,10 +93,11 @@ pub fn run(launcher: &[OsString], names: &[String], timeout: Duration, json: boo
 impl Children<'_> {
     /// The answer of a step in another process, or the verdict on that process if it gives none.
     fn ask<T: DeserializeOwned>(&self, step: &[&str]) -> Result<Result<T, Verdict>> {
-        // Files, since a driver's helper could keep a pipe open.
-        let answer = self.folder.join("answer.json");
+        // One that hangs keeps its files. Its answer is one too, since a driver's helper could keep a pipe open.
+        let folder = tempfile::tempdir_in(self.folder)?;
+        let answer = folder.path().join("answer.json");
         let mut command = Command::new(&self.launcher[0]);
-        command.args(&self.launcher[1..]).arg("self-test").args(step).current_dir(self.folder);
+        command.args(&self.launcher[1..]).arg("self-test").args(step).current_dir(folder.path());
         command.stdin(Stdio::null()).stdout(File::create(&answer)?).stderr(Stdio::null());
         let mut child = command.spawn().context("cannot start the program again")?;
 

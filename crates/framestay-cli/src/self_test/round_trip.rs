@@ -1,8 +1,11 @@
 //! One conversion with a part forced, held against the same on the CPU.
 
-use super::{Outcome, Verdict, pattern};
+use super::pattern;
+use crate::test_results::{Outcome, Verdict};
 use anyhow::{Result, ensure};
-use framestay::{Conversion, ErrorKind, FAILED_TRIAL, FilterChoice, Hung, Hwaccel, ReaderOptions, VideoReader};
+use framestay::{
+    Conversion, ErrorKind, FAILED_TRIAL, FilterChoice, Hung, Hwaccel, ReaderOptions, VideoReader,
+};
 use framestay_options::{Defaults, Options, keywords_of, parse_keywords};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +28,8 @@ pub struct RoundTrip {
     pub expected: String,
     /// The least PSNR of any frame, in decibels. `None` demands the very same frames.
     pub least_psnr: Option<f64>,
+    /// Whether a sound machine may lack it, as an older card lacks a newer codec.
+    pub may_be_refused: bool,
 }
 
 impl RoundTrip {
@@ -37,7 +42,11 @@ impl RoundTrip {
         let kind = error.downcast_ref::<framestay::Error>().map(framestay::Error::kind);
         let outcome = match kind {
             _ if detail.contains(Hung::WORDS) => Outcome::Hung,
-            Some(ErrorKind::Unavailable) if !detail.contains(FAILED_TRIAL) => Outcome::Refused,
+            Some(ErrorKind::Unavailable)
+                if self.may_be_refused && !detail.contains(FAILED_TRIAL) =>
+            {
+                Outcome::Refused
+            }
             _ => Outcome::Failed,
         };
         // Below its heading, a refusal has a line for the part.
@@ -46,6 +55,7 @@ impl RoundTrip {
     }
 
     fn compare(&self) -> Result<String> {
+        pattern::write(pattern::FILE.as_ref())?;
         convert(pattern::FILE, "input.mkv", &format!("{} {ON_THE_CPU}", self.input))?;
         if self.tested.contains(PICTURE) {
             convert(pattern::FILE, PICTURE, &format!("--duration 0.04 --size 25% {ON_THE_CPU}"))?;

@@ -53,6 +53,7 @@ pub fn of(devices: &Devices) -> Vec<RoundTrip> {
         all.extend(on_gpus.iter().map(|trip| RoundTrip {
             case: format!("{}, GPU {gpu}", trip.case),
             tested: format!("{} --gpus {gpu}", trip.tested),
+            may_be_refused: trip.may_be_refused || trip.role == "bridge",
             ..trip.clone()
         }));
     }
@@ -63,10 +64,12 @@ fn offered(backends: &[Backend]) -> impl Iterator<Item = &Backend> {
     backends.iter().filter(|backend| backend.available)
 }
 
+fn is_hardware_encoder(name: &str) -> bool {
+    name.parse::<framestay::Encoder>().is_ok_and(framestay::Encoder::is_hardware)
+}
+
 fn is_software(trip: &RoundTrip) -> bool {
-    let is_software_encoder =
-        trip.name.parse::<framestay::Encoder>().is_ok_and(|encoder| !encoder.is_hardware());
-    is_software_encoder || trip.name == "onnxruntime"
+    (trip.role == "encoder" && !is_hardware_encoder(&trip.name)) || trip.name == "onnxruntime"
 }
 
 /// One that starts from the pattern as it is, and expects that back.
@@ -79,6 +82,7 @@ fn plain(role: &str, name: &str, case: &str, tested: String) -> RoundTrip {
         tested,
         expected: String::new(),
         least_psnr: None,
+        may_be_refused: false,
     }
 }
 
@@ -100,7 +104,11 @@ fn decoders(devices: &Devices) -> Vec<RoundTrip> {
     for Backend { name, codecs, .. } in offered(&devices.decoders) {
         for (case, input) in cases(ENCODED.into_iter().filter(|codec| codecs.contains(codec))) {
             let tested = format!("--decoder {name} --filters cpu {LOSSLESS}");
-            trips.push(RoundTrip { input, ..plain("decoder", name, &case, tested) });
+            trips.push(RoundTrip {
+                input,
+                may_be_refused: true,
+                ..plain("decoder", name, &case, tested)
+            });
         }
     }
     trips
@@ -127,18 +135,17 @@ fn kernels() -> Vec<RoundTrip> {
         ("debanding", "", "--deband"),
         ("overlays", "", &watermark),
     ];
-    let trip = |(case, input, step): (&str, &str, &str)| RoundTrip {
-        input: format!("{input} {LOSSLESS}"),
-        expected: step.into(),
-        least_psnr: Some(KERNEL_PSNR),
-        ..plain(
-            "kernels",
-            "gpu",
-            case,
-            format!("{step} --filters gpu --decoder software {LOSSLESS}"),
-        )
-    };
-    steps.map(trip).into()
+    let mut trips = Vec::new();
+    for (case, input, step) in steps {
+        let tested = format!("{step} --filters gpu --decoder software {LOSSLESS}");
+        trips.push(RoundTrip {
+            input: format!("{input} {LOSSLESS}"),
+            expected: step.into(),
+            least_psnr: Some(KERNEL_PSNR),
+            ..plain("kernels", "gpu", case, tested)
+        });
+    }
+    trips
 }
 
 /// A model adds detail of its own, so it only has to come near plain scaling. No flag forces ONNX Runtime onto a GPU.
@@ -167,6 +174,7 @@ fn encoders(devices: &Devices) -> Vec<RoundTrip> {
             let tested = format!("--encoder {name} {codec} --decoder software");
             trips.push(RoundTrip {
                 least_psnr: Some(LOSSY_PSNR),
+                may_be_refused: is_hardware_encoder(name) && !name.ends_with("-gpu"),
                 ..plain("encoder", name, &case, tested)
             });
         }

@@ -2,15 +2,19 @@
 
 use super::{VideoDecoder, VideoEncoder};
 use crate::context::{MemoryKind, OpenContext, blame};
-use crate::runtime::{Error, Hung, Result, Watchdog};
+use crate::runtime::{Error, Result, Shared};
 use framestay_av::{self as av, Description, Packet};
 use framestay_core::plan::{Failure, Part, Request};
+use framestay_core::watchdog::{Hung, Watchdog};
 use framestay_interop::Frame;
 
 /// A codec that goes to its watchdog's thread for each call, and stays there if that hangs.
 pub struct Watched<C: Send + 'static> {
     codec: Option<C>,
     watchdog: Watchdog,
+    hung: Hung,
+    part: Part,
+    hung_parts: Shared<Vec<Part>>,
 }
 
 impl<C: Send + 'static> Watched<C> {
@@ -21,7 +25,12 @@ impl<C: Send + 'static> Watched<C> {
         open: impl FnOnce(&OpenContext) -> Result<C, Failure> + Send + 'static,
     ) -> Result<Self, Failure> {
         let limit = context.resources.hardware.codec_time_limit();
-        let watchdog = Watchdog::start(limit, context.resources.share).map_err(blame(part))?;
+        let hung_parts = context.resources.hardware.hung_parts();
+        if hung_parts.lock().contains(&part) {
+            return Err(blame(part)(format!("{}, earlier in this process", Hung(limit))));
+        }
+        let watchdog = Watchdog::start(limit).map_err(blame(part))?;
+        let mut watched = Self { codec: None, watchdog, hung: Hung(limit), part, hung_parts };
 
         // A thread that may be abandoned cannot borrow.
         let resources = context.resources.clone();
@@ -30,7 +39,8 @@ impl<C: Send + 'static> Watched<C> {
         let sink = context.request.sink;
         let route = context.route.clone();
         let cancel_scope = context.cancel_scope.clone();
-        let opened = watchdog.call(move || {
+        let opened = watched.watch(move || {
+            resources.share.take_up();
             open(&OpenContext {
                 resources: &resources,
                 video: &video,
@@ -40,15 +50,23 @@ impl<C: Send + 'static> Watched<C> {
                 filter_gpu: None,
             })
         });
-        Ok(Self { codec: Some(opened.map_err(blame(part))??), watchdog })
+        watched.codec = Some(opened.map_err(blame(part))??);
+        Ok(watched)
+    }
+
+    fn watch<T: Send + 'static>(
+        &self,
+        call: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, Hung> {
+        self.watchdog.call(call).inspect_err(|_| self.hung_parts.lock().push(self.part))
     }
 
     fn call<T: Send + 'static>(
         &mut self,
         call: impl FnOnce(&mut C) -> T + Send + 'static,
     ) -> Result<T, Hung> {
-        let mut codec = self.codec.take().ok_or(Hung(self.watchdog.limit))?;
-        let (result, codec) = self.watchdog.call(move || (call(&mut codec), codec))?;
+        let mut codec = self.codec.take().ok_or(self.hung)?;
+        let (result, codec) = self.watch(move || (call(&mut codec), codec))?;
         self.codec = Some(codec);
         Ok(result)
     }
@@ -62,7 +80,7 @@ impl<C: Send + 'static> Watched<C> {
 impl<C: Send + 'static> Drop for Watched<C> {
     fn drop(&mut self) {
         if let Some(codec) = self.codec.take() {
-            _ = self.watchdog.call(move || drop(codec));
+            _ = self.watch(move || drop(codec));
         }
     }
 }

@@ -2,13 +2,15 @@
 //! for faults that it would not have on demand.
 
 use super::{MachineSurvey, OpenGpu};
-use crate::runtime::{Result, StageId};
+use crate::runtime::{Result, Shared, StageId};
 use framestay_core::layout::FrameLayout;
-use framestay_core::plan::Runtime;
+use framestay_core::plan::{Part, Runtime};
 use framestay_core::pool::CancelScope;
 use framestay_core::settings::Bridge;
+use framestay_core::watchdog::CODEC_TIME_LIMIT;
 use framestay_gpu::{Card, Direction, Gpu, GpuPool, Scope};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 /// A pool of buffers that kernels can bind.
@@ -46,9 +48,14 @@ pub trait Hardware: Send + Sync {
         card.decoder_engines().unwrap_or(1)
     }
 
-    /// How long a hardware codec may take to open, to close, or over one packet or frame, before it counts as hung.
     fn codec_time_limit(&self) -> Duration {
-        Duration::from_secs(30)
+        CODEC_TIME_LIMIT
+    }
+
+    /// The codecs that have hung. Each later job would wait for them again, and leave another thread behind.
+    fn hung_parts(&self) -> Shared<Vec<Part>> {
+        static HUNG: LazyLock<Shared<Vec<Part>>> = LazyLock::new(Shared::default);
+        HUNG.clone()
     }
 
     /// The bytes that can still be written to `folder`, if the system says.

@@ -11,7 +11,6 @@ mod stage_group;
 mod stage_id;
 mod stats;
 mod stop;
-mod watchdog;
 mod worker;
 
 pub use cancel::CancelToken;
@@ -26,7 +25,6 @@ pub use share::{Share, join};
 pub use stage_group::{Fault, StageGroup};
 pub use stage_id::{StageId, StagePlace};
 pub use stats::{Diagnostics, Done, JobStats, ProgressState};
-pub use watchdog::{Hung, Watchdog};
 pub use worker::{StageContext, Worker};
 
 /// A part that outlasts the threads which use it. A stage keeps it locked for as long as it runs.

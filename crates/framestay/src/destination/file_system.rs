@@ -4,6 +4,7 @@ use same_file::Handle;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use tempfile::TempPath;
 
 /// Makes a file durable, as far as its file system has a way to.
@@ -55,6 +56,29 @@ pub fn sync_folder(folder: &Path) {
     _ = File::open(folder).and_then(|folder| sync(&folder));
 }
 
+/// Renames a file. On Windows, virus scanners and indexers hold a new file for a moment, so that is tried again.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    const PAUSE: Duration = Duration::from_millis(100);
+    const ERROR_ACCESS_DENIED: i32 = 5;
+    const ERROR_SHARING_VIOLATION: i32 = 32;
+
+    let retries = if cfg!(windows) { 20 } else { 0 };
+    for _ in 0..retries {
+        match fs::rename(from, to) {
+            Err(error)
+                if matches!(
+                    error.raw_os_error(),
+                    Some(ERROR_ACCESS_DENIED | ERROR_SHARING_VIOLATION)
+                ) =>
+            {
+                std::thread::sleep(PAUSE);
+            }
+            renamed => return renamed,
+        }
+    }
+    fs::rename(from, to)
+}
+
 /// Renames a file, unless its new name is taken.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     rename_new_by(from, to, || {
@@ -73,7 +97,7 @@ fn rename_new_by(
     match exclusive() {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => match to.symlink_metadata() {
             Ok(_) => Err(ErrorKind::AlreadyExists.into()),
-            Err(absence) if absence.kind() == ErrorKind::NotFound => fs::rename(from, to),
+            Err(absence) if absence.kind() == ErrorKind::NotFound => rename(from, to),
             Err(_) => Err(error),
         },
         renamed => renamed,

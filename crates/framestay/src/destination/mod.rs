@@ -182,8 +182,11 @@ pub fn commit(partial: &Path, path: &Path, overwrite: bool, readers: Readers) ->
     synced.map_err(|error| Error::output(path, error))?;
     readers.set_permissions(partial, path);
 
-    let named =
-        if overwrite { fs::rename(partial, path) } else { file_system::rename_new(partial, path) };
+    let named = if overwrite {
+        file_system::rename(partial, path)
+    } else {
+        file_system::rename_new(partial, path)
+    };
     named.map_err(|error| {
         // The work is done, so it is kept even though its name was taken meanwhile.
         let kept = keep_beside(partial, path)
@@ -197,7 +200,8 @@ fn keep_beside(partial: &Path, output: &Path) -> io::Result<PathBuf> {
     let extension = format!(".{}", output.extension().unwrap_or_default().display());
     let mut names = tempfile::Builder::new();
     names.prefix("framestay-finished-").suffix(&extension);
-    let kept = names.tempfile_in(folder_of(output))?.into_temp_path();
-    fs::rename(partial, &kept)?;
-    Ok(kept.keep()?)
+    let mut kept = names.tempfile_in(folder_of(output))?.into_temp_path();
+    file_system::rename(partial, &kept)?;
+    kept.disable_cleanup(true);
+    Ok(kept.to_path_buf())
 }

@@ -25,5 +25,8 @@ fn a_codec_that_hangs_in_opening_or_in_mid_job_gives_way_and_no_frame_is_lost() 
             .position(|taken| *taken == step)
             .unwrap_or_else(|| panic!("{report:?}"));
         assert!(report.fallbacks[place].why.contains("not answered for 2 seconds"), "{report:?}");
+
+        let (next, _) = scene.run(stand_ins.backends()).unwrap();
+        assert!(next.fallbacks[0].why.contains("earlier in this process"), "{next:?}");
     }
 }

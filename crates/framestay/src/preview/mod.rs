@@ -22,7 +22,6 @@ use framestay_engine::demux::{Timing, TrimRange};
 use framestay_engine::runtime::JobStats;
 use framestay_engine::source::{VideoInput, settle, settle_crop};
 use serde::Serialize;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -193,7 +192,8 @@ impl<'a> Preview<'a> {
                 scratch.join(format!("split.{container}")),
             )?
         };
-        fs::rename(made, destination.partial_path()).map_err(unwritable)?;
+        crate::destination::file_system::rename(&made, destination.partial_path())
+            .map_err(unwritable)?;
         destination.commit()?;
 
         let Report {

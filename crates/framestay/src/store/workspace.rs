@@ -181,7 +181,7 @@ impl Workspace {
         let written = self
             .open_file(File::options().write(true).create_new(true), &draft)
             .and_then(|mut file| file.write_all(bytes).and_then(|()| file_system::sync(&file)))
-            .and_then(|()| fs::rename(&draft, path));
+            .and_then(|()| file_system::rename(&draft, path));
         if written.is_err() {
             _ = fs::remove_file(draft);
         }

@@ -100,7 +100,10 @@ impl Source {
         let Some(playlist) = Playlist::read(path)? else { return Ok(()) };
         self.demuxer = Some(playlist.demuxer);
         match playlist.content {
-            Content::File => {}
+            // FFmpeg's own list lacks the subtitles of DASH.
+            Content::File => self
+                .options
+                .push(("allowed_extensions", "aac,m4a,m4s,m4v,mov,mp4,ts,vtt,webm".into())),
             Content::Concat(list) => {
                 self.memory = Some(MemoryFile::new(&list)?);
                 // FFmpeg's own check refuses full paths, and any name with a space.

@@ -1,10 +1,12 @@
 //! Calls into a driver that may never return. They are made on a thread of their own, which is abandoned then.
 
-use super::Share;
-use crossbeam_channel::{RecvTimeoutError, Sender, bounded};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel, sync_channel};
 use std::time::Duration;
 use std::{fmt, io, thread};
+
+/// How long a hardware codec may take to open, to close, or over one packet or frame, before it counts as hung.
+pub const CODEC_TIME_LIMIT: Duration = Duration::from_secs(30);
 
 /// The time limit is counted in waits of this length. A process that was stopped has used up only one of them.
 const SLICE: Duration = Duration::from_millis(100);
@@ -27,14 +29,14 @@ impl fmt::Display for Hung {
 /// A thread that makes calls, and ends with this unless it hangs.
 pub struct Watchdog {
     calls: Sender<Box<dyn FnOnce() + Send>>,
-    pub limit: Duration,
+    limit: Duration,
 }
 
 impl Watchdog {
-    pub fn start(limit: Duration, share: Share) -> io::Result<Self> {
-        let (calls, queue) = bounded::<Box<dyn FnOnce() + Send>>(1);
+    /// One that gives each call this time `limit`.
+    pub fn start(limit: Duration) -> io::Result<Self> {
+        let (calls, queue) = channel::<Box<dyn FnOnce() + Send>>();
         thread::Builder::new().name("Driver".into()).spawn(move || {
-            share.take_up();
             for call in queue {
                 call();
             }
@@ -42,12 +44,12 @@ impl Watchdog {
         Ok(Self { calls, limit })
     }
 
-    /// Makes a call and waits for it. Its panic becomes this thread's. None may follow one that has hung.
+    /// Makes a call and waits for it. Its panic becomes this thread's. Any call after one that has hung hangs too.
     pub fn call<T: Send + 'static>(
         &self,
         call: impl FnOnce() -> T + Send + 'static,
     ) -> Result<T, Hung> {
-        let (sender, outcome) = bounded(1);
+        let (sender, outcome) = sync_channel(1);
         _ = self
             .calls
             .send(Box::new(move || _ = sender.send(catch_unwind(AssertUnwindSafe(call)))));
