@@ -30,8 +30,8 @@ class Wine:
         }
         (folder / "prefix").mkdir()
         # Its services would otherwise be started by a test, and keep that one's pipes open.
+        quietly = subprocess.DEVNULL
         for command in [["wineserver", "--persistent"], ["wineboot", "--init"]]:
-            quietly = subprocess.DEVNULL
             subprocess.run(
                 command, env=self.environment, stdout=quietly, stderr=quietly, check=True
             )
@@ -42,6 +42,12 @@ class Wine:
             run(compiler, "-shared", "-o", random, HELPERS / "bcryptprimitives.c", "-ladvapi32")
         for helper in ["hold", "compile_hlsl"]:
             run(compiler, "-o", folder / f"{helper}.exe", HELPERS / f"{helper}.c")
+        # Wine's desktop ends whenever no program is left, and would likewise keep a test's pipes.
+        holder = ["wine", folder / "hold.exe", folder / "hold.exe", "read"]
+        pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+        self.desktop = subprocess.Popen(holder, env=self.environment, stderr=quietly, **pipes)
+        self.desktop.stdout.readline()
+
         # Every Windows has Arial, which is libass's sans-serif there.
         fonts = r"HKCU\Software\Wine\Fonts\Replacements"
         self.run("reg", "add", fonts, "/v", "Arial", "/d", "DejaVu Sans", "/f")

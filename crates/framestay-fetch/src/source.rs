@@ -8,7 +8,7 @@ use url::Url;
 /// No track has more segments than this, which is over a week of segments of two seconds.
 const MOST_SEGMENTS: usize = 500_000;
 /// The most bytes that the links of one track have together.
-const MOST_LINK_BYTES: usize = 256 << 20;
+const MOST_LINK_BYTES: usize = 64 << 20;
 
 /// The video behind a link.
 pub struct Source {

@@ -99,7 +99,14 @@ fn an_absurd_duration_is_not_taken_for_a_cut() {
     folder.write("in.mkv", bytes);
 
     assert_eq!(folder.json("probe in.mkv")["seconds"], 1e8);
-    assert_eq!(fields(&folder.convert("in.mkv out.mp4 --strict"), "frames warnings"), "25 []");
+    let report = folder.convert("in.mkv out.mp4 --strict");
+    assert_eq!(report["frames"], 25);
+    // So long a video would need 29 GB, which this machine may lack.
+    let mut warnings = report["warnings"].as_array().unwrap().iter();
+    assert!(
+        warnings.all(|warning| warning.as_str().unwrap().starts_with("the disk may be too small")),
+        "{report}"
+    );
 }
 
 #[test]

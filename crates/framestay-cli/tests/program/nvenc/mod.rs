@@ -37,7 +37,7 @@ fn assert_like_the_input(folder: &Folder) {
 
 #[test]
 fn it_is_the_default_and_its_b_frames_keep_their_times() {
-    let uneven = "-vf settb=1/1000,setpts=N*(N+80) -fps_mode passthrough -enc_time_base 1:1000";
+    let uneven = r"-vf select=lt(mod(n\,9)\,6) -fps_mode passthrough";
     let folder = Folder::with(&format!("{} {uneven} in.mp4", pattern("322x182", 1.6)));
     let report = convert(&folder, "in.mp4 out.mp4", &[]);
     assert_eq!(fields(&report, "encoder fallbacks warnings"), "nvenc [] []");
