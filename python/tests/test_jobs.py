@@ -191,7 +191,8 @@ writer.write(held)
 
 def test_the_package_has_the_command(clip):
     command = [sys.executable, "-m", "framestay"]
-    subprocess.run([*command, "convert", clip, "out.mkv", "--codec", "ffv1"], check=True)
+    lossless = ["--codec", "ffv1", "--no-audio"]
+    subprocess.run([*command, "convert", clip, "out.mkv", *lossless], check=True)
     assert checksums("out.mkv") == checksums(clip)
     assert subprocess.run([*command, "convert", clip, "out.xyz"]).returncode == 2
     tested = subprocess.check_output([*command, "devices", "--test", "ffv1"], text=True)

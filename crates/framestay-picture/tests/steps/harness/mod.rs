@@ -135,13 +135,13 @@ impl Route {
     /// The CPU route at each vector width that this machine has, and the GPU route unless
     /// `FRAMESTAY_TEST_CPU_ONLY` is set, as it is under an emulator.
     pub fn fast() -> Vec<Self> {
-        let mut levels = vec![Level::new(), Level::baseline()];
+        let levels = [Level::new(), Level::baseline()].into_iter();
         #[cfg(target_arch = "x86_64")]
-        levels.extend(Level::new().as_avx2().map(Level::Avx2));
+        let levels = levels.chain(Level::new().as_avx2().map(Level::Avx2));
         #[cfg(target_arch = "aarch64")]
         assert!(Level::new().as_neon().is_some());
         let has_gpu = std::env::var_os("FRAMESTAY_TEST_CPU_ONLY").is_none();
-        levels.into_iter().map(Self::Cpu).chain(has_gpu.then_some(Self::Gpu)).collect()
+        levels.map(Self::Cpu).chain(has_gpu.then_some(Self::Gpu)).collect()
     }
 
     pub fn all() -> Vec<Self> {
