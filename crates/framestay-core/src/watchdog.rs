@@ -16,7 +16,7 @@ const SLICE: Duration = Duration::from_millis(100);
 pub struct Hung(pub Duration);
 
 impl Hung {
-    /// The words that its message begins with.
+    /// The words that the message of a hang begins with.
     pub const WORDS: &str = "it has not answered";
 }
 
@@ -33,7 +33,7 @@ pub struct Watchdog {
 }
 
 impl Watchdog {
-    /// One that gives each call this time `limit`.
+    /// Starts a watchdog that gives each call this time `limit`.
     pub fn start(limit: Duration) -> io::Result<Self> {
         let (calls, queue) = channel::<Box<dyn FnOnce() + Send>>();
         thread::Builder::new().name("Driver".into()).spawn(move || {

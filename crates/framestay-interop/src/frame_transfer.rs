@@ -46,7 +46,7 @@ struct Copier {
     traffic: Traffic,
     /// Decoded frames whose copies may still be running.
     in_flight: VecDeque<(Event, av::Frame)>,
-    /// For downloads, once there has been one.
+    /// The thread that downloads a decoder's surfaces under a time limit. The first download starts it.
     watchdog: Option<Watchdog>,
 }
 

@@ -27,6 +27,6 @@ pub enum SelfTest {
         #[arg(long)]
         without_drivers: bool,
     },
-    /// Make one of them, in the current folder, and print its verdict as JSON
+    /// Make one round trip, in the current folder, and print its verdict as JSON
     Run { round_trip: String },
 }

@@ -15,7 +15,7 @@ pub const LOSSLESS: &str = "--codec ffv1";
 /// The file that a watermark can name, which has the pattern's first frame.
 pub const PICTURE: &str = "picture_1.png";
 
-/// All its options are written as the program's flags.
+/// One test of `devices --test`. Its conversions are written as the program's flags.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct RoundTrip {
     pub role: String,

@@ -72,7 +72,7 @@ fn is_software(trip: &RoundTrip) -> bool {
     (trip.role == "encoder" && !is_hardware_encoder(&trip.name)) || trip.name == "onnxruntime"
 }
 
-/// One that starts from the pattern as it is, and expects that back.
+/// A round trip that starts from the test pattern as it is, and expects that back.
 fn plain(role: &str, name: &str, case: &str, tested: String) -> RoundTrip {
     RoundTrip {
         role: role.into(),
@@ -98,7 +98,7 @@ fn cases<'a>(codecs: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
     cases
 }
 
-/// The standards demand the very frames that software makes.
+/// The hardware decoders' round trips. The standards demand the very frames that software makes.
 fn decoders(devices: &Devices) -> Vec<RoundTrip> {
     let mut trips = Vec::new();
     for Backend { name, codecs, .. } in offered(&devices.decoders) {
@@ -164,7 +164,7 @@ fn model(Backend { name, .. }: &Backend) -> Option<RoundTrip> {
     })
 }
 
-/// Their files are decoded in software, which tests that decoder too.
+/// The encoders' round trips. Each file is decoded in software, which tests that decoder too.
 fn encoders(devices: &Devices) -> Vec<RoundTrip> {
     let mut trips = Vec::new();
     for Backend { name, codecs, .. } in

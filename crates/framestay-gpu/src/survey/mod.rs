@@ -49,7 +49,7 @@ pub struct Card {
     id: Option<CardId>,
     /// The card as wgpu sees it, with its place in wgpu's list.
     adapter: Option<(usize, wgpu::Adapter)>,
-    /// The same card through the next best API, in case no device opens on the first.
+    /// This card's adapter on the next best graphics API, which is tried if no device opens on `adapter`.
     spare_adapter: Option<wgpu::Adapter>,
     cuda: Option<cuda::Device>,
     render_node: Option<PathBuf>,
