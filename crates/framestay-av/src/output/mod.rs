@@ -14,7 +14,7 @@ use crate::{
     SubtitleTranscoder, Tags, compat, ff, log, presentation, side_data, tags,
 };
 use around::Around;
-use framestay_core::boxes::{self, Amendments, IndexPlace};
+use framestay_core::boxes::{self, Amendments, Edit, IndexPlace};
 use framestay_core::codec::Container;
 use framestay_core::orientation::Orientation;
 use framestay_core::spatial::Projection;
@@ -210,6 +210,13 @@ impl Output {
     /// Says what an MP4 or MOV file gets beyond what FFmpeg writes.
     pub fn amend(&mut self, amendments: Amendments) {
         self.amendments = amendments;
+    }
+
+    /// Replaces the edit list of a track in an MP4 or MOV file, unless `edits` is empty.
+    pub fn set_edits(&mut self, track: Track, edits: Vec<Edit>) {
+        if !edits.is_empty() {
+            self.amendments.edits.push((track.id(), edits));
+        }
     }
 
     /// Adds the audio that `transcoder` makes of `source`.

@@ -1,6 +1,7 @@
 //! Changing the container and cutting, without encoding.
 
 use crate::folder::{Folder, fields, number, pattern};
+use crate::mp4::place_of;
 
 /// Four seconds with B-frames and a keyframe each second.
 fn clip() -> Folder {
@@ -63,6 +64,48 @@ fn a_cut_is_exact_with_edit_lists_and_otherwise_names_its_keyframe() {
     assert!(report["warnings"][0].as_str().unwrap().contains("keyframe at 1.000 s"), "{report}");
     let frames = folder.checksums("cut.mkv");
     assert!(frames.len() >= 35 && all[25..].starts_with(&frames));
+}
+
+#[test]
+fn an_edit_list_of_several_parts_is_kept_where_the_container_has_those() {
+    for (gop, first) in [("", 3), ("", 0), ("-x264-params open-gop=1", 0)] {
+        let video = format!(
+            "-g 25 -sc_threshold 0 {gop} -video_track_timescale 1000 -movie_timescale 1000"
+        );
+        let folder = Folder::with(&format!("{} {video} in.mov", pattern("96x64", 6.0)));
+        let all = folder.checksums("in.mov");
+        // The first frame is shown two frames after it is decoded.
+        let edit = |frames: std::ops::Range<u32>| {
+            [40 * frames.len() as u32, 40 * (frames.start + 2), 1 << 16]
+                .map(u32::to_be_bytes)
+                .concat()
+        };
+        let mut bytes = folder.read("in.mov");
+        let list = place_of(&bytes, b"elst");
+        bytes[list.start + 15] = 3;
+        bytes[list.start + 16..list.end].copy_from_slice(&edit(first..first + 32));
+        let header = place_of(&bytes, b"tkhd");
+        bytes[header.start + 28..][..4].copy_from_slice(&(40u32 * 80).to_be_bytes());
+        let header = place_of(&bytes, b"mvhd");
+        bytes[header.start + 24..][..4].copy_from_slice(&(40u32 * 80).to_be_bytes());
+        folder.write("in.mov", bytes);
+        folder.add_box("in.mov", "moov/trak/edts/elst", &[edit(110..138), edit(50..70)].concat());
+        let shown = [&all[first as usize..][..32], &all[110..138], &all[50..70]].concat();
+        assert_eq!(folder.checksums("in.mov"), shown);
+
+        // FFmpeg's times are right only where the first part begins at a keyframe.
+        let ranges = [("", 0..80), ("--start 0.4 --end 1.6", 10..40), ("--start 2", 50..80)];
+        for (range, frames) in &ranges[..if first == 0 { 3 } else { 1 }] {
+            let report = folder.convert(&format!("in.mov out.mp4 --codec copy --strict {range}"));
+            assert_eq!(folder.checksums("out.mp4"), shown[frames.clone()], "{gop} {range}");
+            let seconds = number(&folder.stream("out.mp4", "v")["duration"]);
+            assert_eq!((seconds * 25.0).round() as usize, frames.len());
+            assert_eq!(report["frames"], frames.len());
+        }
+        assert!(
+            folder.fail("convert in.mov out.mkv --codec copy", 3).contains("only .mp4 and .mov")
+        );
+    }
 }
 
 #[test]

@@ -191,6 +191,34 @@ fn a_full_disk_keeps_the_work() {
 }
 
 #[test]
+fn jobs_that_encode_no_video_end_as_unbroken_ones_after_a_full_disk() {
+    let folder =
+        Folder::with(&format!("{} -f lavfi -i anoisesrc=d=2 in.mp4", pattern("96x64", 2.0)));
+    let whole = folder.read("in.mp4");
+    folder.write("cut.mp4", &whole[..crate::mp4::place_of(&whole, b"moov").start]);
+    for (command, output) in [
+        ("convert in.mp4 out.mov --codec copy", "out.mov"),
+        ("convert in.mp4 out.wav", "out.wav"),
+        ("join in.mp4 in.mp4 --output out.mp4", "out.mp4"),
+        ("recover cut.mp4 out.mp4 --like in.mp4", "out.mp4"),
+    ] {
+        succeed(&mut folder.framestay(command));
+        let unbroken = folder.read(output);
+        fs::remove_file(folder.path(output)).unwrap();
+
+        let mut limited = folder.command("sh", "-c");
+        limited.arg(format!("ulimit -f 16 && exec \"$0\" {command}")).arg(program());
+        assert!(!limited.output().unwrap().status.success(), "{command}");
+        assert!(!folder.path(output).exists());
+
+        succeed(&mut folder.framestay(command));
+        assert!(folder.read(output) == unbroken, "{command}");
+        fs::remove_file(folder.path(output)).unwrap();
+        assert_eq!(folder.names(), ["cut.mp4", "in.mp4"], "{command}");
+    }
+}
+
+#[test]
 fn a_damaged_segment_is_made_again_and_no_other() {
     let job = Job::ffv1();
     let kept = job.kill_after(5);

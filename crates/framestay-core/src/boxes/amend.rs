@@ -1,6 +1,6 @@
 //! What is added to a movie's index after FFmpeg has written it.
 
-use super::{HANDLER_AT, Mp4Box, Name, SAMPLE_DESCRIPTIONS, edit_list};
+use super::{Edit, HANDLER_AT, Mp4Box, Name, SAMPLE_DESCRIPTIONS, edit_list};
 use crate::time::Timestamp;
 use std::sync::Arc;
 
@@ -34,6 +34,8 @@ pub struct Amendments {
     pub tracks: Vec<(u32, TrackAmendments)>,
     /// The tracks, by their numbers, whose edit lists are to hide all from some time on.
     pub ends: Vec<(u32, Timestamp)>,
+    /// The tracks, by their numbers, that get edit lists of our own.
+    pub edits: Vec<(u32, Vec<Edit>)>,
 }
 
 /// The changes to one track.
@@ -73,6 +75,9 @@ impl Amendments {
             }
         }
 
+        for (track, edits) in &self.edits {
+            edit_list::replace(movie, *track, edits);
+        }
         for &(track, end) in &self.ends {
             edit_list::end_track(movie, track, end);
         }

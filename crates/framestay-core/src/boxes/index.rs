@@ -33,10 +33,9 @@ impl TrackIndex {
         };
         let samples: f64 = (8..).step_by(8).map_while(run).sum();
 
-        let edits = track.find(&[b"edts", b"elst"]).map(|edits| {
-            let entry_bytes = if edits.has_wide_times() { 20 } else { 12 };
-            (8..).step_by(entry_bytes).map_while(|at| time_at(edits, [at, at])).sum::<f64>()
-        });
+        let edits = track
+            .find(&[b"edts", b"elst"])
+            .map(|edits| entries(edits).map(|edit| edit.ticks).sum::<f64>());
         Some(Self {
             shown: time_at(track.child(b"tkhd")?, [20, 28])? / movie_scale,
             edits: edits.map(|ticks| ticks / movie_scale),
@@ -59,21 +58,39 @@ pub fn pauses(movie: &Mp4Box, track: &Mp4Box) -> Vec<Range<f64>> {
     let Some((edits, scale)) = track.find(&[b"edts", b"elst"]).zip(scale) else {
         return Vec::new();
     };
-    let (entry_bytes, time_bytes) = if edits.has_wide_times() { (20, 8) } else { (12, 4) };
 
     let mut pauses = Vec::new();
     let mut start = 0.0;
     let mut has_begun = false;
-    for at in (8..).step_by(entry_bytes) {
-        let Some(ticks) = time_at(edits, [at, at]) else { break };
+    for StoredEdit { ticks, is_empty } in entries(edits) {
         let end = start + ticks / scale;
-        // An empty edit has the media time -1.
-        let is_empty = edits.number_at(at + time_bytes) == Some(u32::MAX);
         pauses.extend((is_empty && has_begun).then_some(start..end));
         has_begun |= !is_empty;
         start = end;
     }
     pauses
+}
+
+/// Whether a track's edit list shows more than one part of its media.
+pub fn has_several_edits(track: &Mp4Box) -> bool {
+    let edits = track.find(&[b"edts", b"elst"]);
+    edits.is_some_and(|edits| entries(edits).filter(|edit| !edit.is_empty).count() > 1)
+}
+
+/// An entry of an edit list.
+struct StoredEdit {
+    /// The entry's length on the movie's clock.
+    ticks: f64,
+    is_empty: bool,
+}
+
+fn entries(edits: &Mp4Box) -> impl Iterator<Item = StoredEdit> {
+    let (entry_bytes, time_bytes) = if edits.has_wide_times() { (20, 8) } else { (12, 4) };
+    (8..).step_by(entry_bytes).map_while(move |at| {
+        // An empty edit has the media time -1.
+        let is_empty = edits.number_at(at + time_bytes) == Some(u32::MAX);
+        Some(StoredEdit { ticks: time_at(edits, [at, at])?, is_empty })
+    })
 }
 
 /// The ticks in a second, by a movie's or a media's header.

@@ -11,7 +11,8 @@ mod rewrite;
 
 pub use amend::{Amendments, TrackAmendments};
 pub use codec_string::codec_string;
-pub use index::{TrackIndex, pauses};
+pub use edit_list::Edit;
+pub use index::{TrackIndex, has_several_edits, pauses};
 pub use read::read_headers;
 pub use rewrite::{IndexPlace, amend_header, rewrite};
 

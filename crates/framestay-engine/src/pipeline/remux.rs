@@ -11,7 +11,9 @@ use crate::sink::{
     choose_audio_file, choose_streams,
 };
 use crate::source::inventory::Extent;
-use crate::source::{CopiedRange, Demux, Input, PacketTaker, VideoCopier, timeline_of_audio};
+use crate::source::{
+    CopiedRange, Demux, Input, PacketTaker, VideoCopier, timeline_of_audio, video_copier,
+};
 use framestay_av::{Description, Location, Packet};
 use framestay_core::codec::Container;
 use framestay_core::plan::{Request, SinkKind, Target};
@@ -225,7 +227,7 @@ impl CopiedVideo {
             )
         };
 
-        let mut parts = Some((VideoCopier::new(&input, range, &mut reader)?, interleaver, tracks));
+        let mut parts = Some((video_copier(&input, range, &mut reader)?, interleaver, tracks));
         stages.spawn(StageId::Mux, move |worker| {
             let Some((copier, interleaver, tracks)) = parts.take() else { return Ok(()) };
             let mut copy = Copying {
@@ -242,7 +244,7 @@ impl CopiedVideo {
 /// All that a copy does with the demuxer's packets, on the demuxer's own thread. Handing each to another thread would
 /// take longer than writing it.
 struct Copying {
-    copier: VideoCopier,
+    copier: Box<dyn VideoCopier>,
     side_tracks: SideTracks,
     interleaver: Interleaver,
 }
@@ -271,6 +273,7 @@ impl Copying {
         let last = self.copier.finish();
         self.write_video(worker, last)?;
         self.write_side(worker, None)?;
+        self.interleaver.muxer.set_edits(self.copier.edits());
         self.interleaver.finish(worker)
     }
 }

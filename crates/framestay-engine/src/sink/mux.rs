@@ -6,6 +6,7 @@ use super::{OutputFile, OutputStreams, SideTrack, Track, shortfall};
 use crate::demux::Damage;
 use crate::runtime::{Error, Result, Worker};
 use framestay_av::{Description, Packet, PacketTiming};
+use framestay_core::boxes::Edit;
 use framestay_core::time::{Fraction, Timestamp};
 use std::path::PathBuf;
 
@@ -60,6 +61,11 @@ impl Muxer {
     pub fn adopt(&mut self, timing: PacketTiming, offset: u64, size: u32) -> Result<()> {
         self.count(timing);
         self.writer.adopt(timing, offset, size).map_err(|error| Error::output(&self.name, error))
+    }
+
+    /// Gives the video this edit list, unless it is empty.
+    pub fn set_edits(&mut self, edits: Vec<Edit>) {
+        self.writer.set_edits(edits);
     }
 
     fn count(&mut self, frame: PacketTiming) {

@@ -26,7 +26,7 @@ mod video;
 mod whole_frames;
 
 pub use boundary::{BoundaryCheck, BoundaryChecks, FrameDigest};
-pub use copied::{CopiedRange, VideoCopier};
+pub use copied::{CopiedRange, VideoCopier, video_copier};
 pub use demux::{Demux, PacketTaker};
 pub use file::FileSource;
 pub use geometry::Geometry;

@@ -5,6 +5,7 @@ use crate::runtime::{Shared, Worker};
 use crate::sink::output_streams::Metadata;
 use crate::sink::{FileSpace, OutputStreams, SideTrack, StreamMode};
 use framestay_av::{self as av, Description, Output, Packet, PacketTiming, STANDARD_STREAM};
+use framestay_core::boxes::Edit;
 
 pub struct FileWriter {
     output: Output,
@@ -103,6 +104,10 @@ impl ContainerWriter for FileWriter {
 
     fn adopt(&mut self, timing: PacketTiming, offset: u64, size: u32) -> Written {
         Ok(self.output.adopt(self.track(Track::Video), timing, offset, size)?)
+    }
+
+    fn set_edits(&mut self, edits: Vec<Edit>) {
+        self.output.set_edits(self.track(Track::Video), edits);
     }
 
     fn finish(self: Box<Self>, _: &Worker) -> Written {

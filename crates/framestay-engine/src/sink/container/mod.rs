@@ -11,6 +11,7 @@ use super::{FileSpace, OutputStreams};
 use crate::runtime::{Shared, Worker};
 use crate::source::Input;
 use framestay_av::{Description, Packet, PacketTiming};
+use framestay_core::boxes::Edit;
 use framestay_core::codec::Container;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -70,6 +71,9 @@ pub trait ContainerWriter: Send {
     fn adopt(&mut self, _: PacketTiming, _offset: u64, _size: u32) -> Written {
         Err("it has no frames yet".into())
     }
+
+    /// Gives the video this edit list, unless it is empty. Only MP4 and MOV are given any.
+    fn set_edits(&mut self, _: Vec<Edit>) {}
 
     /// Ends the output, unless the stage must stop meanwhile.
     fn finish(self: Box<Self>, worker: &Worker) -> Written;
