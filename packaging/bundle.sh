@@ -38,14 +38,27 @@ build_with_cargo() {
     # The bindings put Homebrew first on pkg-config's usual path, but not on that of one target.
     env -u FFMPEG_DIR FRAMESTAY_LINK_LIBASS=1 \
         PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" "PKG_CONFIG_PATH_$target=$prefix/lib/pkgconfig" PKG_CONFIG_ALLOW_CROSS=1 \
-        "CC_$target=$CC" "AR_$target=$AR" "CARGO_TARGET_${upper}_LINKER=$CC" \
+        "CC_$target=$CC" "CXX_$target=$CXX" "AR_$target=$AR" "CARGO_TARGET_${upper}_LINKER=$CC" \
         RUSTFLAGS="-L native=$work/static --remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo" \
         CARGO_PROFILE_RELEASE_STRIP=symbols \
         cargo build --release --locked --target "$triple" --target-dir "$work/cargo" "$@"
 }
 
 build_program_and_module() {
-    build_with_cargo --package framestay-cli --package framestay-python --features framestay-python/player
+    build_with_cargo --package framestay-cli --package framestay-python --features framestay-python/player --package framestay-openh264
+}
+
+# add_plugins FOLDER: the plug-in that is shipped, and the header from which others are built.
+add_plugins() {
+    local plugins=$1/lib/framestay/plugins library
+    mkdir -p "$plugins" "$1/include"
+    case $system in
+    linux) library=libframestay_openh264.so ;;
+    macos) library=libframestay_openh264.dylib ;;
+    windows) library=framestay_openh264.dll ;;
+    esac
+    cp "$built/$library" crates/framestay-openh264/openh264.toml "$plugins"
+    cp crates/framestay-plugin/include/framestay_plugin.h "$1/include"
 }
 
 # add_notices FOLDER: the licences of all that is linked in, and how to get its sources.
@@ -71,6 +84,7 @@ make_archive() {
     "$program" completions zsh >"$share/zsh/vendor-completions/_framestay"
     "$program" completions fish >"$share/fish/vendor_completions.d/framestay.fish"
     add_documents "$share/doc/framestay"
+    add_plugins "$stage/$name"
     chmod -R u=rwX,go=rX "$stage/$name"
     tar -C "$stage" "$@" -cJf "$dist/$name.tar.xz" "$name"
 }

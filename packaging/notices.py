@@ -59,9 +59,10 @@ def run_compiler(*arguments: str) -> str:
 
 
 def crates(triple: str) -> Iterator[Part]:
-    """The crates that are linked into the program or the Python module."""
+    """The crates that are linked into the program, the Python module or the plug-in."""
     tree = cargo(
-        *("tree", "--package", "framestay-python", "--all-features", "--target", triple),
+        *("tree", "--package", "framestay-python", "--package", "framestay-openh264"),
+        *("--all-features", "--target", triple),
         *("--edges", "normal,no-proc-macro", "--prefix", "none"),
     )
     linked = {" ".join(line.split()[:2]) for line in tree.splitlines()}
@@ -74,8 +75,8 @@ def crates(triple: str) -> Iterator[Part]:
         if package["source"] and name in linked:
             folder = Path(package["manifest_path"]).parent
             files = [file for file in folder.glob("*") if NOTICE.search(file.name)]
-            fonts = list(folder.glob("fonts/*.txt"))
-            notices = sorted(file for file in files + fonts if file.is_file())
+            bundled = [*folder.glob("fonts/*.txt"), *folder.glob("upstream/LICENSE")]
+            notices = sorted(file for file in files + bundled if file.is_file())
             authors = ", ".join(package["authors"]) or "its authors"
             credit = "" if notices else f"; copyright {authors}"
             yield Part(name, package["license"] or "see below", notices, credit)

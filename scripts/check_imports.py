@@ -20,6 +20,8 @@ MAY_USE: dict[str, set[str]] = {
     "motion": set(),
     "fetch": set(),
     "shader-check": set(),
+    "plugin": set(),
+    "openh264": {"plugin"},
     "gpu": {"core"},
     "av": {"core"},
     "picture": KERNELS,
@@ -29,13 +31,16 @@ MAY_USE: dict[str, set[str]] = {
     "scene": KERNELS | {"motion"},
     "subtitles": {"core", "av"},
     "interop": {"core", "gpu", "av"},
-    "engine": BENEATH_THE_ENGINE,
+    "plugin-host": {"core", "av", "plugin"},
+    "gl": KERNELS,
+    "engine": BENEATH_THE_ENGINE | {"plugin-host"},
     "stand-ins": KERNELS | {"av", "interop", "engine"},
-    "framestay": BENEATH_THE_ENGINE | {"engine", "fetch", "motion", "scene", "stand-ins"},
+    "framestay": BENEATH_THE_ENGINE
+    | {"engine", "fetch", "gl", "motion", "plugin-host", "scene", "stand-ins"},
     "options": {"framestay"},
     "player": KERNELS | {"framestay", "engine", "av", "subtitles", "stand-ins"},
     "python": {"framestay", "options", "cli"},
-    "cli": {"framestay", "options", "player", "motion"},
+    "cli": {"framestay", "options", "player", "motion", "openh264"},
 }
 
 # Each of the engine's modules may use only those before it.

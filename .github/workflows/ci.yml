@@ -40,6 +40,14 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: scripts/test-arm
 
+  dma-buf:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    container: rust:bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test-dma-buf
+
   macos:
     runs-on: macos-15
     timeout-minutes: 90

@@ -10,7 +10,7 @@ fn main() {
 
 /// Sets `cfg` flags, each meaning "or later".
 fn name_versions() {
-    for version in ["ffmpeg_6_0", "ffmpeg_6_1", "ffmpeg_7_1", "ffmpeg_8_1"] {
+    for version in ["ffmpeg_6_0", "ffmpeg_6_1", "ffmpeg_7_1", "ffmpeg_8_1", "ffmpeg_9_0"] {
         println!("cargo::rustc-check-cfg=cfg({version})");
         if env::var_os(format!("DEP_FFMPEG_{}", version.to_uppercase())).is_some() {
             println!("cargo::rustc-cfg={version}");

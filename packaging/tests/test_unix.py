@@ -36,6 +36,13 @@ def test_every_part_that_the_machine_offers_passes_its_round_trip(unpacked):
     assert "FFmpeg 9" in results["machine"][0]
 
 
+def test_the_plugin_that_comes_with_it_encodes(unpacked):
+    make_clip(Path("in.mp4"))
+    run(unpacked / "bin/framestay", "convert", "in.mp4", "out.mp4", "--encoder", "plugin:openh264")
+    assert video("out.mp4", "profile,nb_frames") == "Constrained Baseline 25"
+    assert "Cisco Systems" in (unpacked / "share/doc/framestay/LICENSES.txt").read_text()
+
+
 @pytest.mark.skipif(SYSTEM != "macos", reason="Linux has a bare root for this")
 def test_it_links_only_to_the_system(unpacked, environment):
     (module,) = environment.parent.glob("lib/*/site-packages/framestay/_native.*.so")

@@ -94,6 +94,12 @@ def test_every_part_passes_its_round_trip_with_the_kernels_on_vulkan(wine):
     assert "Vulkan" in results["machine"][1]
 
 
+def test_the_plugin_that_comes_with_it_encodes(wine):
+    make_clip(Path("in.mp4"))
+    wine.convert("in.mp4", "out.mp4", "--encoder", "plugin:openh264")
+    assert video("out.mp4", "profile,nb_frames") == "Constrained Baseline 25"
+
+
 @needs_footage
 def test_files_of_many_kinds_come_out_right(wine):
     check_conversions(f"wine {wine.program}", ["made"], env=wine.environment)

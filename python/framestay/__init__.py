@@ -9,7 +9,7 @@ from . import segment
 from ._loading import native as _loaded
 from ._messages import FramestayWarning, Progress
 from ._options import ConvertOptions, EncodingOptions
-from .jobs import batch, convert, devices, fetch, join, probe, recover
+from .jobs import batch, convert, devices, fetch, join, plugins, probe, recover
 from .reader import VideoReader
 from .tensors import Audio, Frame, Frames
 from .writer import VideoWriter
@@ -31,6 +31,7 @@ __all__ = [
     "devices",
     "fetch",
     "join",
+    "plugins",
     "probe",
     "recover",
     "segment",

@@ -183,3 +183,8 @@ def probe(path: StrPath) -> dict[str, Any]:
 def devices() -> dict[str, Any]:
     """List the GPUs, decoders, bridges and encoders, as `framestay devices --json` does."""
     return json.loads(native.devices())
+
+
+def plugins() -> dict[str, Any]:
+    """List the plug-ins, and say why any is refused, as `framestay plugins --json` does."""
+    return json.loads(native.plugins())

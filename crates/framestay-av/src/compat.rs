@@ -64,6 +64,26 @@ pub fn packet_opaque(frame: &ff::AVFrame) -> u64 {
     return frame.reordered_opaque.max(0) as u64;
 }
 
+/// Notes the `packet` that a frame is made of, as a decoder would.
+pub fn set_origin(frame: &mut ff::AVFrame, packet: &ff::AVPacket, is_keyframe: bool) {
+    #[cfg(ffmpeg_6_0)]
+    {
+        frame.opaque = packet.opaque;
+    }
+    #[cfg(not(ffmpeg_6_0))]
+    {
+        frame.reordered_opaque = packet.opaque.addr() as i64;
+    }
+    #[cfg(ffmpeg_6_1)]
+    {
+        frame.flags |= i32::from(is_keyframe) * ff::AV_FRAME_FLAG_KEY;
+    }
+    #[cfg(not(ffmpeg_6_1))]
+    {
+        frame.key_frame = is_keyframe.into();
+    }
+}
+
 pub fn is_keyframe(frame: &ff::AVFrame) -> bool {
     #[cfg(ffmpeg_6_1)]
     return frame.flags & ff::AV_FRAME_FLAG_KEY != 0;

@@ -2,7 +2,7 @@
 
 use crate::codec_context::CodecContext;
 use crate::error::call;
-use crate::{Original, Result, Stream, alpha, compat, ff, pixel_format, tags};
+use crate::{Error, Original, Result, Stream, alpha, compat, ff, pixel_format, tags};
 use framestay_core::codec::Codec;
 use framestay_core::color::{HdrMetadata, Transfer};
 use framestay_core::fields::FieldOrder;
@@ -25,7 +25,31 @@ pub struct VideoFacts {
     pub frame_rate: Fraction,
 }
 
+/// Colour as the code points of ITU-T H.273, which FFmpeg's own numbers are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ColorCodes {
+    /// The code of the primaries.
+    pub primaries: u32,
+    /// The code of the transfer function.
+    pub transfer: u32,
+    /// The code of the matrix.
+    pub matrix: u32,
+    /// Whether samples take the full range.
+    pub is_full_range: bool,
+}
+
 impl VideoFacts {
+    /// The colour that the stream is to state.
+    pub fn color_codes(&self) -> ColorCodes {
+        let (primaries, transfer, matrix, range, _) = self.tags();
+        ColorCodes {
+            primaries: (primaries.0 as u8).into(),
+            transfer: (transfer.0 as u8).into(),
+            matrix: (matrix.0 as u8).into(),
+            is_full_range: range == ff::AVColorRange::JPEG,
+        }
+    }
+
     pub(crate) fn tags(&self) -> tags::Fields {
         let fields = match self.original {
             Some(original) => original.tags,
@@ -175,13 +199,21 @@ impl Description {
         Ok(description)
     }
 
-    /// A track of H.264 that is not FFmpeg's work. Its parameter sets are `headers`, with their start codes.
-    pub fn h264(facts: &VideoFacts, headers: &[u8], reordering: u32) -> Result<Self> {
+    /// A track of H.264, HEVC, VP9 or AV1 that is not FFmpeg's work. Parameter sets among its `headers` have start codes.
+    pub fn coded(facts: &VideoFacts, headers: &[u8], reordering: u32) -> Result<Self> {
         let mut description = Self::new(CodecContext::bare()?, facts);
         description.replace_extradata(headers)?;
         let raw = &mut *description.context;
         raw.codec_type = ff::AVMediaType::VIDEO;
-        raw.codec_id = ff::AVCodecID::H264;
+        raw.codec_id = match facts.target.codec {
+            Codec::H264 => ff::AVCodecID::H264,
+            Codec::Hevc => ff::AVCodecID::HEVC,
+            Codec::Vp9 => ff::AVCodecID::VP9,
+            Codec::Av1 => ff::AVCodecID::AV1,
+            other => {
+                return Err(Error::new(format!("a track of {other} needs more than its headers")));
+            }
+        };
         raw.pix_fmt = facts.pixel_format()?;
         raw.has_b_frames = reordering as i32;
         Ok(description)

@@ -32,7 +32,7 @@ pub struct EncoderConfig<'a> {
     pub facts: VideoFacts,
     /// How far it may reorder frames, whatever it says.
     pub reordering: u32,
-    /// Whether it is a GPU's or the platform's own. Few of those write chroma siting.
+    /// Whether it is a GPU's, the platform's own or a plug-in's. Few of those write chroma siting.
     pub is_hardware: bool,
     /// The GPU of an encoder that uploads frames itself.
     pub device: Option<&'a HardwareDevice>,

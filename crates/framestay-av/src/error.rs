@@ -24,7 +24,7 @@ impl Error {
     }
 
     /// Damaged data that we found ourselves.
-    pub(crate) fn damage(message: &str) -> Self {
+    pub fn damage(message: &str) -> Self {
         Self { message: message.into(), code: ff::AVERROR_INVALIDDATA }
     }
 

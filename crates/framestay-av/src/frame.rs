@@ -1,7 +1,11 @@
 //! A decoded picture, in system memory or on a hardware surface.
 
+mod decoded;
+mod likeness;
 mod side_data_tags;
 mod weave;
+
+pub use decoded::Decoded;
 
 use crate::error::{allocated, call};
 use crate::packet::Mark;
@@ -115,6 +119,33 @@ impl Frame {
         Ok(frame)
     }
 
+    /// A frame in system memory of its own, whose samples are all zero.
+    pub fn blank(size: Size, pixel: PixelFormat) -> Result<Self> {
+        let mut frame = Self::zeroed(size, pixel_format::to_ffmpeg(pixel)?)?;
+        frame.depth = Some(pixel.depth);
+        Ok(frame)
+    }
+
+    /// A frame in system memory of its own, with a copy of these `planes`.
+    pub fn copy_of(size: Size, pixel: PixelFormat, planes: &[Plane]) -> Result<Self> {
+        if !FrameLayout::new(size, pixel).is_layout_of(planes) {
+            return Err(Error::new("a frame's planes do not have its format"));
+        }
+        let frame = Self::blank(size, pixel)?;
+        let (starts, pitches) = frame.addresses();
+        for (index, plane) in planes.iter().enumerate() {
+            for (y, row) in plane.rows().enumerate() {
+                // SAFETY: the frame is new, and has such rows.
+                unsafe {
+                    starts[index]
+                        .add(y * pitches[index])
+                        .copy_from_nonoverlapping(row.as_ptr(), row.len())
+                };
+            }
+        }
+        Ok(frame)
+    }
+
     /// A picture at time zero whose samples are all zero.
     pub(crate) fn zeroed(size: Size, format: ff::AVPixelFormat) -> Result<Self> {
         let mut frame = Self::empty()?;
@@ -143,7 +174,7 @@ impl Frame {
         unsafe { self.raw.as_mut() }
     }
 
-    fn surfaces(&self) -> Option<&ff::AVHWFramesContext> {
+    pub(crate) fn surfaces(&self) -> Option<&ff::AVHWFramesContext> {
         // SAFETY: the reference, if any, holds a frames context for as long as the frame lives.
         unsafe { self.raw().hw_frames_ctx.as_ref()?.data.cast::<ff::AVHWFramesContext>().as_ref() }
     }
@@ -336,6 +367,15 @@ impl Frame {
         FrameLayout::new(self.size(), pixel).planes().iter().enumerate().map(view).collect()
     }
 
+    /// FFmpeg's pointers and pitches, whose meaning depends on the frame's memory.
+    pub fn addresses(&self) -> ([*mut u8; 4], [usize; 4]) {
+        let raw = self.raw();
+        (
+            [0, 1, 2, 3].map(|index| raw.data[index]),
+            [0, 1, 2, 3].map(|index| raw.linesize[index] as usize),
+        )
+    }
+
     /// Where it lies, if it is in CUDA's memory.
     pub fn cuda_planes(&self) -> Option<CudaPlanes> {
         let raw = self.raw();
@@ -355,9 +395,20 @@ impl Frame {
 
     /// Copies a hardware surface into `memory`, and returns that as a frame.
     pub fn download(&self, memory: impl HostMemory) -> Result<Self> {
-        let pixel = self.pixel().ok_or_else(|| {
-            Error::new(format!("surfaces of {} cannot be read", self.format_name()))
-        })?;
+        self.download_into(Self::wrap(self.size(), self.readable_pixel()?, memory)?)
+    }
+
+    /// A copy of a hardware surface in system memory of its own.
+    pub fn downloaded(&self) -> Result<Self> {
+        self.download_into(Self::blank(self.size(), self.readable_pixel()?)?)
+    }
+
+    fn readable_pixel(&self) -> Result<PixelFormat> {
+        self.pixel()
+            .ok_or_else(|| Error::new(format!("surfaces of {} cannot be read", self.format_name())))
+    }
+
+    fn download_into(&self, mut target: Self) -> Result<Self> {
         // FFmpeg's download from Direct3D 12 writes all of the surface, whatever room there is.
         if let Some(pool) = self.surfaces()
             && pixel_format::name(pool.format) == "d3d12"
@@ -365,7 +416,6 @@ impl Frame {
         {
             return Err(Error::new("the decoder's surfaces are larger than its pictures"));
         }
-        let mut target = Self::wrap(self.size(), pixel, memory)?;
         // The same layout may go by two names, and the transfer insists on the surface's.
         target.raw_mut().format = self.sample_format().0;
         // SAFETY: both frames have buffers of the same size and format.

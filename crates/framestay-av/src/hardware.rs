@@ -1,17 +1,17 @@
-//! FFmpeg's hardware devices, and pools of surfaces on them.
+//! FFmpeg's hardware devices.
 
 use crate::dictionary::{Dictionary, c_string};
 use crate::error::{allocated, call};
 use crate::frame::CudaDevice;
-use crate::{Error, Frame, Result, ff, log, pixel_format};
-use framestay_core::pixel::PixelFormat;
+use crate::{Error, Frame, Result, ff, log};
 use framestay_core::plan::HardwareApi;
 use framestay_core::size::Size;
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
+use std::sync::Arc;
 
 /// One counted reference to a device or a pool.
-struct Reference(NonNull<ff::AVBufferRef>);
+pub(crate) struct Reference(pub NonNull<ff::AVBufferRef>);
 
 // SAFETY: the count is atomic, and FFmpeg's devices and pools may be used from any thread.
 unsafe impl Send for Reference {}
@@ -20,12 +20,12 @@ unsafe impl Sync for Reference {}
 
 impl Reference {
     /// Another reference, for a codec context to own.
-    fn share(&self) -> Result<*mut ff::AVBufferRef> {
+    pub fn share(&self) -> Result<*mut ff::AVBufferRef> {
         // SAFETY: ours is live.
         Ok(allocated(unsafe { ff::av_buffer_ref(self.0.as_ptr()) })?.as_ptr())
     }
 
-    fn data<T>(&self) -> *mut T {
+    pub fn data<T>(&self) -> *mut T {
         // SAFETY: ours is live.
         unsafe { self.0.as_ref().data.cast() }
     }
@@ -45,6 +45,25 @@ pub(crate) fn device_type(api: HardwareApi) -> Option<ff::AVHWDeviceType> {
     (kind != ff::AVHWDeviceType::NONE).then_some(kind)
 }
 
+fn known_type(api: HardwareApi) -> Result<ff::AVHWDeviceType> {
+    device_type(api).ok_or_else(|| Error::new(format!("this FFmpeg does not know {api}")))
+}
+
+/// The pixel format that stands for the surfaces of `api`.
+pub(crate) fn surface_format(api: HardwareApi) -> ff::AVPixelFormat {
+    let name = match api {
+        HardwareApi::Cuda => c"cuda",
+        HardwareApi::Vaapi => c"vaapi",
+        HardwareApi::Qsv => c"qsv",
+        HardwareApi::D3d11va => c"d3d11",
+        HardwareApi::D3d12va => c"d3d12",
+        HardwareApi::VideoToolbox => c"videotoolbox_vld",
+        HardwareApi::Vulkan => c"vulkan",
+    };
+    // SAFETY: the name is terminated.
+    unsafe { ff::av_get_pix_fmt(name.as_ptr()) }
+}
+
 /// The ways in which `codec` works with a device of this kind.
 pub(crate) fn configs(
     codec: &'static ff::AVCodec,
@@ -56,31 +75,49 @@ pub(crate) fn configs(
     all.filter(move |config| config.device_type == kind)
 }
 
-/// A GPU as one of FFmpeg's hardware APIs sees it.
+/// A GPU as one of FFmpeg's hardware APIs sees it. Clones are the same device.
+#[derive(Clone)]
 pub struct HardwareDevice {
-    reference: Reference,
+    pub(crate) reference: Arc<Reference>,
     api: HardwareApi,
 }
+
+/// What a device is called in its own API.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DeviceHandles {
+    /// A `CUcontext`, a `VADisplay` or an `ID3D11Device`. VideoToolbox has none.
+    pub device: *mut c_void,
+    /// Under CUDA, the `CUstream`.
+    pub stream: *mut c_void,
+}
+
+/// The API that Quick Sync runs on top of.
+pub(crate) const BENEATH_QUICK_SYNC: HardwareApi =
+    if cfg!(windows) { HardwareApi::D3d11va } else { HardwareApi::Vaapi };
 
 impl HardwareDevice {
     /// Opens the device that `api` knows by `address`, or else its default one.
     pub fn open(api: HardwareApi, address: Option<&str>) -> Result<Self> {
+        if api != HardwareApi::Qsv {
+            return Self::create(api, address, &[]);
+        }
+        // Only a device that is derived from the API beneath it can show its surfaces as that API's. Of Intel's two
+        // drivers for VAAPI, Quick Sync needs this one.
+        Self::create(BENEATH_QUICK_SYNC, address, &[("driver", "iHD")])?.derive(api)
+    }
+
+    fn create(api: HardwareApi, address: Option<&str>, options: &[(&str, &str)]) -> Result<Self> {
         log::capture();
-        let kind = device_type(api)
-            .ok_or_else(|| Error::new(format!("this FFmpeg does not know {api}")))?;
-
-        // Quick Sync runs on top of another API, and it is that one's device that has an address.
-        let (own, child) = if api == HardwareApi::Qsv { (None, address) } else { (address, None) };
-        let options = Dictionary::new(child.map(|address| ("child_device", address)))?;
-        let own = own.map(c_string).transpose()?;
-
+        let options = Dictionary::new(options.iter().copied())?;
+        let kind = known_type(api)?;
+        let address = address.map(c_string).transpose()?;
+        let name = address.as_deref().map_or(ptr::null(), |name| name.as_ptr());
         let mut raw = ptr::null_mut();
-        let name = own.as_deref().map_or(ptr::null(), |name| name.as_ptr());
         // SAFETY: the name and the options outlive the call.
         call(format_args!("opening {api}"), || unsafe {
             ff::av_hwdevice_ctx_create(&mut raw, kind, name, options.0, 0)
         })?;
-        Ok(Self { reference: Reference(allocated(raw)?), api })
+        Ok(Self { reference: Arc::new(Reference(allocated(raw)?)), api })
     }
 
     /// A device that works in our own CUDA context and stream.
@@ -114,7 +151,7 @@ impl HardwareDevice {
             device.free = Some(release::<T>);
             call("starting CUDA in FFmpeg", || ff::av_hwdevice_ctx_init(reference.0.as_ptr()))?;
         }
-        Ok(Self { reference, api: HardwareApi::Cuda })
+        Ok(Self { reference: Arc::new(reference), api: HardwareApi::Cuda })
     }
 
     /// The API that it belongs to.
@@ -122,76 +159,80 @@ impl HardwareDevice {
         self.api
     }
 
+    /// The size of the surface that FFmpeg makes for a picture of `size`, where an encoder reads all of that.
+    pub fn surface_size(&self, size: Size) -> Size {
+        let step = if self.api == HardwareApi::Qsv { 16 } else { 1 };
+        Size::new(size.width.next_multiple_of(step), size.height.next_multiple_of(step))
+    }
+
+    /// The handles by which other code can use it.
+    pub fn handles(&self) -> DeviceHandles {
+        // SAFETY: the context of each of these APIs begins with its device, and CUDA's goes on with its stream.
+        unsafe {
+            match self.api {
+                HardwareApi::Cuda => {
+                    let CudaDevice { context, stream } = self.context::<CudaDevice>().read();
+                    DeviceHandles { device: context, stream }
+                }
+                HardwareApi::Vaapi | HardwareApi::D3d11va => DeviceHandles {
+                    device: self.context::<*mut c_void>().read(),
+                    ..Default::default()
+                },
+                _ => DeviceHandles::default(),
+            }
+        }
+    }
+
+    /// The device of `api` that has the same GPU. One that this was derived from is given back itself.
+    pub(crate) fn derive(&self, api: HardwareApi) -> Result<Self> {
+        let mut raw = ptr::null_mut();
+        let kind = known_type(api)?;
+        // SAFETY: ours is live.
+        call(format_args!("opening {api}"), || unsafe {
+            ff::av_hwdevice_ctx_create_derived(&mut raw, kind, self.reference.0.as_ptr(), 0)
+        })?;
+        Ok(Self { reference: Arc::new(Reference(allocated(raw)?)), api })
+    }
+
+    pub(crate) fn raw(&self) -> *mut ff::AVHWDeviceContext {
+        self.reference.data()
+    }
+
+    /// The part of it that is particular to its API.
+    pub(crate) fn context<T>(&self) -> *mut T {
+        // SAFETY: ours is live.
+        unsafe { (*self.raw()).hwctx.cast() }
+    }
+
     pub(crate) fn share(&self) -> Result<*mut ff::AVBufferRef> {
         self.reference.share()
     }
 }
 
-/// Surfaces for an encoder to read. They are made as needed and reused, with each one's planes
-/// in one allocation, as NVENC requires.
-pub struct SurfacePool {
-    reference: Reference,
-    surface: ff::AVPixelFormat,
-    pixel: PixelFormat,
-}
-
-impl SurfacePool {
-    /// A pool on a CUDA or VAAPI device.
-    pub fn new(device: &HardwareDevice, size: Size, pixel: PixelFormat) -> Result<Self> {
-        let surface = match device.api {
-            HardwareApi::Cuda => ff::AVPixelFormat::CUDA,
-            HardwareApi::Vaapi => ff::AVPixelFormat::VAAPI,
-            other => return Err(Error::new(format!("surfaces of {other} cannot be made"))),
-        };
-
-        // SAFETY: the device is live, and the frames context is new and ours.
-        unsafe {
-            let reference =
-                Reference(allocated(ff::av_hwframe_ctx_alloc(device.reference.0.as_ptr()))?);
-            let frames = &mut *reference.data::<ff::AVHWFramesContext>();
-            (frames.format, frames.sw_format) = (surface, pixel_format::to_ffmpeg(pixel)?);
-            frames.width = size.width as i32;
-            frames.height = size.height as i32;
-            call("making GPU surfaces", || ff::av_hwframe_ctx_init(reference.0.as_ptr()))?;
-            Ok(Self { reference, surface, pixel })
-        }
-    }
-
-    /// Whether its surfaces are in CUDA's memory.
-    pub fn is_cuda(&self) -> bool {
-        self.surface == ff::AVPixelFormat::CUDA
-    }
-
-    /// A surface that holds whatever was left in it.
-    pub fn take(&self) -> Result<Frame> {
-        let mut frame = Frame::empty()?;
-        frame.depth = Some(self.pixel.depth);
-        // SAFETY: the pool is initialised and the frame is empty.
-        call("taking a GPU surface", || unsafe {
-            ff::av_hwframe_get_buffer(self.reference.0.as_ptr(), frame.raw_mut(), 0)
-        })?;
-        Ok(frame)
-    }
-
-    /// A surface that holds a copy of a frame in system memory, which has the pool's size and format.
-    pub fn upload(&self, mut source: Frame) -> Result<Frame> {
-        let mut surface = self.take()?;
+impl Frame {
+    /// Copies a frame in system memory onto this surface, which has its size and format and no other use meanwhile.
+    pub fn fill_from(&self, mut source: Frame) -> Result<()> {
         if source.is_surface()
-            || (source.size(), source.pixel()) != (surface.size(), Some(self.pixel))
+            || !self.is_surface()
+            || (source.size(), source.pixel()) != (self.size(), self.pixel())
         {
             return Err(Error::new("a frame does not fit the encoder's surfaces"));
         }
-
-        source.raw_mut().format = surface.sample_format().0;
+        source.raw_mut().format = self.sample_format().0;
+        let mut surface = self.share()?;
         // SAFETY: both frames have buffers of the same size and format.
         call("writing a frame to the GPU", || unsafe {
             ff::av_hwframe_transfer_data(surface.raw_mut(), source.raw(), 0)
-        })?;
-        Ok(surface)
+        })
+        .map(drop)
     }
 
-    /// The pixel format that stands for its surfaces, and a reference for a codec context to own.
-    pub(crate) fn share(&self) -> Result<(ff::AVPixelFormat, *mut ff::AVBufferRef)> {
-        Ok((self.surface, self.reference.share()?))
+    /// The device that has its pixels, if it is a surface.
+    pub fn device(&self) -> Option<HardwareDevice> {
+        let surfaces = self.surfaces()?;
+        let api = *HardwareApi::ALL.iter().find(|&&api| surface_format(api) == surfaces.format)?;
+        // SAFETY: a frames context keeps its device.
+        let reference = NonNull::new(unsafe { ff::av_buffer_ref(surfaces.device_ref) })?;
+        Some(HardwareDevice { reference: Arc::new(Reference(reference)), api })
     }
 }

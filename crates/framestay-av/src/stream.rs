@@ -58,7 +58,7 @@ pub struct Stream {
     pub index: usize,
     /// Whether the stream holds video, audio, subtitles or something else.
     pub kind: StreamKind,
-    /// FFmpeg's name for its codec.
+    /// FFmpeg's name for its codec, or the container's tag for a video's that FFmpeg does not know.
     pub codec: String,
     /// The seconds in one tick of the stream's timestamps.
     pub time_base: Fraction,
@@ -171,6 +171,12 @@ impl Stream {
                 parameters: copy_parameters(source)?,
             };
             copy.parameters_mut().initial_padding = priming::of(copy.parameters());
+            if copy.kind == StreamKind::Video
+                && source.codec_id == ff::AVCodecID::NONE
+                && let Some(tag) = copy.codec_tag()
+            {
+                copy.codec = tag;
+            }
             Ok(copy)
         }
     }

@@ -82,6 +82,7 @@ fn run(arguments: Arguments, launcher: &[OsString]) -> Result<()> {
             Some(names) => self_test::run(launcher, &names, devices.timeout, devices.json),
             None => show(&framestay::devices(), devices.json, print::devices),
         },
+        Command::Plugins { json } => show(&framestay::plugins(), json, print::plugins),
         Command::SelfTest(step) => self_test::step(&step),
         Command::Segment(step) => segment::step(&step, arguments.quiet),
         Command::Completions { shell } => to_stdout(&manual::completions(shell)),

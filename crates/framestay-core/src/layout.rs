@@ -6,6 +6,9 @@ use crate::size::Size;
 /// Rows of our own buffers start on a cache line, which also suits every vector width.
 const ROW_ALIGNMENT: usize = 64;
 
+/// What Direct3D 12 and wgpu demand of rows, and what every GPU takes in a linear image.
+const TEXTURE_ROW_ALIGNMENT: usize = 256;
+
 /// One plane's place in a buffer. All lengths are in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlaneLayout {
@@ -62,6 +65,25 @@ impl FrameLayout {
         Self { planes: vec![PlaneLayout { offset: 0, pitch: bytes, row_bytes: bytes, rows: 1 }] }
     }
 
+    /// One plane of so many `rows`.
+    pub fn rows(row_bytes: usize, rows: usize) -> Self {
+        let pitch = row_bytes.next_multiple_of(ROW_ALIGNMENT);
+        Self { planes: vec![PlaneLayout { offset: 0, pitch, row_bytes, rows }] }
+    }
+
+    /// The same planes as graphics APIs copy them to and from textures: with rows at multiples of 256 bytes, and with
+    /// room for an even number of those.
+    pub fn padded(&self) -> Self {
+        let mut offset = 0;
+        let place = |plane: &PlaneLayout| {
+            let pitch = plane.row_bytes.next_multiple_of(TEXTURE_ROW_ALIGNMENT);
+            let padded = PlaneLayout { offset, pitch, ..*plane };
+            offset += pitch * plane.rows.next_multiple_of(2);
+            padded
+        };
+        Self { planes: self.planes.iter().map(place).collect() }
+    }
+
     /// The two or three planes.
     pub fn planes(&self) -> &[PlaneLayout] {
         &self.planes
@@ -69,7 +91,7 @@ impl FrameLayout {
 
     /// The length of the buffer.
     pub fn bytes(&self) -> usize {
-        self.planes.iter().map(|plane| plane.pitch * plane.rows).sum()
+        self.planes.last().map_or(0, |last| last.offset + last.pitch * last.rows)
     }
 
     /// The bytes that hold samples, without row padding.
@@ -98,11 +120,23 @@ impl FrameLayout {
         self.planes.iter().map(view).collect()
     }
 
+    /// Whether two buffers of this layout differ at most in their padding.
+    pub fn has_same_samples(&self, one: &[u8], other: &[u8]) -> bool {
+        self.view(one)
+            .into_iter()
+            .zip(self.view(other))
+            .all(|(one, other)| one.rows().eq(other.rows()))
+    }
+
     /// The planes of `buffer`, for writing.
     pub fn view_mut<'a>(&self, mut buffer: &'a mut [u8]) -> Vec<PlaneMut<'a>> {
+        let mut passed = 0;
         let view = |plane: &PlaneLayout| {
-            let (data, rest) = std::mem::take(&mut buffer).split_at_mut(plane.pitch * plane.rows);
+            let length = plane.pitch * plane.rows;
+            let (data, rest) =
+                std::mem::take(&mut buffer)[plane.offset - passed..].split_at_mut(length);
             buffer = rest;
+            passed = plane.offset + length;
             PlaneMut { data, pitch: plane.pitch, row_bytes: plane.row_bytes }
         };
         self.planes.iter().map(view).collect()

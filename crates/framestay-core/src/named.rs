@@ -17,7 +17,7 @@ impl ParseError {
 
 /// Declares an enum with `ALL`, `name`, `Display`, `FromStr`, `Serialize` and `Deserialize`.
 ///
-/// A last variant after `..` holds any other name. It is not among `ALL`, and no text parses to it.
+/// A last variant after `..` holds any other name. It is not among `ALL`, and only a plug-in's name parses to it.
 #[macro_export]
 macro_rules! named {
     (
@@ -58,7 +58,9 @@ macro_rules! named {
 
             fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
                 let found = Self::ALL.iter().find(|value| value.name().eq_ignore_ascii_case(text));
-                found.copied().ok_or_else(|| {
+                let found = found.copied()
+                    $(.or_else(|| $crate::settings::parse_plugin_name(text).map(Self::$other)))?;
+                found.ok_or_else(|| {
                     $crate::ParseError::new(text, format!("one of {}", [$($name),+].join(", ")))
                 })
             }

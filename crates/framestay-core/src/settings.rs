@@ -1,5 +1,7 @@
 //! What the user asks of a job.
 
+pub use crate::plugin_name::{PLUGIN_PREFIX, is_plain_name, parse_plugin_name, plugin_name};
+
 use crate::cfr::FrameRate;
 use crate::codec::Codec;
 use crate::color::Lut;
@@ -329,8 +331,8 @@ named! {
         /// FFmpeg's decoders, on the CPU.
         Software = "software",
         ..
-        /// What a report has in place of a decoder: `none`, for a job that decodes no video.
-        Other,
+        /// A plug-in, as `"plugin:NAME"` parses. A report has `none` for a job that decodes no video.
+        Registered,
     }
 }
 
@@ -371,7 +373,7 @@ named! {
         /// Framestay's own H.264, in compute shaders.
         H264Gpu = "h264-gpu",
         ..
-        /// An encoder that is not built in, by the name that it was registered under.
+        /// A plug-in, as `"plugin:NAME"` parses. A report has `copy` for video that is not encoded.
         Registered,
     }
 }
@@ -384,6 +386,14 @@ named! {
         Semaphore = "semaphore",
         /// Memory shared by CUDA and Vulkan, with the host waiting in between.
         CpuWait = "cpu-wait",
+        /// Surfaces of VAAPI and Quick Sync, shared as dma-bufs, on Linux.
+        DmaBuf = "dma-buf",
+        /// Textures of Direct3D 11 and 12, by shared handles and fences, on Windows.
+        Direct3d = "direct3d",
+        /// VideoToolbox's pixel buffers, as textures of Metal, on macOS.
+        IoSurface = "iosurface",
+        /// Frames of Vulkan Video, through memory that its device and ours share.
+        Vulkan = "vulkan",
         /// Through pinned system memory, asynchronously.
         Staging = "staging",
         /// Through ordinary system memory.

@@ -3,8 +3,9 @@
 use crate::batch::{Batcher, Work};
 use crate::receipt::Receipts;
 use crate::vulkan::{self, OwnershipTransfer};
-use crate::{Abilities, Commands, Error, GPU_LIMIT, Result, cuda, failed};
+use crate::{Abilities, Commands, Direction, Error, GPU_LIMIT, Identity, Result, cuda, failed};
 use framestay_core::pool::CancelScope;
+use framestay_core::settings::Bridge;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -34,6 +35,8 @@ struct Shared {
     batcher: Batcher<Work, Submitted>,
     /// How many batches have been submitted.
     batches: AtomicU64,
+    /// The rungs that have passed a pattern, each in one direction.
+    proven: Mutex<Vec<(Bridge, Direction)>>,
     /// Only where wgpu does not report work that fails.
     receipts: Option<Receipts>,
 }
@@ -175,6 +178,7 @@ impl Gpu {
             faults,
             batcher: Batcher::new(),
             batches: AtomicU64::new(0),
+            proven: Mutex::default(),
             receipts,
         })))
     }
@@ -213,7 +217,27 @@ impl Gpu {
         &self.0.cancel_scope
     }
 
-    pub(crate) fn cuda(&self) -> Result<cuda::Context> {
+    /// The card and the driver, if the device is Vulkan's.
+    pub fn identity(&self) -> Option<Identity> {
+        vulkan::identity(self.adapter())
+    }
+
+    /// Runs a rung's `proof`, unless it has passed on this device before.
+    pub(crate) fn once_proven(
+        &self,
+        rung: (Bridge, Direction),
+        proof: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let mut proven = self.0.proven.lock();
+        if !proven.contains(&rung) {
+            proof()?;
+            proven.push(rung);
+        }
+        Ok(())
+    }
+
+    /// The card's primary CUDA context. Asking starts CUDA on it.
+    pub fn cuda(&self) -> Result<cuda::Context> {
         self.0
             .cuda
             .as_ref()
@@ -313,7 +337,12 @@ impl Gpu {
             }
         }
         fault.map_or(Ok(()), |fault| Err(Error::Device(fault)))?;
-        ticket.ok_or_else(|| Error::Device("the GPU took no work".into()))
+        // wgpu names every cause but a loss, of which it may tell only later.
+        ticket.ok_or_else(|| {
+            let cause = "the GPU took no work";
+            self.give_up(cause.into());
+            Error::Device(cause.into())
+        })
     }
 
     /// Gives up the device if any submission up to `batch` has not run whole. A frame depends on earlier submissions

@@ -1,5 +1,5 @@
 //! Finding and opening GPUs, compiling and binding kernels, submitting work, and the pools of buffers that kernels
-//! read and write. All raw Vulkan and CUDA is here, and nothing of FFmpeg.
+//! read and write. All raw Vulkan, Direct3D, Metal and CUDA is here, and nothing of FFmpeg.
 //!
 //! This crate serves the `framestay` crate, which is the stable interface.
 
@@ -12,26 +12,35 @@ mod bridge;
 mod commands;
 pub mod cuda;
 mod device;
+#[cfg(target_os = "macos")]
+mod edr;
+mod export;
 mod kernel;
 mod pool;
+mod proof;
 mod receipt;
+pub mod surface;
 mod survey;
-#[cfg_attr(not(target_os = "linux"), path = "vulkan/absent.rs")]
+#[cfg_attr(not(any(target_os = "linux", windows)), path = "vulkan/absent.rs")]
 mod vulkan;
 
 pub use abilities::Abilities;
 pub use bridge::Direction;
 pub use commands::{Commands, ComputePass};
 pub use device::{Gpu, Ticket, Uploads};
+#[cfg(target_os = "macos")]
+pub use edr::describe_edr;
+pub use export::{ExportedMemory, HandleKind, Identity, OwnedHandle};
 pub use kernel::{KernelSource, bind, bind_buffers, checks_without_loop_guard, shader_module};
 pub use pool::{GpuPixels, GpuPool};
+pub use proof::{FAILED_PROOF, test_pattern};
 pub use survey::{Card, PLATFORM, Scope, find_cuda_card, instance, survey};
 
 use framestay_core::pool::PoolError;
 use std::time::Duration;
 
 /// The longest wait for work that a GPU has been given. A software adapter needs seconds for 8K.
-const GPU_LIMIT: Duration = Duration::from_secs(60);
+pub const GPU_LIMIT: Duration = Duration::from_secs(60);
 
 /// The longest wait for a later stage to let go of a frame. The slowest encoders take minutes.
 pub const STALL_LIMIT: Duration = Duration::from_secs(1800);
@@ -42,6 +51,9 @@ pub enum Error {
     /// A driver refused, failed or did not answer.
     #[error("{0}")]
     Device(String),
+    /// A copy was started, and its end could not be waited for. What it uses must never be freed.
+    #[error("{0}")]
+    Unfinished(String),
     /// A pool gave no slot.
     #[error(transparent)]
     Pool(#[from] PoolError),

@@ -2,7 +2,8 @@
 
 use crate::bridge::{self, BufferDescriptor, Direction, InteropBuffer};
 use crate::device::{BoundSlot, Submission, Ticket};
-use crate::{Commands, Error, Gpu, Result, STALL_LIMIT, cuda};
+use crate::vulkan::ExternalBuffer;
+use crate::{Commands, Error, ExportedMemory, Gpu, HandleKind, Result, STALL_LIMIT, cuda, proof};
 use framestay_core::layout::{FrameLayout, Plane};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::shares_memory;
@@ -10,6 +11,7 @@ use framestay_core::pool::{CancelScope, Pool, Slot};
 use framestay_core::settings::Bridge;
 use framestay_core::sync::{Mutex, MutexGuard};
 use std::sync::Arc;
+use std::time::Duration;
 
 /// A frame in a buffer on a [`Gpu`]: its pixels in our own [`FrameLayout`], or the bytes that kernels code them in.
 ///
@@ -31,6 +33,75 @@ struct SlotState {
 }
 
 impl GpuPixels {
+    /// A buffer of no pool, and a handle by which another API can import it. The caller has the host wait between that
+    /// API's work on it and the kernels'.
+    pub fn exported(
+        gpu: &Gpu,
+        layout: &FrameLayout,
+        kind: HandleKind,
+    ) -> Result<(Self, ExportedMemory)> {
+        /// llvmpipe may read past a buffer's end, and imports only memory that has room for that.
+        const SPARE_BYTES: u64 = 256;
+        let buffer =
+            ExternalBuffer::exportable(gpu.device(), layout.bytes() as u64 + SPARE_BYTES, kind)?;
+        let memory = buffer.export(gpu.device())?;
+        Ok((Self::external(gpu, buffer, layout)?, memory))
+    }
+
+    /// A buffer of no pool, behind this rung.
+    pub fn single(
+        gpu: &Gpu,
+        bridge: Bridge,
+        direction: Direction,
+        layout: &FrameLayout,
+    ) -> Result<Self> {
+        GpuPool::new(gpu, bridge, direction, layout.clone(), 1, &CancelScope::default())?.take()
+    }
+
+    pub(crate) fn external(
+        gpu: &Gpu,
+        buffer: ExternalBuffer,
+        layout: &FrameLayout,
+    ) -> Result<Self> {
+        Self::alone(gpu, Box::new(buffer), layout)
+    }
+
+    #[cfg(windows)]
+    pub(crate) fn plain(gpu: &Gpu, buffer: wgpu::Buffer, layout: &FrameLayout) -> Result<Self> {
+        Self::alone(gpu, Box::new(bridge::PlainBuffer::of(gpu, buffer, layout)), layout)
+    }
+
+    fn alone(gpu: &Gpu, buffer: Box<dyn InteropBuffer>, layout: &FrameLayout) -> Result<Self> {
+        gpu.check()?;
+        let pool = Pool::filled(vec![buffer], gpu.cancel_scope().clone());
+        let slot =
+            pool.acquire(Duration::ZERO, || Err(Error::Device("a buffer is gone".into())))?;
+        Ok(Self::in_slot(gpu, slot, layout))
+    }
+
+    fn in_slot(
+        gpu: &Gpu,
+        interop_buffer: Slot<Box<dyn InteropBuffer>>,
+        layout: &FrameLayout,
+    ) -> Self {
+        Self(Arc::new(Shared {
+            buffer: interop_buffer.buffer().clone(),
+            layout: layout.clone(),
+            gpu: gpu.clone(),
+            state: Mutex::new(SlotState { interop_buffer, last_work: None }),
+        }))
+    }
+
+    /// The device that has the buffer.
+    pub fn gpu(&self) -> &Gpu {
+        &self.0.gpu
+    }
+
+    /// Where the planes lie in the buffer.
+    pub fn layout(&self) -> &FrameLayout {
+        &self.0.layout
+    }
+
     /// The buffer to bind. Work on it must go through [`Gpu::submit`].
     pub fn buffer(&self) -> &wgpu::Buffer {
         &self.0.buffer
@@ -99,6 +170,19 @@ impl Gpu {
     pub fn submit_ticket(&self, work: Commands, frames: &[&GpuPixels]) -> Result<Ticket> {
         self.submit_with(work, &mut GpuPixels::lock_all(frames, self)?)
     }
+
+    /// Submits a copy of one buffer into another of its layout.
+    pub fn copy(&self, from: &GpuPixels, to: &GpuPixels) -> Result<Ticket> {
+        let mut commands = self.encoder();
+        commands.copy_buffer_to_buffer(
+            from.buffer(),
+            0,
+            to.buffer(),
+            0,
+            from.layout().bytes() as u64,
+        );
+        self.submit_ticket(commands, &[from, to])
+    }
 }
 
 impl BoundSlot for MutexGuard<'_, SlotState> {
@@ -122,8 +206,23 @@ pub struct GpuPool {
 }
 
 impl GpuPool {
-    /// Allocates all `slots` for frames of `layout` at once, so that a rung that cannot work fails now.
+    /// Allocates all `slots` for frames of `layout` at once, so that a rung that cannot work fails now. A rung that has
+    /// buffers of its own proves itself first, once for each device.
     pub fn new(
+        gpu: &Gpu,
+        bridge: Bridge,
+        direction: Direction,
+        layout: FrameLayout,
+        slots: usize,
+        job: &CancelScope,
+    ) -> Result<Self> {
+        if shares_memory(bridge) || bridge == Bridge::Staging {
+            gpu.once_proven((bridge, direction), || proof::prove(gpu, bridge, direction))?;
+        }
+        Self::unproven(gpu, bridge, direction, layout, slots, job)
+    }
+
+    pub(crate) fn unproven(
         gpu: &Gpu,
         bridge: Bridge,
         direction: Direction,
@@ -165,12 +264,7 @@ impl GpuPool {
         // A cancelled pool says less than its device does.
         let interop_buffer =
             interop_buffer.or_else(|error| self.descriptor.gpu.check().and(Err(error)))?;
-        Ok(GpuPixels(Arc::new(Shared {
-            buffer: interop_buffer.buffer().clone(),
-            layout: self.layout.clone(),
-            gpu: self.descriptor.gpu.clone(),
-            state: Mutex::new(SlotState { interop_buffer, last_work: None }),
-        })))
+        Ok(GpuPixels::in_slot(&self.descriptor.gpu, interop_buffer, &self.layout))
     }
 
     /// The number of slots of the current format that are out.

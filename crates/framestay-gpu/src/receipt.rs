@@ -140,6 +140,10 @@ mod tests {
 
     #[test]
     fn shaders_translate_to_hlsl_and_msl() {
-        framestay_shader_check::check_all("src", &[include_str!("receipt.wgsl")], &[]);
+        framestay_shader_check::check_all(
+            "src",
+            &[include_str!("receipt.wgsl"), include_str!("surface/repitch.wgsl")],
+            &[],
+        );
     }
 }

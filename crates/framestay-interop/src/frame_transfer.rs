@@ -2,6 +2,7 @@
 //!
 //! Every pixel that passes between system memory and a GPU is counted here.
 
+use crate::surface::SurfaceBridge;
 use crate::{Error, Frame, FrameInfo, HostPool, Memory, Result};
 use framestay_av as av;
 use framestay_core::layout::Plane;
@@ -48,6 +49,8 @@ struct Copier {
     in_flight: VecDeque<(Event, av::Frame)>,
     /// The thread that downloads a decoder's surfaces under a time limit. The first download starts it.
     watchdog: Option<Watchdog>,
+    /// The way to or from surfaces that passes no system memory, if the route has one.
+    surfaces: Option<SurfaceBridge>,
 }
 
 impl FrameTransfer {
@@ -65,8 +68,14 @@ impl FrameTransfer {
                 traffic: traffic.clone(),
                 in_flight: VecDeque::new(),
                 watchdog: None,
+                surfaces: None,
             },
         }
+    }
+
+    /// Makes the transfer copy between surfaces and the kernels' buffers on the GPU.
+    pub fn use_bridge(&mut self, bridge: SurfaceBridge) {
+        self.copier.surfaces = Some(bridge);
     }
 
     /// The same picture, in the memory that the consumer accepts.
@@ -146,6 +155,9 @@ impl Copier {
         let direct =
             cuda_context(&memory).is_some_and(|context| pool.shared_with() == Some(context));
         let pixels = pool.acquire(info.format)?;
+        if let (Memory::Surface(surface), Some(bridge)) = (&memory, &mut self.surfaces) {
+            return bridge.copy(surface, &pixels).map(|()| pixels);
+        }
 
         match memory {
             Memory::Cuda(frame) if direct => {
@@ -172,15 +184,18 @@ impl Copier {
         pool: &av::SurfacePool,
     ) -> Result<av::Frame> {
         let layout = info.layout();
+        if let (Memory::Gpu(pixels), Some(bridge)) = (&memory, &mut self.surfaces)
+            && bridge.reaches(pixels)
+        {
+            let surface = fitting_surface(pool, info)?;
+            return bridge.copy(&surface, pixels).map(|()| surface);
+        }
         if !pool.is_cuda() {
             self.traffic.count_to_gpu(layout.pixel_bytes());
             return Ok(pool.upload(self.move_to_system(info, memory)?)?);
         }
 
-        let surface = pool.take()?;
-        if (surface.size(), surface.pixel()) != (info.format.size, Some(info.format.pixel)) {
-            return Err(Error::Unfit("a frame does not fit the encoder's surfaces".into()));
-        }
+        let surface = fitting_surface(pool, info)?;
         let (target, stream) = cuda_region(&surface)?;
         let direct = cuda_context(&memory) == Some(stream.context());
 
@@ -233,6 +248,14 @@ impl Drop for Copier {
             }
         }
     }
+}
+
+fn fitting_surface(pool: &av::SurfacePool, info: &FrameInfo) -> Result<av::Frame> {
+    let surface = pool.take()?;
+    if (surface.size(), surface.pixel()) != (info.format.size, Some(info.format.pixel)) {
+        return Err(Error::Unfit("a frame does not fit the encoder's surfaces".into()));
+    }
+    Ok(surface)
 }
 
 /// The context in which CUDA can reach the pixels where they are.

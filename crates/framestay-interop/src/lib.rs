@@ -9,6 +9,7 @@ mod frame;
 mod frame_transfer;
 mod host_pool;
 mod machine;
+pub mod surface;
 pub mod tensor;
 
 pub use codec_device::open_codec_device;

@@ -1,5 +1,6 @@
 //! The options that say how video is encoded.
 
+use crate::or_plugin::OrPlugin;
 use crate::{Defaults, fill, set};
 use clap::Args;
 use framestay::{
@@ -67,8 +68,8 @@ pub struct Encoding {
     #[arg(long, value_parser = one_of!(Effort), help_heading = "Encoding")]
     effort: Option<Effort>,
 
-    /// Force an encoder
-    #[arg(long, value_parser = one_of!(Encoder), help_heading = "Route")]
+    /// Force an encoder, or a plug-in's as plugin:NAME
+    #[arg(long, value_parser = OrPlugin(one_of!(Encoder)), help_heading = "Route")]
     encoder: Option<Encoder>,
 }
 

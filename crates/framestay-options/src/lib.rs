@@ -20,6 +20,7 @@ mod encoding;
 mod keywords;
 mod models;
 mod moment;
+mod or_plugin;
 mod processing;
 mod rendering;
 mod spread;

@@ -2,6 +2,7 @@
 
 use crate::models::Models;
 use crate::moment::Moment;
+use crate::or_plugin::OrPlugin;
 use crate::{Defaults, fill, set};
 use anyhow::{Context, Result};
 use clap::Args;
@@ -106,8 +107,8 @@ pub struct Processing {
     #[arg(long, value_parser = one_of!(FilterChoice), help_heading = "Route")]
     filters: Option<FilterChoice>,
 
-    /// Force a decoder
-    #[arg(long, value_parser = one_of!(Decoder), help_heading = "Route")]
+    /// Force a decoder, or a plug-in's as plugin:NAME
+    #[arg(long, value_parser = OrPlugin(one_of!(Decoder)), help_heading = "Route")]
     decoder: Option<Decoder>,
 
     /// Force a bridge

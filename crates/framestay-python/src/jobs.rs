@@ -129,3 +129,8 @@ pub fn probe(py: Python, path: PathBuf) -> PyResult<String> {
 pub fn devices(py: Python) -> PyResult<String> {
     json(&py.detach(framestay::devices))
 }
+
+#[pyfunction]
+pub fn plugins(py: Python) -> PyResult<String> {
+    json(&py.detach(framestay::plugins))
+}

@@ -18,7 +18,7 @@ mod _native {
     use std::ffi::OsString;
 
     #[pymodule_export]
-    use super::jobs::{convert, devices, join, probe, run_segment, split};
+    use super::jobs::{convert, devices, join, plugins, probe, run_segment, split};
     #[pymodule_export]
     use super::many::{batch, join_clips};
     #[pymodule_export]

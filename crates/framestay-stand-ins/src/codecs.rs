@@ -1,14 +1,18 @@
 //! The stand-ins for hardware codecs, as entries of the registry.
 
 use crate::hanging::{Countdown, HangingCoder};
+use crate::surfaces::{FromSurfaces, OntoSurfaces};
 use crate::{Quirk, Record, StandIns, encoder};
 use framestay_av::{self as av, EncoderConfig, Packet, Session, Stream};
-use framestay_core::plan::{DecoderSetup, EncoderInput, EncoderSetup, Failure, Part, Route};
+use framestay_core::plan::{
+    DecoderSetup, EncoderInput, EncoderSetup, Failure, HardwareApi, Part, Route,
+};
 use framestay_core::settings::{Decoder, Encoder};
 use framestay_core::sync::Mutex;
 use framestay_engine::codec::{Codecs, FfmpegEncoder, VideoDecoder, VideoEncoder};
 use framestay_engine::context::OpenContext;
 use framestay_engine::runtime::StageId;
+use framestay_interop::open_codec_device;
 use std::sync::Arc;
 
 /// The built-in codecs, each of which `machine` watches or replaces.
@@ -25,6 +29,7 @@ pub fn registry(machine: &Arc<StandIns>) -> Codecs {
             machine.record.lock().encodes = setup.gpu.is_some();
             match setup.encoder {
                 Encoder::Nvenc | Encoder::Qsv => machine.open_encoder(context, setup),
+                Encoder::Vaapi if machine.script.surfaces.is_some() => open_vaapi(context, setup),
                 _ => built_in(context, setup),
             }
         });
@@ -63,8 +68,18 @@ impl StandIns {
 
         let software = DecoderSetup { decoder: Decoder::Software, gpu: None, api: None };
         let route = &Route { decoder: Some(software), ..route.clone() };
+        let mut inner =
+            Codecs::default().open_decoder(&OpenContext { route, ..*context }, stream)?;
+        if is_nvdec && self.script.surfaces.is_some() {
+            let device =
+                open_codec_device(&context.resources.cards[0], HardwareApi::Vulkan).unwrap();
+            let format = context.video.facts.format;
+            let pool =
+                av::SurfacePool::new(&device, format.size, format.pixel.for_hardware()).unwrap();
+            inner = Box::new(OntoSurfaces { inner, pool });
+        }
         Ok(Box::new(Watched {
-            inner: Codecs::default().open_decoder(&OpenContext { route, ..*context }, stream)?,
+            inner,
             hides_damage: is_nvdec,
             stutters: is_nvdec && self.script.stutters,
             echo: None,
@@ -94,6 +109,19 @@ impl StandIns {
         let setup = EncoderSetup { input: EncoderInput::Host, ..setup.clone() };
         FfmpegEncoder::open_with(context, &setup, open_session)
     }
+}
+
+fn open_vaapi(
+    context: &OpenContext,
+    setup: &EncoderSetup,
+) -> Result<Box<dyn VideoEncoder>, Failure> {
+    let input = EncoderInput::Surface(HardwareApi::Vulkan);
+    let setup = EncoderSetup { input, bridged_surfaces: None, ..setup.clone() };
+    FfmpegEncoder::open_with(context, &setup, |config| {
+        let session =
+            encoder::open(&EncoderConfig { surfaces: None, device: None, ..*config }, None, 0)?;
+        Ok(Session { coder: Box::new(FromSurfaces(session.coder)), ..session })
+    })
 }
 
 struct Watched {

@@ -9,12 +9,15 @@ mod codecs;
 mod encoder;
 mod hanging;
 mod script;
+mod surfaces;
 
 pub use encoder::Quirk;
 pub use script::{FaultKind, InjectedFault, Script};
+pub use surfaces::SurfaceQuirk;
 
 use framestay_core::codec::HardwareCodec;
 use framestay_core::pixel::{Chroma, PixelFormat};
+use framestay_core::plan::shares_memory;
 use framestay_core::plan::{
     BuiltEncoder, Failure, GpuKind, HardwareApi, Machine, Part, Platform, Sharing, Vendor,
 };
@@ -26,6 +29,7 @@ use framestay_engine::pipeline::Backends;
 use framestay_engine::runtime::{Error, Result, StageId};
 use framestay_gpu::{Card, Gpu, GpuPool, Scope};
 use framestay_interop as interop;
+use framestay_interop::surface::OpenCopier;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
@@ -140,22 +144,29 @@ impl Hardware for StandIns {
         let cards = vec![CARD.clone(); 1 + usize::from(self.script.has_twin)];
         let mut machine =
             Machine { platform: Platform::Linux, cores: 2, ..interop::machine(&cards) };
-        let is_intel = self.script.quirk == Some(Quirk::QuickSyncTimes);
+        let is_intel =
+            self.script.quirk == Some(Quirk::QuickSyncTimes) || self.script.surfaces.is_some();
         let vendor = if is_intel { Vendor::Intel } else { Vendor::Nvidia };
         for gpu in &mut machine.gpus {
             gpu.vendor = vendor;
             gpu.kind = GpuKind::Discrete;
             gpu.free_memory = None;
             gpu.cuda = Ok(());
+            gpu.surface_bridges = self.script.surfaces.iter().map(|_| Bridge::DmaBuf).collect();
             gpu.kernels = Ok(Sharing::MemoryAndSemaphores);
         }
 
         machine.gpus[0].drives_display = true;
-        machine.ffmpeg.decoders =
-            HardwareCodec::ALL.iter().map(|&codec| (HardwareApi::Cuda, codec)).collect();
+        let api =
+            if self.script.surfaces.is_some() { HardwareApi::Vaapi } else { HardwareApi::Cuda };
+        machine.ffmpeg.decoders = HardwareCodec::ALL.iter().map(|&codec| (api, codec)).collect();
         let formats = vec![PixelFormat::planar(Chroma::Yuv420, 8).for_hardware()];
         for name in ["h264_nvenc", "hevc_nvenc", "av1_nvenc", "h264_qsv"] {
             machine.ffmpeg.encoders.push(BuiltEncoder { name, formats: formats.clone() });
+        }
+        if self.script.surfaces.is_some() {
+            machine.ffmpeg.encoders.retain(|encoder| encoder.name != "h264_qsv");
+            machine.ffmpeg.encoders.push(BuiltEncoder { name: "h264_vaapi", formats });
         }
         MachineSurvey { cards, machine }
     }
@@ -202,10 +213,15 @@ impl Hardware for StandIns {
         let opened = self.open(Part::Bridge(descriptor.bridge));
         self.record.lock().gpu = opened.is_ok();
         opened.map_err(|failure| framestay_gpu::Error::Device(failure.reason))?;
-        if descriptor.bridge != Bridge::Copy {
+        if shares_memory(descriptor.bridge) {
             descriptor.bridge = Bridge::Staging;
         }
         Installed.pool(descriptor, cancel_scope)
+    }
+
+    fn surface_copiers(&self) -> Arc<OpenCopier> {
+        let quirk = self.script.surfaces.unwrap_or(SurfaceQuirk::Sound);
+        Arc::new(move |ends, shape| surfaces::open(quirk, ends, shape))
     }
 
     fn before_step(&self, stage_id: StageId) -> Result<()> {

@@ -1,6 +1,6 @@
 //! What is to go wrong in one job.
 
-use crate::Quirk;
+use crate::{Quirk, SurfaceQuirk};
 use framestay_engine::runtime::StageId;
 use std::ops::Range;
 
@@ -43,6 +43,8 @@ pub struct Script {
     pub has_twin: bool,
     /// The stage whose hardware hangs, and the call at which it does in each session. Call 0 is its opening.
     pub hang: Option<(StageId, usize)>,
+    /// How the bridge to its surfaces behaves. With any, the card is Intel's and has VAAPI.
+    pub surfaces: Option<SurfaceQuirk>,
     pub free_space: Option<u64>,
 }
 

@@ -215,7 +215,7 @@ fn describe_decoder(
     };
 
     let opened = row.places(machine).and_then(|places| any(places.into_iter().map(opens), ""));
-    let codecs = opened.map(|()| row.codecs(machine).map(|codec| codec.name()).collect());
+    let codecs = opened.map(|()| row.codecs(machine).collect());
     let limit = row
         .api
         .map(|_| if only_forced { "used only when forced" } else { "older cards decode fewer" });

@@ -23,8 +23,9 @@
 //! | join clips, rebuild a recording that was cut off, or download | [`Join`], [`Recovery`], [`Fetch`] |
 //! | try a few seconds, or take pictures | [`Preview`], [`Stills`] |
 //! | read frames as tensors, or write them | [`VideoReader`], [`VideoWriter`] |
+//! | read frames as textures of OpenGL, or write them | [`gl`] |
 //! | make a character go a route, as video or as data | [`Animation`], with the default feature `animation` |
-//! | describe a file or the machine | [`probe()`], [`devices()`] |
+//! | describe a file or the machine | [`probe()`], [`devices()`], [`plugins()`] |
 //!
 //! Their reports can be serialised with serde, to the same JSON that the `framestay` program writes. All that is
 //! documented here stays in later releases. Options, reports and most enums are `#[non_exhaustive]`: start from the
@@ -44,10 +45,12 @@ mod faults;
 mod fetch;
 mod file_bytes;
 mod frames;
+pub mod gl;
 mod join;
 mod load;
 mod open_job;
 mod plan;
+mod plugins;
 mod preset;
 mod preview;
 mod probe;
@@ -77,6 +80,7 @@ pub use frames::{
 pub use join::Join;
 pub use load::LoadControl;
 pub use plan::{Candidate, Plan, ScoreTerm};
+pub use plugins::{Plugin, Plugins, plugins};
 pub use preset::Preset;
 pub use preview::{Estimate, Preview, PreviewReport};
 pub use probe::{Extra, Hdr, Probe, Track, Video, probe};

@@ -82,6 +82,10 @@ impl Plan {
     pub(crate) fn new(job: &OpenJob) -> Self {
         let resources = &job.pipeline.builder.resources;
         let machine = &resources.machine;
+        let edges = job.pipeline.plan(0).route.edges;
+        let is_on_an_edge = |rung| {
+            core::stays_on_gpu(rung) && [edges.into_filters, edges.into_sink].contains(&rung)
+        };
         let describe = |(rank, candidate): (usize, &core::Candidate)| {
             let part = candidate.part;
             let score = candidate.verdict.as_ref().ok();
@@ -89,7 +93,7 @@ impl Plan {
                 role: part.role(),
                 name: part.name(),
                 gpu: part.gpu().map(|gpu| machine.gpus[gpu].name.clone()),
-                chosen: rank == 0,
+                chosen: rank == 0 || (score.is_some() && part.rung().is_some_and(is_on_an_edge)),
                 score: score.map(core::Score::total),
                 terms: score
                     .iter()

@@ -188,7 +188,7 @@ fn extras(inventory: &Inventory, video: Option<&VideoInput>) -> Vec<Extra> {
     if let Some(video) = video {
         let presentation = &video.presentation;
         let side_data = [
-            (video.has_captions, "closed captions"),
+            (video.source.has_captions, "closed captions"),
             (video.has_hdr10_plus, "HDR10+"),
             (presentation.has_second_eye, "second eye"),
             (presentation.icc_profile.is_some(), "ICC profile"),

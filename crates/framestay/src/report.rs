@@ -194,7 +194,7 @@ impl From<&RouteInfo> for Route {
 }
 
 impl Route {
-    const NO_DECODER: Decoder = Decoder::Other("none");
+    const NO_DECODER: Decoder = Decoder::Registered("none");
 
     pub(crate) fn of_remux(remux: &Remux) -> Self {
         Self {

@@ -157,6 +157,13 @@ pub enum Command {
     /// List GPUs, decoders, bridges and encoders, and say why any are missing
     Devices(Devices),
 
+    /// List the plug-ins and the folders that they come from, and say why any is refused
+    Plugins {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+
     /// One process of `devices --test`
     #[command(subcommand, hide = true)]
     SelfTest(SelfTest),

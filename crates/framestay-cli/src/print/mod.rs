@@ -3,6 +3,7 @@
 mod batch;
 mod devices;
 mod job;
+mod plugins;
 mod presets;
 mod probe;
 mod self_test;
@@ -11,6 +12,7 @@ mod terminal;
 pub use batch::{batch, batch_file};
 pub use devices::devices;
 pub use job::{animation, download, dry_run, plan, preview, recovery, report, stills};
+pub use plugins::plugins;
 pub use presets::presets;
 pub use probe::probe;
 pub use self_test::self_test;

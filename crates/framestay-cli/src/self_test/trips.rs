@@ -1,7 +1,7 @@
 //! The round trips for what a machine offers.
 
 use super::round_trip::{LOSSLESS, PICTURE, RoundTrip};
-use framestay::{Backend, Devices};
+use framestay::{Backend, Bridge, Devices};
 use std::env::consts::{ARCH, OS};
 
 /// Kernels round differently from the CPU, and dither differently.
@@ -34,7 +34,7 @@ pub fn describe(devices: &Devices) -> Vec<String> {
 pub fn of(devices: &Devices) -> Vec<RoundTrip> {
     let has_kernels = offered(&devices.filters).any(|filters| filters.name == "gpu");
     let mut trips = decoders(devices);
-    trips.extend(offered(&devices.bridges).map(bridge));
+    trips.extend(offered(&devices.bridges).flat_map(bridge));
     if has_kernels {
         trips.extend(kernels());
     }
@@ -114,13 +114,27 @@ fn decoders(devices: &Devices) -> Vec<RoundTrip> {
     trips
 }
 
-fn bridge(Backend { name, .. }: &Backend) -> RoundTrip {
-    let tested = format!("--bridge {name} --filters gpu --size 75% --scaler lanczos {LOSSLESS}");
-    RoundTrip {
-        input: "--codec h264".into(),
-        expected: "--size 75% --scaler lanczos".into(),
-        least_psnr: Some(KERNEL_PSNR),
-        ..plain("bridge", name, "in and out", tested)
+/// A rung for surfaces has them only from a hardware decoder, and only for a hardware encoder.
+fn bridge(Backend { name, .. }: &Backend) -> Vec<RoundTrip> {
+    let trip = |case, codecs: &str, least_psnr| {
+        let tested = format!("--bridge {name} --filters gpu --size 75% --scaler lanczos {codecs}");
+        RoundTrip {
+            input: "--codec h264".into(),
+            expected: "--size 75% --scaler lanczos".into(),
+            least_psnr: Some(least_psnr),
+            may_be_refused: codecs != LOSSLESS,
+            ..plain("bridge", name, case, tested)
+        }
+    };
+    match name.parse() {
+        Ok(Bridge::Vulkan) => {
+            vec![trip("in", &format!("--decoder vulkan {LOSSLESS}"), KERNEL_PSNR)]
+        }
+        Ok(Bridge::DmaBuf | Bridge::Direct3d | Bridge::IoSurface) => vec![
+            trip("in", &format!("--hwaccel on {LOSSLESS}"), KERNEL_PSNR),
+            trip("out", "--hwaccel on --decoder software --codec h264", LOSSY_PSNR),
+        ],
+        _ => vec![trip("in and out", LOSSLESS, KERNEL_PSNR)],
     }
 }
 

@@ -103,7 +103,7 @@ fn an_edit_list_of_several_parts_is_kept_where_the_container_has_those() {
             assert_eq!(report["frames"], frames.len());
         }
         assert!(
-            folder.fail("convert in.mov out.mkv --codec copy", 3).contains("only .mp4 and .mov")
+            folder.fail("convert in.mov out.mkv --codec copy", 1).contains("only .mp4 and .mov")
         );
     }
 }

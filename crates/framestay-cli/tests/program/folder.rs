@@ -70,9 +70,10 @@ impl Folder {
     pub fn command(&self, program: impl Into<OsString>, arguments: &str) -> Command {
         let mut command = Command::new(program.into());
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null());
-        // The settings file of whoever runs the tests has no say, nor has their player.
+        // The settings and the plug-ins of whoever runs the tests have no say, nor has their player.
         command
             .env("XDG_CONFIG_HOME", self.path("config"))
+            .env("XDG_DATA_HOME", self.path("data"))
             .env("XDG_RUNTIME_DIR", self.path("run"));
         command
     }

@@ -35,6 +35,8 @@ mod nvenc;
 mod nvidia;
 mod overlays;
 mod playlists;
+#[cfg(target_os = "linux")]
+mod plugins;
 mod presentation;
 mod preserve;
 mod preview;

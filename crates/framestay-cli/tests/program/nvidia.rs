@@ -55,6 +55,12 @@ fn every_rung_gives_the_same_pixels_from_either_decoder() {
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
+fn a_plugin_gives_and_takes_frames_on_the_card() {
+    crate::plugins::check_frames_in_cuda(Folder::framestay);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
 fn nvdec_gives_the_frames_of_software_decoding() {
     let x265 = "-c:v libx265 -x265-params log-level=error";
     let vp9 = "-c:v libvpx-vp9 -cpu-used 8";

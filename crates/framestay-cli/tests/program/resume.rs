@@ -23,9 +23,15 @@ struct Run(Child, Lines<BufReader<ChildStderr>>);
 
 impl Job {
     fn new(output: &'static str, options: &str) -> Self {
+        Self::prepared(output, options, |_| ())
+    }
+
+    /// A job in a folder to which `prepare` adds what it needs.
+    fn prepared(output: &'static str, options: &str, prepare: impl FnOnce(&Folder)) -> Self {
         let audio = "-f lavfi -i anoisesrc=r=48000:d=8:seed=1";
         let video = "-vf fps=24 -g 12 -sc_threshold 0 -preset ultrafast";
         let folder = with_models(&format!("{} {audio} {video} in.mp4", pattern("480x270", 8.0)));
+        prepare(&folder);
         let arguments =
             format!("in.mp4 {output} {options} {NO_HARDWARE} --lanes 2 --segment-seconds 0.5");
         assert_eq!(folder.convert(&arguments)["segments"]["total"], SEGMENTS);
@@ -76,7 +82,11 @@ impl Job {
     fn finish(&self, more: &str) -> Value {
         let report = self.folder.convert(&format!("{} {more}", self.arguments));
         assert_eq!(self.folder.listing(self.output), self.unbroken);
-        let names = self.folder.names().into_iter().filter(|name| !name.ends_with(".onnx"));
+        let names = self
+            .folder
+            .names()
+            .into_iter()
+            .filter(|name| !name.ends_with(".onnx") && name != "data");
         assert_eq!(names.collect::<Vec<_>>(), ["in.mp4", self.output, "report.json"]);
         fs::remove_file(self.folder.path(self.output)).unwrap();
         report
@@ -216,6 +226,25 @@ fn jobs_that_encode_no_video_end_as_unbroken_ones_after_a_full_disk() {
         fs::remove_file(folder.path(output)).unwrap();
         assert_eq!(folder.names(), ["cut.mp4", "in.mp4"], "{command}");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_plugins_job_goes_on_and_waits_for_a_plugin_that_is_gone() {
+    let plugins = crate::plugins::Plugins::example();
+    let install = |folder: &Folder| {
+        fs::create_dir_all(folder.path("data/framestay")).unwrap();
+        std::os::unix::fs::symlink(plugins.path(), folder.path("data/framestay/plugins")).unwrap();
+    };
+    let job = Job::prepared("out.mkv", "--encoder plugin:pcm --size 50%", install);
+    let kept = job.kill_after(3);
+
+    fs::remove_file(job.folder.path("data/framestay/plugins")).unwrap();
+    assert!(
+        job.folder.fail(&format!("convert {}", job.arguments), 1).contains("no encoder plugin:pcm")
+    );
+    install(&job.folder);
+    assert_eq!(job.finish("")["segments"]["reused"], kept);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A candidate for a part of the route, and the terms that all kinds of candidate are scored by.
 
-use super::{Job, Part};
+use super::{Job, Part, Vendor};
 use crate::layout::FrameLayout;
 use crate::pixel::PictureFormat;
 use crate::settings::Hwaccel;
@@ -8,6 +8,9 @@ use crate::settings::Hwaccel;
 /// Pictures above this many pixels count as 4K. It lies between 1440p and wide-screen 4K.
 const LARGE_PICTURE: u64 = 5_000_000;
 const LARGE_PICTURE_GAIN: i32 = 20;
+
+/// A codec that is written for one maker's GPUs reaches more of them than one for all does.
+const OWN_VENDOR_GAIN: i32 = 5;
 
 /// GPU memory is tight when less than this many times a part's need is free.
 const COMFORTABLE_MEMORY: u64 = 2;
@@ -60,8 +63,9 @@ impl Score {
         Ok(())
     }
 
-    /// Adds what speaks for any hardware codec.
-    pub(super) fn add_hardware(&mut self, job: Job, format: PictureFormat) {
+    /// Adds what speaks for a hardware codec that runs on the GPUs of these `vendors`.
+    pub(super) fn add_hardware(&mut self, job: Job, format: PictureFormat, vendors: &[Vendor]) {
+        self.add_if(vendors.len() == 1, "made for this vendor", OWN_VENDOR_GAIN);
         self.add_if(format.size.area() > LARGE_PICTURE, "4K or more", LARGE_PICTURE_GAIN);
         self.add_if(
             job.settings.hwaccel == Hwaccel::On,
@@ -98,6 +102,14 @@ impl Exclusion {
             Some(forced) if forced != value => Err(Self::Unwanted(format!("{forced} is forced"))),
             _ => Ok(()),
         }
+    }
+
+    /// Rules out a plug-in under `--preserve`.
+    pub(super) fn unless_plugin_allowed(job: Job, part: Part) -> Result<(), Self> {
+        if part.is_plugin() && job.settings.preserve {
+            return Err(Self::Unwanted("preserve uses no plug-in".into()));
+        }
+        Ok(())
     }
 
     /// Rules out hardware codecs under `--hwaccel off`.

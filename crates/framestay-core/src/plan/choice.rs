@@ -12,7 +12,7 @@ use super::{
 };
 use crate::models::ModelEngine;
 use crate::pixel::PixelFormat;
-use crate::settings::{Bridge, Encoder, Hwaccel};
+use crate::settings::{Decoder, Encoder, Hwaccel};
 use std::cmp::Reverse;
 
 /// A better part that the machine has and the job could not use.
@@ -52,6 +52,7 @@ pub fn plan(
             "there is no GPU {gpu}; `framestay devices` lists them"
         )));
     }
+    check_registered(machine, settings.decoder, allowed.encoder, &target)?;
     let job = Job { source, target: &target, machine, settings, sink, allowed, constraints };
 
     // A forced bridge that only leads to the kernels makes them run, if only to rearrange samples.
@@ -59,7 +60,7 @@ pub fn plan(
     let is_filtered = target.needs_filters
         || source.is_filtered
         || is_rendered
-        || settings.bridge.is_some_and(bridges::shares_memory);
+        || settings.bridge.is_some_and(bridges::stays_on_gpu);
     let decoders = (source.origin == Origin::Decoder).then(|| decoders::candidates(job));
     let filters = is_filtered.then(|| filters::candidates(job));
     let encoders = matches!(sink, SinkKind::File(_)).then(|| encoders::candidates(job));
@@ -77,10 +78,8 @@ pub fn plan(
     }
 
     let bridges = stages.needs_bridge(job).then(|| bridges::candidates(job, stages));
-    let bridge = match bridges.as_deref().map(usable).transpose()?.as_deref() {
-        Some([(Part::Bridge(best), _), ..]) => Some(*best),
-        _ => None,
-    };
+    let rungs = bridges.as_deref().map(usable).transpose()?.unwrap_or_default();
+    let rungs: Vec<_> = rungs.into_iter().map(|(part, _)| part).collect();
 
     let engines = source.models.as_ref().map(|chain| engines::candidates(job, chain, stages));
     let models = match engines.as_deref().map(usable).transpose()?.as_deref() {
@@ -90,8 +89,35 @@ pub fn plan(
 
     let lists = [decoders, bridges, filters, engines, encoders].into_iter().flatten();
     let ranking: Vec<_> = lists.map(|list| rank(job, stages, list)).collect();
-    let step_downs = ranking.iter().flat_map(|list| step_downs(job, list)).collect();
-    Ok(Plan { route: route(job, stages, bridge, models), ranking, step_downs })
+    let route = route(job, stages, &rungs, models);
+    let step_downs = ranking.iter().flat_map(|list| step_downs(job, &route, list)).collect();
+    Ok(Plan { route, ranking, step_downs })
+}
+
+/// Fails if a plug-in is forced that is not there, or that does not write the job's codec.
+fn check_registered(
+    machine: &Machine,
+    decoder: Option<Decoder>,
+    encoder: Option<Encoder>,
+    target: &Target,
+) -> Result<(), PlanError> {
+    let missing = |role, name| {
+        Err(PlanError::Unavailable(format!(
+            "there is no {role} {name}; `framestay plugins` lists the plug-ins"
+        )))
+    };
+    if let Some(decoder) = decoder.filter(|&decoder| machine.codecs.decoder(decoder).is_none()) {
+        return missing("decoder", decoder.name());
+    }
+    let Some(encoder) = encoder else { return Ok(()) };
+    match machine.codecs.encoder(encoder) {
+        None => missing("encoder", encoder.name()),
+        Some(row) if row.variant(target.codec).is_none() => Err(PlanError::Impossible(format!(
+            "the encoder {encoder} does not write {}",
+            target.codec
+        ))),
+        Some(_) => Ok(()),
+    }
 }
 
 /// Each of the `lists` has the candidates for one stage, if the job has that stage.
@@ -167,12 +193,16 @@ fn rank(job: Job, chosen: Stages, mut candidates: Vec<Candidate>) -> Vec<Candida
 }
 
 /// The unfit candidates of a ranked list that would normally come before the chosen one.
-fn step_downs(job: Job, ranked: &[Candidate]) -> Vec<StepDown> {
+fn step_downs(job: Job, route: &Route, ranked: &[Candidate]) -> Vec<StepDown> {
     let to = ranked[0].part;
     let is_stand_in =
         |encoder| job.machine.codecs.encoder(encoder).is_some_and(|row| row.costs.is_some());
     let is_better = |part: Part| match (part, to) {
-        (Part::Bridge(rung), Part::Bridge(chosen)) => (rung as u8) < (chosen as u8),
+        (Part::EncoderBridge(_), _) => true,
+        (Part::Bridge(rung), Part::Bridge(chosen) | Part::EncoderBridge(chosen)) => {
+            bridges::is_for_surfaces(rung) || (rung as u8) < (chosen as u8)
+        }
+        _ if part.is_plugin() && job.machine.failure_of(part).is_some() => true,
         // VAAPI drives the same engine, and many machines have no other runtime for that.
         (Part::Encoder(Encoder::Qsv | Encoder::Amf, gpu), Part::Encoder(Encoder::Vaapi, same)) => {
             gpu != same
@@ -184,7 +214,9 @@ fn step_downs(job: Job, ranked: &[Candidate]) -> Vec<StepDown> {
 
     let step = |candidate: &Candidate| match &candidate.verdict {
         Err(Exclusion::Unfit(reason)) if is_better(candidate.part) => {
-            Some(StepDown { from: candidate.part, to, reason: reason.clone() })
+            let from = candidate.part;
+            let to = if from.rung().is_some() { route.in_place_of(from).unwrap_or(to) } else { to };
+            Some(StepDown { from, to, reason: reason.clone() })
         }
         _ => None,
     };
@@ -194,7 +226,7 @@ fn step_downs(job: Job, ranked: &[Candidate]) -> Vec<StepDown> {
 fn route(
     job: Job,
     stages: Stages,
-    bridge: Option<Bridge>,
+    rungs: &[Part],
     models: Option<(ModelEngine, Option<usize>)>,
 ) -> Route {
     let decoder = stages.decoder.and_then(|part| decoder_setup(job, part));
@@ -207,6 +239,12 @@ fn route(
         *pixel = pixel.for_hardware();
     }
     let mut encoder = stages.encoder.and_then(|part| encoder_setup(job, part, pixel));
+    let of_decoder = stages.decoder_bridge(job).filter(|&rung| rungs.contains(&Part::Bridge(rung)));
+    let of_encoder =
+        stages.encoder_bridge(job).filter(|&(rung, _)| rungs.contains(&Part::EncoderBridge(rung)));
+    if let Some(setup) = &mut encoder {
+        setup.bridged_surfaces = of_encoder.map(|(_, api)| api);
+    }
 
     if let Some(track) = &job.constraints.track {
         let planned_gpu = encoder.and_then(|setup| setup.gpu);
@@ -218,16 +256,20 @@ fn route(
     let screen = if matches!(job.sink, SinkKind::Screen { .. }) { display } else { None };
     let mut route = Route {
         decoder,
-        bridge,
-        edges: Edges::all(Bridge::Copy),
+        bridge: rungs.first().and_then(|part| part.rung()),
+        edges: Edges::all(None),
         filters,
+        relay_gpu: stages.relay_gpu(job),
         models,
         encoder,
         screen,
         target,
         cores: job.constraints.cores,
     };
-    route.edges = Edges::of(&route, job.sink);
+    let for_buffers =
+        rungs.iter().filter_map(|part| part.rung()).find(|&rung| !bridges::is_for_surfaces(rung));
+    route.edges = Edges::of(&route, job.sink, for_buffers);
+    route.edges = route.edges.with_surfaces(&route, of_decoder, of_encoder.map(|(rung, _)| rung));
     route
 }
 
@@ -247,6 +289,7 @@ fn encoder_setup(job: Job, part: Part, pixel: &mut PixelFormat) -> Option<Encode
         encoder,
         gpu,
         input: row.input_on(job.machine.platform),
+        bridged_surfaces: None,
         name: variant.name_for(job),
         options: options(job, encoder, gpu, *pixel),
         reordering: variant.reordering,

@@ -12,6 +12,8 @@ pub struct Constraints {
     pub gpus: Vec<usize>,
     /// Where pictures must be processed.
     pub filters: Option<FilterChoice>,
+    /// The only GPU that pictures may be processed on.
+    pub filter_gpu: Option<usize>,
     /// Where the models must run.
     pub ai_device: Option<AiDevice>,
     /// The only encoder that may be used.

@@ -1,9 +1,10 @@
 //! The built-in decoders, and their scores.
 
 use super::{
-    Candidate, Exclusion, HardwareApi, Job, Machine, Part, Platform, Score, SourceInfo, Vendor,
+    Candidate, Exclusion, HardwareApi, Job, Machine, Part, Platform, PluginRow, Score, SourceInfo,
+    Vendor,
 };
-use crate::codec::HardwareCodec::{self, *};
+use crate::codec::HardwareCodec::*;
 use crate::pixel::Chroma::{self, *};
 use crate::pixel::subsampling;
 use crate::settings::Decoder;
@@ -27,15 +28,16 @@ const SURFACES: u64 = 28;
 /// The most that a back end's newer hardware decodes of one codec. Older hardware that does less
 /// fails to open, and the next decoder takes over.
 #[derive(Debug)]
-struct Limit {
-    codec: HardwareCodec,
+pub struct Limit {
+    codec: &'static str,
     depth: u8,
     chromas: &'static [Chroma],
     sides: RangeInclusive<u32>,
 }
 
-const fn limit(
-    codec: HardwareCodec,
+/// A limit of `depth` bits, and pictures with such `sides`, for the codec that has this name in FFmpeg.
+pub const fn limit(
+    codec: &'static str,
     depth: u8,
     chromas: &'static [Chroma],
     sides: RangeInclusive<u32>,
@@ -44,35 +46,35 @@ const fn limit(
 }
 
 const NVDEC_LIMITS: &[Limit] = &[
-    limit(Mpeg1, 8, &[Yuv420], 48..=4080),
-    limit(Mpeg2, 8, &[Yuv420], 48..=4080),
-    limit(Mpeg4, 8, &[Yuv420], 48..=2032),
-    limit(Vc1, 8, &[Yuv420], 48..=2032),
-    limit(H264, 8, &[Yuv420], 48..=4096),
-    limit(Hevc, 12, &[Yuv420, Yuv444], 144..=8192),
-    limit(Vp8, 8, &[Yuv420], 48..=4096),
-    limit(Vp9, 12, &[Yuv420], 128..=8192),
-    limit(Av1, 10, &[Yuv420], 128..=8192),
+    limit(Mpeg1.name(), 8, &[Yuv420], 48..=4080),
+    limit(Mpeg2.name(), 8, &[Yuv420], 48..=4080),
+    limit(Mpeg4.name(), 8, &[Yuv420], 48..=2032),
+    limit(Vc1.name(), 8, &[Yuv420], 48..=2032),
+    limit(H264.name(), 8, &[Yuv420], 48..=4096),
+    limit(Hevc.name(), 12, &[Yuv420, Yuv444], 144..=8192),
+    limit(Vp8.name(), 8, &[Yuv420], 48..=4096),
+    limit(Vp9.name(), 12, &[Yuv420], 128..=8192),
+    limit(Av1.name(), 10, &[Yuv420], 128..=8192),
 ];
 
 /// For the APIs that serve several vendors. Their 4:2:2 and 4:4:4 surfaces are packed, which the
 /// kernels do not read.
 const COMMON_LIMITS: &[Limit] = &[
-    limit(Mpeg2, 8, &[Yuv420], 64..=2048),
-    limit(Vc1, 8, &[Yuv420], 64..=2048),
-    limit(H264, 8, &[Yuv420], 64..=4096),
-    limit(Hevc, 12, &[Yuv420], 64..=8192),
-    limit(Vp8, 8, &[Yuv420], 64..=4096),
-    limit(Vp9, 10, &[Yuv420], 64..=8192),
-    limit(Av1, 10, &[Yuv420], 64..=8192),
+    limit(Mpeg2.name(), 8, &[Yuv420], 64..=2048),
+    limit(Vc1.name(), 8, &[Yuv420], 64..=2048),
+    limit(H264.name(), 8, &[Yuv420], 64..=4096),
+    limit(Hevc.name(), 12, &[Yuv420], 64..=8192),
+    limit(Vp8.name(), 8, &[Yuv420], 64..=4096),
+    limit(Vp9.name(), 10, &[Yuv420], 64..=8192),
+    limit(Av1.name(), 10, &[Yuv420], 64..=8192),
 ];
 
 const APPLE_LIMITS: &[Limit] = &[
-    limit(H264, 8, &[Yuv420], 64..=4096),
-    limit(Hevc, 10, Chroma::ALL, 64..=8192),
-    limit(Vp9, 10, &[Yuv420], 64..=8192),
-    limit(Av1, 10, &[Yuv420], 64..=8192),
-    limit(Prores, 12, &[Yuv422, Yuv444], 64..=8192),
+    limit(H264.name(), 8, &[Yuv420], 64..=4096),
+    limit(Hevc.name(), 10, Chroma::ALL, 64..=8192),
+    limit(Vp9.name(), 10, &[Yuv420], 64..=8192),
+    limit(Av1.name(), 10, &[Yuv420], 64..=8192),
+    limit(Prores.name(), 12, &[Yuv422, Yuv444], 64..=8192),
 ];
 
 /// One way to decode.
@@ -97,7 +99,7 @@ pub const DECODERS: &[DecoderRow] = &[
         platforms: &[Linux, Windows],
         vendors: &[Vendor::Nvidia],
         limits: NVDEC_LIMITS,
-        score: Some(70),
+        score: Some(65),
     },
     DecoderRow {
         decoder: Decoder::Vaapi,
@@ -159,6 +161,23 @@ pub const DECODERS: &[DecoderRow] = &[
 ];
 
 impl DecoderRow {
+    /// The row of a plug-in.
+    pub fn plugin(decoder: Decoder, row: PluginRow, limits: &'static [Limit]) -> Self {
+        let PluginRow { api, vendors, score } = row;
+        Self {
+            decoder,
+            api,
+            platforms: row.platforms(),
+            vendors,
+            limits,
+            score: (score > 0).then_some(score),
+        }
+    }
+
+    fn is_plugin(&self) -> bool {
+        Part::Decoder(self.decoder, None).is_plugin()
+    }
+
     /// The GPUs that it can run on (`None` is the CPU), or why the machine lacks it.
     pub fn places(&self, machine: &Machine) -> Result<Vec<Option<usize>>, String> {
         let Some(api) = self.api else { return Ok(vec![None]) };
@@ -172,17 +191,30 @@ impl DecoderRow {
     }
 
     /// The codecs that both the table and the machine's FFmpeg have for it.
-    pub fn codecs(&self, machine: &Machine) -> impl Iterator<Item = HardwareCodec> {
-        let built =
-            |codec| self.api.is_some_and(|api| machine.ffmpeg.decoders.contains(&(api, codec)));
-        self.limits.iter().map(|limit| limit.codec).filter(move |&codec| built(codec))
+    pub fn codecs(&self, machine: &Machine) -> impl Iterator<Item = &'static str> {
+        let built = |name| {
+            let mut decoders = machine.ffmpeg.decoders.iter();
+            self.is_plugin()
+                || decoders.any(|&(api, codec)| Some(api) == self.api && codec.name() == name)
+        };
+        self.all_codecs().filter(move |&codec| built(codec))
+    }
+
+    /// Whether it may be chosen to decode `codec` into system memory.
+    pub fn decodes_on_cpu(&self, codec: &str) -> bool {
+        self.api.is_none() && self.score.is_some() && self.all_codecs().any(|known| known == codec)
+    }
+
+    /// The codecs that its table has, whatever the machine.
+    pub fn all_codecs(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.limits.iter().map(|limit| limit.codec)
     }
 
     fn check_stream(&self, machine: &Machine, source: &SourceInfo) -> Result<(), String> {
         let name = &source.codec;
         let size = source.format.size;
         let pixel = source.format.pixel;
-        let limit = self.limits.iter().find(|limit| limit.codec.name() == name);
+        let limit = self.limits.iter().find(|limit| limit.codec == name);
         let limit = limit.ok_or_else(|| format!("it does not decode {name}"))?;
 
         let unit = subsampling(pixel.chroma);
@@ -199,6 +231,8 @@ impl DecoderRow {
             let least = limit.sides.start();
             let most = limit.sides.end();
             Err(format!("it decodes {name} with sides from {least} to {most}, not {size}"))
+        } else if self.is_plugin() && (source.has_alpha || source.has_captions) {
+            Err("a plug-in gives neither transparency nor captions".into())
         } else if self.decoder == Decoder::Nvdec && !is_whole {
             // Its surfaces have even sides, and through FFmpeg such a picture comes out changed.
             Err(format!("it does not decode {pixel} exactly at an odd size, {size}"))
@@ -212,6 +246,7 @@ impl DecoderRow {
         if self.score.is_none() && job.settings.decoder.is_none() {
             return Err(Exclusion::Unwanted("it is used only when forced".into()));
         }
+        Exclusion::unless_plugin_allowed(job, Part::Decoder(self.decoder, None))?;
         self.api.map_or(Ok(()), |_| Exclusion::unless_hardware_allowed(job))
     }
 
@@ -219,11 +254,13 @@ impl DecoderRow {
         let format = job.source.format;
         let mut score = Score::new(self.score.unwrap_or(0));
 
-        if let Some(gpu) = gpu {
+        if self.decoder != Decoder::Software {
             self.check_stream(job.machine, job.source).map_err(Exclusion::Unfit)?;
-            score.add_memory(job, gpu, format, SURFACES)?;
-            score.add_hardware(job, format);
             score.add_if(job.settings.strict, "strict needs software too", STRICT_COST);
+        }
+        if let Some(gpu) = gpu {
+            score.add_memory(job, gpu, format, SURFACES)?;
+            score.add_hardware(job, format, self.vendors);
         } else if job.machine.cores >= STRONG_CPU {
             let pixels = job.source.frames.unwrap_or(u64::MAX).saturating_mul(format.size.area());
             let short = pixels <= SHORT_JOB_PER_CORE * job.machine.cores as u64;

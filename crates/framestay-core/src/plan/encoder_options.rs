@@ -99,7 +99,7 @@ fn fixed_keyframes(encoder: Encoder) -> &'static [(&'static str, &'static str)] 
         Encoder::X265 => &[("forced-idr", "1"), ("x265-params", "scenecut=0:open-gop=0")],
         Encoder::Nvenc => &[("forced-idr", "1"), ("no-scenecut", "1")],
         Encoder::Qsv | Encoder::Amf => &[("forced_idr", "1")],
-        Encoder::H264Gpu => &[("sc_threshold", "0")],
+        Encoder::H264Gpu | Encoder::Registered(_) => &[("sc_threshold", "0")],
         _ => &[],
     }
 }

@@ -3,7 +3,8 @@
 use super::encoder_options::can_cap;
 use super::kernel_encoders::{H264_GPU, KernelCosts, Prospect};
 use super::{
-    Candidate, Exclusion, GpuKind, HardwareApi, Job, Machine, Part, Platform, Score, Vendor,
+    Candidate, Exclusion, GpuKind, HardwareApi, Job, Machine, Part, Platform, PluginRow, Score,
+    Vendor,
 };
 use crate::codec::Codec::{self, *};
 use crate::pixel::Chroma::{self, *};
@@ -117,7 +118,7 @@ pub const ENCODERS: &[EncoderRow] = &[
         is_ffmpeg: true,
         platforms: &[Linux, Windows],
         vendors: &[Vendor::Nvidia],
-        score: 90,
+        score: 85,
         costs: None,
     },
     EncoderRow {
@@ -138,7 +139,7 @@ pub const ENCODERS: &[EncoderRow] = &[
         is_ffmpeg: true,
         platforms: &[Linux, Windows],
         vendors: &[Vendor::Intel],
-        score: 86,
+        score: 81,
         costs: None,
     },
     EncoderRow {
@@ -152,7 +153,7 @@ pub const ENCODERS: &[EncoderRow] = &[
         is_ffmpeg: true,
         platforms: &[Linux, Windows],
         vendors: &[Vendor::Amd],
-        score: 84,
+        score: 79,
         costs: None,
     },
     EncoderRow {
@@ -280,6 +281,16 @@ impl EncoderRow {
         Self { encoder, input, variants, is_ffmpeg: false, platforms, vendors, score, costs: None }
     }
 
+    /// The row of a plug-in.
+    pub fn plugin(encoder: Encoder, row: PluginRow, variants: &'static [Variant]) -> Self {
+        let input = row.api.map_or(EncoderInput::Host, EncoderInput::Surface);
+        Self {
+            platforms: row.platforms(),
+            vendors: row.vendors,
+            ..Self::own(encoder, input, variants, row.score)
+        }
+    }
+
     /// The row of `encoder`, if it is built in. Settings are checked by these, before any machine is known.
     pub(super) fn built_in(encoder: Encoder) -> Option<&'static Self> {
         ENCODERS.iter().find(|row| row.encoder == encoder)
@@ -322,6 +333,14 @@ impl EncoderRow {
                 EncoderInput::Uploaded(None)
             }
             input => input,
+        }
+    }
+
+    /// The API whose surfaces it takes on `platform`, at least of 4:2:0.
+    pub(super) fn surfaces_on(&self, platform: Platform) -> Option<HardwareApi> {
+        match self.input_on(platform) {
+            EncoderInput::Surface(api) | EncoderInput::Uploaded(Some(api)) => Some(api),
+            _ => (self.encoder == Encoder::VideoToolbox).then_some(HardwareApi::VideoToolbox),
         }
     }
 
@@ -382,6 +401,9 @@ impl EncoderRow {
         if self.built(job.machine).all(|built| built != variant) {
             return Err(Exclusion::Absent(not_built(variant.name)));
         }
+        if self.score == 0 && job.allowed.encoder.is_none() {
+            return Err(Exclusion::Unwanted("it is used only when forced".into()));
+        }
         let drawback = gpu.and_then(|gpu| self.drawback(job, gpu));
         if let Some(drawback) = drawback
             && job.allowed.encoder.is_none()
@@ -406,10 +428,13 @@ impl EncoderRow {
         if job.settings.max_bitrate.is_some() && !can_cap(self.encoder, job.settings.rate) {
             return Err(Exclusion::Unfit("it has --max-bitrate only with --bitrate".into()));
         }
-        if gpu.is_some() && job.target.alpha && self.input != EncoderInput::Kernels {
+        let part = Part::Encoder(self.encoder, gpu);
+        Exclusion::unless_plugin_allowed(job, part)?;
+        let takes_plain_frames = part.is_plugin() || gpu.is_some();
+        if takes_plain_frames && job.target.alpha && self.input != EncoderInput::Kernels {
             return Err(Exclusion::Unfit("it does not encode transparency".into()));
         }
-        if gpu.is_some() && job.target.fields.is_some() {
+        if takes_plain_frames && job.target.fields.is_some() {
             return Err(Exclusion::Unfit("it is given only progressive video".into()));
         }
         if !variant.takes(pixel) || self.pixel_format(job, variant, pixel).is_none() {
@@ -432,7 +457,7 @@ impl EncoderRow {
         let mut score = Score::new(self.score);
         if let Some(gpu) = gpu {
             score.add_memory(job, gpu, format, SURFACES + self.own_frames())?;
-            score.add_hardware(job, format);
+            score.add_hardware(job, format, self.vendors);
         }
         Ok(score)
     }

@@ -41,10 +41,13 @@ pub(super) fn candidates(job: Job) -> Vec<Candidate> {
 fn wants_gpu(job: Job) -> bool {
     job.allowed.filters == FilterChoice::Gpu
         || job.source.origin == Origin::Renderer
-        || job.settings.bridge.is_some_and(super::bridges::shares_memory)
+        || job.settings.bridge.is_some_and(super::bridges::stays_on_gpu)
 }
 
 fn score(job: Job, index: usize) -> Result<Score, Exclusion> {
+    if job.constraints.filter_gpu.is_some_and(|only| only != index) {
+        return Err(Exclusion::Unwanted("the pictures are needed on another GPU".into()));
+    }
     let gpu = &job.machine.gpus[index];
     gpu.kernels.clone().map_err(Exclusion::Unfit)?;
 

@@ -4,7 +4,7 @@ use super::{DECODERS, DecoderRow, ENCODERS, EncoderRow, Runtime};
 use crate::codec::HardwareCodec;
 use crate::models::ModelEngine;
 use crate::pixel::PixelFormat;
-use crate::settings::{Bridge, Decoder, Encoder};
+use crate::settings::{Bridge, Decoder, Encoder, PLUGIN_PREFIX};
 
 named! {
     /// An operating system.
@@ -107,6 +107,8 @@ pub struct Gpu {
     pub kernels: Result<Sharing, String>,
     /// Whether CUDA sees it, or why not and what would help.
     pub cuda: Result<(), String>,
+    /// The bridges for other APIs' surfaces that its driver has all the extensions for.
+    pub surface_bridges: Vec<Bridge>,
 }
 
 /// One of the encoders in a build of FFmpeg.
@@ -133,6 +135,32 @@ impl Build {
     /// The encoder of this name.
     pub fn encoder(&self, name: &str) -> Option<&BuiltEncoder> {
         self.encoders.iter().find(|encoder| encoder.name == name)
+    }
+}
+
+/// What a manifest says of a plug-in's decoder or encoder, beside its codecs.
+#[derive(Clone, Copy, Debug)]
+pub struct PluginRow {
+    /// The API whose memory has its frames; `None` for system memory.
+    pub api: Option<HardwareApi>,
+    /// The makers whose GPUs it runs on.
+    pub vendors: &'static [Vendor],
+    /// The base of its score. With zero it is used only when forced.
+    pub score: i32,
+}
+
+impl PluginRow {
+    /// The systems that have its API.
+    pub(super) fn platforms(self) -> &'static [Platform] {
+        match self.api {
+            None => Platform::ALL,
+            Some(HardwareApi::Vaapi) => &[Platform::Linux],
+            Some(HardwareApi::D3d11va | HardwareApi::D3d12va) => &[Platform::Windows],
+            Some(HardwareApi::VideoToolbox) => &[Platform::MacOs],
+            Some(HardwareApi::Cuda | HardwareApi::Qsv | HardwareApi::Vulkan) => {
+                &[Platform::Linux, Platform::Windows]
+            }
+        }
     }
 }
 
@@ -175,6 +203,8 @@ pub enum Part {
     Models(ModelEngine, Option<usize>),
     /// A rung of the bridge ladder.
     Bridge(Bridge),
+    /// A rung on its way into an encoder's surfaces, which can fail while the way out of a decoder's works.
+    EncoderBridge(Bridge),
     /// An encoder, on a GPU unless it is software.
     Encoder(Encoder, Option<usize>),
 }
@@ -186,7 +216,7 @@ impl Part {
             Self::Decoder(..) => "decoder",
             Self::GpuFilters(_) | Self::CpuFilters => "filters",
             Self::Models(..) => "models",
-            Self::Bridge(_) => "bridge",
+            Self::Bridge(_) | Self::EncoderBridge(_) => "bridge",
             Self::Encoder(..) => "encoder",
         }
     }
@@ -198,9 +228,14 @@ impl Part {
             Self::GpuFilters(_) => "gpu",
             Self::CpuFilters => "cpu",
             Self::Models(engine, _) => engine.name(),
-            Self::Bridge(bridge) => bridge.name(),
+            Self::Bridge(bridge) | Self::EncoderBridge(bridge) => bridge.name(),
             Self::Encoder(encoder, _) => encoder.name(),
         }
+    }
+
+    /// Whether it is a plug-in's decoder or encoder.
+    pub fn is_plugin(self) -> bool {
+        self.name().starts_with(PLUGIN_PREFIX)
     }
 
     /// The GPU that it runs on.
@@ -210,7 +245,15 @@ impl Part {
             | Self::GpuFilters(gpu)
             | Self::Models(_, gpu)
             | Self::Encoder(_, gpu) => gpu,
-            Self::CpuFilters | Self::Bridge(_) => None,
+            Self::CpuFilters | Self::Bridge(_) | Self::EncoderBridge(_) => None,
+        }
+    }
+
+    /// The rung, if the part is one.
+    pub fn rung(self) -> Option<Bridge> {
+        match self {
+            Self::Bridge(rung) | Self::EncoderBridge(rung) => Some(rung),
+            _ => None,
         }
     }
 }

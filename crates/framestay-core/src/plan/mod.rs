@@ -22,11 +22,13 @@ mod size_search;
 mod stages;
 mod target;
 
-pub use bridges::{Edges, bridge_support, shares_memory};
+pub use bridges::{
+    Edges, bridge_support, is_for_surfaces, shares_memory, stays_on_gpu, surface_bridge,
+};
 pub use candidate::{Candidate, Exclusion, Score};
 pub use choice::{Plan, StepDown, plan};
 pub use constraints::{Allowed, Constraints, PinnedTrack, StoredEncoding, Trunk};
-pub use decoders::{DECODERS, DecoderRow};
+pub use decoders::{DECODERS, DecoderRow, Limit, limit};
 pub use encoders::{ENCODERS, EncoderInput, EncoderRow, Variant, variant};
 pub use engines::{Chain, Runtime};
 pub use kernel_encoders::Prospect;
@@ -34,7 +36,7 @@ pub use ladder::{renditions, rungs};
 pub use lanes::{LaneDevice, cores_for, lanes};
 pub use machine::{
     Build, BuiltEncoder, CodecTable, Failure, Gpu, GpuKind, HardwareApi, Machine, Part, Platform,
-    Sharing, Vendor,
+    PluginRow, Sharing, Vendor,
 };
 pub use route::{DecoderSetup, EncoderSetup, Filters, Route};
 pub use segments::{Extent, expected_bytes};
@@ -67,6 +69,8 @@ pub struct SourceInfo {
     pub converted_from: Option<String>,
     /// Whether its frames have transparency.
     pub has_alpha: bool,
+    /// Whether closed captions come with its frames.
+    pub has_captions: bool,
     /// The static HDR metadata.
     pub hdr: HdrMetadata,
     /// The part of the picture that the container says is shown.
@@ -109,6 +113,7 @@ impl SourceInfo {
             changes_size: false,
             converted_from: None,
             has_alpha: false,
+            has_captions: false,
             hdr: HdrMetadata::default(),
             shown: Area::whole(format.size),
             fields: None,

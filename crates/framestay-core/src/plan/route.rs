@@ -1,6 +1,6 @@
 //! The way that frames take from a source to one sink.
 
-use super::{Edges, EncoderInput, HardwareApi, Part, Target};
+use super::{Edges, EncoderInput, HardwareApi, Part, Target, is_for_surfaces};
 use crate::models::ModelEngine;
 use crate::settings::{Bridge, Decoder, Encoder};
 use std::collections::BTreeSet;
@@ -47,6 +47,8 @@ pub struct EncoderSetup {
     pub gpu: Option<usize>,
     /// The memory that it is handed frames in.
     pub input: EncoderInput,
+    /// The API of surfaces that a bridge fills on the GPU, and that the encoder takes in place of `input`.
+    pub bridged_surfaces: Option<HardwareApi>,
     /// FFmpeg's name for it.
     pub name: &'static str,
     /// FFmpeg's options for it.
@@ -82,6 +84,8 @@ pub struct Route {
     pub edges: Edges,
     /// Where pictures are processed.
     pub filters: Filters,
+    /// In a route without filters, the GPU whose buffers lie between the decoder's surfaces and the encoder's.
+    pub relay_gpu: Option<usize>,
     /// What runs the models and on which GPU, if the job has any.
     pub models: Option<(ModelEngine, Option<usize>)>,
     /// The encoder, if the frames go to a file.
@@ -147,13 +151,24 @@ impl Route {
         self.encoder.as_ref().filter(|setup| setup.input == EncoderInput::Kernels)?.gpu
     }
 
+    /// The rung to give up when the edge into the sink fails. `None` if there is no lower one.
+    pub fn rung_into_sink(&self) -> Option<Part> {
+        let rung = self.edges.rung_at(self.edges.into_sink)?;
+        let fills_surfaces =
+            is_for_surfaces(rung) && self.encoder.is_some() && self.coding_gpu().is_none();
+        Some(if fills_surfaces { Part::EncoderBridge(rung) } else { Part::Bridge(rung) })
+    }
+
     /// What it has in the role of `other`.
     pub fn in_place_of(&self, other: Part) -> Option<Part> {
         match other {
             Part::Decoder(..) => self.decoder_part(),
             Part::GpuFilters(_) | Part::CpuFilters => self.filter_part(),
             Part::Models(..) => self.model_part(),
-            Part::Bridge(_) => self.bridge.map(Part::Bridge),
+            Part::Bridge(rung) if !is_for_surfaces(rung) => self.bridge.map(Part::Bridge),
+            Part::Bridge(_) | Part::EncoderBridge(_) => {
+                Some(Part::Bridge(self.edges.through_host()))
+            }
             Part::Encoder(..) => self.encoder_part(),
         }
     }

@@ -1,9 +1,11 @@
 //! One combination of the stages that can run in different places, and the points for how they join.
 
-use super::{EncoderInput, HardwareApi, Job, Part, SinkKind, bridges};
-use crate::settings::Bridge;
+use super::{EncoderInput, HardwareApi, Job, Part, Platform, SinkKind, bridges};
+use crate::pixel::Chroma;
+use crate::settings::{Bridge, Encoder};
 
 const NO_BRIDGE_GAIN: i32 = 15;
+const NO_READ_BACK_GAIN: i32 = 5;
 const CROSS_GPU_COST: i32 = -25;
 
 /// Points for how two parts join.
@@ -26,7 +28,7 @@ impl Stages {
             Part::Decoder(..) => Self { decoder: Some(part), ..self },
             Part::GpuFilters(_) | Part::CpuFilters => Self { filters: Some(part), ..self },
             Part::Encoder(..) => Self { encoder: Some(part), ..self },
-            Part::Models(..) | Part::Bridge(_) => self,
+            Part::Models(..) | Part::Bridge(_) | Part::EncoderBridge(_) => self,
         }
     }
 
@@ -37,7 +39,70 @@ impl Stages {
     /// The GPU of the first stage that runs kernels, which is where the bridge leads.
     pub fn kernel_gpu(self, job: Job) -> Option<usize> {
         let filter_gpu = self.filters.and_then(Part::gpu);
-        filter_gpu.or(self.encoder_gpu(job, EncoderInput::Kernels))
+        filter_gpu.or(self.encoder_gpu(job, EncoderInput::Kernels)).or_else(|| self.relay_gpu(job))
+    }
+
+    /// The GPU on which frames that need no filter can pass from the decoder's surfaces to the encoder's.
+    pub fn relay_gpu(self, job: Job) -> Option<usize> {
+        let (inward, gpu) = self.decoder_surfaces(job)?;
+        let outward =
+            bridges::surface_bridge(self.encoder_api_on(job, gpu)?, job.machine.platform)?;
+        let is_bridged = bridges::is_usable(job, Part::Bridge(inward), gpu)
+            && bridges::is_usable(job, Part::EncoderBridge(outward), gpu);
+        (self.filters.is_none() && is_bridged).then_some(gpu)
+    }
+
+    /// The rung that would lead from the decoder's surfaces to kernels on the same GPU.
+    pub fn decoder_bridge(self, job: Job) -> Option<Bridge> {
+        let (rung, gpu) = self.decoder_surfaces(job)?;
+        let reaches_kernels =
+            self.filters != Some(Part::CpuFilters) && self.kernel_gpu(job) == Some(gpu);
+        reaches_kernels.then_some(rung)
+    }
+
+    /// The rung that can read the decoder's surfaces, and their GPU.
+    fn decoder_surfaces(self, job: Job) -> Option<(Bridge, usize)> {
+        let (api, gpu) = self.decoder_api(job)?;
+        // FFmpeg gives these before they are decoded, and keeps nothing that another API could wait for.
+        if api == HardwareApi::Qsv {
+            return None;
+        }
+        Some((bridges::surface_bridge(api, job.machine.platform)?, gpu))
+    }
+
+    /// The rung that would lead from kernels to the encoder's surfaces on the same GPU, and the API of those.
+    pub fn encoder_bridge(self, job: Job) -> Option<(Bridge, HardwareApi)> {
+        let gpu = self.kernel_gpu(job)?;
+        let mut api = self.encoder_api_on(job, gpu)?;
+        // NVENC also takes Direct3D's textures, which kernels can reach where they cannot reach CUDA.
+        let is_nvenc = matches!(self.encoder, Some(Part::Encoder(Encoder::Nvenc, _)));
+        if is_nvenc && job.machine.platform == Platform::Windows && !reaches_cuda(job, gpu) {
+            api = HardwareApi::D3d11va;
+        }
+        Some((bridges::surface_bridge(api, job.machine.platform)?, api))
+    }
+
+    fn decoder_api(self, job: Job) -> Option<(HardwareApi, usize)> {
+        let Part::Decoder(decoder, gpu) = self.decoder? else { return None };
+        job.machine.codecs.decoder(decoder)?.api.zip(gpu)
+    }
+
+    /// The API of the surfaces in which an encoder on `gpu` could take the job's frames.
+    fn encoder_api_on(self, job: Job, gpu: usize) -> Option<HardwareApi> {
+        let Part::Encoder(encoder, place) = self.encoder? else { return None };
+        if place != Some(gpu) || job.target.format.pixel.chroma != Chroma::Yuv420 {
+            return None;
+        }
+        job.machine.codecs.encoder(encoder)?.surfaces_on(job.machine.platform)
+    }
+
+    /// Whether the filters' pictures reach a hardware encoder without passing through system memory.
+    fn spares_read_back(self, job: Job) -> bool {
+        let Some(gpu) = self.filters.and_then(Part::gpu) else { return false };
+        match self.encoder_bridge(job) {
+            Some((rung, _)) => bridges::is_usable(job, Part::EncoderBridge(rung), gpu),
+            None => self.cuda_encoder_gpu(job) == Some(gpu) && reaches_cuda(job, gpu),
+        }
     }
 
     /// Whether a codec that has its frames in CUDA's memory on `gpu` is part of it.
@@ -46,8 +111,8 @@ impl Stages {
     }
 
     fn cuda_decoder_gpu(self, job: Job) -> Option<usize> {
-        let Part::Decoder(decoder, gpu) = self.decoder? else { return None };
-        if job.machine.codecs.decoder(decoder)?.api == Some(HardwareApi::Cuda) { gpu } else { None }
+        let (api, gpu) = self.decoder_api(job)?;
+        (api == HardwareApi::Cuda).then_some(gpu)
     }
 
     fn cuda_encoder_gpu(self, job: Job) -> Option<usize> {
@@ -68,7 +133,9 @@ impl Stages {
         };
         let Some(to) = next.gpu() else { return is_on_host };
         if self.cuda_decoder_gpu(job) != Some(to) {
-            return false;
+            return self
+                .decoder_bridge(job)
+                .is_some_and(|rung| bridges::is_usable(job, Part::Bridge(rung), to));
         }
         if self.filters.is_none() && self.cuda_encoder_gpu(job) == Some(to) {
             return true;
@@ -88,6 +155,9 @@ impl Stages {
         if self.source_needs_no_bridge(job) {
             link([self.decoder; 2], "frames need no bridge", NO_BRIDGE_GAIN);
         }
+        if self.spares_read_back(job) {
+            link([self.encoder; 2], "takes the filters' frames on the GPU", NO_READ_BACK_GAIN);
+        }
 
         let parts = self.parts().into_iter().flatten();
         let on_gpus: Vec<_> = parts.filter(|part| part.gpu().is_some()).collect();
@@ -105,4 +175,11 @@ impl Stages {
         }
         links
     }
+}
+
+fn reaches_cuda(job: Job, gpu: usize) -> bool {
+    [Bridge::Semaphore, Bridge::CpuWait]
+        .map(Part::Bridge)
+        .into_iter()
+        .any(|rung| bridges::is_usable(job, rung, gpu))
 }

@@ -18,6 +18,7 @@ pub fn gpu(vendor: Vendor, kind: GpuKind) -> Gpu {
         kind,
         free_memory: Some(8 * GIB),
         drives_display: false,
+        surface_bridges: Vec::new(),
         kernels: Ok(if nvidia { Sharing::MemoryAndSemaphores } else { Sharing::Nothing }),
         cuda: if nvidia { Ok(()) } else { Err("not an NVIDIA GPU".into()) },
     }

@@ -7,4 +7,5 @@ mod machines;
 mod models;
 mod prores;
 mod routes;
+mod surfaces;
 mod targets;

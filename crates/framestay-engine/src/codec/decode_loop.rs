@@ -1,6 +1,6 @@
 //! The one loop that feeds a decoder and takes its frames, for jobs, trials, samples and the frame index alike.
 
-use super::VideoDecoder;
+use super::{VideoDecoder, software_decoder};
 use crate::demux::Reader;
 use crate::runtime::{CancelToken, Error, Result};
 use framestay_av::{self as av, Packet, Stream, Threads};
@@ -44,8 +44,8 @@ impl DecodeLoop {
 
     /// A plain decoder on the CPU, for looking at the first few frames of a stream that `reader` has.
     pub fn for_inspection(reader: &Reader, stream: &Stream) -> Result<Self> {
-        let decoder = av::Decoder::software(stream, Threads::Latency);
-        Ok(Self::new(Box::new(decoder.map_err(|error| reader.error(error))?)))
+        let decoder = software_decoder(stream, Threads::Latency);
+        Ok(Self::new(decoder.map_err(|error| reader.error(error))?))
     }
 
     /// Forgets all that it has been fed.

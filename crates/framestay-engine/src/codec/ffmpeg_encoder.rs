@@ -1,10 +1,10 @@
-//! FFmpeg's encoders, in software and through each hardware API.
+//! FFmpeg's encoders, in software and through each hardware API, and any other that takes FFmpeg's frames.
 
 use super::VideoEncoder;
 use crate::context::{MemoryKind, OpenContext, blame};
 use crate::runtime::{Error, Result};
 use framestay_av::{self as av, Description, EncoderConfig, Packet, Session, SurfacePool};
-use framestay_core::plan::{EncoderInput, EncoderSetup, Failure};
+use framestay_core::plan::{EncoderInput, EncoderSetup, Failure, Part, is_for_surfaces};
 use framestay_core::settings::Encoder;
 use framestay_core::size::Size;
 use framestay_core::sync::Mutex;
@@ -58,8 +58,26 @@ impl FfmpegEncoder {
         setup: &EncoderSetup,
         open_session: impl Fn(&EncoderConfig) -> av::Result<Session>,
     ) -> Result<Box<dyn VideoEncoder>, Failure> {
-        let encoder = Self::try_open(context, setup, open_session).map_err(blame(setup.part()))?;
-        Ok(Box::new(encoder))
+        let open = |input| {
+            Self::try_open(context, &EncoderSetup { input, ..setup.clone() }, &open_session)
+        };
+        let bridged =
+            setup.bridged_surfaces.map(EncoderInput::Surface).filter(|&input| input != setup.input);
+        let refusal = match bridged.map(open) {
+            Some(Ok(encoder)) => return Ok(Box::new(encoder)),
+            Some(Err(error)) => Some(error),
+            None => None,
+        };
+
+        // If it works without surfaces, their bridge is to blame, and the route is planned again without that.
+        let encoder = open(setup.input).map_err(blame(setup.part()))?;
+        let bridge = Part::EncoderBridge(context.route.edges.into_sink);
+        match refusal {
+            Some(error) if is_for_surfaces(context.route.edges.into_sink) => {
+                Err(blame(bridge)(format!("{} takes no surfaces: {error}", setup.encoder)))
+            }
+            _ => Ok(Box::new(encoder)),
+        }
     }
 
     fn try_open(
@@ -83,9 +101,12 @@ impl FfmpegEncoder {
             _ => None,
         };
         let surfaces = match (setup.input, &device) {
-            (EncoderInput::Surface(_), Some(device)) => {
-                Some(SurfacePool::new(device, format.size, format.pixel)?)
-            }
+            (EncoderInput::Surface(_), Some(device)) => Some(SurfacePool::with_range(
+                device,
+                format.size,
+                format.pixel,
+                format.color.range,
+            )?),
             _ => None,
         };
 
@@ -94,7 +115,7 @@ impl FfmpegEncoder {
             options: &options,
             facts,
             reordering: setup.reordering,
-            is_hardware: setup.gpu.is_some(),
+            is_hardware: setup.gpu.is_some() || setup.part().is_plugin(),
             device: device.as_ref(),
             surfaces: surfaces.as_ref(),
         };

@@ -47,7 +47,7 @@ impl H264Encoder {
 
         let encoder = Encoder::new(backend, &format, &options, context.resources.share.threads());
         let description =
-            Description::h264(&facts, encoder.headers(), REORDERING).map_err(blame(part))?;
+            Description::coded(&facts, encoder.headers(), REORDERING).map_err(blame(part))?;
         let stats = context.resources.stats.clone();
         Ok(Box::new(Self { description, gpu: open.gpu, encoder, owes_keyframe: false, stats }))
     }

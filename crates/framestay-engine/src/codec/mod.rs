@@ -8,6 +8,7 @@ mod ffmpeg_decoder;
 mod ffmpeg_encoder;
 mod h264_encoder;
 mod image_encoder;
+mod plugin;
 mod prores_encoder;
 mod registry;
 mod watched;
@@ -18,6 +19,7 @@ pub use corrections::{Corrections, Ending};
 pub use decode_loop::{DecodeLoop, Decoded, NoFrame, PacketFeed, Peeking, Reading};
 pub use ffmpeg_encoder::{FAILED_TRIAL, FfmpegEncoder};
 pub use image_encoder::{encode_picture, interleave};
+pub use plugin::software_decoder;
 pub use registry::{Codecs, DecoderEntry, EncoderEntry};
 
 use crate::context::MemoryKind;

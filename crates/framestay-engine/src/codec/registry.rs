@@ -4,13 +4,16 @@ use super::h264_encoder::H264Encoder;
 use super::image_encoder::ImageEncoder;
 use super::prores_encoder::ProresEncoder;
 use super::watched::Watched;
-use super::{FfmpegEncoder, VideoDecoder, VideoEncoder, ffmpeg_decoder};
+use super::{FfmpegEncoder, VideoDecoder, VideoEncoder, ffmpeg_decoder, plugin};
 use crate::context::{OpenContext, blame};
+use crate::runtime::name_of;
 use framestay_av::Stream;
+use framestay_core::codec::Codec;
 use framestay_core::plan::{
     CodecTable, DecoderRow, EncoderInput, EncoderRow, EncoderSetup, Failure,
 };
 use framestay_core::settings::Encoder;
+use framestay_plugin_host::Found;
 use std::sync::Arc;
 
 type OpenDecoder =
@@ -32,11 +35,13 @@ pub struct EncoderEntry {
     pub open: Arc<OpenEncoder>,
 }
 
-/// The default has the built-in codecs.
+/// The default has the built-in codecs, and after them those of the plug-ins that are installed.
 #[derive(Clone)]
 pub struct Codecs {
     pub decoders: Vec<DecoderEntry>,
     pub encoders: Vec<EncoderEntry>,
+    /// What the user should know of each plug-in that is refused.
+    pub refusals: Vec<String>,
 }
 
 impl Default for Codecs {
@@ -49,9 +54,23 @@ impl Default for Codecs {
             Encoder::Image => EncoderEntry { row, open: Arc::new(ImageEncoder::open) },
             _ => EncoderEntry { row, open: Arc::new(FfmpegEncoder::open) },
         };
+        let installed = framestay_plugin_host::installed();
+        let refusal = |found: &Found| {
+            let reason = found.plugin.as_ref().err()?;
+            Some(format!("no plug-in is taken from {}: {reason}", name_of(&found.path)))
+        };
         Self {
-            decoders: decoders.into_iter().map(decoder).collect(),
-            encoders: encoders.into_iter().map(encoder).collect(),
+            decoders: decoders
+                .into_iter()
+                .map(decoder)
+                .chain(installed.plugins().filter_map(plugin::decoder_entry))
+                .collect(),
+            encoders: encoders
+                .into_iter()
+                .map(encoder)
+                .chain(installed.plugins().filter_map(plugin::encoder_entry))
+                .collect(),
+            refusals: installed.0.iter().filter_map(refusal).collect(),
         }
     }
 }
@@ -64,6 +83,15 @@ impl Codecs {
         }
     }
 
+    /// The codec of a plug-in's encoder that has no other.
+    pub fn only_codec_of(&self, encoder: Encoder) -> Option<Codec> {
+        let entry = self.encoders.iter().find(|entry| entry.row.encoder == encoder)?;
+        match (encoder, entry.row.variants) {
+            (Encoder::Registered(_), [only]) => Some(only.codec),
+            _ => None,
+        }
+    }
+
     /// Opens the decoder of the context's route, which was planned with this registry's table.
     pub fn open_decoder(
         &self,
@@ -73,7 +101,7 @@ impl Codecs {
         let setup = context.route.decoder.expect("the route has a decoder");
         let entry = self.decoders.iter().find(|entry| entry.row.decoder == setup.decoder);
         let open = Arc::clone(&entry.expect("the planner chooses among the entries").open);
-        if setup.gpu.is_none() {
+        if setup.gpu.is_none() && !setup.part().is_plugin() {
             return context.resources.share.start(|| open(context, stream));
         }
         let stream = stream.try_clone().map_err(blame(setup.part()))?;
@@ -89,7 +117,8 @@ impl Codecs {
         let entry = self.encoders.iter().find(|entry| entry.row.encoder == setup.encoder);
         let open = Arc::clone(&entry.expect("the planner chooses among the entries").open);
         // Each wait for our own kernels has a limit already.
-        if setup.gpu.is_none() || setup.input == EncoderInput::Kernels {
+        let is_trusted = setup.gpu.is_none() && !setup.part().is_plugin();
+        if is_trusted || setup.input == EncoderInput::Kernels {
             return context.resources.share.start(|| open(context, setup));
         }
         let part = setup.part();

@@ -1,4 +1,4 @@
-//! Hardware codecs under a time limit. One that hangs then fails as any other does, and the next takes over.
+//! Hardware codecs and plug-ins under a time limit. One that hangs then fails as any other does, and the next takes over.
 
 use super::{VideoDecoder, VideoEncoder};
 use crate::context::{MemoryKind, OpenContext, blame};

@@ -9,8 +9,9 @@ use framestay_core::pool::CancelScope;
 use framestay_core::settings::Bridge;
 use framestay_core::watchdog::CODEC_TIME_LIMIT;
 use framestay_gpu::{Card, Direction, Gpu, GpuPool, Scope};
+use framestay_interop::surface::{OpenCopier, open_copier};
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 /// A pool of buffers that kernels can bind.
@@ -70,6 +71,11 @@ pub trait Hardware: Send + Sync {
     ) -> framestay_gpu::Result<GpuPool> {
         let PoolDescriptor { gpu, bridge, direction, layout, slots } = descriptor;
         GpuPool::new(gpu, bridge, direction, layout, slots, cancel_scope)
+    }
+
+    /// What opens the copiers between surfaces and the kernels' buffers.
+    fn surface_copiers(&self) -> Arc<OpenCopier> {
+        Arc::new(open_copier)
     }
 
     /// Comes before each step of a stage, which fails if this does.

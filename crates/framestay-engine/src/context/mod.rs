@@ -15,10 +15,12 @@ pub use video_info::VideoInfo;
 use crate::demux::Timing;
 use crate::runtime::Error;
 use framestay_av::VideoFacts;
+use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Part, Request, Route};
 use framestay_core::pool::CancelScope;
 use framestay_core::settings::Bridge;
-use framestay_gpu::GpuPool;
+use framestay_gpu::{Direction, GpuPool};
+use framestay_interop::surface::{Ends, SurfaceBridge};
 use framestay_interop::{Accepts, FrameTransfer};
 
 /// One try at opening the route to one output.
@@ -43,11 +45,25 @@ impl OpenContext<'_> {
 
     /// Opens a pool for `user`. If even plain buffers cannot be had, that is to blame, and else the route's bridge.
     pub fn pool(&self, descriptor: PoolDescriptor, user: Part) -> Result<GpuPool, Failure> {
-        let culprit = match self.route.bridge {
+        let culprit = match self.route.edges.rung_at(descriptor.bridge) {
             Some(rung) if descriptor.bridge != Bridge::Copy => Part::Bridge(rung),
             _ => user,
         };
         self.resources.hardware.pool(descriptor, self.cancel_scope).map_err(blame(culprit))
+    }
+
+    /// Opens and proves a bridge for surfaces of this `format`. The rung is to blame if that fails.
+    pub fn surface_bridge(
+        &self,
+        ends: Ends,
+        format: PictureFormat,
+    ) -> Result<SurfaceBridge, Failure> {
+        let culprit = match ends.direction {
+            Direction::In => Part::Bridge(ends.bridge),
+            Direction::Out => Part::EncoderBridge(ends.bridge),
+        };
+        let copiers = self.resources.hardware.surface_copiers();
+        SurfaceBridge::open(ends, copiers, format.size, format.pixel).map_err(blame(culprit))
     }
 
     pub fn transfer(&self, accepts: Accepts, bridge: Bridge) -> FrameTransfer {

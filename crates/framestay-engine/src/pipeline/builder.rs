@@ -5,7 +5,9 @@ use super::open_route::OpenRoute;
 use super::{Backends, JobSpec, Pipeline};
 use crate::context::{MachineSurvey, OpenError, Resources, VideoInfo};
 use crate::demux::Reader;
-use crate::runtime::{CancelToken, Error, ErrorKind, Fallback, JobStats, Result, Share, join};
+use crate::runtime::{
+    CancelToken, Error, ErrorKind, Fallback, JobStats, Result, Share, Warning, join,
+};
 use crate::sink::Sink;
 use crate::source::{Input, Source, Survey};
 use framestay_av::{Location, check_option};
@@ -44,6 +46,9 @@ impl Builder {
         let mut resources = Resources::new(hardware, survey, stats, cancel);
         resources.share = Share::at(job.request().settings.load);
         resources.machine.codecs = codecs.table();
+        for refusal in &codecs.refusals {
+            stats.warn(Warning::Advice(refusal.clone()));
+        }
         if !job.models.is_empty() {
             resources.machine.runtime = hardware.runtime();
         }

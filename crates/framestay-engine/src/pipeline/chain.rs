@@ -4,11 +4,13 @@ use crate::context::{MemoryKind, OpenContext, PoolDescriptor};
 use crate::filter::{Filter, RunStart, Transfer, run_filter};
 use crate::runtime::{GPU_SLOTS, Queue, Result, Shared, StageGroup, shared};
 use crate::source::Supply;
+use framestay_av::HardwareDevice;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{Failure, Part};
+use framestay_core::plan::{Failure, Part, is_for_surfaces};
 use framestay_core::settings::Bridge;
 use framestay_gpu::Direction;
-use framestay_interop::{Accepts, Frame, FrameTransfer};
+use framestay_interop::surface::Ends;
+use framestay_interop::{Accepts, Frame, FrameTransfer, Outside};
 use std::sync::Arc;
 
 #[derive(Clone)]
@@ -17,11 +19,13 @@ pub struct Chain {
     /// The format of the first frame at its end, and the memory that all are in there if that is known.
     pub format: PictureFormat,
     memory: MemoryKind,
+    /// The device of the decoder's surfaces, for as long as frames are on those.
+    device: Option<HardwareDevice>,
 }
 
 impl Chain {
-    pub fn after(Supply { format, memory }: Supply) -> Self {
-        Self { filters: Vec::new(), format, memory }
+    pub fn after(Supply { format, memory, device }: Supply) -> Self {
+        Self { filters: Vec::new(), format, memory, device }
     }
 
     /// A chain that begins where this one ends.
@@ -53,6 +57,7 @@ impl Chain {
         if let Some(transfer) = self.transfer_to(context, &memory, bridge, frames_held, user)? {
             self.filters.push(shared(Box::new(Transfer(transfer))));
             self.memory = memory;
+            self.device = None;
         }
         Ok(())
     }
@@ -81,7 +86,26 @@ impl Chain {
             }
             _ => return Ok(None),
         };
-        Ok(Some(context.transfer(accepts, bridge)))
+        let mut transfer = context.transfer(accepts, bridge);
+        if let Some(ends) = self.surface_ends(memory, bridge) {
+            transfer.use_bridge(context.surface_bridge(ends, self.format)?);
+        }
+        Ok(Some(transfer))
+    }
+
+    /// The two ends of the edge to `memory`, if its rung is for surfaces and one of them has those.
+    fn surface_ends(&self, memory: &MemoryKind, bridge: Bridge) -> Option<Ends> {
+        if !is_for_surfaces(bridge) {
+            return None;
+        }
+        let (gpu, device, direction) = match (&self.memory, memory) {
+            (_, MemoryKind::Gpu(gpu)) => (gpu, self.device.as_ref()?, Direction::In),
+            (MemoryKind::Gpu(gpu), MemoryKind::Outside(Outside::Surfaces(pool))) => {
+                (gpu, pool.device(), Direction::Out)
+            }
+            _ => return None,
+        };
+        Some(Ends { bridge, gpu: gpu.clone(), device: device.clone(), direction })
     }
 
     /// Starts a stage for each filter, and gives the last one's queue.

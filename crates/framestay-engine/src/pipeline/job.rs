@@ -75,7 +75,10 @@ pub struct JobSpec {
 impl JobSpec {
     /// A job with one output, and without models.
     pub fn new(settings: &Settings, sink: SinkKind, backends: &Backends) -> Self {
-        let outputs = vec![OutputSpec::new(settings, sink)];
+        // Only the registry knows what a plug-in writes.
+        let mut named = settings.clone();
+        named.codec = settings.codec.or_else(|| backends.codecs.only_codec_of(settings.encoder?));
+        let outputs = vec![OutputSpec::new(&named, sink)];
         Self { outputs, models: Models::default(), backends: backends.clone(), whole_frames: None }
     }
 
@@ -171,7 +174,7 @@ impl JobSpec {
             let settings = &*output.settings;
             let allowed = output.constraints.allowed(settings);
             // GPUs go by their places in the whole list, which takes every driver to make.
-            let needs_all = settings.bridge.is_some_and(plan::shares_memory)
+            let needs_all = settings.bridge.is_some_and(plan::stays_on_gpu)
                 || !allowed.gpus.is_empty()
                 || !settings.models.is_empty();
             let filters_on_gpu = is_filtered && allowed.filters != FilterChoice::Cpu;

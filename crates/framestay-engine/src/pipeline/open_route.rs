@@ -253,6 +253,12 @@ impl<'a> Opening<'a> {
         let mut chain = trunk.branch();
         chain.push(context, picture, held_of_trunk)?;
         chain.format = route.target.format;
+        if let Some((index, rung)) = route.relay_gpu.zip(route.bridge) {
+            let user = Part::Bridge(rung);
+            let gpu = context.gpu(index, user)?.gpu;
+            devices.push(Device { gpu: gpu.clone(), user, output });
+            chain.bring_to(context, MemoryKind::Gpu(gpu), frames_held)?;
+        }
 
         let mut model_gpu = None;
         if let Some(user @ Part::Models(_, Some(index))) = route.model_part() {

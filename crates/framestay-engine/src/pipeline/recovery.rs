@@ -9,7 +9,6 @@ use crate::runtime::{Change, Error, ErrorKind, Fallback, Fault, Result, StageId,
 use crate::sink::{Checkpoint, Sink};
 use crate::source::Source;
 use framestay_core::plan::{Failure, Part, Route};
-use framestay_core::settings::Bridge;
 
 /// How often an encoder or a GPU is started afresh in one pipeline, if it gets further each time.
 const RETRIES: usize = 3;
@@ -24,14 +23,12 @@ pub(super) struct Retries {
 }
 
 impl Retries {
-    /// Giving up an encoder costs all its work, and a GPU most of the speed. The next decoder or rung costs little.
+    /// Uses up one of the retries of `part`, if it has one left and has got further since its last.
     fn take(&mut self, part: Part, written: u64) -> bool {
         let written = self.earlier_frames + written;
         let earlier: Vec<_> = self.tried.iter().filter(|(tried, _)| *tried == part).collect();
         let is_worth_it =
-            matches!(part, Part::Encoder(..) | Part::GpuFilters(_) | Part::Models(..))
-                && earlier.len() < RETRIES
-                && earlier.last().is_none_or(|(_, then)| written > *then);
+            earlier.len() < RETRIES && earlier.last().is_none_or(|(_, then)| written > *then);
         if is_worth_it {
             self.tried.push((part, written));
         }
@@ -75,8 +72,7 @@ impl<S: Source, K: Sink> Pipeline<S, K> {
     }
 
     pub(super) fn is_of_hardware(&self, fault: &Fault) -> bool {
-        let is_hardware =
-            |Culprit { part, .. }| part.gpu().is_some() || matches!(part, Part::Bridge(_));
+        let is_hardware = |Culprit { part, .. }| part.gpu().is_some() || part.rung().is_some();
         fault.error.kind() == ErrorKind::Failed
             && self.culprit(fault.place).is_some_and(is_hardware)
     }
@@ -107,7 +103,9 @@ impl<S: Source, K: Sink> Pipeline<S, K> {
         // An encoder on a lost device must be opened again, wherever the loss shows.
         let is_to_blame = |user: Part| match user {
             Part::Encoder(..) => stage_id != StageId::Encode,
-            Part::GpuFilters(_) => !matches!(stage_id, StageId::Decode | StageId::Encode),
+            Part::GpuFilters(_) | Part::Bridge(_) => {
+                !matches!(stage_id, StageId::Decode | StageId::Encode)
+            }
             _ => false,
         };
         let mut devices = self.route.devices.iter();
@@ -121,13 +119,15 @@ impl<S: Source, K: Sink> Pipeline<S, K> {
         let decoder = route.decoder_part();
         let filters = route.filter_part();
         let encoder = route.encoder_part();
-        let rung = route.bridge.filter(|&rung| rung != Bridge::Copy).map(Part::Bridge);
+        let rung_into_filters = route.edges.rung_at(route.edges.into_filters).map(Part::Bridge);
         let part = match stage_id {
             StageId::Decode => decoder,
             StageId::Filter => filters,
             StageId::Model => route.model_part(),
-            StageId::BridgeIn => rung.or(on_gpu(decoder)).or(on_gpu(filters)),
-            StageId::BridgeOut => rung.or(on_gpu(filters)).or(on_gpu(encoder)).or(on_gpu(decoder)),
+            StageId::BridgeIn => rung_into_filters.or(on_gpu(decoder)).or(on_gpu(filters)),
+            StageId::BridgeOut => {
+                route.rung_into_sink().or(on_gpu(filters)).or(on_gpu(encoder)).or(on_gpu(decoder))
+            }
             _ => encoder,
         };
         Some(Culprit { part: part?, output })
@@ -135,7 +135,15 @@ impl<S: Source, K: Sink> Pipeline<S, K> {
 
     fn go_on_after(&mut self, Culprit { part, output }: Culprit, error: &Error) -> Result<()> {
         let known_failures = self.builder.resources.machine.failures.len();
-        let tries_again = self.retries.take(part, self.frames_written(output));
+        // Giving up an encoder costs all its work, and a GPU most of the speed. The next decoder or rung costs little.
+        let is_worth_retrying =
+            matches!(part, Part::Encoder(..) | Part::GpuFilters(_) | Part::Models(..))
+                || self
+                    .route
+                    .devices
+                    .iter()
+                    .any(|device| device.user == part && device.gpu.is_lost());
+        let tries_again = is_worth_retrying && self.retries.take(part, self.frames_written(output));
         if !tries_again {
             self.builder.resources.rule_out(Failure { part, reason: error.to_string() });
         }

@@ -8,6 +8,7 @@ use crate::runtime::{Shared, shared};
 use framestay_av as av;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{DecoderSetup, Route};
+use framestay_core::settings::Decoder;
 
 /// A decoder, which may have been fed some of the packets that the reader still holds.
 pub struct PrimedDecoder {
@@ -31,12 +32,15 @@ pub struct OpenDecoder {
     pub primed: Shared<PrimedDecoder>,
     /// The format of its first frame, in its own packing.
     pub format: PictureFormat,
+    /// The device that has its frames, if they are on a GPU.
+    pub device: Option<av::HardwareDevice>,
     setup: DecoderSetup,
     cores: Option<usize>,
 }
 
 impl OpenDecoder {
-    /// Hardware must show a frame before it counts as open, since it refuses a stream only on seeing it.
+    /// Hardware must show a frame before it counts as open, since it refuses a stream only on seeing it. A
+    /// plug-in must show the right one.
     pub fn open(
         context: &OpenContext,
         codecs: &Codecs,
@@ -47,7 +51,8 @@ impl OpenDecoder {
         let setup = route.decoder.expect("a file's route has a decoder");
         let part = setup.part();
         let mut decoder = codecs.open_decoder(context, &video.stream)?;
-        if setup.gpu.is_some() && context.request.settings.strict {
+        let is_ffmpegs_own = setup.decoder == Decoder::Software;
+        if !is_ffmpegs_own && context.request.settings.strict && video.stream.can_be_decoded() {
             let check = || Checked::new(decoder, &video.stream, route.cores);
             decoder = Box::new(context.resources.share.start(check).map_err(blame(part))?);
         }
@@ -55,7 +60,7 @@ impl OpenDecoder {
         let decode_loop = DecodeLoop::new(video.adapt(decoder));
         let mut primed = PrimedDecoder { decode_loop, first: None, packets_passed: 0 };
         let mut format = video.source.format;
-        if setup.gpu.is_some() {
+        if !is_ffmpegs_own {
             let mut feed = Peeking::new(reader, &video.stream, &context.resources.cancel);
             let first = primed.decode_loop.next_frame(&mut feed)?;
             tracing::debug!("{} has had its first packets", setup.decoder);
@@ -64,11 +69,26 @@ impl OpenDecoder {
             let interpreted =
                 first.map_err(reason).and_then(|first| video.interpreter().interpret(first));
             let (first, first_format) = interpreted.map_err(blame(part))?;
-            primed.first = Some(first);
             primed.packets_passed = feed.passed;
+            if part.is_plugin() && video.stream.can_be_decoded() {
+                let mut software = video.software_decoder(reader, av::Threads::Latency)?;
+                let expected = software.next_frame(&mut Peeking::new(
+                    reader,
+                    &video.stream,
+                    &context.resources.cancel,
+                ))?;
+                let is_right = expected.map_or(Ok(false), |expected| first.resembles(&expected));
+                if !is_right.map_err(blame(part))? {
+                    return Err(
+                        blame(part)("its first frame is not the one that FFmpeg decodes").into()
+                    );
+                }
+            }
+            primed.first = Some(first);
             format = first_format;
         }
-        Ok(Self { primed: shared(primed), format, setup, cores: route.cores })
+        let device = primed.first.as_ref().and_then(av::Frame::device);
+        Ok(Self { primed: shared(primed), format, device, setup, cores: route.cores })
     }
 
     /// A software decoder has started its threads for so many cores.

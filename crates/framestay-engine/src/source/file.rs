@@ -152,7 +152,11 @@ impl Source for FileSource {
 
     fn connect(&mut self, _: &OpenContext, _: usize) -> Result<Supply, Failure> {
         let decoder = self.decoder.as_ref().expect("the source is open");
-        Ok(Supply { format: decoder.format, memory: MemoryKind::Any })
+        Ok(Supply {
+            format: decoder.format,
+            memory: MemoryKind::Any,
+            device: decoder.device.clone(),
+        })
     }
 
     fn start(&mut self, run: &mut StageGroup, wanted: Wanted) -> Result<Queue<Frame>> {

@@ -97,6 +97,8 @@ pub struct Supply {
     pub format: PictureFormat,
     /// The memory that all are in. It is `Any` if that is not known.
     pub memory: MemoryKind,
+    /// The device that has them, if they are a decoder's surfaces.
+    pub device: Option<framestay_av::HardwareDevice>,
 }
 
 /// What the rest of a pipeline wants of its source.

@@ -80,7 +80,7 @@ impl<P: Producer> Source for PushedSource<P> {
         let mut culprit = context.filter_part();
         let Some(open) = context.filter_gpu else {
             self.producer.open(context, ProducerPlace::Cpu).map_err(blame(culprit))?;
-            return Ok(Supply { format, memory: MemoryKind::SYSTEM });
+            return Ok(Supply { format, memory: MemoryKind::SYSTEM, device: None });
         };
 
         let descriptor = PoolDescriptor {
@@ -96,7 +96,7 @@ impl<P: Producer> Source for PushedSource<P> {
             culprit = Part::Bridge(bridge);
         }
         self.producer.open(context, ProducerPlace::Gpu(open, slots)).map_err(blame(culprit))?;
-        Ok(Supply { format, memory: MemoryKind::Gpu(open.gpu.clone()) })
+        Ok(Supply { format, memory: MemoryKind::Gpu(open.gpu.clone()), device: None })
     }
 
     fn start(&mut self, _: &mut StageGroup, _: Wanted) -> Result<Queue<Frame>> {

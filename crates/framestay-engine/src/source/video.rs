@@ -3,7 +3,9 @@
 use super::geometry::imx_height;
 use super::inventory::find_tag;
 use super::{Geometry, Interpreter, Survey};
-use crate::codec::{Changeover, Corrections, DecodeLoop, NoFrame, Peeking, VideoDecoder};
+use crate::codec::{
+    Changeover, Corrections, DecodeLoop, NoFrame, Peeking, VideoDecoder, software_decoder,
+};
 use crate::demux::{HIGHEST_RATE, Reader, Timing, TrimRange};
 use crate::runtime::{CancelToken, Error, ErrorKind, Result};
 use framestay_av::{
@@ -36,7 +38,6 @@ pub struct VideoInput {
     pub presentation: av::Presentation,
     pub dolby_vision: Option<DolbyVision>,
     pub has_hdr10_plus: bool,
-    pub has_captions: bool,
     pub starts_with_keyframe: bool,
     /// The track's first, in which cameras leave notes that no decoder reads.
     pub first_packet: Option<Arc<Packet>>,
@@ -98,6 +99,7 @@ impl VideoInput {
             format,
             converted_from: converted.then(|| pixel_format.clone()),
             has_alpha,
+            has_captions: frame.has_captions(),
             hdr: frame.hdr().or(stream.hdr),
             shown: stream.shown(format.size),
             fields: frame.fields().or(stream.unflagged_fields()),
@@ -123,7 +125,6 @@ impl VideoInput {
             original,
             presentation,
             has_hdr10_plus: frame.has_hdr10_plus(),
-            has_captions: frame.has_captions(),
             coded_aspect: frame.pixel_aspect(),
             first_time: frame.time(),
             has_stated_times: frame.has_pts(),
@@ -253,8 +254,8 @@ impl VideoInput {
 
     /// A decoder on the CPU that gives those frames.
     pub fn software_decoder(&self, file: &Reader, threads: Threads) -> Result<DecodeLoop> {
-        let decoder = av::Decoder::software(&self.stream, threads);
-        Ok(DecodeLoop::new(self.adapt(Box::new(decoder.map_err(|error| file.error(error))?))))
+        let decoder = software_decoder(&self.stream, threads);
+        Ok(DecodeLoop::new(self.adapt(decoder.map_err(|error| file.error(error))?)))
     }
 
     /// The time that the file states for the first frame, if it states times.

@@ -14,7 +14,19 @@ pub struct PlainBuffer {
 
 impl PlainBuffer {
     pub fn new(gpu: &Gpu, layout: &FrameLayout) -> Result<Self> {
-        Ok(Self { gpu: gpu.clone(), layout: layout.clone(), storage: private_buffer(gpu, layout)? })
+        Ok(Self::of(gpu, private_buffer(gpu, layout)?, layout))
+    }
+
+    pub fn of(gpu: &Gpu, storage: wgpu::Buffer, layout: &FrameLayout) -> Self {
+        Self { gpu: gpu.clone(), layout: layout.clone(), storage }
+    }
+
+    /// A buffer that raw commands can fill. wgpu does not see those, and would clear it before its own first use.
+    pub fn cleared(gpu: &Gpu, layout: &FrameLayout) -> Result<Self> {
+        let buffer = Self::new(gpu, layout)?;
+        let mut commands = gpu.encoder();
+        commands.clear_buffer(&buffer.storage, 0, None);
+        gpu.submit(commands, &[]).map(|()| buffer)
     }
 }
 

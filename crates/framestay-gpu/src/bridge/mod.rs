@@ -1,15 +1,19 @@
-//! The four rungs of the bridge ladder. Each is a kind of [`InteropBuffer`].
+//! The buffers of the bridge ladder's rungs. Each is a kind of [`InteropBuffer`].
 
 mod copy;
 mod cpu_wait;
+mod external;
 mod semaphore;
 mod shared;
 mod staging;
+
+pub(crate) use copy::PlainBuffer;
 
 use crate::cuda::{Context, Region, Stream};
 use crate::device::{Submission, Ticket};
 use crate::{Error, Gpu, Result};
 use framestay_core::layout::{FrameLayout, Plane};
+use framestay_core::plan::is_for_surfaces;
 use framestay_core::settings::Bridge;
 use shared::CudaSharedBuffer;
 
@@ -87,7 +91,8 @@ pub(crate) fn interop_buffer(
             Box::new(CudaSharedBuffer::new(gpu, stream, layout, cpu_wait::HostWaits::default())?)
         }
         (Bridge::Staging, _) => Box::new(staging::StagedBuffer::new(gpu, layout, *direction)?),
-        _ => Box::new(copy::PlainBuffer::new(gpu, layout)?),
+        (rung, _) if is_for_surfaces(rung) => Box::new(PlainBuffer::cleared(gpu, layout)?),
+        _ => Box::new(PlainBuffer::new(gpu, layout)?),
     })
 }
 

@@ -57,7 +57,7 @@ impl<T: Synchronization> CudaSharedBuffer<T> {
 
 impl<T: Synchronization> InteropBuffer for CudaSharedBuffer<T> {
     fn buffer(&self) -> &wgpu::Buffer {
-        self.parts.as_ref().expect("the parts stay until the drop").0.buffer()
+        &self.parts.as_ref().expect("the parts stay until the drop").0.external().buffer
     }
 
     fn write(&mut self, planes: &[Plane]) -> Result<()> {
@@ -80,7 +80,7 @@ impl<T: Synchronization> InteropBuffer for CudaSharedBuffer<T> {
 
     fn join(&mut self, submission: &mut Submission) -> Result<()> {
         let (memory, sync) = self.parts();
-        submission.ownership.add_buffer(memory);
+        submission.ownership.add_buffer(memory.external());
         sync.before_kernels(submission)
     }
 

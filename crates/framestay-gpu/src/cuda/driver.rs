@@ -5,18 +5,29 @@
 
 #![allow(non_snake_case, reason = "the names are the library's symbols")]
 #![cfg_attr(
-    not(target_os = "linux"),
-    allow(dead_code, unused_imports, reason = "memory is shared with Vulkan only on Linux")
+    not(any(target_os = "linux", windows)),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "memory is shared with Vulkan only on Linux and Windows"
+    )
 )]
 
 pub use cudarc::driver::sys::{
     CU_MEMHOSTALLOC_PORTABLE, CUDA_EXTERNAL_MEMORY_BUFFER_DESC, CUDA_EXTERNAL_MEMORY_DEDICATED,
-    CUDA_EXTERNAL_MEMORY_HANDLE_DESC, CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st__bindgen_ty_1,
-    CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC, CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st__bindgen_ty_1,
+    CUDA_EXTERNAL_MEMORY_HANDLE_DESC,
+    CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st__bindgen_ty_1 as MemoryHandle,
+    CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC,
+    CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st__bindgen_ty_1 as SemaphoreHandle,
     CUDA_EXTERNAL_SEMAPHORE_SIGNAL_PARAMS, CUDA_EXTERNAL_SEMAPHORE_WAIT_PARAMS, CUDA_MEMCPY2D,
     CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUevent_flags, CUexternalMemory,
     CUexternalMemoryHandleType, CUexternalSemaphore, CUexternalSemaphoreHandleType, CUmemorytype,
     CUstream, CUstream_flags, CUuuid,
+};
+#[cfg(windows)]
+pub use cudarc::driver::sys::{
+    CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st__bindgen_ty_1__bindgen_ty_1 as Win32MemoryHandle,
+    CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st__bindgen_ty_1__bindgen_ty_1 as Win32SemaphoreHandle,
 };
 
 use libloading::Library;
@@ -114,6 +125,12 @@ functions! {
     fn cuEventRecord(event: CUevent, stream: CUstream);
     fn cuEventQuery(event: CUevent);
     fn cuEventDestroy_v2(event: CUevent);
+
+    fn cuGraphicsGLRegisterBuffer(resource: *mut *mut c_void, buffer: c_uint, flags: c_uint);
+    fn cuGraphicsUnregisterResource(resource: *mut c_void);
+    fn cuGraphicsMapResources(count: c_uint, resources: *mut *mut c_void, stream: CUstream);
+    fn cuGraphicsUnmapResources(count: c_uint, resources: *mut *mut c_void, stream: CUstream);
+    fn cuGraphicsResourceGetMappedPointer_v2(address: *mut CUdeviceptr, len: *mut usize, resource: *mut c_void);
 
     fn cuImportExternalMemory(
         memory: *mut CUexternalMemory,

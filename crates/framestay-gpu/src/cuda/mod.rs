@@ -2,9 +2,11 @@
 
 pub(crate) mod driver;
 mod engines;
+mod gl;
 mod memory;
 mod stream;
 
+pub use gl::GlBuffer;
 pub use memory::{DeviceMemory, Pinned};
 pub use stream::{Event, Region, Stream};
 

@@ -73,6 +73,9 @@ pub fn cards() -> Vec<Card> {
         );
         card.facts.kernels = Ok(details.sharing);
         card.facts.free_memory = details.free_memory;
+        if kind != GpuKind::Software {
+            card.facts.surface_bridges = details.surface_bridges;
+        }
         card.id = details.id;
         card.dxgi_index = details.dxgi_index;
         card.adapter = Some((index, adapter));

@@ -1,7 +1,7 @@
 //! What DXGI says of an adapter, which may be Direct3D's or Vulkan's.
 
 use crate::adapter_details::{AdapterDetails, CardId};
-use framestay_core::plan::Sharing;
+use framestay_core::settings::Bridge;
 use wgpu::hal::api::Dx12;
 use windows::Win32::Graphics::Dxgi::{
     CreateDXGIFactory1, DXGI_MEMORY_SEGMENT_GROUP_LOCAL, DXGI_QUERY_VIDEO_MEMORY_INFO,
@@ -12,17 +12,14 @@ pub fn details(adapter: &wgpu::Adapter) -> AdapterDetails {
     // SAFETY: the adapter is only asked questions.
     let Some(hal) = (unsafe { adapter.as_hal::<Dx12>() }) else {
         let details = super::vulkan::details(adapter);
-        return AdapterDetails {
-            dxgi_index: details.id.and_then(index_of),
-            sharing: Sharing::Nothing,
-            ..details
-        };
+        return AdapterDetails { dxgi_index: details.id.and_then(index_of), ..details };
     };
     let id = identify(hal.as_raw());
     AdapterDetails {
         id,
         free_memory: free_memory(hal.as_raw()),
         dxgi_index: id.and_then(index_of),
+        surface_bridges: vec![Bridge::Direct3d],
         ..AdapterDetails::default()
     }
 }

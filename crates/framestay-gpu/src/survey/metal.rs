@@ -1,6 +1,7 @@
 //! What Metal says of an adapter.
 
 use crate::adapter_details::AdapterDetails;
+use framestay_core::settings::Bridge;
 use objc2_metal::MTLDevice;
 use wgpu::hal::api::Metal;
 
@@ -12,5 +13,9 @@ pub fn details(adapter: &wgpu::Adapter) -> AdapterDetails {
     let device = hal.raw_device();
     let in_use = device.currentAllocatedSize() as u64;
     let free_memory = device.recommendedMaxWorkingSetSize().saturating_sub(in_use);
-    AdapterDetails { free_memory: Some(free_memory), ..AdapterDetails::default() }
+    AdapterDetails {
+        free_memory: Some(free_memory),
+        surface_bridges: vec![Bridge::IoSurface],
+        ..AdapterDetails::default()
+    }
 }

@@ -12,7 +12,7 @@ mod vulkan;
 pub use adapters::instance;
 
 use crate::adapter_details::CardId;
-use crate::{Error, FORKED, Gpu, Result, cuda};
+use crate::{Error, FORKED, Gpu, Identity, Result, cuda};
 use framestay_core::plan::{self, GpuKind, HardwareApi, Platform, Vendor};
 use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
@@ -34,7 +34,7 @@ const VISIBLE_DEVICES: &str = "CUDA_VISIBLE_DEVICES";
 /// Which drivers to start. Each costs time, so a job asks only for those that it may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scope {
-    /// CUDA, for NVDEC, NVENC and the shared-memory bridges.
+    /// CUDA, for NVDEC, NVENC and the shared-memory bridges, and whatever else hardware codecs need.
     pub cuda: bool,
     /// Vulkan, Direct3D or Metal, for the kernels.
     pub kernels: bool,
@@ -87,6 +87,7 @@ impl Card {
             drives_display: false,
             kernels,
             cuda,
+            surface_bridges: Vec::new(),
         };
         Self {
             facts,
@@ -115,6 +116,16 @@ impl Card {
     /// How many streams its NVDEC decodes at once, if that is known. Asking starts CUDA on it.
     pub fn decoder_engines(&self) -> Option<usize> {
         self.cuda.as_ref()?.context().ok()?.decoder_engines()
+    }
+
+    /// The card and the driver, if kernels would run on Vulkan.
+    pub fn identity(&self) -> Option<Identity> {
+        crate::vulkan::identity(self.adapter()?)
+    }
+
+    #[cfg(windows)]
+    pub(crate) fn dxgi_index(&self) -> Option<usize> {
+        self.dxgi_index
     }
 
     /// The number that CUDA's runtime has for it.
@@ -213,8 +224,7 @@ pub fn survey(scope: Scope) -> Vec<Card> {
     let visible = std::env::var_os(VISIBLE_DEVICES);
     let (devices, mut cards) = thread::scope(|threads| {
         let devices = threads.spawn(|| cuda_devices(scope, visible.is_some()));
-        // Only Linux lists its GPUs without a graphics API.
-        let cards = if scope.kernels || (scope.cuda && PLATFORM != Platform::Linux) {
+        let cards = if scope.kernels || (scope.cuda && codecs_need_adapters()) {
             adapters::cards()
         } else {
             Vec::new()
@@ -222,7 +232,7 @@ pub fn survey(scope: Scope) -> Vec<Card> {
         (devices.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), cards)
     });
 
-    drm::add(&mut cards, Path::new("/sys/class/drm"), Path::new("/dev/dri"));
+    add_listed(&mut cards);
     match devices {
         Ok(devices) => devices
             .into_iter()
@@ -244,6 +254,20 @@ pub fn survey(scope: Scope) -> Vec<Card> {
     // Users name cards by their places, which must not depend on the order of any API.
     cards.sort_by_key(|card| (card.facts.kind as u8, card.pci_address.clone()));
     cards
+}
+
+fn add_listed(cards: &mut Vec<Card>) {
+    drm::add(cards, Path::new("/sys/class/drm"), Path::new("/dev/dri"));
+}
+
+/// Whether hardware codecs have a use for the graphics API even without filters. Only Linux lists its GPUs without it,
+/// and there frames pass from one of VAAPI's surfaces to another through the kernels' buffers.
+fn codecs_need_adapters() -> bool {
+    let mut listed = Vec::new();
+    add_listed(&mut listed);
+    let has_vaapi = |card: &Card| matches!(card.facts.vendor, Vendor::Intel | Vendor::Amd);
+    let has_nvidia = listed.iter().any(|card| card.facts.vendor == Vendor::Nvidia);
+    PLATFORM != Platform::Linux || (listed.iter().any(has_vaapi) && !has_nvidia)
 }
 
 /// CUDA's devices, each with its free memory if that is known.

@@ -1,8 +1,10 @@
 //! What Vulkan says of an adapter.
 
 use crate::adapter_details::{AdapterDetails, CardId};
-use ash::{ext, khr, vk};
-use framestay_core::plan::Sharing;
+use crate::vulkan::handle;
+use ash::{ext, vk};
+use framestay_core::plan::{Sharing, Vendor};
+use framestay_core::settings::Bridge;
 use wgpu::hal::api::Vulkan;
 
 pub fn details(adapter: &wgpu::Adapter) -> AdapterDetails {
@@ -43,13 +45,30 @@ pub fn details(adapter: &wgpu::Adapter) -> AdapterDetails {
         .map(|(heap, _)| budget.heap_budget[heap].saturating_sub(budget.heap_usage[heap]))
         .max();
 
-    let sharing = match [khr::external_memory_fd::NAME, khr::external_semaphore_fd::NAME]
+    let sharing = match [handle::MEMORY_EXTENSION, handle::SEMAPHORE_EXTENSION]
         .map(|name| capabilities.supports_extension(name))
     {
         [true, true] => Sharing::MemoryAndSemaphores,
         [true, false] => Sharing::Memory,
         [false, _] => Sharing::Nothing,
     };
+    let mut surface_bridges = Vec::new();
+    if sharing != Sharing::Nothing {
+        let has_vaapi = matches!(
+            Vendor::from_pci(capabilities.properties().vendor_id),
+            Vendor::Intel | Vendor::Amd
+        );
+        let imports_dma_bufs =
+            [ext::external_memory_dma_buf::NAME, ext::image_drm_format_modifier::NAME]
+                .iter()
+                .all(|name| capabilities.supports_extension(name));
+        surface_bridges.extend((has_vaapi && imports_dma_bufs).then_some(Bridge::DmaBuf));
+        surface_bridges.extend(
+            (cfg!(windows) && imports_direct3d(instance, physical)).then_some(Bridge::Direct3d),
+        );
+        surface_bridges.push(Bridge::Vulkan);
+    }
+
     // Only Windows has LUIDs, and there the other APIs know a card by nothing else.
     let has_luid = identity.device_luid_valid == vk::TRUE;
     AdapterDetails {
@@ -60,6 +79,12 @@ pub fn details(adapter: &wgpu::Adapter) -> AdapterDetails {
         }),
         free_memory: if has_budget { free_memory } else { None },
         sharing,
+        surface_bridges,
         dxgi_index: None,
     }
+}
+
+fn imports_direct3d(instance: &ash::Instance, physical: vk::PhysicalDevice) -> bool {
+    crate::vulkan::sharing_of(instance, physical, vk::ExternalMemoryHandleTypeFlags::D3D12_RESOURCE)
+        .contains(vk::ExternalMemoryFeatureFlags::IMPORTABLE)
 }

@@ -1,7 +1,7 @@
-//! Stands in for the `vulkan` module where kernels run on Direct3D or Metal, which share nothing with CUDA yet.
+//! Stands in for the `vulkan` module where kernels run on Metal.
 
 use crate::cuda::{Context, Stream};
-use crate::{Error, Result, failed};
+use crate::{Error, ExportedMemory, HandleKind, Identity, Result, failed};
 
 pub fn open(
     adapter: &wgpu::Adapter,
@@ -10,18 +10,36 @@ pub fn open(
     pollster::block_on(adapter.request_device(descriptor)).map_err(failed("opening the GPU"))
 }
 
-fn linux_only<T>() -> Result<T> {
-    Err(Error::Device("memory is shared with CUDA only on Linux".into()))
+fn unavailable<T>() -> Result<T> {
+    Err(Error::Device("Metal exports no memory".into()))
+}
+
+pub fn identity(_: &wgpu::Adapter) -> Option<Identity> {
+    None
+}
+
+pub struct ExternalBuffer {
+    pub buffer: wgpu::Buffer,
+}
+
+impl ExternalBuffer {
+    pub fn exportable(_: &wgpu::Device, _: u64, _: HandleKind) -> Result<Self> {
+        unavailable()
+    }
+
+    pub fn export(&self, _: &wgpu::Device) -> Result<ExportedMemory> {
+        unavailable()
+    }
 }
 
 pub enum SharedBuffer {}
 
 impl SharedBuffer {
     pub fn new(_: &wgpu::Device, _: Context, _: u64) -> Result<Self> {
-        linux_only()
+        unavailable()
     }
 
-    pub fn buffer(&self) -> &wgpu::Buffer {
+    pub fn external(&self) -> &ExternalBuffer {
         match *self {}
     }
 
@@ -34,7 +52,7 @@ pub enum SharedSemaphore {}
 
 impl SharedSemaphore {
     pub fn new(_: &wgpu::Device, _: Context) -> Result<Self> {
-        linux_only()
+        unavailable()
     }
 
     pub fn cuda_wait(&self, _: &Stream, _: u64) -> Result<()> {
@@ -54,9 +72,7 @@ impl SharedSemaphore {
 pub struct OwnershipTransfer {}
 
 impl OwnershipTransfer {
-    pub fn add_buffer(&mut self, buffer: &SharedBuffer) {
-        match *buffer {}
-    }
+    pub fn add_buffer(&mut self, _: &ExternalBuffer) {}
 
     pub fn add_semaphore(&mut self, semaphore: &SharedSemaphore, _: u64) {
         match *semaphore {}

@@ -1,161 +1,229 @@
-//! One allocation that is a storage buffer to wgpu and a pointer to CUDA.
+//! A buffer of wgpu's whose memory another API reaches too.
 
-use super::{raw_device, require};
-use crate::cuda::{Context, driver as cu};
-use crate::{Error, Result, failed};
-use ash::{khr, vk};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::{mem, ptr};
+use super::{handle, raw_device, require};
+use crate::{Error, ExportedMemory, HandleKind, Result, failed};
+use ash::vk;
 use wgpu::hal::{api::Vulkan, vulkan};
 
-const HANDLE: vk::ExternalMemoryHandleTypeFlags = vk::ExternalMemoryHandleTypeFlags::OPAQUE_FD;
-
-/// Drop it only when CUDA has no work left on it; wgpu looks after its own.
-pub struct SharedBuffer {
-    // CUDA lets go before Vulkan does.
-    import: Import,
-    buffer: wgpu::Buffer,
+/// wgpu frees the buffer and its memory. An importer has a reference of its own to that.
+pub struct ExternalBuffer {
+    pub buffer: wgpu::Buffer,
     pub(super) raw: vk::Buffer,
+    memory: vk::DeviceMemory,
+    handle_type: vk::ExternalMemoryHandleTypeFlags,
+    /// The queue family that stands for its other users.
+    pub(super) other_family: u32,
+    /// The size of the allocation, and its kind of memory.
+    allocated: u64,
+    memory_type: u32,
 }
 
-impl SharedBuffer {
-    pub fn new(device: &wgpu::Device, context: Context, size: u64) -> Result<Self> {
+/// What wgpu is told of a shared buffer.
+pub fn descriptor(size: u64) -> wgpu::BufferDescriptor<'static> {
+    use wgpu::BufferUsages as Usage;
+    let usage = Usage::STORAGE | Usage::COPY_SRC | Usage::COPY_DST;
+    wgpu::BufferDescriptor { label: Some("a shared frame"), size, usage, mapped_at_creation: false }
+}
+
+/// The queue family that stands for whoever imports this `kind` of handle. A dma-buf's may have another driver.
+pub fn other_family(hal: &vulkan::Device, kind: HandleKind) -> u32 {
+    if kind == HandleKind::DmaBuf && require(hal, ash::ext::queue_family_foreign::NAME).is_ok() {
+        vk::QUEUE_FAMILY_FOREIGN_EXT
+    } else {
+        vk::QUEUE_FAMILY_EXTERNAL
+    }
+}
+
+/// Whether a device can export our buffers as this type of handle, and import them.
+pub fn sharing_of(
+    instance: &ash::Instance,
+    physical: vk::PhysicalDevice,
+    handle_type: vk::ExternalMemoryHandleTypeFlags,
+) -> vk::ExternalMemoryFeatureFlags {
+    let question =
+        vk::PhysicalDeviceExternalBufferInfo::default().usage(usage()).handle_type(handle_type);
+    let mut answer = vk::ExternalBufferProperties::default();
+    // SAFETY: the call is part of Vulkan 1.1, and the device is one of this instance's.
+    unsafe {
+        instance.get_physical_device_external_buffer_properties(physical, &question, &mut answer)
+    };
+    answer.external_memory_properties.external_memory_features
+}
+
+fn usage() -> vk::BufferUsageFlags {
+    use vk::BufferUsageFlags as Usage;
+    Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST
+}
+
+/// # Safety
+/// The device must take buffers of this handle type.
+unsafe fn create(
+    device: &ash::Device,
+    size: u64,
+    handle_type: vk::ExternalMemoryHandleTypeFlags,
+) -> Result<vk::Buffer> {
+    let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(handle_type);
+    let description =
+        vk::BufferCreateInfo::default().size(size).usage(usage()).push_next(&mut external);
+    // SAFETY: the caller's contract.
+    unsafe { device.create_buffer(&description, None) }.map_err(failed("making a shared buffer"))
+}
+
+impl ExternalBuffer {
+    /// A buffer in memory of its own, which can be exported as this `kind` of handle.
+    pub fn exportable(device: &wgpu::Device, size: u64, kind: HandleKind) -> Result<Self> {
+        let (handle_type, extension) = handle::memory_type(kind)?;
         let hal = raw_device(device)?;
-        require(&hal, khr::external_memory_fd::NAME)?;
-        let instance = hal.shared_instance().raw_instance();
-        let vulkan = hal.raw_device();
+        require(&hal, extension)?;
+        let sharing = sharing_of(
+            hal.shared_instance().raw_instance(),
+            hal.raw_physical_device(),
+            handle_type,
+        );
+        if !sharing.contains(vk::ExternalMemoryFeatureFlags::EXPORTABLE) {
+            return Err(Error::Device(format!("Vulkan exports no buffer as {handle_type:?}")));
+        }
 
-        // SAFETY: the buffer and its memory are made on wgpu's device and then given to wgpu, with a
-        // descriptor that matches them. Until then a failure destroys them here.
+        let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(handle_type);
+        // SAFETY: the device exports such buffers.
+        let buffer = unsafe { Self::new(device, size, handle_type, u32::MAX, &mut export) }?;
+        Ok(Self { other_family: other_family(&hal, kind), ..buffer })
+    }
+
+    /// A buffer in the memory of a committed resource of Direct3D 12, of which `resource` is a shared handle.
+    #[cfg(windows)]
+    pub fn of_direct3d(
+        device: &wgpu::Device,
+        resource: &crate::OwnedHandle,
+        size: u64,
+    ) -> Result<Self> {
+        use std::os::windows::io::AsRawHandle;
+        const HANDLE: vk::ExternalMemoryHandleTypeFlags =
+            vk::ExternalMemoryHandleTypeFlags::D3D12_RESOURCE;
+        let raw = resource.as_raw_handle() as vk::HANDLE;
+        let mut properties = vk::MemoryWin32HandlePropertiesKHR::default();
+        let hal = raw_device(device)?;
+        require(&hal, ash::khr::external_memory_win32::NAME)?;
+
+        // SAFETY: the extension is enabled, and the handle is of this type. The import does not take it.
         unsafe {
-            let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HANDLE);
-            let description = vk::BufferCreateInfo::default()
-                .size(size)
-                .usage(vk::BufferUsageFlags::STORAGE_BUFFER)
-                .push_next(&mut external);
-            let raw = vulkan
-                .create_buffer(&description, None)
-                .map_err(failed("making a shared buffer"))?;
-            let (memory, allocated) =
-                allocate(&hal, raw).inspect_err(|_| vulkan.destroy_buffer(raw, None))?;
+            ash::khr::external_memory_win32::Device::new(
+                hal.shared_instance().raw_instance(),
+                hal.raw_device(),
+            )
+            .get_memory_win32_handle_properties(HANDLE, raw, &mut properties)
+            .map_err(failed("importing a buffer of Direct3D 12"))?;
+            let mut import =
+                vk::ImportMemoryWin32HandleInfoKHR::default().handle_type(HANDLE).handle(raw);
+            Self::new(device, size, HANDLE, properties.memory_type_bits, &mut import)
+        }
+    }
 
-            let usage = wgpu::BufferUsages::STORAGE;
-            let descriptor = wgpu::BufferDescriptor {
-                label: Some("a frame shared with CUDA"),
-                size,
-                usage,
-                mapped_at_creation: false,
-            };
-            let buffer = device.create_buffer_from_hal::<Vulkan>(
-                vulkan::Buffer::from_raw_managed(raw, memory, 0, allocated),
-                &descriptor,
-            );
+    /// Makes a buffer with a dedicated allocation, in one of the `allowed` kinds of memory, that `sharing` exports or
+    /// imports.
+    ///
+    /// # Safety
+    /// The device must take buffers of this handle type, and `sharing` must be valid for it.
+    unsafe fn new(
+        device: &wgpu::Device,
+        size: u64,
+        handle_type: vk::ExternalMemoryHandleTypeFlags,
+        allowed: u32,
+        sharing: &mut impl vk::ExtendsMemoryAllocateInfo,
+    ) -> Result<Self> {
+        let hal = raw_device(device)?;
+        let vulkan = hal.raw_device();
+        // SAFETY: the buffer and its memory are made on wgpu's device and then given to wgpu, with a descriptor that
+        // matches them. Until then a failure destroys them here.
+        unsafe {
+            let raw = create(vulkan, size, handle_type)?;
+            let needs = vulkan.get_buffer_memory_requirements(raw);
+            let bound =
+                local_memory(&hal, needs.memory_type_bits & allowed).and_then(|memory_type| {
+                    let request = vk::MemoryAllocateInfo::default()
+                        .allocation_size(needs.size)
+                        .memory_type_index(memory_type);
+                    let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(raw);
+                    let memory = vulkan.allocate_memory(
+                        &request.push_next(sharing).push_next(&mut dedicated),
+                        None,
+                    );
+                    let memory = memory.map_err(failed("allocating shared memory"))?;
+                    let bound = vulkan
+                        .bind_buffer_memory(raw, memory, 0)
+                        .inspect_err(|_| vulkan.free_memory(memory, None));
+                    bound.map(|()| (memory, memory_type)).map_err(failed("binding shared memory"))
+                });
+            let (memory, memory_type) = bound.inspect_err(|_| vulkan.destroy_buffer(raw, None))?;
 
-            let request = vk::MemoryGetFdInfoKHR::default().memory(memory).handle_type(HANDLE);
-            let file = khr::external_memory_fd::Device::new(instance, vulkan)
-                .get_memory_fd(&request)
-                .map_err(failed("exporting GPU memory"))?;
+            let managed = vulkan::Buffer::from_raw_managed(raw, memory, 0, needs.size);
+            let buffer = device.create_buffer_from_hal::<Vulkan>(managed, &descriptor(size));
             Ok(Self {
-                import: Import::new(context, OwnedFd::from_raw_fd(file), allocated, size)?,
                 buffer,
                 raw,
+                memory,
+                handle_type,
+                other_family: vk::QUEUE_FAMILY_EXTERNAL,
+                allocated: needs.size,
+                memory_type,
             })
         }
     }
 
-    pub fn buffer(&self) -> &wgpu::Buffer {
-        &self.buffer
+    /// A new handle of the memory of a buffer that was made [exportable](Self::exportable) on `device`.
+    pub fn export(&self, device: &wgpu::Device) -> Result<ExportedMemory> {
+        // SAFETY: the memory is this device's, and can be exported so.
+        let handle =
+            unsafe { handle::export_memory(&*raw_device(device)?, self.memory, self.handle_type) };
+        Ok(ExportedMemory {
+            handle: handle.map_err(failed("exporting GPU memory"))?,
+            bytes: self.allocated,
+        })
     }
 
-    /// The buffer's address in CUDA.
-    pub fn address(&self) -> u64 {
-        self.import.address
-    }
-}
-
-/// Binds memory of its own to `buffer`, and returns that with its size.
-///
-/// # Safety
-/// `buffer` must be a new, exportable buffer of this device.
-unsafe fn allocate(hal: &vulkan::Device, buffer: vk::Buffer) -> Result<(vk::DeviceMemory, u64)> {
-    let vulkan = hal.raw_device();
-    // SAFETY: the caller's contract.
-    unsafe {
-        let needs = vulkan.get_buffer_memory_requirements(buffer);
-        let kinds = hal
-            .shared_instance()
-            .raw_instance()
-            .get_physical_device_memory_properties(hal.raw_physical_device());
-        let fits = |(index, kind): &(u32, &vk::MemoryType)| {
-            needs.memory_type_bits >> index & 1 == 1
-                && kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
-        };
-        let (kind, _) = (0..)
-            .zip(kinds.memory_types_as_slice())
-            .find(fits)
-            .ok_or_else(|| Error::Device("the GPU has no memory to share".into()))?;
-
-        let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(HANDLE);
-        let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(buffer);
-        let request =
-            vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(kind);
-        let memory = vulkan
-            .allocate_memory(&request.push_next(&mut export).push_next(&mut dedicated), None)
-            .map_err(failed("allocating shared memory"))?;
-        vulkan
-            .bind_buffer_memory(buffer, memory, 0)
-            .inspect_err(|_| vulkan.free_memory(memory, None))
-            .map_err(failed("binding shared memory"))?;
-        Ok((memory, needs.size))
-    }
-}
-
-/// CUDA's view of the memory.
-struct Import {
-    context: Context,
-    memory: cu::CUexternalMemory,
-    address: u64,
-}
-
-// SAFETY: the handle is not tied to a thread.
-unsafe impl Send for Import {}
-
-impl Import {
-    /// Maps the first `size` bytes of a dedicated allocation of `allocated` bytes.
-    fn new(context: Context, file: OwnedFd, allocated: u64, size: u64) -> Result<Self> {
-        // The dedicated flag must match Vulkan's.
-        let description = cu::CUDA_EXTERNAL_MEMORY_HANDLE_DESC {
-            type_: cu::CUexternalMemoryHandleType::CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD,
-            handle: cu::CUDA_EXTERNAL_MEMORY_HANDLE_DESC_st__bindgen_ty_1 { fd: file.as_raw_fd() },
-            size: allocated,
-            flags: cu::CUDA_EXTERNAL_MEMORY_DEDICATED,
-            reserved: [0; 16],
-        };
-        let range =
-            cu::CUDA_EXTERNAL_MEMORY_BUFFER_DESC { offset: 0, size, flags: 0, reserved: [0; 16] };
-
-        let mut memory = ptr::null_mut();
-        // SAFETY: the pointers are to live locals.
+    /// Makes a twin of an opaque buffer of `ours` on another `device`. The caller destroys `buffer` and `memory`, also
+    /// after a failure.
+    ///
+    /// # Safety
+    /// Both devices must be of one card and one driver, and have the extension for opaque handles enabled.
+    pub unsafe fn import_into(
+        &self,
+        ours: &wgpu::Device,
+        device: &ash::Device,
+        buffer: &mut vk::Buffer,
+        memory: &mut vk::DeviceMemory,
+    ) -> Result<()> {
+        const ACTION: &str = "importing shared memory";
+        let exported = self.export(ours)?;
+        // SAFETY: the caller's contract. Buffer and allocation are described just as the exported ones were.
         unsafe {
-            context.call("importing GPU memory into CUDA", || {
-                cu::cuImportExternalMemory(&mut memory, &description)
-            })?;
-            mem::forget(file); // A successful import takes the descriptor.
-            let mut import = Self { context, memory, address: 0 };
-            context.call("mapping GPU memory in CUDA", || {
-                cu::cuExternalMemoryGetMappedBuffer(&mut import.address, memory, &range)
-            })?;
-            Ok(import)
+            *buffer = create(device, self.buffer.size(), self.handle_type)?;
+            let mut import = handle::import_info(&exported.handle);
+            let mut dedicated = vk::MemoryDedicatedAllocateInfo::default().buffer(*buffer);
+            let request = vk::MemoryAllocateInfo::default()
+                .allocation_size(self.allocated)
+                .memory_type_index(self.memory_type);
+            *memory = device
+                .allocate_memory(&request.push_next(&mut import).push_next(&mut dedicated), None)
+                .map_err(failed(ACTION))?;
+            exported.note_imported();
+            device.bind_buffer_memory(*buffer, *memory, 0).map_err(failed(ACTION))
         }
     }
 }
 
-impl Drop for Import {
-    fn drop(&mut self) {
-        // SAFETY: we own both. The mapping is freed apart from the import, and first; zero is allowed.
-        unsafe {
-            self.context.release(|| cu::cuMemFree_v2(self.address));
-            self.context.release(|| cu::cuDestroyExternalMemory(self.memory));
-        }
-    }
+/// The first of the `allowed` kinds of memory that is on the GPU.
+fn local_memory(hal: &vulkan::Device, allowed: u32) -> Result<u32> {
+    let instance = hal.shared_instance().raw_instance();
+    // SAFETY: the device is only asked a question.
+    let kinds =
+        unsafe { instance.get_physical_device_memory_properties(hal.raw_physical_device()) };
+    let fits = |(index, kind): &(u32, &vk::MemoryType)| {
+        allowed >> index & 1 == 1
+            && kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
+    };
+    let found = (0..).zip(kinds.memory_types_as_slice()).find(fits);
+    found
+        .map(|(index, _)| index)
+        .ok_or_else(|| Error::Device("the GPU has no memory to share".into()))
 }

@@ -1,21 +1,34 @@
-//! What wgpu does not offer of Vulkan: memory and semaphores for CUDA to import.
+//! What wgpu does not offer of Vulkan: memory and semaphores that other APIs share, and raw commands.
 //!
-//! Vulkan allocates and CUDA imports, never the reverse. `absent.rs` stands in on other systems.
+//! With CUDA, Vulkan allocates and CUDA imports, never the reverse. `absent.rs` stands in on macOS.
 
 mod buffer;
+mod commands;
+mod cuda_buffer;
+#[cfg_attr(unix, path = "fd.rs")]
+#[cfg_attr(windows, path = "win32.rs")]
+pub mod handle;
 mod ownership;
 mod semaphore;
 
-pub use buffer::SharedBuffer;
+#[cfg(windows)]
+pub use buffer::descriptor;
+#[cfg(target_os = "linux")]
+pub use buffer::other_family;
+pub use buffer::{ExternalBuffer, sharing_of};
+pub use commands::{PlaneCopy, barrier, handed_over, whole_image};
+#[cfg(target_os = "linux")]
+pub use commands::{raw_buffer, record};
+pub use cuda_buffer::SharedBuffer;
 pub use ownership::OwnershipTransfer;
 pub use semaphore::SharedSemaphore;
 
-use crate::{Error, Result, failed};
-use ash::khr;
+use crate::{Error, Identity, Result, failed};
+use ash::vk;
 use std::ops::Deref;
 use wgpu::hal::{api::Vulkan, vulkan};
 
-fn raw_device(device: &wgpu::Device) -> Result<impl Deref<Target = vulkan::Device>> {
+pub fn raw_device(device: &wgpu::Device) -> Result<impl Deref<Target = vulkan::Device>> {
     // SAFETY: callers only make objects of their own on it.
     unsafe { device.as_hal::<Vulkan>() }
         .ok_or_else(|| Error::Device("the device is not a Vulkan one".into()))
@@ -26,14 +39,16 @@ pub fn open(
     adapter: &wgpu::Adapter,
     descriptor: &wgpu::DeviceDescriptor,
 ) -> Result<(wgpu::Device, wgpu::Queue)> {
-    // SAFETY: the callback only adds a supported extension, and the device goes back to the adapter
+    // SAFETY: the callback only adds supported extensions, and the device goes back to the adapter
     // that it came from, with the same descriptor.
     unsafe {
-        let hal = adapter
-            .as_hal::<Vulkan>()
-            .ok_or_else(|| Error::Device("the adapter is not a Vulkan one".into()))?;
-        let extension = Some(khr::external_semaphore_fd::NAME)
-            .filter(|name| hal.physical_device_capabilities().supports_extension(name));
+        let Some(hal) = adapter.as_hal::<Vulkan>() else {
+            return pollster::block_on(adapter.request_device(descriptor))
+                .map_err(failed("opening the GPU"));
+        };
+        let extension = handle::FURTHER_EXTENSIONS.iter().copied();
+        let extension =
+            extension.filter(|name| hal.physical_device_capabilities().supports_extension(name));
         let opened = hal.open_with_callback(
             descriptor.required_features,
             &descriptor.required_limits,
@@ -46,7 +61,29 @@ pub fn open(
     }
 }
 
-fn require(device: &vulkan::Device, extension: &std::ffi::CStr) -> Result<()> {
+/// The card and the driver of an adapter, if it is Vulkan's.
+pub fn identity(adapter: &wgpu::Adapter) -> Option<Identity> {
+    // SAFETY: the adapter is only asked a question, which came with Vulkan 1.1.
+    unsafe {
+        let hal = adapter.as_hal::<Vulkan>()?;
+        let can_say =
+            hal.physical_device_capabilities().properties().api_version >= vk::API_VERSION_1_1;
+        can_say
+            .then(|| identity_of(hal.shared_instance().raw_instance(), hal.raw_physical_device()))
+    }
+}
+
+/// # Safety
+/// The device must be one of this instance's, and both must have Vulkan 1.1.
+pub unsafe fn identity_of(instance: &ash::Instance, device: vk::PhysicalDevice) -> Identity {
+    let mut ids = vk::PhysicalDeviceIDProperties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut ids);
+    // SAFETY: the caller's contract.
+    unsafe { instance.get_physical_device_properties2(device, &mut properties) };
+    Identity { device: ids.device_uuid, driver: ids.driver_uuid }
+}
+
+pub fn require(device: &vulkan::Device, extension: &std::ffi::CStr) -> Result<()> {
     if device.enabled_device_extensions().contains(&extension) {
         Ok(())
     } else {

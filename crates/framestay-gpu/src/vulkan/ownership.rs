@@ -1,6 +1,7 @@
-//! What a submission needs around it when CUDA also uses its buffers.
+//! What a submission needs around it when another API also uses its buffers.
 
-use super::{SharedBuffer, SharedSemaphore, raw_device};
+use super::commands::{handed_over, record_into};
+use super::{ExternalBuffer, SharedSemaphore, raw_device};
 use crate::{Error, Result};
 use ash::vk;
 use wgpu::hal::api::Vulkan;
@@ -8,14 +9,15 @@ use wgpu::hal::api::Vulkan;
 /// The shared buffers of one submission, and the semaphores that order it.
 #[derive(Default)]
 pub struct OwnershipTransfer {
-    buffers: Vec<vk::Buffer>,
+    /// Each buffer, with the queue family of its other users.
+    buffers: Vec<(vk::Buffer, u32)>,
     semaphores: Vec<(vk::Semaphore, u64)>,
 }
 
 impl OwnershipTransfer {
-    /// Takes the buffer from CUDA before the work, and gives it back after.
-    pub fn add_buffer(&mut self, buffer: &SharedBuffer) {
-        self.buffers.push(buffer.raw);
+    /// Takes the buffer from the other API before the work, and gives it back after.
+    pub fn add_buffer(&mut self, buffer: &ExternalBuffer) {
+        self.buffers.push((buffer.raw, buffer.other_family));
     }
 
     /// Waits for `value` before the work, and signals `value + 1` after.
@@ -47,22 +49,12 @@ impl OwnershipTransfer {
         }
 
         let ours = raw_device(device)?.queue_family_index();
-        let cudas = vk::QUEUE_FAMILY_EXTERNAL;
-        let access = vk::AccessFlags::SHADER_READ | vk::AccessFlags::SHADER_WRITE;
-        let whole = vk::BufferMemoryBarrier::default().size(vk::WHOLE_SIZE);
-        let acquire = whole
-            .src_queue_family_index(cudas)
-            .dst_queue_family_index(ours)
-            .dst_access_mask(access);
-        let release = whole
-            .src_queue_family_index(ours)
-            .dst_queue_family_index(cudas)
-            .src_access_mask(access);
-
+        let taking = self.buffers.iter().map(|&(buffer, other)| handed_over(buffer, other, ours));
+        let giving = self.buffers.iter().map(|&(buffer, other)| handed_over(buffer, ours, other));
         // SAFETY: the caller's contract.
         unsafe {
-            commands.insert(0, self.barriers(device, acquire)?);
-            commands.push(self.barriers(device, release)?);
+            commands.insert(0, Self::handing_over(device, taking.collect())?);
+            commands.push(Self::handing_over(device, giving.collect())?);
 
             let hal = queue
                 .as_hal::<Vulkan>()
@@ -87,39 +79,30 @@ impl OwnershipTransfer {
         }
     }
 
-    /// `barrier` on every buffer, in a command buffer of its own: wgpu forbids mixing raw recording with its own.
+    /// The commands that pass buffers from one queue family to another.
     ///
     /// # Safety
     /// The buffers must still live and belong to `device`.
-    unsafe fn barriers(
-        &self,
+    unsafe fn handing_over(
         device: &wgpu::Device,
-        barrier: vk::BufferMemoryBarrier,
+        barriers: Vec<vk::BufferMemoryBarrier>,
     ) -> Result<wgpu::CommandBuffer> {
-        let barriers: Vec<_> = self.buffers.iter().map(|&buffer| barrier.buffer(buffer)).collect();
-        let hal = raw_device(device)?;
         let all = vk::PipelineStageFlags::ALL_COMMANDS;
-
         let mut encoder = device.create_command_encoder(&Default::default());
         // SAFETY: only a barrier is recorded.
-        let recorded = unsafe {
-            encoder.as_hal_mut::<Vulkan, _, _>(|raw| {
-                let flags = vk::DependencyFlags::empty();
-                raw.map(|raw| {
-                    hal.raw_device().cmd_pipeline_barrier(
-                        raw.raw_handle(),
-                        all,
-                        all,
-                        flags,
-                        &[],
-                        &barriers,
-                        &[],
-                    )
-                })
-            })
-        };
-        recorded
-            .map(|()| encoder.finish())
-            .ok_or_else(|| Error::Device("the GPU takes no more commands".into()))
+        unsafe {
+            record_into(device, &mut encoder, |raw, commands| {
+                raw.cmd_pipeline_barrier(
+                    commands,
+                    all,
+                    all,
+                    Default::default(),
+                    &[],
+                    &barriers,
+                    &[],
+                );
+            })?;
+        }
+        Ok(encoder.finish())
     }
 }

@@ -1,14 +1,11 @@
 //! A timeline semaphore that both Vulkan and CUDA can wait on and signal.
 
-use super::{raw_device, require};
+use super::{handle, raw_device, require};
 use crate::cuda::{Context, Stream, driver as cu};
+use crate::export::release_imported;
 use crate::{GPU_LIMIT, Result, failed};
-use ash::{khr, vk};
-use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use ash::vk;
 use std::{mem, ptr};
-
-const HANDLE: vk::ExternalSemaphoreHandleTypeFlags =
-    vk::ExternalSemaphoreHandleTypeFlags::OPAQUE_FD;
 
 /// It starts at zero. Drop it only when neither side has work left that names it.
 pub struct SharedSemaphore {
@@ -24,13 +21,12 @@ unsafe impl Send for SharedSemaphore {}
 impl SharedSemaphore {
     pub fn new(device: &wgpu::Device, context: Context) -> Result<Self> {
         let hal = raw_device(device)?;
-        require(&hal, khr::external_semaphore_fd::NAME)?;
-        let instance = hal.shared_instance().raw_instance();
+        require(&hal, handle::SEMAPHORE_EXTENSION)?;
         let vulkan = hal.raw_device();
 
         let mut timeline =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(HANDLE);
+        let mut export = vk::ExportSemaphoreCreateInfo::default().handle_types(handle::SEMAPHORE);
         let description =
             vk::SemaphoreCreateInfo::default().push_next(&mut timeline).push_next(&mut export);
 
@@ -42,22 +38,19 @@ impl SharedSemaphore {
             let mut semaphore =
                 Self { device: device.clone(), context, raw, import: ptr::null_mut() };
 
-            let request = vk::SemaphoreGetFdInfoKHR::default().semaphore(raw).handle_type(HANDLE);
-            let file = khr::external_semaphore_fd::Device::new(instance, vulkan)
-                .get_semaphore_fd(&request);
-            let file = OwnedFd::from_raw_fd(file.map_err(failed("exporting a semaphore"))?);
-
-            // CUDA has a handle type of its own for timelines, though Vulkan exports an opaque one.
+            let exported =
+                handle::export_semaphore(&hal, raw).map_err(failed("exporting a semaphore"))?;
+            let (type_, handle) = handle::cuda_semaphore(&exported);
             let description = cu::CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC {
-                type_: cu::CUexternalSemaphoreHandleType::CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD,
-                handle: cu::CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC_st__bindgen_ty_1 { fd: file.as_raw_fd() },
+                type_,
+                handle,
                 flags: 0,
                 reserved: [0; 16],
             };
             context.call("importing a semaphore into CUDA", || {
                 cu::cuImportExternalSemaphore(&mut semaphore.import, &description)
             })?;
-            mem::forget(file); // A successful import takes the descriptor.
+            release_imported(exported);
             Ok(semaphore)
         }
     }

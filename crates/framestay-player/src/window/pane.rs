@@ -86,6 +86,8 @@ impl Pane {
             view_formats: Vec::new(),
         };
         gpu.undisturbed(|| self.surface.configure(gpu.device(), &configuration));
+        #[cfg(target_os = "macos")]
+        framestay_gpu::describe_edr(&self.surface, surface.encoding == crate::Encoding::Pq);
         gpu.check().map_err(gpu_failed)
     }
 }

@@ -14,3 +14,4 @@ pub mod remedies;
 pub mod scenes;
 mod seeded;
 mod stills;
+mod surfaces;

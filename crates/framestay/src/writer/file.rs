@@ -6,7 +6,9 @@ use crate::report::fallbacks;
 use crate::tensor_device::hold_to_device;
 use crate::{CancelToken, Device, Error, ErrorKind, FrameRate, Result, Route, VideoFormat};
 use framestay_core::codec::Container;
-use framestay_core::plan::{Request, SinkKind, SourceInfo, check_settings};
+use framestay_core::color::{HdrMetadata, Transfer};
+use framestay_core::pixel::PictureFormat;
+use framestay_core::plan::{Origin, Request, SinkKind, SourceInfo, check_settings};
 use framestay_core::time::Fraction;
 use framestay_engine::context::VideoInfo;
 use framestay_engine::demux::Timing;
@@ -81,6 +83,13 @@ impl VideoFile {
             stats,
             backends: Backends::default(),
         })
+    }
+
+    /// What the planner is told of pictures that the caller hands in.
+    pub fn facts(format: PictureFormat, origin: Origin) -> SourceInfo {
+        let is_pq = format.color.transfer == Transfer::Pq;
+        let hdr = if is_pq { HdrMetadata::unmeasured() } else { HdrMetadata::default() };
+        SourceInfo { hdr, origin, ..SourceInfo::plain("rawvideo", format) }
     }
 
     /// Looks at the machine for frames that are made on `device`, and gives that device's memory.

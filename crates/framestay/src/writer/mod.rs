@@ -5,7 +5,7 @@ mod file;
 mod options;
 mod unpacker;
 
-pub(crate) use file::VideoFile;
+pub(crate) use file::{VideoFile, WriterPipeline};
 pub use options::WriterOptions;
 
 use crate::destination::Inputs;
@@ -13,10 +13,8 @@ use crate::{
     Bridge, Device, Encoder, Error, ErrorKind, Fallback, Filters, FrameRate, Pictures, PixelBytes,
     Result, VideoFormat,
 };
-use file::WriterPipeline;
-use framestay_core::color::{HdrMetadata, Transfer};
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{Origin, SourceInfo};
+use framestay_core::plan::Origin;
 use framestay_core::tensor::planes_for;
 use framestay_core::time::Timestamp;
 use framestay_interop::tensor::TensorTransfer;
@@ -205,14 +203,9 @@ impl VideoWriter {
     }
 
     fn start(&mut self, pictures: &Pictures, format: PictureFormat) -> Result<Running> {
-        let hdr = if format.color.transfer == Transfer::Pq {
-            HdrMetadata::unmeasured()
-        } else {
-            HdrMetadata::default()
-        };
         let device = pictures.device();
         let origin = if device == Device::Cpu { Origin::System } else { Origin::Cuda };
-        let facts = SourceInfo { hdr, origin, ..SourceInfo::plain("rawvideo", format) };
+        let facts = VideoFile::facts(format, origin);
 
         let (builder, cuda) = self.file.builder(device)?;
         let tensor_transfer =
@@ -237,6 +230,6 @@ impl Running {
     }
 }
 
-fn wrong(message: impl std::fmt::Display) -> Error {
+pub(crate) fn wrong(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Usage, message)
 }

@@ -98,3 +98,10 @@ fn the_self_test_goes_on_past_an_encoder_that_crashes_or_hangs() {
     let (status, all) = outcomes("--timeout 2", &[("NVENC_HANG_AT", "0")]);
     assert!(status == 1 && all.starts_with("hung hung hung "), "{all}");
 }
+
+#[test]
+fn plugins_give_and_take_frames_in_cudas_memory() {
+    crate::plugins::check_frames_in_cuda(|folder, arguments| {
+        with_stand_ins(folder, arguments, &[])
+    });
+}

@@ -4,7 +4,7 @@ use super::{codec, impossible};
 use crate::codec::Container;
 use crate::fields::Deinterlace;
 use crate::look::Look;
-use crate::plan::{EncoderInput, EncoderRow, PlanError, Request, SinkKind, shares_memory};
+use crate::plan::{EncoderInput, EncoderRow, PlanError, Request, SinkKind, stays_on_gpu};
 use crate::settings::{
     Bitrate, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, Rate, Rotation, Settings,
 };
@@ -48,7 +48,7 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
         impossible(format!("a tile must have a side of {SMALLEST_TILE} pixels or more"))
     } else if settings.hwaccel == Hwaccel::Off && accelerated {
         impossible("a hardware decoder or encoder is forced, but hwaccel is off")
-    } else if settings.filters == FilterChoice::Cpu && settings.bridge.is_some_and(shares_memory) {
+    } else if settings.filters == FilterChoice::Cpu && settings.bridge.is_some_and(stays_on_gpu) {
         impossible("that bridge leads only to the GPU's filters, but the CPU's are forced")
     } else if settings.detelecine && settings.deinterlace != Deinterlace::Auto {
         impossible("detelecine takes the place of deinterlacing; choose one of them")

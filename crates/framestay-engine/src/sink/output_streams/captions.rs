@@ -22,7 +22,7 @@ impl Choice<'_> {
         let video = &input.video;
         let is_wanted =
             self.settings.subtitle_tracks == TrackChoice::All && !self.settings.copies_video();
-        if !video.has_captions || bitstream::carries_captions(target.codec) || !is_wanted {
+        if !video.source.has_captions || bitstream::carries_captions(target.codec) || !is_wanted {
             return;
         }
 
