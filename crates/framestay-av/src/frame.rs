@@ -1,11 +1,8 @@
 //! A decoded picture, in system memory or on a hardware surface.
 
-mod decoded;
 mod likeness;
 mod side_data_tags;
 mod weave;
-
-pub use decoded::Decoded;
 
 use crate::error::{allocated, call};
 use crate::packet::Mark;

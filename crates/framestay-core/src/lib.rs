@@ -33,7 +33,7 @@ pub mod overlay;
 pub mod palette;
 pub mod pixel;
 pub mod plan;
-mod plugin_name;
+pub mod plugin_name;
 pub mod pool;
 pub mod profile;
 pub mod rate;

@@ -59,7 +59,7 @@ macro_rules! named {
             fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
                 let found = Self::ALL.iter().find(|value| value.name().eq_ignore_ascii_case(text));
                 let found = found.copied()
-                    $(.or_else(|| $crate::settings::parse_plugin_name(text).map(Self::$other)))?;
+                    $(.or_else(|| $crate::plugin_name::parse_plugin_name(text).map(Self::$other)))?;
                 found.ok_or_else(|| {
                     $crate::ParseError::new(text, format!("one of {}", [$($name),+].join(", ")))
                 })

@@ -1,7 +1,5 @@
 //! What the user asks of a job.
 
-pub use crate::plugin_name::{PLUGIN_PREFIX, is_plain_name, parse_plugin_name, plugin_name};
-
 use crate::cfr::FrameRate;
 use crate::codec::Codec;
 use crate::color::Lut;

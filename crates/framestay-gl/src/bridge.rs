@@ -1,25 +1,16 @@
 //! The ladder: it takes the first rung that proves itself, and steps down from one that fails.
 
 use crate::proof::prove;
-use crate::slot::{self, GlBridge, Slot};
+use crate::slot::{self, GlBridge, Kernels, Slot};
 use crate::state::SavedState;
 use crate::texels::Converter;
 use crate::{Context, Picture, Result, Target, Texture, error};
 use framestay_core::traffic::Traffic;
-use framestay_gpu::{Card, Direction, Gpu};
+use framestay_gpu::{Direction, Gpu};
 use std::collections::VecDeque;
 
 /// OpenGL works on one slot while the kernels work on the other.
 const SLOTS: usize = 2;
-
-/// The GPU that processes the pictures.
-#[derive(Clone)]
-pub struct Kernels {
-    /// The open device.
-    pub gpu: Gpu,
-    /// The card that it is on.
-    pub card: Card,
-}
 
 /// A rung that was passed over or given up.
 #[derive(Clone, Debug)]

@@ -18,10 +18,10 @@ mod state;
 mod tests;
 mod texels;
 
-pub use bridge::{Kernels, StepDown, TextureBridge};
+pub use bridge::{StepDown, TextureBridge};
 pub use context::{Context, Unsupported};
 pub use objects::{Origin, Texture};
-pub use slot::GlBridge;
+pub use slot::{GlBridge, Kernels};
 pub use texels::{Picture, Target};
 
 use framestay_gpu::{Error, Result};

@@ -17,7 +17,6 @@ mod edr;
 mod export;
 mod kernel;
 mod pool;
-mod proof;
 mod receipt;
 pub mod surface;
 mod survey;
@@ -25,15 +24,13 @@ mod survey;
 mod vulkan;
 
 pub use abilities::Abilities;
-pub use bridge::Direction;
 pub use commands::{Commands, ComputePass};
 pub use device::{Gpu, Ticket, Uploads};
 #[cfg(target_os = "macos")]
 pub use edr::describe_edr;
 pub use export::{ExportedMemory, HandleKind, Identity, OwnedHandle};
 pub use kernel::{KernelSource, bind, bind_buffers, checks_without_loop_guard, shader_module};
-pub use pool::{GpuPixels, GpuPool};
-pub use proof::{FAILED_PROOF, test_pattern};
+pub use pool::{FAILED_PROOF, GpuPixels, GpuPool, test_pattern};
 pub use survey::{Card, PLATFORM, Scope, find_cuda_card, instance, survey};
 
 use framestay_core::pool::PoolError;
@@ -44,6 +41,15 @@ pub const GPU_LIMIT: Duration = Duration::from_secs(60);
 
 /// The longest wait for a later stage to let go of a frame. The slowest encoders take minutes.
 pub const STALL_LIMIT: Duration = Duration::from_secs(1800);
+
+/// Which way a pool's frames cross the bridge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// The frames are filled from outside, and kernels read them.
+    In,
+    /// Kernels write the frames, and they are read from outside.
+    Out,
+}
 
 /// Why a device or a bridge failed.
 #[derive(Debug, thiserror::Error)]

@@ -2,7 +2,7 @@
 
 use crate::manifest::{Manifest, check_version};
 use framestay_core::plan::{DecoderRow, EncoderRow};
-use framestay_core::settings::plugin_name;
+use framestay_core::plugin_name::plugin_name;
 use framestay_plugin::abi;
 use libloading::Library;
 use std::error::Error;

@@ -5,7 +5,8 @@ use framestay_core::pixel::Chroma;
 use framestay_core::plan::{
     DecoderRow, EncoderRow, HardwareApi, Limit, PluginRow, Vendor, limit, variant,
 };
-use framestay_core::settings::{Decoder, Encoder, is_plain_name};
+use framestay_core::plugin_name::is_plain_name;
+use framestay_core::settings::{Decoder, Encoder};
 use framestay_core::size::MAX_SIDE;
 use framestay_plugin::abi;
 use serde::Deserialize;

@@ -4,7 +4,8 @@ use super::{DECODERS, DecoderRow, ENCODERS, EncoderRow, Runtime};
 use crate::codec::HardwareCodec;
 use crate::models::ModelEngine;
 use crate::pixel::PixelFormat;
-use crate::settings::{Bridge, Decoder, Encoder, PLUGIN_PREFIX};
+use crate::plugin_name::PLUGIN_PREFIX;
+use crate::settings::{Bridge, Decoder, Encoder};
 
 named! {
     /// An operating system.

@@ -11,9 +11,9 @@ mod wgl_direct3d;
 
 use crate::objects::Fence;
 use crate::texels::{Packed, Room};
-use crate::{Context, Kernels, Result, Texture, error};
+use crate::{Context, Result, Texture, error};
 use framestay_core::named;
-use framestay_gpu::{Direction, GpuPixels};
+use framestay_gpu::{Card, Direction, Gpu, GpuPixels};
 
 named! {
     /// A way between our frames and OpenGL's textures. The best comes first.
@@ -30,6 +30,15 @@ named! {
         /// Through system memory, by plain calls that wait.
         Copy = "copy",
     }
+}
+
+/// The GPU that processes the pictures.
+#[derive(Clone)]
+pub struct Kernels {
+    /// The open device.
+    pub gpu: Gpu,
+    /// The card that it is on.
+    pub card: Card,
 }
 
 /// A slot orders each use of its memory behind the last. The program's state has been saved around every call.

@@ -1,10 +1,10 @@
 //! The top rung on Windows: a texture of Direct3D 11 is one of OpenGL's too, and the kernels reach it as they do a
 //! decoder's. Locking the texture orders the work of the two APIs.
 
-use super::Slot;
+use super::{Kernels, Slot};
 use crate::functions::{self as gl, Direct};
 use crate::texels::{Packed, Room};
-use crate::{Context, Kernels, Result, Texture, error};
+use crate::{Context, Result, Texture, error};
 use framestay_core::settings::Bridge;
 use framestay_gpu::surface::Shape;
 use framestay_gpu::surface::direct3d::{Direct3dCopier, OwnTexture, Surface};

@@ -11,7 +11,7 @@ pub(crate) use copy::PlainBuffer;
 
 use crate::cuda::{Context, Region, Stream};
 use crate::device::{Submission, Ticket};
-use crate::{Error, Gpu, Result};
+use crate::{Direction, Error, Gpu, Result};
 use framestay_core::layout::{FrameLayout, Plane};
 use framestay_core::plan::is_for_surfaces;
 use framestay_core::settings::Bridge;
@@ -55,15 +55,6 @@ pub(crate) trait InteropBuffer: Send {
 
 fn not_shared() -> Error {
     Error::Device("the buffer is not shared with CUDA".into())
-}
-
-/// Which way a pool's frames cross the bridge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    /// The frames are filled from outside, and kernels read them.
-    In,
-    /// Kernels write the frames, and they are read from outside.
-    Out,
 }
 
 /// What a rung needs in order to make a slot.

@@ -1,8 +1,9 @@
 //! Surfaces that Linux shares as dma-bufs. Each plane becomes a Vulkan image with the buffer's DRM format modifier, so
 //! that the driver undoes any tiling as it copies.
 
+use super::plane_copy::PlaneCopy;
 use super::{Shape, Texel, release_after};
-use crate::vulkan::{self, PlaneCopy, raw_device, require};
+use crate::vulkan::{self, raw_device, require};
 use crate::{Direction, Error, GPU_LIMIT, Gpu, GpuPixels, HandleKind, Result, failed};
 use ash::{ext, khr, vk};
 use framestay_core::size::Size;
@@ -89,9 +90,10 @@ impl DmaBufCopier {
             image_layout: vk::ImageLayout::GENERAL,
             buffer: vulkan::raw_buffer(pixels.buffer())?,
         };
+        let mut commands = self.gpu.encoder();
         // SAFETY: the images and the buffer are this device's, have room for the shape, and are kept until the end.
-        let commands = unsafe {
-            vulkan::record(&self.gpu, |device, commands| {
+        unsafe {
+            vulkan::record_into(self.gpu.device(), &mut commands, |device, commands| {
                 vulkan::barrier(device, commands, &[], &handed(self.foreign, ours));
                 copy.record(device, commands);
                 vulkan::barrier(device, commands, &[], &handed(ours, self.foreign));

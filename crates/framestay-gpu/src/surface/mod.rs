@@ -12,6 +12,8 @@ pub mod io_surface;
 #[cfg(any(target_os = "linux", windows))]
 pub mod vulkan_video;
 
+#[cfg(any(target_os = "linux", windows))]
+mod plane_copy;
 mod repitch;
 #[cfg(any(target_os = "macos", test))]
 mod textures;

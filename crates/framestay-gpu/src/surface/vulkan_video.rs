@@ -1,8 +1,9 @@
 //! Frames of Vulkan Video, which are images of the decoder's own device. That device imports a buffer of ours and copies
 //! each image into it, and our device copies it on from there.
 
+use super::plane_copy::PlaneCopy;
 use super::{Shape, release_after};
-use crate::vulkan::{self, ExternalBuffer, PlaneCopy};
+use crate::vulkan::{self, ExternalBuffer};
 use crate::{Direction, Error, GPU_LIMIT, Gpu, GpuPixels, HandleKind, Result, failed};
 use ash::vk::{self, Handle};
 use std::mem::ManuallyDrop;

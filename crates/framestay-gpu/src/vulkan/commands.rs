@@ -1,10 +1,7 @@
 //! The few raw commands that copies of shared memory need.
 
 use super::raw_device;
-use crate::surface::Shape;
-#[cfg(target_os = "linux")]
-use crate::{Commands, Gpu};
-use crate::{Direction, Error, Result};
+use crate::{Error, Result};
 use ash::vk;
 use wgpu::hal::api::Vulkan;
 
@@ -12,21 +9,7 @@ const ANY_ACCESS: vk::AccessFlags = vk::AccessFlags::from_raw(
     vk::AccessFlags::MEMORY_READ.as_raw() | vk::AccessFlags::MEMORY_WRITE.as_raw(),
 );
 
-/// Commands that `raw` records by hand. wgpu forbids mixing those with its own.
-///
-/// # Safety
-/// `raw` must record only valid commands, and all that they use must live until they have run.
-#[cfg(target_os = "linux")]
-pub unsafe fn record(
-    gpu: &Gpu,
-    raw: impl FnOnce(&ash::Device, vk::CommandBuffer),
-) -> Result<Commands> {
-    let mut commands = gpu.encoder();
-    // SAFETY: the caller's contract.
-    unsafe { record_into(gpu.device(), &mut commands, raw) }.map(|()| commands)
-}
-
-/// Lets `raw` record by hand into a fresh `encoder`.
+/// Lets `raw` record by hand into a fresh `encoder`. wgpu forbids mixing such commands with its own.
 ///
 /// # Safety
 /// `raw` must record only valid commands, and all that they use must live until they have run.
@@ -110,51 +93,4 @@ pub unsafe fn barrier(
             images,
         )
     };
-}
-
-/// A copy between a buffer of the kernels' layout and the planes of a surface.
-pub struct PlaneCopy<'a> {
-    pub shape: &'a Shape,
-    pub direction: Direction,
-    /// The image that has each plane, and which of its aspects that is.
-    pub planes: Vec<(vk::Image, vk::ImageAspectFlags)>,
-    pub image_layout: vk::ImageLayout,
-    pub buffer: vk::Buffer,
-}
-
-impl PlaneCopy<'_> {
-    /// # Safety
-    /// `commands` must be recording, and the buffer and the images must be the device's and have room for the shape.
-    pub unsafe fn record(&self, device: &ash::Device, commands: vk::CommandBuffer) {
-        let Self { shape, image_layout, buffer, .. } = *self;
-        let places = shape.planes.iter().zip(shape.layout.planes());
-        for (&(image, aspect), (&(size, texel), place)) in self.planes.iter().zip(places) {
-            let region = vk::BufferImageCopy::default()
-                .buffer_offset(place.offset as u64)
-                .buffer_row_length(place.pitch as u32 / texel.bytes())
-                .image_subresource(
-                    vk::ImageSubresourceLayers::default().aspect_mask(aspect).layer_count(1),
-                )
-                .image_extent(vk::Extent3D { width: size.width, height: size.height, depth: 1 });
-            // SAFETY: the caller's contract.
-            unsafe {
-                match self.direction {
-                    Direction::In => device.cmd_copy_image_to_buffer(
-                        commands,
-                        image,
-                        image_layout,
-                        buffer,
-                        &[region],
-                    ),
-                    Direction::Out => device.cmd_copy_buffer_to_image(
-                        commands,
-                        buffer,
-                        image,
-                        image_layout,
-                        &[region],
-                    ),
-                }
-            }
-        }
-    }
 }

@@ -16,9 +16,9 @@ pub use buffer::descriptor;
 #[cfg(target_os = "linux")]
 pub use buffer::other_family;
 pub use buffer::{ExternalBuffer, sharing_of};
-pub use commands::{PlaneCopy, barrier, handed_over, whole_image};
+pub use commands::{barrier, handed_over, whole_image};
 #[cfg(target_os = "linux")]
-pub use commands::{raw_buffer, record};
+pub use commands::{raw_buffer, record_into};
 pub use cuda_buffer::SharedBuffer;
 pub use ownership::OwnershipTransfer;
 pub use semaphore::SharedSemaphore;

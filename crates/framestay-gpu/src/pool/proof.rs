@@ -1,6 +1,7 @@
 //! A bridge proves itself before use, since drivers that do not match can give zeros and no error.
 
-use crate::{Direction, Error, Gpu, GpuPool, Result};
+use super::GpuPool;
+use crate::{Direction, Error, Gpu, Result};
 use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::{Chroma, PixelFormat};
 use framestay_core::settings::Bridge;
@@ -24,7 +25,7 @@ pub fn test_pattern(bytes: usize, seed: u32) -> Vec<u8> {
 }
 
 /// Fails unless a pattern passes between the host and the kernels on this rung.
-pub(crate) fn prove(gpu: &Gpu, bridge: Bridge, direction: Direction) -> Result<()> {
+pub fn prove(gpu: &Gpu, bridge: Bridge, direction: Direction) -> Result<()> {
     let layout = FrameLayout::new(PROOF_SIZE, PixelFormat::planar(Chroma::Yuv420, 8));
     let buffer_on = |rung| {
         GpuPool::unproven(gpu, rung, direction, layout.clone(), 1, &Default::default())?.take()

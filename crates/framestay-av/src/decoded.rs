@@ -1,8 +1,7 @@
 //! What frames carry beside their pixels, for codecs that are not FFmpeg's.
 
-use super::Frame;
 use crate::error::call;
-use crate::{ColorCodes, Original, Packet, Result, compat, ff, tags};
+use crate::{ColorCodes, Frame, Original, Packet, Result, compat, ff, tags};
 use framestay_core::fields::FieldOrder;
 
 /// What a decoder says of a frame.

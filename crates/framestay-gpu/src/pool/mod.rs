@@ -1,9 +1,15 @@
 //! Frames in buffers that kernels can bind, and pools of them.
 
-use crate::bridge::{self, BufferDescriptor, Direction, InteropBuffer};
+mod proof;
+
+pub use proof::{FAILED_PROOF, test_pattern};
+
+use crate::bridge::{self, BufferDescriptor, InteropBuffer};
 use crate::device::{BoundSlot, Submission, Ticket};
 use crate::vulkan::ExternalBuffer;
-use crate::{Commands, Error, ExportedMemory, Gpu, HandleKind, Result, STALL_LIMIT, cuda, proof};
+use crate::{
+    Commands, Direction, Error, ExportedMemory, Gpu, HandleKind, Result, STALL_LIMIT, cuda,
+};
 use framestay_core::layout::{FrameLayout, Plane};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::shares_memory;
@@ -222,7 +228,7 @@ impl GpuPool {
         Self::unproven(gpu, bridge, direction, layout, slots, job)
     }
 
-    pub(crate) fn unproven(
+    fn unproven(
         gpu: &Gpu,
         bridge: Bridge,
         direction: Direction,
