@@ -100,6 +100,16 @@ def test_the_plugin_that_comes_with_it_encodes(wine):
     assert video("out.mp4", "profile,nb_frames") == "Constrained Baseline 25"
 
 
+def test_bridges_that_wine_lacks_say_why_and_the_job_steps_down(wine):
+    bridges = json.loads(wine.framestay("devices", "--json").stdout)["bridges"]
+    assert {"direct3d", "semaphore"} <= {row["name"] for row in bridges if not row["available"]}
+    make_clip(Path("in.mp4"))
+    options = ["in.mp4", "out.mp4", "--size", "50%", "--filters", "gpu"]
+    refusal = wine.framestay("convert", *options, "--bridge", "direct3d", status=1).stderr
+    assert "bridge direct3d" in refusal and not Path("out.mp4").exists()
+    assert wine.convert(*options)["bridge"] == "staging"
+
+
 @needs_footage
 def test_files_of_many_kinds_come_out_right(wine):
     check_conversions(f"wine {wine.program}", ["made"], env=wine.environment)

@@ -25,6 +25,7 @@ pub const RGBA: u32 = 0x1908;
 pub const RGB10_A2: u32 = 0x8059;
 pub const UNSIGNED_INT_2_10_10_10_REV: u32 = 0x8368;
 
+pub const FRAMEBUFFER: u32 = 0x8d40;
 pub const READ_FRAMEBUFFER: u32 = 0x8ca8;
 pub const DRAW_FRAMEBUFFER: u32 = 0x8ca9;
 pub const READ_FRAMEBUFFER_BINDING: u32 = 0x8caa;

@@ -128,6 +128,7 @@ impl Texture {
     }
 
     /// Fills the texture from another of its size.
+    #[cfg(any(target_os = "linux", windows))]
     pub(crate) fn fill_from(&self, other: &Self) -> Result<()> {
         attach(&self.context, gl::READ_FRAMEBUFFER, other.framebuffer, other.name)?;
         self.blit(Origin::TopLeft)
@@ -191,7 +192,8 @@ impl Texture {
             Texels::Buffer(buffer) => (buffer.name, ptr::null_mut()),
             Texels::Host(bytes) => (0, bytes[..self.layout.bytes()].as_mut_ptr()),
         };
-        attach(&self.context, gl::READ_FRAMEBUFFER, self.framebuffer, self.name)?;
+        // Without a framebuffer to draw to, NVIDIA's driver reads a thousand times slower.
+        attach(&self.context, gl::FRAMEBUFFER, self.framebuffer, self.name)?;
         let core = self.context.core();
         let [width, height] = sides(self.size);
         // SAFETY: as in `upload`.

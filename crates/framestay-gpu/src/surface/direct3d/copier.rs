@@ -72,21 +72,17 @@ impl Direct3dCopier {
     /// The surface's pointers must be what they say, and all surfaces must be of one device. After
     /// [`Error::Unfinished`] the surface must be kept for good.
     pub unsafe fn copy(&mut self, surface: Surface, pixels: &GpuPixels) -> Result<()> {
-        let shared = match &mut self.shared {
+        let Self { gpu, shape, direction, repitch, turns, shared } = self;
+        let shared = match shared {
             Some(shared) => shared,
             // SAFETY: the caller's contract.
-            none => none.insert(unsafe { Shared::new(&self.gpu, &self.shape, surface) }?),
+            none => none.insert(unsafe { Shared::new(gpu, shape, surface) }?),
         };
         let queues: &[_] =
             if shared.context.is_some() { &[Queue::Context, Queue::Copy] } else { &[Queue::Copy] };
-        let Self { gpu, shape, direction, repitch, .. } = &*self;
-        let shared = self.shared.as_ref().expect("it has just been made");
         let mut passage =
             Passage { gpu, shape, direction: *direction, repitch, shared, surface, pixels };
-        let mut turns = std::mem::take(&mut self.turns);
-        let passed = turns.pass(&mut passage, queues, *direction);
-        self.turns = turns;
-        passed
+        turns.pass(&mut passage, queues, *direction)
     }
 }
 
