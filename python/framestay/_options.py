@@ -70,6 +70,8 @@ class ConvertOptions(EncodingOptions, total=False):
     end: Time
     duration: Time
     fps: float | str | Fraction
+    interpolate: bool
+    denoise: bool | Literal["light", "medium", "strong"]
     input_fps: float | str | Fraction
     deinterlace: Literal["auto", "off", "frame", "field"]
     detelecine: bool

@@ -16,6 +16,9 @@ const SLOWED: [i32; 6] = [15, 24, 30, 48, 60, 120];
 /// times that were rounded or that jitter do not change the pattern.
 const LATENESS: i64 = 9;
 
+/// The nanoseconds by which a picture's time may be off, as Matroska rounds it to milliseconds.
+const ROUNDING: i64 = 1_000_000;
+
 /// Frames a second. Written `25`, `12.5` or `30000/1001`; `23.976`, `29.97` and the like are NTSC's rates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -99,6 +102,20 @@ impl CfrConverter {
         Self { rate, lateness: first.min(second) / 20 }
     }
 
+    /// The same frames, where each is made of the picture that it begins in and the next.
+    pub fn for_interpolation(self) -> Self {
+        Self { lateness: self.lateness.min(ROUNDING), ..self }
+    }
+
+    /// How far a frame at `time` lies on the way from an `earlier` picture, at 0, to a `later` one, at 1. A frame that
+    /// misses the earlier one only by rounding is that picture.
+    pub fn phase(self, time: Timestamp, [earlier, later]: [Timestamp; 2]) -> f32 {
+        let start = earlier.ticks_of(Fraction::NANOSECOND);
+        let since = time.ticks_of(Fraction::NANOSECOND).saturating_sub(start);
+        let gap = later.ticks_of(Fraction::NANOSECOND).saturating_sub(start);
+        if since <= self.lateness { 0.0 } else { (since as f32 / gap.max(1) as f32).min(1.0) }
+    }
+
     /// Frames a second.
     pub fn rate(self) -> Fraction {
         self.rate
@@ -134,6 +151,25 @@ mod tests {
         assert_eq!(repeats(30, "60"), [2; 30]);
         assert_eq!(repeats(24, "60"), [3, 2].repeat(12));
         assert_eq!(repeats(60, "24"), [1, 0, 1, 0, 0].repeat(12));
+    }
+
+    #[test]
+    fn interpolated_frames_lie_at_their_own_times_and_rounding_moves_no_picture() {
+        let film = Fraction::new(24, 1).unwrap();
+        let cfr = CfrConverter::new("60".parse().unwrap(), film).for_interpolation();
+        let milliseconds = Fraction::new(1, 1000).unwrap();
+        let start = |picture| Timestamp::new(picture, film.inverse()).on(milliseconds);
+        let before = |picture| cfr.frames_through(start(picture), Timestamp::new(0, milliseconds));
+        let mut tenths = Vec::new();
+        for picture in 0..24 {
+            for frame in before(picture)..before(picture + 1) {
+                let time = Timestamp::new(frame as i64, cfr.rate().inverse());
+                let phase = cfr.phase(time, [start(picture), start(picture + 1)]);
+                assert_eq!(phase == 0.0, frame % 5 == 0);
+                tenths.push((10.0 * phase).round() as u8);
+            }
+        }
+        assert_eq!(tenths, [0, 4, 8, 2, 6].repeat(12));
     }
 
     #[test]

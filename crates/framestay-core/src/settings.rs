@@ -43,8 +43,12 @@ pub struct Settings {
     pub detelecine: bool,
     /// The order of the fields, for a file that flags it wrongly or not at all.
     pub field_order: Option<FieldOrder>,
+    /// Takes noise away with the help of the neighbouring frames, before all else. By default the noise stays.
+    pub denoise: Option<Denoise>,
     /// A constant frame rate, made by repeating and dropping pictures. By default each keeps its time.
     pub fps: Option<FrameRate>,
+    /// Whether the frames of `fps` that fall between two pictures are made anew, by following their motion.
+    pub interpolate: bool,
     /// The frame rate of a raw stream, which has no timestamps. It wins over a rate in the stream's own headers.
     pub input_fps: Option<FrameRate>,
     /// Whether the input is the first picture of an image sequence, whose names count up. `input_fps` gives its rate.
@@ -212,6 +216,21 @@ named! {
         Hdr10 = "hdr10",
         /// HLG in BT.2020.
         Hlg = "hlg",
+    }
+}
+
+named! {
+    /// How much the denoiser takes for noise. It measures the noise itself.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Denoise {
+        /// Less than it measures, which leaves some grain and the finest texture.
+        Light = "light",
+        /// What it measures.
+        #[default]
+        Medium = "medium",
+        /// More than it measures, for noise that compression has smeared.
+        Strong = "strong",
     }
 }
 

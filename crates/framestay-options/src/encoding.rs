@@ -1,11 +1,11 @@
 //! The options that say how video is encoded.
 
 use crate::or_plugin::OrPlugin;
-use crate::{Defaults, fill, set};
+use crate::{ConstantRate, Defaults, fill, set};
 use clap::Args;
 use framestay::{
-    Bitrate, Chroma, Codec, ColorTarget, Effort, Encoder, FrameRate, OutputPrimaries, Profile,
-    Rate, Settings, parse_time,
+    Bitrate, Chroma, Codec, ColorTarget, Effort, Encoder, OutputPrimaries, Profile, Rate, Settings,
+    parse_time,
 };
 use std::time::Duration;
 
@@ -16,9 +16,8 @@ pub struct Encoding {
     #[arg(long, help_heading = "Picture")]
     preserve: bool,
 
-    /// Make the frame rate constant, by repeating and dropping frames: 25, 29.97 or 30000/1001
-    #[arg(long, value_name = "RATE", help_heading = "Picture")]
-    fps: Option<FrameRate>,
+    #[command(flatten)]
+    constant_rate: ConstantRate,
 
     /// Keep the source's kind of colour, or convert it [default: keep]
     #[arg(long, value_parser = one_of!(ColorTarget), help_heading = "Colour")]
@@ -116,7 +115,7 @@ impl Encoding {
             settings.max_bitrate = None;
         }
         settings.preserve |= self.preserve;
-        set(&mut settings.fps, self.fps);
+        self.constant_rate.apply(settings);
         set(&mut settings.color, self.color);
         set(&mut settings.primaries, self.primaries);
         set(&mut settings.codec, self.codec);

@@ -42,13 +42,14 @@ pub fn parse_keywords<T: Args>(keywords: Vec<Keyword>) -> Result<T, KeywordError
         let known = command.get_arguments().find(|known| known.get_long() == Some(&name));
         let known = known.ok_or_else(|| KeywordError::Unknown(keyword.clone()))?;
         let mut flag = OsString::from(format!("--{name}"));
+        let needs_value = known.get_num_args().is_some_and(|values| values.min_values() > 0);
         match (known.get_action().takes_values(), value) {
             // Joined to its flag, no value can pass for another flag.
             (true, Some(value)) => flag.extend(["=".into(), value]),
-            (false, None) => {}
-            (true, None) => {
+            (_, None) if needs_value => {
                 return Err(KeywordError::Kind(format!("{keyword} needs a value, not True")));
             }
+            (_, None) => {}
             (false, Some(_)) => {
                 return Err(KeywordError::Kind(format!("{keyword} must be True or False")));
             }

@@ -17,6 +17,7 @@ macro_rules! one_of {
 mod conversion;
 mod defaults;
 mod encoding;
+mod frame_rate;
 mod keywords;
 mod models;
 mod moment;
@@ -28,6 +29,7 @@ mod tracks;
 
 pub use conversion::Options;
 pub use defaults::Defaults;
+pub use frame_rate::ConstantRate;
 pub use keywords::{Keyword, KeywordError, OwnPreset, keywords_of, parse_keywords};
 pub use processing::Processing;
 pub use rendering::Rendering;

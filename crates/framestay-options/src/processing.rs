@@ -7,8 +7,8 @@ use crate::{Defaults, fill, set};
 use anyhow::{Context, Result};
 use clap::Args;
 use framestay::{
-    Bridge, Crop, Decoder, Deinterlace, FieldOrder, FilterChoice, FrameRate, Hwaccel, Look, Lut,
-    LutOutput, Rotation, Scaler, Settings, SizeLimit, ToneCurve,
+    Bridge, Crop, Decoder, Deinterlace, Denoise, FieldOrder, FilterChoice, FrameRate, Hwaccel,
+    Look, Lut, LutOutput, Rotation, Scaler, Settings, SizeLimit, ToneCurve,
 };
 use std::fs;
 use std::path::PathBuf;
@@ -67,6 +67,11 @@ pub struct Processing {
     /// [default: ewa-lanczos to enlarge, lanczos otherwise]
     #[arg(long, value_parser = one_of!(Scaler), help_heading = "Picture")]
     scaler: Option<Scaler>,
+
+    /// Take noise away, with the help of the neighbouring frames [default: medium]
+    #[arg(long, value_name = "STRENGTH", value_parser = one_of!(Denoise), help_heading = "Picture")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = Denoise::default().name())]
+    denoise: Option<Denoise>,
 
     /// Even out the steps in smooth gradients
     #[arg(long, help_heading = "Picture")]
@@ -153,6 +158,7 @@ impl Processing {
         set(&mut settings.video_track, self.video_track);
         set(&mut settings.crop, self.crop);
         set(&mut settings.rotate, self.rotate);
+        set(&mut settings.denoise, self.denoise);
         set(&mut settings.deinterlace, self.deinterlace);
         set(&mut settings.field_order, self.field_order);
         set(&mut settings.lut, self.read_lut()?);

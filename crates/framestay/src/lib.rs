@@ -106,8 +106,8 @@ pub use framestay_core::models::{
 pub use framestay_core::pixel::Chroma;
 pub use framestay_core::profile::Profile;
 pub use framestay_core::settings::{
-    Bitrate, Bridge, ColorTarget, Decoder, Effort, Encoder, FileSize, FilterChoice, Hwaccel, Load,
-    OutputPrimaries, Rate, Rotation, Settings,
+    Bitrate, Bridge, ColorTarget, Decoder, Denoise, Effort, Encoder, FileSize, FilterChoice,
+    Hwaccel, Load, OutputPrimaries, Rate, Rotation, Settings,
 };
 pub use framestay_core::size::{Size, SizeLimit};
 pub use framestay_core::tensor::{DataType, Layout};

@@ -68,7 +68,7 @@ impl Arguments {
 
 /// The options that most people need, which are all that `-h` shows.
 const COMMON_OPTIONS: &str = "output out-dir overwrite preset dry-run start end size max-size color codec crf target-size \
-    ladder audio-channels loudness no-audio subtitles burn-timecode text watermark upscale repair";
+    ladder audio-channels loudness no-audio subtitles burn-timecode text watermark denoise upscale repair";
 
 fn shorten_help(option: Arg) -> Arg {
     let is_rare = option

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use clap::Args;
-use framestay::{ColorTarget, FrameRate, SubtitleSource};
-use framestay_options::{Defaults, Processing, one_of};
+use framestay::{ColorTarget, SubtitleSource};
+use framestay_options::{ConstantRate, Defaults, Processing, one_of};
 use framestay_player::{Choice, Comparison, Options};
 use std::path::PathBuf;
 
@@ -44,9 +44,8 @@ pub struct Play {
     #[command(flatten)]
     processing: Processing,
 
-    /// Make the frame rate constant, by repeating and dropping frames: 25, 29.97 or 30000/1001
-    #[arg(long, value_name = "RATE", help_heading = "Picture")]
-    fps: Option<FrameRate>,
+    #[command(flatten)]
+    constant_rate: ConstantRate,
 
     /// 'sdr' tone-maps on an HDR screen too; 'hdr10' and 'hlg' need one
     #[arg(long, value_parser = one_of!(ColorTarget), default_value_t, help_heading = "Colour")]
@@ -94,7 +93,7 @@ impl Play {
     pub fn options(&self) -> Result<Options> {
         let defaults = Defaults::read()?;
         let mut settings = self.processing.settings(&defaults)?;
-        settings.fps = self.fps;
+        self.constant_rate.apply(&mut settings);
         settings.color = self.color;
         settings.gpus = defaults.gpus;
         settings.subtitle_encoding.clone_from(&self.subtitle_encoding);

@@ -6,7 +6,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 
 /// What other programs call an option of ours.
 const OTHER_NAMES: [(&str, &str); 9] = [
-    ("--denoise", "--repair"),
+    ("--hqdn3d", "--denoise"),
     ("--to", "--end"),
     ("--copy", "--codec copy"),
     ("--maxrate", "--max-bitrate"),

@@ -147,6 +147,7 @@ fn kernels() -> Vec<RoundTrip> {
         ("tone mapping", "--color hdr10", "--color sdr"),
         ("deinterlacing", "", "--deinterlace field --field-order top"),
         ("debanding", "", "--deband"),
+        ("denoising", "", "--denoise"),
         ("overlays", "", &watermark),
     ];
     let mut trips = Vec::new();

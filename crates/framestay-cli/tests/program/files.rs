@@ -368,7 +368,7 @@ fn names_and_tags_cannot_command_the_terminal() {
 fn an_unknown_option_gets_a_tip_only_if_that_is_likely_to_be_meant() {
     let folder = Folder::new();
     for (given, tip) in [
-        ("--denoise", Some("--repair")),
+        ("--hqdn3d", Some("--denoise")),
         ("--to", Some("--end")),
         ("--overwirte", Some("--overwrite")),
         ("--strip-meta", Some("--strip-metadata")),

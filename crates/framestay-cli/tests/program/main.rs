@@ -57,6 +57,7 @@ mod stills;
 mod stops;
 mod streaming;
 mod subtitle_text;
+mod temporal;
 mod time;
 mod tracks;
 mod transparency;

@@ -59,7 +59,12 @@ fn each_kind_of_machine_gets_its_own_hardware() {
     ];
     for (machine, expected) in cases {
         let plan = main_job(&machine);
-        assert_eq!((summary(&plan), reasons(&plan)), (expected.into(), String::new()));
+        assert_eq!(summary(&plan), expected);
+        // These GPUs have no bridge for surfaces, which is the only step down.
+        let has_surfaces = expected.contains("staging");
+        let rungs = Vec::from_iter(plan.step_downs.iter().map(|step| step.from.rung()));
+        assert_eq!(!rungs.is_empty(), has_surfaces, "{}", reasons(&plan));
+        assert!(rungs.iter().all(|rung| rung.is_some_and(is_for_surfaces)), "{}", reasons(&plan));
     }
 }
 
@@ -180,9 +185,9 @@ fn vulkan_video_decodes_only_when_forced() {
 }
 
 #[test]
-fn every_rung_can_be_forced_even_where_no_filter_is_needed() {
+fn every_rung_from_cuda_can_be_forced_even_where_no_filter_is_needed() {
     let machine = failing(linux([nvidia()]), &[Part::Encoder(Encoder::Nvenc, Some(0))]);
-    for &bridge in Bridge::ALL {
+    for &bridge in Bridge::ALL.iter().filter(|&&bridge| !is_for_surfaces(bridge)) {
         let forced = settings(|settings| settings.bridge = Some(bridge));
         assert_eq!(try_plan(&sdr_hd(), &machine, &forced, MP4).unwrap().route.bridge, Some(bridge));
     }

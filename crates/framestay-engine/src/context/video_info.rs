@@ -60,7 +60,17 @@ impl VideoInfo {
         if request.sink == SinkKind::Pictures {
             return None;
         }
-        Some(CfrConverter::new(request.settings.fps?, self.picture_timing().rate))
+        let cfr = CfrConverter::new(request.settings.fps?, self.picture_timing().rate);
+        Some(if request.settings.interpolate { cfr.for_interpolation() } else { cfr })
+    }
+
+    /// The longest time between two pictures that frames are interpolated in, if the output has such frames. A picture
+    /// that stays for longer is held, as in screen recordings.
+    pub fn longest_interpolated(&self, request: Request) -> Option<Duration> {
+        const AT_LEAST: Duration = Duration::from_millis(250);
+        let two_pictures = Timestamp::new(2, self.picture_timing().rate.inverse()).to_duration();
+        let interpolates = request.settings.interpolate && self.cfr(request).is_some();
+        interpolates.then_some(two_pictures.max(AT_LEAST))
     }
 
     /// The label of the frame that an output shows at `time`. Without any, labels count from midnight.

@@ -8,6 +8,7 @@ mod models;
 pub mod overlay;
 pub mod picture;
 mod stage;
+mod temporal;
 mod transfer;
 
 pub use frame_rate::Position;
@@ -86,10 +87,11 @@ pub trait FilterEntry: Send + Sync {
         None
     }
 
-    fn open(&self, context: &OpenContext) -> Result<Box<dyn Filter>, Failure>;
+    /// Opens the filter. The stages after it keep up to `frames_held` of its frames.
+    fn open(&self, context: &OpenContext, frames_held: usize) -> Result<Box<dyn Filter>, Failure>;
 }
 
 /// The built-in entries, in the order in which frames pass them.
 pub fn registered() -> Vec<Arc<dyn FilterEntry>> {
-    vec![Arc::new(overlay::Entry)]
+    vec![Arc::new(temporal::Denoising), Arc::new(temporal::Interpolation), Arc::new(overlay::Entry)]
 }

@@ -4,7 +4,7 @@ use super::chain::Chain;
 use super::deliver::{Delivery, tee};
 use super::{Builder, JobSpec, OutputSpec};
 use crate::context::{MemoryKind, OpenContext, OpenError, OpenGpu};
-use crate::filter::{Filter, Processing, RunStart, picture};
+use crate::filter::{Filter, FilterEntry, Processing, RunStart, picture};
 use crate::runtime::{
     BATCH, Error, ErrorKind, FRAME_QUEUE, Fallback, Queue, Result, Shared, StageGroup, StageId,
     join, shared,
@@ -72,10 +72,13 @@ impl OpenRoute {
         let mut outputs = Vec::new();
         for (plan, spec) in plans.into_iter().zip(&builder.job.outputs) {
             let target = plan.route.target;
-            let can_be_scaled = spec.follows_first && first.fields.is_none() && !first.alpha;
+            let processing = Processing::new(video, target, spec.request());
+            let can_be_scaled = spec.follows_first
+                && first.fields.is_none()
+                && !first.alpha
+                && !processing.interpolates;
             let scaling = can_be_scaled
                 .then(|| Processing::of_pictures(video, first, target, spec.request()));
-            let processing = Processing::new(video, target, spec.request());
             outputs.push(OpenOutput { plan, processing, scaling: scaling.transpose()? });
         }
         check_alike(&outputs)?;
@@ -188,12 +191,12 @@ impl<'a> Opening<'a> {
     ) -> Result<(Stages, Vec<Device>), Failure> {
         let first = &self.contexts[0];
         let entries = self.job.trunk_filters(first.video).map(|(entry, _)| entry);
-        let filters = entries.map(|entry| entry.open(first)).collect::<Result<Vec<_>, _>>()?;
 
         // The branches are in step, so they hold the same frames. A tee and its queue hold some more.
         let by_branches = self.outputs.iter().map(|output| output.processing.frames_held()).max();
         let by_tee = if sinks.len() > 1 { 1 + FRAME_QUEUE } else { 0 };
         let by_pictures = by_branches.unwrap_or(0) + by_tee;
+        let filters = open_in_a_row(entries, first, by_pictures)?;
         let frames_held = by_pictures + held_by(&filters);
 
         let mut trunk = Chain::after(source.connect(first, frames_held)?);
@@ -244,7 +247,7 @@ impl<'a> Opening<'a> {
         let route = context.route;
         let processing = &self.outputs[output].processing;
         let entries = self.job.branch_filters(context.video, context.request);
-        let filters = entries.map(|entry| entry.open(context)).collect::<Result<Vec<_>, _>>()?;
+        let filters = open_in_a_row(entries, context, needs.frames_held)?;
         let frames_held =
             needs.frames_held + filters.iter().map(|filter| filter.frames_held()).sum::<usize>();
 
@@ -310,6 +313,21 @@ impl<'a> Opening<'a> {
             cfr: self.outputs[output].processing.cfr,
         }))
     }
+}
+
+/// Opens filters, after the last of which up to `frames_held` frames are kept.
+fn open_in_a_row<'a>(
+    entries: impl Iterator<Item = &'a dyn FilterEntry>,
+    context: &OpenContext,
+    mut frames_held: usize,
+) -> Result<Vec<Box<dyn Filter>>, Failure> {
+    let mut filters = Vec::new();
+    for entry in Vec::from_iter(entries).into_iter().rev() {
+        let filter = entry.open(context, frames_held)?;
+        frames_held += filter.frames_held();
+        filters.insert(0, filter);
+    }
+    Ok(filters)
 }
 
 /// The frames that filters in a row keep between them, with those in their queues.

@@ -284,6 +284,8 @@ impl<'a> Preview<'a> {
 /// The settings that give the source the frames, the shape and the kind of colour of the `sample`, and nothing more.
 fn plain(mut settings: Settings, sample: &Report) -> Settings {
     settings.models = Vec::new();
+    settings.denoise = None;
+    settings.interpolate = false;
     settings.lut = None;
     settings.look.deband = false;
     settings.size = Some(SizeLimit::Exactly(sample.output.size));

@@ -29,7 +29,7 @@ impl FilterEntry for RightHalf {
         Some(Placement::Branch)
     }
 
-    fn open(&self, context: &OpenContext) -> Result<Box<dyn Filter>, Failure> {
+    fn open(&self, context: &OpenContext, _: usize) -> Result<Box<dyn Filter>, Failure> {
         let clip =
             Clip::open(&self.0, &context.resources.cancel).map_err(blame(context.filter_part()))?;
         Ok(Box::new(Split {
@@ -91,15 +91,19 @@ impl Filter for Split {
     }
 
     fn push(&mut self, frame: Frame, stage: &FilterStage) -> Result<()> {
-        stage.send(stage.worker.step(|| self.join_halves(frame))?)
+        // The clip may have new frames where this picture is repeated.
+        for (info, after) in self.position.frames_of(frame.info, self.cfr) {
+            stage.send(stage.worker.step(|| self.join_halves(&frame, info))?)?;
+            self.position = after;
+        }
+        Ok(())
     }
 }
 
 impl Split {
-    fn join_halves(&mut self, frame: Frame) -> Result<Frame> {
-        let FrameInfo { format, time, duration, .. } = frame.info;
+    fn join_halves(&mut self, frame: &Frame, info: FrameInfo) -> Result<Frame> {
+        let FrameInfo { format, time, duration, .. } = info;
         let (planes, clip_format) = self.clip.picture(self.position.frames)?;
-        self.position = self.position.after(time, duration, self.cfr);
 
         let right = OutputPicture::whole(planes, time, duration);
         let left = frame.planes().map_err(Error::failed)?;
@@ -110,7 +114,8 @@ impl Split {
             processor.run(&right, Some(target));
             cover_left_half(left, format, target);
         });
-        Ok(Frame { memory: Memory::System(joined.map_err(Error::failed)?), ..frame })
+        let memory = Memory::System(joined.map_err(Error::failed)?);
+        Ok(Frame { info, memory, ..frame.share().map_err(Error::failed)? })
     }
 }
 

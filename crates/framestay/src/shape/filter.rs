@@ -28,7 +28,7 @@ impl FilterEntry for Entry {
         Some("temporal mean".into())
     }
 
-    fn open(&self, context: &OpenContext) -> Result<Box<dyn Filter>, Failure> {
+    fn open(&self, context: &OpenContext, _: usize) -> Result<Box<dyn Filter>, Failure> {
         Ok(Box::new(Mean {
             frames: VecDeque::new(),
             next: 0,

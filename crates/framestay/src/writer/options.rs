@@ -61,6 +61,7 @@ impl WriterOptions {
                 settings.title.is_some() || settings.timecode.is_some() || settings.reel.is_some(),
             ),
             ("second frame rate", settings.fps.is_some() || settings.input_fps.is_some()),
+            ("denoising or interpolation", settings.denoise.is_some() || settings.interpolate),
             ("automatic crop", settings.crop == Some(Crop::Auto)),
             ("preserve", settings.preserve),
             (

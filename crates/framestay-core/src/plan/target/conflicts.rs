@@ -52,6 +52,8 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
         impossible("that bridge leads only to the GPU's filters, but the CPU's are forced")
     } else if settings.detelecine && settings.deinterlace != Deinterlace::Auto {
         impossible("detelecine takes the place of deinterlacing; choose one of them")
+    } else if settings.interpolate && settings.fps.is_none() {
+        impossible("--interpolate makes the frames of another rate; give one, such as --fps 60")
     } else if request.sink == SinkKind::Pictures && (makes_hdr || settings.preserve) {
         impossible("stills are always corrected, and always SDR")
     } else if let Some(change) = picture_change(settings)
@@ -297,6 +299,8 @@ fn picture_change(settings: &Settings) -> Option<&'static str> {
         ("deinterlace", matches!(settings.deinterlace, Deinterlace::Frame | Deinterlace::Field)),
         ("detelecine", settings.detelecine),
         ("field-order", settings.field_order.is_some()),
+        ("denoise", settings.denoise.is_some()),
+        ("interpolate", settings.interpolate),
         ("fps", settings.fps.is_some()),
         ("color", settings.color != ColorTarget::Keep),
         ("primaries", settings.primaries.is_some()),

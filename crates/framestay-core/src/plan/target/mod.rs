@@ -140,8 +140,17 @@ impl Target {
             || !params.keeps_samples()
             || source.changes_size
             || settings.has_overlays()
+            || settings.interpolate
             || matches!(request.sink, SinkKind::Screen { .. } | SinkKind::Tensors { .. });
         target.fields = if !loses_fields && keeps_rows(&params) { fields } else { None };
+        if settings.interpolate && fields.is_some() && !taken_apart {
+            return impossible("--interpolate needs whole pictures; leave out --deinterlace off");
+        }
+        if settings.interpolate && target.alpha {
+            return impossible(
+                "--interpolate cannot keep this video's transparency; leave it out, or choose a codec without any",
+            );
+        }
         Ok(target)
     }
 

@@ -77,7 +77,7 @@ impl Models {
         };
         let finish = match context.filter_gpu {
             Some(open) => {
-                let bridge = route.edges.out_of_filters;
+                let (bridge, frames_held) = processing.outlet(route, frames_held);
                 Finish::Gpu(
                     GpuRenderer::open(context, open, finishing, bridge, frames_held)?.into(),
                 )

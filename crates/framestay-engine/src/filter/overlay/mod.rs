@@ -55,7 +55,7 @@ impl FilterEntry for Entry {
         Some(names.join(" + "))
     }
 
-    fn open(&self, context: &OpenContext) -> Result<Box<dyn Filter>, Failure> {
+    fn open(&self, context: &OpenContext, _: usize) -> Result<Box<dyn Filter>, Failure> {
         Ok(Box::new(Overlays::open(context).map_err(blame(context.filter_part()))?))
     }
 }

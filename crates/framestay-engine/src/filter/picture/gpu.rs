@@ -60,18 +60,12 @@ impl OnGpu {
     ) -> Result<Self, Failure> {
         let params = processing.first_params(first);
         // Models take these pictures where they are, and have a renderer of their own after them.
-        let renderer = match processing.finishing {
-            Some(_) => GpuRenderer::open(context, open, &params, Bridge::Copy, 0),
-            None => GpuRenderer::open(
-                context,
-                open,
-                &params,
-                context.route.edges.out_of_filters,
-                frames_held,
-            ),
+        let (bridge, frames_held) = match processing.finishing {
+            Some(_) => (Bridge::Copy, 0),
+            None => processing.outlet(context.route, frames_held),
         };
         Ok(Self {
-            renderer: renderer?,
+            renderer: GpuRenderer::open(context, open, &params, bridge, frames_held)?,
             alpha: Alpha::new(context.cancel_scope),
             selector: FrameSelector::new(processing),
         })

@@ -10,9 +10,11 @@ use framestay_core::crop::Area;
 use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
 use framestay_core::look::Scaler;
 use framestay_core::pixel::PictureFormat;
-use framestay_core::plan::{Filters, Request, SinkKind, SourceInfo, Target, color_on_screen};
+use framestay_core::plan::{
+    Filters, Request, Route, SinkKind, SourceInfo, Target, color_on_screen,
+};
 use framestay_core::render_params::{RenderParams, letterbox};
-use framestay_core::settings::{ColorTarget, Settings};
+use framestay_core::settings::{Bridge, ColorTarget, Settings};
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_interop::FrameInfo;
@@ -36,6 +38,8 @@ pub struct Processing {
     pub trim: TrimRange,
     /// The constant rate that the pictures are brought to.
     pub cfr: Option<CfrConverter>,
+    /// Whether a later filter makes that rate's frames, each of two pictures.
+    pub interpolates: bool,
     pub field_order: Option<FieldOrder>,
     /// Whether an output picture must wait for the next, to learn how long it stays on screen.
     pub looks_ahead: bool,
@@ -77,6 +81,7 @@ impl Processing {
             time_base: timing.time_base,
             trim: video.trim,
             cfr: video.cfr(request),
+            interpolates: video.longest_interpolated(request).is_some(),
             field_order: settings.field_order,
             looks_ahead: looks_ahead(request),
             preserve: settings.preserve,
@@ -187,6 +192,16 @@ impl Processing {
     /// The render parameters that give the first frame the output's size.
     fn last(&self) -> &RenderParams {
         self.finishing.as_ref().unwrap_or(&self.first)
+    }
+
+    /// The bridge that the finished pictures are made for, and how many of them are kept, where a sink keeps
+    /// `frames_held`. An interpolator takes them where they are, and makes the sink's own.
+    pub fn outlet(&self, route: &Route, frames_held: usize) -> (Bridge, usize) {
+        if self.interpolates {
+            (Bridge::Copy, 0)
+        } else {
+            (route.edges.out_of_filters, frames_held)
+        }
     }
 
     /// The most frames that output pictures hold, beyond one with its two neighbours.

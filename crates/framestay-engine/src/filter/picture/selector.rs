@@ -42,7 +42,8 @@ pub struct RenderTask {
     pub params: RenderParams,
     /// The parameters of its transparency, in a job that keeps it.
     pub alpha: Option<RenderParams>,
-    /// The picture to make, unless the output picture is only looked at.
+    /// The picture to make, unless the output picture is only looked at. One that is only there to be interpolated
+    /// towards has no duration.
     pub result: Option<FrameInfo>,
     /// The output's frames before it.
     pub frames_before: u64,
@@ -56,6 +57,8 @@ pub struct FrameSelector {
     position: Position,
     /// The time of the last output picture of this run, wanted or not.
     previous: Option<Timestamp>,
+    /// Whether that picture is shown.
+    follows_shown: bool,
     /// A frame that several output pictures need goes back to its pool with the last of them.
     sequencer: Sequencer<Arc<Frame>>,
     /// The output picture that waits to learn how long it stays on screen.
@@ -70,6 +73,7 @@ impl FrameSelector {
             span: Span::default(),
             position: Position::default(),
             previous: None,
+            follows_shown: false,
             sequencer: Sequencer::new(processing.field_rule, processing.field_order),
             undecided: None,
         }
@@ -142,13 +146,17 @@ impl FrameSelector {
         let is_shown = is_wanted && after.frames > before.frames;
         if is_shown {
             self.position = after;
+        } else {
+            duration.ticks = 0;
         }
+        let is_made = is_shown || (self.follows_shown && self.processing.interpolates);
+        self.follows_shown = is_shown;
 
         let source = output_picture.main_frame().info;
         RenderTask {
             params: self.processing.params(source.format, source.shown, source.pixel_aspect),
             alpha: self.processing.alpha_params(&source),
-            result: is_shown.then(|| self.processing.result(&source, time, duration)),
+            result: is_made.then(|| self.processing.result(&source, time, duration)),
             frames_before: before.frames,
             output_picture,
         }

@@ -1,0 +1,131 @@
+//! The filter that makes each frame of a constant rate out of the two finished pictures around it.
+
+use super::place::Place;
+use crate::context::{MemoryKind, OpenContext, VideoInfo};
+use crate::filter::{Filter, FilterEntry, FilterStage, Placement, Position, RunStart};
+use crate::runtime::Result;
+use framestay_core::cfr::CfrConverter;
+use framestay_core::pixel::PictureFormat;
+use framestay_core::plan::{Failure, Request};
+use framestay_core::settings::Settings;
+use framestay_core::time::Timestamp;
+use framestay_interop::{Frame, FrameInfo};
+use framestay_temporal::{cpu, gpu};
+use std::time::Duration;
+
+pub struct Interpolation;
+
+impl FilterEntry for Interpolation {
+    fn placement(&self, video: &VideoInfo, request: Request) -> Option<Placement> {
+        video.longest_interpolated(request).map(|_| Placement::Branch)
+    }
+
+    fn step(&self, _: &Settings) -> Option<String> {
+        Some("interpolate".into())
+    }
+
+    fn open(&self, context: &OpenContext, frames_held: usize) -> Result<Box<dyn Filter>, Failure> {
+        let OpenContext { video, request, route, .. } = *context;
+        let terms = video.cfr(request).zip(video.longest_interpolated(request));
+        let (cfr, longest) = terms.expect("the filter has a place only in such a job");
+        Ok(Box::new(Interpolator {
+            place: Place::open(
+                context,
+                route.target.format,
+                route.edges.out_of_filters,
+                frames_held,
+            )?,
+            cfr,
+            longest,
+            format: None,
+            position: Position::default(),
+            shown: None,
+        }))
+    }
+}
+
+struct Interpolator {
+    place: Place<gpu::Interpolator, cpu::Interpolator>,
+    cfr: CfrConverter,
+    /// A picture is held if the next comes later than this.
+    longest: Duration,
+    /// The format that the worker is made for.
+    format: Option<PictureFormat>,
+    /// The place after the frames that have been sent.
+    position: Position,
+    /// The last picture that was loaded, while its frames wait for the next.
+    shown: Option<FrameInfo>,
+}
+
+impl Interpolator {
+    fn load(&mut self, picture: &Frame) -> Result<()> {
+        let format = picture.info.format;
+        if self.format != Some(format) {
+            self.place.renew(
+                |kernels| gpu::Interpolator::new(kernels, format),
+                || cpu::Interpolator::new(format),
+            )?;
+            self.format = Some(format);
+        }
+        self.place.read(picture, gpu::Interpolator::load, cpu::Interpolator::load)
+    }
+
+    fn send(&mut self, info: FrameInfo, phase: f32, stage: &FilterStage) -> Result<()> {
+        let memory = stage.worker.step(|| {
+            self.place.write(
+                info.format,
+                |worker, pass, target| worker.make(pass, phase, target),
+                |worker, target| worker.make(phase, target),
+            )
+        })?;
+        stage.send(Frame::new(info, memory))
+    }
+
+    /// Sends the frames of the waiting picture, on its way to the one at `next`.
+    fn send_moving(&mut self, next: Timestamp, stage: &FilterStage) -> Result<()> {
+        let Some(shown) = self.shown.take() else { return Ok(()) };
+        for (info, after) in self.position.frames_of(shown, Some(self.cfr)) {
+            self.send(info, self.cfr.phase(info.time, [shown.time, next]), stage)?;
+            self.position = after;
+        }
+        Ok(())
+    }
+
+    /// Sends the waiting picture as it is, to be repeated for as long as it lasts.
+    fn send_held(&mut self, stage: &FilterStage) -> Result<()> {
+        let Some(shown) = self.shown.take() else { return Ok(()) };
+        self.position = self.position.after(shown.time, shown.duration, Some(self.cfr));
+        self.send(shown, 1.0, stage)
+    }
+}
+
+impl Filter for Interpolator {
+    fn accepts(&self) -> MemoryKind {
+        self.place.memory()
+    }
+
+    fn start(&mut self, run: &RunStart) {
+        self.position = run.position;
+        self.shown = None;
+    }
+
+    fn push(&mut self, picture: Frame, stage: &FilterStage) -> Result<()> {
+        let info = picture.info;
+        let leads_here = |shown: FrameInfo| {
+            let gap = info.time.to_duration().saturating_sub(shown.time.to_duration());
+            shown.format == info.format && gap <= self.longest
+        };
+        if !self.shown.is_some_and(leads_here) {
+            self.send_held(stage)?;
+        }
+        stage.worker.step(|| self.load(&picture))?;
+        drop(picture);
+        self.send_moving(info.time, stage)?;
+        self.shown = (info.duration.ticks > 0).then_some(info);
+        Ok(())
+    }
+
+    fn finish(&mut self, stage: &FilterStage) -> Result<()> {
+        self.send_held(stage)
+    }
+}
