@@ -68,6 +68,8 @@ shared! {
     /// A cell is lost if its match is worse than this, and the way back misses it by so many samples of luma.
     LOST_MISMATCH: f32 = 4.0;
     LOST_GAP: f32 = 12.0;
+    /// With a match worse than this it is lost wherever the way back leads, as at a cut between two fine textures.
+    HOPELESS_MISMATCH: f32 = 24.0;
     /// A small picture has short vectors even at a cut, so there this share of its longer side is enough.
     LOST_GAP_SHARE: f32 = 0.024;
     /// With more lost cells than this share, two frames have a cut between them, or motion that cannot be followed.

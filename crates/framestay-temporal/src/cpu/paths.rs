@@ -41,11 +41,10 @@ impl Motion {
             let corner = window_of(cell);
             let [own, other] =
                 [from, 1 - from].map(|index| &pictures[index].levels[FINEST as usize]);
-            distance(vector, -flows[1 - from].at(middle_of(cell) + vector)) > most_gap
-                && mismatch(
-                    &own.block(corner),
-                    &other.linear_block(corner.as_vec2() + vector / SCALE),
-                ) > LOST_MISMATCH
+            let gap = distance(vector, -flows[1 - from].at(middle_of(cell) + vector));
+            let bearable = if gap > most_gap { LOST_MISMATCH } else { HOPELESS_MISMATCH };
+            let found = other.linear_block(corner.as_vec2() + vector / SCALE);
+            mismatch(&own.block(corner), &found) > bearable
         };
         let lost =
             Grid::of(flows[0].0.size, |cell| f32::from(is_lost(0, cell) || is_lost(1, cell)));

@@ -7,8 +7,8 @@ fn is_lost(flow: u32, cell: vec2i) -> bool {
     let other = within(moment.pairs[flow].y, plan.levels[FINEST]);
     let size = plan.levels[0].size;
     let most_gap = min(LOST_GAP, LOST_GAP_SHARE * f32(max(size.x, size.y)));
-    return gap(vector, -flow_at(1u - flow, middle_of(cell) + vector)) > most_gap
-        && mismatch(own, corner, other, corner + vector / SCALE) > LOST_MISMATCH;
+    let misses = gap(vector, -flow_at(1u - flow, middle_of(cell) + vector)) > most_gap;
+    return mismatch(own, corner, other, corner + vector / SCALE) > select(HOPELESS_MISMATCH, LOST_MISMATCH, misses);
 }
 
 @compute @workgroup_size(8, 8)
