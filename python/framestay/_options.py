@@ -70,7 +70,9 @@ class ConvertOptions(EncodingOptions, total=False):
     end: Time
     duration: Time
     fps: float | str | Fraction
+    speed: float | str | Fraction
     interpolate: bool
+    interpolation_model: StrPath
     denoise: bool | Literal["light", "medium", "strong"]
     input_fps: float | str | Fraction
     deinterlace: Literal["auto", "off", "frame", "field"]
@@ -83,6 +85,9 @@ class ConvertOptions(EncodingOptions, total=False):
     model_input: str | Sequence[str]
     model_range: str | Sequence[str]
     model_output: str | Sequence[str]
+    mask: StrPath
+    mask_range: Literal["unit", "byte", "signed"]
+    background: StrPath
     ai_device: Literal["auto", "gpu", "cpu"]
     tile: int
     video_track: int

@@ -1,6 +1,7 @@
 //! A constant frame rate, and which pictures fill its frames.
 
 use crate::ParseError;
+use crate::speed::Speed;
 use crate::time::{Fraction, Timestamp};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -35,6 +36,18 @@ impl FrameRate {
     #[doc(hidden)]
     pub fn fraction(self) -> Fraction {
         self.0
+    }
+
+    /// The frames that an output of this rate has for each second of an input which it plays at `speed`.
+    #[doc(hidden)]
+    pub fn in_source(self, speed: Speed) -> Self {
+        let (input, output) = speed.fraction().parts();
+        let exact = self.0.times(output, input);
+        Self(
+            exact
+                .or_else(|| Fraction::near(self.0.value() / speed.fraction().value()))
+                .unwrap_or(self.0),
+        )
     }
 
     fn from_decimal(text: &str) -> Option<Self> {
@@ -114,6 +127,14 @@ impl CfrConverter {
         let since = time.ticks_of(Fraction::NANOSECOND).saturating_sub(start);
         let gap = later.ticks_of(Fraction::NANOSECOND).saturating_sub(start);
         if since <= self.lateness { 0.0 } else { (since as f32 / gap.max(1) as f32).min(1.0) }
+    }
+
+    /// How far the phase moves from one frame to the next between two pictures.
+    pub fn phase_step(self, [earlier, later]: [Timestamp; 2]) -> f32 {
+        let gap = later
+            .ticks_of(Fraction::NANOSECOND)
+            .saturating_sub(earlier.ticks_of(Fraction::NANOSECOND));
+        (1e9 / (gap.max(1) as f64 * self.rate.value())).min(1.0) as f32
     }
 
     /// Frames a second.

@@ -8,6 +8,7 @@ mod named;
 
 pub mod adts;
 pub mod audio;
+pub mod background;
 pub mod bitstream;
 pub mod boxes;
 pub mod cfr;
@@ -45,6 +46,7 @@ pub mod settings;
 pub mod settings_keys;
 pub mod size;
 pub mod spatial;
+pub mod speed;
 pub mod sync;
 pub mod tensor;
 pub mod threads;

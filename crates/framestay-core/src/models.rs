@@ -24,9 +24,15 @@ impl Model {
     /// The built-in model that makes both four times as large.
     pub const UPSCALE_4: Self = Self::new(ModelSource::Upscale4);
 
-    /// An ONNX file that takes a picture and gives one.
+    /// An ONNX file, or an upscaler's checkpoint as `.pth` or `.safetensors`.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         Self::new(ModelSource::File(path.into()))
+    }
+
+    /// Its file, unless it is built in.
+    #[doc(hidden)]
+    pub fn path(&self) -> Option<&PathBuf> {
+        if let ModelSource::File(path) = &self.source { Some(path) } else { None }
     }
 
     const fn new(source: ModelSource) -> Self {
@@ -45,7 +51,7 @@ pub enum ModelSource {
     Upscale2,
     /// Built in: [`Model::UPSCALE_4`].
     Upscale4,
-    /// An ONNX file.
+    /// An ONNX file or a checkpoint.
     File(PathBuf),
 }
 

@@ -1,5 +1,6 @@
 //! What the user asks of a job.
 
+use crate::background::Background;
 use crate::cfr::FrameRate;
 use crate::codec::Codec;
 use crate::color::Lut;
@@ -10,6 +11,7 @@ use crate::models::{AiDevice, Model};
 use crate::pixel::{Chroma, PictureFormat};
 use crate::profile::Profile;
 use crate::size::SizeLimit;
+use crate::speed::Speed;
 use crate::timecode::{Timecode, TimecodeRange};
 use crate::tracks::{AudioCodec, SubtitleSource, TrackChoice};
 use std::path::PathBuf;
@@ -47,8 +49,13 @@ pub struct Settings {
     pub denoise: Option<Denoise>,
     /// A constant frame rate, made by repeating and dropping pictures. By default each keeps its time.
     pub fps: Option<FrameRate>,
-    /// Whether the frames of `fps` that fall between two pictures are made anew, by following their motion.
+    /// How fast the output plays. Its frame rate is `fps`, or else the input's, and audio keeps its pitch. `start`,
+    /// `duration` and `end` count the input's time.
+    pub speed: Speed,
+    /// Whether the frames of `fps` or `speed` that fall between two pictures are made anew, by following their motion.
     pub interpolate: bool,
+    /// An ONNX model such as RIFE, which makes those frames in place of the built-in way. It implies `interpolate`.
+    pub interpolation_model: Option<PathBuf>,
     /// The frame rate of a raw stream, which has no timestamps. It wins over a rate in the stream's own headers.
     pub input_fps: Option<FrameRate>,
     /// Whether the input is the first picture of an image sequence, whose names count up. `input_fps` gives its rate.
@@ -64,6 +71,10 @@ pub struct Settings {
     /// The AI models that pictures go through, in order. They come after deinterlacing, cropping, turning, a LUT
     /// and tone mapping, and before scaling. The output is as large as they make it, unless `size` is given.
     pub models: Vec<Model>,
+    /// A model that finds the subject of each finished picture. The rest becomes transparent, or the `background`.
+    pub mask: Option<Model>,
+    /// What goes behind the subject of `mask`.
+    pub background: Option<Background>,
     /// Where the models run.
     pub ai_device: AiDevice,
     /// The side of the tiles that a frame is cut into for them, without their overlap: 16 pixels or more. By
@@ -181,6 +192,36 @@ impl Settings {
     #[doc(hidden)]
     pub fn keeps_pictures(&self) -> bool {
         self.preserve || self.copies_video()
+    }
+
+    /// Whether the job runs any model.
+    #[doc(hidden)]
+    pub fn has_models(&self) -> bool {
+        !self.models.is_empty() || self.interpolation_model.is_some() || self.mask.is_some()
+    }
+
+    /// Whether the output plays slower or faster than the input.
+    #[doc(hidden)]
+    pub fn changes_speed(&self) -> bool {
+        self.speed != Speed::NORMAL
+    }
+
+    /// At a constant rate, the output's frames for each second of the input.
+    #[doc(hidden)]
+    pub fn fps_in_source(&self) -> Option<FrameRate> {
+        self.fps.map(|fps| fps.in_source(self.speed))
+    }
+
+    /// Whether new frames are made between the pictures.
+    #[doc(hidden)]
+    pub fn interpolates(&self) -> bool {
+        self.interpolate || self.interpolation_model.is_some()
+    }
+
+    /// Whether a mask is to become transparency.
+    #[doc(hidden)]
+    pub fn makes_alpha(&self) -> bool {
+        self.mask.is_some() && self.background.is_none()
     }
 
     /// Whether anything is drawn over the pictures.

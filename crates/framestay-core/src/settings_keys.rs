@@ -1,5 +1,6 @@
 //! The settings that shape a job's video, in words that later versions will write alike.
 
+use crate::background::Background;
 use crate::crop::Crop;
 use crate::look::Look;
 use crate::settings::{Rate, Settings};
@@ -28,10 +29,12 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         field_order,
         denoise,
         fps,
+        speed,
         interpolate,
         input_fps,
         sequence,
         lut,
+        background,
         color,
         primaries,
         look: Look { upscaler, downscaler, anti_ringing, tone_curve, measure_peak, deband },
@@ -75,6 +78,8 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         timecodes: _,
         // These count by their content, which whoever reads them adds.
         models: _,
+        interpolation_model: _,
+        mask: _,
         watermark: _,
         burn_subtitles: _,
         subtitle_encoding: _,
@@ -104,6 +109,14 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         encoder_options.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let canvas =
         canvas.map(|format| format!("{} {} {:?}", format.size, format.pixel, format.color));
+    let background = match background {
+        Some(Background::Blur) => Some("blur".into()),
+        Some(Background::Color([red, green, blue])) => {
+            Some(format!("#{red:02x}{green:02x}{blue:02x}"))
+        }
+        // A file counts by its content too.
+        Some(Background::File(_)) | None => None,
+    };
     let burnt_timecode = if *burn_timecode { *timecode } else { None };
     let text = |value: &dyn ToString| Some(value.to_string());
 
@@ -126,9 +139,11 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         ("field-order", field_order.map(|order| order.to_string())),
         ("denoise", denoise.map(|strength| strength.to_string())),
         ("fps", fps.map(|rate| rate.to_string())),
+        ("speed", text(speed)),
         ("interpolate", text(interpolate)),
         ("input-fps", input_fps.map(|rate| rate.to_string())),
         ("lut", lut.as_ref().map(|lut| format!("{:08x}", lut.checksum()))),
+        ("background", background),
         ("color", text(color)),
         ("primaries", primaries.map(|primaries| primaries.to_string())),
         ("upscaler", text(upscaler)),

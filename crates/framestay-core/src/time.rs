@@ -45,6 +45,20 @@ impl Fraction {
         Self::new(top.checked_div(common)?.try_into().ok()?, (bottom / common).try_into().ok()?)
     }
 
+    /// The first of the fractions that approach a positive `value` to lie within a millionth of it.
+    pub fn near(value: f64) -> Option<Self> {
+        // The convergents of its continued fraction, each as a numerator and a denominator.
+        let mut earlier = [0.0, 1.0];
+        let mut last = [1.0, 0.0];
+        let mut rest = value;
+        while (last[0] / last[1] / value - 1.0).abs() > 1e-6 {
+            let next = [0, 1].map(|part| rest.floor() * last[part] + earlier[part]);
+            earlier = std::mem::replace(&mut last, next);
+            rest = rest.fract().recip();
+        }
+        Self::new(last[0] as i32, last[1] as i32)
+    }
+
     /// The nearest floating-point number.
     pub fn value(self) -> f64 {
         f64::from(self.numerator) / f64::from(self.denominator)

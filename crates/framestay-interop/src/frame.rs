@@ -52,6 +52,35 @@ pub enum Memory {
     Surface(av::Frame),
 }
 
+impl Memory {
+    /// Another handle of the same pixels.
+    pub fn share(&self) -> av::Result<Self> {
+        Ok(match self {
+            Self::System(pixels) => Self::System(pixels.share()?),
+            Self::Cuda(pixels) => Self::Cuda(pixels.share()?),
+            Self::Gpu(pixels) => Self::Gpu(pixels.clone()),
+            Self::Surface(pixels) => Self::Surface(pixels.share()?),
+        })
+    }
+
+    /// The pixels, if they are in system memory.
+    pub fn in_system(&self) -> Result<&av::Frame> {
+        match self {
+            Self::System(pixels) => Ok(pixels),
+            _ => Err(not_in_system()),
+        }
+    }
+
+    /// The planes, if they are in system memory.
+    pub fn planes(&self) -> Result<Vec<Plane<'_>>> {
+        self.in_system()?.planes().ok_or_else(not_in_system)
+    }
+}
+
+fn not_in_system() -> Error {
+    Error::Unfit("a frame has not been brought to system memory".into())
+}
+
 impl From<av::Frame> for Memory {
     fn from(frame: av::Frame) -> Self {
         match (frame.is_surface(), frame.cuda_planes()) {
@@ -68,8 +97,9 @@ pub struct Frame {
     pub info: FrameInfo,
     /// Where the frame's pixels are.
     pub memory: Memory,
-    /// The frame's transparency, in a job that keeps it: a frame of [`PictureFormat::alpha`] in system memory.
-    pub alpha: Option<av::Frame>,
+    /// The frame's transparency, in a job that has any, as a frame of [`PictureFormat::alpha`]. It is in system memory,
+    /// or on the GPU that holds the picture.
+    pub alpha: Option<Memory>,
 }
 
 impl Frame {
@@ -80,14 +110,8 @@ impl Frame {
 
     /// Another handle of the same picture. No pixel is copied.
     pub fn share(&self) -> av::Result<Self> {
-        let memory = match &self.memory {
-            Memory::System(pixels) => Memory::System(pixels.share()?),
-            Memory::Cuda(pixels) => Memory::Cuda(pixels.share()?),
-            Memory::Gpu(pixels) => Memory::Gpu(pixels.clone()),
-            Memory::Surface(pixels) => Memory::Surface(pixels.share()?),
-        };
-        let alpha = self.alpha.as_ref().map(av::Frame::share).transpose()?;
-        Ok(Self { info: self.info, memory, alpha })
+        let alpha = self.alpha.as_ref().map(Memory::share).transpose()?;
+        Ok(Self { info: self.info, memory: self.memory.share()?, alpha })
     }
 
     /// The pixels, if they are in a buffer that kernels can bind.
@@ -100,7 +124,6 @@ impl Frame {
 
     /// The planes, if they are in system memory.
     pub fn planes(&self) -> Result<Vec<Plane<'_>>> {
-        let planes = if let Memory::System(pixels) = &self.memory { pixels.planes() } else { None };
-        planes.ok_or_else(|| Error::Unfit("a frame has not been brought to system memory".into()))
+        self.memory.planes()
     }
 }

@@ -6,6 +6,7 @@ use crate::surface::SurfaceBridge;
 use crate::{Error, Frame, FrameInfo, HostPool, Memory, Result};
 use framestay_av as av;
 use framestay_core::layout::Plane;
+use framestay_core::pixel::PictureFormat;
 use framestay_core::pool::CancelScope;
 use framestay_core::settings::Bridge;
 use framestay_core::traffic::Traffic;
@@ -44,6 +45,8 @@ struct Copier {
     /// The bottom rung does without pinned memory.
     pins: bool,
     host: HostPool,
+    /// The frames that transparency is downloaded into.
+    alphas: HostPool,
     traffic: Traffic,
     /// Decoded frames whose copies may still be running.
     in_flight: VecDeque<(Event, av::Frame)>,
@@ -65,6 +68,7 @@ impl FrameTransfer {
             copier: Copier {
                 pins,
                 host: HostPool::new(job),
+                alphas: HostPool::new(job),
                 traffic: traffic.clone(),
                 in_flight: VecDeque::new(),
                 watchdog: None,
@@ -100,6 +104,7 @@ impl FrameTransfer {
                 copier.move_to_surface(&info, memory, pool)?.into()
             }
         };
+        let alpha = alpha.map(|alpha| copier.move_alpha_to_system(&info, alpha)).transpose()?;
         Ok(Frame { info, memory, alpha })
     }
 }
@@ -143,6 +148,13 @@ impl Copier {
             };
         self.traffic.count_to_host(layout.pixel_bytes());
         Ok(frame)
+    }
+
+    fn move_alpha_to_system(&mut self, info: &FrameInfo, alpha: Memory) -> Result<Memory> {
+        let Memory::Gpu(pixels) = &alpha else { return Ok(alpha) };
+        let format = PictureFormat::alpha(info.format.size);
+        self.traffic.count_to_host(format.layout().pixel_bytes());
+        self.alphas.frame(format, |bytes| Ok(pixels.read(bytes)?)).map(Memory::System)
     }
 
     fn move_to_gpu(

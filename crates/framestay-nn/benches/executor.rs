@@ -9,7 +9,7 @@ mod harness;
 
 use framestay_core::models::Model;
 use framestay_gpu::Abilities;
-use framestay_nn::Executor;
+use framestay_nn::{Executor, Sources};
 use harness::{CARD, DEVICE, GPU, ModelFrame};
 use std::time::{Duration, Instant};
 
@@ -46,7 +46,7 @@ fn main() {
         let mut time = |frames: u32| {
             let started = Instant::now();
             for _ in 0..frames {
-                executor.run(&source, &target, &|| false).unwrap();
+                executor.run(&Sources::of(&source), &target, &|| false).unwrap();
             }
             target.wait().unwrap();
             started.elapsed() / frames

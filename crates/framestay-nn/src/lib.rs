@@ -1,7 +1,7 @@
 //! AI models as one more step of a picture's way.
 //!
-//! A [`Model`] is an ONNX graph and what was found out about it. An [`Inference`] puts it between two *model frames*,
-//! which are frames of 16-bit planar Y'CbCr. Three engines run an inference, in tiles where they must:
+//! A [`Model`] is an ONNX graph, or one built from a checkpoint, and what was found out about it. An [`Inference`] puts it between
+//! *model frames*, which are frames of 16-bit planar Y'CbCr. Three engines run an inference, in tiles where they must:
 //!
 //! | Engine | Frames | Graphs |
 //! |---|---|---|
@@ -11,6 +11,7 @@
 //!
 //! This crate serves the `framestay` crate, which is the stable interface.
 
+mod checkpoint;
 mod device;
 mod ends;
 mod executor;
@@ -28,7 +29,7 @@ mod tiles;
 
 pub use device::Device;
 pub use executor::Executor;
-pub use inference::Inference;
+pub use inference::{Inference, Sources};
 pub use model::Model;
 
 /// Why a model cannot be read or run. The messages leave it to the caller to name the model.

@@ -1,6 +1,6 @@
 //! A network in plain loops. The kernels are tested against it, and it shows a model a few greys.
 
-use crate::network::{Convolution, Feed, Network, Node, Operation, Shape};
+use crate::network::{Convolution, Feed, Network, Node, Operation, Sampling, Shape};
 
 /// Values by channel, row and column.
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ pub fn run(network: &Network, input: impl Fn(Feed, Shape) -> Planes) -> Planes {
             (inputs.iter().map(|&input| &results[input]).collect(), *shape);
         let result = match operation {
             Operation::Input(feed) => input(*feed, shape),
-            Operation::Constant(values) => Planes::new(shape, |channel, _, _| values[channel]),
+            Operation::Constant(values) => Planes { shape, values: values.to_vec() },
             Operation::Convolve(convolution) => {
                 Planes::new(shape, |channel, y, x| convolve(convolution, from[0], channel, [y, x]))
             }
@@ -60,10 +60,27 @@ pub fn run(network: &Network, input: impl Fn(Feed, Shape) -> Planes) -> Planes {
                 let width = from[0].shape.width;
                 (0..width).map(|x| from[0].at(channel, row, x)).sum::<f32>() / width as f32
             }),
+            Operation::Sample(sampling) => Planes::new(shape, |channel, y, x| {
+                sample(*sampling, from[0], channel, [1, 0].map(|axis| from[1].at(axis, y, x)))
+            }),
         };
         results.push(result);
     }
     results.pop().expect("a network has a result")
+}
+
+fn sample(sampling: Sampling, input: &Planes, channel: usize, place: [f32; 2]) -> f32 {
+    let [rows, columns] = [0, 1].map(|axis| {
+        let side = input.shape.sides()[axis];
+        let [factor, offset] = sampling.to_pixels(side);
+        let exact = place[axis] * factor + offset;
+        [exact.floor(), exact.floor() + 1.0].map(|pixel| {
+            let counts = sampling.repeats_edges || (0.0..side as f32).contains(&pixel);
+            (pixel as usize, if counts { 1.0 - (pixel - exact).abs() } else { 0.0 })
+        })
+    });
+    let row = |y| columns.iter().map(|&(x, weight)| weight * input.at(channel, y, x)).sum::<f32>();
+    rows.iter().map(|&(y, weight)| weight * row(y)).sum()
 }
 
 fn convolve(convolution: &Convolution, input: &Planes, output: usize, at: [usize; 2]) -> f32 {

@@ -2,6 +2,7 @@
 
 use crate::Model;
 use crate::lower::{Ports, lower};
+use crate::network::Feed;
 use crate::onnx::Graph;
 use crate::onnx::messages::{self, Attribute, Node, element};
 use crate::reference::{self, Planes};
@@ -32,11 +33,14 @@ fn the_picture_is_found_among_two_inputs_in_any_order_and_under_any_name() {
             *name = "small".into();
         }
     }
-    assert_eq!(open(&model).ports.picture, 0);
+    assert_eq!(open(&model).ports.feeds[0], Feed::Picture);
 
     model.graph.as_mut().unwrap().inputs.swap(0, 1);
     let swapped = open(&model);
-    assert_eq!((swapped.ports.picture, swapped.scale, swapped.makes_hdr), (1, 1, true));
+    assert_eq!(
+        (swapped.ports.feeds[1], swapped.scale, swapped.makes_hdr),
+        (Feed::Picture, 1, true)
+    );
 }
 
 fn node(operator: &str, inputs: &[&str], output: &str) -> Node {
@@ -69,7 +73,7 @@ fn row_through(opset: i64, numbers: &[f32], nodes: Vec<Node>) -> Vec<f32> {
     let model = messages::Model { graph: Some(graph), opsets, ..Default::default() };
 
     let graph = Graph::parse(model.encode_to_vec().into(), None).unwrap();
-    let ports = Ports { channels: 1, channels_last: false, picture: 0 };
+    let ports = Ports::plain(1, false);
     let (all, result) = lower(&graph, ports, [1, 6]).unwrap();
     let made =
         reference::run(&all.pruned(result), |_, shape| Planes::new(shape, |_, _, x| x as f32));

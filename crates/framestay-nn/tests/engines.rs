@@ -6,7 +6,7 @@ use framestay_core::models::Model;
 use framestay_core::pool::CancelScope;
 use framestay_gpu::Abilities;
 use framestay_nn::runtime::{OnCuda, Provider};
-use framestay_nn::{Executor, Inference};
+use framestay_nn::{Executor, Inference, Sources};
 use harness::{CARD, DEVICE, GPU, ModelFrame, fixture, inference, psnr};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -184,7 +184,9 @@ fn a_layer_that_is_spread_over_several_submissions_gives_the_same_picture() {
         let submissions = AtomicUsize::new(0);
         let count = || submissions.fetch_add(1, Ordering::Relaxed) == usize::MAX;
         let mut executor = Executor::new(&device, &inference).unwrap();
-        let made = source.on_gpu(&inference, |source, target| executor.run(source, target, &count));
+        let made = source.on_gpu(&inference, |source, target| {
+            executor.run(&Sources::of(source), target, &count)
+        });
 
         assert!(executor.tiles() == 1 && submissions.into_inner() > 1);
         assert!(psnr(&inference, &made, &source.by_runtime(&inference)) > 58.0);
@@ -212,7 +214,9 @@ fn flat_pictures_pass_the_built_in_models_unchanged_to_twelve_bits() {
         for level in [16.0, 57.25, 234.75, 250.0] {
             let flat = ModelFrame::new(inference.from, |_, _, _| level);
             let made = flat
-                .on_gpu(&inference, |source, target| executor.run(source, target, &|| false))
+                .on_gpu(&inference, |source, target| {
+                    executor.run(&Sources::of(source), target, &|| false)
+                })
                 .levels(1);
             assert!(
                 made.iter().all(|made| (made - level).abs() < 1.0 / 32.0),
@@ -246,8 +250,9 @@ fn the_cuda_provider_works_on_our_memory() {
         let job = CancelScope::default();
         for inference in [None, Some(24)].map(|tile| Inference { tile, ..whole.clone() }) {
             let mut engine = OnCuda::new(&DEVICE, &inference, provider, &job).unwrap();
-            let made =
-                source.on_gpu(&inference, |source, target| engine.run(source, target, &|| false));
+            let made = source.on_gpu(&inference, |source, target| {
+                engine.run(&Sources::of(source), target, &|| false)
+            });
             let decibels = psnr(&inference, &made, &source.by_runtime(&whole));
             assert!(decibels > 58.0, "{name}: {decibels}");
         }

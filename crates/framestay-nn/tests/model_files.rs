@@ -115,7 +115,6 @@ fn files_that_are_no_whole_model_are_refused() {
     {
         assert!(refused(bytes).contains("damaged, or no ONNX model"));
     }
-    assert!(refused(b"PK\x03\x04archive/data.pkl").contains("export it as ONNX"));
     assert!(refused(&split).contains("its weights are in \"compact-dynamo.onnx.data\""));
     fs::write(folder.path().join("compact-dynamo.onnx.data"), [0; 100]).unwrap();
     assert!(refused(&split).contains("are cut off"));

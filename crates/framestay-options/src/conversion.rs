@@ -96,7 +96,11 @@ impl Options {
 
     /// The files that they name.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.processing.files().chain(&self.tracks.subtitles).chain(&self.watermark)
+        self.processing
+            .files()
+            .chain(&self.tracks.subtitles)
+            .chain(&self.watermark)
+            .chain(self.encoding.constant_rate.file())
     }
 }
 

@@ -17,7 +17,7 @@ pub struct Encoding {
     preserve: bool,
 
     #[command(flatten)]
-    constant_rate: ConstantRate,
+    pub(crate) constant_rate: ConstantRate,
 
     /// Keep the source's kind of colour, or convert it [default: keep]
     #[arg(long, value_parser = one_of!(ColorTarget), help_heading = "Colour")]

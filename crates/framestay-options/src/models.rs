@@ -2,9 +2,9 @@
 
 use crate::WrongUsage;
 use anyhow::{Result, anyhow};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{OsStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
-use framestay::{AiDevice, Model, ModelInput, ModelOutput, ModelRange, Settings};
+use framestay::{AiDevice, Background, Model, ModelInput, ModelOutput, ModelRange, Settings};
 use std::path::PathBuf;
 
 const HEADING: &str = "AI models";
@@ -27,9 +27,9 @@ pub struct Models {
     )]
     upscale: Option<Model>,
 
-    /// Run an ONNX model, after --repair; repeat it for several, in order
+    /// Run an ONNX model or an upscaler's .pth or .safetensors, after --repair; repeat it for several, in order
     #[arg(long, value_name = "FILE", group = "any_model", help_heading = HEADING)]
-    pub model: Vec<PathBuf>,
+    model: Vec<PathBuf>,
 
     /// What its channels are; once for all files, or once for each [default: luma for one, rgb for three]
     #[arg(long, value_name = "KIND", value_parser = one_of!(ModelInput), value_delimiter = ',', requires = "model", help_heading = HEADING)]
@@ -43,6 +43,23 @@ pub struct Models {
     #[arg(long, value_name = "COLOR", value_parser = one_of!(ModelOutput), value_delimiter = ',', requires = "model", help_heading = HEADING)]
     model_output: Vec<ModelOutput>,
 
+    /// Keep the subject that this ONNX model finds, and make the rest transparent
+    #[arg(long, value_name = "MODEL", group = "any_model", help_heading = HEADING)]
+    mask: Option<PathBuf>,
+
+    /// The numbers that it takes for black and white [default: unit]
+    #[arg(long, value_name = "RANGE", value_parser = one_of!(ModelRange), requires = "mask", help_heading = HEADING)]
+    mask_range: Option<ModelRange>,
+
+    /// Put this behind the subject instead: blur, a colour like green or #00b140, a picture or a video
+    #[arg(
+        long,
+        value_name = "blur|COLOR|FILE",
+        value_parser = OsStringValueParser::new().try_map(|word| Background::parse(&word)),
+        help_heading = HEADING
+    )]
+    background: Option<Background>,
+
     /// Where models run; 'gpu' takes a software adapter too [default: auto]
     #[arg(long, value_name = "DEVICE", value_parser = one_of!(AiDevice), help_heading = HEADING)]
     ai_device: Option<AiDevice>,
@@ -53,6 +70,14 @@ pub struct Models {
 }
 
 impl Models {
+    /// Every file that it names.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.model
+            .iter()
+            .chain(&self.mask)
+            .chain(self.background.as_ref().and_then(Background::path))
+    }
+
     /// What an option that was given these times says of the file at `index`.
     fn for_file<T: Copy + Default>(&self, index: usize, option: &str, given: &[T]) -> Result<T> {
         match given {
@@ -75,6 +100,10 @@ impl Models {
             settings.models.push(model);
         }
         settings.models.extend(self.upscale.clone());
+        if let Some(path) = &self.mask {
+            settings.mask.insert(Model::file(path)).range = self.mask_range.unwrap_or_default();
+        }
+        crate::set(&mut settings.background, self.background.clone());
         crate::set(&mut settings.ai_device, self.ai_device);
         crate::set(&mut settings.tile, self.tile);
         Ok(())

@@ -191,7 +191,7 @@ impl Processing {
 
     /// The files that it names.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.lut.iter().chain(&self.models.model)
+        self.lut.iter().chain(self.models.files())
     }
 
     fn read_lut(&self) -> Result<Option<Lut>> {

@@ -53,8 +53,8 @@ pub struct OffScreen {
 
 impl OffScreen {
     /// As on a display of this `size` that has these surfaces.
-    pub fn open(options: Options, size: Size, offer: Offer) -> Result<Self> {
-        let programme = Programme::of(&options)?;
+    pub fn open(mut options: Options, size: Size, offer: Offer) -> Result<Self> {
+        let programme = Programme::of(&mut options)?;
         let screen = Screen::open(&options.settings, |_| true)?;
         let gpu = screen.gpu.clone();
         let (ring, bell) = bounded(1);

@@ -2,7 +2,7 @@
 
 use crate::feed::Waker;
 use crate::session::Session;
-use framestay::{ColorTarget, Error, ErrorKind, Moments, Result, Size, Stills};
+use framestay::{ColorTarget, Error, ErrorKind, Moments, Result, Size, Speed, Stills};
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
 use std::fs::OpenOptions;
@@ -18,10 +18,12 @@ impl Screenshots {
     /// The frame as `framestay stills` takes it: at its own size, in SDR, with nothing over it.
     pub fn save_frame(&mut self, session: &Session, wake: &Waker) {
         let media = session.media();
-        let time = session.transport.shown().unwrap_or_default().start;
+        let time =
+            media.settings.speed.in_source(session.transport.shown().unwrap_or_default().start);
         let path = media.path().to_owned();
         let mut settings = media.settings.clone();
         settings.duration = None;
+        settings.speed = Speed::NORMAL;
         settings.color = ColorTarget::Keep;
         self.start(wake, move || {
             let report = Stills::new(path, ".", Moments::At(vec![time]), settings).run()?;

@@ -1,6 +1,6 @@
 //! Where a picture's samples are in its frame, and the sizes of all that is worked out about it.
 
-use crate::tuning::{CELL, FINEST, TILE};
+use crate::tuning::{BACKGROUND_BLUR, BLUR_REACH, CELL, FINEST, TILE};
 use framestay_core::pixel::{PictureFormat, subsampling};
 use framestay_core::size::Size;
 
@@ -92,6 +92,14 @@ impl Geometry {
 /// The cells across and down a level of this `size`.
 pub fn cells(size: Size) -> Size {
     Size::new(size.width.div_ceil(CELL as u32), size.height.div_ceil(CELL as u32))
+}
+
+/// The deviations, in the cells of a `mask` across and down, of the blur of a `picture`'s background.
+pub fn background_blur(picture: Size, mask: Size) -> [f32; 2] {
+    let samples = BACKGROUND_BLUR * picture.width.max(picture.height) as f32;
+    let in_cells =
+        |cells: u32, side: u32| (samples * cells as f32 / side as f32).min(BLUR_REACH as f32 / 3.0);
+    [in_cells(mask.width, picture.width), in_cells(mask.height, picture.height)]
 }
 
 /// The level of each pass of the search in a pyramid of so many `levels`, if each has `repeats` passes.

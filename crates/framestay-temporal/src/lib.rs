@@ -1,6 +1,6 @@
-//! Filters that follow motion from frame to frame: a denoiser and an interpolator, in WGSL and on the CPU.
+//! Filters that look at several frames, in WGSL and on the CPU: a denoiser, an interpolator, and the matte of a mask.
 //!
-//! Both load each frame once, as floats with a pyramid of its luma, and share one search for motion. What they measure
+//! Each loads a frame once, as floats. The first two share one search for motion, on a pyramid of its luma. What they measure
 //! stays on the GPU, and a result depends only on the frames of its window.
 //!
 //! This crate serves the `framestay` crate, which is the stable interface.
@@ -10,4 +10,4 @@ mod geometry;
 pub mod gpu;
 mod tuning;
 
-pub use tuning::REACH;
+pub use tuning::{EARLIER_MASKS, REACH};

@@ -3,6 +3,14 @@
 /// The neighbours on each side of a frame that help to denoise it.
 pub const REACH: usize = 3;
 
+/// The masks before a picture's own that help to steady it.
+pub const EARLIER_MASKS: usize = 4;
+
+/// The deviation of the blur that evens out the fit of a mask to its picture, in the mask's cells.
+pub const FIT_BLUR: f32 = 1.2;
+/// That of a blurred background, as a share of the picture's longer side.
+pub const BACKGROUND_BLUR: f32 = 0.014;
+
 /// The passes of the search on each level. Noise hides what a second would add, and a new picture shows it.
 pub const DENOISING_PASSES: usize = 1;
 pub const INTERPOLATING_PASSES: usize = 2;
@@ -89,4 +97,21 @@ shared! {
     MIX_TOLERANCE: f32 = 30.0;
     /// What a frame counts for where a path leaves it, or meets a title.
     HIDDEN: f32 = 0.001;
+
+    /// The colour of a mask's cell is the mean of so many samples across and down.
+    GUIDE_SAMPLES: i32 = 6;
+    /// An earlier mask counts by a Gaussian, with this deviation, of how the colours have changed around a cell. Five by
+    /// five cells are compared, which lie so far apart.
+    STEADY_CHANGE: f32 = 4.0;
+    STEADY_SPREAD: i32 = 2;
+    /// A mask is fitted to the colours of the cells within this reach, by He, Sun and Tang's guided filter (2013).
+    /// Colours of less variance than this have no edge.
+    FIT_REACH: i32 = 3;
+    FIT_VARIANCE: f32 = 30.0;
+    /// A fitted mask below this is clear, and as far below one it is opaque.
+    CLEAR: f32 = 0.2;
+    /// A blur reaches at most so many cells.
+    BLUR_REACH: i32 = 24;
+    /// What the subject's colours count for in a blurred background, where nothing else is near.
+    SUBJECT_IN_BLUR: f32 = 0.001;
 }

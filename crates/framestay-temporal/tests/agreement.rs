@@ -5,7 +5,7 @@ use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::settings::Bridge;
 use framestay_core::size::Size;
 use framestay_gpu::{Direction, Gpu, GpuPixels, Result, Scope, survey};
-use framestay_temporal::{REACH, cpu, gpu};
+use framestay_temporal::{EARLIER_MASKS, REACH, cpu, gpu};
 use std::sync::LazyLock;
 
 static DEVICE: LazyLock<(Gpu, gpu::Kernels)> = LazyLock::new(|| {
@@ -129,15 +129,55 @@ fn both_interpolators_give_the_same_frames_and_keep_the_ends() {
 
         for (phase, end) in [(0.0, Some(1)), (0.33, None), (0.8, None), (1.0, Some(2))] {
             let mut expected = vec![0; layout.bytes()];
-            let made =
-                on_gpu(format, expected.clone(), |pass, buffer| kernels.make(pass, phase, buffer));
-            host.make(phase, &mut layout.view_mut(&mut expected));
+            let made = on_gpu(format, expected.clone(), |pass, buffer| {
+                kernels.make(pass, phase, None, buffer)
+            });
+            host.make(phase, None, &mut layout.view_mut(&mut expected));
             let apart = distance(format, &made, &expected);
             assert!(apart < 0.3, "{format:?} at {phase}: {apart}");
             assert!(
                 end.is_none_or(|end| layout.has_same_samples(&made, &frames[end])),
                 "{format:?} at {phase}"
             );
+        }
+    }
+}
+
+#[test]
+fn both_mattes_give_the_same_opacities_and_the_same_backgrounds() {
+    let mask_format = PictureFormat::alpha(Size::new(24, 20));
+    for format in formats() {
+        let layout = format.layout();
+        let mut kernels = gpu::Matte::new(&DEVICE.1, format, mask_format.size).unwrap();
+        let mut host = cpu::Matte::new(format, mask_format.size);
+        for number in 0..EARLIER_MASKS + 3 {
+            let picture = frame(format, number / 4, 2.0);
+            host.load(&layout.view(&picture));
+            on_gpu(format, picture, |pass, buffer| kernels.load(pass, buffer));
+            let mask = frame(mask_format, number, 60.0);
+            let earlier = number.min(EARLIER_MASKS);
+            host.fit(&mask_format.layout().view(&mask), earlier);
+            on_gpu(mask_format, mask, |pass, buffer| kernels.fit(pass, buffer, earlier));
+        }
+
+        let alpha = PictureFormat::alpha(format.size);
+        let mut expected = vec![0; alpha.layout().bytes()];
+        let made =
+            on_gpu(alpha, expected.clone(), |pass, buffer| kernels.write_alpha(pass, buffer));
+        host.write_alpha(&mut alpha.layout().view_mut(&mut expected));
+        assert!(distance(alpha, &made, &expected) < 0.5, "{format:?}");
+
+        for has_background in [false, true] {
+            if has_background {
+                let background = frame(format, 9, 0.0);
+                host.load_background(&layout.view(&background));
+                on_gpu(format, background, |pass, buffer| kernels.load_background(pass, buffer));
+            }
+            let mut expected = vec![0; layout.bytes()];
+            let made =
+                on_gpu(format, expected.clone(), |pass, buffer| kernels.compose(pass, buffer));
+            host.compose(&mut layout.view_mut(&mut expected));
+            assert!(distance(format, &made, &expected) < 0.3, "{format:?}, {has_background}");
         }
     }
 }

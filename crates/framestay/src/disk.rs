@@ -37,7 +37,8 @@ impl Disk {
         };
         let request = builder.job.request();
         let rate = job.input().video_info().output_timing(request).rate.value();
-        disk.check_at(expected_bytes(&job.route().target, request.settings, rate), done.length);
+        let bytes_a_second = expected_bytes(&job.route().target, request.settings, rate);
+        disk.check_at(bytes_a_second / request.settings.speed.fraction().value(), done.length);
         Some(disk)
     }
 

@@ -94,6 +94,7 @@ pub use {framestay_core::watchdog::Hung, framestay_engine::codec::FAILED_TRIAL};
 
 pub use framestay_av::{quiet_libraries, return_freed_memory};
 pub use framestay_core::ParseError;
+pub use framestay_core::background::Background;
 pub use framestay_core::cfr::FrameRate;
 pub use framestay_core::codec::{Codec, Container};
 pub use framestay_core::color::{Lut, LutError, LutOutput, ToneCurve};
@@ -110,6 +111,7 @@ pub use framestay_core::settings::{
     Hwaccel, Load, OutputPrimaries, Rate, Rotation, Settings,
 };
 pub use framestay_core::size::{Size, SizeLimit};
+pub use framestay_core::speed::Speed;
 pub use framestay_core::tensor::{DataType, Layout};
 pub use framestay_core::time::parse_time;
 pub use framestay_core::timecode::{Timecode, TimecodeRange};

@@ -285,9 +285,9 @@ pub struct Preview {
     #[arg(long, value_name = "TIME", value_parser = parse_time)]
     at: Option<Duration>,
 
-    /// How long it is
-    #[arg(long, value_parser = ["1", "3", "5"], default_value = "3")]
-    seconds: String,
+    /// How long it is [default: 3, and for a PNG its one frame]
+    #[arg(long, value_parser = parse_time)]
+    seconds: Option<Duration>,
 
     /// Write the estimate and the route, as JSON
     #[arg(long, value_name = "FILE")]
@@ -302,10 +302,12 @@ impl Preview {
         let Job { input, output, overwrite, .. } = &self.job;
         let output =
             output.as_ref().ok_or_else(|| anyhow!(WrongUsage("a preview needs OUT".into())))?;
-        let job = framestay::Preview::new(input, output, self.job.settings(None)?)
-            .length(Duration::from_secs(self.seconds.parse()?))
+        let mut job = framestay::Preview::new(input, output, self.job.settings(None)?)
             .protect(self.job.other_files())
             .overwrite(*overwrite);
+        if let Some(length) = self.seconds {
+            job = job.length(length);
+        }
         Ok(match self.at {
             Some(time) => job.at(time),
             None => job,

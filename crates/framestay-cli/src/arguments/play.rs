@@ -88,6 +88,7 @@ impl Play {
             .chain(&self.compare_with)
             .chain(&self.subtitles)
             .chain(self.processing.files())
+            .chain(self.constant_rate.file())
     }
 
     pub fn options(&self) -> Result<Options> {

@@ -27,6 +27,7 @@ mod inspection;
 mod interlacing;
 mod joining;
 mod limits;
+mod masks;
 mod mixing;
 mod models;
 mod mp4;
@@ -51,6 +52,7 @@ mod routes;
 mod segments;
 mod server;
 mod sizing;
+mod speed;
 mod split;
 mod stills;
 #[cfg(unix)]

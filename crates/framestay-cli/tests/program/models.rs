@@ -13,7 +13,7 @@ macro_rules! fixtures {
 /// A folder with what `ffmpeg` makes of these arguments, and the models.
 pub fn with_models(arguments: &str) -> Folder {
     let folder = Folder::with(arguments);
-    let models = fixtures!("double" "dim" "curve" "first-only" "invert-bytes" "running-sum" "to-hdr" "espcn" "trimming");
+    let models = fixtures!("double" "dim" "curve" "first-only" "invert-bytes" "running-sum" "to-hdr" "espcn" "trimming" "bright" "halfway" "fading");
     for (name, bytes) in &models {
         folder.write(&format!("{name}.onnx"), bytes);
     }

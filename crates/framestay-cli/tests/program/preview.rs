@@ -37,14 +37,12 @@ fn a_clip_has_the_source_on_the_left_and_the_same_frames_converted_on_the_right(
             (frames, "aac".into())
         );
 
-        for (half, change) in
-            [("crop=76:96:0:0", "null"), ("crop=80:96:80:0", "format=gbrp,negate,format=yuv420p")]
-        {
-            let expected = folder
-                .pixels("in.mp4", &format!("trim=4:5,{timing},{change},{half},extractplanes=y"));
-            let decibels =
-                psnr(&folder.pixels("look.mp4", &format!("{half},extractplanes=y")), &expected);
-            assert!(decibels > 36.0, "{options} {half}: {decibels}");
+        for (left, change) in [(0, "null"), (80, "format=gbrp,negate,format=yuv420p")] {
+            // Both halves are of the middle. Their labels are in the top rows.
+            let middle = format!("trim=4:5,{timing},{change},crop=76:76:40:20,extractplanes=y");
+            let half = folder.pixels("look.mp4", &format!("crop=76:76:{left}:20,extractplanes=y"));
+            let decibels = psnr(&half, &folder.pixels("in.mp4", &middle));
+            assert!(decibels > 36.0, "{options} {left}: {decibels}");
         }
     }
     assert!(!folder.names().iter().any(|name| name.starts_with('.')));
@@ -58,7 +56,12 @@ fn a_picture_has_the_jobs_size_and_is_sdr_on_both_sides() {
     assert_eq!(fields(&folder.stream("look.png", "v"), "codec_name width height"), "png 256 128");
 
     let row = &folder.pixels("look.png", "format=gray")[..256];
-    assert!(row[60] > 100 && row[60].abs_diff(row[200]) <= 2 && row[127] > row[60], "{row:?}");
+    assert!(row[60] > 100 && row[60].abs_diff(row[200]) <= 2 && row[127] != row[60], "{row:?}");
+    assert_eq!(report["frames"], 1);
+
+    let labels =
+        [0, 128].map(|left| folder.pixels("look.png", &format!("crop=60:18:{left}:0,format=gray")));
+    assert!(labels[0] != labels[1] && labels.iter().all(|label| label.iter().min() < Some(&60)));
 }
 
 #[test]
@@ -96,7 +99,7 @@ fn what_cannot_be_previewed_is_refused_and_nothing_is_lost() {
     let before = folder.names();
     for (arguments, status, words) in [
         ("look.mp4 --at 13", 2, "has ended by 13 s"),
-        ("look.mp4 --seconds 2", 2, "1, 3, 5"),
+        ("look.mp4 --seconds some", 2, "some"),
         ("look.gif", 2, ".png"),
         ("look.mp4 --preserve", 2, "nothing to compare"),
         ("in.mp4 --overwrite", 2, "is the input"),

@@ -1,6 +1,7 @@
 //! `--denoise` and `--interpolate`.
 
 use crate::folder::{Folder, NO_HARDWARE, psnr};
+use crate::models::with_models;
 
 const WIDTH: usize = 128;
 const HEIGHT: usize = 96;
@@ -99,6 +100,39 @@ fn new_frames_are_where_the_motion_is_and_a_cut_repeats_a_frame() {
 }
 
 #[test]
+fn a_model_makes_the_frames_at_any_phase_and_a_cut_still_repeats_one() {
+    let folder = with_models(&format!(
+        "-f lavfi -i color=s={WIDTH}x{HEIGHT}:r=10:d=0.4,geq=100+4*N:128:128 -c:v ffv1 in.mkv"
+    ));
+    folder.write("cut.mkv", with_cut(25).read("clean.mkv"));
+    for place in [
+        "--filters cpu --ai-device cpu",
+        "--filters gpu --ai-device gpu",
+        "--filters gpu --ai-device cpu",
+    ] {
+        for model in ["fading.onnx", "halfway.onnx"] {
+            let job = format!("--codec ffv1 --interpolation-model {model} {place}");
+            let report = folder.convert(&format!("in.mkv out.mkv --depth 10 --fps 25 {job}"));
+            assert_eq!(report["picture"][0], format!("interpolate {model}"));
+            let samples = folder.pixels("out.mkv", "extractplanes=y,crop=1:1");
+            let levels =
+                samples.as_chunks().0.iter().map(|&bytes| f64::from(u16::from_le_bytes(bytes)));
+            for (number, level) in levels.take(8).enumerate() {
+                assert!(
+                    (level - 400.0 - 6.4 * number as f64).abs() < 1.3,
+                    "{job}, {number}: {level}"
+                );
+            }
+        }
+        folder.convert(&format!(
+            "cut.mkv out.mkv --codec ffv1 --fps 50 --interpolation-model halfway.onnx {place}"
+        ));
+        let made = folder.checksums("out.mkv");
+        assert!(made[15] == made[14] && made[13] != made[12], "{place}");
+    }
+}
+
+#[test]
 fn a_title_stands_still_over_a_moving_picture() {
     let title = "drawbox=40:40:48:3:white:fill,drawbox=62:40:3:24:white:fill";
     let folder =
@@ -125,12 +159,21 @@ fn a_picture_that_stays_for_long_is_held() {
 }
 
 #[test]
-fn both_give_the_same_frames_however_a_job_is_cut() {
-    let folder = Folder::with(&format!(
+fn each_gives_the_same_frames_however_a_job_is_cut() {
+    let folder = with_models(&format!(
         "-f lavfi -i {},noise=alls=10:allf=t -g 5 -preset ultrafast in.mp4",
         scene(1, 25, 2.4)
     ));
-    for options in ["--denoise", "--denoise --interpolate --fps 59.94", "--interpolate --fps 10"] {
+    for options in [
+        "--denoise",
+        "--denoise --interpolate --fps 59.94",
+        "--interpolate --fps 10",
+        "--interpolate --speed 0.4",
+        "--interpolation-model halfway.onnx --fps 60",
+        "--mask bright.onnx --background blur",
+        "--mask bright.onnx --background in.mp4 --interpolate --speed 0.5",
+        "--mask bright.onnx --background red --fps 10",
+    ] {
         let job = format!("--codec ffv1 {options} {NO_HARDWARE}");
         folder.convert(&format!("in.mp4 whole.mkv {job} --lanes 1"));
         let report =

@@ -1,7 +1,9 @@
-//! Mixing audio and limiting its peaks. Samples are floats from -1 to 1, with their channels interleaved.
+//! Mixing audio, changing its speed and limiting its peaks. Samples are floats from -1 to 1, with their channels interleaved.
 
 mod limiter;
 mod mixer;
+mod stretcher;
 
 pub use limiter::Limiter;
 pub use mixer::{Matrix, Mixer};
+pub use stretcher::Stretcher;

@@ -17,9 +17,11 @@ const ELSEWHERE_COST: i32 = -15;
 const FRAMES_WORTH_TENSORRT: u64 = 5_000;
 const SHORT_JOB_COST: i32 = -10;
 
-/// What a job's models, one after another, do and need.
+/// What a job's models do and need.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Chain {
+    /// Whether any makes a picture of a picture. The next three fields are about those, one after another.
+    pub makes_pictures: bool,
     /// How many times as wide and high the last one's result is as the first one's input.
     pub scale: u32,
     /// Whether all take luma alone.

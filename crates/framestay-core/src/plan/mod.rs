@@ -151,6 +151,11 @@ pub enum SinkKind {
 }
 
 impl SinkKind {
+    /// Whether its pictures are only looked at, so that a colour can stand for a mask's transparency.
+    pub fn is_for_looking(self) -> bool {
+        matches!(self, Self::Pictures | Self::Screen { .. })
+    }
+
     /// The container, if the frames go into one.
     pub fn container(self) -> Option<Container> {
         if let Self::File(container) = self { Some(container) } else { None }

@@ -13,7 +13,13 @@ const WITH_CUDA: Runtime = Runtime { has_cuda: true, has_tensorrt: false };
 fn doubled(source: SourceInfo, beyond_executor: Option<&str>) -> SourceInfo {
     let beyond_executor = beyond_executor.map(str::to_owned);
     SourceInfo {
-        models: Some(Chain { scale: 2, takes_only_luma: true, hdr_maker: None, beyond_executor }),
+        models: Some(Chain {
+            makes_pictures: true,
+            scale: 2,
+            takes_only_luma: true,
+            hdr_maker: None,
+            beyond_executor,
+        }),
         ..source
     }
 }

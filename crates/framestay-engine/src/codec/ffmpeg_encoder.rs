@@ -166,7 +166,8 @@ impl VideoEncoder for FfmpegEncoder {
         self.encoder.check_format(&pixels).map_err(|error| Error::input(&self.input, error))?;
         let pts = info.time.ticks;
         let duration = info.duration.ticks;
-        self.encoder.send(pixels, alpha.as_ref(), info.fields, pts, duration).map_err(Error::failed)
+        let alpha = alpha.as_ref().map(Memory::in_system).transpose().map_err(Error::failed)?;
+        self.encoder.send(pixels, alpha, info.fields, pts, duration).map_err(Error::failed)
     }
 
     fn receive(&mut self) -> Result<Option<Packet>> {

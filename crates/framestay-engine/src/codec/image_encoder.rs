@@ -80,8 +80,8 @@ impl VideoEncoder for ImageEncoder {
         let Some(frame) = frame else { return Ok(()) };
         let planes = frame.planes().map_err(Error::failed)?;
         let mut picture = DynamicImage::from(interleave(&planes, frame.info.format.size));
-        if let Some(alpha) = frame.alpha.as_ref().and_then(|alpha| alpha.planes()) {
-            picture = with_alpha(picture, &alpha[0]);
+        if let Some(alpha) = &frame.alpha {
+            picture = with_alpha(picture, &alpha.planes().map_err(Error::failed)?[0]);
         }
         let bytes = encode_picture(&picture, self.codec).map_err(Error::failed)?;
         let timing = PacketTiming {

@@ -8,7 +8,9 @@ use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{EncoderSetup, Failure};
 use framestay_gpu::{Direction, Gpu, GpuPixels, GpuPool};
-use framestay_interop::{self as interop, Accepts, Frame, FrameInfo, FrameTransfer, HostPool};
+use framestay_interop::{
+    self as interop, Accepts, Frame, FrameInfo, FrameTransfer, HostPool, Memory,
+};
 use framestay_prores::gpu::{Encoder, Kernels, Task};
 use framestay_prores::{Format, frame_in};
 use std::collections::VecDeque;
@@ -123,13 +125,16 @@ impl ProresEncoder {
 
     fn buffers_for(&mut self, frame: Frame) -> interop::Result<Buffers> {
         let picture = frame.gpu_pixels()?.clone();
-        let mut alpha = None;
-        if let Some((transfer, pixels)) = self.alpha_transfer.as_mut().zip(frame.alpha) {
-            let format = PictureFormat::alpha(frame.info.format.size);
-            let uploaded =
-                transfer.carry(Frame::new(FrameInfo { format, ..frame.info }, pixels.into()))?;
-            alpha = Some(uploaded.gpu_pixels()?.clone());
-        }
+        let alpha = match self.alpha_transfer.as_mut().zip(frame.alpha) {
+            Some((_, Memory::Gpu(pixels))) => Some(pixels),
+            Some((transfer, memory)) => {
+                let format = PictureFormat::alpha(frame.info.format.size);
+                let uploaded =
+                    transfer.carry(Frame::new(FrameInfo { format, ..frame.info }, memory))?;
+                Some(uploaded.gpu_pixels()?.clone())
+            }
+            None => None,
+        };
         Ok(Buffers { picture, alpha, coded: self.coded_pool.take()? })
     }
 

@@ -1,6 +1,6 @@
 //! What a source tells the rest of the pipeline about its video.
 
-use crate::demux::{Timing, TrimRange};
+use crate::demux::{Timing, TrimRange, Window};
 use framestay_av::Original;
 use framestay_core::cfr::CfrConverter;
 use framestay_core::crop::Area;
@@ -55,13 +55,13 @@ impl VideoInfo {
         self.timing.after(self.field_rule)
     }
 
-    /// The constant rate that an output's pictures are brought to. Stills are taken at any time.
+    /// The constant rate that an output's pictures are brought to, at the input's speed. Stills are taken at any time.
     pub fn cfr(&self, request: Request) -> Option<CfrConverter> {
         if request.sink == SinkKind::Pictures {
             return None;
         }
-        let cfr = CfrConverter::new(request.settings.fps?, self.picture_timing().rate);
-        Some(if request.settings.interpolate { cfr.for_interpolation() } else { cfr })
+        let cfr = CfrConverter::new(request.settings.fps_in_source()?, self.picture_timing().rate);
+        Some(if request.settings.interpolates() { cfr.for_interpolation() } else { cfr })
     }
 
     /// The longest time between two pictures that frames are interpolated in, if the output has such frames. A picture
@@ -69,8 +69,13 @@ impl VideoInfo {
     pub fn longest_interpolated(&self, request: Request) -> Option<Duration> {
         const AT_LEAST: Duration = Duration::from_millis(250);
         let two_pictures = Timestamp::new(2, self.picture_timing().rate.inverse()).to_duration();
-        let interpolates = request.settings.interpolate && self.cfr(request).is_some();
+        let interpolates = request.settings.interpolates() && self.cfr(request).is_some();
         interpolates.then_some(two_pictures.max(AT_LEAST))
+    }
+
+    /// How far back the pictures lie whose masks steady a picture's own.
+    pub fn mask_preroll(&self) -> Duration {
+        Window::of_frames(framestay_temporal::EARLIER_MASKS, 0, self.picture_timing()).preroll
     }
 
     /// The label of the frame that an output shows at `time`. Without any, labels count from midnight.
@@ -90,9 +95,10 @@ impl VideoInfo {
         self.timecode.unwrap_or_default().advanced(later, [self.timing.rate, rate])
     }
 
+    /// The timing of an output's frames, as its file has them. At another speed, frames have the same ticks of another clock.
     pub fn output_timing(&self, request: Request) -> Timing {
-        match self.cfr(request) {
-            Some(cfr) => Timing { time_base: cfr.rate().inverse(), rate: cfr.rate() },
+        match self.cfr(request).and(request.settings.fps) {
+            Some(fps) => Timing { time_base: fps.fraction().inverse(), rate: fps.fraction() },
             None => self.picture_timing(),
         }
     }

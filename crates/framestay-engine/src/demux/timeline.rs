@@ -1,5 +1,6 @@
 //! From the times in a file to times in the output, in whole ticks.
 
+use framestay_core::speed::Speed;
 use framestay_core::time::{Fraction, Timestamp};
 use std::ops::Range;
 use std::time::Duration;
@@ -23,6 +24,8 @@ pub struct TrimRange {
     start: Timestamp,
     /// From the output's zero to its end.
     length: Option<Timestamp>,
+    /// How fast the output plays it. Its other times, and those of all frames, are at the input's speed.
+    pub speed: Speed,
 }
 
 impl TrimRange {
@@ -43,7 +46,11 @@ impl TrimRange {
     pub fn between(origin: Timestamp, TrimTicks { start, end }: TrimTicks) -> Self {
         let on_clock = |ticks| Timestamp::new(ticks, origin.time_base);
         let length = end.map(|end| on_clock(end.saturating_sub(start)));
-        Self { origin, start: on_clock(start), length }
+        Self { origin, start: on_clock(start), length, speed: Speed::NORMAL }
+    }
+
+    pub fn at_speed(self, speed: Speed) -> Self {
+        Self { speed, ..self }
     }
 
     pub fn ticks(self) -> TrimTicks {

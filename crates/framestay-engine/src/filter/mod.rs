@@ -3,6 +3,7 @@
 //! Every branch has the [picture filter](picture), and may have [models](Models) after it. Any other filter is an
 //! entry in [`registered`], and lies before the branches part or after a branch's pictures are finished.
 
+mod converter;
 mod frame_rate;
 mod models;
 pub mod overlay;
@@ -15,6 +16,7 @@ pub use frame_rate::Position;
 pub use models::Models;
 pub use picture::{Demand, FrameRequests, Live, Processing, Selection, take_passed};
 pub use stage::{FilterStage, run_filter};
+pub use temporal::check_background;
 pub use transfer::Transfer;
 
 use crate::context::{MemoryKind, OpenContext, VideoInfo};
@@ -88,10 +90,20 @@ pub trait FilterEntry: Send + Sync {
     }
 
     /// Opens the filter. The stages after it keep up to `frames_held` of its frames.
-    fn open(&self, context: &OpenContext, frames_held: usize) -> Result<Box<dyn Filter>, Failure>;
+    fn open(
+        &self,
+        context: &OpenContext,
+        models: &Models,
+        frames_held: usize,
+    ) -> Result<Box<dyn Filter>, Failure>;
 }
 
 /// The built-in entries, in the order in which frames pass them.
 pub fn registered() -> Vec<Arc<dyn FilterEntry>> {
-    vec![Arc::new(temporal::Denoising), Arc::new(temporal::Interpolation), Arc::new(overlay::Entry)]
+    vec![
+        Arc::new(temporal::Denoising),
+        Arc::new(temporal::Masking),
+        Arc::new(temporal::Interpolation),
+        Arc::new(overlay::Entry),
+    ]
 }

@@ -42,8 +42,10 @@ pub fn about(
         input.unwanted_pulldown.then(|| {
             "the video looks like film with 3:2 pulldown; --detelecine would give back its 24 frames a second".into()
         }),
-        (video.source.has_alpha && !settings.preserve && !route.target.alpha)
+        (video.source.has_alpha && !settings.preserve && !route.target.alpha && settings.mask.is_none())
             .then(|| "the video's transparency is left out, and its picture laid over black; VP9 in WebM, FFV1 or ProRes 4444 would keep it".into()),
+        (video.source.has_alpha && settings.mask.is_some())
+            .then(|| "the mask takes the place of the video's own transparency, whose picture is laid over black".into()),
         video.dolby_vision.map(|DolbyVision { profile, .. }| {
             format!("Dolby Vision (profile {profile}) is left out; its base layer is converted")
         }),

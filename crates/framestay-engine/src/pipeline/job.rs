@@ -99,6 +99,7 @@ impl JobSpec {
         earlier: Option<&Survey>,
         cancel: &CancelToken,
     ) -> Result<(Input, Reader)> {
+        filter::check_background(self.request().settings)?;
         let models = self.models.chain();
         let (mut input, mut reader) =
             Input::open(location, self.request(), models, earlier, cancel)?;
@@ -176,7 +177,7 @@ impl JobSpec {
             // GPUs go by their places in the whole list, which takes every driver to make.
             let needs_all = settings.bridge.is_some_and(plan::stays_on_gpu)
                 || !allowed.gpus.is_empty()
-                || !settings.models.is_empty();
+                || settings.has_models();
             let filters_on_gpu = is_filtered && allowed.filters != FilterChoice::Cpu;
             scope.cuda |= needs_all || uses_hardware(settings);
             let is_forced = |row: &EncoderRow| allowed.encoder == Some(row.encoder);

@@ -196,7 +196,7 @@ impl<'a> Opening<'a> {
         let by_branches = self.outputs.iter().map(|output| output.processing.frames_held()).max();
         let by_tee = if sinks.len() > 1 { 1 + FRAME_QUEUE } else { 0 };
         let by_pictures = by_branches.unwrap_or(0) + by_tee;
-        let filters = open_in_a_row(entries, first, by_pictures)?;
+        let filters = self.open_in_a_row(entries, first, by_pictures)?;
         let frames_held = by_pictures + held_by(&filters);
 
         let mut trunk = Chain::after(source.connect(first, frames_held)?);
@@ -247,7 +247,7 @@ impl<'a> Opening<'a> {
         let route = context.route;
         let processing = &self.outputs[output].processing;
         let entries = self.job.branch_filters(context.video, context.request);
-        let filters = open_in_a_row(entries, context, needs.frames_held)?;
+        let filters = self.open_in_a_row(entries, context, needs.frames_held)?;
         let frames_held =
             needs.frames_held + filters.iter().map(|filter| filter.frames_held()).sum::<usize>();
 
@@ -263,13 +263,10 @@ impl<'a> Opening<'a> {
             chain.bring_to(context, MemoryKind::Gpu(gpu), frames_held)?;
         }
 
-        let mut model_gpu = None;
         if let Some(user @ Part::Models(_, Some(index))) = route.model_part() {
-            let open = model_gpu.insert(context.gpu(index, user)?);
-            devices.push(Device { gpu: open.gpu.clone(), user, output });
+            devices.push(Device { gpu: context.gpu(index, user)?.gpu, user, output });
         }
-        let models =
-            self.job.models.open_filter(context, model_gpu.as_ref(), processing, frames_held)?;
+        let models = self.job.models.open_filter(context, processing, frames_held)?;
         for filter in models.into_iter().chain(filters) {
             chain.push(context, filter, frames_held)?;
         }
@@ -313,21 +310,22 @@ impl<'a> Opening<'a> {
             cfr: self.outputs[output].processing.cfr,
         }))
     }
-}
 
-/// Opens filters, after the last of which up to `frames_held` frames are kept.
-fn open_in_a_row<'a>(
-    entries: impl Iterator<Item = &'a dyn FilterEntry>,
-    context: &OpenContext,
-    mut frames_held: usize,
-) -> Result<Vec<Box<dyn Filter>>, Failure> {
-    let mut filters = Vec::new();
-    for entry in Vec::from_iter(entries).into_iter().rev() {
-        let filter = entry.open(context, frames_held)?;
-        frames_held += filter.frames_held();
-        filters.insert(0, filter);
+    /// Opens filters, after the last of which up to `frames_held` frames are kept.
+    fn open_in_a_row(
+        &self,
+        entries: impl Iterator<Item = &'a dyn FilterEntry>,
+        context: &OpenContext,
+        mut frames_held: usize,
+    ) -> Result<Vec<Box<dyn Filter>>, Failure> {
+        let mut filters = Vec::new();
+        for entry in Vec::from_iter(entries).into_iter().rev() {
+            let filter = entry.open(context, &self.job.models, frames_held)?;
+            frames_held += filter.frames_held();
+            filters.insert(0, filter);
+        }
+        Ok(filters)
     }
-    Ok(filters)
 }
 
 /// The frames that filters in a row keep between them, with those in their queues.

@@ -80,7 +80,7 @@ impl Remux {
     ) -> Result<(Self, Vec<Warning>)> {
         let mut reader = Reader::open(location)?;
         let trim = timeline_of_audio(&mut reader, settings.start, settings.duration, cancel)?;
-        let trim = trim.ok_or_else(|| reader.error("it has no audio"))?;
+        let trim = trim.ok_or_else(|| reader.error("it has no audio"))?.at_speed(settings.speed);
         let (streams, warnings) = choose_audio_file(&reader, container, settings, trim, cancel)?;
         let length =
             trim.expected_length(reader.container().duration().map(|length| length.to_duration()));

@@ -19,7 +19,7 @@ const TIME_BASE: Fraction = Fraction::MICROSECOND;
 #[derive(Clone)]
 pub struct SideData {
     codec: Codec,
-    /// The clock of the output's packets.
+    /// The clock of the output's packets, at the input's speed.
     time_base: Fraction,
     /// The messages that each keyframe gets.
     keyframe_messages: Vec<u8>,
@@ -38,6 +38,7 @@ impl SideData {
     pub fn new(input: &Input, request: Request) -> Result<Self> {
         let target = Target::new(&input.video.source, request)?;
         let codec = target.codec;
+        let video = input.video_info();
         let kept = kept_presentation(input, request.settings, &target);
         let messages = [
             kept.stereo.and_then(|stereo| bitstream::frame_packing(codec, stereo)),
@@ -45,7 +46,9 @@ impl SideData {
         ];
         Ok(Self {
             codec,
-            time_base: input.video_info().output_timing(request).time_base,
+            time_base: video
+                .cfr(request)
+                .map_or(video.picture_timing().time_base, |cfr| cfr.rate().inverse()),
             keyframe_messages: messages.into_iter().flatten().flatten().collect(),
             captions: BTreeMap::new(),
             taken: None,

@@ -14,7 +14,7 @@ use framestay_core::outliers::OutlierFilter;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
-use framestay_interop::{Frame, FrameInfo};
+use framestay_interop::{Frame, FrameInfo, Memory};
 use std::ops::ControlFlow;
 
 const VIDEO_FAULT: &str = "the video is damaged";
@@ -263,7 +263,7 @@ impl<'a> Decode<'a> {
             hdr: video.source.hdr,
         };
         self.log(&frame, &info);
-        Ok(Frame { info, memory: frame.into(), alpha })
+        Ok(Frame { info, memory: frame.into(), alpha: alpha.map(Memory::System) })
     }
 
     /// Tells of a frame that is larger than all which the survey saw, in a pipe or between its places in a large file.

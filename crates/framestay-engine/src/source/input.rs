@@ -266,7 +266,7 @@ impl Input {
             timecode: video.timecode(&reader),
             video,
             burn_in,
-            trim,
+            trim: trim.at_speed(settings.speed),
             spare_readers: SpareReaders::default(),
             side_streams: Vec::new(),
             window: Window::default(),
@@ -414,7 +414,7 @@ fn field_rule(
         return FieldRule::Deinterlace(Deinterlace::Off);
     }
 
-    let fps = if sink == SinkKind::Pictures { None } else { settings.fps };
+    let fps = if sink == SinkKind::Pictures { None } else { settings.fps_in_source() };
     let least = Timing::of(&video.stream).rate.value() * FASTER;
     let is_faster = fps.is_some_and(|fps| fps.fraction().value() > least);
     // Naming a field order leaves the number of pictures automatic.

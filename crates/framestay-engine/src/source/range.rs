@@ -4,6 +4,7 @@ use super::{VideoInput, find_video};
 use crate::demux::{Reader, Timing, TrimRange};
 use crate::runtime::{CancelToken, Error, Result};
 use framestay_av::{Location, StreamKind};
+use framestay_core::cfr::FrameRate;
 use framestay_core::codec::Container;
 use framestay_core::settings::Settings;
 use framestay_core::time::Timestamp;
@@ -19,21 +20,22 @@ pub fn settle(
     cancel: &CancelToken,
 ) -> Result<()> {
     let has_timecodes = settings.timecodes != TimecodeRange::default();
+    let keeps_rate = settings.changes_speed() && !container.is_some_and(Container::is_audio_only);
     let container =
         container.filter(|container| container.limits_frame_rate() && !settings.keeps_pictures());
     if let Some((container, fps)) = container.zip(settings.fps) {
         container.check_frame_rate(fps).map_err(Error::usage)?;
     }
 
-    let needs_rate = container.is_some() && settings.fps.is_none();
+    let needs_rate = (container.is_some() || keeps_rate) && settings.fps.is_none();
     if input.is_pipe() {
         if has_timecodes {
             return Err(Error::usage(
                 "times as timecode need a file that can be read twice; give them in seconds",
             ));
         }
-        if needs_rate && container == Some(Container::Mxf) {
-            return Err(Error::usage("MXF from a pipe needs its frame rate (--fps)"));
+        if needs_rate && (keeps_rate || container == Some(Container::Mxf)) {
+            return Err(Error::usage("from a pipe, MXF and --speed need the frame rate (--fps)"));
         }
     } else if has_timecodes || needs_rate {
         let (mut reader, mut video) =
@@ -44,6 +46,13 @@ pub fn settle(
         settings.fps = settings
             .fps
             .or(container.and_then(|container| container.frame_rate_for(pictures.rate)));
+        if keeps_rate && settings.fps.is_none() {
+            let (frames, seconds) = pictures.rate.parts();
+            let own = FrameRate::new(frames as u32, seconds as u32);
+            settings.fps = Some(own.ok_or_else(|| {
+                Error::usage("--speed needs a frame rate for this video (--fps)")
+            })?);
+        }
     }
 
     match settings.end.take() {

@@ -106,6 +106,16 @@ impl Sampler {
         Ok(true)
     }
 
+    /// Goes to the last keyframe up to this `time` of the range, and says whether one lay ahead.
+    pub fn skip_towards(&mut self, time: Duration) -> Result<bool> {
+        self.jump_towards(Timestamp::from(time).ticks_of(self.video.stream.time_base), 1)
+    }
+
+    /// The time of the last picture, from the start of the range.
+    pub fn time(&self) -> Duration {
+        Timestamp::new(self.position, self.video.stream.time_base).to_duration()
+    }
+
     /// The very next picture, whole.
     pub fn next_picture(&mut self) -> Result<Option<(av::Frame, PictureFormat)>> {
         Ok(self.next_frame()?.and_then(|frame| self.interpreter.interpret(frame).ok()))

@@ -3,10 +3,10 @@
 use crate::inference::{OVERVIEW_LEAD, Signal, overview_weights};
 use crate::network::Feed;
 use crate::tiles::{Tile, Tiling};
-use crate::{Device, Inference, Result};
+use crate::{Device, Inference, Result, Sources};
 use framestay_core::layout::FrameLayout;
 use framestay_core::pixel::PictureFormat;
-use glam::DAffine3;
+use framestay_gpu::GpuPixels;
 
 /// The `@workgroup_size` of every kernel that makes one value in each invocation.
 const WORKGROUP: [usize; 2] = [32, 8];
@@ -21,19 +21,15 @@ pub fn constants(values: &[(&str, usize)]) -> String {
     values.iter().map(|(name, value)| format!("const {name} = {value}i;\n")).collect()
 }
 
-fn model_frame(
-    format: PictureFormat,
-    channels: usize,
-    matrix: DAffine3,
-    [low, high]: [f32; 2],
-) -> String {
+fn model_frame(format: PictureFormat, signal: Signal) -> String {
+    let Signal { planes, matrix, bounds: [low, high] } = signal;
     let luma = FrameLayout::new(format.size, format.pixel).planes()[0];
     let numbers = constants(&[
         ("FRAME_WIDTH", format.size.width as usize),
         ("FRAME_HEIGHT", format.size.height as usize),
         ("PITCH", luma.pitch / 4),
         ("PLANE", luma.pitch / 4 * luma.rows),
-        ("PLANES", channels),
+        ("PLANES", planes),
     ]);
     let matrix = matrix.to_cols_array().map(|number| format!("{:?}", number as f32)).join(", ");
     let signal =
@@ -43,26 +39,27 @@ fn model_frame(
 
 /// WGSL with `fn feed(y, x) -> vec4f`, which is a pixel of a model's input.
 pub fn entrance(inference: &Inference, feed: Feed) -> String {
-    let Signal { to_model, bounds, .. } = inference.signal();
+    let name = match feed {
+        Feed::Picture | Feed::Later => "picture",
+        Feed::Overview => "overview",
+        Feed::Phase => return include_str!("phase.wgsl").into(),
+    };
     let weights = overview_weights().map(|weight| format!("{weight:?}")).join(", ");
-    let name = if feed == Feed::Picture { "picture" } else { "overview" };
     format!(
         "{}const OVERVIEW_LEAD = {OVERVIEW_LEAD};\nconst OVERVIEW_WEIGHTS = array<f32, 16>({weights});\n{}\n\
          fn feed(y: i32, x: i32) -> vec4f {{ return {name}(y, x); }}\n",
-        model_frame(inference.from, inference.model.ports.channels, to_model, bounds),
+        model_frame(inference.from, inference.entrance()),
         include_str!("enter.wgsl"),
     )
 }
 
 /// A kernel that lacks only `fn result(y, x) -> vec4f`, which is a pixel of a model's output, and its workgroups.
 pub fn exit(inference: &Inference, tiling: &Tiling) -> (String, [u32; 3]) {
-    let Signal { from_model, bounds, .. } = inference.signal();
     let scale = inference.model.scale as usize;
     let longest = |axis: usize| {
         tiling.tiles.iter().map(|tile| tile.kept[axis].len() * scale).max().unwrap_or(0)
     };
-    let model_frame =
-        model_frame(inference.to(), inference.model.ports.channels, from_model, bounds);
+    let model_frame = model_frame(inference.to(), inference.exit());
     let source =
         [&model_frame, &constants(&[("SCALE", scale)]), include_str!("leave.wgsl")].concat();
     (source, groups([longest(0), longest(1).div_ceil(2)], 1))
@@ -80,4 +77,24 @@ pub fn upload_tiles(device: &Device, tiling: &Tiling) -> Result<Vec<wgpu::Buffer
         )?)
     };
     tiling.tiles.iter().map(upload).collect()
+}
+
+/// The bindings of the kernel that makes a `feed` of the `sources` for this `tile`.
+pub fn bind_entrance(
+    device: &Device,
+    feed: Feed,
+    sources: &Sources<GpuPixels>,
+    tile: &wgpu::Buffer,
+) -> Result<wgpu::BindGroup> {
+    let frame = sources.frame(feed).buffer();
+    if feed != Feed::Phase {
+        return Ok(device.bind(1, &[frame, tile]));
+    }
+    let numbers = [sources.phase; 4];
+    let phase = device.gpu.upload(
+        "a phase",
+        bytemuck::cast_slice(&numbers),
+        wgpu::BufferUsages::UNIFORM,
+    )?;
+    Ok(device.bind(1, &[frame, &phase]))
 }

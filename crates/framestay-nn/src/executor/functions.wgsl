@@ -53,3 +53,25 @@ fn erf(value: vec4f) -> vec4f {
     let series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
     return sign(value) * (1.0 - series * exp(-value * value));
 }
+
+// The two pixels around a place on each axis, and their weights.
+struct BilinearTaps {
+    first: vec2i,
+    second: vec2i,
+    of_first: vec2f,
+    of_second: vec2f,
+}
+
+fn bilinear_taps(place: vec2f, size: vec2i, repeats_edges: bool) -> BilinearTaps {
+    let near = clamp(place, vec2f(-1.0), vec2f(size));
+    let share = near - floor(near);
+    let first = vec2i(floor(near));
+    let counts_first = (vec2u(first) < vec2u(size)) | vec2(repeats_edges);
+    let counts_second = (vec2u(first + 1) < vec2u(size)) | vec2(repeats_edges);
+    return BilinearTaps(
+        clamp(first, vec2i(), size - 1),
+        clamp(first + 1, vec2i(), size - 1),
+        select(vec2f(), 1.0 - share, counts_first),
+        select(vec2f(), share, counts_second),
+    );
+}

@@ -2,6 +2,7 @@
 
 mod convolution;
 mod cooperative;
+mod lazy;
 mod memory;
 mod pacer;
 #[cfg(test)]
@@ -13,8 +14,8 @@ mod tests;
 mod writer;
 
 use crate::device::Dispatch;
-use crate::network::{Network, NodeId};
-use crate::{Device, Error, Inference, MustStop, Result, ends};
+use crate::network::{Feed, Network, NodeId, Operation};
+use crate::{Device, Error, Inference, MustStop, Result, Sources, ends};
 use framestay_gpu::{GpuPixels, Ticket};
 use pacer::{Measurement, Pacer};
 use program::Program;
@@ -25,7 +26,8 @@ const WORK_OF_A_VALUE: u64 = 16;
 
 struct Step {
     dispatch: Dispatch,
-    touches_frame: bool,
+    /// What it reads from the sources, if it makes one of the model's inputs.
+    feed: Option<Feed>,
     /// The multiplications in each of the dispatch's bands.
     work_in_band: u64,
 }
@@ -87,9 +89,13 @@ impl Executor {
             device.prepare(&kernels.iter().map(|kernel| (kernel, &tensors)).collect::<Vec<_>>())?;
         let step = |(index, dispatch): (usize, Dispatch)| {
             let node = schedule.kernels.get(index).map(|members| members[0]);
+            let feed = match node.map(|node| &network.nodes[node].operation) {
+                Some(Operation::Input(feed)) => Some(*feed),
+                _ => None,
+            };
             Step {
                 work_in_band: cost(network, node).div_ceil(dispatch.bands().into()).max(1),
-                touches_frame: kernels[index].touches_frame,
+                feed,
                 dispatch,
             }
         };
@@ -116,7 +122,7 @@ impl Executor {
     /// Submits the work on one frame.
     pub fn run(
         &mut self,
-        source: &GpuPixels,
+        sources: &Sources<GpuPixels>,
         target: &GpuPixels,
         must_stop: MustStop,
     ) -> Result<()> {
@@ -125,9 +131,12 @@ impl Executor {
             let limit = self.pacer.limit();
             let mut commands = self.device.gpu.encoder();
             let mut pass = commands.begin_compute_pass(&Default::default());
-            let work = self.record(&mut pass, &mut position, limit, source, target);
+            let work = self.record(&mut pass, &mut position, limit, sources, target)?;
             drop(pass);
-            let ticket = self.device.gpu.submit_ticket(commands, &[source, target])?;
+            let ticket = self
+                .device
+                .gpu
+                .submit_ticket(commands, &[sources.picture, sources.later, target])?;
 
             // The wait is for the submission before this one, so that the GPU is never idle.
             self.wait_for_earlier()?;
@@ -145,18 +154,21 @@ impl Executor {
         pass: &mut wgpu::ComputePass,
         position: &mut Position,
         limit: u64,
-        source: &GpuPixels,
+        sources: &Sources<GpuPixels>,
         target: &GpuPixels,
-    ) -> u64 {
+    ) -> Result<u64> {
         let mut work = 0;
         while work < limit && position.tile < self.tiles.len() {
             let Position { tile, step: index, band } = *position;
             let step = &self.steps[index];
             let is_last = index + 1 == self.steps.len();
 
-            let model_frame = if is_last { target } else { source };
-            let bind = || self.device.bind(1, &[model_frame.buffer(), &self.tiles[tile]]);
-            let bindings = step.touches_frame.then(bind);
+            let bindings = match step.feed {
+                Some(feed) => {
+                    Some(ends::bind_entrance(&self.device, feed, sources, &self.tiles[tile])?)
+                }
+                None => is_last.then(|| self.device.bind(1, &[target.buffer(), &self.tiles[tile]])),
+            };
 
             let room = (limit - work).div_ceil(step.work_in_band);
             let count = room.min((step.dispatch.bands() - band).into());
@@ -172,7 +184,7 @@ impl Executor {
                 Position { tile, step: index + 1, band: 0 }
             };
         }
-        work
+        Ok(work)
     }
 
     fn wait_for_earlier(&mut self) -> Result<()> {

@@ -82,7 +82,7 @@ impl Program {
         let scale = inference.model.scale as usize;
         let made = network.shape(network.result());
         if made.sides() != tiling.sides.map(|side| side * scale)
-            || made.channels != inference.model.ports.channels
+            || made.channels != inference.model.result_channels
         {
             let [height, width] = tiling.sides;
             return Err(Error::Engine(format!(

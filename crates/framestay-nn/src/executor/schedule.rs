@@ -4,7 +4,7 @@
 //! before that result leaves its registers. Anything else is *lazy*: whoever reads it works it out on the
 //! spot, unless that would cost too much.
 
-use crate::network::{Network, NodeId, Operation};
+use crate::network::{Network, NodeId, Operation, Rearrangement};
 use std::collections::BTreeSet;
 
 /// The most loads and functions that reading one lazy value may take.
@@ -23,6 +23,18 @@ pub struct Schedule {
     cost: Vec<usize>,
 }
 
+/// What reading the inputs, which have these `costs`, takes for four channels of a rearrangement.
+fn cost_of_moving(moves: &Rearrangement, costs: &[usize]) -> usize {
+    if moves.quad_runs().is_some() {
+        costs.iter().copied().max().unwrap_or(0)
+    } else if let Some(quads) = moves.swizzled_quads() {
+        let of_quad = |read: &BTreeSet<_>| read.iter().map(|&(input, _)| costs[input]).sum();
+        quads.iter().map(of_quad).max().unwrap_or(0)
+    } else {
+        costs.iter().sum::<usize>() * 4
+    }
+}
+
 impl Schedule {
     /// `reads_once` says whether a convolution's kernel keeps its input in a tile.
     pub fn new(network: &Network, reads_once: impl Fn(NodeId) -> bool) -> Self {
@@ -38,22 +50,21 @@ impl Schedule {
             let taps = match &node.operation {
                 Operation::Convolve(convolution) if !reads_once(id) => convolution.tap_count(),
                 Operation::Resample(taps) => taps[0].count * taps[1].count,
+                Operation::Sample(_) => 4,
                 _ => 1,
             };
             if taps > 1 && schedule.cost[node.inputs[0]] > MOST_COST_FOR_EACH_TAP {
                 schedule.start_kernel(node.inputs[0]);
             }
 
-            let costs = node.inputs.iter().map(|&input| schedule.cost[input]);
+            let costs: Vec<_> = node.inputs.iter().map(|&input| schedule.cost[input]).collect();
             schedule.ready[id] =
                 node.inputs.iter().filter_map(|&input| schedule.ready[input]).max();
             schedule.cost[id] = match &node.operation {
                 Operation::Constant(_) => 0,
-                Operation::Rearrange(moves) if moves.quad_runs().is_some() => {
-                    costs.max().unwrap_or(0) + 1
-                }
-                Operation::Rearrange(_) => costs.sum::<usize>() * 4 + 1,
-                _ => costs.sum::<usize>() * taps + 1,
+                Operation::Rearrange(moves) => cost_of_moving(moves, &costs) + 1,
+                Operation::Sample(_) => costs[0] * taps + costs[1] + 1,
+                _ => costs.iter().sum::<usize>() * taps + 1,
             };
             match node.operation {
                 Operation::Input(_) | Operation::Convolve(_) | Operation::RowMeans => {

@@ -6,7 +6,7 @@
 use super::memory::{Memory, Place};
 use super::schedule::Schedule;
 use crate::device::{Kernel, MOST_BANDS};
-use crate::network::{Network, Node, NodeId, Operation, Rearrangement, Shape, Taps};
+use crate::network::{Network, NodeId, Operation, Shape};
 use std::collections::HashMap;
 
 const WITH_F16: &str = "alias Halves = vec4h;
@@ -72,7 +72,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds to the kernel's numbers, and gives the place of the first four.
-    fn table(&mut self, words: impl IntoIterator<Item = u32>) -> usize {
+    pub fn table(&mut self, words: impl IntoIterator<Item = u32>) -> usize {
         let numbers = &mut self.kernel.numbers;
         let first = numbers.len() / 4;
         numbers.extend(words);
@@ -152,7 +152,7 @@ impl<'a> Writer<'a> {
     }
 
     /// An input's value at `(q, y, x)` of a node of `shape`.
-    fn broadcast(&mut self, input: NodeId, shape: Shape) -> String {
+    pub fn broadcast(&mut self, input: NodeId, shape: Shape) -> String {
         let own = self.network.shape(input);
         let place = |name, own: usize| if own == 1 { "0" } else { name };
         let q = place("q", own.channels);
@@ -160,102 +160,5 @@ impl<'a> Writer<'a> {
         let x = place("x", own.width);
         let lanes = if own.channels < shape.channels { ".xxxx" } else { "" };
         format!("{}({q}, {y}, {x}){lanes}", self.reader(input))
-    }
-
-    fn compute(&mut self, node: &Node) -> String {
-        match &node.operation {
-            Operation::Constant(values) if values.len() == 1 => {
-                format!("return vec4f({:?});", values[0])
-            }
-            Operation::Constant(values) => format!("return {};", self.by_channel(values)),
-            Operation::Map(function) => {
-                let operands: Vec<_> =
-                    node.inputs.iter().map(|&input| self.broadcast(input, node.shape)).collect();
-                format!("return {};", function.wgsl(&operands))
-            }
-            Operation::Rearrange(moves) => self.rearrange(moves, node),
-            Operation::Resample(taps) => self.resample(taps, node.inputs[0]),
-            Operation::Input(_) | Operation::Convolve(_) | Operation::RowMeans => {
-                unreachable!("these have kernels of their own")
-            }
-        }
-    }
-
-    fn rearrange(&mut self, moves: &Rearrangement, node: &Node) -> String {
-        let readers: Vec<_> = node.inputs.iter().map(|&input| self.reader(input)).collect();
-        if let Some(runs) = moves.quad_runs() {
-            let cases = runs.iter().rev().map(|&(first, pick)| {
-                let value = format!(
-                    "return {}(q + {}, y, x);",
-                    readers[pick.input],
-                    pick.channel as i64 / 4 - first as i64
-                );
-                if first == 0 { value } else { format!("if q >= {first} {{ {value} }}\n") }
-            });
-            return cases.collect();
-        }
-
-        // Four picks to a vector, so each place in a block starts a new one.
-        let Rearrangement { up, down, .. } = moves;
-        let Shape { channels, .. } = node.shape;
-        let words = moves.picks.chunks(channels).flat_map(|picks| {
-            let padded = (0..channels.next_multiple_of(4))
-                .map(move |channel| picks[channel.min(channels - 1)]);
-            padded.map(|pick| {
-                (pick.channel | pick.place[0] << 16 | pick.place[1] << 20 | pick.input << 24) as u32
-            })
-        });
-        let first = self.table(words);
-        let quads = node.shape.quads();
-        let mut body = format!(
-            "let at = vec2u(vec2i(x, y));\nlet inside = vec2i(at % {up}u);\nlet corner = vec2i(at / {up}u * {down}u);\n\
-             let picks = vec4i(numbers[{first} + (inside.y * {up} + inside.x) * {quads} + q]);\nvar value = vec4f();\n"
-        );
-        for lane in 0..channels.min(4) {
-            let pick = format!("picks[{lane}]");
-            let at = format!(
-                "({pick} & 0xffff) >> 2, corner.y + (({pick} >> 16) & 15), corner.x + (({pick} >> 20) & 15)"
-            );
-            for (input, reader) in readers.iter().enumerate() {
-                let assignment = format!("value[{lane}] = lane_of({reader}({at}), {pick});");
-                body += &match readers.len() {
-                    1 => assignment + "\n",
-                    _ => format!("if (({pick} >> 24) & 255) == {input} {{ {assignment} }}\n"),
-                };
-            }
-        }
-        body + "return value;"
-    }
-
-    fn resample(&mut self, taps: &[Taps; 2], input: NodeId) -> String {
-        let reader = self.reader(input);
-        let [height, width] = self.network.shape(input).sides();
-        if let (Some(down), Some(across)) = (taps[0].shift(height), taps[1].shift(width)) {
-            let last_row = height - 1;
-            let last_column = width - 1;
-            return format!(
-                "return {reader}(q, clamp(y + {down}, 0, {last_row}), clamp(x + {across}, 0, {last_column}));"
-            );
-        }
-
-        let [rows, columns] = taps.each_ref().map(|taps| {
-            self.table(
-                taps.entries
-                    .iter()
-                    .flat_map(|&(place, weight)| [place as u32, weight.to_bits(), 0, 0]),
-            )
-        });
-        let [down, across] = taps.each_ref().map(|taps| taps.count);
-        format!(
-            "var sum = vec4f();
-            for (var i = 0; i < {down}; i++) {{
-                let row = numbers[{rows} + y * {down} + i].xy;
-                for (var j = 0; j < {across}; j++) {{
-                    let column = numbers[{columns} + x * {across} + j].xy;
-                    sum += {reader}(q, i32(row.x), i32(column.x)) * (bitcast<f32>(row.y) * bitcast<f32>(column.y));
-                }}
-            }}
-            return sum;"
-        )
     }
 }

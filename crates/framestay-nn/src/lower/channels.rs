@@ -2,11 +2,11 @@
 
 use super::view::{LARGEST_BLOCK, View};
 use super::{Builder, Call, Lowered, Value, axis, indexing, resampling};
-use crate::network::{NodeId, Operation, Pick, Rearrangement, Shape, Taps};
+use crate::network::{Node, NodeId, Operation, Pick, Rearrangement, Shape, Taps};
 
 /// Kernels keep an input's number in a byte.
 const MOST_PARTS: usize = 255;
-const ONLY_CHANNELS: &str = "works along another axis than the channels";
+pub(super) const ONLY_CHANNELS: &str = "works along another axis than the channels";
 
 /// A node of these channels, each of one of the `inputs`.
 fn choose(
@@ -25,7 +25,21 @@ fn choose(
     )
 }
 
-fn take(builder: &mut Builder, node: NodeId, channels: Vec<usize>) -> Lowered<NodeId> {
+/// These `channels` of a node. Where they were all put there from one other node, they are taken from that.
+pub(super) fn take(
+    builder: &mut Builder,
+    mut node: NodeId,
+    mut channels: Vec<usize>,
+) -> Lowered<NodeId> {
+    while let Node { operation: Operation::Rearrange(moves), inputs, .. } =
+        &builder.network.nodes[node]
+        && let Some(&first) = channels.first()
+        && moves.keeps_places()
+        && channels.iter().all(|&channel| moves.picks[channel].input == moves.picks[first].input)
+    {
+        node = inputs[moves.picks[first].input];
+        channels = channels.iter().map(|&channel| moves.picks[channel].channel).collect();
+    }
     if channels.iter().copied().eq(0..builder.shape(node).channels) {
         Ok(node)
     } else {

@@ -1,7 +1,7 @@
-//! `Conv` and `ConvTranspose`, as one dense kind of convolution.
+//! `Conv`, `ConvTranspose` and fully connected layers, as one dense kind of convolution.
 
-use super::view::LARGEST_BLOCK;
-use super::{Builder, Call, Lowered, channels, resampling};
+use super::view::{LARGEST_BLOCK, View};
+use super::{Builder, Call, Lowered, Value, channels, resampling};
 use crate::network::{Convolution, NodeId, Operation, Shape, Taps};
 use crate::onnx::Tensor;
 
@@ -98,7 +98,10 @@ pub(super) fn window(
     };
     let room =
         (side + padding).checked_sub(extent).ok_or("is wider than the picture that it is given")?;
-    Ok([lead, room / stride + 1])
+    // Pooling may round up, to a last window that still starts within the picture.
+    let rounds_up =
+        call.node.integer("ceil_mode", 0) == 1 && room.next_multiple_of(stride) < lead + side;
+    Ok([lead, if rounds_up { room.div_ceil(stride) } else { room / stride } + 1])
 }
 
 pub(super) fn forward(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
@@ -124,6 +127,33 @@ pub(super) fn forward(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
     builder.push(Operation::Convolve(convolution.into()), &[input], shape)
 }
 
+/// `Gemm` and `MatMul` of one pixel's channels with a matrix of weights.
+pub(super) fn linear(builder: &mut Builder, call: &Call) -> Lowered<Value> {
+    let view = call.view(0)?;
+    let matrix = call.known(1)?;
+    let is_transposed = call.node.integer("transB", 0) == 1;
+    let (&[1, inputs], &[rows, columns], 0) =
+        (&view.dims()[..], &matrix.dims[..], call.node.integer("transA", 0))
+    else {
+        return Err("multiplies more than one row by a matrix".into());
+    };
+    let [outputs, expected] = if is_transposed { [rows, columns] } else { [columns, rows] };
+    let input = view.reshaped(&[1, inputs, 1, 1])?.settle(builder)?;
+    check_input(builder.shape(input), expected)?;
+    let shape = Builder::check(Shape::new(outputs, [1, 1]))?;
+
+    let weights = dense(builder, [outputs, inputs], [1, 1], |[output, input], _| {
+        let index = if is_transposed { output * inputs + input } else { input * outputs + output };
+        call.node.float("alpha", 1.0) * matrix.values[index] as f32
+    })?;
+    let bias =
+        bias(call, outputs)?.iter().map(|bias| bias * call.node.float("beta", 1.0)).collect();
+    let convolution =
+        Convolution { weights, bias, taps: [1; 2], stride: [1; 2], dilation: [1; 2], lead: [0; 2] };
+    let node = builder.push(Operation::Convolve(convolution.into()), &[input], shape)?;
+    Ok(Value::Pixels(View::of(node, shape).reshaped(&[1, outputs])?))
+}
+
 /// Each place in a block of `stride` by `stride` outputs meets its own subset of the taps. So it is an ordinary
 /// convolution with a channel for each place, and a pixel shuffle.
 pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
@@ -133,10 +163,8 @@ pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> 
     check_input(from, layer.channels[0])?;
 
     let [stride, across] = call.small("strides", 1, 1)?;
-    let is_plain =
-        call.small("dilations", 1, 1)? == [1, 1] && call.node.attribute("output_shape").is_none();
-    if stride != across || stride > LARGEST_BLOCK || !is_plain {
-        return Err("has uneven strides, a dilation or a stated output shape".into());
+    if stride != across || stride > LARGEST_BLOCK || call.small("dilations", 1, 1)? != [1, 1] {
+        return Err("has uneven strides or a dilation".into());
     }
     let (pads, extra): ([_; 4], [_; 2]) =
         (call.small("pads", 0, 0)?, call.small("output_padding", 0, 0)?);
@@ -153,6 +181,11 @@ pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> 
             .saturating_sub(cut[axis][1])
     });
     Builder::check(Shape::new(layer.channels[1], sides))?;
+    if let Some(stated) = call.node.attribute("output_shape")
+        && !(stated.integers.ends_with(&sides.map(|side| side as i64)) && pads == [0; 4])
+    {
+        return Err(format!("has the output shape {:?}", stated.integers));
+    }
 
     // Output `block * stride + phase` takes the input `block + ahead - lead` through the file's tap below.
     let lead = [0, 1].map(|axis| (layer.taps[axis] - 1).saturating_sub(cut[axis][0]) / stride);

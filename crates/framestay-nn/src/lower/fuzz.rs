@@ -2,7 +2,7 @@
 
 use super::{Ports, lower};
 use crate::network::Reach;
-use crate::onnx::{Graph, Tensor};
+use crate::onnx::{Graph, Tensor, read_model_file};
 use crate::reference::{self, Planes};
 use std::path::Path;
 
@@ -50,7 +50,7 @@ fn spoil(graph: &mut Graph, random: &mut fastrand::Rng) {
 }
 
 #[test]
-fn spoiled_graphs_are_refused_or_audio() {
+fn spoiled_graphs_are_refused_or_valid() {
     let mut random = fastrand::Rng::with_seed(3);
     let mut outcomes = [0; 2];
     for name in [
@@ -62,16 +62,14 @@ fn spoiled_graphs_are_refused_or_audio() {
         "unet-dynamo",
         "sundries",
         "repeating",
+        "segmenting",
+        "warping",
         "compact-unfolded",
     ] {
-        let ports = Ports {
-            channels: if name == "fsrcnn" { 1 } else { 3 },
-            channels_last: name == "artcnn",
-            picture: 0,
-        };
+        let ports = Ports::plain(if name == "fsrcnn" { 1 } else { 3 }, name == "artcnn");
+        let path = Path::new("tests/models").join(name).with_extension("onnx");
         for _ in 0..500 {
-            let mut graph =
-                Graph::read(&Path::new("tests/models").join(name).with_extension("onnx")).unwrap();
+            let mut graph = Graph::parse(read_model_file(&path).unwrap(), Some(&path)).unwrap();
             (0..random.usize(1..3)).for_each(|_| spoil(&mut graph, &mut random));
             let network = lower(&graph, ports, [8, 12]).map(|(all, result)| all.pruned(result));
             outcomes[usize::from(network.is_ok())] += 1;

@@ -10,13 +10,16 @@ mod fold;
 mod fuzz;
 mod indexing;
 mod pointwise;
+mod ports;
+mod reducing;
 mod resampling;
 mod shapes;
 mod view;
 
+pub use ports::Ports;
 pub use resampling::cubic;
 
-use crate::network::{Feed, Network, Node, NodeId, Operation, Shape};
+use crate::network::{Network, Node, NodeId, Operation, Shape};
 use crate::onnx::{self, Graph, Tensor};
 use std::collections::HashMap;
 use view::View;
@@ -54,6 +57,13 @@ struct Call<'a> {
 impl Call<'_> {
     fn value(&self, index: usize) -> Lowered<&Value> {
         self.inputs.get(index).and_then(Option::as_ref).ok_or_else(|| "lacks an input".into())
+    }
+
+    fn view(&self, index: usize) -> Lowered<&View> {
+        match self.value(index)? {
+            Value::Pixels(view) => Ok(view),
+            Value::Known(_) => Err("works on constants".into()),
+        }
     }
 
     fn optional(&self, index: usize) -> Lowered<Option<&Tensor>> {
@@ -122,9 +132,7 @@ impl Builder {
     fn check(shape: Shape) -> Lowered<Shape> {
         let fits = (1..=MOST_CHANNELS).contains(&shape.channels)
             && shape.sides().iter().all(|side| (1..=LONGEST_SIDE).contains(side));
-        let Shape { channels, height, width } = shape;
-        fits.then_some(shape)
-            .ok_or_else(|| format!("makes the shape 1x{channels}x{height}x{width}"))
+        fits.then_some(shape).ok_or_else(|| format!("makes the shape {shape}"))
     }
 
     fn push(&mut self, operation: Operation, inputs: &[NodeId], shape: Shape) -> Lowered<NodeId> {
@@ -142,10 +150,7 @@ impl Builder {
 
     /// The node that an input is, with its axes as batch, channels, rows and columns.
     fn picture(&mut self, call: &Call, index: usize) -> Lowered<NodeId> {
-        match call.value(index)? {
-            Value::Pixels(view) => view.settle(self),
-            Value::Known(_) => Err("works on constants".into()),
-        }
+        call.view(index)?.settle(self)
     }
 
     fn lower(&mut self, call: &Call) -> Lowered<Vec<Value>> {
@@ -171,9 +176,13 @@ impl Builder {
             "Resize" | "Upsample" => resampling::resize(self, call)?,
             "Pad" => resampling::pad(self, call)?,
             "AveragePool" => resampling::average(self, call)?,
+            "GridSample" => resampling::sample(self, call)?,
+            "Gemm" | "MatMul" => return convolution::linear(self, call).map(|value| vec![value]),
             "GlobalAveragePool" | "ReduceMean" => {
-                return pointwise::mean(self, call).map(|value| vec![value]);
+                return reducing::mean(self, call).map(|value| vec![value]);
             }
+            "MaxPool" => return reducing::greatest(self, call).map(|value| vec![value]),
+            "Softmax" => return reducing::softmax(self, call).map(|value| vec![value]),
             "InstanceNormalization" | "BatchNormalization" => pointwise::normalise(self, call)?,
             _ => return pointwise::lower(self, call).map(|value| vec![value]),
         };
@@ -183,21 +192,6 @@ impl Builder {
 
 const UNKNOWN: &str = "is not one that the executor has";
 
-/// How a model takes and gives pictures.
-#[derive(Clone, Copy, Debug)]
-pub struct Ports {
-    pub channels: usize,
-    /// Whether channels are the last axis, as TensorFlow has them.
-    pub channels_last: bool,
-    /// The place among the graph's inputs of the one that takes a picture. Another takes the overview.
-    pub picture: usize,
-}
-
-/// The overview's side for a picture's.
-pub fn overview_side(side: usize) -> usize {
-    (side / 4).max(1)
-}
-
 /// The network for a picture of these `sides`, with all that was made on the way, and its result.
 pub fn lower(graph: &Graph, ports: Ports, sides: [usize; 2]) -> Lowered<(Network, NodeId)> {
     const TO_LAST: [usize; 4] = [0, 2, 3, 1];
@@ -205,15 +199,11 @@ pub fn lower(graph: &Graph, ports: Ports, sides: [usize; 2]) -> Lowered<(Network
 
     let mut builder = Builder::default();
     let mut values = HashMap::new();
-    for (index, port) in graph.inputs.iter().enumerate() {
-        let (feed, sides) = if index == ports.picture {
-            (Feed::Picture, sides)
-        } else {
-            (Feed::Overview, sides.map(overview_side))
-        };
-        let shape = Shape::new(ports.channels, sides);
+    for (port, feed) in graph.inputs.iter().zip(ports.feeds) {
+        let shape = ports.shape(feed, sides);
         let view = View::of(builder.push(Operation::Input(feed), &[], shape)?, shape);
         let view = if ports.channels_last { view.transposed(&TO_LAST) } else { view };
+        let view = view.reshaped(&view.dims()[..ports.rank(feed)])?;
         values.insert(&port.name, Value::Pixels(view));
     }
 

@@ -1,26 +1,42 @@
 //! Arithmetic, activations and normalisations, from a few functions of each value.
 
 use super::view::View;
-use super::{Builder, Call, Lowered, UNKNOWN, Value, axis, indexing};
+use super::{Builder, Call, Lowered, UNKNOWN, Value, indexing};
 use crate::network::Function::{self, *};
 use crate::network::{NodeId, Operation, Shape};
 use crate::onnx::Tensor;
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 
 impl Builder {
+    /// A constant with one value for each channel.
     fn constant(&mut self, values: &[f32]) -> Lowered<NodeId> {
+        let is_uniform = values.iter().all(|value| *value == values[0]);
+        let values = &values[..if is_uniform { values.len().min(1) } else { values.len() }];
+        self.table(values, Shape::new(values.len(), [1, 1]))
+    }
+
+    fn table(&mut self, values: &[f32], shape: Shape) -> Lowered<NodeId> {
         if values.iter().any(|value| value.is_nan()) {
             return Err("has a constant that is not a number".into());
         }
-        let is_uniform = values.iter().all(|value| *value == values[0]);
-        let values = values.iter().take(if is_uniform { 1 } else { values.len() });
-        let values: Vec<_> = values.map(|value| value.clamp(f32::MIN, f32::MAX)).collect();
-        self.reserve(values.len())?;
-        let shape = Shape::new(values.len(), [1, 1]);
-        self.push(Operation::Constant(values.into()), &[], shape)
+        self.reserve(4 * shape.quads() * shape.area())?;
+        let values = values.iter().map(|value| value.clamp(f32::MIN, f32::MAX)).collect();
+        self.push(Operation::Constant(values), &[], shape)
     }
 
-    fn map(&mut self, function: Function, inputs: &[NodeId]) -> Lowered<NodeId> {
+    /// A constant whose last axes are channels, rows and columns.
+    pub(super) fn known_picture(&mut self, tensor: &Tensor) -> Lowered<NodeId> {
+        let dims = indexing::broadcast(&[tensor.dims.clone(), vec![1; 4]])?;
+        match dims[..] {
+            [1, _, 1, 1] => self.constant(&tensor.floats()),
+            [1, channels, height, width] => {
+                self.table(&tensor.floats(), Self::check(Shape::new(channels, [height, width]))?)
+            }
+            _ => Err(format!("has a constant of the shape {:?}", tensor.dims)),
+        }
+    }
+
+    pub(super) fn map(&mut self, function: Function, inputs: &[NodeId]) -> Lowered<NodeId> {
         let shapes = inputs.iter().map(|&input| self.shape(input));
         let shapes: Vec<_> =
             shapes.map(|shape| vec![shape.channels, shape.height, shape.width]).collect();
@@ -36,7 +52,7 @@ impl Builder {
         })
     }
 
-    fn mean(&mut self, node: NodeId) -> Lowered<NodeId> {
+    pub(super) fn mean(&mut self, node: NodeId) -> Lowered<NodeId> {
         let Shape { channels, height, .. } = self.shape(node);
         let rows = self.push(Operation::RowMeans, &[node], Shape::new(channels, [1, height]))?;
         self.push(Operation::RowMeans, &[rows], Shape::new(channels, [1, 1]))
@@ -67,17 +83,13 @@ fn operands(builder: &mut Builder, values: &[&Value]) -> Lowered<(Vec<NodeId>, O
         Value::Known(tensor) => suits(tensor, first, shape),
     });
 
-    let by_channel =
-        |dims: &[usize]| dims.iter().rev().enumerate().all(|(back, &dim)| dim == 1 || back == 2);
     let node = |value: &&Value| match value {
         Value::Pixels(view) if is_alike => Ok(view.node),
+        // One number, such as a phase, may have fewer axes than the picture that it meets.
+        Value::Pixels(view) if view.dims().iter().all(|&dim| dim == 1) => Ok(view.node),
         Value::Pixels(view) => view.settle(builder),
-        Value::Known(tensor)
-            if is_alike || (tensor.dims.len() <= 4 && by_channel(&tensor.dims)) =>
-        {
-            builder.constant(&tensor.floats())
-        }
-        Value::Known(tensor) => Err(format!("has a constant of the shape {:?}", tensor.dims)),
+        Value::Known(tensor) if is_alike => builder.constant(&tensor.floats()),
+        Value::Known(tensor) => builder.known_picture(tensor),
     };
     Ok((values.iter().map(node).collect::<Lowered<_>>()?, is_alike.then(|| first.clone())))
 }
@@ -166,26 +178,6 @@ fn activate(builder: &mut Builder, call: &Call, x: NodeId) -> Lowered<NodeId> {
         _ => return Err(UNKNOWN.into()),
     };
     builder.map(Multiply, &[x, gate])
-}
-
-/// `GlobalAveragePool`, and a `ReduceMean` that is one.
-pub(super) fn mean(builder: &mut Builder, call: &Call) -> Lowered<Value> {
-    let node = builder.picture(call, 0)?;
-    if call.node.operator == "ReduceMean" {
-        let axes = call.integers("axes", 1)?.unwrap_or_default();
-        let axes = axes.into_iter().map(|given| axis(given, 4)).collect::<Lowered<Vec<_>>>()?;
-        if !matches!(axes[..], [2, 3] | [3, 2]) {
-            return Err(format!("works along the axes {axes:?}, not over the picture"));
-        }
-    }
-    let mean = builder.mean(node)?;
-    let view = View::of(mean, builder.shape(mean));
-    let channels = builder.shape(mean).channels;
-    Ok(Value::Pixels(if call.node.integer("keepdims", 1) == 0 {
-        view.reshaped(&[1, channels])?
-    } else {
-        view
-    }))
 }
 
 pub(super) fn normalise(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {

@@ -1,7 +1,7 @@
-//! `Resize`, `Pad` and `AveragePool`, as tables of taps. The formulas are those of ONNX's operator reference.
+//! `Resize`, `Pad` and `AveragePool`, as tables of taps, and `GridSample`. The formulas are those of ONNX's operator reference.
 
-use super::{Builder, Call, Lowered, axis, convolution};
-use crate::network::{NodeId, Operation, Shape, Taps};
+use super::{Builder, Call, Lowered, Value, axis, convolution, indexing};
+use crate::network::{NodeId, Operation, Sampling, Shape, Taps};
 use crate::onnx::Tensor;
 
 const MOST_TAPS: usize = 64;
@@ -176,13 +176,17 @@ pub(super) fn average(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
     let node = builder.picture(call, 0)?;
     let (extent, stride): ([_; 2], [_; 2]) =
         (call.small("kernel_shape", 1, 1)?, call.small("strides", 1, 1)?);
+    let sides = builder.shape(node).sides();
+    let is_whole = extent == sides && call.small("pads", 0, 0)? == [0; 4];
+    if is_whole && extent[0] * extent[1] > MOST_TAPS {
+        return builder.mean(node);
+    }
     let is_plain =
         call.node.integer("ceil_mode", 0) == 0 && call.small("dilations", 1, 1)? == [1, 1];
     if !is_plain || extent[0].max(extent[1]) > MOST_TAPS {
         return Err("rounds its size up, is dilated, or has a very large window".into());
     }
 
-    let sides = builder.shape(node).sides();
     let counts_padding = call.node.integer("count_include_pad", 0) == 1;
     let along = |axis: usize| -> Lowered<Taps> {
         let [lead, outputs] =
@@ -199,4 +203,35 @@ pub(super) fn average(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
         }))
     };
     push(builder, node, [along(0)?, along(1)?])
+}
+
+pub(super) fn sample(builder: &mut Builder, call: &Call) -> Lowered<NodeId> {
+    const PAIRS_FIRST: [usize; 4] = [0, 3, 1, 2];
+
+    let mode = call.node.text("mode", "linear");
+    let padding = call.node.text("padding_mode", "zeros");
+    if !matches!(mode, "linear" | "bilinear") || !matches!(padding, "zeros" | "border") {
+        return Err(format!("has the mode {mode:?} and the padding {padding:?}"));
+    }
+
+    let picture = builder.picture(call, 0)?;
+    let grid = call.value(1)?;
+    let [1, height, width, 2] = grid.dims()[..] else {
+        return Err(format!("has a grid of the shape {:?}", grid.dims()));
+    };
+    let places = match grid {
+        Value::Pixels(view) => view.transposed(&PAIRS_FIRST).settle(builder)?,
+        Value::Known(tensor) => {
+            builder.known_picture(&indexing::transposed(tensor, &PAIRS_FIRST))?
+        }
+    };
+    if builder.shape(places) != Shape::new(2, [height, width]) {
+        return Err("reads one place only".into());
+    }
+    let sampling = Sampling {
+        aligns_corners: call.node.integer("align_corners", 0) == 1,
+        repeats_edges: padding == "border",
+    };
+    let shape = Shape::new(builder.shape(picture).channels, [height, width]);
+    builder.push(Operation::Sample(sampling), &[picture, places], shape)
 }

@@ -21,6 +21,7 @@ pub(super) fn lower(call: &Call) -> Lowered<Option<Value>> {
         "Transpose" => return transpose(call).map(Some),
         "Expand" | "Tile" => return repeat(call),
         "Reshape" => reshape(call, &dims()?)?,
+        "Flatten" => flatten(call, &dims()?)?,
         "Squeeze" => squeeze(call, &dims()?)?,
         "Unsqueeze" => unsqueeze(call, dims()?)?,
         _ => return Ok(None),
@@ -108,6 +109,13 @@ fn reshape(call: &Call, from: &[usize]) -> Lowered<Vec<usize>> {
             (product(&dims)? == total).then_some(dims)
         });
     dims.ok_or_else(|| format!("cannot make the shape {given:?} of {from:?}"))
+}
+
+fn flatten(call: &Call, dims: &[usize]) -> Lowered<Vec<usize>> {
+    let given = call.node.integer("axis", 1);
+    let place = if given == dims.len() as i64 { dims.len() } else { axis(given, dims.len())? };
+    let (before, after) = dims.split_at(place);
+    Ok(vec![before.iter().product(), after.iter().product()])
 }
 
 fn squeeze(call: &Call, dims: &[usize]) -> Lowered<Vec<usize>> {

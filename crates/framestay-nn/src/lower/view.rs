@@ -3,8 +3,9 @@
 //! Exporters write a pixel shuffle, its inverse and a change of layout as reshaping and transposing. A view
 //! follows those steps, and becomes one rearrangement when an operator next needs a picture.
 
-use super::{Builder, Lowered};
-use crate::network::{NodeId, Operation, Pick, Rearrangement, Shape};
+use super::{Builder, Lowered, resampling};
+use crate::network::{NodeId, Operation, Pick, Rearrangement, Shape, Taps};
+use std::ops::Range;
 
 /// Kernels keep a place in a block in four bits.
 pub const LARGEST_BLOCK: usize = 16;
@@ -81,6 +82,14 @@ impl View {
         self.axes[axis] == Self::of(self.node, shape).axes[1]
     }
 
+    /// The view with one place on each of these `axes`, if they count each of the node's channels once and nothing else.
+    pub fn without_channels(&self, axes: Range<usize>, shape: Shape) -> Option<Self> {
+        let mut rest = self.clone();
+        let taken: Vec<_> = rest.axes.get_mut(axes)?.iter_mut().flat_map(std::mem::take).collect();
+        let counts_channels = |digit: &Digit| digit.axis == CHANNELS && digit.stride > 0;
+        (taken.iter().all(counts_channels) && length(&taken) == shape.channels).then_some(rest)
+    }
+
     pub fn transposed(&self, order: &[usize]) -> Self {
         Self { node: self.node, axes: order.iter().map(|&axis| self.axes[axis].clone()).collect() }
     }
@@ -139,6 +148,20 @@ impl View {
         let refusal =
             || format!("has the shape {:?}, which is not laid out as one picture", self.dims());
         let [batch, channels, rows, columns] = &self.axes[..] else { return Err(refusal()) };
+
+        // One pixel that is repeated all over a picture.
+        let spread = [length(rows), length(columns)];
+        let repeats = rows.iter().chain(columns).all(|digit| digit.stride == 0);
+        if from.area() == 1 && repeats && spread != [1, 1] {
+            Builder::check(Shape::new(from.channels, spread))?;
+            let axes = vec![batch.clone(), channels.clone(), Vec::new(), Vec::new()];
+            let pixel = Self { node: self.node, axes }.settle(builder)?;
+            return resampling::push(
+                builder,
+                pixel,
+                spread.map(|side| Taps::slice([1, side], 0, 1)),
+            );
+        }
 
         // An axis of pixels starts with the digit that counts blocks. The rest is the place in a block.
         let split = |digits: &[Digit], axis: usize, side: usize| match merged(digits.to_vec())

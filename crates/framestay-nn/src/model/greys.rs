@@ -1,9 +1,8 @@
 //! What a model makes of greys: whether its numbers are sound, and whether it makes HDR. No graph says so itself.
 
 use super::Model;
-use super::extremes;
 use crate::Result;
-use crate::lower::{self, overview_side};
+use crate::lower;
 use crate::network::Shape;
 use crate::onnx_runtime::Provider;
 use crate::reference::{self, Planes};
@@ -34,7 +33,8 @@ impl Greys {
         let geometry = model.for_executor.as_ref().unwrap_or(&model.for_runtime);
         let side =
             if for_hdr { SIDE_FOR_HDR } else { SIDE_FOR_SOUNDNESS }.next_multiple_of(geometry.unit);
-        let [black, white] = extremes(model.range);
+        let black = model.black.x as f32;
+        let white = model.white.x as f32;
         let bars = |width: usize, x: usize| black + (white - black) * BARS[x * BARS.len() / width];
 
         let result = if model.for_executor.is_ok() {
@@ -53,10 +53,8 @@ impl Greys {
             let sides = geometry.fixed.map(|fixed| fixed.unwrap_or(SIDE_FOR_HDR + geometry.unit));
             let provider = Provider::Cpu { is_background: false };
             let session = model.sessions.get(&model.graph, model.path.as_deref(), provider)?;
-            let shape = Shape::new(model.ports.channels, sides);
-            let widths = [sides[1], overview_side(sides[1])];
-            session.try_on(model.ports, shape, |is_overview, _, x| {
-                bars(widths[usize::from(is_overview)], x)
+            session.try_on(model.ports, sides, |feed, _, x| {
+                bars(model.ports.shape(feed, sides).width, x)
             })?
         };
 

@@ -1,6 +1,8 @@
 //! What a graph declares of its inputs and its output.
 
+use super::Task;
 use crate::lower::Ports;
+use crate::network::Feed;
 use crate::onnx::messages::element;
 use crate::onnx::{Graph, Port};
 use framestay_core::models::ModelInput;
@@ -17,11 +19,19 @@ fn describe(port: &Port) -> String {
 }
 
 /// The ports, and what their channels are. The picture is put first; only measuring shows which of two inputs it is.
-pub fn find(graph: &Graph, asked: ModelInput) -> Result<(Ports, ModelInput), String> {
-    let ([_] | [_, _], [output, ..]) = (&graph.inputs[..], &graph.outputs[..]) else {
+pub fn find(graph: &Graph, task: Task, asked: ModelInput) -> Result<(Ports, ModelInput), String> {
+    let (counts, expected) = match task {
+        Task::Picture => {
+            (1..=2, "a model takes one picture, and perhaps the same at a quarter of the size,")
+        }
+        Task::Interpolation => {
+            (2..=3, "an interpolator takes two pictures, and perhaps the time between them,")
+        }
+        Task::Mask => (1..=1, "a model of masks takes one picture"),
+    };
+    let (true, [output, ..]) = (counts.contains(&graph.inputs.len()), &graph.outputs[..]) else {
         return Err(format!(
-            "it has {} inputs and {} outputs, where a model takes one picture, and perhaps the same at a quarter \
-             of the size, and gives one",
+            "it has {} inputs and {} outputs, where {expected} and gives one",
             graph.inputs.len(),
             graph.outputs.len()
         ));
@@ -38,7 +48,10 @@ pub fn find(graph: &Graph, asked: ModelInput) -> Result<(Ports, ModelInput), Str
     if let Some(second) = graph.inputs.get(1)
         && layout(second)? != (channels, channels_last)
     {
-        return Err(format!("its second input, {}, is no copy of the picture", describe(second)));
+        return Err(format!(
+            "its second input, {}, is not shaped like the first",
+            describe(second)
+        ));
     }
 
     let input = match (asked, channels) {
@@ -47,10 +60,31 @@ pub fn find(graph: &Graph, asked: ModelInput) -> Result<(Ports, ModelInput), Str
         _ => asked,
     };
     let needed = if input == ModelInput::Luma { 1 } else { 3 };
-    if channels.is_none_or(|channels| channels == needed) {
-        Ok((Ports { channels: needed, channels_last, picture: 0 }, input))
-    } else {
-        Err(format!("its input is {}, which cannot be {input}", describe(&graph.inputs[0])))
+    let has_colors = task == Task::Picture || needed == 3;
+    if channels.is_some_and(|channels| channels != needed) || !has_colors {
+        let input = if has_colors { input } else { ModelInput::Rgb };
+        return Err(format!(
+            "its input is {}, which cannot be {input}",
+            describe(&graph.inputs[0])
+        ));
+    }
+
+    let mut ports = Ports::plain(needed, channels_last);
+    if task == Task::Interpolation {
+        ports.feeds = [Feed::Picture, Feed::Later, Feed::Phase];
+        ports.phase_rank = graph.inputs.get(2).map(phase_rank).transpose()?.flatten();
+    }
+    Ok((ports, input))
+}
+
+/// The axes of an input for the phase, or `None` if it takes a picture of that.
+fn phase_rank(port: &Port) -> Result<Option<usize>, String> {
+    let dims = port.dims();
+    let is_single = |dim: &Option<usize>| matches!(dim, None | Some(1));
+    match dims[..] {
+        [batch, Some(1), height, _] if is_single(&batch) && height != Some(1) => Ok(None),
+        _ if dims.len() <= 4 && dims.iter().all(is_single) => Ok(Some(dims.len())),
+        _ => Err(format!("its third input, {}, is neither one number nor 1x1xHxW", describe(port))),
     }
 }
 

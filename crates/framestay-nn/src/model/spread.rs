@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::lower::Ports;
-use crate::network::Shape;
+use crate::network::{Feed, Shape};
 use crate::onnx_runtime::Session;
 use crate::tiles::WIDEST_HALO;
 
@@ -19,14 +19,15 @@ const MARGIN: usize = 8;
 pub fn halo(session: &Session, ports: Ports, scale: usize) -> Result<Option<usize>> {
     let mut reach = 0;
     for axis in [0, 1] {
-        let shape = Shape::new(
-            ports.channels,
-            if axis == 0 { [LENGTH, CHANGED] } else { [CHANGED, LENGTH] },
-        );
+        let sides = if axis == 0 { [LENGTH, CHANGED] } else { [CHANGED, LENGTH] };
         let run = |change: f32| {
-            session.try_on(ports, shape, |is_overview, y, x| {
+            session.try_on(ports, sides, |feed, y, x| {
                 let texture = 0.3 + 0.2 * ((x * x + 3 * y * y + x * y) as f32).sin();
-                if !is_overview && [y, x][axis] < CHANGED { texture + change } else { texture }
+                if feed == Feed::Picture && [y, x][axis] < CHANGED {
+                    texture + change
+                } else {
+                    texture
+                }
             })
         };
         let before = run(0.0)?;

@@ -8,6 +8,7 @@ pub use function::Function;
 pub use reach::Reach;
 pub use taps::Taps;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A node's place in its network.
@@ -37,6 +38,13 @@ impl Shape {
     /// Kernels take channels in fours.
     pub fn quads(self) -> usize {
         self.channels.div_ceil(4)
+    }
+}
+
+/// As in `1x3x384x576`.
+impl std::fmt::Display for Shape {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "1x{}x{}x{}", self.channels, self.height, self.width)
     }
 }
 
@@ -96,7 +104,22 @@ impl Rearrangement {
                 false => return None,
             }
         }
-        (self.up * self.down == 1).then_some(runs)
+        self.keeps_places().then_some(runs)
+    }
+
+    /// Whether values only move between channels.
+    pub fn keeps_places(&self) -> bool {
+        self.up * self.down == 1
+    }
+
+    /// If it only shuffles a few channels: for each four of the output, the inputs' fours that it reads, as the
+    /// input and the place in it.
+    pub fn swizzled_quads(&self) -> Option<Vec<BTreeSet<(usize, usize)>>> {
+        const MOST_CHANNELS: usize = 16;
+        let read =
+            |picks: &[Pick]| picks.iter().map(|pick| (pick.input, pick.channel / 4)).collect();
+        let is_small = self.keeps_places() && self.picks.len() <= MOST_CHANNELS;
+        is_small.then(|| self.picks.chunks(4).map(read).collect())
     }
 }
 
@@ -109,19 +132,40 @@ pub struct Pick {
     pub place: [usize; 2],
 }
 
-/// Which picture a model's input is given.
+/// How a picture is read at places that another node gives, from -1 at one edge to 1 at the other.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampling {
+    /// Whether -1 and 1 are the middles of the outermost pixels, and not their outer edges.
+    pub aligns_corners: bool,
+    /// Whether the edges go on for ever. Otherwise zeros lie beyond them.
+    pub repeats_edges: bool,
+}
+
+impl Sampling {
+    /// The factor and the offset that make a place along a `side` into pixels.
+    pub fn to_pixels(self, side: usize) -> [f32; 2] {
+        let middle = (side - 1) as f32 / 2.0;
+        [if self.aligns_corners { middle } else { side as f32 / 2.0 }, middle]
+    }
+}
+
+/// What a model's input is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feed {
     /// The frame, or the tile in hand.
     Picture,
     /// The whole frame at a quarter of its size.
     Overview,
+    /// For an interpolator, the next frame, or its part in the tile in hand.
+    Later,
+    /// How far the wanted frame lies on the way to that one, from 0 to 1.
+    Phase,
 }
 
 #[derive(Clone, Debug)]
 pub enum Operation {
     Input(Feed),
-    /// One value for each channel.
+    /// The values of the node's shape, by channel, row and column.
     Constant(Arc<[f32]>),
     Convolve(Arc<Convolution>),
     /// An input's axis of length 1 stands for all of that axis.
@@ -131,6 +175,8 @@ pub enum Operation {
     Resample(Arc<[Taps; 2]>),
     /// The mean of each row, laid out as one row. Twice gives the mean of a picture.
     RowMeans,
+    /// The first input, bilinearly, at the places across and down that are the second's two channels.
+    Sample(Sampling),
 }
 
 #[derive(Clone, Debug)]

@@ -39,7 +39,7 @@ impl Reach {
             let needs = needs(network, axis, [first * scale, end * scale - 1]);
             for (node, need) in network.nodes.iter().zip(needs) {
                 halo = match (&node.operation, need) {
-                    (Operation::Input(Feed::Overview), Some(_)) => None,
+                    (Operation::Input(Feed::Overview) | Operation::Sample(_), Some(_)) => None,
                     (Operation::Input(Feed::Picture), Some([low, high])) => {
                         halo.map(|halo: i64| halo.max(first - low).max(high + 1 - end))
                     }
@@ -49,20 +49,29 @@ impl Reach {
             halo =
                 if fitting.is_some() && steps().all(|step| step.is_some()) { halo } else { None };
         }
+        if network.nodes.iter().any(is_table) {
+            halo = None;
+        }
         Self { unit, halo: halo.map(|halo| halo as usize) }
     }
 }
 
-/// Whether a node is the same all over the picture.
+/// Whether a node is a constant that differs from place to place.
+fn is_table(node: &Node) -> bool {
+    matches!(node.operation, Operation::Constant(_)) && node.shape.area() > 1
+}
+
+/// Whether a node's places stand for no part of the picture.
 fn is_global(node: &Node) -> bool {
-    node.shape.area() == 1 || matches!(node.operation, Operation::RowMeans)
+    node.shape.area() == 1 || matches!(node.operation, Operation::RowMeans | Operation::Constant(_))
 }
 
 /// The input pixels from one of each node's pixels to the next.
 fn steps(network: &Network, axis: usize) -> Vec<Option<f64>> {
     let mut steps: Vec<Option<f64>> = Vec::new();
     for node in &network.nodes {
-        let local = node.inputs.iter().find(|&&input| !is_global(&network.nodes[input]));
+        // The last input, since sampling makes a pixel for each of its places.
+        let local = node.inputs.iter().rfind(|&&input| !is_global(&network.nodes[input]));
         let factor = match &node.operation {
             Operation::Convolve(convolution) => Some(convolution.stride[axis] as f64),
             Operation::Rearrange(moves) => Some(moves.down as f64 / moves.up as f64),

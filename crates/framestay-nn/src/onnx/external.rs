@@ -102,11 +102,13 @@ mod tests {
         fs::write(top.path().join("own/branch.data"), [0; 4]).unwrap();
         fs::write(top.path().join("other.data"), [0; 4]).unwrap();
 
+        let read = || onnx::Graph::parse(onnx::read_model_file(&model)?, Some(&model));
+
         // ONNX Runtime would look for the weights of a model in memory in the working folder.
         fs::write(&model, with_branch("branch.data")).unwrap();
-        assert!(onnx::Graph::read(&model).unwrap().whole_file.is_none());
+        assert!(read().unwrap().whole_file.is_none());
 
         fs::write(&model, with_branch("../other.data")).unwrap();
-        assert!(onnx::Graph::read(&model).err().unwrap().contains("outside its folder"));
+        assert!(read().err().unwrap().contains("outside its folder"));
     }
 }

@@ -1,4 +1,4 @@
-//! The parts of ONNX's protocol buffers that we read. The numbers are those of `onnx.proto`.
+//! The parts of ONNX's protocol buffers that we read and write. The numbers are those of `onnx.proto`.
 
 use prost::Message;
 use prost::bytes::Bytes;
@@ -15,6 +15,8 @@ pub mod element {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Model {
+    #[prost(int64, tag = "1")]
+    pub ir_version: i64,
     #[prost(message, optional, tag = "7")]
     pub graph: Option<Graph>,
     #[prost(message, repeated, tag = "8")]
@@ -43,6 +45,8 @@ pub struct Opset {
 pub struct Graph {
     #[prost(message, repeated, tag = "1")]
     pub nodes: Vec<Node>,
+    #[prost(string, tag = "2")]
+    pub name: String,
     #[prost(message, repeated, tag = "5")]
     pub initializers: Vec<Tensor>,
     #[prost(message, repeated, tag = "11")]
@@ -90,6 +94,9 @@ pub struct Attribute {
     pub tensors: Vec<Tensor>,
     #[prost(message, repeated, tag = "11")]
     pub graphs: Vec<Graph>,
+    /// `AttributeProto.AttributeType`, which says the field that has the value.
+    #[prost(int32, tag = "20")]
+    pub kind: i32,
     #[prost(message, optional, tag = "22")]
     pub sparse_tensor: Option<SparseTensor>,
     #[prost(message, repeated, tag = "23")]

@@ -16,7 +16,7 @@ use std::io::Read;
 use std::path::Path;
 
 /// With the files beside it. The largest models of this field are a fifth of that.
-const MOST_BYTES: u64 = 1 << 30;
+pub const MOST_BYTES: u64 = 1 << 30;
 const MOST_NODES: usize = 200_000;
 
 pub struct Graph {
@@ -55,6 +55,10 @@ fn read_file(path: &Path, most: u64) -> Result<Bytes, String> {
     let mut bytes = Vec::with_capacity(facts.len() as usize);
     let read = File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes));
     read.map(|_| bytes.into()).map_err(|error| error.to_string())
+}
+
+pub fn read_model_file(path: &Path) -> Result<Bytes, String> {
+    read_file(path, MOST_BYTES)
 }
 
 fn damaged(how: impl std::fmt::Display) -> String {
@@ -120,18 +124,10 @@ impl Neighbours<'_> {
 }
 
 impl Graph {
-    pub fn read(path: &Path) -> Result<Self, String> {
-        Self::parse(read_file(path, MOST_BYTES)?, Some(path))
-    }
-
     /// Weights that are not in `bytes` are looked for beside `path`.
     pub fn parse(bytes: Bytes, path: Option<&Path>) -> Result<Self, String> {
-        let model = messages::Model::decode(bytes.clone()).map_err(|_| match bytes.get(..2) {
-            Some(b"PK" | [0x80, 2..=5]) => {
-                "it is a PyTorch checkpoint or an archive; export it as ONNX".into()
-            }
-            _ => damaged("it does not parse, as when a download is cut off"),
-        })?;
+        let model = messages::Model::decode(bytes.clone())
+            .map_err(|_| damaged("it does not parse, as when a download is cut off"))?;
         let locations = Locations::of(&model);
         let graph = model.graph.ok_or_else(|| damaged("it has no graph"))?;
         let standard = model.opsets.iter().find(|set| matches!(&*set.domain, "" | "ai.onnx"));

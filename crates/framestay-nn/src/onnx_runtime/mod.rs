@@ -8,5 +8,5 @@ mod tensor;
 
 pub use library::find;
 pub use session::Provider;
-pub(crate) use session::{Port, Session, Sessions};
+pub(crate) use session::{Session, Sessions};
 pub(crate) use tensor::{Layout, Tensor};

@@ -1,8 +1,8 @@
 //! A model that ONNX Runtime has loaded, and running it on memory of ours.
 
 use super::{Layout, Tensor, find};
-use crate::lower::{Ports, overview_side};
-use crate::network::Shape;
+use crate::lower::Ports;
+use crate::network::{Feed, Shape};
 use crate::onnx::Graph;
 use crate::onnx::messages::element;
 use crate::reference::Planes;
@@ -41,7 +41,7 @@ pub struct Sessions(Mutex<Vec<Arc<Session>>>);
 pub struct Session {
     provider: Provider,
     inner: Mutex<ort::session::Session>,
-    pub inputs: Vec<Port>,
+    inputs: Vec<Port>,
     pub output: Port,
 }
 
@@ -52,7 +52,7 @@ pub struct Port {
 
 impl Port {
     pub fn layout(&self, ports: Ports, shape: Shape) -> Layout {
-        Layout { shape, channels_last: ports.channels_last, is_half: self.is_half }
+        Layout { shape, channels_last: ports.channels_last, is_half: self.is_half, rank: 4 }
     }
 }
 
@@ -133,7 +133,7 @@ unsafe fn wrap(memory: &MemoryInfo, (layout, address): (Layout, u64)) -> ort::Re
             address as *mut _,
             layout.words() * 4,
             dims.as_ptr(),
-            dims.len(),
+            layout.rank,
             kind,
             &mut value,
         );
@@ -146,6 +146,20 @@ unsafe fn wrap(memory: &MemoryInfo, (layout, address): (Layout, u64)) -> ort::Re
 }
 
 impl Session {
+    /// Each input's feed and layout, for a tile of these `sides` in a `whole` frame.
+    pub fn input_layouts(
+        &self,
+        ports: Ports,
+        sides: [usize; 2],
+        whole: [usize; 2],
+    ) -> Vec<(Feed, Layout)> {
+        let layout = |(port, feed): (&Port, Feed)| {
+            let shape = ports.shape(feed, if feed == Feed::Overview { whole } else { sides });
+            (feed, Layout { rank: ports.rank(feed), ..port.layout(ports, shape) })
+        };
+        self.inputs.iter().zip(ports.feeds).map(layout).collect()
+    }
+
     /// Runs to the end. Without a place for the output, ONNX Runtime makes one, and `take` is shown it.
     ///
     /// # Safety
@@ -185,22 +199,20 @@ impl Session {
         unsafe { self.run_bound(inputs, Some(output), |_| Ok(())) }.map_err(failed)
     }
 
-    /// What a session on the CPU makes of a grey picture of `shape`. `value` is told whether it is asked about
-    /// the overview, and the row and the column.
+    /// What a session on the CPU makes of a grey picture of these `sides`. `value` is told the feed, the row and the column.
     pub fn try_on(
         &self,
         ports: Ports,
-        shape: Shape,
-        value: impl Fn(bool, usize, usize) -> f32 + Sync,
+        sides: [usize; 2],
+        value: impl Fn(Feed, usize, usize) -> f32 + Sync,
     ) -> Result<Planes> {
-        let fill = |(index, port): (usize, &Port)| {
-            let is_overview = index != ports.picture;
-            let sides = if is_overview { shape.sides().map(overview_side) } else { shape.sides() };
-            let mut tensor = Tensor::new(port.layout(ports, Shape::new(shape.channels, sides)));
-            tensor.fill(|y, x| glam::Vec3::splat(value(is_overview, y, x)));
+        let fill = |(feed, layout)| {
+            let mut tensor = Tensor::new(layout);
+            tensor.fill(|y, x| glam::Vec3::splat(value(feed, y, x)));
             tensor
         };
-        let mut tensors: Vec<_> = self.inputs.iter().enumerate().map(fill).collect();
+        let mut tensors: Vec<_> =
+            self.input_layouts(ports, sides, sides).into_iter().map(fill).collect();
         let inputs: Vec<_> =
             tensors.iter_mut().map(|tensor| (tensor.layout, tensor.address())).collect();
 

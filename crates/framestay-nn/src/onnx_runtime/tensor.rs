@@ -11,6 +11,8 @@ pub struct Layout {
     pub shape: Shape,
     pub channels_last: bool,
     pub is_half: bool,
+    /// Its axes: four, or fewer for a single number.
+    pub rank: usize,
 }
 
 impl Layout {

@@ -1,10 +1,10 @@
 //! ONNX Runtime's CUDA and TensorRT providers, on tensors that our kernels fill and read where they lie.
 
-use super::{Binding, Layout, Provider};
+use super::{Binding, Layout, Provider, is_fed_anew};
 use crate::device::{Dispatch, Kernel};
 use crate::ends::{self, constants};
 use crate::network::Feed;
-use crate::{Device, Error, Inference, MustStop, Result};
+use crate::{Device, Error, Inference, MustStop, Result, Sources};
 use framestay_core::layout::FrameLayout;
 use framestay_core::pool::CancelScope;
 use framestay_core::settings::Bridge;
@@ -19,11 +19,9 @@ struct Shared {
 /// Runs one inference on frames in an NVIDIA GPU's memory.
 pub struct OnCuda {
     device: Device,
-    inference: Inference,
     binding: Binding,
     tiles: Vec<wgpu::Buffer>,
-    picture: Shared,
-    overview: Option<Shared>,
+    inputs: Vec<Shared>,
     result: Shared,
 }
 
@@ -45,13 +43,13 @@ fn describe(layout: Layout) -> String {
     [&sizes, &order, include_str!("tensor.wgsl")].concat()
 }
 
-/// A kernel that fills a tensor, and one that reads one.
+/// Kernels that fill a tensor, and one that reads one.
 #[cfg(test)]
-pub fn tensor_kernels(inference: &Inference) -> [String; 2] {
+pub fn tensor_kernels(inference: &Inference) -> [String; 3] {
     let shape = crate::network::Shape::new(3, inference.sides());
-    let tensor = describe(Layout { shape, channels_last: false, is_half: true });
+    let tensor = describe(Layout { shape, channels_last: false, is_half: true, rank: 4 });
     let tiling = inference.tiling(&inference.model.for_runtime, super::TILE_PIXELS).unwrap();
-    [fill(inference, Feed::Picture), ends::exit(inference, &tiling).0]
+    [fill(inference, Feed::Picture), fill(inference, Feed::Phase), ends::exit(inference, &tiling).0]
         .map(|kernel| tensor.clone() + &kernel)
 }
 
@@ -81,16 +79,15 @@ impl Shared {
         Ok(Self { memory, dispatch })
     }
 
+    /// Submits its kernel, whose `bindings` have this `model_frame`.
     fn submit(
         &mut self,
         device: &Device,
         model_frame: &GpuPixels,
-        tile: &wgpu::Buffer,
+        bindings: &wgpu::BindGroup,
     ) -> Result<()> {
         let mut commands = device.gpu.encoder();
-        let bindings = device.bind(1, &[model_frame.buffer(), tile]);
-        self.dispatch
-            .record(&mut commands.begin_compute_pass(&Default::default()), Some(&bindings));
+        self.dispatch.record(&mut commands.begin_compute_pass(&Default::default()), Some(bindings));
         Ok(device.gpu.submit(commands, &[model_frame, &self.memory])?)
     }
 }
@@ -107,19 +104,17 @@ impl OnCuda {
             return Err(Error::Engine("the CPU cannot reach a GPU's memory".into()));
         }
         let binding = Binding::new(inference, provider)?;
-        let input = |layout: Layout, feed| {
+        let input = |&(feed, layout): &(Feed, Layout)| {
             let source = fill(inference, feed);
             let rows = layout.words().div_ceil(layout.shape.width);
             Shared::new(device, layout, source, ends::groups([rows, layout.shape.width], 1), job)
         };
         let (exit, exit_groups) = ends::exit(inference, &binding.tiling);
         let mut ready = Self {
-            picture: input(binding.picture, Feed::Picture)?,
-            overview: binding.overview.map(|layout| input(layout, Feed::Overview)).transpose()?,
+            inputs: binding.inputs.iter().map(input).collect::<Result<_>>()?,
             result: Shared::new(device, binding.result, exit, exit_groups, job)?,
             tiles: ends::upload_tiles(device, &binding.tiling)?,
             device: device.clone(),
-            inference: inference.clone(),
             binding,
         };
         // A provider finds out only now whether it has cuDNN, and memory enough.
@@ -127,32 +122,31 @@ impl OnCuda {
     }
 
     fn infer(&mut self) -> Result<()> {
-        let overview =
-            self.overview.as_mut().map(|shared| shared.memory.idle_address()).transpose()?;
-        let addresses = [
-            self.picture.memory.idle_address()?,
-            overview.unwrap_or(0),
-            self.result.memory.idle_address()?,
-        ];
+        let inputs = self.inputs.iter_mut().map(|shared| shared.memory.idle_address());
+        let inputs: Vec<_> = inputs.collect::<framestay_gpu::Result<_>>()?;
+        let result = self.result.memory.idle_address()?;
         // SAFETY: the buffers were made for the binding's layouts on the provider's card. No kernel is at work
         // on them, and none can be submitted while they are borrowed.
-        unsafe { self.binding.run(&self.inference, addresses) }
+        unsafe { self.binding.run(&inputs, result) }
     }
 
     /// Makes one frame. The last tile's result may still be on its way into `target` on return.
     pub fn run(
         &mut self,
-        source: &GpuPixels,
+        sources: &Sources<GpuPixels>,
         target: &GpuPixels,
         must_stop: MustStop,
     ) -> Result<()> {
-        if let Some(overview) = &mut self.overview {
-            overview.submit(&self.device, source, &self.tiles[0])?;
-        }
-        for tile in self.tiles.clone() {
-            self.picture.submit(&self.device, source, &tile)?;
+        for (index, tile) in self.tiles.clone().iter().enumerate() {
+            for (shared, &(feed, _)) in self.inputs.iter_mut().zip(&self.binding.inputs) {
+                if is_fed_anew(feed, index) {
+                    let bindings = ends::bind_entrance(&self.device, feed, sources, tile)?;
+                    shared.submit(&self.device, sources.frame(feed), &bindings)?;
+                }
+            }
             self.infer()?;
-            self.result.submit(&self.device, target, &tile)?;
+            let bindings = self.device.bind(1, &[target.buffer(), tile]);
+            self.result.submit(&self.device, target, &bindings)?;
             if must_stop() {
                 return Err(Error::Stopped);
             }

@@ -1,10 +1,11 @@
 //! ONNX Runtime on frames in system memory.
 
-use super::{Binding, Provider};
+use super::{Binding, Provider, is_fed_anew};
 use crate::inference::{OVERVIEW_LEAD, Signal, overview_weights};
+use crate::network::Feed;
 use crate::onnx_runtime::Tensor;
 use crate::tiles::Tile;
-use crate::{Error, Inference, MustStop, Result};
+use crate::{Error, Inference, MustStop, Result, Sources};
 use framestay_core::layout::{Plane, PlaneMut};
 use glam::Vec3;
 use rayon::prelude::*;
@@ -13,8 +14,7 @@ use rayon::prelude::*;
 pub struct OnHost {
     inference: Inference,
     binding: Binding,
-    picture: Tensor,
-    overview: Option<Tensor>,
+    inputs: Vec<Tensor>,
     result: Tensor,
 }
 
@@ -22,13 +22,10 @@ impl OnHost {
     /// It takes all cores. `is_background` says that this thread has low priority, and so will the model's.
     pub fn new(inference: &Inference, is_background: bool) -> Result<Self> {
         let binding = Binding::new(inference, Provider::Cpu { is_background })?;
-        let picture = Tensor::new(binding.picture);
-        let result = Tensor::new(binding.result);
         Ok(Self {
             inference: inference.clone(),
-            picture,
-            overview: binding.overview.map(Tensor::new),
-            result,
+            inputs: binding.inputs.iter().map(|&(_, layout)| Tensor::new(layout)).collect(),
+            result: Tensor::new(binding.result),
             binding,
         })
     }
@@ -39,41 +36,57 @@ impl OnHost {
     /// If the planes do not have the pass's formats.
     pub fn run(
         &mut self,
-        source: &[Plane],
+        sources: &Sources<[Plane]>,
         target: &mut [PlaneMut],
         must_stop: MustStop,
     ) -> Result<()> {
-        let Self { inference, binding, picture, overview, result } = self;
-        let signal = inference.signal();
-        let [height, width] = inference.sides();
-        let channels = inference.model.ports.channels;
-        let to_model = signal.to_model.as_affine3a();
-        let [low, high] = signal.bounds.map(Vec3::splat);
-        let pixel = |y: usize, x: usize| {
-            let y = y.min(height - 1);
-            let x = x.min(width - 1);
-            let mut samples = Vec3::ZERO;
-            for (channel, plane) in source[..channels].iter().enumerate() {
-                samples[channel] = u16::from_le_bytes(plane.row(y).as_chunks().0[x]).into();
+        let Self { inference, binding, inputs, result } = self;
+        let exit = inference.exit();
+        for (index, tile) in binding.tiling.tiles.iter().enumerate() {
+            for (tensor, &(feed, _)) in inputs.iter_mut().zip(&binding.inputs) {
+                if is_fed_anew(feed, index) {
+                    fill(tensor, inference, feed, sources, tile);
+                }
             }
-            to_model.transform_point3(samples).clamp(low, high)
-        };
-
-        if let Some(overview) = overview {
-            shrink(overview, height, pixel);
-        }
-        for tile in &binding.tiling.tiles {
-            picture.fill(|y, x| pixel(tile.origin[0] + y, tile.origin[1] + x));
-            let addresses =
-                [picture.address(), overview.as_mut().map_or(0, Tensor::address), result.address()];
+            let addresses: Vec<_> = inputs.iter_mut().map(Tensor::address).collect();
             // SAFETY: the tensors were made for the binding's layouts, and are borrowed for the call.
-            unsafe { binding.run(inference, addresses) }?;
-            store(result, &signal, tile, inference.model.scale as usize, &mut target[..channels]);
+            unsafe { binding.run(&addresses, result.address()) }?;
+            store(result, &exit, tile, inference.model.scale as usize, &mut target[..exit.planes]);
             if must_stop() {
                 return Err(Error::Stopped);
             }
         }
         Ok(())
+    }
+}
+
+fn fill(
+    tensor: &mut Tensor,
+    inference: &Inference,
+    feed: Feed,
+    sources: &Sources<[Plane]>,
+    tile: &Tile,
+) {
+    let signal = inference.entrance();
+    let planes = &sources.frame(feed)[..signal.planes];
+    let [height, width] = inference.sides();
+    let to_model = signal.matrix.as_affine3a();
+    let [low, high] = signal.bounds.map(Vec3::splat);
+    let pixel = |y: usize, x: usize| {
+        let y = y.min(height - 1);
+        let x = x.min(width - 1);
+        let mut samples = Vec3::ZERO;
+        for (channel, plane) in planes.iter().enumerate() {
+            samples[channel] = u16::from_le_bytes(plane.row(y).as_chunks().0[x]).into();
+        }
+        to_model.transform_point3(samples).clamp(low, high)
+    };
+    match feed {
+        Feed::Picture | Feed::Later => {
+            tensor.fill(|y, x| pixel(tile.origin[0] + y, tile.origin[1] + x))
+        }
+        Feed::Overview => shrink(tensor, height, pixel),
+        Feed::Phase => tensor.fill(|_, _| Vec3::splat(sources.phase)),
     }
 }
 
@@ -93,7 +106,7 @@ fn shrink(overview: &mut Tensor, height: usize, pixel: impl Fn(usize, usize) -> 
 }
 
 fn store(result: &Tensor, signal: &Signal, tile: &Tile, scale: usize, target: &mut [PlaneMut]) {
-    let from_model = signal.from_model.as_affine3a();
+    let from_model = signal.matrix.as_affine3a();
     let [low, high] = signal.bounds;
     let [rows, columns] = tile.kept.clone().map(|kept| kept.start * scale..kept.end * scale);
     let channels = target.len();

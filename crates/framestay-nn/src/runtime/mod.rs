@@ -11,9 +11,8 @@ pub use cuda::OnCuda;
 pub use cuda::tensor_kernels;
 pub use host::OnHost;
 
-use crate::lower::overview_side;
-use crate::network::Shape;
-use crate::onnx_runtime::{Layout, Port, Session};
+use crate::network::{Feed, Shape};
+use crate::onnx_runtime::{Layout, Session};
 use crate::tiles::Tiling;
 use crate::{Inference, Result};
 use std::sync::Arc;
@@ -25,8 +24,7 @@ const TILE_PIXELS: usize = 1 << 20;
 struct Binding {
     session: Arc<Session>,
     tiling: Tiling,
-    picture: Layout,
-    overview: Option<Layout>,
+    inputs: Vec<(Feed, Layout)>,
     result: Layout,
 }
 
@@ -35,16 +33,10 @@ impl Binding {
         let model = &inference.model;
         let session = model.sessions.get(&model.graph, model.path.as_deref(), provider)?;
         let tiling = inference.tiling(&model.for_runtime, TILE_PIXELS)?;
-        let ports = model.ports;
-        let scale = model.scale as usize;
-        let layout = |port: &Port, sides| port.layout(ports, Shape::new(ports.channels, sides));
+        let sides = tiling.sides.map(|side| side * model.scale as usize);
         Ok(Self {
-            picture: layout(&session.inputs[ports.picture], tiling.sides),
-            overview: session
-                .inputs
-                .get(1 - ports.picture)
-                .map(|port| layout(port, tiling.whole.map(overview_side))),
-            result: layout(&session.output, tiling.sides.map(|side| side * scale)),
+            inputs: session.input_layouts(model.ports, tiling.sides, tiling.whole),
+            result: session.output.layout(model.ports, Shape::new(model.result_channels, sides)),
             tiling,
             session,
         })
@@ -52,15 +44,15 @@ impl Binding {
 
     /// # Safety
     /// Each address is of a tensor of its layout in the provider's memory, which nothing else uses meanwhile.
-    unsafe fn run(
-        &self,
-        inference: &Inference,
-        [picture, overview, result]: [u64; 3],
-    ) -> Result<()> {
-        let mut inputs = vec![(self.picture, picture)];
-        inputs.extend(self.overview.map(|layout| (layout, overview)));
-        inputs.rotate_left(inference.model.ports.picture);
+    unsafe fn run(&self, inputs: &[u64], result: u64) -> Result<()> {
+        let layouts = self.inputs.iter().map(|&(_, layout)| layout);
+        let inputs: Vec<_> = layouts.zip(inputs.iter().copied()).collect();
         // SAFETY: the caller's contract.
         unsafe { self.session.run(&inputs, (self.result, result)) }
     }
+}
+
+/// Whether a `feed` is made for the tile at this `index`. The rest are the same for all, and are made for the first.
+fn is_fed_anew(feed: Feed, index: usize) -> bool {
+    index == 0 || matches!(feed, Feed::Picture | Feed::Later)
 }

@@ -12,7 +12,7 @@ fn tensor_value(channel: i32, y: i32, x: i32) -> f32 {
 
 fn result(y: i32, x: i32) -> vec4f {
     var values = vec4f();
-    for (var channel = 0; channel < CHANNELS; channel++) {
+    for (var channel = 0; channel < min(CHANNELS, 3); channel++) {
         values[channel] = tensor_value(channel, y, x);
     }
     return values;

@@ -11,7 +11,7 @@ use framestay_core::settings::Bridge;
 use framestay_core::size::Size;
 use framestay_gpu::{Card, Direction, Gpu, GpuPixels, GpuPool, Scope, survey};
 use framestay_nn::runtime::OnHost;
-use framestay_nn::{Device, Executor, Inference, Model, Result};
+use framestay_nn::{Device, Executor, Inference, Model, Result, Sources};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -36,9 +36,12 @@ pub fn fixture(name: &str) -> models::Model {
 }
 
 pub fn inference(choice: &models::Model, width: u32, height: u32) -> Inference {
-    let model =
-        Arc::new(Model::open(choice, false).unwrap_or_else(|error| panic!("{choice:?}: {error}")));
-    let size = Size::new(width, height);
+    let model = Model::open(choice, false).unwrap_or_else(|error| panic!("{choice:?}: {error}"));
+    inference_of(model, Size::new(width, height))
+}
+
+pub fn inference_of(model: Model, size: Size) -> Inference {
+    let model = Arc::new(model);
     let pixel = PixelFormat::planar(Chroma::Yuv444, 16);
     Inference { model, from: PictureFormat { size, pixel, color: Color::BT709 }, tile: None }
 }
@@ -70,8 +73,14 @@ impl ModelFrame {
 
     /// Waves, hard edges and a little noise, growing brighter to the right so that no part has the mean of the whole.
     pub fn scene(format: PictureFormat) -> Self {
+        Self::moved_scene(format, 0)
+    }
+
+    /// The same, so many `pixels` further left.
+    pub fn moved_scene(format: PictureFormat, pixels: usize) -> Self {
         let mut random = fastrand::Rng::with_seed(7);
         Self::new(format, |plane, x, y| {
+            let x = x + pixels;
             let wave = (x as f64 * 0.31 + plane as f64).sin()
                 * (y as f64 * 0.17 + (x * y) as f64 * 0.002).cos();
             let edge = ((x / 13 + y / 9) % 2) as f64;
@@ -117,16 +126,24 @@ impl ModelFrame {
     pub fn by_executor(&self, device: &Device, inference: &Inference) -> (Self, usize) {
         let mut executor = Executor::new(device, inference).unwrap();
         (
-            self.on_gpu(inference, |source, target| executor.run(source, target, &|| false)),
+            self.on_gpu(inference, |source, target| {
+                executor.run(&Sources::of(source), target, &|| false)
+            }),
             executor.tiles(),
         )
     }
 
     pub fn by_runtime(&self, inference: &Inference) -> Self {
+        self.by_runtime_towards(self, 0.0, inference)
+    }
+
+    /// What ONNX Runtime makes at a `phase` on the way to a `later` frame.
+    pub fn by_runtime_towards(&self, later: &Self, phase: f32, inference: &Inference) -> Self {
         let mut made = Self::new(inference.to(), |_, _, _| 0.0);
-        let source = self.layout().view(&self.bytes);
+        let [picture, later] = [self, later].map(|frame| frame.layout().view(&frame.bytes));
+        let sources = Sources { picture: &picture[..], later: &later[..], phase };
         let mut target = made.layout().view_mut(&mut made.bytes);
-        OnHost::new(inference, false).unwrap().run(&source, &mut target, &|| false).unwrap();
+        OnHost::new(inference, false).unwrap().run(&sources, &mut target, &|| false).unwrap();
         made
     }
 }
@@ -134,6 +151,10 @@ impl ModelFrame {
 /// The peak signal-to-noise ratio of the planes that the pass writes, in decibels.
 pub fn psnr(inference: &Inference, first: &ModelFrame, second: &ModelFrame) -> f64 {
     let planes = if inference.model.input == models::ModelInput::Luma { 1 } else { 3 };
+    psnr_of_planes(planes, first, second)
+}
+
+pub fn psnr_of_planes(planes: usize, first: &ModelFrame, second: &ModelFrame) -> f64 {
     let first = first.levels(planes);
     let second = second.levels(planes);
     let squares: f64 = first.iter().zip(&second).map(|(a, b)| (a - b).powi(2)).sum();

@@ -186,7 +186,7 @@ def to_hdr():
 
 
 def export(name, network, shape=(1, 3, 32, 48), free=(2, 3), opset=17, half=False, **options):
-    path, inputs = Path(__file__).with_name(f"{name}.onnx"), [torch.rand(shape)]
+    path, inputs = Path(__file__).parent / f"{name}.onnx", [torch.rand(shape)]
     if options.pop("overview", False):
         inputs.append(F.avg_pool2d(inputs[0], 4))
     if half:

@@ -5,7 +5,7 @@ use super::screen::Surveyed;
 use super::{Media, Screen, Waker};
 use crate::CancelToken;
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, unbounded};
-use framestay::{Error, Fallback, PixelBytes, Result, Route};
+use framestay::{Error, Fallback, PixelBytes, Result, Route, Speed};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::sync::Mutex;
 use framestay_engine::filter::Demand;
@@ -78,6 +78,7 @@ pub struct Feed {
     last_seek: CancelToken,
     output: Receiver<Result<Delivered>>,
     state: FeedState,
+    speed: Speed,
 }
 
 impl Feed {
@@ -94,13 +95,14 @@ impl Feed {
     ) -> Result<Self> {
         let (seeks, seek_queue) = unbounded();
         let (results, output) = bounded(1);
+        let speed = media.settings.speed;
         let media = Arc::clone(media);
         let wake = Arc::clone(wake);
         let state = FeedState::default();
         let producer = Producer { media, seeks: seek_queue, results, wake, state: state.clone() };
         let thread = thread::Builder::new().name("Feed".into());
         thread.spawn(move || producer.run(backends, is_hdr)).map_err(Error::failed)?;
-        Ok(Self { seeks, last_seek: CancelToken::new(), output, state })
+        Ok(Self { seeks, last_seek: CancelToken::new(), output, state, speed })
     }
 
     /// Stops what it is making, and goes on from the picture that is on screen at `time`. Some of an
@@ -109,12 +111,13 @@ impl Feed {
         let cancel = CancelToken::new();
         std::mem::replace(&mut self.last_seek, cancel.clone()).cancel();
         self.demand(Demand::default());
-        _ = self.seeks.send(Seek { generation, time, cancel });
+        _ = self.seeks.send(Seek { generation, time: self.speed.in_source(time), cancel });
     }
 
     /// Lets it leave out the pictures that would come too late.
-    pub fn demand(&self, demand: Demand) {
-        *self.state.demand.lock() = demand;
+    pub fn demand(&self, Demand { clock, lead }: Demand) {
+        *self.state.demand.lock() =
+            Demand { clock: self.speed.in_source(clock), lead: self.speed.in_source(lead) };
     }
 
     /// What is ready. After an error there is no more.

@@ -1,7 +1,7 @@
 //! A file that is open for playing.
 
 use crate::{CancelToken, Settings};
-use framestay::{Error, Result, Size};
+use framestay::{Error, Result, Size, Speed};
 use framestay_av::{Stream, StreamKind};
 use framestay_core::plan::{Request, SinkKind, Target, check_settings};
 use framestay_core::sync::Mutex;
@@ -94,8 +94,8 @@ impl Media {
         Ok(Arc::new(Self {
             title: container.tags().get("title").filter(|title| !title.is_empty()).unwrap_or(name),
             size,
-            length: length.min(settings.duration.unwrap_or(Duration::MAX)),
-            chapters: chapters(&file, video.origin(&file)),
+            length: settings.speed.played(length.min(settings.duration.unwrap_or(Duration::MAX))),
+            chapters: chapters(&file, video.origin(&file), settings.speed),
             tracks: tracks(&file, &video.stream),
             seeker: Arc::new(Seeker::open(&input)?),
             file: Mutex::new(file),
@@ -132,11 +132,11 @@ impl Media {
     }
 }
 
-fn chapters(file: &Reader, origin: Timestamp) -> Vec<Chapter> {
+fn chapters(file: &Reader, origin: Timestamp, speed: Speed) -> Vec<Chapter> {
     let mut chapters: Vec<_> = (1..)
         .zip(file.container().chapters())
         .map(|(number, chapter)| Chapter {
-            start: chapter.start.to_duration().saturating_sub(origin.to_duration()),
+            start: speed.played(chapter.start.to_duration().saturating_sub(origin.to_duration())),
             title: chapter.tags.get("title").unwrap_or_else(|| format!("Chapter {number}")),
         })
         .collect();

@@ -1,4 +1,6 @@
 //! What the player takes from the engine: pictures on the screen's GPU, audio and subtitles, each from any time.
+//!
+//! The player's times are at the speed that it plays at, and the engine's at the file's own. They are converted here.
 
 mod audio;
 #[cfg(test)]

@@ -104,8 +104,9 @@ impl Producer {
             self.publish_route(pipeline);
             let shown = frame.info.span();
             let pixels = frame.gpu_pixels().map_err(Error::failed)?.clone();
-            let picture =
-                Picture { time: shown.start, end: shown.end, format: frame.info.format, pixels };
+            let [time, end] =
+                [shown.start, shown.end].map(|time| self.media.settings.speed.played(time));
+            let picture = Picture { time, end, format: frame.info.format, pixels };
             if shown.end <= from {
                 early = Some(picture);
                 continue;

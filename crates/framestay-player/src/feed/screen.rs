@@ -19,9 +19,8 @@ pub struct Screen {
 impl Screen {
     /// Opens the best GPU that `can_draw` where it is wanted, which may be a software adapter.
     pub fn open(settings: &Settings, can_draw: impl Fn(&Card) -> bool) -> Result<Self> {
-        let cuda = settings.hwaccel != Hwaccel::Off
-            || settings.bridge.is_some()
-            || !settings.models.is_empty();
+        let cuda =
+            settings.hwaccel != Hwaccel::Off || settings.bridge.is_some() || settings.has_models();
         let mut cards = framestay_gpu::survey(Scope { cuda, kernels: true });
 
         // A discrete GPU shows its pictures on another's display by the driver's own way, which beats ours.

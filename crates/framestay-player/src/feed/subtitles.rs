@@ -5,6 +5,7 @@ use crate::{CancelToken, SubtitleSource};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use framestay::{Error, Result, Size};
 use framestay_core::overlay::Overlay;
+use framestay_core::speed::Speed;
 use framestay_engine::source::subtitles::{self, Charset, Loader};
 use framestay_subtitles::Renderer;
 use std::sync::Arc;
@@ -21,6 +22,7 @@ const AHEAD: Duration = Duration::from_secs(10);
 /// One track, which a thread of its own reads. That ends when this is dropped.
 pub struct Subtitles {
     renderer: Renderer,
+    speed: Speed,
     times: Sender<Duration>,
     closed: CancelToken,
 }
@@ -46,6 +48,7 @@ impl Subtitles {
 
         let (times, wanted) = unbounded();
         let closed = CancelToken::new();
+        let speed = media.settings.speed;
         let media = Arc::clone(media);
         let wake = Arc::clone(wake);
         let cancel = closed.clone();
@@ -59,11 +62,12 @@ impl Subtitles {
             wake();
         };
         thread::Builder::new().name("Subtitles".into()).spawn(read).map_err(Error::failed)?;
-        Ok(Self { renderer, times, closed })
+        Ok(Self { renderer, speed, times, closed })
     }
 
     /// What lies over a picture of `size` at `time`, as far as it has been read.
     pub fn render(&mut self, time: Duration, size: Size) -> Overlay {
+        let time = self.speed.in_source(time);
         _ = self.times.send(time);
         self.renderer.render(time, size)
     }

@@ -81,9 +81,10 @@ impl Session {
             }
             loaded => loaded?,
         }
+        let settings = &session.options.settings;
         session
             .transport
-            .seek(Duration::ZERO, session.options.settings.start.saturating_add(ROUNDING));
+            .seek(Duration::ZERO, settings.speed.played(settings.start.saturating_add(ROUNDING)));
         Ok(session)
     }
 

@@ -3,6 +3,7 @@
 use crate::feed::Media;
 use crate::{Comparison, Options};
 use framestay::{ColorTarget, Result, Settings};
+use framestay_engine::source::settle;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,7 +15,9 @@ pub struct Programme {
 }
 
 impl Programme {
-    pub fn of(options: &Options) -> Result<Self> {
+    /// Opens what the `options` name, and settles those of their settings that depend on the file.
+    pub fn of(options: &mut Options) -> Result<Self> {
+        settle(&mut options.settings, &(&options.path).into(), None, &options.cancel)?;
         Self::open(&options.path, &options.settings, options.comparison.as_ref())
     }
 
@@ -44,6 +47,7 @@ impl Programme {
 fn unprocessed(main: &Settings) -> Settings {
     let mut settings = Settings::default();
     settings.duration = main.duration;
+    settings.speed = main.speed;
     settings.color = if main.color == ColorTarget::Sdr { main.color } else { ColorTarget::Keep };
     settings.hwaccel = main.hwaccel;
     settings.filters = main.filters;

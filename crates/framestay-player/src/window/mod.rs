@@ -8,7 +8,6 @@ use crate::player::Player;
 use crate::session::Programme;
 use crate::{Action, Options, Report, keys};
 use framestay::{Error, ErrorKind, Result, Size};
-use framestay_engine::source::settle;
 use pane::Pane;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -35,8 +34,7 @@ fn unavailable(message: impl std::fmt::Display) -> Error {
 
 /// Plays in a window until the user quits. It must be called on the main thread, and only once.
 pub fn play(mut options: Options) -> Result<Report> {
-    settle(&mut options.settings, &(&options.path).into(), None, &options.cancel)?;
-    let programme = Programme::of(&options)?;
+    let programme = Programme::of(&mut options)?;
     let event_loop = EventLoop::new().map_err(|error| {
         tracing::debug!("{error}");
         unavailable(

@@ -1,8 +1,9 @@
 //! Two pictures with a divider between them, and looking closely.
 
 use crate::clips::{Folder, SDR, act, digit, number, numbered, open, pixel, seek};
-use framestay::Lut;
+use framestay::{Denoise, Lut, Model, Speed};
 use framestay_player::{Action, Comparison, OffScreen, Options};
+use std::path::Path;
 use std::time::Duration;
 
 #[test]
@@ -97,4 +98,48 @@ fn a_picture_too_large_to_bind_at_once_is_drawn_whole() {
         ["small.mkv", "large.mkv"].map(|name| open(folder.options(name), SDR).pixels().unwrap());
     let worst = small.iter().zip(&large).map(|(small, large)| small.abs_diff(*large)).max();
     assert!(worst <= Some(4), "{worst:?}");
+}
+
+#[test]
+fn slow_motion_has_repeated_frames_on_the_left_and_new_ones_on_the_right() {
+    let folder = Folder::new();
+    folder.ffmpeg("-f lavfi -i color=s=128x72:r=10:d=2,geq=60+8*N:128:128 -c:v ffv1 in.mkv");
+    let models = Path::new(env!("CARGO_MANIFEST_DIR")).join("../framestay-nn/tests/models");
+    for model in [None, Some(models.join("fading.onnx"))] {
+        let mut options =
+            Options { comparison: Some(Comparison::Source), ..folder.options("in.mkv") };
+        options.settings.speed = Speed::new(1, 4).unwrap();
+        options.settings.denoise = Some(Denoise::Light);
+        options.settings.interpolate = true;
+        options.settings.interpolation_model = model;
+
+        let mut player = open(options, SDR);
+        for (time, lumas) in
+            [(4200, [140, 144]), (400, [68, 68]), (7900, [212, 212]), (700, [68, 74])]
+        {
+            seek(&mut player, time);
+            let shown = [40, 216]
+                .map(|x| (f64::from(pixel(&player, x, 4)[1]) * 219.0 / 255.0 + 16.0).round() as u8);
+            assert!(
+                (0..2).all(|side| shown[side].abs_diff(lumas[side]) <= 1),
+                "{time} ms: {shown:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_masks_subject_is_shown_on_green() {
+    let folder = Folder::new();
+    folder.ffmpeg(r"-f lavfi -i color=s=128x72:d=1,geq=if(gt(X\,96)\,235\,16):128:128 in.mp4");
+    let mut options = Options { comparison: Some(Comparison::Source), ..folder.options("in.mp4") };
+    let model =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../framestay-nn/tests/models/bright.onnx");
+    options.settings.mask = Some(Model::file(model));
+
+    let player = open(options, SDR);
+    assert_eq!(
+        [40, 150, 240].map(|x| (u32::from(pixel(&player, x, 4)[1]) + 4) / 8 * 8),
+        [0, 176, 256]
+    );
 }

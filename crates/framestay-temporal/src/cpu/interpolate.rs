@@ -2,7 +2,7 @@
 
 use super::image::{Block, Grid, Image};
 use super::paths::{Motion, Path};
-use super::picture::{Picture, pack};
+use super::picture::{Picture, pack, unpack};
 use super::search::{SCALE, around};
 use crate::geometry::Geometry;
 use crate::tuning::*;
@@ -34,8 +34,9 @@ impl Interpolator {
         self.found = None;
     }
 
-    /// Writes the frame at a `phase` from 0, which is the last frame but one, to 1, which is the last.
-    pub fn make(&mut self, phase: f32, target: &mut [PlaneMut]) {
+    /// Writes the frame at a `phase` from 0, which is the last frame but one, to 1, which is the last. If a model has
+    /// `made` that frame, only a cut or a title changes it.
+    pub fn make(&mut self, phase: f32, made: Option<&[Plane]>, target: &mut [PlaneMut]) {
         let later = self.later.as_ref().expect("a frame has been loaded");
         let pictures = [self.earlier.as_ref().unwrap_or(later), later];
         let components = self.geometry.components().into_iter().enumerate();
@@ -55,6 +56,20 @@ impl Interpolator {
             }
             return;
         };
+
+        if let Some(planes) = made {
+            for (index, component) in components {
+                let made = unpack(self.geometry, component, planes[component.plane]);
+                let adopted = Image::of(component.size, |place| {
+                    let [earlier, later] =
+                        pictures.map(|picture| picture.component(index).at(place));
+                    let is_title = titles.at(place * component.scale().as_ivec2()) > 0.0;
+                    if is_title { earlier + phase * (later - earlier) } else { made.at(place) }
+                });
+                pack(self.geometry, component, &adopted.values, target);
+            }
+            return;
+        }
 
         let paths = &motion.paths(pictures, phase);
         for (index, component) in components {

@@ -3,6 +3,7 @@
 mod denoise;
 mod image;
 mod interpolate;
+mod matte;
 mod noise;
 mod paths;
 mod picture;
@@ -12,3 +13,4 @@ mod transform;
 
 pub use denoise::Denoiser;
 pub use interpolate::Interpolator;
+pub use matte::Matte;

@@ -14,9 +14,7 @@ pub struct Picture {
 
 impl Picture {
     pub fn unpack(geometry: Geometry, planes: &[Plane]) -> Self {
-        let [luma, cb, cr] = geometry
-            .components()
-            .map(|component| unpack(geometry, component, planes[component.plane]));
+        let [luma, cb, cr] = unpack_all(geometry, planes);
         let mut levels = vec![luma];
         for &size in &geometry.levels()[1..] {
             levels.push(levels[levels.len() - 1].halved(size));
@@ -29,7 +27,12 @@ impl Picture {
     }
 }
 
-fn unpack(geometry: Geometry, component: Component, plane: Plane) -> Image {
+/// Luma, Cb and Cr.
+pub fn unpack_all(geometry: Geometry, planes: &[Plane]) -> [Image; 3] {
+    geometry.components().map(|component| unpack(geometry, component, planes[component.plane]))
+}
+
+pub fn unpack(geometry: Geometry, component: Component, plane: Plane) -> Image {
     let pixel = geometry.format.pixel;
     let scale = 1.0 / geometry.unit();
     Image::of(component.size, |place| {

@@ -1,4 +1,4 @@
-//! The heap of one filter for one geometry, and the steps that both filters take. `heap.wgsl` has the same structs.
+//! The heap of one filter for one geometry, and the steps that several filters take. `heap.wgsl` has the same structs.
 
 use super::kernels::{Kernel, Kernels};
 use crate::geometry::{Geometry, cells, measuring_step, search_passes};
@@ -62,6 +62,12 @@ pub struct Step {
     pub is_first: u32,
     pub side: u32,
     pub corner: [i32; 2],
+    pub mask_size: [u32; 2],
+    pub pitch: u32,
+    pub source: u32,
+    pub target: u32,
+    pub deviation: f32,
+    pub direction: [i32; 2],
 }
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -119,10 +125,15 @@ impl Steps {
         Dispatch { kernel, step: place as u32, workgroups }
     }
 
-    /// From a frame to a picture with its pyramid.
+    /// From a frame to the moment's picture.
+    pub fn unpacking(&mut self) -> Dispatch {
+        self.add(Kernel::Unpack, Step::default(), self.geometry.levels()[0], SAMPLES, 3)
+    }
+
+    /// The same, with its pyramid.
     pub fn loading(&mut self) -> Vec<Dispatch> {
         let levels = self.geometry.levels();
-        let mut dispatches = vec![self.add(Kernel::Unpack, Step::default(), levels[0], SAMPLES, 3)];
+        let mut dispatches = vec![self.unpacking()];
         for (level, &size) in (0..).zip(&levels).skip(1) {
             dispatches.push(self.add(
                 Kernel::Halve,
@@ -182,7 +193,7 @@ impl Heap {
         let length = rest + needs.floats;
         if 4 * length > gpu.device().limits().max_storage_buffer_binding_size {
             return Err(Error::Device(format!(
-                "pictures of {} are too large for this GPU to follow their motion",
+                "pictures of {} are too large for this GPU to keep several of them",
                 geometry.format.size
             )));
         }

@@ -49,6 +49,14 @@ struct Step {
     side: u32,
     // The corner of the first tile.
     corner: vec2i,
+    // The cells of a mask, and the words from row to row in the frame of a mask or of transparency.
+    mask_size: vec2i,
+    pitch: u32,
+    // A blur's two grids of cells, its deviation, and the step from one of its taps to the next.
+    source_grid: u32,
+    target_grid: u32,
+    deviation: f32,
+    direction: vec2i,
 }
 
 struct Moment {
@@ -136,6 +144,12 @@ fn titles() -> Grid {
 fn lost_cells() -> Grid {
     let size = plan.levels[0].size;
     return Grid(cells(FINEST), plan.rest + u32(size.x * size.y), 0u);
+}
+
+// Whether the two pictures have too little in common for any between them.
+fn is_lost_whole() -> bool {
+    let all_cells = cells(FINEST);
+    return f32(atomicLoad(&counters[0])) > MOST_LOST_SHARE * f32(all_cells.x * all_cells.y);
 }
 
 fn path_address(cell: vec2i) -> u32 {

@@ -15,7 +15,8 @@ pub struct Interpolator {
     heap: Heap,
     loading: Vec<Dispatch>,
     searching: Vec<Dispatch>,
-    mixing: [Dispatch; 3],
+    mixing: [Dispatch; 2],
+    adopting: [Dispatch; 2],
     packing: Dispatch,
     loaded: usize,
     /// Whether the motion between the two has been searched for.
@@ -37,8 +38,9 @@ impl Interpolator {
         let mixing = [
             steps.add(Kernel::Paths, plain, cells, CELLS, 1),
             steps.add(Kernel::Mix, plain, format.size, SAMPLES, 3),
-            packing,
         ];
+        let adopting =
+            [steps.unpacking(), steps.add(Kernel::Adopt, plain, format.size, SAMPLES, 3)];
 
         let needs = Needs {
             pictures: 2,
@@ -51,6 +53,7 @@ impl Interpolator {
             loading,
             searching,
             mixing,
+            adopting,
             packing,
             loaded: 0,
             has_searched: false,
@@ -65,11 +68,13 @@ impl Interpolator {
         self.heap.record(pass, &self.loading, &moment, frame)
     }
 
-    /// Records writing the frame at a `phase` from 0, which is the last frame but one, to 1, which is the last.
+    /// Records writing the frame at a `phase` from 0, which is the last frame but one, to 1, which is the last. If a
+    /// model has `made` that frame, only a cut or a title changes it.
     pub fn make(
         &mut self,
         pass: &mut wgpu::ComputePass,
         phase: f32,
+        made: Option<&wgpu::Buffer>,
         target: &wgpu::Buffer,
     ) -> Result<()> {
         let [earlier, later] =
@@ -87,6 +92,10 @@ impl Interpolator {
             self.heap.record(pass, &self.searching, &moment, target)?;
             self.has_searched = true;
         }
-        self.heap.record(pass, &self.mixing, &moment, target)
+        match made {
+            Some(made) => self.heap.record(pass, &self.adopting, &moment, made)?,
+            None => self.heap.record(pass, &self.mixing, &moment, target)?,
+        }
+        self.heap.record(pass, &[self.packing], &moment, target)
     }
 }

@@ -25,6 +25,14 @@ kernels! {
     Lost = "windows.wgsl" "lost.wgsl",
     Paths = "windows.wgsl" "paths.wgsl",
     Mix = "mix.wgsl",
+    Adopt = "adopt.wgsl",
+    Guide = "matte/cells.wgsl" "matte/guide.wgsl",
+    Steady = "matte/cells.wgsl" "matte/steady.wgsl",
+    Fit = "matte/cells.wgsl" "matte/fit.wgsl",
+    Blur = "matte/cells.wgsl" "matte/blur.wgsl",
+    Opacity = "matte/cells.wgsl" "matte/opacity.wgsl",
+    Compose = "matte/cells.wgsl" "matte/compose.wgsl",
+    PackAlpha = "matte/cells.wgsl" "matte/pack_alpha.wgsl",
     Pack = "pack.wgsl",
 }
 

@@ -54,8 +54,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let later = at(within(moment.pairs[0].y, component.image), place);
 
     var value = select(earlier, later, moment.phase > 0.5);
-    let all_cells = cells(FINEST);
-    if f32(atomicLoad(&counters[0])) <= MOST_LOST_SHARE * f32(all_cells.x * all_cells.y) {
+    if !is_lost_whole() {
         let moved = follow(component, place);
         let doubt = max(moved.y, at(titles(), place * component.subsampling));
         value = mix(moved.x, mix(earlier, later, moment.phase), doubt);

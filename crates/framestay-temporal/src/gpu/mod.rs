@@ -4,7 +4,9 @@ mod denoise;
 mod heap;
 mod interpolate;
 mod kernels;
+mod matte;
 
 pub use denoise::Denoiser;
 pub use interpolate::Interpolator;
 pub use kernels::Kernels;
+pub use matte::Matte;

@@ -231,8 +231,13 @@ impl<'a> Animation<'a> {
             "an animation has no lanes for a full load, and no source to preserve"
         } else if self.settings.input_fps.is_some() || self.settings.subtitle_encoding.is_some() {
             "an animation reads no video and no subtitles, so it takes no input rate or subtitle encoding"
-        } else if self.settings.denoise.is_some() || self.settings.interpolate {
-            "an animation renders each of its frames, so it takes no denoising and no interpolation"
+        } else if self.settings.denoise.is_some()
+            || self.settings.interpolates()
+            || self.settings.mask.is_some()
+        {
+            "an animation renders each of its frames, so it takes no denoising, no interpolation and no mask"
+        } else if self.settings.changes_speed() {
+            "an animation takes its speeds from its route"
         } else if self.settings.duration.is_some_and(|duration| duration.is_zero()) {
             "the duration must be more than zero"
         } else if self.files.unit.is_some_and(|unit| !(1e-6..=1e3).contains(&unit)) {

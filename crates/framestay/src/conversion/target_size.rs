@@ -108,8 +108,9 @@ impl Conversion<'_> {
         )?;
         let rest = video.measure_length(&reader, cancel)?.saturating_sub(settings.start);
         let length = rest.min(settings.duration.unwrap_or(Duration::MAX));
-        let count = ((length.div_duration_f64(SAMPLE_LENGTH) / 4.0) as u32).clamp(1, SAMPLES);
-        let each = if count == 1 { length.min(2 * SAMPLE_LENGTH) } else { SAMPLE_LENGTH };
+        let usual = settings.speed.in_source(SAMPLE_LENGTH);
+        let count = ((length.div_duration_f64(usual) / 4.0) as u32).clamp(1, SAMPLES);
+        let each = if count == 1 { length.min(2 * usual) } else { usual };
         let source_rate = video.stream.frame_rate.map_or(0.0, |rate| rate.value());
 
         let start = settings.start;
@@ -133,7 +134,7 @@ impl Conversion<'_> {
             let share = 1.0 / f64::from(count);
             let taken = report.frames as f64;
             let sum = whole.get_or_insert(Sample {
-                seconds: length.as_secs_f64(),
+                seconds: settings.speed.played(length).as_secs_f64(),
                 frames: 0.0,
                 size: report.output.size,
                 encoder: report.route.encoder,

@@ -1,8 +1,9 @@
 //! The files that a job reads, none of which it may replace.
 
 use super::Readers;
-use crate::{ModelSource, Settings, SubtitleSource};
+use crate::{Model, Settings, SubtitleSource};
 use framestay_av::Location;
+use framestay_core::background::Background;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,13 +31,12 @@ impl Inputs {
         for path in &settings.subtitle_files {
             self.add_content(path);
         }
-        if let Some(path) = &settings.watermark {
-            self.add_tool(path);
+        if let Some(Background::File(path)) = &settings.background {
+            self.add_content(path);
         }
-        for model in &settings.models {
-            if let ModelSource::File(path) = &model.source {
-                self.add_tool(path);
-            }
+        let models = settings.models.iter().chain(&settings.mask).filter_map(Model::path);
+        for path in models.chain(&settings.interpolation_model).chain(&settings.watermark) {
+            self.add_tool(path);
         }
         self
     }

@@ -107,6 +107,11 @@ impl<'a> Join<'a> {
         if self.inputs.len() < 2 {
             return Err(Error::usage("a join needs two clips or more"));
         }
+        if self.settings.changes_speed() {
+            return Err(Error::usage(
+                "a join takes no --speed; join the clips, and convert the result with it",
+            ));
+        }
         if self.settings.sequence {
             return Err(Error::usage(
                 "a join takes no image sequences; convert each to a clip first",

@@ -30,8 +30,9 @@ pub struct Sample<'a> {
 /// The extent of the whole job.
 #[derive(Clone, Copy)]
 pub struct Extent {
+    /// How much of the input it takes.
     pub length: Duration,
-    /// The output's frames in a second, on average.
+    /// The output's frames for each second of that, on average.
     pub rate: f64,
 }
 
@@ -53,7 +54,9 @@ impl Estimate {
 
         let bytes = FileBytes::of(sample.file, cancel)?;
         let video = match settings.rate {
-            Some(Rate::Bitrate(rate)) => rate.0 as f64 / 8.0 * length.as_secs_f64(),
+            Some(Rate::Bitrate(rate)) => {
+                rate.0 as f64 / 8.0 * settings.speed.played(length).as_secs_f64()
+            }
             _ => bytes.video_of(taken, frames),
         };
         Ok(Self {

@@ -1,7 +1,7 @@
 //! The job of showing what a conversion would do, on a few seconds of it.
 //!
 //! The sample is converted for real, so that its time, its size and its encoder's marks are the job's. A second,
-//! plain conversion of the same frames then shows the sample in its right half.
+//! plain conversion of the same frames then shows the middle of both side by side.
 
 mod estimate;
 mod split;
@@ -17,7 +17,6 @@ use crate::{
 };
 use estimate::{Extent, Sample};
 use framestay_av::Location;
-use framestay_core::cfr::CfrConverter;
 use framestay_engine::demux::{Timing, TrimRange};
 use framestay_engine::runtime::JobStats;
 use framestay_engine::source::{VideoInput, settle, settle_crop};
@@ -39,7 +38,7 @@ pub struct Preview<'a> {
     output: PathBuf,
     settings: Settings,
     at: Option<Duration>,
-    length: Duration,
+    length: Option<Duration>,
     overwrite: bool,
     /// Files that went into the settings, and that may not be replaced.
     tools: Vec<PathBuf>,
@@ -83,7 +82,7 @@ impl<'a> Preview<'a> {
             output,
             settings,
             at: None,
-            length: USUAL_LENGTH,
+            length: None,
             overwrite: false,
             tools: Vec::new(),
             observer,
@@ -95,9 +94,10 @@ impl<'a> Preview<'a> {
         Self { at: Some(time), ..self }
     }
 
-    /// Takes a sample of this length, rather than three seconds. A picture shows its first frame.
+    /// Takes a sample of this length. By default a clip has three seconds, and a picture takes only the frame that it
+    /// shows, which makes its estimate rough.
     pub fn length(self, length: Duration) -> Self {
-        Self { length, ..self }
+        Self { length: Some(length), ..self }
     }
 
     /// Allows an existing output to be replaced. No file that the job reads ever is.
@@ -162,7 +162,7 @@ impl<'a> Preview<'a> {
         };
         let inputs = Inputs::of_job(&self.input, &self.settings).with_tools(&self.tools);
         let destination = Destination::create(inputs, &self.output, self.overwrite)?;
-        let (settings, whole) = self.sample_settings()?;
+        let (settings, whole) = self.sample_settings(is_picture)?;
 
         let unwritable = |error| Error::output(&self.output, error);
         let scratch = destination.make_scratch_folder().map_err(unwritable)?;
@@ -178,7 +178,7 @@ impl<'a> Preview<'a> {
 
         let sample = Sample {
             file: &after,
-            length: settings.duration.unwrap_or(self.length),
+            length: settings.duration.unwrap_or_default(),
             report: &report,
             stats: &stats,
         };
@@ -201,7 +201,7 @@ impl<'a> Preview<'a> {
         } = report;
         if frames < FRAMES_FOR_AN_ESTIMATE.min(estimate.frames) {
             warnings.push(format!(
-                "the estimate is rough, as it rests on a sample of only {frames} frames"
+                "the estimate is rough, as it rests on only {frames} of the frames; --seconds takes more"
             ));
             (self.observer.warning)(&warnings[warnings.len() - 1]);
         }
@@ -219,7 +219,7 @@ impl<'a> Preview<'a> {
     }
 
     /// The job's settings for the sample alone, and the extent of the whole job.
-    fn sample_settings(&self) -> Result<(Settings, Extent)> {
+    fn sample_settings(&self, is_picture: bool) -> Result<(Settings, Extent)> {
         let mut settings = self.settings.clone();
         let cancel = &self.observer.cancel;
         settle(&mut settings, &Location::from(&self.input), None, cancel)?;
@@ -240,15 +240,17 @@ impl<'a> Preview<'a> {
         let whole = (length - settings.start).min(settings.duration.unwrap_or(Duration::MAX));
         let cadence =
             video.cadence(TrimRange::new(video.origin(&reader), settings.start, settings.duration));
-        let rate =
-            settings.fps.map(|fps| CfrConverter::new(fps, Timing::of(&video.stream).rate).rate());
-        let rate =
-            rate.unwrap_or(Timing::of(&video.stream).after(settings.field_rule(cadence)).rate);
-        let whole = Extent { length: whole, rate: rate.value() };
+        let picture_rate =
+            Timing::of(&video.stream).after(settings.field_rule(cadence)).rate.value();
+        let rate = settings.fps_in_source().map_or(picture_rate, |fps| fps.fraction().value());
+        let whole = Extent { length: whole, rate };
+        let one_frame = Duration::from_secs_f64(rate.min(picture_rate).recip());
+        let usual = if is_picture { Duration::ZERO } else { USUAL_LENGTH };
+        let sample = settings.speed.in_source(self.length.unwrap_or(usual)).max(one_frame);
 
         settle_crop(&mut settings, &reader, &video, cancel)?;
         settings.start = at;
-        settings.duration = Some(self.length.min(length - at));
+        settings.duration = Some(sample.min(length - at));
         settings.lanes = Some(1);
         settings.segment_length = Some(length);
         Ok((settings, whole))
@@ -286,6 +288,9 @@ fn plain(mut settings: Settings, sample: &Report) -> Settings {
     settings.models = Vec::new();
     settings.denoise = None;
     settings.interpolate = false;
+    settings.interpolation_model = None;
+    settings.mask = None;
+    settings.background = None;
     settings.lut = None;
     settings.look.deband = false;
     settings.size = Some(SizeLimit::Exactly(sample.output.size));

@@ -1,25 +1,32 @@
-//! The filter of a preview that shows another clip's frames in the right half of its own.
+//! The filter of a preview that shows the middle of its own frames on the left, and of another clip's on the right.
 
 use crate::{CancelToken, Error, Result};
 use framestay_av as av;
 use framestay_core::cfr::CfrConverter;
+use framestay_core::crop::Area;
 use framestay_core::fields::OutputPicture;
 use framestay_core::layout::{Plane, PlaneMut};
+use framestay_core::overlay::Patch;
 use framestay_core::pixel::{PictureFormat, subsampling};
 use framestay_core::plan::{Failure, Request};
 use framestay_core::render_params::RenderParams;
+use framestay_core::size::Size;
 use framestay_engine::context::{MemoryKind, OpenContext, VideoInfo, blame};
 use framestay_engine::demux::TrimRange;
-use framestay_engine::filter::{Filter, FilterEntry, FilterStage, Placement, Position, RunStart};
+use framestay_engine::filter::{
+    Filter, FilterEntry, FilterStage, Models, Placement, Position, RunStart,
+};
 use framestay_engine::source::{Sampler, open_video};
 use framestay_interop::{Frame, FrameInfo, HostPool, Memory};
+use framestay_picture::Stamp;
 use framestay_picture::cpu::Processor;
+use framestay_subtitles::Lettering;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-/// The line between the halves, in pixels and as a share of the largest sample.
-const LINE_WIDTH: usize = 2;
-const LINE_LEVEL: f32 = 0.6;
+/// The line between the halves.
+const LINE_WIDTH: u32 = 2;
+const LINE_COLOR: [u8; 4] = [160, 160, 160, 255];
 
 /// Shows this clip, which has the frames of the job's output one for one.
 pub struct RightHalf(pub PathBuf);
@@ -29,10 +36,18 @@ impl FilterEntry for RightHalf {
         Some(Placement::Branch)
     }
 
-    fn open(&self, context: &OpenContext, _: usize) -> Result<Box<dyn Filter>, Failure> {
+    fn open(
+        &self,
+        context: &OpenContext,
+        _: &Models,
+        _: usize,
+    ) -> Result<Box<dyn Filter>, Failure> {
         let clip =
             Clip::open(&self.0, &context.resources.cancel).map_err(blame(context.filter_part()))?;
+        let format = context.route.target.format;
         Ok(Box::new(Split {
+            labels: Stamp::new(&labels(format.size), format),
+            alphas: HostPool::new(context.cancel_scope),
             clip,
             cfr: context.video.cfr(context.request),
             position: Position::default(),
@@ -78,7 +93,9 @@ struct Split {
     cfr: Option<CfrConverter>,
     position: Position,
     processor: Option<Processor>,
+    labels: Stamp,
     outputs: HostPool,
+    alphas: HostPool,
 }
 
 impl Filter for Split {
@@ -104,41 +121,74 @@ impl Split {
     fn join_halves(&mut self, frame: &Frame, info: FrameInfo) -> Result<Frame> {
         let FrameInfo { format, time, duration, .. } = info;
         let (planes, clip_format) = self.clip.picture(self.position.frames)?;
-
-        let right = OutputPicture::whole(planes, time, duration);
-        let left = frame.planes().map_err(Error::failed)?;
         let processor = self
             .processor
             .get_or_insert_with(|| Processor::new(&RenderParams::plain(clip_format, format)));
-        let joined = self.outputs.frame_with_planes(format, |target| {
-            processor.run(&right, Some(target));
-            cover_left_half(left, format, target);
-        });
-        let memory = Memory::System(joined.map_err(Error::failed)?);
-        Ok(Frame { info, memory, ..frame.share().map_err(Error::failed)? })
+        let picture = OutputPicture::whole(planes, time, duration);
+        let right =
+            self.outputs.frame_with_planes(format, |target| processor.run(&picture, Some(target)));
+        let right = Memory::System(right.map_err(Error::failed)?);
+
+        let memory =
+            side_by_side([&frame.memory, &right], format, Some(&self.labels), &mut self.outputs)?;
+        let alpha_format = PictureFormat::alpha(format.size);
+        let alpha = frame
+            .alpha
+            .as_ref()
+            .map(|alpha| side_by_side([alpha; 2], alpha_format, None, &mut self.alphas));
+        Ok(Frame { info, memory, alpha: alpha.transpose()? })
     }
 }
 
-fn cover_left_half(left: Vec<Plane>, format: PictureFormat, target: &mut [PlaneMut]) {
-    let pixel = format.pixel;
-    let half = format.size.width as usize / 4 * 2;
-    let chroma = half / subsampling(pixel.chroma).width as usize
-        * if pixel.is_interleaved() { 2 } else { 1 };
-    for (index, (plane, source)) in target.iter_mut().zip(left).enumerate() {
-        let bytes = if index == 0 { half } else { chroma } * pixel.sample_bytes();
-        for (row, source) in plane.rows().zip(source.rows()) {
-            row[..bytes].copy_from_slice(&source[..bytes]);
-        }
-    }
+/// The width of the left half of a picture of this `size`, which is even.
+fn left_half(size: Size) -> u32 {
+    size.width / 4 * 2
+}
 
-    let level = (((pixel.max_value() as f32 * LINE_LEVEL) as u32) << pixel.shift()).to_le_bytes();
-    for row in target[0].rows() {
-        let line = row
-            .chunks_exact_mut(pixel.sample_bytes())
-            .take(half)
-            .skip(half.saturating_sub(LINE_WIDTH));
-        for sample in line {
-            sample.copy_from_slice(&level[..sample.len()]);
+/// A frame with the middles of two `halves`, and the `labels` over them.
+fn side_by_side(
+    halves: [&Memory; 2],
+    format: PictureFormat,
+    labels: Option<&Stamp>,
+    pool: &mut HostPool,
+) -> Result<Memory> {
+    let PictureFormat { size, pixel, .. } = format;
+    let left = halves[0].planes().map_err(Error::failed)?;
+    let right = halves[1].planes().map_err(Error::failed)?;
+    let bytes = |plane: usize, pixels: u32| {
+        let chroma =
+            pixels / subsampling(pixel.chroma).width * if pixel.is_interleaved() { 2 } else { 1 };
+        (if plane == 0 { pixels } else { chroma }) as usize * pixel.sample_bytes()
+    };
+    let fill = |target: &mut [PlaneMut]| {
+        for (index, plane) in target.iter_mut().enumerate() {
+            let first = bytes(index, left_half(size) / 4 * 2);
+            for (y, row) in plane.rows().enumerate() {
+                let (before, after) = row.split_at_mut(bytes(index, left_half(size)));
+                before.copy_from_slice(&left[index].row(y)[first..][..before.len()]);
+                after.copy_from_slice(&right[index].row(y)[first..][..after.len()]);
+            }
+        }
+        if let Some(labels) = labels {
+            labels.overlay_pass(target);
+        }
+    };
+    pool.frame_with_planes(format, fill).map(Memory::System).map_err(Error::failed)
+}
+
+/// The line between the halves, and their names. A machine that cannot draw text gets the line alone.
+fn labels(size: Size) -> Vec<Patch> {
+    let half = left_half(size);
+    let line = Size::new(LINE_WIDTH.min(half), size.height);
+    let area = Area { left: half - line.width, top: 0, size: line };
+    let mut patches = vec![Patch { area, pixels: vec![LINE_COLOR; line.area() as usize] }];
+
+    let height = (size.width.min(size.height) / 18).max(12);
+    if let Ok(mut lettering) = Lettering::new(size, height) {
+        for (name, left) in [("Before", 0), ("After", half)] {
+            patches
+                .extend_from_slice(&lettering.paragraph(name, [left + height / 2, 0, height / 3]));
         }
     }
+    patches
 }

@@ -50,7 +50,9 @@ pub fn cuts(job: &OpenJob, lanes: usize) -> Result<Result<Vec<SegmentBoundary>, 
         // Where keyframes are as far apart as the requests, the preroll would hide the one that is meant.
         let mut tries = [request, request.saturating_add(preroll)].into_iter();
         cuts.extend(match job.builder().job.request().keyframe_interval() {
-            Some(interval) => cutter.at_multiple(interval, request).filter(is_inside),
+            Some(interval) => {
+                cutter.at_multiple(input.trim.speed.in_source(interval), request).filter(is_inside)
+            }
             None => tries.find_map(|request| cutter.near(request).filter(is_inside)),
         });
     }

@@ -5,7 +5,7 @@ use crate::{Codec, Error, Report, Result, Settings};
 use framestay_core::plan::{Failure, Request};
 use framestay_engine::context::{MemoryKind, OpenContext, VideoInfo};
 use framestay_engine::demux::Window;
-use framestay_engine::filter::{Filter, FilterEntry, FilterStage, Placement, RunStart};
+use framestay_engine::filter::{Filter, FilterEntry, FilterStage, Models, Placement, RunStart};
 use framestay_engine::pipeline::Backends;
 use framestay_engine::runtime::StageId;
 use framestay_interop::{Frame, HostPool, Memory};
@@ -28,7 +28,12 @@ impl FilterEntry for Entry {
         Some("temporal mean".into())
     }
 
-    fn open(&self, context: &OpenContext, _: usize) -> Result<Box<dyn Filter>, Failure> {
+    fn open(
+        &self,
+        context: &OpenContext,
+        _: &Models,
+        _: usize,
+    ) -> Result<Box<dyn Filter>, Failure> {
         Ok(Box::new(Mean {
             frames: VecDeque::new(),
             next: 0,

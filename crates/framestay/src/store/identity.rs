@@ -3,6 +3,7 @@
 use super::checksum;
 use crate::{Error, Result, Settings, SubtitleSource};
 use framestay_av::Location;
+use framestay_core::background::Background;
 use framestay_core::settings_keys::video_keys;
 use framestay_engine::filter::Models;
 use serde::{Deserialize, Serialize};
@@ -74,15 +75,13 @@ pub fn keys_of_video(settings: &Settings, models: &Models) -> Result<Keys> {
             settings.subtitle_encoding.clone().map(|name| ("subtitle-encoding".into(), name)),
         );
     }
-    keys.extend(
-        settings
-            .watermark
-            .as_deref()
-            .map(file_key)
-            .transpose()?
-            .map(|key| ("watermark".into(), key)),
-    );
-    keys.extend(models.key().map(|key| ("model".into(), key)));
+    if let Some(path) = &settings.watermark {
+        keys.insert("watermark".into(), file_key(path)?);
+    }
+    if let Some(Background::File(path)) = &settings.background {
+        keys.insert("background".into(), file_key(path)?);
+    }
+    keys.extend(models.keys().map(|(name, key)| (name.into(), key)));
     Ok(keys)
 }
 

@@ -140,6 +140,9 @@ impl Receipt {
         let mut rest = settings.clone();
         rest.lut = None;
         rest.models.clear();
+        rest.interpolation_model = None;
+        rest.mask = None;
+        rest.background = None;
         rest.burn_subtitles = None;
         rest.watermark = None;
         for (place, file) in std::mem::take(&mut rest.subtitle_files).iter().enumerate() {

@@ -2,6 +2,7 @@
 
 use super::{Receipt, Workspace, format};
 use crate::{Error, ErrorKind, ModelSource, Result, Settings, SubtitleSource};
+use framestay_core::background::Background;
 use framestay_engine::runtime::name_of;
 use serde::{Deserialize, Serialize};
 use std::path::{self, Path, PathBuf};
@@ -20,16 +21,25 @@ impl SplitPlan {
     pub fn new(input: &Path, overwrite: bool, settings: &Settings) -> Result<Self> {
         let mut input = input.to_owned();
         let mut settings = settings.clone();
-        let models = settings.models.iter_mut().filter_map(|model| match &mut model.source {
-            ModelSource::File(path) => Some(path),
-            _ => None,
-        });
+        let models =
+            settings.models.iter_mut().chain(&mut settings.mask).filter_map(
+                |model| match &mut model.source {
+                    ModelSource::File(path) => Some(path),
+                    _ => None,
+                },
+            );
         let subtitles = match &mut settings.burn_subtitles {
             Some(SubtitleSource::File(path)) => Some(path),
             _ => None,
         };
 
+        let background = match &mut settings.background {
+            Some(Background::File(path)) => Some(path),
+            _ => None,
+        };
+
         let others = settings.subtitle_files.iter_mut().chain(&mut settings.watermark);
+        let others = others.chain(&mut settings.interpolation_model).chain(background);
         for path in models.chain(subtitles).chain(others).chain([&mut input]) {
             *path = path::absolute(&path).map_err(|error| Error::input(path, error))?;
             if path.to_str().is_none() {

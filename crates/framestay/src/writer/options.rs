@@ -40,7 +40,8 @@ impl WriterOptions {
         let unfit = [
             (
                 "models",
-                !settings.models.is_empty()
+                settings.has_models()
+                    || settings.background.is_some()
                     || settings.tile.is_some()
                     || settings.ai_device != Default::default(),
             ),
@@ -60,6 +61,7 @@ impl WriterOptions {
                 "title, timecode or reel",
                 settings.title.is_some() || settings.timecode.is_some() || settings.reel.is_some(),
             ),
+            ("speed", settings.changes_speed()),
             ("second frame rate", settings.fps.is_some() || settings.input_fps.is_some()),
             ("denoising or interpolation", settings.denoise.is_some() || settings.interpolate),
             ("automatic crop", settings.crop == Some(Crop::Auto)),

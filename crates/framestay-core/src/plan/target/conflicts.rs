@@ -52,8 +52,24 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
         impossible("that bridge leads only to the GPU's filters, but the CPU's are forced")
     } else if settings.detelecine && settings.deinterlace != Deinterlace::Auto {
         impossible("detelecine takes the place of deinterlacing; choose one of them")
-    } else if settings.interpolate && settings.fps.is_none() {
-        impossible("--interpolate makes the frames of another rate; give one, such as --fps 60")
+    } else if settings.interpolates() && settings.fps.is_none() && !settings.changes_speed() {
+        impossible(
+            "--interpolate makes the frames of another rate or speed; give one, such as --fps 60 or --speed 0.25",
+        )
+    } else if settings.changes_speed()
+        && (settings.keeps_pictures() || settings.audio_codec == Some(AudioCodec::Copy))
+    {
+        impossible(
+            "--speed makes the video and the audio anew, so it cannot go with --preserve or a codec of copy",
+        )
+    } else if settings.changes_speed()
+        && matches!(request.sink, SinkKind::Pictures | SinkKind::Tensors { .. })
+    {
+        impossible("stills and a reader's frames have no speed")
+    } else if settings.background.is_some() && settings.mask.is_none() {
+        impossible(
+            "--background goes behind the subject of a mask; name a model that finds it, with --mask",
+        )
     } else if request.sink == SinkKind::Pictures && (makes_hdr || settings.preserve) {
         impossible("stills are always corrected, and always SDR")
     } else if let Some(change) = picture_change(settings)
@@ -300,12 +316,13 @@ fn picture_change(settings: &Settings) -> Option<&'static str> {
         ("detelecine", settings.detelecine),
         ("field-order", settings.field_order.is_some()),
         ("denoise", settings.denoise.is_some()),
-        ("interpolate", settings.interpolate),
+        ("interpolate", settings.interpolates()),
         ("fps", settings.fps.is_some()),
         ("color", settings.color != ColorTarget::Keep),
         ("primaries", settings.primaries.is_some()),
         ("lut", settings.lut.is_some()),
         ("a model", !settings.models.is_empty()),
+        ("mask", settings.mask.is_some()),
         ("burning in subtitles", settings.burn_subtitles.is_some()),
         ("deband", settings.look.deband),
         ("picture, scaler or tonemap", settings.look != Look::default()),

@@ -35,7 +35,7 @@ pub struct Target {
     pub codec: Codec,
     /// The output's profile, if the codec has them.
     pub profile_info: Option<ProfileInfo>,
-    /// Whether it keeps the source's transparency.
+    /// Whether it has transparency, which is the source's or a mask's.
     pub alpha: bool,
     /// The output's frames, which are planar until an encoder is chosen.
     pub format: PictureFormat,
@@ -102,7 +102,8 @@ impl Target {
             let aim = if chain.hdr_maker.is_some() { asked } else { color };
             ModelFormats::new(chain, source, upright, orientation.transpose, [graded, aim])
         };
-        let model_formats = source.models.as_ref().map(model_formats).transpose()?;
+        let picture_models = source.models.as_ref().filter(|chain| chain.makes_pictures);
+        let model_formats = picture_models.map(model_formats).transpose()?;
         let size = model_formats.map_or(upright, |formats| formats.last.size);
         let shape = geometry::shape(source, size, orientation);
         let own = PictureFormat { size: geometry::size(shape, unit, settings)?, pixel, color };
@@ -121,7 +122,8 @@ impl Target {
         let mut target = Self {
             codec,
             profile_info,
-            alpha: source.has_alpha && samples::holds_alpha(codec, pixel, request),
+            alpha: samples::wants_alpha(source, settings)
+                && samples::holds_alpha(codec, pixel, request),
             format,
             hdr,
             fields: None,
@@ -140,18 +142,33 @@ impl Target {
             || !params.keeps_samples()
             || source.changes_size
             || settings.has_overlays()
-            || settings.interpolate
+            || settings.interpolates()
+            || settings.mask.is_some()
             || matches!(request.sink, SinkKind::Screen { .. } | SinkKind::Tensors { .. });
         target.fields = if !loses_fields && keeps_rows(&params) { fields } else { None };
-        if settings.interpolate && fields.is_some() && !taken_apart {
-            return impossible("--interpolate needs whole pictures; leave out --deinterlace off");
-        }
-        if settings.interpolate && target.alpha {
+        if (settings.interpolates() || settings.mask.is_some()) && fields.is_some() && !taken_apart
+        {
             return impossible(
-                "--interpolate cannot keep this video's transparency; leave it out, or choose a codec without any",
+                "--interpolate and --mask need whole pictures; leave out --deinterlace off",
             );
         }
-        Ok(target)
+        target.check_alpha(request).map(|()| target)
+    }
+
+    fn check_alpha(&self, Request { settings, sink }: Request) -> Result<(), PlanError> {
+        if settings.makes_alpha() && !self.alpha && !sink.is_for_looking() {
+            impossible(
+                "--mask makes transparency, which this output has no place for; write ProRes 4444 in .mov or 8-bit \
+                 VP9 in .webm, or give a --background",
+            )
+        } else if settings.interpolates() && self.alpha {
+            impossible(
+                "--interpolate cannot make transparency; leave it out, give a --mask a --background, or choose a \
+                 codec without any",
+            )
+        } else {
+            Ok(())
+        }
     }
 
     /// The source itself, in a codec that can hold it as it is.
@@ -298,6 +315,8 @@ impl Settings {
             Some(Codec::Jpeg) => Container::Jpeg,
             _ if !self.ladder.is_empty() => Container::Hls,
             None if self.preserve => Container::Mkv,
+            Some(Codec::Vp9) if self.makes_alpha() => Container::Webm,
+            None if self.makes_alpha() => Container::Mov,
             _ => Container::Mp4,
         }
     }
@@ -311,7 +330,12 @@ fn codec(request: Request, hdr: bool) -> Result<Codec, PlanError> {
     let settings = request.settings;
     let container = request.sink.container().unwrap_or(Container::Mkv);
     let is_lossless = settings.preserve && container.holds(Codec::Ffv1);
-    let usual = if is_lossless { Codec::Ffv1 } else { container.default_codec(hdr) };
+    let usual = match request.sink {
+        _ if is_lossless => Codec::Ffv1,
+        SinkKind::File(Container::Mov) if settings.makes_alpha() => Codec::Prores,
+        SinkKind::File(Container::Mkv) if settings.makes_alpha() => Codec::Vp9,
+        _ => container.default_codec(hdr),
+    };
 
     let codec = match (settings.named_codec(), settings.encoder.and_then(EncoderRow::built_in)) {
         (Some(codec), Some(row)) if row.variant(codec).is_none() => {

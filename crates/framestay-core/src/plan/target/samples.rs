@@ -37,7 +37,7 @@ pub(super) fn choose(
     request: Request,
 ) -> Result<PixelFormat, PlanError> {
     let settings = request.settings;
-    let has_alpha = source.has_alpha;
+    let has_alpha = wants_alpha(source, settings);
     let source = source.format.pixel;
     if let Some(profile_info) = settings.profile.and_then(|profile| ProfileInfo::of(codec, profile))
     {
@@ -46,6 +46,7 @@ pub(super) fn choose(
 
     let chroma = settings.chroma.unwrap_or(match (codec, source.chroma) {
         (Codec::Dnxhr, _) if settings.depth == Some(8) => Chroma::Yuv422,
+        (Codec::Prores, _) if settings.makes_alpha() => Chroma::Yuv444,
         (Codec::Ffv1, chroma) | (Codec::Prores | Codec::Dnxhr, chroma @ Chroma::Yuv444) => chroma,
         (Codec::Prores | Codec::Dnxhr, _) => Chroma::Yuv422,
         _ => Chroma::Yuv420,
@@ -70,6 +71,11 @@ pub(super) fn choose(
         ));
     }
     Ok(pixel)
+}
+
+/// Whether the pictures have transparency. A mask takes the place of the source's own.
+pub(super) fn wants_alpha(source: &SourceInfo, settings: &Settings) -> bool {
+    if settings.mask.is_some() { settings.makes_alpha() } else { source.has_alpha }
 }
 
 /// Whether the output has a place for transparency.

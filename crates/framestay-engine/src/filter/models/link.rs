@@ -1,29 +1,33 @@
-//! One model of a chain, on the engine that the route names.
+//! One model, on the engine that the route names.
 
-use crate::context::{OpenContext, OpenGpu, Resources};
+use super::load::Loaded;
+use super::site::ModelSite;
+use crate::context::{OpenContext, OpenGpu, Resources, blame};
+use crate::filter::converter::{made_of, process, whole};
 use crate::runtime::{Error, Result};
-use framestay_core::crop::Area;
-use framestay_core::fields::OutputPicture;
 use framestay_core::look::{Look, Scaler};
 use framestay_core::models::{ModelEngine, ModelInput};
 use framestay_core::pixel::PictureFormat;
+use framestay_core::plan::Failure;
 use framestay_core::pool::CancelScope;
 use framestay_core::render_params::RenderParams;
-use framestay_core::settings::Bridge;
 use framestay_core::threads::Threads;
-use framestay_gpu::{Direction, Gpu, GpuPixels, GpuPool};
-use framestay_interop::{Frame, FrameInfo, HostPool, Memory};
+use framestay_gpu::{Gpu, GpuPool};
+use framestay_interop::{Frame, HostPool, Memory};
 use framestay_nn::runtime::{OnCuda, OnHost, Provider};
-use framestay_nn::{Device, Executor, Inference};
+use framestay_nn::{Device, Executor, Inference, Sources};
 use framestay_picture::{cpu, gpu};
 
 type AnyError = Box<dyn std::error::Error>;
 
 /// A model that is ready for its first frame.
 pub struct Link {
+    name: String,
     /// The format of its result.
-    format: PictureFormat,
+    pub format: PictureFormat,
     place: Place,
+    threads: Threads,
+    cancel_scope: CancelScope,
 }
 
 /// A model of luma has a processor that first brings the chroma along.
@@ -38,11 +42,79 @@ enum GpuEngine {
 }
 
 impl Link {
+    /// Opens a model for frames of the format `from`. Up to so many of its `results` are in use at once.
     pub fn open(
         context: &OpenContext,
-        engine: ModelEngine,
-        gpu: Option<&OpenGpu>,
+        loaded: &Loaded,
+        from: PictureFormat,
+        results: usize,
+    ) -> Result<Self, Failure> {
+        let site = ModelSite::open(context)?;
+        let name = loaded.name.clone();
+        let inference =
+            Inference { model: loaded.model.clone(), from, tile: context.request.settings.tile };
+        let place = Place::open(context, &site, &inference, results);
+        Ok(Self {
+            place: place.map_err(|error| blame(site.part())(format!("{name}: {error}")))?,
+            name,
+            format: inference.to(),
+            threads: context.resources.share.threads(),
+            cancel_scope: context.cancel_scope.clone(),
+        })
+    }
+
+    pub fn run(&mut self, sources: &Sources<Frame>) -> Result<Frame> {
+        let memory = self
+            .infer(sources)
+            .map_err(|error| Error::failed(format_args!("{}: {error}", self.name)))?;
+        Ok(made_of(sources.picture, self.format, memory))
+    }
+
+    fn infer(
+        &mut self,
+        &Sources { picture, later, phase }: &Sources<Frame>,
+    ) -> Result<Memory, AnyError> {
+        let must_stop = || self.cancel_scope.is_cancelled();
+        match &mut self.place {
+            Place::Gpu { gpu, engine, chroma, outputs } => {
+                let sources =
+                    Sources { picture: picture.gpu_pixels()?, later: later.gpu_pixels()?, phase };
+                let target = outputs.take()?;
+                if let Some(processor) = chroma {
+                    process(gpu, processor, picture, &target)?;
+                }
+                match engine {
+                    GpuEngine::Executor(engine) => engine.run(&sources, &target, &must_stop)?,
+                    GpuEngine::Cuda(engine) => engine.run(&sources, &target, &must_stop)?,
+                }
+                Ok(Memory::Gpu(target))
+            }
+            Place::Host { engine, chroma, outputs } => {
+                let planes = picture.planes()?;
+                let sources = Sources { picture: &planes[..], later: &later.planes()?[..], phase };
+                let whole = whole(planes.clone(), &picture.info);
+                let mut outcome = Ok(());
+                let pixels = outputs.frame_with_planes(self.format, |target| {
+                    self.threads.run(|| {
+                        if let Some(processor) = chroma {
+                            processor.run(&whole, Some(target));
+                        }
+                        outcome = engine.run(&sources, target, &must_stop);
+                    })
+                })?;
+                outcome?;
+                Ok(Memory::System(pixels))
+            }
+        }
+    }
+}
+
+impl Place {
+    fn open(
+        context: &OpenContext,
+        site: &ModelSite,
         inference: &Inference,
+        results: usize,
     ) -> Result<Self, AnyError> {
         let format = inference.to();
         let chroma = (inference.model.input == ModelInput::Luma).then(|| {
@@ -50,63 +122,23 @@ impl Link {
             look.upscaler = Scaler::Lanczos;
             RenderParams { look, only_chroma: true, ..RenderParams::plain(inference.from, format) }
         });
-        let Some(open) = gpu else {
+        let Some(open) = &site.gpu else {
             let share = context.resources.share;
-            let place = Place::Host {
+            return Ok(Self::Host {
                 engine: share.start(|| OnHost::new(inference, share.is_low))?.into(),
                 chroma: chroma.map(|params| cpu::Processor::new(&params).into()),
                 outputs: HostPool::new(context.cancel_scope),
-            };
-            return Ok(Self { format, place });
+            });
         };
 
         let chroma =
             chroma.map(|params| gpu::Processor::new(&open.kernels, &params)).transpose()?;
-        let place = Place::Gpu {
+        Ok(Self::Gpu {
             gpu: open.gpu.clone(),
-            engine: GpuEngine::open(context, engine, open, inference)?,
+            engine: GpuEngine::open(context, site.engine, open, inference)?,
             chroma: chroma.map(Box::new),
-            outputs: single_slot(&open.gpu, format, context.cancel_scope)?,
-        };
-        Ok(Self { format, place })
-    }
-
-    pub fn run(
-        &mut self,
-        frame: Frame,
-        threads: &Threads,
-        scope: &CancelScope,
-    ) -> Result<Frame, AnyError> {
-        let must_stop = || scope.is_cancelled();
-        let memory = match &mut self.place {
-            Place::Gpu { gpu, engine, chroma, outputs } => {
-                let source = frame.gpu_pixels()?;
-                let target = outputs.take()?;
-                if let Some(processor) = chroma {
-                    process(gpu, processor, &frame, &target)?;
-                }
-                match engine {
-                    GpuEngine::Executor(engine) => engine.run(source, &target, &must_stop)?,
-                    GpuEngine::Cuda(engine) => engine.run(source, &target, &must_stop)?,
-                }
-                Memory::Gpu(target)
-            }
-            Place::Host { engine, chroma, outputs } => {
-                let source = frame.planes()?;
-                let mut outcome = Ok(());
-                let pixels = outputs.frame_with_planes(self.format, |target| {
-                    threads.run(|| {
-                        if let Some(processor) = chroma {
-                            processor.run(&whole(source.clone(), &frame.info), Some(target));
-                        }
-                        outcome = engine.run(&source, target, &must_stop);
-                    })
-                })?;
-                outcome?;
-                Memory::System(pixels)
-            }
-        };
-        Ok(made_of(frame, self.format, memory))
+            outputs: super::site::pool(context, open, format, results)?,
+        })
     }
 }
 
@@ -130,38 +162,4 @@ impl GpuEngine {
             OnCuda::new(&device, inference, provider(ordinal), context.cancel_scope)?.into(),
         ))
     }
-}
-
-/// One thread takes a frame through all models, and a GPU keeps the order of its work. So one slot will do.
-pub fn single_slot(
-    gpu: &Gpu,
-    format: PictureFormat,
-    scope: &CancelScope,
-) -> framestay_gpu::Result<GpuPool> {
-    GpuPool::new(gpu, Bridge::Copy, Direction::In, format.layout(), 1, scope)
-}
-
-pub fn whole<T>(pixels: T, info: &FrameInfo) -> OutputPicture<T> {
-    OutputPicture::whole(pixels, info.time, info.duration)
-}
-
-/// The frame that was made of `source`.
-pub fn made_of(source: Frame, format: PictureFormat, memory: Memory) -> Frame {
-    let info = FrameInfo { format, shown: Area::whole(format.size), ..source.info };
-    Frame { info, memory, alpha: source.alpha }
-}
-
-pub fn process(
-    gpu: &Gpu,
-    processor: &mut gpu::Processor,
-    frame: &Frame,
-    target: &GpuPixels,
-) -> Result<()> {
-    let source = frame.gpu_pixels().map_err(Error::failed)?;
-    let picture = whole(source.buffer().clone(), &frame.info);
-    let mut commands = gpu.encoder();
-    let mut pass = commands.begin_compute_pass(&Default::default());
-    processor.record(&mut pass, &picture, Some(target.buffer())).map_err(Error::failed)?;
-    drop(pass);
-    gpu.submit(commands, &[source, target]).map_err(Error::failed)
 }

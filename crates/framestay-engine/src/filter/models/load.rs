@@ -8,20 +8,31 @@ use framestay_core::settings::{ColorTarget, Settings};
 use framestay_nn as nn;
 use std::sync::Arc;
 
+/// What stands for the built-in repair model in a journal, whichever weights a release has. A stopped job then goes on
+/// after an upgrade.
+const REPAIR_CHECKSUM: u32 = 0x7d4b_94d2;
+
 #[derive(Clone)]
-pub(super) struct Loaded {
+pub struct Loaded {
     /// The model's name in messages and the report.
     pub name: String,
     pub model: Arc<nn::Model>,
     choice: choice::Model,
 }
 
-/// In the order in which pictures go through them.
 #[derive(Clone, Default)]
-pub struct Models(pub(super) Vec<Loaded>);
+pub struct Models {
+    /// Those that make a picture of a picture, in the order in which pictures go through them.
+    pub(super) pictures: Vec<Loaded>,
+    pub(super) interpolator: Option<Loaded>,
+    pub(super) mask: Option<Loaded>,
+}
 
 impl Loaded {
-    fn open(choice: &choice::Model, may_make_hdr: bool) -> Result<Self> {
+    fn open(
+        choice: &choice::Model,
+        read: impl FnOnce(&choice::Model) -> nn::Result<nn::Model>,
+    ) -> Result<Self> {
         let (name, place) = match &choice.source {
             ModelSource::File(path) => {
                 (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), Some(path))
@@ -29,7 +40,7 @@ impl Loaded {
             ModelSource::Repair => ("repair".into(), None),
             _ => ("upscale".into(), None),
         };
-        let model = nn::Model::open(choice, may_make_hdr).map_err(|error| {
+        let model = read(choice).map_err(|error| {
             let (kind, verb) = match error {
                 nn::Error::Unreadable(_) => (ErrorKind::Input, "read"),
                 nn::Error::Unsuitable(_) => (ErrorKind::Input, "use"),
@@ -59,7 +70,7 @@ impl Models {
         let mut may_make_hdr = matches!(settings.color, ColorTarget::Hdr10 | ColorTarget::Hlg);
         let mut models = Self::default();
         for choice in &settings.models {
-            let loaded = Loaded::open(choice, may_make_hdr)?;
+            let loaded = Loaded::open(choice, |choice| nn::Model::open(choice, may_make_hdr))?;
             if let Some(first) = models.hdr_maker()
                 && loaded.model.makes_hdr
             {
@@ -68,28 +79,39 @@ impl Models {
                 return Err(Error::new(ErrorKind::Usage, message));
             }
             may_make_hdr &= !loaded.model.makes_hdr;
-            models.0.push(loaded);
+            models.pictures.push(loaded);
+        }
+        if let Some(path) = &settings.interpolation_model {
+            models.interpolator =
+                Some(Loaded::open(&choice::Model::file(path), nn::Model::open_interpolator)?);
+        }
+        if let Some(choice) = &settings.mask {
+            models.mask = Some(Loaded::open(choice, nn::Model::open_mask)?);
         }
         Ok(models)
     }
 
+    fn all(&self) -> impl Iterator<Item = &Loaded> {
+        self.pictures.iter().chain(&self.interpolator).chain(&self.mask)
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.all().next().is_none()
     }
 
     pub fn steps(&self) -> Vec<String> {
-        self.0.iter().map(Loaded::step).collect()
+        self.pictures.iter().map(Loaded::step).collect()
     }
 
     /// What has been guessed of them, and may be wrong.
     pub fn doubts(&self) -> impl Iterator<Item = Warning> {
-        self.0.iter().filter_map(|Loaded { name, model, .. }| {
+        self.all().filter_map(|Loaded { name, model, .. }| {
             Some(Warning::Advice(format!("the model {name} {}", model.doubt.as_ref()?)))
         })
     }
 
     fn hdr_maker(&self) -> Option<String> {
-        self.0.iter().find(|loaded| loaded.model.makes_hdr).map(|loaded| loaded.name.clone())
+        self.pictures.iter().find(|loaded| loaded.model.makes_hdr).map(|loaded| loaded.name.clone())
     }
 
     /// What the planner needs to know, if there are any.
@@ -97,21 +119,39 @@ impl Models {
         let beyond = |Loaded { name, model, .. }: &Loaded| {
             Some(format!("{name}: {}", model.beyond_executor()?))
         };
-        (!self.0.is_empty()).then(|| Chain {
-            scale: self.0.iter().fold(1, |scale, loaded| scale.saturating_mul(loaded.model.scale)),
-            takes_only_luma: self.0.iter().all(|loaded| loaded.model.input == ModelInput::Luma),
+        (!self.is_empty()).then(|| Chain {
+            makes_pictures: !self.pictures.is_empty(),
+            scale: self
+                .pictures
+                .iter()
+                .fold(1, |scale, loaded| scale.saturating_mul(loaded.model.scale)),
+            takes_only_luma: self
+                .pictures
+                .iter()
+                .all(|loaded| loaded.model.input == ModelInput::Luma),
             hdr_maker: self.hdr_maker(),
-            beyond_executor: self.0.iter().find_map(beyond),
+            beyond_executor: self.all().find_map(beyond),
         })
     }
 
-    /// What makes them the same models in a later run: their content and their meaning, not their names. Resume
-    /// journals hold it, so its form never changes.
-    pub fn key(&self) -> Option<String> {
+    /// What makes them the same models in a later run, by their options' names: their content and their meaning, not
+    /// their files' names. Resume journals hold these, so their form never changes.
+    pub fn keys(&self) -> impl Iterator<Item = (&'static str, String)> {
         let key = |Loaded { model, choice, .. }: &Loaded| {
+            let checksum = if choice.source == ModelSource::Repair {
+                REPAIR_CHECKSUM
+            } else {
+                model.checksum()
+            };
             let output = if model.makes_hdr { "hdr10" } else { "same" };
-            format!("{:08x} {} {} {output}", model.checksum(), model.input, choice.range)
+            format!("{checksum:08x} {} {} {output}", model.input, choice.range)
         };
-        (!self.0.is_empty()).then(|| self.0.iter().map(key).collect::<Vec<_>>().join(", "))
+        let by_option = [
+            ("model", &self.pictures[..]),
+            ("interpolation-model", self.interpolator.as_slice()),
+            ("mask", self.mask.as_slice()),
+        ];
+        let named = by_option.into_iter().filter(|(_, models)| !models.is_empty());
+        named.map(move |(name, models)| (name, Vec::from_iter(models.iter().map(key)).join(", ")))
     }
 }

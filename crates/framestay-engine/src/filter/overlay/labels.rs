@@ -8,7 +8,7 @@ use framestay_core::overlay::{Overlay, Patch};
 use framestay_core::plan::{Request, SinkKind};
 use framestay_core::settings::Settings;
 use framestay_core::size::Size;
-use framestay_core::time::Timestamp;
+use framestay_core::time::{Fraction, Timestamp};
 use framestay_subtitles::Lettering;
 use std::collections::HashMap;
 
@@ -69,7 +69,11 @@ impl TimecodeLabel {
     /// The label of the frame that is shown at `time`, in pieces.
     pub fn at(&mut self, time: Timestamp) -> Vec<Overlay> {
         let request = Request { settings: &self.settings, sink: self.sink };
-        let label = self.video.timecode_at(time, request).to_string();
+        let played = Timestamp {
+            ticks: self.settings.speed.played_ticks(time.ticks_of(Fraction::NANOSECOND)),
+            time_base: Fraction::NANOSECOND,
+        };
+        let label = self.video.timecode_at(played, request).to_string();
         let is_on_top = self.settings.burn_subtitles.is_some();
         // Half a cell stays free at each end.
         let cells = label.len() as u32 + 1;

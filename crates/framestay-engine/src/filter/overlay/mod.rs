@@ -5,7 +5,9 @@ mod labels;
 mod stamper;
 mod watermark;
 
-use super::{Filter, FilterEntry, FilterStage, Placement};
+pub use watermark::read_picture;
+
+use super::{Filter, FilterEntry, FilterStage, Models, Placement};
 use crate::context::{OpenContext, VideoInfo, blame};
 use crate::runtime::{Error, ErrorKind, Result};
 use framestay_core::overlay::Overlay;
@@ -55,7 +57,12 @@ impl FilterEntry for Entry {
         Some(names.join(" + "))
     }
 
-    fn open(&self, context: &OpenContext, _: usize) -> Result<Box<dyn Filter>, Failure> {
+    fn open(
+        &self,
+        context: &OpenContext,
+        _: &Models,
+        _: usize,
+    ) -> Result<Box<dyn Filter>, Failure> {
         Ok(Box::new(Overlays::open(context).map_err(blame(context.filter_part()))?))
     }
 }

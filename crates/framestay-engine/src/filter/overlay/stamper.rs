@@ -22,9 +22,14 @@ pub struct Stamper {
 
 struct Prepared {
     overlay: Overlay,
+    ink: Layer,
+    /// What it does to the transparency of a frame that has any.
+    cover: Option<Layer>,
+}
+
+/// An overlay for the frames of one format, with its form on the GPU if they are there.
+struct Layer {
     stamp: Stamp,
-    /// What it does to a frame's transparency, and its form on the GPU, where those are needed.
-    cover: Option<Stamp>,
     pass: Option<OverlayPass>,
 }
 
@@ -38,12 +43,7 @@ impl Stamper {
         }
     }
 
-    pub fn lay(
-        &mut self,
-        overlays: &[Overlay],
-        mut frame: Frame,
-        worker: &Worker,
-    ) -> Result<Frame> {
+    pub fn lay(&mut self, overlays: &[Overlay], frame: Frame, worker: &Worker) -> Result<Frame> {
         self.prepared.retain(|prepared| Arc::strong_count(&prepared.overlay) > 1);
         if overlays.is_empty() {
             return Ok(frame);
@@ -52,69 +52,82 @@ impl Stamper {
             .iter()
             .map(|overlay| self.prepare(overlay, &frame, worker))
             .collect::<Result<_>>()?;
-        let layers = || places.iter().map(|&place| &self.prepared[place]);
+        let prepared = || places.iter().map(|&place| &self.prepared[place]);
 
-        if let Some(alpha) = &frame.alpha {
-            let source = alpha.planes().expect("it is in system memory");
-            let covers = layers().filter_map(|layer| layer.cover.as_ref());
-            frame.alpha = Some(blend_on_copy(
-                &mut self.alphas,
-                PictureFormat::alpha(alpha.size()),
-                source,
-                covers,
-            )?);
-        }
-        if let (Memory::Gpu(pixels), Some(OpenGpu { gpu, .. })) = (&frame.memory, &self.gpu) {
-            let mut commands = gpu.encoder();
-            let mut compute = commands.begin_compute_pass(&Default::default());
-            for pass in layers().filter_map(|layer| layer.pass.as_ref()) {
-                pass.record(&mut compute, pixels.buffer());
-            }
-            drop(compute);
-            return gpu.submit(commands, &[pixels]).map_err(Error::failed).map(|()| frame);
-        }
-
-        // The frame may be one that the decoder still refers to.
-        let source = frame.planes().map_err(Error::failed)?;
-        let stamps = layers().map(|layer| &layer.stamp);
-        let made = blend_on_copy(&mut self.outputs, frame.info.format, source, stamps)?;
-        Ok(Frame { memory: Memory::System(made), ..frame })
+        let Frame { info, memory, alpha } = frame;
+        let gpu = self.gpu.as_ref();
+        let inks = prepared().map(|prepared| &prepared.ink);
+        let covers = prepared().filter_map(|prepared| prepared.cover.as_ref());
+        let alpha_format = PictureFormat::alpha(info.format.size);
+        let alpha = alpha
+            .map(|alpha| lay_on(alpha, alpha_format, covers, gpu, &mut self.alphas))
+            .transpose()?;
+        Ok(Frame {
+            info,
+            memory: lay_on(memory, info.format, inks, gpu, &mut self.outputs)?,
+            alpha,
+        })
     }
 
     /// The place of an overlay among those that are ready for frames like this one.
     fn prepare(&mut self, overlay: &Overlay, frame: &Frame, worker: &Worker) -> Result<usize> {
-        let known =
-            self.prepared.iter().position(|prepared| Arc::ptr_eq(&prepared.overlay, overlay));
-        let place = known.unwrap_or_else(|| {
-            let stamp = Stamp::new(overlay, frame.info.format);
-            self.prepared.push(Prepared {
-                overlay: Arc::clone(overlay),
-                stamp,
-                cover: None,
-                pass: None,
-            });
-            self.prepared.len() - 1
-        });
-
-        let Prepared { stamp, cover, pass, .. } = &mut self.prepared[place];
-        if let Some(alpha) = &frame.alpha {
-            let white = |patch: &Patch| Patch {
-                area: patch.area,
-                pixels: patch.pixels.iter().map(|&[.., opacity]| [opacity; 4]).collect(),
-            };
-            let format = PictureFormat::alpha(alpha.size());
-            cover.get_or_insert_with(|| {
-                Stamp::new(&overlay.iter().map(white).collect::<Vec<_>>(), format)
-            });
-        }
-        if let (Memory::Gpu(_), Some(OpenGpu { kernels, .. }), None) =
-            (&frame.memory, &self.gpu, &pass)
+        if let Some(place) =
+            self.prepared.iter().position(|prepared| Arc::ptr_eq(&prepared.overlay, overlay))
         {
-            worker.stats().traffic.count_to_gpu(stamp.bytes());
-            *pass = Some(OverlayPass::new(kernels, stamp).map_err(Error::failed)?);
+            return Ok(place);
         }
-        Ok(place)
+        let layer = |patches: &[Patch], format, memory: &Memory| {
+            let stamp = Stamp::new(patches, format);
+            let mut pass = None;
+            if let (Memory::Gpu(_), Some(OpenGpu { kernels, .. })) = (memory, &self.gpu) {
+                worker.stats().traffic.count_to_gpu(stamp.bytes());
+                pass = Some(OverlayPass::new(kernels, &stamp).map_err(Error::failed)?);
+            }
+            Ok::<_, Error>(Layer { stamp, pass })
+        };
+        let white = |patch: &Patch| Patch {
+            area: patch.area,
+            pixels: patch.pixels.iter().map(|&[.., opacity]| [opacity; 4]).collect(),
+        };
+        let format = frame.info.format;
+        let cover = |alpha| {
+            layer(
+                &Vec::from_iter(overlay.iter().map(white)),
+                PictureFormat::alpha(format.size),
+                alpha,
+            )
+        };
+        let prepared = Prepared {
+            overlay: Arc::clone(overlay),
+            ink: layer(overlay, format, &frame.memory)?,
+            cover: frame.alpha.as_ref().map(cover).transpose()?,
+        };
+        self.prepared.push(prepared);
+        Ok(self.prepared.len() - 1)
     }
+}
+
+fn lay_on<'a>(
+    memory: Memory,
+    format: PictureFormat,
+    layers: impl Iterator<Item = &'a Layer>,
+    gpu: Option<&OpenGpu>,
+    pool: &mut HostPool,
+) -> Result<Memory> {
+    let (Memory::Gpu(pixels), Some(OpenGpu { gpu, .. })) = (&memory, gpu) else {
+        // The frame may be one that the decoder still refers to.
+        let source = memory.planes().map_err(Error::failed)?;
+        return blend_on_copy(pool, format, source, layers.map(|layer| &layer.stamp))
+            .map(Memory::System);
+    };
+    let mut commands = gpu.encoder();
+    let mut compute = commands.begin_compute_pass(&Default::default());
+    for pass in layers.filter_map(|layer| layer.pass.as_ref()) {
+        pass.record(&mut compute, pixels.buffer());
+    }
+    drop(compute);
+    gpu.submit(commands, &[pixels]).map_err(Error::failed)?;
+    Ok(memory)
 }
 
 fn blend_on_copy<'a>(

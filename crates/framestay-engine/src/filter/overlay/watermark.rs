@@ -13,16 +13,17 @@ use std::path::Path;
 const LARGEST_PART: f64 = 0.2;
 
 /// The picture of a PNG or JPEG file, upright.
+pub fn read_picture(path: &Path) -> ImageResult<DynamicImage> {
+    let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
+    image::Limits::default().reserve(decoder.total_bytes())?;
+    let orientation = decoder.orientation()?;
+    let mut picture = DynamicImage::from_decoder(decoder)?;
+    picture.apply_orientation(orientation);
+    Ok(picture)
+}
+
 pub fn read(path: &Path) -> Result<DynamicImage> {
-    let read = || -> ImageResult<_> {
-        let mut decoder = ImageReader::open(path)?.with_guessed_format()?.into_decoder()?;
-        image::Limits::default().reserve(decoder.total_bytes())?;
-        let orientation = decoder.orientation()?;
-        let mut picture = DynamicImage::from_decoder(decoder)?;
-        picture.apply_orientation(orientation);
-        Ok(picture)
-    };
-    read().map_err(|error| {
+    read_picture(path).map_err(|error| {
         Error::input(path, format_args!("a watermark is a PNG or JPEG file: {error}"))
     })
 }

@@ -3,11 +3,10 @@
 
 use super::selector::RenderTask;
 use crate::runtime::{Error, Result};
-use framestay_av as av;
 use framestay_core::fields::Subject;
 use framestay_core::layout::PlaneMut;
 use framestay_core::pool::CancelScope;
-use framestay_interop::{Frame, HostPool};
+use framestay_interop::{Frame, HostPool, Memory};
 use framestay_picture::cpu::Processor;
 
 pub struct Alpha {
@@ -29,7 +28,7 @@ impl Alpha {
     pub fn make(
         &mut self,
         RenderTask { output_picture, alpha, result, .. }: &RenderTask,
-    ) -> Result<Option<av::Frame>> {
+    ) -> Result<Option<Memory>> {
         let Some(params) = alpha else { return Ok(None) };
         if let Subject::Whole(frame) = &output_picture.subject
             && params.keeps_samples()
@@ -46,10 +45,11 @@ impl Alpha {
             return Ok(None);
         }
         let fill = |target: &mut [PlaneMut]| processor.run(&output_picture, Some(target));
-        self.outputs.frame_with_planes(params.target, fill).map(Some).map_err(Error::failed)
+        let pixels = self.outputs.frame_with_planes(params.target, fill).map_err(Error::failed)?;
+        Ok(Some(Memory::System(pixels)))
     }
 }
 
-fn alpha_of(frame: &Frame) -> &av::Frame {
+fn alpha_of(frame: &Frame) -> &Memory {
     frame.alpha.as_ref().expect("in a job that keeps alpha, every frame has it")
 }

@@ -57,6 +57,9 @@ pub fn window(video: &VideoInfo, request: Request) -> Result<Window> {
     if target.params(facts, settings).measures_peak() {
         window.preroll += PEAK_WINDOW;
     }
+    if settings.mask.is_some() {
+        window.preroll += video.mask_preroll();
+    }
     // A run may begin at any frame between two pictures, and needs both.
     if let Some(preroll) = video.longest_interpolated(request) {
         window = window + Window { preroll, look_ahead: 1 };

@@ -40,6 +40,8 @@ pub struct Processing {
     pub cfr: Option<CfrConverter>,
     /// Whether a later filter makes that rate's frames, each of two pictures.
     pub interpolates: bool,
+    /// Whether a later filter masks the pictures, for which it looks at those before each.
+    pub masks: bool,
     pub field_order: Option<FieldOrder>,
     /// Whether an output picture must wait for the next, to learn how long it stays on screen.
     pub looks_ahead: bool,
@@ -62,11 +64,7 @@ impl Processing {
             None
         };
         Self {
-            screen: if settings.models.is_empty() && settings.lut.is_none() {
-                screen
-            } else {
-                None
-            },
+            screen: if !settings.has_models() && settings.lut.is_none() { screen } else { None },
             first: RenderParams {
                 frame_rate: timing.rate.value(),
                 // A GIF is dithered into its palette.
@@ -82,6 +80,7 @@ impl Processing {
             trim: video.trim,
             cfr: video.cfr(request),
             interpolates: video.longest_interpolated(request).is_some(),
+            masks: settings.mask.is_some(),
             field_order: settings.field_order,
             looks_ahead: looks_ahead(request),
             preserve: settings.preserve,
@@ -109,6 +108,7 @@ impl Processing {
         settings.canvas = Some(target.format);
         settings.codec = Some(target.codec);
         settings.fps = request.settings.fps;
+        settings.speed = request.settings.speed;
         settings.look.downscaler = request.settings.look.downscaler;
 
         let request = Request { settings: &settings, ..request };
@@ -145,7 +145,7 @@ impl Processing {
     pub fn alpha_params(&self, frame: &FrameInfo) -> Option<RenderParams> {
         let FrameInfo { format, shown, pixel_aspect, .. } = *frame;
         let params = || self.params_to(self.target.format, format, shown, pixel_aspect);
-        self.target.alpha.then(|| params().for_alpha())
+        self.keeps_alpha().then(|| params().for_alpha())
     }
 
     fn params_to(
@@ -186,7 +186,7 @@ impl Processing {
 
     /// Whether each frame's transparency goes along with it.
     pub fn keeps_alpha(&self) -> bool {
-        self.target.alpha
+        self.target.alpha && !self.masks
     }
 
     /// The render parameters that give the first frame the output's size.
@@ -195,9 +195,9 @@ impl Processing {
     }
 
     /// The bridge that the finished pictures are made for, and how many of them are kept, where a sink keeps
-    /// `frames_held`. An interpolator takes them where they are, and makes the sink's own.
+    /// `frames_held`. An interpolator or a mask takes them where they are, and makes the sink's own.
     pub fn outlet(&self, route: &Route, frames_held: usize) -> (Bridge, usize) {
-        if self.interpolates {
+        if self.interpolates || self.masks {
             (Bridge::Copy, 0)
         } else {
             (route.edges.out_of_filters, frames_held)

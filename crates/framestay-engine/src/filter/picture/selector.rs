@@ -43,7 +43,7 @@ pub struct RenderTask {
     /// The parameters of its transparency, in a job that keeps it.
     pub alpha: Option<RenderParams>,
     /// The picture to make, unless the output picture is only looked at. One that is only there to be interpolated
-    /// towards has no duration.
+    /// towards, or to steady later masks, has no duration.
     pub result: Option<FrameInfo>,
     /// The output's frames before it.
     pub frames_before: u64,
@@ -129,11 +129,14 @@ impl FrameSelector {
     fn task(&mut self, output_picture: OutputPicture<Arc<Frame>>, is_last: bool) -> RenderTask {
         let time = output_picture.time;
         let mut duration = output_picture.duration;
+        let mut steadies_masks = false;
         let is_wanted = match &mut self.selection {
             Selection::All => {
                 let trim = self.processing.trim.range(time.time_base);
                 duration.ticks = duration.ticks.min(trim.end.saturating_sub(time.ticks));
-                trim.contains(&time.ticks) && self.span.range(time.time_base).contains(&time.ticks)
+                let span = self.span.range(time.time_base);
+                steadies_masks = self.processing.masks && time.ticks < trim.end.min(span.end);
+                trim.contains(&time.ticks) && span.contains(&time.ticks)
             }
             Selection::At(moments) => take_passed(moments, time, duration) > 0,
             Selection::Live(live) => live.wants(time.span(duration), is_last, Instant::now()),
@@ -149,7 +152,8 @@ impl FrameSelector {
         } else {
             duration.ticks = 0;
         }
-        let is_made = is_shown || (self.follows_shown && self.processing.interpolates);
+        let is_made =
+            is_shown || steadies_masks || (self.follows_shown && self.processing.interpolates);
         self.follows_shown = is_shown;
 
         let source = output_picture.main_frame().info;

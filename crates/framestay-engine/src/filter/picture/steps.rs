@@ -57,10 +57,12 @@ impl Processing {
                 .collect(),
             None => [scale].into_iter().chain(color).collect(),
         };
-        let cfr =
-            self.cfr.map(|cfr| format!("fps {}", (cfr.rate().value() * 1000.0).round() / 1000.0));
+        let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
+        let factor = self.trim.speed.fraction().value();
+        let speed = (factor != 1.0).then(|| format!("speed {}", rounded(factor)));
+        let cfr = self.cfr.map(|cfr| format!("fps {}", rounded(cfr.rate().value() * factor)));
         let own = steps.into_iter().chain(middle).flatten();
-        others.trunk.into_iter().chain(own).chain(others.branch).chain(cfr).collect()
+        others.trunk.into_iter().chain(own).chain(others.branch).chain(speed).chain(cfr).collect()
     }
 
     fn color_step(params: &RenderParams) -> Option<String> {

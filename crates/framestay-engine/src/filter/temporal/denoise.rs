@@ -1,16 +1,15 @@
 //! The filter that denoises the source's frames, before any field is taken out of them.
 
-use super::place::Place;
+use super::place::{Layer, Place};
 use crate::context::{MemoryKind, OpenContext, VideoInfo};
 use crate::demux::Window;
-use crate::filter::{Filter, FilterEntry, FilterStage, Placement, RunStart};
+use crate::filter::{Filter, FilterEntry, FilterStage, Models, Placement, RunStart};
 use crate::runtime::Result;
-use framestay_av as av;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Request};
 use framestay_core::settings::{Bridge, Denoise, Settings};
 use framestay_core::time::Timestamp;
-use framestay_interop::{Frame, FrameInfo};
+use framestay_interop::{Frame, FrameInfo, Memory};
 use framestay_temporal::{REACH, cpu, gpu};
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -30,7 +29,12 @@ impl FilterEntry for Denoising {
         settings.denoise.map(|strength| format!("denoise {strength}"))
     }
 
-    fn open(&self, context: &OpenContext, frames_held: usize) -> Result<Box<dyn Filter>, Failure> {
+    fn open(
+        &self,
+        context: &OpenContext,
+        _: &Models,
+        frames_held: usize,
+    ) -> Result<Box<dyn Filter>, Failure> {
         let video = context.video;
         let settings = context.request.settings;
         let is_flagged = settings.field_order.or(video.facts.fields).is_some();
@@ -63,7 +67,7 @@ struct Denoiser {
     loaded: usize,
     /// The last of those: the times of some that have been sent, and then all that wait, with their transparency.
     sent: VecDeque<Timestamp>,
-    waiting: VecDeque<(FrameInfo, Option<av::Frame>)>,
+    waiting: VecDeque<(FrameInfo, Option<Memory>)>,
 }
 
 impl Denoiser {
@@ -99,7 +103,7 @@ impl Denoiser {
             let window = number - self.sent.len()..self.loaded;
             let memory = stage.worker.step(|| {
                 self.place.write(
-                    info.format,
+                    Layer::Picture(info.format),
                     |worker, pass, target| worker.make(pass, number, window.clone(), target),
                     |worker, target| worker.make(number, window.clone(), target),
                 )

@@ -1,14 +1,16 @@
 //! The filter that makes each frame of a constant rate out of the two finished pictures around it.
 
-use super::place::Place;
+use super::place::{Layer, Place};
 use crate::context::{MemoryKind, OpenContext, VideoInfo};
-use crate::filter::{Filter, FilterEntry, FilterStage, Placement, Position, RunStart};
-use crate::runtime::Result;
+use crate::filter::models::PhaseModel;
+use crate::filter::{Filter, FilterEntry, FilterStage, Models, Placement, Position, RunStart};
+use crate::runtime::{Result, StageId};
 use framestay_core::cfr::CfrConverter;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Request};
 use framestay_core::settings::Settings;
 use framestay_core::time::Timestamp;
+use framestay_gpu::GpuPixels;
 use framestay_interop::{Frame, FrameInfo};
 use framestay_temporal::{cpu, gpu};
 use std::time::Duration;
@@ -20,11 +22,19 @@ impl FilterEntry for Interpolation {
         video.longest_interpolated(request).map(|_| Placement::Branch)
     }
 
-    fn step(&self, _: &Settings) -> Option<String> {
-        Some("interpolate".into())
+    fn step(&self, settings: &Settings) -> Option<String> {
+        Some(match settings.interpolation_model.as_ref().and_then(|path| path.file_name()) {
+            Some(name) => format!("interpolate {}", name.display()),
+            None => "interpolate".into(),
+        })
     }
 
-    fn open(&self, context: &OpenContext, frames_held: usize) -> Result<Box<dyn Filter>, Failure> {
+    fn open(
+        &self,
+        context: &OpenContext,
+        models: &Models,
+        frames_held: usize,
+    ) -> Result<Box<dyn Filter>, Failure> {
         let OpenContext { video, request, route, .. } = *context;
         let terms = video.cfr(request).zip(video.longest_interpolated(request));
         let (cfr, longest) = terms.expect("the filter has a place only in such a job");
@@ -35,6 +45,7 @@ impl FilterEntry for Interpolation {
                 route.edges.out_of_filters,
                 frames_held,
             )?,
+            model: PhaseModel::open(context, models)?,
             cfr,
             longest,
             format: None,
@@ -46,6 +57,7 @@ impl FilterEntry for Interpolation {
 
 struct Interpolator {
     place: Place<gpu::Interpolator, cpu::Interpolator>,
+    model: Option<PhaseModel>,
     cfr: CfrConverter,
     /// A picture is held if the next comes later than this.
     longest: Duration,
@@ -70,12 +82,24 @@ impl Interpolator {
         self.place.read(picture, gpu::Interpolator::load, cpu::Interpolator::load)
     }
 
-    fn send(&mut self, info: FrameInfo, phase: f32, stage: &FilterStage) -> Result<()> {
+    /// Sends the frame at a `phase`, which a model may have `made`.
+    fn send(
+        &mut self,
+        info: FrameInfo,
+        phase: f32,
+        made: Option<Frame>,
+        stage: &FilterStage,
+    ) -> Result<()> {
+        let pixels = made.as_ref().and_then(|frame| frame.gpu_pixels().ok());
+        let planes = made.as_ref().and_then(|frame| frame.planes().ok());
         let memory = stage.worker.step(|| {
-            self.place.write(
-                info.format,
-                |worker, pass, target| worker.make(pass, phase, target),
-                |worker, target| worker.make(phase, target),
+            self.place.write_reading(
+                Layer::Picture(info.format),
+                pixels,
+                |worker, pass, target| {
+                    worker.make(pass, phase, pixels.map(GpuPixels::buffer), target)
+                },
+                |worker, target| worker.make(phase, planes.as_deref(), target),
             )
         })?;
         stage.send(Frame::new(info, memory))
@@ -84,8 +108,18 @@ impl Interpolator {
     /// Sends the frames of the waiting picture, on its way to the one at `next`.
     fn send_moving(&mut self, next: Timestamp, stage: &FilterStage) -> Result<()> {
         let Some(shown) = self.shown.take() else { return Ok(()) };
+        let ends = [shown.time, next];
         for (info, after) in self.position.frames_of(shown, Some(self.cfr)) {
-            self.send(info, self.cfr.phase(info.time, [shown.time, next]), stage)?;
+            let phase = self.cfr.phase(info.time, ends);
+            let mut made = None;
+            if let Some(model) = &mut self.model
+                && 0.0 < phase
+                && phase < 1.0
+            {
+                let step = self.cfr.phase_step(ends);
+                made = Some(stage.worker.step_for(StageId::Model, || model.make(phase, step))?);
+            }
+            self.send(info, phase, made, stage)?;
             self.position = after;
         }
         Ok(())
@@ -95,7 +129,7 @@ impl Interpolator {
     fn send_held(&mut self, stage: &FilterStage) -> Result<()> {
         let Some(shown) = self.shown.take() else { return Ok(()) };
         self.position = self.position.after(shown.time, shown.duration, Some(self.cfr));
-        self.send(shown, 1.0, stage)
+        self.send(shown, 1.0, None, stage)
     }
 }
 
@@ -119,6 +153,9 @@ impl Filter for Interpolator {
             self.send_held(stage)?;
         }
         stage.worker.step(|| self.load(&picture))?;
+        if let Some(model) = &mut self.model {
+            stage.worker.step_for(StageId::Model, || model.load(&picture))?;
+        }
         drop(picture);
         self.send_moving(info.time, stage)?;
         self.shown = (info.duration.ticks > 0).then_some(info);

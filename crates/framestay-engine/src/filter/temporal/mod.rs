@@ -1,8 +1,12 @@
-//! The filters that follow motion from frame to frame. Each runs where the route's other filters do.
+//! The filters that look at several frames. Each runs where the route's other filters do.
 
+mod background;
 mod denoise;
 mod interpolate;
+mod mask;
 mod place;
 
+pub use background::check_background;
 pub use denoise::Denoising;
 pub use interpolate::Interpolation;
+pub use mask::Masking;

@@ -17,6 +17,23 @@ pub enum Place<G, C> {
     Host(OnHost, Option<C>),
 }
 
+/// What a filter writes, for a frame of this format.
+#[derive(Clone, Copy)]
+pub enum Layer {
+    Picture(PictureFormat),
+    Alpha(PictureFormat),
+}
+
+impl Layer {
+    /// The layer's own format, and its pool among those for pictures and for transparency.
+    fn in_pools<T>(self, [pictures, alphas]: &mut [T; 2]) -> (PictureFormat, &mut T) {
+        match self {
+            Self::Picture(format) => (format, pictures),
+            Self::Alpha(format) => (PictureFormat::alpha(format.size), alphas),
+        }
+    }
+}
+
 impl<G, C> Place<G, C> {
     /// Opens the place for frames like `format`, which leave by `bridge`. Later stages keep up to `frames_held` of them.
     pub fn open(
@@ -28,18 +45,22 @@ impl<G, C> Place<G, C> {
         let Some(open) = context.filter_gpu else {
             let threads = context.resources.share.threads();
             return Ok(Self::Host(
-                OnHost { threads, outputs: HostPool::new(context.cancel_scope) },
+                OnHost { threads, outputs: [(); 2].map(|()| HostPool::new(context.cancel_scope)) },
                 None,
             ));
         };
-        let descriptor = PoolDescriptor {
-            gpu: &open.gpu,
-            bridge,
-            direction: Direction::Out,
-            layout: format.layout(),
-            slots: GPU_SLOTS + frames_held,
+        let pool = |bridge, format: PictureFormat| {
+            let descriptor = PoolDescriptor {
+                gpu: &open.gpu,
+                bridge,
+                direction: Direction::Out,
+                layout: format.layout(),
+                slots: GPU_SLOTS + frames_held,
+            };
+            context.pool(descriptor, context.filter_part())
         };
-        let outputs = context.pool(descriptor, context.filter_part())?;
+        let outputs =
+            [pool(bridge, format)?, pool(Bridge::Copy, PictureFormat::alpha(format.size))?];
         let kernels = open.with_kernels(Kernels::new, Kernels::clone);
         Ok(Self::Gpu(OnGpu { gpu: open.gpu.clone(), kernels, outputs }, None))
     }
@@ -79,7 +100,7 @@ impl<G, C> Place<G, C> {
         match self {
             Self::Gpu(place, worker) => {
                 let pixels = frame.gpu_pixels().map_err(Error::failed)?;
-                place.submit(pixels, |pass| on_gpu(made(worker), pass, pixels.buffer()))
+                place.submit(&[pixels], |pass| on_gpu(made(worker), pass, pixels.buffer()))
             }
             Self::Host(place, worker) => {
                 let planes = frame.planes().map_err(Error::failed)?;
@@ -89,10 +110,24 @@ impl<G, C> Place<G, C> {
         }
     }
 
-    /// Has the worker write a new frame of `format`.
+    /// Has the worker write a `layer` of a new frame.
     pub fn write(
         &mut self,
-        format: PictureFormat,
+        layer: Layer,
+        on_gpu: impl FnOnce(&mut G, &mut wgpu::ComputePass, &wgpu::Buffer) -> framestay_gpu::Result<()>,
+        on_host: impl FnOnce(&mut C, &mut [PlaneMut]) + Send,
+    ) -> Result<Memory>
+    where
+        C: Send,
+    {
+        self.write_reading(layer, None, on_gpu, on_host)
+    }
+
+    /// The same, where kernels also read a `source`.
+    pub fn write_reading(
+        &mut self,
+        layer: Layer,
+        source: Option<&GpuPixels>,
         on_gpu: impl FnOnce(&mut G, &mut wgpu::ComputePass, &wgpu::Buffer) -> framestay_gpu::Result<()>,
         on_host: impl FnOnce(&mut C, &mut [PlaneMut]) + Send,
     ) -> Result<Memory>
@@ -101,13 +136,17 @@ impl<G, C> Place<G, C> {
     {
         match self {
             Self::Gpu(place, worker) => {
-                let pixels = place.outputs.acquire(format).map_err(Error::failed)?;
-                place.submit(&pixels, |pass| on_gpu(made(worker), pass, pixels.buffer()))?;
+                let (format, pool) = layer.in_pools(&mut place.outputs);
+                let pixels = pool.acquire(format).map_err(Error::failed)?;
+                place.submit(&Vec::from_iter(source.into_iter().chain([&pixels])), |pass| {
+                    on_gpu(made(worker), pass, pixels.buffer())
+                })?;
                 Ok(Memory::Gpu(pixels))
             }
             Self::Host(OnHost { threads, outputs }, worker) => {
                 let fill = |target: &mut [PlaneMut]| threads.run(|| on_host(made(worker), target));
-                outputs.frame_with_planes(format, fill).map(Memory::System).map_err(Error::failed)
+                let (format, pool) = layer.in_pools(outputs);
+                pool.frame_with_planes(format, fill).map(Memory::System).map_err(Error::failed)
             }
         }
     }
@@ -120,25 +159,25 @@ fn made<T>(worker: &mut Option<T>) -> &mut T {
 pub struct OnGpu {
     gpu: Gpu,
     kernels: Kernels,
-    outputs: GpuPool,
+    outputs: [GpuPool; 2],
 }
 
 impl OnGpu {
     /// Submits one pass that binds these `pixels`.
     fn submit(
         &self,
-        pixels: &GpuPixels,
+        pixels: &[&GpuPixels],
         record: impl FnOnce(&mut wgpu::ComputePass) -> framestay_gpu::Result<()>,
     ) -> Result<()> {
         let mut commands = self.gpu.encoder();
         let mut pass = commands.begin_compute_pass(&Default::default());
         record(&mut pass).map_err(Error::failed)?;
         drop(pass);
-        self.gpu.submit(commands, &[pixels]).map_err(Error::failed)
+        self.gpu.submit(commands, pixels).map_err(Error::failed)
     }
 }
 
 pub struct OnHost {
     threads: Threads,
-    outputs: HostPool,
+    outputs: [HostPool; 2],
 }

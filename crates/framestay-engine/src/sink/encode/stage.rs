@@ -10,12 +10,14 @@ use framestay_av::Packet;
 use framestay_core::codec::Codec;
 use framestay_core::decode_times::PacketTimes;
 use framestay_core::hdr_bitstream::HdrHeaders;
+use framestay_core::time::{Fraction, Timestamp};
 use std::sync::Weak;
 use std::time::Duration;
 
 pub struct Encode {
     encoder: Box<dyn VideoEncoder>,
     keyframe_interval: Option<Duration>,
+    time_base: Fraction,
     times: PacketTimes,
     hdr: Option<HdrHeaders>,
     reorder_buffer: ReorderBuffer,
@@ -38,6 +40,7 @@ impl Encode {
             times: PacketTimes::new(reorders.then(|| encoder.reordering()), facts.time_base),
             encoder,
             keyframe_interval,
+            time_base: facts.time_base,
             hdr: HdrHeaders::new(target.codec, target.hdr),
             reorder_buffer: ReorderBuffer::default(),
             side_data,
@@ -52,7 +55,8 @@ impl Encode {
         for OutputFrame { frame, position } in worker.each(input) {
             has_begun = true;
             let info = frame.info;
-            let period = self.keyframe_interval.map(|interval| info.time.periods(interval));
+            let time = Timestamp::new(info.time.ticks, self.time_base);
+            let period = self.keyframe_interval.map(|interval| time.periods(interval));
             if std::mem::replace(&mut last_period, period) != period {
                 self.encoder.force_keyframe();
             }

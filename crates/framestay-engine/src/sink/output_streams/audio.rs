@@ -23,7 +23,8 @@ pub fn has_own_options(stream: &Stream, settings: &Settings) -> bool {
         || settings.audio_bitrate.is_some()
         || settings.audio_rate.is_some()
         || settings.audio_channels.is_some()
-        || settings.loudness.is_some();
+        || settings.loudness.is_some()
+        || settings.changes_speed();
     is_asked
         && stream.kind == StreamKind::Audio
         && stream.can_be_decoded()
@@ -66,7 +67,7 @@ impl Choice<'_> {
             rate: self.settings.audio_rate.or(container.only_audio_rate()),
             layout: None,
             bitrate: self.settings.audio_bitrate.map(|bitrate| bitrate.0),
-            duration: self.trim.length(),
+            duration: self.trim.length().map(|length| self.trim.speed.played(length)),
             starts_at_zero: container.counts_samples()
                 || matches!(self.reader.location(), Location::Clips(_)),
         };

@@ -42,7 +42,7 @@ impl Choice<'_> {
         amendments.movie.extend(keys::write(&self.keys(tags)));
 
         // GoPro's highlights are times of the whole clip. They are chapters too, which follow a trimmed range.
-        if self.trim.skips() || self.trim.length().is_some() {
+        if self.trim.skips() || self.trim.length().is_some() || self.settings.changes_speed() {
             amendments.user_data.retain(|each| each.name != *b"HMMT");
         }
         // FFmpeg gives MP4 its place only in 3GPP's form, which few programs read.

@@ -47,7 +47,12 @@ pub fn of(
     let end = if is_trusted { end_in_range(video, reader, input.trim) } else { None };
     DeclaredVideo {
         frames: if is_trusted { frames(input, reader, settings) } else { None },
-        end: end.map(|end| Timestamp::new(end.ticks.saturating_sub(zero), end.time_base)),
+        end: end.map(|end| {
+            Timestamp::new(
+                input.trim.speed.played_ticks(end.ticks.saturating_sub(zero)),
+                end.time_base,
+            )
+        }),
         contradictions: used.filter(is_contradictory).map(track_name).collect(),
     }
 }

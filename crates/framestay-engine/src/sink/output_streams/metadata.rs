@@ -181,13 +181,15 @@ fn chapters_in_cut(trim: TrimRange, reader: &Reader) -> Vec<Chapter> {
     let end = trim.range(TIME_BASE).end;
 
     let place = |time: Timestamp| {
-        Timestamp::new(time.ticks_of(TIME_BASE).saturating_sub(zero).clamp(0, end), TIME_BASE)
+        let ticks = time.ticks_of(TIME_BASE).saturating_sub(zero).clamp(0, end);
+        Timestamp::new(trim.speed.played_ticks(ticks), TIME_BASE)
     };
     let trim = |chapter: Chapter| {
         let start = place(chapter.start);
         let stop = place(chapter.end);
         // Some files have marks that take no time.
-        let is_mark_inside = start.ticks < end && chapter.start.ticks_of(TIME_BASE) >= zero;
+        let is_mark_inside =
+            (0..end).contains(&chapter.start.ticks_of(TIME_BASE).saturating_sub(zero));
         (start.ticks < stop.ticks || is_mark_inside).then(|| Chapter {
             start,
             end: Timestamp::new(stop.ticks.max(start.ticks), TIME_BASE),

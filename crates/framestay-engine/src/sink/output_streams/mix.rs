@@ -1,4 +1,4 @@
-//! Audio that is mixed to other channels, or brought to a loudness.
+//! Audio that is mixed to other channels, brought to a loudness, or played at another speed.
 
 use super::tracks::Wanted;
 use super::{Choice, StreamMode};
@@ -87,8 +87,10 @@ impl Choice<'_> {
             self.container == Container::Mp3 || settings.audio_codec == Some(AudioCodec::Mp3);
         let most = settings.max_audio_channels.unwrap_or(if is_mp3 { 2 } else { own });
         let channels = settings.audio_channels.unwrap_or(own.min(most));
-        let is_mixed =
-            channels != own || !wanted.partners.is_empty() || settings.loudness.is_some();
+        let is_mixed = channels != own
+            || !wanted.partners.is_empty()
+            || settings.loudness.is_some()
+            || settings.changes_speed();
         is_mixed.then_some(channels as usize)
     }
 

@@ -173,6 +173,13 @@ impl Choice<'_> {
             ));
         }
         for wanted in self.gather_mono_tracks(wanted) {
+            if wanted.stream.kind == StreamKind::Data && self.settings.changes_speed() {
+                self.left_out.add(
+                    track_name(&wanted.stream),
+                    "its data has times of its own, which --speed would make untrue",
+                );
+                continue;
+            }
             let name = track_name(&wanted.stream);
             let made = if wanted.is_captions {
                 self.caption_tracks(&wanted.stream)

@@ -1,10 +1,11 @@
-//! Decoding the tracks of a mix, and adding up their samples.
+//! Decoding the tracks of a mix, adding up their samples, and giving them the output's speed.
 
 use super::carrier::Carrier;
 use crate::runtime::{Error, Result, Worker};
 use crate::sink::{Mix, SideSource, SideTrack, StreamMode};
 use framestay_av::Packet;
-use framestay_core::audio::Mixer;
+use framestay_core::audio::{Mixer, Stretcher};
+use framestay_core::speed::Speed;
 use framestay_core::time::Timestamp;
 
 /// A track that is so many seconds behind another has ended, or has a gap.
@@ -13,6 +14,7 @@ const PATIENCE: usize = 20;
 pub struct Mixing {
     carriers: Vec<Carrier>,
     mixer: Mixer,
+    stretcher: Option<Stretcher>,
 }
 
 impl Mixing {
@@ -32,8 +34,11 @@ impl Mixing {
             track.declared_end = declared_end.take();
             carriers.push(Carrier::new(track, source));
         }
+        let speed = source.trim.speed;
         Ok(Self {
             carriers,
+            stretcher: (speed != Speed::NORMAL)
+                .then(|| Stretcher::new(speed, mix.matrix.channels(), mix.rate)),
             mixer: Mixer::new(mix.matrix.clone(), &channels, PATIENCE * mix.rate as usize),
         })
     }
@@ -50,18 +55,27 @@ impl Mixing {
         packet: Option<&Packet>,
         emit: &mut dyn FnMut(Vec<f32>) -> Result<bool>,
     ) -> Result<bool> {
-        let Self { carriers, mixer } = self;
+        let Self { carriers, mixer, stretcher } = self;
+        let mut played = |samples: Vec<f32>| match stretcher {
+            Some(stretcher) => stretcher.push(&samples),
+            None => samples,
+        };
         for (track, carrier) in carriers.iter_mut().enumerate() {
             let mut add = |block: Packet| {
                 let samples: Vec<_> =
                     block.data().as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
                 mixer.push(track, block.timing().pts.max(0) as u64, &samples);
-                emit(mixer.mix(false))
+                emit(played(mixer.mix(false)))
             };
             if !carrier.take(worker, packet, &mut add)? {
                 return Ok(false);
             }
         }
-        if packet.is_none() { emit(mixer.mix(true)) } else { Ok(true) }
+        if packet.is_some() {
+            return Ok(true);
+        }
+        let mut rest = played(mixer.mix(true));
+        rest.extend(stretcher.iter_mut().flat_map(Stretcher::finish));
+        emit(rest)
     }
 }
