@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from scenes import FRAME, film, log_uniform, scene, speckled
+from scenes import FRAME, film, log_uniform, mottled, scene, speckled
 
 Samples = NDArray[np.int16]
 Pair = tuple[Samples, Samples]
@@ -23,6 +23,14 @@ KEPT = [at for at in range(SCENES_IN_REEL * FRAMES_IN_SCENE) if at % FRAMES_IN_S
 
 SCALERS = {"bicubic": 0.58, "lanczos": 0.14, "spline": 0.12, "area": 0.16}
 ENCODERS = {"libx264": 0.7, "libx265": 0.1, "mpeg2video": 0.12, "mpeg4": 0.08}
+# What a tape is captured to. DV has only one size.
+CAPTURES = {
+    "-pix_fmt yuv422p -c:v ffv1": 0.15,
+    "-vf scale=interl=1 -pix_fmt yuv420p -c:v ffv1": 0.25,
+    "-vf pad=720:480,setfield=tff -r 30000/1001 -pix_fmt yuv411p -c:v dvvideo -flags +ildct": 0.3,
+    "-vf scale=interl=1 -pix_fmt yuv420p -c:v mpeg2video -flags +ildct+ilme -q:v 4": 0.15,
+    "-vf scale=interl=1 -pix_fmt yuv420p -c:v libx264 -flags +ildct -crf 19": 0.15,
+}
 
 
 def pick(rng: Generator, shares: dict[str, float]) -> str:
@@ -63,7 +71,7 @@ class Reel:
         return Reel(ffmpeg(coded, "-i - -fps_mode passthrough -f rawvideo"), self.side, self.pixels)
 
     def with_noise(self, rng: Generator, codes: float) -> "Reel":
-        """With white noise on every 8-bit sample, as from a tape or an aerial."""
+        """With white noise on every 8-bit sample, as from a sensor or an aerial."""
         samples = np.frombuffer(self.data, np.uint8)
         noisy = samples + 0.5 + codes * rng.standard_normal(len(samples), dtype=np.float32)
         return Reel(noisy.clip(0, 255).astype(np.uint8).tobytes(), self.side, self.pixels)
@@ -105,13 +113,13 @@ def for_enlarging(rng: Generator, clean: Reel, factor: int) -> Pair:
     return small.planes(1), clean.planes(1)
 
 
-def footage(rng: Generator, speckled_share: float = 0) -> NDArray[np.float32]:
-    """The frames of a new reel, in RGB."""
+def footage(rng: Generator, textured_share: float = 0) -> NDArray[np.float32]:
+    """The frames of a new reel, in RGB. A share of its scenes gets texture that is like noise."""
     shots = []
     for _ in range(SCENES_IN_REEL):
         picture = scene(rng)
-        if speckled_share and rng.random() < speckled_share:
-            picture = speckled(rng, picture)
+        if textured_share and rng.random() < textured_share:
+            picture = (speckled if rng.random() < 0.4 else mottled)(rng, picture)
         shots.append(film(rng, picture, FRAMES_IN_SCENE))
     frames = np.concatenate(shots)
     if rng.random() < 0.4:
@@ -119,23 +127,65 @@ def footage(rng: Generator, speckled_share: float = 0) -> NDArray[np.float32]:
     return frames
 
 
+def smeared(planes: NDArray[np.float32], pixels: float, delay: int = 0) -> NDArray[np.float32]:
+    """Blurred along the rows and moved to the right, as a signal of little bandwidth is."""
+    rows = np.ascontiguousarray(planes).reshape(-1, FRAME)
+    blurred = cv2.GaussianBlur(rows, (2 * int(3 * pixels) + 3, 1), pixels)
+    moved = np.pad(blurred, ((0, 0), (delay, 0)), mode="edge")[:, :FRAME]
+    return np.asarray(moved, dtype=np.float32).reshape(planes.shape)
+
+
+def taped(rng: Generator, clean: Reel) -> tuple[Reel, Reel]:
+    """A noisy tape with bleeding colours, captured and deinterlaced, and the picture that it had."""
+
+    def reel(planes: NDArray[np.float32]) -> Reel:
+        return Reel((planes + 0.5).clip(0, 255).astype(np.uint8).tobytes(), FRAME, "yuv444p")
+
+    def hiss(codes: float, pixels: float) -> NDArray[np.float32]:
+        white = smeared(rng.standard_normal(woven[:, 0].shape, dtype=np.float32), pixels)
+        return white * np.float32(codes / white.std())
+
+    codes = np.frombuffer(clean.scaled(FRAME, "yuv444p", "bicubic").data, np.uint8)
+    truth = codes.reshape(-1, 3, FRAME, FRAME).astype(np.float32)
+    truth[:, 0] = smeared(truth[:, 0], rng.uniform(0.1, 1.6))
+
+    woven = truth[::2].copy()
+    woven[:, :, 1::2] = truth[1::2, :, 1::2]
+    woven[:, 1:] = smeared(woven[:, 1:], log_uniform(rng, 0.5, 5), int(rng.integers(4)))
+    level = log_uniform(rng, 2.5, 14)
+    woven[:, 0] += hiss(level, rng.choice([0.1, 0.1, 0.6, 1.1]))
+    tint, streaks = level * rng.uniform(0.5, 1.2), log_uniform(rng, 0.1, 2.5)
+    for plane in (1, 2):
+        woven[:, plane] += hiss(tint, streaks)
+
+    tape = reel(woven)
+    capture = f"-r 30000/1001 {tape.as_input} {pick(rng, CAPTURES)} -threads 1 -f nut"
+    method = pick(rng, {"bwdif": 0.7, "yadif": 0.3})
+    filters = f"crop={FRAME}:{FRAME}:0:0,{method}=send_field:tff:all,scale=flags=lanczos"
+    arguments = f"-i - -vf {filters} -fps_mode passthrough -pix_fmt yuv444p -f rawvideo"
+    return Reel(ffmpeg(ffmpeg(tape.data, capture), arguments), FRAME, "yuv444p"), reel(truth)
+
+
 def for_repair(rng: Generator) -> Pair:
     """Damage to undo, or good video that must be left as it is."""
-    state = pick(rng, {"good": 0.48, "noisy": 0.09, "compressed": 0.43})
-    frames = footage(rng, speckled_share=0.55 if state == "good" else 0.15)
+    state = pick(rng, {"good": 0.42, "noisy": 0.16, "taped": 0.14, "compressed": 0.28})
+    frames = footage(rng, textured_share=0.75 if state == "good" else 0.3)
     damaged = clean = shoot(frames, "yuv420p")
     match state:
         case "good":
             is_coded = rng.random() < 0.7
             clean = damaged = clean.compressed(rng, rng.uniform(12, 27)) if is_coded else clean
         case "noisy":
-            if rng.random() < 0.6:
-                grain = noise(rng, len(frames), log_uniform(rng, 7, 25))
-                damaged = shoot(frames + grain, "yuv420p")
+            level = log_uniform(rng, 1.6, 15)
+            if level > 4 and rng.random() < 0.5:
+                damaged = shoot(frames + noise(rng, len(frames), 1.7 * level), "yuv420p")
             else:
-                damaged = clean.with_noise(rng, log_uniform(rng, 3, 15))
-            if rng.random() < 0.4:
+                damaged = clean.with_noise(rng, level)
+            # An encoder makes light noise into what could be texture.
+            if level > 4 and rng.random() < 0.35:
                 damaged = damaged.compressed(rng, rng.uniform(12, 22))
+        case "taped":
+            damaged, clean = taped(rng, clean)
         case _:
             damaged = clean.compressed(rng, rng.uniform(29, 45))
 

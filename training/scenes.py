@@ -216,6 +216,27 @@ def speckled(rng: Generator, picture: Picture) -> Picture:
     return floats(cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.3, 1.2)))
 
 
+def mottled(rng: Generator, picture: Picture) -> Picture:
+    """As grass, bark or leaves are from afar: brightness that changes from pixel to pixel, in
+    colours that change less often. Noise in colour is finer, at least down the picture."""
+
+    def grain(cells: float, stretch: float, channels: int) -> Picture:
+        shape = int(cells * stretch), int(cells / stretch), channels
+        white = rng.standard_normal(shape, dtype=np.float32)
+        return floats(cv2.resize(white, (SCENE, SCENE), interpolation=cv2.INTER_CUBIC))
+
+    light, tint = log_uniform(rng, 0.008, 0.09), log_uniform(rng, 0.003, 0.05)
+    stretch, fineness = np.exp(rng.normal(0, 0.25)), log_uniform(rng, 200, 600)
+    change = np.zeros_like(picture)
+    for coarseness in (1, 2.2, 5):
+        shade = grain(fineness / coarseness, stretch, 1)[..., None]
+        change += shade * light * (1 if coarseness == 1 else rng.uniform(0, 1))
+        change += shade * floats(rng.normal(0, 0.15 * light, 3))
+        change += grain(fineness / coarseness / rng.uniform(2.2, 4), stretch, 3) * tint / 1.5
+    presence = np.clip(1 + field(rng, int(log_uniform(rng, 3, 40))) * rng.uniform(0, 0.6), 0, 2)
+    return floats(np.clip(picture + change * presence, 0, 1))
+
+
 def film(rng: Generator, picture: Picture, frames: int) -> Picture:
     """Frames of a scene, from a camera that pans, rolls and zooms a little."""
     middle = SCENE / 2
