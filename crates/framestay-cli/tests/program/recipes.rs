@@ -96,6 +96,7 @@ fn every_recipe_does_what_it_says() {
     assert_eq!(folder.checksums("master.mkv"), folder.checksums("tape.avi"));
     assert_eq!(video("tape.mp4", "width avg_frame_rate"), "192 50/1");
     assert_eq!(video("look.png", "width"), "192");
+    assert_eq!(video("slow.mp4", "nb_frames avg_frame_rate"), "20 25/1");
     assert_eq!(video("pictures/lecture_00-01-30.000.png", "width"), "64");
     assert!(number(&folder.stream("pictures/lecture_sheet.jpg", "v")["width"]) >= 4.0 * 64.0);
 
