@@ -23,15 +23,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let component = plan.components[group.z];
     let corner = vec2i(vec2u(8u * group.x + lane / 8u, group.y)) * TILE * component.measuring_step;
     let is_inside = all(corner < component.image.size);
-    let start = corner + vec2i(0, i32(lane % 8u));
+    let start = corner + vec2i(i32(lane % 8u), 0);
     let is_chroma = group.z > 0u;
 
-    let own = forward(row_at(within(moment.pairs[0].x, component.image), start), lane);
+    let own = forward(column_at(within(moment.pairs[0].x, component.image), start), lane);
     count(histogram(is_chroma, false), own, lane, is_inside);
     for (var neighbour = 0u; neighbour < moment.count; neighbour++) {
         // Filtering would take some of the noise away.
         let vector = vec2i(floor(motion_of(component, corner, neighbour) + 0.5));
-        let other = forward(row_at(within(moment.pairs[neighbour].y, component.image), start + vector), lane);
+        let other = forward(column_at(within(moment.pairs[neighbour].y, component.image), start + vector), lane);
         count(histogram(is_chroma, true), (own - other) * sqrt(0.5), lane, is_inside);
     }
 }

@@ -5,35 +5,42 @@ fn window(index: u32) -> f32 {
     return 0.2 * f32(1u + min(index, 7u - index));
 }
 
-// The row that begins at a `place` between samples.
-fn cubic_row(grid: Grid, place: vec2f) -> mat2x4f {
+// The column that begins at a `place` between samples.
+fn cubic_column(grid: Grid, place: vec2f) -> mat2x4f {
     let whole = floor(place);
     let across = cubic(place.x - whole.x);
     let down = cubic(place.y - whole.y);
-    var left = vec4f();
+    var top = vec4f();
     var middle = vec4f();
-    var right = vec3f();
-    for (var y = 0; y < 4; y++) {
-        let start = vec2i(whole) + vec2i(-1, y - 1);
-        left += down[y] * run(grid, start);
-        middle += down[y] * run(grid, start + vec2i(4, 0));
-        right += down[y] * run(grid, start + vec2i(8, 0)).xyz;
+    var bottom = vec3f();
+    for (var x = 0; x < 4; x++) {
+        let start = vec2i(whole) + vec2i(x - 1, -1);
+        top += across[x] * run_down(grid, start);
+        middle += across[x] * run_down(grid, start + vec2i(0, 4));
+        bottom += across[x] * run_down(grid, start + vec2i(0, 8)).xyz;
     }
-    let low = mat4x4f(left, vec4f(left.yzw, middle.x), vec4f(left.zw, middle.xy), vec4f(left.w, middle.xyz));
-    let high = mat4x4f(middle, vec4f(middle.yzw, right.x), vec4f(middle.zw, right.xy), vec4f(middle.w, right));
-    return mat2x4f(low * across, high * across);
+    let upper = mat4x4f(top, vec4f(top.yzw, middle.x), vec4f(top.zw, middle.xy), vec4f(top.w, middle.xyz));
+    let lower = mat4x4f(middle, vec4f(middle.yzw, bottom.x), vec4f(middle.zw, bottom.xy), vec4f(middle.w, bottom));
+    return mat2x4f(upper * down, lower * down);
+}
+
+// The noise's variances in one line of a tile's coefficients.
+fn variances_of(is_chroma: bool, line: u32) -> mat2x4f {
+    let grid = Grid(vec2i(8, 16), plan.rest, 0u);
+    let y = i32(8u * u32(is_chroma) + line);
+    return mat2x4f(run(grid, vec2i(0, y)), run(grid, vec2i(4, y)));
 }
 
 fn merge(component: Component, corner: vec2i, variances: mat2x4f, lane: u32) -> mat2x4f {
-    let start = corner + vec2i(0, i32(lane % 8u));
-    let own = forward(row_at(within(moment.pairs[0].x, component.image), start), lane);
+    let start = corner + vec2i(i32(lane % 8u), 0);
+    let own = forward(column_at(within(moment.pairs[0].x, component.image), start), lane);
     let noise = 2.0 * tile_sum(dot(variances[0] + variances[1], vec4f(1.0)), lane);
     var change = mat2x4f();
     var weights = mat2x4f(vec4f(1.0), vec4f(1.0));
     var squares = weights;
     for (var neighbour = 0u; neighbour < moment.count; neighbour++) {
         let image = within(moment.pairs[neighbour].y, component.image);
-        let differences = forward(cubic_row(image, vec2f(start) + motion_of(component, corner, neighbour)), lane) - own;
+        let differences = forward(cubic_column(image, vec2f(start) + motion_of(component, corner, neighbour)), lane) - own;
         let excess = max(tile_energy(differences, lane) / noise - MATCH_SLACK, 0.0);
         for (var part = 0; part < 2; part++) {
             let surprise = differences[part] * differences[part] / (SURPRISE * variances[part]);
@@ -66,15 +73,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         return;
     }
     let corner = first_corner + vec2i(i32(lane / 8u) * TILE, 0);
-    let variances = row_at(Grid(vec2i(8, 16), plan.rest, 0u), vec2i(0, i32(8u * min(group.z, 1u) + lane % 8u)));
-    let row = merge(component, corner, variances, lane) * window(lane % 8u);
+    let variances = variances_of(group.z > 0u, lane % 8u);
+    let column = merge(component, corner, variances, lane) * window(lane % 8u);
 
     let result = within(plan.result, component.image);
-    for (var x = 0u; x < 8u; x++) {
-        let place = corner + vec2i(vec2u(x, lane % 8u));
+    for (var y = 0u; y < 8u; y++) {
+        let place = corner + vec2i(vec2u(lane % 8u, y));
         if all(vec2u(place) < vec2u(result.size)) {
             let earlier = select(at(result, place), 0.0, this_step.is_first == 1u);
-            heap[address(result, place)] = earlier + row[x / 4u][x % 4u] * window(x);
+            heap[address(result, place)] = earlier + column[y / 4u][y % 4u] * window(y);
         }
     }
 }

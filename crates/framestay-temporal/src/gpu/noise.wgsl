@@ -1,5 +1,5 @@
 // Turns the histograms into the noise's variances, and empties them. A workgroup takes luma or chroma, and an invocation
-// one frequency. The variances lie in the denoiser's own room, with the vertical frequencies next to each other.
+// one frequency. The variances lie in the denoiser's own room, with the horizontal frequencies next to each other.
 
 var<workgroup> bounds: array<f32, 64>;
 
@@ -29,8 +29,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) fr
         atomicStore(&counters[histogram(is_chroma, frequency >= 2u) + TAKEN + frequency % 2u], 0u);
     }
 
-    let column = frequency / 8u * 8u;
-    let most = MOST_TILT * (bounds[column + 6u] + bounds[column + 7u]) / 2.0;
+    let column = frequency % 8u;
+    let most = MOST_TILT * (bounds[6u * 8u + column] + bounds[7u * 8u + column]) / 2.0;
     let deviation = max(min(bounds[frequency], most), LEAST_DEVIATION) * moment.strength;
     heap[plan.rest + 64u * group.x + frequency] = deviation * deviation;
 }

@@ -1,5 +1,6 @@
 // Tiles and their cosine transform. Eight invocations share a tile, and a workgroup has eight tiles side by side.
-// Each invocation has a line of eight values: a row of samples, or the coefficients of one horizontal frequency.
+// Each invocation has a line of eight values: a column of samples, or the coefficients of one vertical frequency. So
+// neighbouring invocations read neighbouring samples, which a GPU does in one go.
 
 // The halved cosines of the sixteenths of pi.
 const C1 = 0.49039264;
@@ -43,8 +44,8 @@ fn transposed(line: mat2x4f, lane: u32) -> mat2x4f {
     return column;
 }
 
-fn forward(row: mat2x4f, lane: u32) -> mat2x4f {
-    return forward_line(transposed(forward_line(row), lane));
+fn forward(column: mat2x4f, lane: u32) -> mat2x4f {
+    return forward_line(transposed(forward_line(column), lane));
 }
 
 fn inverse(coefficients: mat2x4f, lane: u32) -> mat2x4f {
@@ -67,8 +68,15 @@ fn tile_energy(line: mat2x4f, lane: u32) -> f32 {
     return tile_sum(dot(line[0], line[0]) + dot(line[1], line[1]), lane);
 }
 
-fn row_at(grid: Grid, start: vec2i) -> mat2x4f {
-    return mat2x4f(run(grid, start), run(grid, start + vec2i(4, 0)));
+// Four samples from `start` downwards.
+fn run_down(grid: Grid, start: vec2i) -> vec4f {
+    let column = grid.start + u32(clamp(start.x, 0, grid.size.x - 1));
+    let places = column + vec4u(clamp(start.y + vec4i(0, 1, 2, 3), vec4i(), vec4i(grid.size.y - 1)) * grid.size.x);
+    return vec4f(heap[places.x], heap[places.y], heap[places.z], heap[places.w]);
+}
+
+fn column_at(grid: Grid, start: vec2i) -> mat2x4f {
+    return mat2x4f(run_down(grid, start), run_down(grid, start + vec2i(0, 4)));
 }
 
 // The motion of the tile at `corner` to a neighbour, in samples of its component.
