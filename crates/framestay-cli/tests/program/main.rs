@@ -46,6 +46,7 @@ mod prores;
 mod rate;
 mod recipes;
 mod recovering;
+mod repair;
 #[cfg(unix)]
 mod resume;
 mod routes;
