@@ -3,6 +3,9 @@
 Each adds a correction to a linear filter's result. The correction starts from kernels that sum to
 zero, so it sees only differences between pixels: a flat picture stays as it is at any level, and
 half precision is spent on detail rather than on brightness. That lets ten bits and HDR through.
+
+Repair also surveys the whole frame. Up close, noise is like grass or gravel, but only noise leaves
+no part of a picture smooth.
 """
 
 from pathlib import Path
@@ -21,6 +24,16 @@ LINEAR_TAPS = 7
 # nearly all of its gain, and the harm of a mistake falls by a third.
 REPAIR_STRENGTH = 0.8
 
+# A survey has the share of the picture's blocks that are smoother than each of these levels: mean
+# distances of samples from those around them, in 8-bit codes. Luma's come first, then chroma's.
+# It takes every third sample, which meets both fields and all places in a codec's blocks.
+SURVEY_STRIDE = 3
+SURVEY_BLOCK = 8
+SURVEY_LEVELS = 0.1 * 1.4 ** torch.arange(14)
+SURVEY_SHARES = 2 * len(SURVEY_LEVELS)
+SURVEY_STEEPNESS = 8.0
+SURVEY_WIDTH = 32
+
 
 def lanczos(scale: int) -> Tensor:
     """One kernel for each of a pixel's `scale` by `scale` parts."""
@@ -33,6 +46,40 @@ def lanczos(scale: int) -> Tensor:
 
 def without_mean(kernels: Tensor) -> Tensor:
     return kernels - kernels.mean(dim=(2, 3), keepdim=True)
+
+
+def survey_kernels() -> tuple[Tensor, Tensor, Tensor]:
+    """The high-pass filter of each plane, and the weights and biases that compare with levels."""
+    high_pass = torch.zeros(3, 1, 3, 3)
+    high_pass[..., 1, 1] = 219
+    planes = torch.tensor([[1, 0, 0], [0, 0.5, 0.5]]).repeat_interleave(len(SURVEY_LEVELS), dim=0)
+    levels = SURVEY_LEVELS.repeat(2)
+    weights = -SURVEY_STEEPNESS * planes / levels[:, None]
+    biases = torch.full_like(levels, SURVEY_STEEPNESS)
+    return without_mean(high_pass), weights[..., None, None], biases
+
+
+def survey(pictures: Tensor) -> Tensor:
+    high_pass, weights, biases = (each.to(pictures.device) for each in survey_kernels())
+    padded = functional.pad(pictures, [1] * 4, "replicate")
+    distances = functional.conv2d(padded, high_pass, stride=SURVEY_STRIDE, groups=3).abs()
+    roughness = functional.avg_pool2d(distances, SURVEY_BLOCK, ceil_mode=True)
+    return functional.conv2d(roughness, weights, biases).sigmoid().mean(dim=(2, 3), keepdim=True)
+
+
+class Gains(nn.Module):
+    """Makes of a survey a factor for each channel of the first features and of the correction."""
+
+    def __init__(self, *channels: int) -> None:
+        super().__init__()
+        self.hidden = nn.Conv2d(SURVEY_SHARES, SURVEY_WIDTH, 1)
+        self.exponents = nn.ModuleList(nn.Conv2d(SURVEY_WIDTH, each, 1) for each in channels)
+        for parameter in self.exponents.parameters():
+            nn.init.zeros_(parameter)
+
+    def forward(self, shares: Tensor) -> list[Tensor]:
+        hidden = self.hidden(shares).tanh()
+        return [layer(hidden).exp() for layer in self.exponents]
 
 
 class Network(nn.Module):
@@ -51,6 +98,7 @@ class Network(nn.Module):
         nn.init.zeros_(self.tail.weight)
         self.register_buffer("start", lanczos(scale))
         self.linear = nn.Parameter(torch.zeros_like(self.start))
+        self.gains = Gains(width, self.tail.out_channels) if scale == 1 else None
 
     def head_kernels(self) -> Tensor:
         return without_mean(self.head.weight) * CONTRAST
@@ -69,11 +117,13 @@ class Network(nn.Module):
         side = 2 * len(self.body) + 3
         return self.correction(self.slopes.new_zeros(1, self.slopes.shape[1], side, side))
 
-    def forward(self, picture: Tensor) -> Tensor:
-        features = functional.conv2d(picture, self.head_kernels(), stride=self.stride)
+    def forward(self, picture: Tensor, shares: Tensor | None = None) -> Tensor:
+        """Repair needs the `shares` of the whole frame's survey."""
+        first, last = self.gains(shares) if self.gains else (1, 1)
+        features = functional.conv2d(picture, self.head_kernels(), stride=self.stride) * first
         with torch.autocast("cuda", torch.bfloat16, picture.is_cuda, cache_enabled=False):
             change = self.correction(features.bfloat16() if picture.is_cuda else features)
-        change = change - self.resting_level()
+        change = (change - self.resting_level()) * last
 
         if self.scale == 1:
             inner = picture[..., self.margin : -self.margin, self.margin : -self.margin]
@@ -108,6 +158,22 @@ class Graph:
         return self.node("Pad", source, torch.tensor([0, 0, pixels, pixels] * 2), mode="edge")
 
 
+def export_gains(graph: Graph, gains: Gains) -> list[str]:
+    """Writes `survey` and `gains`."""
+    high_pass, weights, biases = survey_kernels()
+    padded = graph.pad("picture", 1)
+    differences = graph.node("Conv", padded, high_pass, strides=[SURVEY_STRIDE] * 2, group=3)
+    distances = graph.node("Abs", differences)
+    block = [SURVEY_BLOCK] * 2
+    pads = [0, 0, SURVEY_BLOCK - 1, SURVEY_BLOCK - 1]
+    roughness = graph.node("AveragePool", distances, kernel_shape=block, strides=block, pads=pads)
+    is_smoother = graph.node("Sigmoid", graph.node("Conv", roughness, weights, biases))
+    shares = graph.node("GlobalAveragePool", is_smoother)
+    hidden = graph.node("Tanh", graph.node("Conv", shares, *gains.hidden.parameters()))
+    exponents = (graph.node("Conv", hidden, *layer.parameters()) for layer in gains.exponents)
+    return [graph.node("Exp", each) for each in exponents]
+
+
 def export(network: Network, path: Path) -> None:
     """Writes a model whose result covers its whole input. The body's weights are halves."""
     network = network.cpu()
@@ -118,8 +184,11 @@ def export(network: Network, path: Path) -> None:
     def convolve(source: str, layer: nn.Conv2d) -> str:
         return graph.node("Conv", source, layer.weight.half(), layer.bias)
 
+    gains = export_gains(graph, network.gains) if network.gains else []
     padded = graph.pad("picture", network.margin)
     features = graph.node("Conv", padded, network.head_kernels(), strides=[network.stride] * 2)
+    if gains:
+        features = graph.node("Mul", features, gains[0])
     for block in range(len(network.body) // 2):
         inner = graph.node("PRelu", convolve(features, network.body[2 * block]), slopes[block + 1])
         bounds = (torch.tensor(each) for each in ([2, 2], [-2, -2], [2, 3]))
@@ -130,7 +199,8 @@ def export(network: Network, path: Path) -> None:
     network.tail.weight.data = tail.float() * CONTRAST
     active = graph.node("PRelu", features, slopes[0])
     change = graph.node("Conv", active, tail, -network.resting_level().flatten())
-    if network.scale == 1:
+    if gains:
+        change = graph.node("Mul", change, gains[1])
         change = graph.node("DepthToSpace", change, blocksize=network.stride, mode="CRD")
         result = graph.node("Add", change, "picture")
     else:
@@ -162,7 +232,13 @@ def restore(network: Network, path: Path) -> None:
         nodes = (node for node in graph.node if node.op_type == operator)
         return [[values[name] for name in node.input[1:]] for node in nodes]
 
-    head, *rest = weights("Conv")
+    layers = weights("Conv")
+    if network.gains:
+        # The survey's own two are not learnt.
+        saved = [each for layer in layers[2:5] for each in layer]
+        network.gains.load_state_dict(dict(zip(network.gains.state_dict(), saved, strict=True)))
+        layers = layers[5:]
+    head, *rest = layers
     *inner, last = (slopes.flatten() for [slopes] in weights("PRelu"))
     with torch.no_grad():
         network.head.weight.copy_(head[0] / CONTRAST)

@@ -136,14 +136,15 @@ def smeared(planes: NDArray[np.float32], pixels: float, delay: int = 0) -> NDArr
 
 
 def taped(rng: Generator, clean: Reel) -> tuple[Reel, Reel]:
-    """A noisy tape with bleeding colours, captured and deinterlaced, and the picture that it had."""
+    """A tape with bleeding colours, captured and deinterlaced, and the picture that it had."""
 
     def reel(planes: NDArray[np.float32]) -> Reel:
         return Reel((planes + 0.5).clip(0, 255).astype(np.uint8).tobytes(), FRAME, "yuv444p")
 
-    def hiss(codes: float, pixels: float) -> NDArray[np.float32]:
-        white = smeared(rng.standard_normal(woven[:, 0].shape, dtype=np.float32), pixels)
-        return white * np.float32(codes / white.std())
+    def hiss(codes: float, pixels: float, rows: int = 1) -> NDArray[np.float32]:
+        white = rng.standard_normal((len(woven), FRAME // rows, FRAME), dtype=np.float32)
+        coarse = smeared(white.repeat(rows, axis=1), pixels)
+        return coarse * np.float32(codes / coarse.std())
 
     codes = np.frombuffer(clean.scaled(FRAME, "yuv444p", "bicubic").data, np.uint8)
     truth = codes.reshape(-1, 3, FRAME, FRAME).astype(np.float32)
@@ -152,11 +153,13 @@ def taped(rng: Generator, clean: Reel) -> tuple[Reel, Reel]:
     woven = truth[::2].copy()
     woven[:, :, 1::2] = truth[1::2, :, 1::2]
     woven[:, 1:] = smeared(woven[:, 1:], log_uniform(rng, 0.5, 5), int(rng.integers(4)))
-    level = log_uniform(rng, 2.5, 14)
+    level = log_uniform(rng, 2.5, 16) if rng.random() < 0.85 else 0
     woven[:, 0] += hiss(level, rng.choice([0.1, 0.1, 0.6, 1.1]))
-    tint, streaks = level * rng.uniform(0.5, 1.2), log_uniform(rng, 0.1, 2.5)
+    tint = level * max(rng.uniform(-0.25, 1.2), 0)
+    streaks = log_uniform(rng, 0.2, 3)
+    rows = int(rng.choice([1, 1, 2, 4]))
     for plane in (1, 2):
-        woven[:, plane] += hiss(tint, streaks)
+        woven[:, plane] += hiss(tint, streaks, rows)
 
     tape = reel(woven)
     capture = f"-r 30000/1001 {tape.as_input} {pick(rng, CAPTURES)} -threads 1 -f nut"
@@ -168,8 +171,8 @@ def taped(rng: Generator, clean: Reel) -> tuple[Reel, Reel]:
 
 def for_repair(rng: Generator) -> Pair:
     """Damage to undo, or good video that must be left as it is."""
-    state = pick(rng, {"good": 0.42, "noisy": 0.16, "taped": 0.14, "compressed": 0.28})
-    frames = footage(rng, textured_share=0.75 if state == "good" else 0.3)
+    state = pick(rng, {"good": 0.34, "noisy": 0.18, "taped": 0.24, "compressed": 0.24})
+    frames = footage(rng, textured_share=0.6 if state == "good" else 0.3)
     damaged = clean = shoot(frames, "yuv420p")
     match state:
         case "good":

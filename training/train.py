@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 import pairs
-from networks import Network, export, restore
+from networks import Network, export, restore, survey
 
 # Planes, scale, stride, width and blocks.
 SHAPES = {
@@ -29,6 +29,11 @@ PATCH = 48
 
 # Errors under so many 8-bit codes count less and less. Repair must not chase zero errors.
 NEGLIGIBLE = {"upscale2": 0.3, "upscale4": 0.3, "repair": 1.0}
+# In so many directions patches are turned. A tape's damage runs along its rows.
+TURNS = {"upscale2": 4, "upscale4": 4, "repair": 1}
+# Bars, titles and burnt-out skies have no noise. So many surveys count up to so much of them.
+BLANK_CHANCE = 0.3
+MOST_BLANK = 0.4
 PLANE_WEIGHTS = (1.0, 0.2, 0.2)
 
 MATRIX_RATE = 0.012
@@ -41,22 +46,34 @@ STEPS_AT_ONCE = 10
 class Patches:
     """Random patches of pairs, from 0 to 1 as the engine gives them to a model."""
 
-    def __init__(self, made: list[pairs.Pair], network: Network, count: int) -> None:
+    def __init__(self, made: list[pairs.Pair], network: Network, count: int, turns: int) -> None:
         self.before, self.after = (
             torch.cat([torch.from_numpy(pair[side]).to(DEVICE) for pair in made]) for side in (0, 1)
         )
-        self.network, self.count = network, count
+        self.network, self.count, self.turns = network, count, turns
         self.black = torch.tensor([16.0, 16.0, 16.0][: network.planes]).to(DEVICE)[:, None, None]
         self.span = torch.tensor([219.0, 224.0, 224.0][: network.planes]).to(DEVICE)[:, None, None]
+        if network.gains:
+            self.surveys = torch.cat([survey(self.scaled(part)) for part in self.before.split(64)])
+
+    def scaled(self, codes: Tensor) -> Tensor:
+        return (codes / 128 - self.black) / self.span
 
     def cut(self, frames: Tensor, chosen: Tensor, corners: Tensor, side: int) -> Tensor:
         y, x = corners[..., None] + torch.arange(side, device=DEVICE)
         codes = frames[chosen[:, None, None], :, y[:, :, None], x[:, None, :]].permute(0, 3, 1, 2)
-        # Each quarter of the batch is turned another way.
-        turned = [part.rot90(turns, (2, 3)) for turns, part in enumerate(codes.chunk(4))]
-        return (torch.cat(turned) / 128 - self.black) / self.span
+        turned = [part.rot90(turns, (2, 3)) for turns, part in enumerate(codes.chunk(self.turns))]
+        return self.scaled(torch.cat(turned))
 
-    def draw(self) -> tuple[Tensor, Tensor]:
+    def shares(self, chosen: Tensor) -> Tensor | None:
+        if not self.network.gains:
+            return None
+        chance, size = torch.rand(2, self.count, 1, 1, 1, device=DEVICE)
+        blank = (chance < BLANK_CHANCE) * size * MOST_BLANK
+        return blank + (1 - blank) * self.surveys[chosen]
+
+    def draw(self) -> tuple[Tensor, Tensor | None, Tensor]:
+        """The network's two inputs, and what it should make of them."""
         margin, scale = self.network.margin, self.network.scale
         inner = PATCH * self.network.stride
         chosen = torch.randint(len(self.before), (self.count,), device=DEVICE)
@@ -64,6 +81,7 @@ class Patches:
         corners = torch.randint(room, (2, self.count), device=DEVICE)
         return (
             self.cut(self.before, chosen, corners, inner + 2 * margin),
+            self.shares(chosen),
             self.cut(self.after, chosen, (corners + margin) * scale, inner * scale),
         )
 
@@ -107,8 +125,9 @@ class Trainer:
             self.step()
 
     def step(self) -> None:
-        before, after = self.patches.draw()
-        errors = (self.network(before) - after).square().mean(dim=(2, 3)) @ self.plane_weights
+        before, shares, after = self.patches.draw()
+        made = self.network(before, shares)
+        errors = (made - after).square().mean(dim=(2, 3)) @ self.plane_weights
         # Decibels, so that a smooth patch counts as much as a busy one.
         loss = 10 * torch.log10(errors + (NEGLIGIBLE[self.name] / 219) ** 2).mean()
         self.network.zero_grad()
@@ -159,7 +178,8 @@ def main() -> None:
         if arguments.start_from:
             restore(network, arguments.start_from / f"{name}.onnx")
         network = network.to(DEVICE).to(memory_format=torch.channels_last)
-        patches = Patches([reel.pop(name) for reel in reels], network, arguments.patches)
+        made = [reel.pop(name) for reel in reels]
+        patches = Patches(made, network, arguments.patches, TURNS[name])
         trainers.append(Trainer(name, patches))
 
     rounds = arguments.steps // STEPS_AT_ONCE

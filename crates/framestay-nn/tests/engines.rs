@@ -133,6 +133,7 @@ fn every_kind_of_device_gets_the_same_picture() {
         (fixture("compact-half"), Abilities { matrices: false, ..gpu }),
         (fixture("compact-half"), Abilities { matrices: halves, ..real }),
         (fixture("esrgan"), Abilities { matrices: halves, ..real }),
+        (fixture("strided"), Abilities { matrices: halves, ..real }),
         (Model::UPSCALE_4, Abilities { matrices: halves, ..real }),
     ] {
         let inference = inference(&choice, 38, 22);

@@ -25,7 +25,7 @@ impl Blocking {
         let node = &network.nodes[id];
         let Operation::Convolve(convolution) = &node.operation else { return None };
         let from = network.shape(node.inputs[0]);
-        if !holds_features(from) || convolution.stride != [1, 1] {
+        if !holds_features(from) {
             return None;
         }
 
@@ -37,6 +37,7 @@ impl Blocking {
             _ if outputs % 4 != 0 && outputs % 3 == 0 => (3, 8, 2),
             _ => (4, 10, 2),
         };
+        let rows = usize::div_ceil(rows, convolution.stride[0]);
         let chunks = [chunk, 1].into_iter().filter(|chunk| inputs % chunk == 0);
         let mut choices = chunks.map(|chunk| Self { subgroups, rows, chunk });
         choices.find(|blocking| blocking.bytes(convolution) <= WORKGROUP_MEMORY)
@@ -44,7 +45,7 @@ impl Blocking {
 
     /// The bytes of `tile` and `spill`.
     fn bytes(self, convolution: &Convolution) -> usize {
-        let pixels = (self.rows + convolution.extent(0) - 1) * (16 + convolution.extent(1) - 1);
+        let pixels = convolution.inputs_for(0, self.rows) * convolution.inputs_for(1, 16);
         pixels * (self.chunk * 4 + 2) * 8 + self.subgroups * 16 * 5 * 16
     }
 
@@ -52,18 +53,20 @@ impl Blocking {
     fn multiply_column(self, convolution: &Convolution) -> String {
         let [taps, _] = convolution.taps;
         let [dilation, _] = convolution.dilation;
+        let [stride, _] = convolution.stride;
         let mut text = String::new();
         for tap in 0..taps {
             text += &format!(
                 "let weights{tap} = load_weights(weights_at + {tap} * TAPS_ACROSS * 64);\n"
             );
         }
-        for line in 0..self.rows + convolution.extent(0) - 1 {
+        for line in 0..convolution.inputs_for(0, self.rows) {
             text += &format!(
                 "let pixels{line} = load_pixels(pixels_at + {line} * TILE_WIDTH * PIXEL);\n"
             );
             for tap in 0..taps {
-                if let Some(row) = line.checked_sub(tap * dilation).filter(|&row| row < self.rows) {
+                if let Some(row) = (0..self.rows).find(|row| row * stride + tap * dilation == line)
+                {
                     text += &format!(
                         "sums{row} = multiply_add(pixels{line}, weights{tap}, sums{row});\n"
                     );

@@ -6,8 +6,8 @@
 // By 16 outputs, 16 inputs, tap, output and input.
 @group(0) @binding(2) var<storage> weights: array<vec4h>;
 
-const TILE_WIDTH = 16 + (TAPS_ACROSS - 1) * DILATION_ACROSS;
-const TILE_HEIGHT = ROWS + (TAPS_DOWN - 1) * DILATION_DOWN;
+const TILE_WIDTH = 15 * STRIDE_ACROSS + (TAPS_ACROSS - 1) * DILATION_ACROSS + 1;
+const TILE_HEIGHT = (ROWS - 1) * STRIDE_DOWN + (TAPS_DOWN - 1) * DILATION_DOWN + 1;
 
 // The vectors of a pixel, and two more, which spread neighbouring pixels over the memory banks.
 const PIXEL = CHUNK * 4 + 2;
@@ -22,8 +22,8 @@ var<private> subgroup: i32;
 
 fn load_tile(origin: vec2i, chunk: i32) {
     for (var pixel = subgroup * 32 + lane; pixel < TILE_WIDTH * TILE_HEIGHT; pixel += SUBGROUPS * 32) {
-        let y = origin.y - LEAD_DOWN + i32(u32(pixel) / u32(TILE_WIDTH));
-        let x = origin.x - LEAD_ACROSS + i32(u32(pixel) % u32(TILE_WIDTH));
+        let y = origin.y * STRIDE_DOWN - LEAD_DOWN + i32(u32(pixel) / u32(TILE_WIDTH));
+        let x = origin.x * STRIDE_ACROSS - LEAD_ACROSS + i32(u32(pixel) % u32(TILE_WIDTH));
         for (var quad = 0; quad < CHUNK * 4; quad++) {
             tile[pixel * PIXEL + quad] = select(vec4h(), vec4h(fetch(chunk * CHUNK * 4 + quad, y, x)), is_inside(y, x));
         }

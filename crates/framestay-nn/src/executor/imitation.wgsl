@@ -16,7 +16,7 @@ fn multiply_add(pixels: i32, factors: i32, sums: Sums) -> Sums {
     for (var step = 0; step < 32; step++) {
         let own = step / 4;
         let output = own / 4 * 8 + lane / 16 * 4 + own % 4;
-        let inputs = tile[pixels + lane % 16 * PIXEL + step % 4];
+        let inputs = tile[pixels + lane % 16 * PIXEL * STRIDE_ACROSS + step % 4];
         result[own / 4][own % 4] += dot(vec4f(inputs), vec4f(weights[factors + output * 4 + step % 4]));
     }
     return result;

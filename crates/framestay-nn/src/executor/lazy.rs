@@ -91,11 +91,12 @@ impl Writer<'_> {
             "let at = vec2u(vec2i(x, y));\nlet inside = vec2i(at % {up}u);\nlet corner = vec2i(at / {up}u * {down}u);\n\
              let picks = vec4i(numbers[{first} + (inside.y * {up} + inside.x) * {quads} + q]);\nvar value = vec4f();\n"
         );
+        if moves.moves_whole_quads() {
+            return format!("{body}return {}({});", readers[0], place_of("picks[0]"));
+        }
         for lane in 0..channels.min(4) {
             let pick = format!("picks[{lane}]");
-            let at = format!(
-                "({pick} & 0xffff) >> 2, corner.y + (({pick} >> 16) & 15), corner.x + (({pick} >> 20) & 15)"
-            );
+            let at = place_of(&pick);
             for (input, reader) in readers.iter().enumerate() {
                 let assignment = format!("value[{lane}] = lane_of({reader}({at}), {pick});");
                 body += &match readers.len() {
@@ -138,6 +139,13 @@ impl Writer<'_> {
             return sum;"
         )
     }
+}
+
+/// The `q, y, x` that a `pick` of the table reads, in the block at `corner`.
+fn place_of(pick: &str) -> String {
+    format!(
+        "({pick} & 0xffff) >> 2, corner.y + (({pick} >> 16) & 15), corner.x + (({pick} >> 20) & 15)"
+    )
 }
 
 /// Statements that load the fours which are `read`, and return the `picks` from them.

@@ -5,7 +5,7 @@ alias Weights = coop_mat16x16<f16, B>;
 alias Sums = coop_mat16x16<f32, C>;
 
 fn load_pixels(at: i32) -> Pixels {
-    return coopLoadT<Pixels>(&tile[at], u32(PIXEL));
+    return coopLoadT<Pixels>(&tile[at], u32(PIXEL * STRIDE_ACROSS));
 }
 
 fn load_weights(at: i32) -> Weights {

@@ -25,7 +25,7 @@ pub struct Schedule {
 
 /// What reading the inputs, which have these `costs`, takes for four channels of a rearrangement.
 fn cost_of_moving(moves: &Rearrangement, costs: &[usize]) -> usize {
-    if moves.quad_runs().is_some() {
+    if moves.quad_runs().is_some() || moves.moves_whole_quads() {
         costs.iter().copied().max().unwrap_or(0)
     } else if let Some(quads) = moves.swizzled_quads() {
         let of_quad = |read: &BTreeSet<_>| read.iter().map(|&(input, _)| costs[input]).sum();

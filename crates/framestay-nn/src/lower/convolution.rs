@@ -194,26 +194,27 @@ pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> 
         let tap = (phase + cut[axis][0] + lead[axis] * stride).checked_sub(ahead * stride);
         tap.filter(|&tap| tap < layer.taps[axis])
     };
+    // Each place's channels start a new four, so that the shuffle moves whole fours.
+    let channels = layer.channels[1];
+    let pitch = if channels > 2 { channels.next_multiple_of(4) } else { channels };
     let places = stride * stride;
-    let shape = Builder::check(Shape::new(
-        layer.channels[1] * places,
-        sides.map(|side| side.div_ceil(stride)),
-    ))?;
+    let blocks = sides.map(|side| side.div_ceil(stride));
+    let shape = Builder::check(Shape::new(pitch * places, blocks))?;
     let weights =
         dense(builder, [shape.channels, from.channels], taps, |[output, input], [row, column]| {
-            let tap = file_tap(0, output % places / stride, row).zip(file_tap(
-                1,
-                output % stride,
-                column,
-            ));
-            tap.map_or(0.0, |tap| layer.weight([input, output / places], tap.into()))
+            let place = output / pitch;
+            let channel = (output % pitch).min(channels - 1);
+            let tap = file_tap(0, place / stride, row).zip(file_tap(1, place % stride, column));
+            tap.map_or(0.0, |tap| layer.weight([input, channel], tap.into()))
         })?;
 
-    let bias =
-        bias(call, layer.channels[1])?.into_iter().flat_map(|bias| vec![bias; places]).collect();
+    let mut bias = bias(call, channels)?;
+    bias.resize(pitch, 0.0);
+    let bias = bias.repeat(places);
     let convolution = Convolution { weights, bias, taps, stride: [1; 2], dilation: [1; 2], lead };
     let phases = builder.push(Operation::Convolve(convolution.into()), &[input], shape)?;
-    let spread = channels::to_space(builder, phases, stride, true)?;
+    let padded = channels::to_space(builder, phases, stride, false)?;
+    let spread = channels::take(builder, padded, (0..channels).collect())?;
     let made = builder.shape(spread).sides();
     resampling::push(
         builder,

@@ -71,6 +71,11 @@ impl Convolution {
         (self.taps[axis] - 1) * self.dilation[axis] + 1
     }
 
+    /// The input pixels that a run of so many `outputs` reads.
+    pub fn inputs_for(&self, axis: usize, outputs: usize) -> usize {
+        (outputs - 1) * self.stride[axis] + self.extent(axis)
+    }
+
     /// Zero for a channel that it does not have.
     pub fn weight(&self, output: usize, input: usize, tap: usize) -> f32 {
         let inputs = self.weights.len() / self.bias.len() / self.tap_count();
@@ -105,6 +110,17 @@ impl Rearrangement {
             }
         }
         self.keeps_places().then_some(runs)
+    }
+
+    /// Whether each four of the output's channels is one four of the only input, at some place in its block.
+    pub fn moves_whole_quads(&self) -> bool {
+        let is_whole = |quad: &[Pick]| {
+            let first = Pick { input: 0, channel: quad[0].channel / 4 * 4, ..quad[0] };
+            (0..quad.len())
+                .all(|lane| quad[lane] == Pick { channel: first.channel + lane, ..first })
+        };
+        let channels = self.picks.len() / (self.up * self.up);
+        self.picks.chunks(channels).all(|place| place.chunks(4).all(is_whole))
     }
 
     /// Whether values only move between channels.

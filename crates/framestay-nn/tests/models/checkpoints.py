@@ -10,11 +10,10 @@ import warnings
 from pathlib import Path
 
 import torch
+from export import Net, conv, export, prelu
 from safetensors.torch import save_file
 from torch import nn
 from torch.nn import functional as F
-
-from export import Net, conv, export, prelu
 
 FOLDER = Path(__file__).with_name("checkpoints")
 WIDTH = 4
@@ -90,7 +89,7 @@ def span():
     def attend(net, x):
         inner = F.silu(net.c1_r(x))
         last = net.c3_r(F.silu(net.c2_r(inner)))
-        return (last + x) * (last.sigmoid() - 0.5) , inner
+        return (last + x) * (last.sigmoid() - 0.5), inner
 
     def forward(net, x):
         first = net.conv_1(x)
@@ -117,7 +116,7 @@ def span():
 
 
 def saved(name, network, last):
-    """Exports a network whose `last` layer is made to give a grey picture, and gives its weights."""
+    """Exports a network whose `last` layer is made to give grey, and gives its weights."""
     with torch.no_grad():
         for parameter in network.parameters():
             parameter.mul_(0.8)
@@ -154,7 +153,9 @@ def main():
     old = {"_use_new_zipfile_serialization": False}
     torch.save(renamed(weights, NUMBERED), FOLDER / "esrgan4-numbered.pth", **old)
     network.to(memory_format=torch.channels_last)
-    torch.save(renamed(network.state_dict(), TRUNK), FOLDER / "esrgan4-trunk.pth", pickle_protocol=4)
+    torch.save(
+        renamed(network.state_dict(), TRUNK), FOLDER / "esrgan4-trunk.pth", pickle_protocol=4
+    )
 
     network = esrgan(2)
     save_file(saved("esrgan2", network, network.conv_last), FOLDER / "esrgan2.safetensors")

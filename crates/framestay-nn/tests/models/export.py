@@ -145,6 +145,20 @@ def unet():
     )
 
 
+def strided():
+    """Down and up again as RIFE goes, with enough work for matrices and no round width."""
+
+    def forward(net, x):
+        top = net.head(x)
+        for _ in range(8):
+            top = top + 0.2 * F.relu(net.again(top))
+        return x + 0.05 * net.tail(net.act(net.up(net.down(top))))
+
+    up = nn.ConvTranspose2d(35, 7, 4, 2, 1)
+    layers = {"again": conv(19, 19), "down": conv(19, 35, stride=2), "up": up, "act": prelu(7)}
+    return Net(forward, head=conv(3, 19), tail=conv(7, 3), **layers)
+
+
 def sundries():
     """Groups, dilation, uneven kernels, split channels and many activations."""
 
@@ -237,6 +251,7 @@ def main():
     export("unet-dynamo", unet(), opset=19, dynamo=True, external_data=False)
     export("sundries", sundries(), opset=18)
     export("to-hdr", to_hdr(), overview=True)
+    export("strided", strided())
 
     # Models whose results are known.
     export("double", Net(lambda _, x: F.interpolate(x, scale_factor=2).clamp(0, 1)))

@@ -5,10 +5,9 @@ import warnings
 from pathlib import Path
 
 import torch
+from export import Net, conv, export, prelu
 from torch import nn
 from torch.nn import functional as F
-
-from export import Net, conv, export, prelu
 
 
 class Between(Net):
