@@ -165,6 +165,9 @@ def taped(rng: Generator, clean: Reel) -> tuple[Reel, Reel]:
     capture = f"-r 30000/1001 {tape.as_input} {pick(rng, CAPTURES)} -threads 1 -f nut"
     method = pick(rng, {"bwdif": 0.7, "yadif": 0.3})
     filters = f"crop={FRAME}:{FRAME}:0:0,{method}=send_field:tff:all,scale=flags=lanczos"
+    # Another program may have deinterlaced it.
+    if rng.random() < 0.3:
+        filters += ",format=yuv420p,scale=flags=lanczos"
     arguments = f"-i - -vf {filters} -fps_mode passthrough -pix_fmt yuv444p -f rawvideo"
     return Reel(ffmpeg(ffmpeg(tape.data, capture), arguments), FRAME, "yuv444p"), reel(truth)
 

@@ -218,7 +218,7 @@ def speckled(rng: Generator, picture: Picture) -> Picture:
 
 def mottled(rng: Generator, picture: Picture) -> Picture:
     """As grass, bark or leaves are from afar: brightness that changes from pixel to pixel, in
-    colours that change less often. Noise in colour is finer, at least down the picture."""
+    colours that change less often. Unlike a tape's noise, it spares some parts of the picture."""
 
     def grain(cells: float, stretch: float, channels: int) -> Picture:
         shape = int(cells * stretch), int(cells / stretch), channels
@@ -233,7 +233,7 @@ def mottled(rng: Generator, picture: Picture) -> Picture:
         change += shade * light * (1 if coarseness == 1 else rng.uniform(0, 1))
         change += shade * floats(rng.normal(0, 0.15 * light, 3))
         change += grain(fineness / coarseness / rng.uniform(2.2, 4), stretch, 3) * tint / 1.5
-    presence = np.clip(1 + field(rng, int(log_uniform(rng, 3, 40))) * rng.uniform(0, 0.6), 0, 2)
+    presence = np.clip(1 + field(rng, int(log_uniform(rng, 4, 16))) * rng.uniform(0.5, 1), 0, 2)
     return floats(np.clip(picture + change * presence, 0, 1))
 
 
