@@ -20,9 +20,6 @@ from torch.nn import functional
 # Differences between neighbours are small. This brings them near 1 inside the network.
 CONTRAST = 16.0
 LINEAR_TAPS = 7
-# Repair mistakes some real texture for damage. With this share of its correction, it keeps
-# nearly all of its gain, and the harm of a mistake falls by a third.
-REPAIR_STRENGTH = 0.8
 
 # A survey has the share of the picture's blocks that are smoother than each of these levels: mean
 # distances of samples from those around them, in 8-bit codes. Luma's come first, then chroma's.
@@ -89,7 +86,6 @@ class Network(nn.Module):
     def __init__(self, planes: int, scale: int, stride: int, width: int, blocks: int) -> None:
         super().__init__()
         self.planes, self.scale, self.stride = planes, scale, stride
-        self.strength = REPAIR_STRENGTH if scale == 1 else 1
         self.margin = 2 + stride * (2 * blocks + 1)
         self.head = nn.Conv2d(planes, width, 4 + stride, stride, bias=False)
         self.body = nn.ModuleList(nn.Conv2d(width, width, 3) for _ in range(2 * blocks))
@@ -195,7 +191,7 @@ def export(network: Network, path: Path) -> None:
         skip = graph.node("Slice", features, *bounds)
         features = graph.node("Add", convolve(inner, network.body[2 * block + 1]), skip)
 
-    tail = (network.tail.weight * network.strength / CONTRAST).half()
+    tail = (network.tail.weight / CONTRAST).half()
     network.tail.weight.data = tail.float() * CONTRAST
     active = graph.node("PRelu", features, slopes[0])
     change = graph.node("Conv", active, tail, -network.resting_level().flatten())
@@ -246,6 +242,6 @@ def restore(network: Network, path: Path) -> None:
             layer.weight.copy_(kernels)
             layer.bias.copy_(bias)
         network.slopes.copy_(torch.stack([last, *inner]))
-        network.tail.weight.copy_(rest[len(network.body)][0] * CONTRAST / network.strength)
+        network.tail.weight.copy_(rest[len(network.body)][0] * CONTRAST)
         if network.scale > 1:
             network.linear.copy_((rest[-1][0] - network.start) * CONTRAST)
