@@ -2,12 +2,13 @@
 //!
 //!     cargo bench -p framestay-nn -- [WxH MODEL]...
 //!
-//! A model is `upscale2`, `upscale4`, `repair` or a file.
+//! A model is `upscale2`, `upscale4`, `repair` or a file. That may hold an interpolator or a mask model.
 
 #[path = "../tests/harness/mod.rs"]
 mod harness;
 
 use framestay_core::models::Model;
+use framestay_core::size::Size;
 use framestay_gpu::Abilities;
 use framestay_nn::{Executor, Sources};
 use harness::{CARD, DEVICE, GPU, ModelFrame};
@@ -35,8 +36,12 @@ fn main() {
             file => Model::file(file),
         };
         let (width, height) = size.split_once('x').expect("a size is WxH");
-        let inference =
-            harness::inference(&choice, width.parse().unwrap(), height.parse().unwrap());
+        let model = framestay_nn::Model::open_interpolator(&choice)
+            .or_else(|_| framestay_nn::Model::open_mask(&choice))
+            .or_else(|_| framestay_nn::Model::open(&choice, false))
+            .unwrap();
+        let frame = Size::new(width.parse().unwrap(), height.parse().unwrap());
+        let inference = harness::inference_of(model, frame);
         let source = ModelFrame::scene(inference.from).upload();
         let target = ModelFrame::new(inference.to(), |_, _, _| 0.0).upload();
 
