@@ -28,7 +28,7 @@ DEVICE = "cuda" if torch.cuda.device_count() else "cpu"
 PATCH = 48
 
 # Errors under so many 8-bit codes count less and less. Repair must not chase zero errors.
-NEGLIGIBLE = {"upscale2": 0.3, "upscale4": 0.3, "repair": 1.0}
+NEGLIGIBLE = {"upscale2": 0.3, "upscale4": 0.3, "repair": 0.7}
 # In so many directions patches are turned. A tape's damage runs along its rows.
 TURNS = {"upscale2": 4, "upscale4": 4, "repair": 1}
 # Bars, titles and burnt-out skies have no noise. So many surveys count up to so much of them.

@@ -7,6 +7,7 @@
 mod named;
 
 pub mod adts;
+pub mod ass_times;
 pub mod audio;
 pub mod background;
 pub mod bitstream;

@@ -62,8 +62,8 @@ impl Stamp {
         let to_samples = rgb_to_samples(color, pixel.depth);
         let mut palette = Palette { color, to_samples, known: HashMap::new() };
         let planes = 0..if pixel.is_interleaved() { 2 } else { 3 };
-        let pairs =
-            patches.iter().flat_map(|patch| planes.clone().map(move |plane| (patch, plane)));
+        let drawn = patches.iter().filter(|patch| !patch.pixels.is_empty());
+        let pairs = drawn.flat_map(|patch| planes.clone().map(move |plane| (patch, plane)));
         let blocks = pairs.map(|(patch, plane)| Block::new(patch, plane, format, &mut palette));
         Self { format, blocks: blocks.collect() }
     }

@@ -24,7 +24,7 @@ pub use stills::Stills;
 use crate::print;
 use anyhow::{Result, anyhow};
 use clap::{Arg, Args, Parser, Subcommand};
-use framestay::{Batch, Container, Conversion, Settings, parse_time};
+use framestay::{Batch, Container, Conversion, Denoise, Settings, parse_time};
 use framestay_options::{Defaults, Options, WrongUsage, one_of};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -50,20 +50,37 @@ impl Arguments {
     /// Reads those after the program's name. On a mistake, or a request for help, it says so and exits.
     pub fn read(arguments: &[OsString]) -> Self {
         let name = OsString::from("framestay");
-        Self::try_parse_from([&name].into_iter().chain(arguments)).unwrap_or_else(|mut error| {
-            tips::correct(&mut error);
-            // The message may repeat an argument, whose line breaks cannot be told from its own.
-            if error.use_stderr()
-                && arguments
-                    .iter()
-                    .any(|argument| !print::is_printable(&argument.to_string_lossy()))
-            {
-                print::to_stderr(&(print::line(&error.to_string().replace('\n', " ")) + "\n"));
-                std::process::exit(error.exit_code());
-            }
-            error.exit()
-        })
+        Self::try_parse_from([name].into_iter().chain(with_strength_attached(arguments)))
+            .unwrap_or_else(|mut error| {
+                tips::correct(&mut error);
+                // The message may repeat an argument, whose line breaks cannot be told from its own.
+                if error.use_stderr()
+                    && arguments
+                        .iter()
+                        .any(|argument| !print::is_printable(&argument.to_string_lossy()))
+                {
+                    print::to_stderr(&(print::line(&error.to_string().replace('\n', " ")) + "\n"));
+                    std::process::exit(error.exit_code());
+                }
+                error.exit()
+            })
     }
+}
+
+/// Makes `--denoise=strong` of `--denoise strong`. Any other word after that option is a file's name.
+fn with_strength_attached(arguments: &[OsString]) -> Vec<OsString> {
+    let mut words: Vec<OsString> = Vec::new();
+    for word in arguments {
+        let is_strength = Denoise::ALL.iter().any(|strength| word == strength.name());
+        match words.last_mut() {
+            Some(option) if is_strength && option == "--denoise" => {
+                option.push("=");
+                option.push(word);
+            }
+            _ => words.push(word.clone()),
+        }
+    }
+    words
 }
 
 /// The options that most people need, which are all that `-h` shows.

@@ -86,11 +86,31 @@ fn a_video_behind_keeps_its_own_pace_and_loops() {
     let folder = folder();
     folder
         .ffmpeg("-f lavfi -i color=s=64x48:r=12.5:d=0.24,geq=60+30*N:128:128 -c:v ffv1 behind.mkv");
-    folder.convert("in.mkv out.mkv --codec ffv1 --mask bright.onnx --background behind.mkv");
-    let levels = rows(&folder, "-i out.mkv", "extractplanes=y")
-        .into_iter()
-        .map(|row| (row[10] + 5) / 10 * 10);
-    assert_eq!(Vec::from_iter(levels), [60, 60, 90, 90, 120, 120, 60, 60, 90, 90]);
+    for options in ["", "--speed 0.2 --duration 0.08", "--speed 0.2 --duration 0.08 --filters gpu"]
+    {
+        folder.convert(&format!(
+            "in.mkv out.mkv --codec ffv1 --mask bright.onnx --background behind.mkv {options}"
+        ));
+        let levels = rows(&folder, "-i out.mkv", "extractplanes=y")
+            .into_iter()
+            .map(|row| (row[10] + 5) / 10 * 10);
+        assert_eq!(Vec::from_iter(levels), [60, 60, 90, 90, 120, 120, 60, 60, 90, 90], "{options}");
+    }
+}
+
+#[test]
+fn a_background_shows_neither_fields_nor_what_is_transparent() {
+    let folder = folder();
+    let flashes = format!("color=s={WIDTH}x64:r=50:d=0.4,geq=16+160*mod(N\\,2):128:128");
+    folder.ffmpeg(&format!("-f lavfi -i {flashes},interlace=lowpass=off -c:v ffv1 fields.mkv"));
+    folder.ffmpeg("-f lavfi -i color=white@0:s=8x8,format=rgba -frames:v 1 clear.png");
+    for background in ["fields.mkv", "clear.png"] {
+        folder.convert(&format!(
+            "in.mkv out.mkv --codec ffv1 --mask bright.onnx --background {background}"
+        ));
+        let behind = folder.pixels("out.mkv", "extractplanes=y,crop=64:32:0:16");
+        assert!(behind.iter().all(|&level| level < 22), "{background}");
+    }
 }
 
 #[test]
@@ -124,6 +144,8 @@ fn what_cannot_be_done_is_refused_and_a_still_is_on_green() {
         ("out.mp4 --mask bright.onnx --background #12", 2, "six digits"),
         ("out.mp4 --mask bright.onnx --background mauve", 1, "a colour like green"),
         ("out.mp4 --mask bright.onnx --background notes.txt", 1, "notes.txt"),
+        ("out.mov --model bright.onnx", 1, "give it to --mask"),
+        ("out.mov --model halfway.onnx", 1, "give it to --interpolation-model"),
         ("out.mov --mask dim.onnx", 1, "where a mask has"),
         ("out.mov --mask bright.onnx --interpolate --fps 50", 2, "transparency"),
     ] {

@@ -65,6 +65,22 @@ fn a_picture_has_the_jobs_size_and_is_sdr_on_both_sides() {
 }
 
 #[test]
+fn a_picture_of_interpolation_shows_a_new_frame() {
+    let folder =
+        with_models("-f lavfi -i color=s=128x64:d=0.4,geq=60+8*N:128:128 -c:v ffv1 in.mkv");
+    preview(&folder, "in.mkv look.png --at 0.2 --speed 0.5 --interpolate --codec ffv1");
+    let row = folder.pixels("look.png", "format=gray,crop=128:1:0:60");
+    assert!((3..=6).contains(&row[100].abs_diff(row[20])), "{row:?}");
+}
+
+#[test]
+fn a_picture_too_small_for_labels_is_previewed() {
+    let folder = Folder::with("-f lavfi -i color=s=2x2:d=0.2 -c:v ffv1 in.mkv");
+    preview(&folder, "in.mkv look.png --codec ffv1");
+    assert_eq!(fields(&folder.stream("look.png", "v"), "width height"), "2 2");
+}
+
+#[test]
 fn the_estimate_is_of_the_whole_job_as_its_options_have_it() {
     let folder = clip();
     for (output, options) in [

@@ -102,3 +102,16 @@ fn audio_alone_changes_its_speed_and_a_copy_cannot() {
         assert!(said.contains(words), "{arguments}: {said}");
     }
 }
+
+#[test]
+fn the_times_within_styled_cues_move_too() {
+    let folder = folder();
+    let events = r"Dialogue: 0,0:00:00.00,0:00:01.00,Default,,0,0,0,,{\k50}A";
+    folder.write("song.ass", format!("[Script Info]\nScriptType: v4.00+\n\n[Events]\nFormat: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n{events}\n"));
+    folder.convert("in.mkv slow.mkv --codec ffv1 --subtitles song.ass --speed 0.5");
+    folder.convert("slow.mkv fast.mkv --codec ffv1 --speed 4");
+    for (name, tag) in [("slow.mkv", r"{\k100}A"), ("fast.mkv", r"{\k25}A")] {
+        let script = folder.ffmpeg(&format!("-i {name} -map 0:s:1 -c copy -f ass -"));
+        assert!(String::from_utf8(script).unwrap().contains(tag), "{name}");
+    }
+}

@@ -52,7 +52,7 @@ fn denoising_helps_every_frame_even_at_a_cut_and_leaves_clean_video_alone() {
     }
 
     let changes = ["light", "medium", "strong"].map(|strength| {
-        folder.convert(&format!("noisy.mkv out.mkv --codec ffv1 --denoise={strength}"));
+        folder.convert(&format!("noisy.mkv out.mkv --codec ffv1 --denoise {strength}"));
         decibels(&folder, "out.mkv", "noisy.mkv")[3]
     });
     assert!(changes[0] > changes[1] && changes[1] > changes[2], "{changes:?}");

@@ -201,7 +201,8 @@ impl<'a> Preview<'a> {
         } = report;
         if frames < FRAMES_FOR_AN_ESTIMATE.min(estimate.frames) {
             warnings.push(format!(
-                "the estimate is rough, as it rests on only {frames} of the frames; --seconds takes more"
+                "the estimate is rough and may be several times too high, as it rests on only {frames} of the \
+                 frames; --seconds takes more"
             ));
             (self.observer.warning)(&warnings[warnings.len() - 1]);
         }
@@ -246,7 +247,8 @@ impl<'a> Preview<'a> {
         let whole = Extent { length: whole, rate };
         let one_frame = Duration::from_secs_f64(rate.min(picture_rate).recip());
         let usual = if is_picture { Duration::ZERO } else { USUAL_LENGTH };
-        let sample = settings.speed.in_source(self.length.unwrap_or(usual)).max(one_frame);
+        let shortest = if settings.interpolates() { 2 * one_frame } else { one_frame };
+        let sample = settings.speed.in_source(self.length.unwrap_or(usual)).max(shortest);
 
         settle_crop(&mut settings, &reader, &video, cancel)?;
         settings.start = at;
@@ -265,6 +267,12 @@ impl<'a> Preview<'a> {
 
     /// By way of a lossless clip, so that both halves of HDR are tone-mapped alike.
     fn picture(&self, sample: &Sample, settings: Settings, folder: &Path) -> Result<PathBuf> {
+        // The first frame is always one of the source's own, so it cannot show interpolation.
+        let frames = sample.report.frames as f64;
+        let shown = if settings.interpolates() && frames > 1.0 { 1.0 } else { 0.0 };
+        let frame_time = sample.length.div_f64(frames);
+        let moment = settings.speed.played(frame_time.mul_f64(shown * 1.25));
+
         let mut settings = plain(settings, sample.report);
         settings.codec = Some(Codec::Ffv1);
         settings.profile = None;
@@ -272,12 +280,10 @@ impl<'a> Preview<'a> {
         settings.rate = None;
         settings.depth = Some(sample.report.output.depth.min(12));
         settings.chroma = Some(sample.report.output.chroma);
-        settings.duration =
-            Some(sample.length.mul_f64((2.0 / sample.report.frames as f64).min(1.0)));
+        settings.duration = Some(frame_time.mul_f64(frames.min(shown + 2.0)));
 
         let clip = self.split(sample, settings, folder.join("split.mkv"))?;
-        let still =
-            Stills::new(clip, folder, Moments::At(vec![Duration::ZERO]), Settings::default());
+        let still = Stills::new(clip, folder, Moments::At(vec![moment]), Settings::default());
         let files = still.cancel_with(&self.observer.cancel).run()?.files;
         files.into_iter().next().ok_or_else(|| Error::failed("the preview has no picture"))
     }

@@ -158,8 +158,8 @@ impl Target {
     fn check_alpha(&self, Request { settings, sink }: Request) -> Result<(), PlanError> {
         if settings.makes_alpha() && !self.alpha && !sink.is_for_looking() {
             impossible(
-                "--mask makes transparency, which this output has no place for; write ProRes 4444 in .mov or 8-bit \
-                 VP9 in .webm, or give a --background",
+                "--mask makes transparency, which this output has no place for; write ProRes 4444 in .mov, PNG, or \
+                 8-bit VP9 in .webm (HDR needs --color sdr for that), or give a --background",
             )
         } else if settings.interpolates() && self.alpha {
             impossible(

@@ -65,12 +65,26 @@ impl Loaded {
     }
 }
 
+/// Reads a model for `--model`. One that is for another option is refused with that option's name.
+fn open_for_pictures(choice: &choice::Model, may_make_hdr: bool) -> nn::Result<nn::Model> {
+    nn::Model::open(choice, may_make_hdr).map_err(|error| match error {
+        nn::Error::Unreadable(_) => error,
+        _ if nn::Model::open_interpolator(choice).is_ok() => nn::Error::Unsuitable(
+            "it makes a frame between two; give it to --interpolation-model".into(),
+        ),
+        _ if nn::Model::open_mask(choice).is_ok() => {
+            nn::Error::Unsuitable("it makes masks; give it to --mask".into())
+        }
+        _ => error,
+    })
+}
+
 impl Models {
     pub fn open(settings: &Settings) -> Result<Self> {
         let mut may_make_hdr = matches!(settings.color, ColorTarget::Hdr10 | ColorTarget::Hlg);
         let mut models = Self::default();
         for choice in &settings.models {
-            let loaded = Loaded::open(choice, |choice| nn::Model::open(choice, may_make_hdr))?;
+            let loaded = Loaded::open(choice, |choice| open_for_pictures(choice, may_make_hdr))?;
             if let Some(first) = models.hdr_maker()
                 && loaded.model.makes_hdr
             {

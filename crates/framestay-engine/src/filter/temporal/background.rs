@@ -7,7 +7,7 @@ use crate::source::LoopingVideo;
 use framestay_core::background::Background;
 use framestay_core::color::{Color, rgb_to_samples};
 use framestay_core::crop::Area;
-use framestay_core::fields::OutputPicture;
+use framestay_core::fields::{FieldWindow, OutputPicture, Subject};
 use framestay_core::layout::Plane;
 use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::plan::{Failure, SourceInfo};
@@ -19,8 +19,8 @@ use framestay_core::time::Timestamp;
 use framestay_gpu::Direction;
 use framestay_interop::{Accepts, Frame, FrameInfo, FrameTransfer, HostPool, Memory};
 use framestay_picture::cpu::Processor;
-use image::imageops::FilterType;
-use image::{DynamicImage, ImageFormat, ImageReader, Rgb, RgbImage};
+use image::imageops::{self, FilterType};
+use image::{DynamicImage, ImageFormat, ImageReader, Rgb, RgbImage, Rgba};
 use std::path::Path;
 use std::time::Duration;
 
@@ -98,15 +98,22 @@ impl Backdrop {
         })
     }
 
+    pub fn moves(&self) -> bool {
+        matches!(self.content, Content::Video(_))
+    }
+
     /// The frame that goes behind a `picture`, unless that is the last one still.
     pub fn next_at(&mut self, picture: FrameInfo, worker: &Worker) -> Result<Option<Frame>> {
         let target = picture.format;
-        let mut convert = |planes: Vec<Plane>, mut params: RenderParams, time: Duration| {
+        let mut convert = |subject: Subject<Vec<Plane>>,
+                           mut params: RenderParams,
+                           time: Duration| {
             // Its result must not depend on where the job began.
             params.look.measure_peak = false;
             self.processor.take_if(|processor| *processor.params() != params);
             let processor = self.processor.get_or_insert_with(|| Processor::new(&params));
-            let source = OutputPicture::whole(planes, Timestamp::from(time), picture.duration);
+            let source =
+                OutputPicture { subject, time: Timestamp::from(time), duration: picture.duration };
             self.frames
                 .frame_with_planes(target, |target| processor.run(&source, Some(target)))
                 .map_err(Error::failed)
@@ -116,7 +123,7 @@ impl Backdrop {
                 let Some(still) = still.take() else { return Ok(None) };
                 let (format, bytes) = as_frame(&still, target.size);
                 convert(
-                    format.layout().view(&bytes),
+                    Subject::Whole(format.layout().view(&bytes)),
                     RenderParams::plain(format, target),
                     Duration::ZERO,
                 )?
@@ -126,7 +133,8 @@ impl Backdrop {
                     return Ok(None);
                 }
                 let shown = video.picture()?;
-                convert(shown.planes, filling(video.source(), shown.format, target), shown.time)?
+                let subject = progressive(video.source(), shown.planes);
+                convert(subject, filling(video.source(), shown.format, target), shown.time)?
             }
         };
         let frame = Frame::new(picture, Memory::System(pixels));
@@ -137,12 +145,22 @@ impl Backdrop {
     }
 }
 
-/// A `picture` in sRGB, as the format and the bytes of a frame of this `size` that it fills.
+/// A frame of the `source`, or its first field if it has fields.
+fn progressive<F>(source: &SourceInfo, current: F) -> Subject<F> {
+    let Some(order) = source.fields else { return Subject::Whole(current) };
+    let frames = FieldWindow { previous: None, current, next: None, order, may_pair_across: false };
+    Subject::Field { frames, second: false }
+}
+
+/// A `picture` in sRGB over black, as the format and the bytes of a frame of this `size` that it fills.
 fn as_frame(picture: &DynamicImage, size: Size) -> (PictureFormat, Vec<u8>) {
     let kept = covering(Area::whole(Size::new(picture.width(), picture.height())), 1.0, size);
     let cropped = picture.crop_imm(kept.left, kept.top, kept.size.width, kept.size.height);
-    let pixels =
-        cropped.resize_exact(size.width, size.height, FilterType::CatmullRom).into_rgb32f();
+    let mut over_black = cropped.into_rgba32f();
+    for Rgba([color @ .., alpha]) in over_black.pixels_mut() {
+        *color = color.map(|value| value * *alpha);
+    }
+    let pixels = imageops::resize(&over_black, size.width, size.height, FilterType::CatmullRom);
 
     let format =
         PictureFormat { size, pixel: PixelFormat::planar(Chroma::Yuv444, 16), color: Color::BT709 };
@@ -150,7 +168,7 @@ fn as_frame(picture: &DynamicImage, size: Size) -> (PictureFormat, Vec<u8>) {
     let mut bytes = vec![0; format.layout().bytes()];
     for (index, mut plane) in format.layout().view_mut(&mut bytes).into_iter().enumerate() {
         for (row, pixels) in plane.rows().zip(pixels.rows()) {
-            for (sample, Rgb(color)) in row.as_chunks_mut().0.iter_mut().zip(pixels) {
+            for (sample, Rgba([color @ .., _])) in row.as_chunks_mut().0.iter_mut().zip(pixels) {
                 let value = to_samples.transform_point3(color.map(f64::from).into())[index];
                 *sample = (value.round() as u16).to_le_bytes();
             }

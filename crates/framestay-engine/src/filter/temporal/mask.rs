@@ -4,9 +4,10 @@ use super::background::Backdrop;
 use super::place::{Layer, Place};
 use crate::context::{MemoryKind, OpenContext, VideoInfo, blame};
 use crate::filter::models::MaskModel;
-use crate::filter::{Filter, FilterEntry, FilterStage, Models, Placement, RunStart};
+use crate::filter::{Filter, FilterEntry, FilterStage, Models, Placement, Position, RunStart};
 use crate::runtime::{Result, StageId, Worker};
 use framestay_core::background::Background;
+use framestay_core::cfr::CfrConverter;
 use framestay_core::plan::{Failure, Request};
 use framestay_core::settings::{Bridge, Settings};
 use framestay_core::time::Timestamp;
@@ -54,7 +55,11 @@ impl FilterEntry for Masking {
             ),
         };
         let preroll = video.mask_preroll();
+        let moves = matches!(&behind, Behind::Backdrop(backdrop) if backdrop.moves());
+        let cfr = if moves && !feeds_interpolator { video.cfr(request) } else { None };
         Ok(Box::new(Masker {
+            cfr,
+            position: Position::default(),
             place,
             model,
             behind,
@@ -78,6 +83,10 @@ struct Masker {
     behind: Behind,
     /// Whether the next filter also takes the pictures that are not shown.
     feeds_interpolator: bool,
+    /// The output's rate, if the background moves on while a picture is repeated.
+    cfr: Option<CfrConverter>,
+    /// The place after the frames that have been sent at that rate.
+    position: Position,
     /// How far back an earlier mask may lie. One that is older is not made where a job begins or is cut.
     preroll: Duration,
     /// The times of the last masks.
@@ -140,7 +149,8 @@ impl Filter for Masker {
         self.place.memory()
     }
 
-    fn start(&mut self, _: &RunStart) {
+    fn start(&mut self, run: &RunStart) {
+        self.position = run.position;
         self.earlier.clear();
     }
 
@@ -153,6 +163,13 @@ impl Filter for Masker {
         if info.duration.ticks == 0 && !self.feeds_interpolator {
             return Ok(());
         }
-        stage.send(worker.step(|| self.compose(info, worker))?)
+        if self.cfr.is_none() {
+            return stage.send(worker.step(|| self.compose(info, worker))?);
+        }
+        for (info, after) in self.position.frames_of(info, self.cfr) {
+            stage.send(worker.step(|| self.compose(info, worker))?)?;
+            self.position = after;
+        }
+        Ok(())
     }
 }

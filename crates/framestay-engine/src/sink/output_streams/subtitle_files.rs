@@ -46,8 +46,8 @@ impl Choice<'_> {
             self.trim.start(),
             self.trim.length(),
         );
-        let mut trimmer = CueTrimmer::new(trim.at_speed(self.trim.speed), stream.time_base);
-        let mut cues: Vec<_> = cues.into_iter().flat_map(|cue| trimmer.trim(cue)).collect();
+        let mut trimmer = CueTrimmer::new(trim.at_speed(self.trim.speed), &stream);
+        let mut cues = trimmer.trim_all(cues)?;
         cues.extend(trimmer.finish());
         if let StreamMode::Subtitles(transcoder) = &mut track.mode {
             let mut converted = Vec::new();

@@ -33,7 +33,7 @@ impl Carrier {
         let time_base = track.stream.time_base;
         Self {
             timeline: Timeline::for_audio(*trim, time_base),
-            cues: CueTrimmer::new(*trim, time_base),
+            cues: CueTrimmer::new(*trim, &track.stream),
             zero: trim.zero().ticks_of(time_base),
             source: track,
             lead_in: Vec::new(),
@@ -80,7 +80,7 @@ impl Carrier {
         let packets = match self.source.captions {
             Some(_) => self.trim_captions(Some(&packet))?,
             None if self.is_audio() => self.trim_audio(packet),
-            None => self.cues.trim(packet),
+            None => self.cues.trim(packet)?,
         };
         for packet in packets {
             while let Some(silence) = self.fill_gap(worker, &packet)? {
@@ -161,7 +161,7 @@ impl Carrier {
     fn trim_captions(&mut self, packet: Option<&Packet>) -> Result<Vec<Packet>> {
         let Some(reader) = &mut self.source.captions else { return Ok(Vec::new()) };
         let cues = reader.read(packet).map_err(Error::failed)?;
-        Ok(cues.into_iter().flat_map(|cue| self.cues.trim(cue)).collect())
+        self.cues.trim_all(cues)
     }
 
     /// Brings a cue of text to UTF-8, which every container asks for. Any other packet stays as it is.
