@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from scenes import FRAME, film, log_uniform, mottled, scene, speckled
+from scenes import FRAME, film, log_uniform, mottled, paved, scene, speckled
 
 Samples = NDArray[np.int16]
 Pair = tuple[Samples, Samples]
@@ -20,6 +20,9 @@ SCENES_IN_REEL = 4
 FRAMES_IN_SCENE = 5
 # Of each scene: the keyframe, and one that is predicted.
 KEPT = [at for at in range(SCENES_IN_REEL * FRAMES_IN_SCENE) if at % FRAMES_IN_SCENE in (0, 3)]
+
+# What is like noise, and must stay.
+TEXTURES = (speckled, paved, mottled)
 
 SCALERS = {"bicubic": 0.58, "lanczos": 0.14, "spline": 0.12, "area": 0.16}
 ENCODERS = {"libx264": 0.7, "libx265": 0.1, "mpeg2video": 0.12, "mpeg4": 0.08}
@@ -119,7 +122,7 @@ def footage(rng: Generator, textured_share: float = 0) -> NDArray[np.float32]:
     for _ in range(SCENES_IN_REEL):
         picture = scene(rng)
         if textured_share and rng.random() < textured_share:
-            picture = (speckled if rng.random() < 0.4 else mottled)(rng, picture)
+            picture = TEXTURES[rng.integers(len(TEXTURES))](rng, picture)
         shots.append(film(rng, picture, FRAMES_IN_SCENE))
     frames = np.concatenate(shots)
     if rng.random() < 0.4:

@@ -216,6 +216,17 @@ def speckled(rng: Generator, picture: Picture) -> Picture:
     return floats(cv2.GaussianBlur(picture, (0, 0), log_uniform(rng, 0.3, 1.2)))
 
 
+def paved(rng: Generator, picture: Picture) -> Picture:
+    """Covered from edge to edge with grains of a few colours, as terrazzo or sprayed paint is."""
+    count, cells = int(rng.integers(2, 7)), int(log_uniform(rng, 140, 430))
+    palette = floats(rng.normal(0, log_uniform(rng, 0.03, 0.2), (count, 3)))
+    grains = palette[rng.integers(count, size=(cells, cells))]
+    cover = cv2.resize(grains, (SCENE, SCENE), interpolation=cv2.INTER_NEAREST)
+    ground = rng.uniform(0.25, 0.7) + (picture - picture.mean()) * rng.uniform(0, 0.7)
+    softened = cv2.GaussianBlur(floats(ground + cover), (0, 0), log_uniform(rng, 0.3, 1.3))
+    return floats(np.clip(softened, 0, 1))
+
+
 def mottled(rng: Generator, picture: Picture) -> Picture:
     """As grass, bark or leaves are from afar: brightness that changes from pixel to pixel, in
     colours that change less often. Unlike a tape's noise, it spares some parts of the picture."""
