@@ -103,7 +103,7 @@ fn a_background_shows_neither_fields_nor_what_is_transparent() {
     let folder = folder();
     let flashes = format!("color=s={WIDTH}x64:r=50:d=0.4,geq=16+160*mod(N\\,2):128:128");
     folder.ffmpeg(&format!(
-        "-f lavfi -i {flashes},interlace=lowpass=off -flags +ildct -crf 5 fields.mkv"
+        "-f lavfi -i {flashes},interlace=lowpass=off -vf setfield=tff -flags +ildct -crf 5 fields.mkv"
     ));
     folder.ffmpeg("-f lavfi -i color=white@0:s=8x8,format=rgba -frames:v 1 clear.png");
     for background in ["fields.mkv", "clear.png"] {
