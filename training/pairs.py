@@ -21,7 +21,7 @@ FRAMES_IN_SCENE = 5
 # Of each scene: the keyframe, and one that is predicted.
 KEPT = [at for at in range(SCENES_IN_REEL * FRAMES_IN_SCENE) if at % FRAMES_IN_SCENE in (0, 3)]
 
-# What is like noise, and must stay.
+# Textures that look like noise, and that repair must leave alone.
 TEXTURES = (speckled, paved, mottled)
 
 SCALERS = {"bicubic": 0.58, "lanczos": 0.14, "spline": 0.12, "area": 0.16}

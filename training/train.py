@@ -29,9 +29,11 @@ PATCH = 48
 
 # Errors under so many 8-bit codes count less and less. Repair must not chase zero errors.
 NEGLIGIBLE = {"upscale2": 0.3, "upscale4": 0.3, "repair": 0.7}
-# In so many directions patches are turned. A tape's damage runs along its rows.
+# The number of quarter-turn rotations that patches get. Repair's stay upright, since a tape's
+# damage runs along its rows.
 TURNS = {"upscale2": 4, "upscale4": 4, "repair": 1}
-# Bars, titles and burnt-out skies have no noise. So many surveys count up to so much of them.
+# Bars, titles and burnt-out skies have no noise. With this chance, a frame's survey is changed
+# as if up to this share of the frame were blank.
 BLANK_CHANCE = 0.3
 MOST_BLANK = 0.4
 PLANE_WEIGHTS = (1.0, 0.2, 0.2)

@@ -2,11 +2,11 @@
 
 use crate::speed::Speed;
 
-/// A `cue` whose override tags have their times at another `speed`.
-pub fn played(cue: &str, speed: Speed) -> String {
+/// The text of an ASS `cue`, with the times in its override tags scaled for playing at `speed`.
+pub fn retime(cue: &str, speed: Speed) -> String {
     let part = |part: &str| match part.split_once('{') {
         Some((text, tags)) if tags.ends_with('}') => {
-            let tags = tags[..tags.len() - 1].split('\\').map(|tag| played_tag(tag, speed));
+            let tags = tags[..tags.len() - 1].split('\\').map(|tag| retime_tag(tag, speed));
             format!("{text}{{{}}}", Vec::from_iter(tags).join("\\"))
         }
         _ => part.to_owned(),
@@ -14,8 +14,8 @@ pub fn played(cue: &str, speed: Speed) -> String {
     cue.split_inclusive('}').map(part).collect()
 }
 
-/// A `tag` ends at the next backslash, so a transform comes without the tags in it.
-fn played_tag(tag: &str, speed: Speed) -> String {
+/// Scales the times of one override `tag`. It ends at the next backslash, so `\t(` comes without the tags that it animates.
+fn retime_tag(tag: &str, speed: Speed) -> String {
     let is_of_name = |letter: char| letter.is_ascii_alphabetic() || letter == '(';
     let rest = tag.trim_start_matches(is_of_name);
     let name = &tag[..tag.len() - rest.len()];
@@ -55,10 +55,10 @@ mod tests {
             ),
             (r"{\fade(255,0,255,0,20,40,60)}é", r"{\fade(255,0,255,0,10,20,30)}é"),
         ] {
-            assert_eq!(played(cue, double), expected);
+            assert_eq!(retime(cue, double), expected);
         }
         for cue in [r"{\move(1,2,30,40)\t(2,\fs20)\fnkit 2}", r"\k50 } {\k50", "{}"] {
-            assert_eq!(played(cue, double), cue);
+            assert_eq!(retime(cue, double), cue);
         }
     }
 }

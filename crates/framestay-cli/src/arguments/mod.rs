@@ -50,25 +50,25 @@ impl Arguments {
     /// Reads those after the program's name. On a mistake, or a request for help, it says so and exits.
     pub fn read(arguments: &[OsString]) -> Self {
         let name = OsString::from("framestay");
-        Self::try_parse_from([name].into_iter().chain(with_strength_attached(arguments)))
-            .unwrap_or_else(|mut error| {
-                tips::correct(&mut error);
-                // The message may repeat an argument, whose line breaks cannot be told from its own.
-                if error.use_stderr()
-                    && arguments
-                        .iter()
-                        .any(|argument| !print::is_printable(&argument.to_string_lossy()))
-                {
-                    print::to_stderr(&(print::line(&error.to_string().replace('\n', " ")) + "\n"));
-                    std::process::exit(error.exit_code());
-                }
-                error.exit()
-            })
+        let words = [name].into_iter().chain(join_denoise_strength(arguments));
+        Self::try_parse_from(words).unwrap_or_else(|mut error| {
+            tips::correct(&mut error);
+            // The message may repeat an argument, whose line breaks cannot be told from its own.
+            if error.use_stderr()
+                && arguments
+                    .iter()
+                    .any(|argument| !print::is_printable(&argument.to_string_lossy()))
+            {
+                print::to_stderr(&(print::line(&error.to_string().replace('\n', " ")) + "\n"));
+                std::process::exit(error.exit_code());
+            }
+            error.exit()
+        })
     }
 }
 
 /// Makes `--denoise=strong` of `--denoise strong`. Any other word after that option is a file's name.
-fn with_strength_attached(arguments: &[OsString]) -> Vec<OsString> {
+fn join_denoise_strength(arguments: &[OsString]) -> Vec<OsString> {
     let mut words: Vec<OsString> = Vec::new();
     for word in arguments {
         let is_strength = Denoise::ALL.iter().any(|strength| word == strength.name());

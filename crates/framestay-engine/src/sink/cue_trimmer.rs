@@ -43,7 +43,7 @@ impl CueTrimmer {
         if self.retimes_text
             && let Ok(text) = str::from_utf8(cue.data())
         {
-            let retimed = ass_times::played(text, self.speed);
+            let retimed = ass_times::retime(text, self.speed);
             cue = cue.with_data(retimed.as_bytes()).map_err(Error::failed)?;
         }
         cue.set_time(played(start));

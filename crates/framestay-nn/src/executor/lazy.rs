@@ -141,7 +141,7 @@ impl Writer<'_> {
     }
 }
 
-/// The `q, y, x` that a `pick` of the table reads, in the block at `corner`.
+/// WGSL for the `q, y, x` that a packed `pick` of a rearrangement reads, in the input's block at `corner`.
 fn place_of(pick: &str) -> String {
     format!(
         "({pick} & 0xffff) >> 2, corner.y + (({pick} >> 16) & 15), corner.x + (({pick} >> 20) & 15)"

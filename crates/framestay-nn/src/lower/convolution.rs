@@ -194,7 +194,8 @@ pub(super) fn transposed(builder: &mut Builder, call: &Call) -> Lowered<NodeId> 
         let tap = (phase + cut[axis][0] + lead[axis] * stride).checked_sub(ahead * stride);
         tap.filter(|&tap| tap < layer.taps[axis])
     };
-    // Each place's channels start a new four, so that the shuffle moves whole fours.
+    // Each place's channels are padded to a multiple of four, so that the pixel shuffle moves whole vectors. For one or
+    // two channels, the padding would at least double the layer's work.
     let channels = layer.channels[1];
     let pitch = if channels > 2 { channels.next_multiple_of(4) } else { channels };
     let places = stride * stride;

@@ -98,7 +98,7 @@ impl Backdrop {
         })
     }
 
-    pub fn moves(&self) -> bool {
+    pub fn is_video(&self) -> bool {
         matches!(self.content, Content::Video(_))
     }
 
@@ -133,7 +133,7 @@ impl Backdrop {
                     return Ok(None);
                 }
                 let shown = video.picture()?;
-                let subject = progressive(video.source(), shown.planes);
+                let subject = deinterlaced(video.source(), shown.planes);
                 convert(subject, filling(video.source(), shown.format, target), shown.time)?
             }
         };
@@ -145,8 +145,8 @@ impl Backdrop {
     }
 }
 
-/// A frame of the `source`, or its first field if it has fields.
-fn progressive<F>(source: &SourceInfo, current: F) -> Subject<F> {
+/// The `current` frame as it is, or its first field alone if the `source` is interlaced.
+fn deinterlaced<F>(source: &SourceInfo, current: F) -> Subject<F> {
     let Some(order) = source.fields else { return Subject::Whole(current) };
     let frames = FieldWindow { previous: None, current, next: None, order, may_pair_across: false };
     Subject::Field { frames, second: false }

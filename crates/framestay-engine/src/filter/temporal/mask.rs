@@ -55,8 +55,8 @@ impl FilterEntry for Masking {
             ),
         };
         let preroll = video.mask_preroll();
-        let moves = matches!(&behind, Behind::Backdrop(backdrop) if backdrop.moves());
-        let cfr = if moves && !feeds_interpolator { video.cfr(request) } else { None };
+        let has_video = matches!(&behind, Behind::Backdrop(backdrop) if backdrop.is_video());
+        let cfr = if has_video && !feeds_interpolator { video.cfr(request) } else { None };
         Ok(Box::new(Masker {
             cfr,
             position: Position::default(),
@@ -83,9 +83,9 @@ struct Masker {
     behind: Behind,
     /// Whether the next filter also takes the pictures that are not shown.
     feeds_interpolator: bool,
-    /// The output's rate, if the background moves on while a picture is repeated.
+    /// The output's constant rate, if a background video must go on playing while a picture is repeated.
     cfr: Option<CfrConverter>,
-    /// The place after the frames that have been sent at that rate.
+    /// The place after the frames that have been sent at the rate of `cfr`.
     position: Position,
     /// How far back an earlier mask may lie. One that is older is not made where a job begins or is cut.
     preroll: Duration,
