@@ -24,7 +24,7 @@ link_statically() {
     done
 }
 
-# build_with_cargo OPTION...
+# build_with_cargo OPTION...: optimises the program as a whole, which takes longer and makes it smaller.
 build_with_cargo() {
     local target=${triple//-/_}
     local upper
@@ -40,7 +40,7 @@ build_with_cargo() {
         PKG_CONFIG_LIBDIR="$prefix/lib/pkgconfig" "PKG_CONFIG_PATH_$target=$prefix/lib/pkgconfig" PKG_CONFIG_ALLOW_CROSS=1 \
         "CC_$target=$CC" "CXX_$target=$CXX" "AR_$target=$AR" "CARGO_TARGET_${upper}_LINKER=$CC" \
         RUSTFLAGS="-L native=$work/static --remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}=cargo" \
-        CARGO_PROFILE_RELEASE_STRIP=symbols \
+        CARGO_PROFILE_RELEASE_STRIP=symbols CARGO_PROFILE_RELEASE_LTO=fat CARGO_PROFILE_RELEASE_CODEGEN_UNITS=1 \
         cargo build --release --locked --target "$triple" --target-dir "$work/cargo" "$@"
 }
 
