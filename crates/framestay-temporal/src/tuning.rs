@@ -83,7 +83,7 @@ shared! {
     /// With more lost cells than this share, two frames have a cut between them, or motion that cannot be followed.
     MOST_LOST_SHARE: f32 = 0.6;
     /// From this share of lost cells around it on, a place fades from one frame to the other. At twice that it only does.
-    DOUBTFUL_SHARE: f32 = 0.3;
+    DOUBTFUL_SHARE: f32 = 0.4;
     /// The cells between those that are looked at for that, and between those whose vectors a path tries.
     DOUBT_SPREAD: i32 = 3;
     PATH_SPREAD: f32 = 2.0;

@@ -9,6 +9,8 @@ use half::f16;
 /// `plain.wgsl`'s `@workgroup_size`.
 const WORKGROUP: [usize; 2] = [32, 2];
 const WORK_WORTH_COMPILING: u64 = 100_000_000;
+/// A layer with fewer fours of results leaves most of a GPU idle, unless each has an invocation of its own.
+const FEWEST_RESULTS_TO_SHARE: usize = 1 << 16;
 
 /// Writes the layer's constants, `fetch`, `is_inside` and `bias`.
 pub fn write_layer(writer: &mut Writer, id: NodeId, convolution: &Convolution) {
@@ -58,6 +60,7 @@ pub fn write_plain(
     let to = writer.network.shape(id);
     // A software adapter takes seconds to compile what suits a GPU, which only a large layer earns back.
     let (rows, quads) = match device.abilities.is_software {
+        false if to.quads() * to.area() < FEWEST_RESULTS_TO_SHARE => (1, 1),
         false => (4, 4),
         true if writer.network.work_of(id) > WORK_WORTH_COMPILING => (4, 2),
         true => (2, 1),

@@ -11,6 +11,8 @@ pub const ENABLES: &str = "enable wgpu_cooperative_matrix;\n";
 /// The least that any device with matrices has.
 const WORKGROUP_MEMORY: usize = 32 << 10;
 
+const MOST_CHANNELS_OF_ONE_PICTURE: usize = 4;
+
 /// How a layer's work is shared out. `cooperative.wgsl` explains the names.
 #[derive(Clone, Copy, Debug)]
 pub struct Blocking {
@@ -25,7 +27,10 @@ impl Blocking {
         let node = &network.nodes[id];
         let Operation::Convolve(convolution) = &node.operation else { return None };
         let from = network.shape(node.inputs[0]);
-        if !holds_features(from) {
+        // An interpolator begins with two pictures and their motion. Its result is warped from the pictures themselves.
+        let starts_features =
+            from.channels > MOST_CHANNELS_OF_ONE_PICTURE && holds_features(node.shape);
+        if !holds_features(from) && !starts_features {
             return None;
         }
 
@@ -33,7 +38,8 @@ impl Blocking {
         // while another loads. A narrow layer has too little work to earn back the registers of more rows.
         let [inputs, outputs] = [from, node.shape].map(|shape| shape.channels.div_ceil(16));
         let (subgroups, rows, chunk) = match outputs {
-            1 | 2 => (outputs, 4, 1),
+            _ if inputs == 1 || outputs <= 2 => (outputs.min(4), 4, 1),
+            _ if outputs % 6 == 0 => (6, 8, 2),
             _ if outputs % 4 != 0 && outputs % 3 == 0 => (3, 8, 2),
             _ => (4, 10, 2),
         };

@@ -31,7 +31,7 @@ pub fn find(graph: &Graph, task: Task, asked: ModelInput) -> Result<(Ports, Mode
     };
     let (true, [output, ..]) = (counts.contains(&graph.inputs.len()), &graph.outputs[..]) else {
         return Err(format!(
-            "it has {} inputs and {} outputs, where {expected} and gives one",
+            "its inputs number {} and its outputs {}, where {expected} and gives one",
             graph.inputs.len(),
             graph.outputs.len()
         ));
