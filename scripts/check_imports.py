@@ -40,8 +40,10 @@ MAY_USE: dict[str, set[str]] = {
     | {"engine", "fetch", "gl", "motion", "plugin-host", "scene", "stand-ins"},
     "options": {"framestay"},
     "player": KERNELS | {"framestay", "engine", "av", "subtitles", "stand-ins"},
+    "queue": {"framestay", "options"},
+    "app": {"framestay", "options", "player", "queue"},
     "python": {"framestay", "options", "cli"},
-    "cli": {"framestay", "options", "player", "motion", "openh264"},
+    "cli": {"framestay", "options", "player", "queue", "app", "motion", "openh264"},
 }
 
 # Each of the engine's modules may use only those before it.

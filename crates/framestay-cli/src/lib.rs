@@ -69,6 +69,12 @@ fn run(arguments: Arguments, launcher: &[OsString]) -> Result<()> {
         Command::Convert(convert) => jobs::convert(&convert, arguments.quiet),
         #[cfg(feature = "player")]
         Command::Play(play) => play::play(&play, arguments.quiet),
+        #[cfg(feature = "app")]
+        Command::App { files } => {
+            Ok(framestay_app::run(files, [launcher, &["queue-worker".into()]].concat())?)
+        }
+        #[cfg(feature = "app")]
+        Command::QueueWorker => Ok(framestay_queue::serve(&signals::listen()?)?),
         Command::Preview(preview) => jobs::preview(&preview, arguments.quiet),
         Command::Stills(stills) => jobs::stills(&stills, arguments.quiet),
         Command::Animate(animate) => jobs::animate(&animate, arguments.quiet),

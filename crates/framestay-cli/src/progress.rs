@@ -3,7 +3,6 @@
 use crate::print;
 use framestay::{BatchProgress, CancelToken, FetchProgress, LoadControl, Progress};
 use indicatif::{DecimalBytes, ProgressBar, ProgressFinish, ProgressStyle};
-use std::time::Duration;
 
 /// The bar's steps.
 const STEPS: u64 = 1000;
@@ -28,19 +27,17 @@ impl Bar {
     }
 
     pub fn update(&self, progress: &Progress) {
-        let share = share(progress.position, progress);
-        let elapsed = progress.elapsed.as_secs_f64();
-        let mut status = format!("{} frames, {:.0} fps", progress.frames, rate(progress));
-        if let Some((share, reused)) = share.zip(self::share(progress.reused, progress)) {
-            status += &time_left(elapsed, share - reused, 1.0 - share);
+        let mut status = format!("{} frames, {:.0} fps", progress.frames, progress.fps());
+        if let Some(left) = progress.time_left() {
+            status += &format!(", {} left", print::clock(left.as_secs_f64()));
         }
-        self.draw(share, status, progress.lanes);
+        self.draw(progress.share(), status, progress.lanes);
     }
 
     pub fn update_batch(&self, BatchProgress { files, finished, running, .. }: &BatchProgress) {
         let running = || running.iter().map(|(_, progress)| progress);
-        let under_way: f64 = running().filter_map(|one| share(one.position, one)).sum();
-        let fps = running().map(rate).fold(0.0, |sum, rate| sum + rate);
+        let under_way: f64 = running().filter_map(Progress::share).sum();
+        let fps = running().map(Progress::fps).fold(0.0, |sum, rate| sum + rate);
         let status = format!("{finished} of {files} files, {fps:.0} fps");
         let lanes = running().map(|one| one.lanes.max(1)).sum();
         self.draw(Some((*finished as f64 + under_way) / *files as f64), status, lanes);
@@ -102,26 +99,4 @@ fn listen(control: &LoadControl, cancel: &CancelToken) -> Option<Box<dyn Send + 
 #[cfg(not(unix))]
 fn listen(_: &LoadControl, _: &CancelToken) -> Option<Box<dyn Send + Sync>> {
     None
-}
-
-/// How much of the job `part` is, if its length is known and has not proved wrong.
-fn share(part: Duration, progress: &Progress) -> Option<f64> {
-    let length = progress.length.filter(|length| {
-        !length.is_zero() && progress.position <= *length + Duration::from_secs(1)
-    })?;
-    Some(part.div_duration_f64(length).min(1.0))
-}
-
-/// The frames a second of this run.
-fn rate(progress: &Progress) -> f64 {
-    let made = progress.frames.saturating_sub(progress.reused_frames);
-    made as f64 / progress.elapsed.as_secs_f64().max(1e-3)
-}
-
-fn time_left(elapsed: f64, made: f64, missing: f64) -> String {
-    if made > 0.0 {
-        format!(", {} left", print::clock(elapsed * missing / made))
-    } else {
-        String::new()
-    }
 }

@@ -7,7 +7,7 @@ use crate::tracks::Tracks;
 use crate::{Defaults, Processing, WrongUsage, parse_keywords, set};
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
-use framestay::{FileSize, Preset, Rate, Settings, SizeLimit};
+use framestay::{Container, FileSize, Preset, Rate, Settings, SizeLimit};
 use std::path::PathBuf;
 
 /// All that a conversion takes.
@@ -64,6 +64,15 @@ impl Options {
         self.spread.apply_defaults(&mut settings, &defaults);
         self.apply(&mut settings)?;
         Ok(settings)
+    }
+
+    /// The settings of a job that writes this `container`, with the defaults of the settings file.
+    pub fn settings_for(&self, container: Option<Container>) -> Result<Settings> {
+        let mut defaults = Defaults::read()?;
+        if container.is_some_and(Container::is_audio_only) {
+            defaults.drop_picture_options();
+        }
+        self.settings(defaults)
     }
 
     /// Sets what is given, and takes back what that replaces of a preset.

@@ -1,12 +1,15 @@
 //! The settings file, whose values stand in for flags that are not given.
 
-use crate::{OwnPreset, WrongUsage};
+use crate::{OwnPreset, Theme, WrongUsage};
 use anyhow::{Context, Result, anyhow};
-use framestay::{Effort, FilterChoice, Hwaccel, Load, Look, Preset, ToneCurve, parse_time};
+use framestay::{
+    AiDevice, Effort, FilterChoice, Hwaccel, Load, Look, Preset, ToneCurve, parse_time,
+};
 use serde::de::{Deserialize, Deserializer, Error};
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -35,6 +38,10 @@ pub struct Defaults {
     pub(crate) picture: Option<Look>,
     #[serde(deserialize_with = "by_name")]
     pub(crate) tonemap: Option<ToneCurve>,
+    #[serde(deserialize_with = "by_name")]
+    pub(crate) ai_device: Option<AiDevice>,
+    /// The window's colours, which no flag sets.
+    pub(crate) theme: Theme,
     /// The user's own presets, by their names.
     pub presets: BTreeMap<String, OwnPreset>,
 }
@@ -42,8 +49,7 @@ pub struct Defaults {
 impl Defaults {
     /// The defaults in `framestay/config.toml` in the platform's configuration folder, if it is there.
     pub fn read() -> Result<Self> {
-        let Some(folder) = dirs::config_dir() else { return Ok(Self::default()) };
-        let path = folder.join("framestay").join("config.toml");
+        let Some(path) = Self::path() else { return Ok(Self::default()) };
         let read = match std::fs::read(&path) {
             // A service often has a home that is not its own.
             Err(error) if error.kind() == ErrorKind::NotFound || !path.exists() => {
@@ -55,7 +61,11 @@ impl Defaults {
         read.with_context(|| WrongUsage(format!("cannot use the settings in {}", path.display())))
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn path() -> Option<PathBuf> {
+        Some(dirs::config_dir()?.join("framestay").join("config.toml"))
+    }
+
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
         let text = str::from_utf8(bytes).map_err(|_| anyhow!("it must be saved as UTF-8"))?;
         let version = text.parse::<toml::Table>()?.get("version").and_then(toml::Value::as_integer);
         if version.is_some_and(|version| version > VERSION.into()) {
@@ -75,6 +85,7 @@ impl Defaults {
         self.effort = None;
         self.picture = None;
         self.tonemap = None;
+        self.ai_device = None;
     }
 }
 
@@ -113,7 +124,7 @@ mod tests {
             effort: Some(Effort::Best),
             picture: Some(Look::FAST),
             tonemap: Some(ToneCurve::Hable),
-            presets: BTreeMap::new(),
+            ..Defaults::default()
         };
         assert_eq!(Defaults::parse(text.as_bytes()).unwrap(), expected);
 

@@ -14,6 +14,7 @@ macro_rules! one_of {
     };
 }
 
+mod catalogue;
 mod conversion;
 mod defaults;
 mod encoding;
@@ -22,15 +23,18 @@ mod keywords;
 mod models;
 mod moment;
 mod or_plugin;
+mod preferences;
 mod processing;
 mod rendering;
 mod spread;
 mod tracks;
 
+pub use catalogue::{OptionInfo, Takes, catalogue};
 pub use conversion::Options;
 pub use defaults::Defaults;
 pub use frame_rate::ConstantRate;
 pub use keywords::{Keyword, KeywordError, OwnPreset, keywords_of, parse_keywords};
+pub use preferences::{Preferences, Theme};
 pub use processing::Processing;
 pub use rendering::Rendering;
 

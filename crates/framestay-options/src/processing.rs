@@ -141,6 +141,7 @@ impl Processing {
         if self.bridge.or(settings.bridge).is_none() {
             fill(&mut settings.filters, defaults.filters);
         }
+        fill(&mut settings.ai_device, defaults.ai_device);
         fill(&mut settings.look, defaults.picture);
         fill(&mut settings.look.tone_curve, defaults.tonemap);
     }

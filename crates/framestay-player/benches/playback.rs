@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let pq = Surface { format: wgpu::TextureFormat::Rgb10a2Unorm, encoding: Encoding::Pq };
     for hdr in [Some(pq), None] {
-        let options = Options { path: path.clone().into(), ..Options::default() };
+        let options = Options { paths: vec![path.clone().into()], ..Options::default() };
         let mut player = OffScreen::open(options, DISPLAY, Offer { sdr: Surface::PLAIN, hdr })?;
         player.settle()?;
         player.play_for(PLAYING)?;

@@ -16,6 +16,22 @@ pub enum Action {
     Step(i32),
     /// Go on or back by so many chapters.
     Chapter(i32),
+    /// Play the next file of the list.
+    NextFile,
+    /// Play the one before.
+    PreviousFile,
+    /// Begin the list again after its end, or stop doing so.
+    ToggleLoop,
+    /// Mark one end of an A-B loop, or end the loop that is marked.
+    MarkSection,
+    /// Play faster by so many steps, or slower.
+    SpeedBy(i32),
+    /// Play at the file's own speed.
+    NormalSpeed,
+    /// Make the audio so many milliseconds later.
+    DelayAudio(i32),
+    /// Make the subtitles so many milliseconds later.
+    DelaySubtitles(i32),
     /// Change the volume by so many points of 100.
     VolumeBy(i32),
     /// Make it so many.
@@ -54,8 +70,12 @@ pub enum Action {
     ToggleHelp,
     /// Show or hide the statistics.
     ToggleStatistics,
-    /// Play another file, or show its subtitles.
+    /// Show or hide the frame's number and timecode.
+    ToggleTimecode,
+    /// Play another file or a folder, or show a file of subtitles.
     Open(PathBuf),
+    /// Add a file or a folder to the end of the list.
+    Append(PathBuf),
     /// End.
     Quit,
 }

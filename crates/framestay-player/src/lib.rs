@@ -11,6 +11,7 @@ mod action;
 mod audio;
 mod controls;
 mod feed;
+mod fonts;
 mod keys;
 mod monitors;
 mod off_screen;
@@ -22,25 +23,50 @@ mod session;
 mod surface;
 mod timing;
 mod view;
+mod viewer;
 mod window;
 
 pub use action::Action;
+pub use controls::clock;
+pub use feed::{Screen, Waker};
 pub use off_screen::OffScreen;
 pub use report::{Report, SyncError};
+pub use session::picture_settings;
 pub use surface::{Encoding, Offer, Surface};
 pub use timing::ClockSource;
-pub use window::play;
+pub use viewer::Viewer;
+pub use window::{UiWindow, play};
 
 use framestay::{CancelToken, Settings, SubtitleSource};
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// What the picture is shown beside.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Comparison {
     /// The picture's own source, unprocessed.
     Source,
     /// Another file, unprocessed.
     File(PathBuf),
+    /// The file that this one was converted from.
+    Original {
+        /// That file.
+        path: PathBuf,
+        /// The conversion's settings.
+        settings: Box<Settings>,
+        /// The time in it at which this one begins.
+        start: Duration,
+    },
+}
+
+/// How loud it is, from 0 to 100.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Volume(pub i32);
+
+impl Default for Volume {
+    fn default() -> Self {
+        Self(100)
+    }
 }
 
 /// Which track of a kind is played.
@@ -58,9 +84,9 @@ pub enum Choice<T> {
 /// What to play, and how.
 #[derive(Default)]
 pub struct Options {
-    /// The file.
-    pub path: PathBuf,
-    /// What becomes of its pictures, and where to start.
+    /// The files, and folders of files.
+    pub paths: Vec<PathBuf>,
+    /// What becomes of their pictures, and which part of each is played.
     pub settings: Settings,
     /// What is shown left of the divider.
     pub comparison: Option<Comparison>,
@@ -68,11 +94,19 @@ pub struct Options {
     pub audio: Choice<usize>,
     /// The subtitles.
     pub subtitles: Choice<SubtitleSource>,
+    /// How loud the audio is.
+    pub volume: Volume,
+    /// How many milliseconds later than the file has it the audio sounds, or earlier if negative.
+    pub audio_delay: i32,
+    /// Likewise for the subtitles.
+    pub subtitle_delay: i32,
+    /// Whether the first file follows the last.
+    pub loops: bool,
     /// Whether it waits on the first picture.
     pub paused: bool,
     /// Whether the window fills the screen.
     pub full_screen: bool,
-    /// Whether it ends with the file, rather than pause on its last picture.
+    /// Whether it ends with the last file, rather than pause on its last picture.
     pub exit_at_end: bool,
     /// Ends it from outside.
     pub cancel: CancelToken,

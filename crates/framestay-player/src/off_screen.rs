@@ -3,7 +3,7 @@
 use crate::feed::Screen;
 use crate::player::{Display, Player};
 use crate::render::{self, Filter, gpu_failed};
-use crate::session::Programme;
+use crate::session::Opening;
 use crate::{Action, Offer, Options, Report, Surface};
 use crossbeam_channel::{Receiver, bounded};
 use framestay::{Result, Size};
@@ -53,13 +53,13 @@ pub struct OffScreen {
 
 impl OffScreen {
     /// As on a display of this `size` that has these surfaces.
-    pub fn open(mut options: Options, size: Size, offer: Offer) -> Result<Self> {
-        let programme = Programme::of(&mut options)?;
+    pub fn open(options: Options, size: Size, offer: Offer) -> Result<Self> {
+        let opening = Opening::of(&options)?;
         let screen = Screen::open(&options.settings, |_| true)?;
         let gpu = screen.gpu.clone();
         let (ring, bell) = bounded(1);
         let wake = Arc::new(move || _ = ring.try_send(()));
-        let mut player = Player::new(options, programme, screen, offer, wake)?;
+        let mut player = Player::new(options, opening, screen, offer, wake)?;
         player.renderer.filter = Filter::Cubic;
         let texture = render::texture(&gpu, size, offer.sdr.format);
         Ok(Self { player, canvas: Canvas { gpu, offer, texture }, bell })

@@ -28,6 +28,8 @@ pub struct Report {
     pub seek_ms: Vec<f64>,
     /// The time of the picture that was last on screen, in seconds.
     pub position: f64,
+    /// The file that was played last.
+    pub file: String,
     /// The kinds of surface that were drawn on, with one entry for each change.
     pub surfaces: Vec<Encoding>,
     /// The way that the pictures took.

@@ -16,19 +16,19 @@ pub struct Screenshots(Vec<JoinHandle<Result<PathBuf>>>);
 
 impl Screenshots {
     /// The frame as `framestay stills` takes it: at its own size, in SDR, with nothing over it.
-    pub fn save_frame(&mut self, session: &Session, wake: &Waker) {
+    pub fn save_frame(&mut self, session: &Session) -> Result<()> {
         let media = session.media();
-        let time =
-            media.settings.speed.in_source(session.transport.shown().unwrap_or_default().start);
-        let path = media.path().to_owned();
-        let mut settings = media.settings.clone();
+        let time = session.shown().unwrap_or_default().start;
+        let path = media.path.clone();
+        let mut settings = media.needed_video()?.settings.clone();
         settings.duration = None;
         settings.speed = Speed::NORMAL;
         settings.color = ColorTarget::Keep;
-        self.start(wake, move || {
+        self.start(&session.wake, move || {
             let report = Stills::new(path, ".", Moments::At(vec![time]), settings).run()?;
             Ok(report.files.into_iter().next().unwrap_or_default())
         });
+        Ok(())
     }
 
     /// `pixels` are 8-bit RGBA.

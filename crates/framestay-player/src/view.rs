@@ -8,7 +8,7 @@ const LARGEST_SCALE: f32 = 64.0;
 /// Zoomed in so far, pixels are shown as the squares that they are.
 const SQUARE_PIXELS: f32 = 3.0;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
     pub window: Vec2,
     pub picture: Vec2,
@@ -69,6 +69,11 @@ impl View {
             spare => (self.window[axis] / 2.0 - self.middle[axis] * size[axis]).clamp(spare, 0.0),
         };
         Rect::from_min_size(pos2(corner(0), corner(1)).round(), size)
+    }
+
+    /// The same part of the same window, for a `picture` of another size.
+    pub fn for_picture(self, picture: Vec2) -> Self {
+        Self { picture, scale: self.scale.map(|scale| scale * self.picture.x / picture.x), ..self }
     }
 
     pub fn reset(&mut self) {

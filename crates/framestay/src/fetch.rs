@@ -91,6 +91,22 @@ fn warn_if_short(source: &Source, stats: &JobStats) {
     }
 }
 
+fn folder_for(output: &Path) -> PathBuf {
+    destination::with_added_extension(output, "framestay-fetch")
+}
+
+/// Removes what a stopped download has kept for `output`, unless another is using it.
+pub(crate) fn discard(output: &Path) {
+    let folder = folder_for(output);
+    if folder.is_dir()
+        && let Ok(lock) = take_folder(&folder, output)
+    {
+        fetch::remove_work(&folder);
+        drop(lock);
+        _ = fs::remove_dir(&folder);
+    }
+}
+
 impl<'a> Fetch<'a> {
     /// A download into the current folder, under the name that the server suggests.
     pub fn new(link: impl Into<String>) -> Self {
@@ -142,7 +158,7 @@ impl<'a> Fetch<'a> {
         let (output, container) = self.choose_output(&source)?;
         let destination = Destination::create(Inputs::default(), &output, self.overwrite)?;
 
-        let folder = destination::with_added_extension(&output, "framestay-fetch");
+        let folder = folder_for(&output);
         let lock = take_folder(&folder, &output)?;
         let stats = JobStats::default();
         let downloaded = self

@@ -47,6 +47,7 @@ mod file_bytes;
 mod frames;
 pub mod gl;
 mod join;
+mod kept_work;
 mod load;
 mod open_job;
 mod plan;
@@ -68,7 +69,7 @@ mod writer;
 
 #[cfg(feature = "animation")]
 pub use animation::{Animation, AnimationReport, Rendering};
-pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus};
+pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus, find_files};
 pub use conversion::Conversion;
 pub use devices::{Backend, Devices, Gpu, devices, untried_devices};
 pub use export::{SegmentReport, Split};
@@ -78,6 +79,7 @@ pub use frames::{
     VideoSource,
 };
 pub use join::Join;
+pub use kept_work::discard_kept_work;
 pub use load::LoadControl;
 pub use plan::{Candidate, Plan, ScoreTerm};
 pub use plugins::{Plugin, Plugins, plugins};

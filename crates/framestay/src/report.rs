@@ -34,6 +34,32 @@ pub struct Progress {
     pub lanes: usize,
 }
 
+impl Progress {
+    /// How much of the job is done, from 0 to 1, if its length is known and has not proved wrong.
+    pub fn share(&self) -> Option<f64> {
+        self.share_of(self.position)
+    }
+
+    /// The frames a second of this run.
+    pub fn fps(&self) -> f64 {
+        let made = self.frames.saturating_sub(self.reused_frames);
+        made as f64 / self.elapsed.as_secs_f64().max(1e-3)
+    }
+
+    /// How long the rest takes, if it goes as this run has so far.
+    pub fn time_left(&self) -> Option<Duration> {
+        let done = self.share()?;
+        let made = done - self.share_of(self.reused)?;
+        Duration::try_from_secs_f64(self.elapsed.as_secs_f64() * (1.0 - done) / made).ok()
+    }
+
+    fn share_of(&self, part: Duration) -> Option<f64> {
+        let length = self.length?;
+        let is_plausible = !length.is_zero() && self.position <= length + Duration::from_secs(1);
+        is_plausible.then(|| part.div_duration_f64(length).min(1.0))
+    }
+}
+
 /// What a finished job did.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -71,6 +97,13 @@ pub struct Report {
     pub segments: Segments,
     /// The stage that the others waited for.
     pub bottleneck: Stage,
+}
+
+impl Report {
+    /// Whether a GPU had the frames from decoding to encoding, with no pixel crossing to or from system memory.
+    pub fn stayed_on_gpu(&self) -> bool {
+        !self.route.gpus.is_empty() && self.pixel_bytes.to_host + self.pixel_bytes.to_gpu == 0
+    }
 }
 
 /// The pieces that a job ran in.

@@ -24,8 +24,8 @@ pub use stills::Stills;
 use crate::print;
 use anyhow::{Result, anyhow};
 use clap::{Arg, Args, Parser, Subcommand};
-use framestay::{Batch, Container, Conversion, Denoise, Settings, parse_time};
-use framestay_options::{Defaults, Options, WrongUsage, one_of};
+use framestay::{Batch, Container, Conversion, Denoise, parse_time};
+use framestay_options::{Options, WrongUsage, one_of};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -137,10 +137,23 @@ pub enum Command {
     )]
     Preview(Preview),
 
-    /// Play a file in a window, with convert's picture options and models; ? lists the keys
+    /// Play files in a window, with convert's picture options and models; ? lists the keys
     #[cfg(feature = "player")]
     #[command(after_help = "Example:\n  framestay play tape.mkv --repair --upscale 2 --compare")]
     Play(Play),
+
+    /// Open the window, with tasks, a preview and a queue
+    #[cfg(feature = "app")]
+    App {
+        /// Videos, or folders of them, to begin with
+        #[arg(value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+
+    /// The process in which a queue runs one job
+    #[cfg(feature = "app")]
+    #[command(hide = true)]
+    QueueWorker,
 
     /// Write frames as PNG or JPEG files, or as one contact sheet
     #[command(
@@ -270,15 +283,16 @@ impl Convert {
                 WrongUsage("several inputs need a folder for their outputs (--out-dir)".into());
             return if self.more_inputs.is_empty() { Ok(None) } else { Err(anyhow!(remedy)) };
         };
-        let batch = Batch::new(self.paths(), folder, self.job.settings(self.container)?)
-            .exclude(&self.exclude)
-            .flat(self.flat)
-            .dry_run(self.dry_run)
-            .suffix(self.suffix.clone().unwrap_or_default())
-            .overwrite(self.job.overwrite)
-            .skip_existing(self.skip_existing)
-            .protect(self.job.other_files())
-            .restart(self.restart);
+        let batch =
+            Batch::new(self.paths(), folder, self.job.options.settings_for(self.container)?)
+                .exclude(&self.exclude)
+                .flat(self.flat)
+                .dry_run(self.dry_run)
+                .suffix(self.suffix.clone().unwrap_or_default())
+                .overwrite(self.job.overwrite)
+                .skip_existing(self.skip_existing)
+                .protect(self.job.other_files())
+                .restart(self.restart);
         Ok(Some(match self.container {
             Some(container) => batch.container(container),
             None => batch,
@@ -319,7 +333,7 @@ impl Preview {
         let Job { input, output, overwrite, .. } = &self.job;
         let output =
             output.as_ref().ok_or_else(|| anyhow!(WrongUsage("a preview needs OUT".into())))?;
-        let mut job = framestay::Preview::new(input, output, self.job.settings(None)?)
+        let mut job = framestay::Preview::new(input, output, self.job.options.settings_for(None)?)
             .protect(self.job.other_files())
             .overwrite(*overwrite);
         if let Some(length) = self.seconds {
@@ -368,20 +382,12 @@ impl Job {
         Container::of(self.output.as_ref()?)
     }
 
-    fn settings(&self, container: Option<Container>) -> Result<Settings> {
-        let mut defaults = Defaults::read()?;
-        if container.is_some_and(Container::is_audio_only) {
-            defaults.drop_picture_options();
-        }
-        self.options.settings(defaults)
-    }
-
     pub fn conversion<'a>(&self) -> Result<Conversion<'a>> {
         self.conversion_to(self.container())
     }
 
     fn conversion_to<'a>(&self, container: Option<Container>) -> Result<Conversion<'a>> {
-        let settings = self.settings(container)?;
+        let settings = self.options.settings_for(container)?;
         Ok(match &self.output {
             Some(output) => Conversion::new(&self.input, output, settings)
                 .protect(self.other_files())

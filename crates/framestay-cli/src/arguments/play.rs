@@ -1,17 +1,21 @@
 //! The options of `play`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
-use framestay::{ColorTarget, SubtitleSource};
+use framestay::{ColorTarget, SubtitleSource, parse_time};
 use framestay_options::{ConstantRate, Defaults, Processing, one_of};
-use framestay_player::{Choice, Comparison, Options};
+use framestay_player::{Choice, Comparison, Options, Volume};
 use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct Play {
-    /// The file to play
-    #[arg(value_name = "FILE")]
-    input: PathBuf,
+    /// The files to play, of video or of audio, or folders of them
+    #[arg(value_name = "FILE", required = true)]
+    inputs: Vec<PathBuf>,
+
+    /// Begin again after the last file
+    #[arg(long = "loop", conflicts_with = "exit_at_end")]
+    loops: bool,
 
     /// Show the source left of a divider, and the processed picture right of it
     #[arg(long)]
@@ -29,7 +33,7 @@ pub struct Play {
     #[arg(long)]
     fullscreen: bool,
 
-    /// Quit when the file is over, rather than pause on its last picture
+    /// Quit when the last file is over, rather than pause on its last picture
     #[arg(long)]
     exit_at_end: bool,
 
@@ -55,6 +59,18 @@ pub struct Play {
     #[arg(long, value_name = "N", help_heading = "Tracks")]
     audio_track: Option<usize>,
 
+    /// How loud it is, from 0 to 100
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(i32).range(0..=100), help_heading = "Tracks")]
+    volume: i32,
+
+    /// Play the audio so much later, or earlier if negative
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = parse_delay, allow_negative_numbers = true, help_heading = "Tracks")]
+    audio_delay: i32,
+
+    /// Show the subtitles so much later, or earlier if negative
+    #[arg(long, value_name = "SECONDS", default_value = "0", value_parser = parse_delay, allow_negative_numbers = true, help_heading = "Tracks")]
+    subtitle_delay: i32,
+
     /// Play no audio
     #[arg(long, conflicts_with = "audio_track", help_heading = "Tracks")]
     no_audio: bool,
@@ -76,6 +92,13 @@ pub struct Play {
     no_subtitles: bool,
 }
 
+/// The milliseconds of a time that may have a minus sign.
+fn parse_delay(text: &str) -> Result<i32> {
+    let (sign, time) = text.strip_prefix('-').map_or((1, text), |time| (-1, time));
+    let milliseconds = i32::try_from(parse_time(time)?.as_millis()).context("it is too long")?;
+    Ok(sign * milliseconds)
+}
+
 fn choice<T>(is_off: bool, named: Option<T>) -> Choice<T> {
     named.map_or(if is_off { Choice::Off } else { Choice::Usual }, Choice::Only)
 }
@@ -83,8 +106,8 @@ fn choice<T>(is_off: bool, named: Option<T>) -> Choice<T> {
 impl Play {
     /// Every file that it names.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        [&self.input]
-            .into_iter()
+        self.inputs
+            .iter()
             .chain(&self.compare_with)
             .chain(&self.subtitles)
             .chain(self.processing.files())
@@ -100,7 +123,7 @@ impl Play {
         settings.subtitle_encoding.clone_from(&self.subtitle_encoding);
         let track = self.subtitle_track.map(SubtitleSource::Track);
         Ok(Options {
-            path: self.input.clone(),
+            paths: self.inputs.clone(),
             settings,
             comparison: (self.compare_with.clone().map(Comparison::File))
                 .or(self.compare.then_some(Comparison::Source)),
@@ -109,6 +132,10 @@ impl Play {
                 self.no_subtitles,
                 self.subtitles.clone().map(SubtitleSource::File).or(track),
             ),
+            volume: Volume(self.volume),
+            audio_delay: self.audio_delay,
+            subtitle_delay: self.subtitle_delay,
+            loops: self.loops,
             paused: self.pause,
             full_screen: self.fullscreen,
             exit_at_end: self.exit_at_end,

@@ -81,7 +81,6 @@ impl VideoInfo {
     /// The label of the frame that an output shows at `time`. Without any, labels count from midnight.
     pub fn timecode_at(&self, time: Timestamp, request: Request) -> Timecode {
         let rate = self.output_timing(request).rate;
-        let time_base = self.timing.time_base;
         let ticks = time.ticks_of(Fraction::NANOSECOND);
         if let Some(first) = request.settings.timecode {
             // After a cut between two frames, the first comes up to a frame late.
@@ -90,7 +89,14 @@ impl VideoInfo {
             return first
                 .advanced(Timestamp::new(ticks - almost_half, Fraction::NANOSECOND), [rate; 2]);
         }
-        let lead = Timestamp::new(self.since_first_frame, time_base).ticks_of(Fraction::NANOSECOND);
+        self.source_timecode_at(time, rate)
+    }
+
+    /// The source's own label for `time`, counted at this frame `rate`.
+    pub fn source_timecode_at(&self, time: Timestamp, rate: Fraction) -> Timecode {
+        let ticks = time.ticks_of(Fraction::NANOSECOND);
+        let lead = Timestamp::new(self.since_first_frame, self.timing.time_base)
+            .ticks_of(Fraction::NANOSECOND);
         let later = Timestamp::new(ticks.saturating_add(lead).max(0), Fraction::NANOSECOND);
         self.timecode.unwrap_or_default().advanced(later, [self.timing.rate, rate])
     }

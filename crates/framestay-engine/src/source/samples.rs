@@ -1,9 +1,9 @@
 //! A track's audio as samples, from any time on and without gaps.
 
 use super::Seeker;
-use crate::demux::{Reader, Timeline};
+use crate::demux::{Reader, Timeline, TrimRange};
 use crate::runtime::{CancelToken, Result};
-use framestay_av::{AudioConfig, AudioTranscoder, Packet, Stream};
+use framestay_av::{AudioConfig, AudioTranscoder, Location, Packet, Stream};
 use framestay_core::time::{Fraction, Timestamp};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -29,7 +29,9 @@ const BLOCK: usize = 1024;
 
 /// Reads one track, with a reader of its own.
 pub struct Samples {
-    file: Arc<Seeker>,
+    /// The file's video, by whose keyframes a time is found.
+    video: Option<Arc<Seeker>>,
+    trim: TrimRange,
     stream: Arc<Stream>,
     reader: Reader,
     first: Option<PacketId>,
@@ -71,11 +73,19 @@ struct Run {
 impl Samples {
     /// `track` must be one of its audio tracks.
     pub fn open(file: &Arc<Seeker>, track: usize) -> Result<Self> {
-        let mut reader = Reader::open(&file.location)?;
+        Ok(Self {
+            video: Some(Arc::clone(file)),
+            ..Self::without_video(&file.location, file.trim, track)?
+        })
+    }
+
+    /// Opens a `track` of a file that has no video.
+    pub fn without_video(location: &Location, trim: TrimRange, track: usize) -> Result<Self> {
+        let mut reader = Reader::open(location)?;
         let stream = reader.streams().get(track).cloned();
         let stream = stream.ok_or_else(|| reader.error("it has changed since it was opened"))?;
         let first = next_packet(&mut reader, &stream);
-        Ok(Self { file: Arc::clone(file), stream, reader, first, run: None })
+        Ok(Self { video: None, trim, stream, reader, first, run: None })
     }
 
     /// The index of its track.
@@ -93,23 +103,13 @@ impl Samples {
         cancel: &CancelToken,
     ) -> Result<usize> {
         self.run = None;
-        let file = Arc::clone(&self.file);
-        let early = start.saturating_sub(INTERLEAVING + RUN_UP);
-        // Audio may begin before the first keyframe.
-        let entry = file.index.entry_by(early, cancel);
-        let keyframe = entry.filter(|entry| !file.index.is_first(entry.keyframe()));
-        let early =
-            if keyframe.is_none() && file.video.has_stated_times { Duration::ZERO } else { early };
-        let is_at_start = keyframe.is_none() && early.is_zero() && self.rewind();
-        if !is_at_start {
-            file.go_to(&mut self.reader, keyframe.as_ref(), early, cancel)?;
-        }
+        self.go_before(start.saturating_sub(INTERLEAVING + RUN_UP), cancel)?;
 
         let config = AudioConfig {
             encoders: &["pcm_f32le"],
             rate: Some(rate),
             layout,
-            duration: file.trim.length().map(|end| end.saturating_sub(start)),
+            duration: self.trim.length().map(|end| end.saturating_sub(start)),
             ..AudioConfig::default()
         };
         let decoder = AudioTranscoder::open(&self.stream, &config)
@@ -119,7 +119,7 @@ impl Samples {
             start,
             config,
             sample: Fraction::new(1, rate as i32).unwrap_or(Fraction::ONE),
-            timeline: Timeline::for_audio(file.trim, self.stream.time_base),
+            timeline: Timeline::for_audio(self.trim, self.stream.time_base),
             decoder: Some(decoder),
             channels,
             decoded: VecDeque::new(),
@@ -128,6 +128,28 @@ impl Samples {
             silent_until: 0,
         });
         Ok(channels)
+    }
+
+    /// Moves the reader to a place no later than `early`.
+    fn go_before(&mut self, early: Duration, cancel: &CancelToken) -> Result<()> {
+        let Some(file) = self.video.clone() else {
+            let ticks = |time: Timestamp| time.ticks_of(self.stream.time_base);
+            let target = ticks(self.trim.zero()).saturating_add(ticks(early.into()));
+            if early.is_zero() || !self.reader.seek(&self.stream, target) {
+                self.reader = self.reader.again()?;
+            }
+            return Ok(());
+        };
+        // Audio may begin before the first keyframe.
+        let entry = file.index.entry_by(early, cancel);
+        let keyframe = entry.filter(|entry| !file.index.is_first(entry.keyframe()));
+        let early =
+            if keyframe.is_none() && file.video.has_stated_times { Duration::ZERO } else { early };
+        let is_at_start = keyframe.is_none() && early.is_zero() && self.rewind();
+        if !is_at_start {
+            file.go_to(&mut self.reader, keyframe.as_ref(), early, cancel)?;
+        }
+        Ok(())
     }
 
     /// Goes back to the track's first packet, if a seek leads there. Opening the file again would read its whole index.
@@ -154,20 +176,20 @@ impl Samples {
             }
             run.decoder.as_ref()?;
 
-            match self.reader.read().ok().flatten() {
-                Some(packet) if packet.stream() == self.stream.index => {
+            match (self.reader.read().ok().flatten(), &self.video) {
+                (Some(packet), _) if packet.stream() == self.stream.index => {
                     run.decode(packet, &self.stream)
                 }
-                Some(packet) if packet.stream() == self.file.video.stream.index => {
-                    let reached = self.file.index.time_of(packet.time().unwrap_or(i64::MIN));
+                (Some(packet), Some(file)) if packet.stream() == file.video.stream.index => {
+                    let reached = file.index.time_of(packet.time().unwrap_or(i64::MIN));
                     let silence = reached.saturating_sub(run.start + ABSENCE);
                     run.silent_until = Timestamp::from(silence).ticks_of(run.sample);
-                    if self.file.trim.length().is_some_and(|end| run.start + silence > end) {
+                    if self.trim.length().is_some_and(|end| run.start + silence > end) {
                         run.finish();
                     }
                 }
-                Some(_) => {}
-                None => run.finish(),
+                (Some(_), _) => {}
+                (None, _) => run.finish(),
             }
         }
     }

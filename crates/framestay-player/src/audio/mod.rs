@@ -5,7 +5,7 @@ mod mixer;
 
 pub use mixer::Taken;
 
-use crate::feed::{Audio, Media};
+use crate::feed::{Audio, Cue, Media};
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 use device::Device;
 use framestay::CancelToken;
@@ -35,7 +35,7 @@ struct Order {
     media: Arc<Media>,
     track: usize,
     take: u64,
-    from: Duration,
+    cue: Cue,
     cancel: CancelToken,
 }
 
@@ -63,11 +63,11 @@ impl Loudspeaker {
     }
 
     /// Takes must rise. Each silence counts as one.
-    pub fn play(&mut self, media: &Arc<Media>, track: usize, take: u64, from: Duration) {
+    pub fn play(&mut self, media: &Arc<Media>, track: usize, take: u64, cue: Cue) {
         let cancel = CancelToken::new();
         std::mem::replace(&mut self.last_order, cancel.clone()).cancel();
         self.knobs.take.store(take, Relaxed);
-        _ = self.orders.send(Some(Order { media: Arc::clone(media), track, take, from, cancel }));
+        _ = self.orders.send(Some(Order { media: Arc::clone(media), track, take, cue, cancel }));
     }
 
     pub fn silence(&mut self) {
@@ -115,7 +115,7 @@ impl Worker {
     }
 
     /// Returns once the order has been cancelled, or the device has gone.
-    fn play(&mut self, Order { media, track, take, from, cancel }: &Order) -> Result<(), String> {
+    fn play(&mut self, Order { media, track, take, cue, cancel }: &Order) -> Result<(), String> {
         let device = self.device.take().filter(|device| !device.is_gone());
         let device = device.map_or_else(|| Device::open(&self.knobs, &self.events), Ok)?;
         let device = self.device.insert(device);
@@ -126,12 +126,12 @@ impl Worker {
         let audio = known.map_or_else(|| Audio::open(media, *track), |known| Ok(known.2));
         let (.., audio) =
             self.track.insert((Arc::clone(media), *track, audio.map_err(unplayable)?));
-        audio.seek(*from, device.rate, cancel).map_err(unplayable)?;
+        audio.seek(*cue, device.rate, cancel).map_err(unplayable)?;
 
         let mut sent = 0;
         while !device.is_gone() && !cancel.is_cancelled() {
             let samples = audio.read();
-            let time = *from + Duration::from_secs(sent) / device.rate;
+            let time = cue.speed.played(cue.from) + Duration::from_secs(sent) / device.rate;
             let is_padding = samples.is_none();
             let samples = samples.unwrap_or_else(|| vec![[0.0; 2]; PADDING]);
             sent += samples.len() as u64;

@@ -3,7 +3,7 @@
 use super::icons::Icon;
 use super::style::{self, ACCENT, DIM, MARGIN, TEXT, clock};
 use crate::Action;
-use crate::session::Session;
+use crate::session::{Section, Session};
 use egui::{Align2, Color32, CursorIcon, Mesh, Pos2, Rect, Response, Sense, Ui, pos2, vec2};
 use std::time::Duration;
 
@@ -58,6 +58,10 @@ impl Bar<'_> {
         );
         self.button(&mut right, -1.0, Icon::FullScreen, TEXT, Action::ToggleFullScreen);
 
+        if is_full && session.playlist.files.len() > 1 {
+            self.button(&mut left, 1.0, Icon::Previous, TEXT, Action::PreviousFile);
+            self.button(&mut left, 1.0, Icon::Next, TEXT, Action::NextFile);
+        }
         if is_full {
             self.button(&mut right, -1.0, Icon::Help, TEXT, Action::ToggleHelp);
             if !session.captions.selection.all.is_empty() {
@@ -88,7 +92,7 @@ impl Bar<'_> {
 
         // A paused picture gives its own time, as `--at` and `--start` take it.
         let position = session.position().min(session.length());
-        let shown = session.transport.shown();
+        let shown = session.shown();
         let time = match shown.filter(|shown| {
             is_paused && !session.transport.is_seeking() && shown.contains(&position)
         }) {
@@ -144,7 +148,8 @@ impl Bar<'_> {
         self.actions.extend(
             share.filter(|_| is_chosen).map(|share| Action::Volume((share * 100.0).round() as i32)),
         );
-        let level = if self.session.is_muted { 0.0 } else { self.session.volume as f32 / 100.0 };
+        let level =
+            if self.session.is_muted { 0.0 } else { self.session.options.volume.0 as f32 / 100.0 };
         let painter = self.ui.painter();
         let groove = area.shrink2(vec2(0.0, 8.5));
         let knob = groove.lerp_inside(vec2(level, 0.5));
@@ -185,6 +190,14 @@ impl Bar<'_> {
             if played > part.left() {
                 painter.rect_filled(part.with_max_x(played.min(part.right())), 2.0, ACCENT);
             }
+        }
+        let marks = match &session.section {
+            Section::None => vec![],
+            Section::Begun(first) => vec![first.start],
+            Section::Looping(times) => vec![times.start, times.end],
+        };
+        for mark in marks {
+            painter.vline(x_of(mark), area.y_range().shrink(2.0), (2.0, TEXT));
         }
         painter.circle_filled(
             pos2(played, area.center().y),

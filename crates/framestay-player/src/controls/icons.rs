@@ -6,6 +6,8 @@ use egui::{Align2, Color32, FontId, Painter, Pos2, Rect, Shape, Stroke, StrokeKi
 pub enum Icon {
     Play,
     Pause,
+    Previous,
+    Next,
     Loud,
     Muted,
     Audio,
@@ -31,6 +33,11 @@ impl Icon {
                 for left in [-6.0, 2.0] {
                     painter.rect_filled(block((left, -7.0), (left + 4.0, 7.0)), 1.0, color);
                 }
+            }
+            Self::Previous | Self::Next => {
+                let way = if self == Self::Next { 1.0 } else { -1.0 };
+                fill(&[(-6.0 * way, -6.0 * way), (3.0 * way, 0.0), (-6.0 * way, 6.0 * way)]);
+                draw(&[(5.0 * way, -6.0), (5.0 * way, 6.0)]);
             }
             Self::Loud | Self::Muted => {
                 painter.rect_filled(block((-8.0, -3.0), (-3.0, 3.0)), 1.0, color);

@@ -3,10 +3,14 @@
 mod bar;
 mod icons;
 mod panels;
-mod picture;
+pub mod picture;
 mod style;
 mod subtitles;
 
+pub use style::clock;
+
+use crate::feed::Waker;
+use crate::fonts::FallbackFonts;
 use crate::session::Session;
 use crate::view::View;
 use crate::{Action, Encoding};
@@ -29,7 +33,9 @@ pub struct Controls {
     pub context: egui::Context,
     pub shows_help: bool,
     pub shows_statistics: bool,
+    pub shows_timecode: bool,
     pub cursor: CursorIcon,
+    fonts: FallbackFonts,
     events: Vec<Event>,
     subtitles: Subtitles,
     /// When the bar disappears.
@@ -38,23 +44,29 @@ pub struct Controls {
     message: Option<(String, Instant)>,
     /// When what was last drawn will be out of date.
     next_change: Option<Instant>,
+    /// The frame's number and timecode, as they were last drawn.
+    timecode: Option<String>,
     /// Whether it was paused then.
     was_paused: bool,
     largest_texture: usize,
 }
 
 impl Controls {
-    pub fn new(largest_texture: u32) -> Self {
+    pub fn new(largest_texture: u32, wake: &Waker) -> Self {
+        let context = egui::Context::default();
         Self {
-            context: egui::Context::default(),
+            fonts: FallbackFonts::new(&context, wake),
+            context,
             shows_help: false,
             shows_statistics: false,
+            shows_timecode: false,
             cursor: CursorIcon::Default,
             events: Vec::new(),
             subtitles: Subtitles::default(),
             bar: None,
             message: None,
             next_change: None,
+            timecode: None,
             was_paused: false,
             largest_texture: largest_texture as usize,
         }
@@ -83,8 +95,14 @@ impl Controls {
     /// Whether they would look different from when they last ran.
     pub fn is_stale(&mut self, session: &mut Session, view: &View) -> bool {
         self.subtitles.update(session, view)
+            || self.fonts.has_new_font()
+            || self.timecode != self.timecode_of(session)
             || self.was_paused != session.transport.is_paused()
             || self.next_change.is_some_and(|time| time <= Instant::now())
+    }
+
+    fn timecode_of(&self, session: &Session) -> Option<String> {
+        self.shows_timecode.then(|| panels::timecode(session)).flatten()
     }
 
     /// Lays them out, and returns them with what the user has asked for through them.
@@ -99,6 +117,7 @@ impl Controls {
         let window = Rect::from_min_size(Pos2::ZERO, view.window / pixels_per_point);
         self.subtitles.update(session, view);
         self.was_paused = session.transport.is_paused();
+        self.timecode = self.timecode_of(session);
         self.message.take_if(|(_, until)| *until <= now);
         self.bar.take_if(|until| *until <= now);
 
@@ -126,9 +145,12 @@ impl Controls {
                 panel.show(context, |ui| self.lay_out(ui, session, surface, view, &mut actions));
             }));
         }
+        self.fonts.cover(&output.shapes);
         self.cursor = output.platform_output.cursor_icon;
 
-        let is_live = !self.was_paused && (self.bar.is_some() || self.shows_statistics);
+        let has_clock =
+            self.bar.is_some() || self.shows_statistics || session.media().video.is_none();
+        let is_live = !self.was_paused && has_clock;
         let changes = [
             self.bar,
             self.message.as_ref().map(|(_, until)| *until),
@@ -154,23 +176,36 @@ impl Controls {
                 input.pointer.hover_pos().is_some_and(|at| at.y > window.bottom() - bar::HEIGHT);
             is_over || input.pointer.any_down()
         });
-        let shows_bar = self.bar.is_some() || is_in_use || session.transport.is_finished();
+        let has_video = session.media().video.is_some();
+        let shows_bar =
+            self.bar.is_some() || is_in_use || session.transport.is_finished() || !has_video;
         if !shows_bar {
             ui.ctx().set_cursor_icon(CursorIcon::None);
         }
 
-        picture::show(ui, window, view, actions);
-        if session.transport.shown().is_none() {
-            let text = style::line(
+        if picture::show(ui, window, view).double_clicked() {
+            actions.push(Action::ToggleFullScreen);
+        }
+        let title = &session.media().title;
+        let write_in_middle = |text: &str, size, color| {
+            let text = style::line(painter, text, size, color, window.width() - 2.0 * MARGIN);
+            painter.galley(window.center() - text.size() / 2.0, text, color);
+        };
+        if !has_video {
+            write_in_middle(title, 24.0, TEXT);
+        } else if session.shown().is_none() {
+            write_in_middle(&format!("Opening {title}"), 15.0, DIM);
+        } else if let Some(other) = &session.programme.other {
+            picture::show_divider(ui, window, view, &other.labels);
+        }
+        if let Some(timecode) = &self.timecode {
+            let text = painter.layout_no_wrap(timecode.clone(), FontId::monospace(15.0), TEXT);
+            style::plate(
                 painter,
-                &format!("Opening {}", session.media().title),
-                15.0,
-                DIM,
-                window.width(),
+                text,
+                Align2::RIGHT_BOTTOM,
+                window.max - vec2(MARGIN, bar::HEIGHT + 6.0),
             );
-            painter.galley(window.center() - text.size() / 2.0, text, DIM);
-        } else if let Some(labels) = session.programme.labels() {
-            picture::show_divider(ui, window, view, labels);
         }
         self.subtitles.paint(
             painter,
@@ -185,7 +220,7 @@ impl Controls {
             panels::statistics(painter, window, session, surface);
         }
         if self.shows_help {
-            panels::help(painter, window);
+            panels::help(painter, window, session.programme.other.is_some());
         }
         if let Some((message, _)) = &self.message {
             let text = painter.layout(

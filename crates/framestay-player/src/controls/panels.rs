@@ -1,7 +1,7 @@
-//! The help and the statistics.
+//! The help, the statistics and the timecode.
 
 use super::style::{ACCENT, DIM, MARGIN, PANEL, TEXT, clock};
-use crate::keys::HELP;
+use crate::keys;
 use crate::session::Session;
 use crate::{ClockSource, Encoding, SyncError};
 use egui::{Color32, FontId, Galley, Painter, Pos2, Rect, Vec2, vec2};
@@ -44,25 +44,49 @@ impl Sheet<'_> {
     }
 }
 
-pub fn help(painter: &Painter, window: Rect) {
-    // The columns go one under the other where that makes the letters larger.
-    let [beside, stacked] = [vec2(46.0, 24.0), vec2(24.0, 44.0)]
-        .map(|room| (window.size() / room).min_elem().clamp(6.0, 15.0).floor());
-    let mut sheet = Sheet { painter, unit: beside.max(stacked), texts: Vec::new() };
-    let mut y = 0.0;
-    for (place, groups) in [0.0, 21.0].into_iter().zip(HELP) {
-        let x;
-        (x, y) = if stacked > beside { (0.0, y) } else { (place, 0.0) };
-        for (title, keys) in groups {
-            y += sheet.write([x, y], title, ACCENT, 20.0);
-            for (keys, meaning) in *keys {
-                sheet.write([x, y], keys, TEXT, 20.0);
-                y += sheet.write([x + 7.2, y], meaning, DIM, 20.0);
+pub fn help(painter: &Painter, window: Rect, is_comparing: bool) {
+    const COLUMN: f32 = 29.0;
+    const MEANING: f32 = 11.0;
+    const LINE: f32 = 1.5;
+    let groups = keys::help(is_comparing);
+    let lines_of =
+        |column: &[keys::HelpGroup]| column.iter().map(|group| group.rows.len() + 2).sum::<usize>();
+
+    // The groups are shared among as many columns as make the letters largest.
+    let unit_with = |in_column: usize| {
+        let columns = groups.chunks(in_column);
+        let lines = columns.clone().map(lines_of).max().unwrap_or(0);
+        let room = vec2(columns.len() as f32 * COLUMN + 3.0, lines as f32 * LINE + 2.0);
+        (window.size() / room).min_elem().clamp(6.0, 15.0) as usize
+    };
+    let in_column = (1..=groups.len()).max_by_key(|&count| unit_with(count)).unwrap_or(1);
+
+    let mut sheet = Sheet { painter, unit: unit_with(in_column) as f32, texts: Vec::new() };
+    for (place, column) in groups.chunks(in_column).enumerate() {
+        let x = place as f32 * COLUMN;
+        let mut y = 0.0;
+        for group in column {
+            y += sheet.write([x, y], group.title, ACCENT, COLUMN);
+            for (keys, meaning) in &group.rows {
+                let height = sheet.write([x, y], keys, TEXT, MEANING - 0.3);
+                y += height.max(sheet.write([x + MEANING, y], meaning, DIM, COLUMN - MEANING));
             }
             y += 0.7;
         }
     }
     sheet.show(|size| window.center() - size / 2.0);
+}
+
+/// The number of the frame on screen, and the file's own timecode for it.
+pub fn timecode(session: &Session) -> Option<String> {
+    let video = session.media().video.as_ref()?;
+    let time = session.shown()?.start;
+    let number = match video.frame_at(time, &session.wake) {
+        Some(Ok(number)) => format!("frame {number}"),
+        Some(Err(_)) => "frames cannot be counted".into(),
+        None => "counting frames".into(),
+    };
+    Some(format!("{}  {number}", video.timecode_at(time)))
 }
 
 pub fn statistics(painter: &Painter, window: Rect, session: &Session, surface: Encoding) {
@@ -105,19 +129,6 @@ fn facts(session: &Session, surface: Encoding) -> Vec<(&'static str, String)> {
 
     let mut facts = vec![
         ("File", format!("{}, {}", media.title, clock(session.length()))),
-        ("Video", media.description()),
-        (
-            "Route",
-            status.route.map_or("opening".into(), |route| route.to_string().replace("->", "›")),
-        ),
-        (
-            "Picture",
-            [media.size.to_string()]
-                .into_iter()
-                .chain(status.picture)
-                .collect::<Vec<_>>()
-                .join(", "),
-        ),
         ("Screen", format!("{surface} on {}", session.screen.card().facts.name)),
         ("Copies", format!("{to_gpu} MB to the GPU, {to_host} MB from it")),
         ("Audio", session.audio.describe()),
@@ -133,6 +144,15 @@ fn facts(session: &Session, surface: Encoding) -> Vec<(&'static str, String)> {
             ),
         ),
     ];
+    if let Some(video) = &media.video {
+        let route =
+            status.route.map_or("opening".into(), |route| route.to_string().replace("->", "›"));
+        let steps: Vec<_> = [video.size.to_string()].into_iter().chain(status.picture).collect();
+        facts.splice(
+            1..1,
+            [("Video", video.description()), ("Route", route), ("Picture", steps.join(", "))],
+        );
+    }
     facts.extend(
         status.fallbacks.iter().map(|step| ("Step down", format!("{}: {}", step.what, step.why))),
     );

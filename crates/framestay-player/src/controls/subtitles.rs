@@ -17,11 +17,7 @@ pub struct Subtitles {
 impl Subtitles {
     /// Takes those that are due, and says whether they have changed.
     pub fn update(&mut self, session: &mut Session, view: &View) -> bool {
-        let shown = if session.captions.are_hidden { None } else { session.transport.shown() };
-        let time = match shown {
-            Some(shown) if session.transport.is_seeking() => Some(shown.start),
-            shown => shown.map(|shown| session.position().max(shown.start)),
-        };
+        let time = session.subtitle_time();
         let size = Size::new(view.fitted().width() as u32, view.fitted().height() as u32);
         let due =
             session.captions.open.as_mut().zip(time).map(|(open, time)| open.render(time, size));

@@ -29,7 +29,8 @@ impl Screening {
         let (ring, wakeup) = unbounded();
         let stand_ins = StandIns::new(script, &Device::default());
         let wake: Waker = Arc::new(move || _ = ring.send(()));
-        let feed = Feed::open_on(stand_ins.backends(), &media, false, &wake).unwrap();
+        let feed = Feed::open_on(stand_ins.backends(), media.needed_video().unwrap(), false, &wake)
+            .unwrap();
         Self { feed, wakeup, stand_ins, _folder: folder }
     }
 

@@ -2,10 +2,10 @@
 
 use super::producer::Producer;
 use super::screen::Surveyed;
-use super::{Media, Screen, Waker};
+use super::{Screen, Video, Waker};
 use crate::CancelToken;
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, unbounded};
-use framestay::{Error, Fallback, PixelBytes, Result, Route, Speed};
+use framestay::{Error, Fallback, PixelBytes, Result, Route};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::sync::Mutex;
 use framestay_engine::filter::Demand;
@@ -42,7 +42,7 @@ pub struct Delivered {
 }
 
 /// How a feed is doing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Status {
     /// The way that pictures take, once that is open.
     pub route: Option<Route>,
@@ -78,31 +78,29 @@ pub struct Feed {
     last_seek: CancelToken,
     output: Receiver<Result<Delivered>>,
     state: FeedState,
-    speed: Speed,
 }
 
 impl Feed {
     /// Opens the route. HDR is tone-mapped unless the screen `is_hdr`. Nothing comes before the first seek.
-    pub fn open(media: &Arc<Media>, screen: &Screen, is_hdr: bool, wake: &Waker) -> Result<Self> {
-        Self::open_on(Backends::on(Arc::new(Surveyed::from(screen))), media, is_hdr, wake)
+    pub fn open(video: &Arc<Video>, screen: &Screen, is_hdr: bool, wake: &Waker) -> Result<Self> {
+        Self::open_on(Backends::on(Arc::new(Surveyed::from(screen))), video, is_hdr, wake)
     }
 
     pub(crate) fn open_on(
         backends: Backends,
-        media: &Arc<Media>,
+        video: &Arc<Video>,
         is_hdr: bool,
         wake: &Waker,
     ) -> Result<Self> {
         let (seeks, seek_queue) = unbounded();
         let (results, output) = bounded(1);
-        let speed = media.settings.speed;
-        let media = Arc::clone(media);
+        let video = Arc::clone(video);
         let wake = Arc::clone(wake);
         let state = FeedState::default();
-        let producer = Producer { media, seeks: seek_queue, results, wake, state: state.clone() };
+        let producer = Producer { video, seeks: seek_queue, results, wake, state: state.clone() };
         let thread = thread::Builder::new().name("Feed".into());
         thread.spawn(move || producer.run(backends, is_hdr)).map_err(Error::failed)?;
-        Ok(Self { seeks, last_seek: CancelToken::new(), output, state, speed })
+        Ok(Self { seeks, last_seek: CancelToken::new(), output, state })
     }
 
     /// Stops what it is making, and goes on from the picture that is on screen at `time`. Some of an
@@ -111,13 +109,12 @@ impl Feed {
         let cancel = CancelToken::new();
         std::mem::replace(&mut self.last_seek, cancel.clone()).cancel();
         self.demand(Demand::default());
-        _ = self.seeks.send(Seek { generation, time: self.speed.in_source(time), cancel });
+        _ = self.seeks.send(Seek { generation, time, cancel });
     }
 
     /// Lets it leave out the pictures that would come too late.
-    pub fn demand(&self, Demand { clock, lead }: Demand) {
-        *self.state.demand.lock() =
-            Demand { clock: self.speed.in_source(clock), lead: self.speed.in_source(lead) };
+    pub fn demand(&self, demand: Demand) {
+        *self.state.demand.lock() = demand;
     }
 
     /// What is ready. After an error there is no more.

@@ -2,7 +2,7 @@
 
 use super::handle::{Delivered, FeedState, Picture, Seek};
 use super::screen::OnScreen;
-use super::{Media, Waker};
+use super::{Video, Waker};
 use crossbeam_channel::{Receiver, Sender, select};
 use framestay::{Error, ErrorKind, Result};
 use framestay_core::plan::SinkKind;
@@ -20,7 +20,7 @@ const HOPELESS: Duration = Duration::from_secs(1);
 type ScreenPipeline = Pipeline<FileSource, PullSink<OnScreen>>;
 
 pub struct Producer {
-    pub media: Arc<Media>,
+    pub video: Arc<Video>,
     pub seeks: Receiver<Seek>,
     pub results: Sender<Result<Delivered>>,
     pub wake: Waker,
@@ -46,13 +46,13 @@ impl Producer {
     }
 
     fn open(&self, backends: &Backends, is_hdr: bool) -> Result<ScreenPipeline> {
-        let media = &self.media;
-        let job = JobSpec::new(&media.settings, SinkKind::Screen { is_hdr }, backends)
-            .with_models(&media.models);
+        let video = &self.video;
+        let job = JobSpec::new(&video.settings, SinkKind::Screen { is_hdr }, backends)
+            .with_models(&video.models);
         let survey = backends.hardware.survey(job.drivers(true));
         let builder = Builder::new(job, survey, &self.state.stats, &self.state.closed);
 
-        let source = FileSource::new(media.input.clone(), Reader::open(media.path())?)
+        let source = FileSource::new(video.input.clone(), Reader::open(&video.input.path)?)
             .for_activity("playing");
         let pipeline = builder.open(source, vec![PullSink::new(OnScreen)])?;
         pipeline.advise(0);
@@ -84,7 +84,7 @@ impl Producer {
         loop {
             let span = Span { start: Some(from.into()), ..Span::default() };
             let live = Live::new(from..self.end(), &self.state.demand);
-            pipeline.seek(&self.media.seeker, span, Selection::Live(live), &seek.cancel)?;
+            pipeline.seek(&self.video.seeker, span, Selection::Live(live), &seek.cancel)?;
 
             match self.play(pipeline, from, seek)? {
                 Ending::Overtaken(next) => return Ok(next),
@@ -104,9 +104,8 @@ impl Producer {
             self.publish_route(pipeline);
             let shown = frame.info.span();
             let pixels = frame.gpu_pixels().map_err(Error::failed)?.clone();
-            let [time, end] =
-                [shown.start, shown.end].map(|time| self.media.settings.speed.played(time));
-            let picture = Picture { time, end, format: frame.info.format, pixels };
+            let picture =
+                Picture { time: shown.start, end: shown.end, format: frame.info.format, pixels };
             if shown.end <= from {
                 early = Some(picture);
                 continue;
@@ -141,14 +140,14 @@ impl Producer {
         if clock <= reached + HOPELESS {
             return None;
         }
-        let index = &self.media.seeker.index;
+        let index = &self.video.seeker.index;
         let keyframe = index.time_of(index.entry_by(clock, &seek.cancel)?.keyframe().time);
-        let start = (keyframe + self.media.input.window.preroll).min(self.end());
+        let start = (keyframe + self.video.input.window.preroll).min(self.end());
         (keyframe > reached + HOPELESS / 2).then_some(start)
     }
 
     /// Where the trimmed range ends, if it does. The clock may run past it.
     fn end(&self) -> Duration {
-        self.media.input.trim.length().unwrap_or(Duration::MAX)
+        self.video.input.trim.length().unwrap_or(Duration::MAX)
     }
 }

@@ -1,11 +1,10 @@
 //! Subtitles for a player, which cannot wait until a whole film has been read for them.
 
-use super::{Media, Waker};
+use super::{Media, Video, Waker};
 use crate::{CancelToken, SubtitleSource};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use framestay::{Error, Result, Size};
 use framestay_core::overlay::Overlay;
-use framestay_core::speed::Speed;
 use framestay_engine::source::subtitles::{self, Charset, Loader};
 use framestay_subtitles::Renderer;
 use std::sync::Arc;
@@ -22,7 +21,6 @@ const AHEAD: Duration = Duration::from_secs(10);
 /// One track, which a thread of its own reads. That ends when this is dropped.
 pub struct Subtitles {
     renderer: Renderer,
-    speed: Speed,
     times: Sender<Duration>,
     closed: CancelToken,
 }
@@ -31,7 +29,7 @@ impl Subtitles {
     /// Fails if they cannot be shown at all.
     pub fn open(media: &Arc<Media>, source: &SubtitleSource, wake: &Waker) -> Result<Self> {
         let is_own = !matches!(source, SubtitleSource::File(_));
-        let is_large = media.path().metadata().is_ok_and(|file| file.len() > SMALL_FILE);
+        let is_large = media.path.metadata().is_ok_and(|file| file.len() > SMALL_FILE);
         Self::open_to_read(media, source, is_own && is_large, wake)
     }
 
@@ -41,20 +39,19 @@ impl Subtitles {
         in_parts: bool,
         wake: &Waker,
     ) -> Result<Self> {
-        let charset = Charset::of(&media.settings)?;
-        let mut loader = Loader::new(source, charset, &media.file.lock(), &media.input.video)?;
+        let video = Arc::clone(media.needed_video()?);
+        let charset = Charset::of(&video.settings)?;
+        let mut loader = Loader::new(source, charset, &media.file.lock(), &video.input.video)?;
         let renderer = subtitles::renderer(&loader.script)?;
         *loader.script.complete.lock() = in_parts.then(Default::default);
 
         let (times, wanted) = unbounded();
         let closed = CancelToken::new();
-        let speed = media.settings.speed;
-        let media = Arc::clone(media);
         let wake = Arc::clone(wake);
         let cancel = closed.clone();
         let read = move || {
             let outcome = if in_parts {
-                follow(&media, &mut loader, &wanted, &*wake, &cancel)
+                follow(&video, &mut loader, &wanted, &*wake, &cancel)
             } else {
                 loader.read_all(&cancel)
             };
@@ -62,12 +59,11 @@ impl Subtitles {
             wake();
         };
         thread::Builder::new().name("Subtitles".into()).spawn(read).map_err(Error::failed)?;
-        Ok(Self { renderer, speed, times, closed })
+        Ok(Self { renderer, times, closed })
     }
 
     /// What lies over a picture of `size` at `time`, as far as it has been read.
     pub fn render(&mut self, time: Duration, size: Size) -> Overlay {
-        let time = self.speed.in_source(time);
         _ = self.times.send(time);
         self.renderer.render(time, size)
     }
@@ -80,7 +76,7 @@ impl Drop for Subtitles {
 }
 
 fn follow(
-    media: &Media,
+    video: &Video,
     loader: &mut Loader,
     wanted: &Receiver<Duration>,
     wake: &dyn Fn(),
@@ -91,8 +87,8 @@ fn follow(
         let time = wanted.try_iter().last().unwrap_or(first);
         let start = time.saturating_sub(BEHIND);
         if start < read.start || start > read.end {
-            let entry = media.seeker.index.entry_by(start, cancel);
-            media.seeker.go_to(&mut loader.reader, entry.as_ref(), start, cancel)?;
+            let entry = video.seeker.index.entry_by(start, cancel);
+            video.seeker.go_to(&mut loader.reader, entry.as_ref(), start, cancel)?;
             read = start..start;
         }
 
@@ -103,9 +99,9 @@ fn follow(
                     loader.take(packet);
                     wake();
                 }
-                Some(packet) if packet.stream() == media.video_track() => {
+                Some(packet) if packet.stream() == video.track() => {
                     let ticks = packet.time().or(packet.dts()).unwrap_or(i64::MIN);
-                    read.end = read.end.max(media.seeker.index.time_of(ticks));
+                    read.end = read.end.max(video.seeker.index.time_of(ticks));
                 }
                 Some(_) => {}
                 None => read.end = Duration::MAX,

@@ -1,6 +1,6 @@
 //! Audio and subtitles from any time.
 
-use super::{Audio, Media, Subtitles, Waker};
+use super::{Audio, Cue, Media, Subtitles, Waker};
 use crate::{CancelToken, Settings, SubtitleSource};
 use framestay::Size;
 use std::process::Command;
@@ -36,8 +36,9 @@ pub fn media_with(arguments: &str, settings: &Settings) -> (tempfile::TempDir, A
 }
 
 /// The milliseconds at which a tone begins and ends, from `start` to the track's end, and then that end.
-fn edges(audio: &mut Audio, start: u64) -> Vec<u64> {
-    audio.seek(Duration::from_millis(start), RATE, &CancelToken::new()).unwrap();
+fn edges(audio: &mut Audio, start: u64, delay: i32) -> Vec<u64> {
+    let cue = Cue { from: Duration::from_millis(start), delay, ..Cue::default() };
+    audio.seek(cue, RATE, &CancelToken::new()).unwrap();
     let samples: Vec<_> = std::iter::from_fn(|| audio.read()).flatten().collect();
     let milliseconds = samples.chunks(RATE as usize / 1000);
     let loud: Vec<_> =
@@ -56,13 +57,33 @@ fn audio_lies_on_the_pictures_timeline_from_wherever_it_starts() {
         for (start, expected) in
             [(22_345, [23_000, 24_000]), (0, [23_000, 24_000]), (23_500, [23_500, 24_000])]
         {
-            let found = edges(&mut audio, start);
+            let found = edges(&mut audio, start, 0);
             let is_near =
                 found.len() == 3 && (0..2).all(|at| found[at].abs_diff(expected[at]) <= 2);
             assert!(
                 is_near && (24_990..30_100).contains(&found[2]),
                 "{kind} from {start}: {found:?}"
             );
+        }
+    }
+}
+
+#[test]
+fn a_file_of_audio_alone_is_read_from_any_time_and_with_any_delay() {
+    let beep = r"-f lavfi -i aevalsrc=0.8*sin(6283*t)*between(t\,3\,4):s=44100:d=5";
+    for name in ["in.mp3", "in.m4a", "in.flac", "in.wav", "in.opus"] {
+        let (_folder, media) = media(&format!("{beep} {name}"));
+        let mut audio = Audio::open(&media, 0).unwrap();
+        for (start, delay, expected) in [
+            (2345, 0, [3000, 4000]),
+            (0, 0, [3000, 4000]),
+            (100, 700, [3700, 4700]),
+            (2000, -300, [2700, 3700]),
+        ] {
+            let found = edges(&mut audio, start, delay);
+            let is_near =
+                found.len() == 3 && (0..2).all(|at| found[at].abs_diff(expected[at]) <= 2);
+            assert!(is_near, "{name} from {start}, {delay} later: {found:?}");
         }
     }
 }

@@ -32,6 +32,14 @@ impl Graphics {
         self.primitives = context.tessellate(output.shapes, output.pixels_per_point);
     }
 
+    /// Lets triangles show a texture of ours under this `id`, or with `None` lets go of it.
+    pub fn lend(&mut self, id: TextureId, texture: Option<wgpu::Texture>) {
+        match texture {
+            Some(texture) => self.images.insert(id, texture),
+            None => self.images.remove(&id),
+        };
+    }
+
     fn write(&mut self, gpu: &Gpu, id: TextureId, ImageDelta { image, pos, .. }: &ImageDelta) {
         let ImageData::Color(image) = image;
         let [width, height] = image.size.map(|side| side as u32);

@@ -6,9 +6,9 @@ mod shaders;
 
 pub use layer::Filter;
 
-use crate::feed::Picture;
+use crate::feed::Screen;
+use crate::session::Shown;
 use crate::surface::Surface;
-use crate::timing::Pair;
 use crate::view::{self, View};
 use egui::{Rect, Vec2};
 use framestay::{Error, ErrorKind, Result, Size};
@@ -28,10 +28,10 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(gpu: &Gpu, filter: Filter) -> Self {
+    pub fn new(screen: &Screen) -> Self {
         Self {
-            shaders: Shaders::new(gpu),
-            filter,
+            shaders: Shaders::new(&screen.gpu),
+            filter: if screen.is_software() { Filter::Bilinear } else { Filter::Cubic },
             main: None,
             other: None,
             graphics: Graphics::default(),
@@ -43,7 +43,12 @@ impl Renderer {
     }
 
     /// Makes these the pictures that are drawn.
-    pub fn take(&mut self, (main, other): Pair<Picture>) -> Result<()> {
+    pub fn take(&mut self, shown: Shown) -> Result<()> {
+        let Some((main, other)) = shown else {
+            self.main = None;
+            self.other = None;
+            return Ok(());
+        };
         self.main = Some(Layer::new(&mut self.shaders, &main, self.main.take())?);
         let last = self.other.take();
         self.other = other.map(|other| Layer::new(&mut self.shaders, &other, last)).transpose()?;

@@ -1,90 +1,104 @@
 //! One playback: the transport, joined to real pictures, audio and time.
+//!
+//! The transport counts time as it is played. All else counts the file's own, whatever the speed.
 
+mod files;
 mod pictures;
+mod playlist;
 mod programme;
+mod seeking;
 mod tracks;
 
-pub use programme::Programme;
+pub use pictures::Shown;
+pub use playlist::Opening;
+pub use programme::{Programme, picture_settings};
+pub use seeking::Section;
 pub use tracks::is_subtitle_file;
 
 use crate::audio::{Event, Loudspeaker};
-use crate::feed::{Media, Picture, Screen, Status, TrackKind, Waker};
-use crate::timing::{Command, Decision, Heard, Pair, Transport};
+use crate::feed::{Cue, Media, Screen, Status, Waker};
+use crate::timing::{Command, Decision, Heard, Timed, Transport};
 use crate::{Choice, Options};
-use framestay::{Error, ErrorKind, Result, SubtitleSource};
+use framestay::{Error, ErrorKind, Result, Speed};
 use framestay_engine::runtime::Claim;
 use pictures::Pictures;
-use std::path::Path;
+use playlist::Playlist;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use tracks::{Captions, Selection};
 
-/// A millisecond clock has rounded its frames' times, so a frame this much later is the one that is meant.
-const ROUNDING: Duration = Duration::from_micros(500);
-
-/// So soon after a chapter's start, going back means the one before it.
-const CHAPTER_GRACE: Duration = Duration::from_secs(3);
-
 pub struct Session {
+    /// What was asked for, as the user has changed it since.
     pub options: Options,
+    pub playlist: Playlist,
     pub programme: Programme,
-    pub transport: Transport<Pair<Picture>>,
+    pub transport: Transport<Shown>,
     pub audio: Selection<usize>,
     pub captions: Captions,
     pub screen: Screen,
-    /// The volume, from 0 to 100.
-    pub volume: i32,
+    pub speed: Speed,
+    /// The part that is played again and again.
+    pub section: Section,
     pub is_muted: bool,
     pub warnings: Vec<String>,
-    pictures: Pictures,
+    pub wake: Waker,
+    pictures: Option<Pictures>,
+    shown: Option<Range<Duration>>,
     is_hdr: bool,
     loudspeaker: Loudspeaker,
     /// Held while it plays. The inner one is absent where there is no way to make a claim.
     claim: Option<Option<Claim>>,
-    wake: Waker,
     started: Instant,
 }
 
 impl Session {
     pub fn new(
         options: Options,
-        programme: Programme,
+        Opening { playlist, programme, passed }: Opening,
         screen: Screen,
         is_hdr: bool,
         wake: Waker,
     ) -> Result<Self> {
         let media = &programme.main;
-        let started = Instant::now();
+        let speed = options.settings.speed;
         let audio = tracks::audio(media, &options.audio)?;
         let loudspeaker =
             Loudspeaker::new().map_err(|error| Error::new(ErrorKind::Failed, error))?;
         let mut session = Self {
+            started: Instant::now(),
             pictures: Pictures::open(&programme, &screen, is_hdr, &wake)?,
-            transport: Transport::new(media.length, audio.chosen.is_some(), options.paused),
+            transport: Transport::new(
+                speed.played(media.range.end),
+                audio.chosen.is_some(),
+                options.paused,
+            ),
             captions: Captions::new(media, &options.subtitles)?,
             options,
+            playlist,
             programme,
             audio,
             screen,
-            volume: 100,
+            speed,
+            section: Section::None,
             is_muted: false,
             warnings: Vec::new(),
+            shown: None,
             is_hdr,
             loudspeaker,
             claim: None,
             wake,
-            started,
         };
+        for error in passed {
+            session.warn(error.to_string());
+        }
         match session.load_subtitles() {
             Err(error) if session.options.subtitles == Choice::Usual => {
                 session.warn(error.to_string())
             }
             loaded => loaded?,
         }
-        let settings = &session.options.settings;
-        session
-            .transport
-            .seek(Duration::ZERO, settings.speed.played(settings.start.saturating_add(ROUNDING)));
+        session.seek_to(session.media().range.start);
         Ok(session)
     }
 
@@ -97,16 +111,21 @@ impl Session {
     }
 
     pub fn position(&self) -> Duration {
-        self.transport.position(self.now())
+        self.speed.in_source(self.transport.position(self.now()))
+    }
+
+    /// The times of the picture that is on screen.
+    pub fn shown(&self) -> Option<Range<Duration>> {
+        self.shown.clone()
     }
 
     /// A stream whose clock starts again is longer than it says.
     pub fn length(&self) -> Duration {
-        self.media().length.max(self.transport.shown().map_or(Duration::ZERO, |shown| shown.end))
+        self.media().range.end.max(self.shown().unwrap_or_default().end)
     }
 
     pub fn status(&self) -> Status {
-        self.pictures.status()
+        self.pictures.as_ref().map(Pictures::status).unwrap_or_default()
     }
 
     pub fn warn(&mut self, warning: String) {
@@ -119,17 +138,23 @@ impl Session {
     }
 
     /// Does what is due, and says whether to draw or how long to wait. It never says to ask again.
-    pub fn advance(&mut self) -> Result<Decision<Pair<Picture>>> {
+    pub fn advance(&mut self) -> Result<Decision<Shown>> {
         self.listen();
         let decision = loop {
             self.obey();
             let now = self.now();
-            self.pictures.supply(&mut self.transport, now)?;
+            if let Some(pictures) = &mut self.pictures {
+                pictures.supply(&mut self.transport, now, self.speed, self.section.end())?;
+            }
             match self.transport.decide(now) {
                 Decision::Again => {}
+                Decision::Wait(_) if self.go_on()? => {}
                 decision => break decision,
             }
         };
+        if let Decision::Draw(shown) = &decision {
+            self.shown = shown.as_ref().map(|(picture, _)| picture.time..picture.end);
+        }
         self.obey();
         Ok(decision)
     }
@@ -153,58 +178,54 @@ impl Session {
     fn obey(&mut self) {
         for command in self.transport.take_commands() {
             match (command, self.audio.current()) {
-                (Command::Seek { generation, time }, _) => self.pictures.seek(generation, time),
+                (Command::Seek { generation, time }, _) => self.order_pictures(generation, time),
                 (Command::Audio { take, from }, Some(&track)) => {
-                    self.loudspeaker.play(&self.programme.main, track, take, from);
+                    let from = self.speed.in_source(from);
+                    let cue = Cue { from, delay: self.options.audio_delay, speed: self.speed };
+                    self.loudspeaker.play(&self.programme.main, track, take, cue);
                 }
                 _ => self.loudspeaker.silence(),
             }
         }
         // Loudness grows about as the cube root of amplitude.
-        self.loudspeaker.set_gain(if self.is_muted {
-            0.0
-        } else {
-            (self.volume as f32 / 100.0).powi(3)
-        });
-        let is_playing = !self.transport.is_paused();
-        self.claim = is_playing.then(|| self.claim.take().unwrap_or_else(Claim::take));
+        let volume = if self.is_muted { 0.0 } else { self.options.volume.0 as f32 / 100.0 };
+        self.loudspeaker.set_gain(volume.powi(3));
+        let needs_precedence = !self.transport.is_paused() && self.pictures.is_some();
+        self.claim = needs_precedence.then(|| self.claim.take().unwrap_or_else(Claim::take));
     }
 
-    pub fn seek_to(&mut self, time: Duration) {
-        self.transport.seek(self.now(), time.saturating_add(ROUNDING));
+    fn order_pictures(&mut self, generation: u64, played: Duration) {
+        if let Some(pictures) = &mut self.pictures {
+            return pictures.seek(generation, self.speed.in_source(played));
+        }
+        let whole = Timed { time: Duration::ZERO, end: self.transport.length, content: None };
+        self.transport.offer(self.now(), generation, Some(whole));
+        self.transport.offer(self.now(), generation, None);
     }
 
-    pub fn seek_by(&mut self, seconds: i32) {
+    pub fn set_paused(&mut self, is_paused: bool) {
+        self.transport.set_paused(self.now(), is_paused);
+        self.obey();
+    }
+
+    /// Audio keeps its pitch.
+    pub fn set_speed(&mut self, speed: Speed) {
         let position = self.position();
-        let distance = Duration::from_secs(seconds.unsigned_abs().into());
-        let time = if seconds < 0 {
-            position.saturating_sub(distance)
-        } else {
-            position.saturating_add(distance)
-        };
-        self.transport.seek(self.now(), time);
+        self.speed = speed;
+        self.go_to(position);
     }
 
-    /// The place of the chapter that `time` lies in.
-    pub fn chapter_at(&self, time: Duration) -> Option<usize> {
-        self.media().chapters.partition_point(|chapter| chapter.start <= time).checked_sub(1)
-    }
-
-    /// Returns the title of the one that it goes to, if there is one.
-    pub fn skip_chapters(&mut self, by: i32) -> Option<String> {
-        let position = self.position();
-        let chapters = &self.media().chapters;
-        let current = self.chapter_at(position);
-        let restarts =
-            by < 0 && current.is_some_and(|place| position > chapters[place].start + CHAPTER_GRACE);
-        let place = current.map_or(-1, |place| place as i32) + by + i32::from(restarts);
-        let chapter = chapters.get(place.max(0) as usize)?.clone();
-        self.seek_to(if place < 0 { Duration::ZERO } else { chapter.start });
-        Some(chapter.title)
+    pub fn delay_audio(&mut self, milliseconds: i32) {
+        self.options.audio_delay = self.options.audio_delay.saturating_add(milliseconds);
+        self.restart_audio();
     }
 
     pub fn next_audio(&mut self) {
         self.audio.cycle(1);
+        self.restart_audio();
+    }
+
+    fn restart_audio(&mut self) {
         self.transport.set_audio(self.now(), self.audio.chosen.is_some());
     }
 
@@ -212,59 +233,19 @@ impl Session {
         self.captions.load(&self.programme.main, &self.wake)
     }
 
-    /// Says which it now is.
-    pub fn next_video(&mut self) -> Result<String> {
-        let media = Arc::clone(self.media());
-        let mut videos = tracks::select(&media, TrackKind::Video, Some(media.video_track()));
-        videos.chosen = videos.chosen.map(|place| (place + 1) % videos.all.len());
-        if let Some(&track) = videos.current().filter(|&&track| track != media.video_track()) {
-            let mut settings = self.options.settings.clone();
-            settings.video_track = Some(track);
-            let programme =
-                Programme::open(media.path(), &settings, self.options.comparison.as_ref())?;
-            self.show(programme, self.position())?;
+    /// The time in the subtitles that goes with what is on screen, unless none is to be shown.
+    pub fn subtitle_time(&self) -> Option<Duration> {
+        if self.captions.are_hidden {
+            return None;
         }
-        Ok(videos.describe())
-    }
-
-    /// For a window that has moved to another display.
-    pub fn set_hdr(&mut self, is_hdr: bool) -> Result<()> {
-        if std::mem::replace(&mut self.is_hdr, is_hdr) == is_hdr {
-            Ok(())
+        let shown = self.shown()?;
+        let time = if self.transport.is_seeking() {
+            shown.start
         } else {
-            self.show(self.programme.clone(), self.position())
-        }
-    }
-
-    /// Plays another file with the same processing. If it does not open, this one goes on.
-    pub fn open(&mut self, path: &Path) -> Result<()> {
-        let mut settings = self.options.settings.clone();
-        settings.start = Duration::ZERO;
-        settings.duration = None;
-        settings.video_track = None;
-        let programme = Programme::open(path, &settings, self.options.comparison.as_ref())?;
-        let audio = tracks::audio(&programme.main, &Choice::Usual)?;
-        let captions = Captions::new(&programme.main, &Choice::Usual)?;
-
-        self.show(programme, Duration::ZERO)?;
-        self.options.settings = settings;
-        self.audio = audio;
-        self.captions = captions;
-        self.transport.set_audio(self.now(), self.audio.chosen.is_some());
-        self.transport.set_paused(self.now(), false);
-        self.load_subtitles()
-    }
-
-    pub fn open_subtitles(&mut self, path: &Path) -> Result<()> {
-        self.captions.choose(SubtitleSource::File(path.to_owned()));
-        self.load_subtitles()
-    }
-
-    fn show(&mut self, programme: Programme, time: Duration) -> Result<()> {
-        self.pictures = Pictures::open(&programme, &self.screen, self.is_hdr, &self.wake)?;
-        self.transport.length = programme.main.length;
-        self.programme = programme;
-        self.transport.seek(self.now(), time);
-        Ok(())
+            self.position().max(shown.start)
+        };
+        let delay = self.options.subtitle_delay;
+        let distance = Duration::from_millis(delay.unsigned_abs().into());
+        if delay < 0 { time.checked_add(distance) } else { time.checked_sub(distance) }
     }
 }

@@ -1,45 +1,66 @@
 //! The files of a playback, open.
 
-use crate::feed::Media;
-use crate::{Comparison, Options};
-use framestay::{ColorTarget, Result, Settings};
-use framestay_engine::source::settle;
+use crate::Comparison;
+use crate::feed::{Media, Video};
+use framestay::{ColorTarget, Result, Settings, Speed};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 #[derive(Clone)]
 pub struct Programme {
     pub main: Arc<Media>,
-    /// The media that the main one is compared with.
-    pub other: Option<Arc<Media>>,
+    pub other: Option<OtherSide>,
+}
+
+/// The video that the main one is compared with.
+#[derive(Clone)]
+pub struct OtherSide {
+    pub video: Arc<Video>,
+    /// The time in it at which the main one begins, and how fast that plays it.
+    pub start: Duration,
+    pub speed: Speed,
+    /// What the left side and the right are called.
+    pub labels: [String; 2],
 }
 
 impl Programme {
-    /// Opens what the `options` name, and settles those of their settings that depend on the file.
-    pub fn of(options: &mut Options) -> Result<Self> {
-        settle(&mut options.settings, &(&options.path).into(), None, &options.cancel)?;
-        Self::open(&options.path, &options.settings, options.comparison.as_ref())
-    }
-
     pub fn open(path: &Path, settings: &Settings, comparison: Option<&Comparison>) -> Result<Self> {
         let main = Media::open(path, settings)?;
-        let other = comparison.map(|comparison| match comparison {
-            Comparison::Source => Media::open(path, &framed_like(&main.settings)),
-            Comparison::File(other) => Media::open(other, &unprocessed(&main.settings)),
-        });
-        Ok(Self { other: other.transpose()?, main })
+        let other = comparison.map(|comparison| OtherSide::open(&main, comparison)).transpose()?;
+        Ok(Self { main, other })
     }
+}
 
-    /// What the left side and the right are called, in a comparison.
-    pub fn labels(&self) -> Option<[String; 2]> {
-        let paths = [self.other.as_ref()?.path(), self.main.path()];
-        Some(match paths.map(Path::file_name) {
-            _ if paths[0] == paths[1] => ["Source", "Processed"].map(Into::into),
-            [Some(left), Some(right)] if left != right => {
-                [left, right].map(|name| name.to_string_lossy().into())
+impl OtherSide {
+    fn open(main: &Media, comparison: &Comparison) -> Result<Self> {
+        let own = &main.needed_video()?.settings;
+        let in_step = |path: &Path, settings: Settings, labels| {
+            let video = Arc::clone(Media::open(path, &settings)?.needed_video()?);
+            Ok(Self { video, start: Duration::ZERO, speed: Speed::NORMAL, labels })
+        };
+        match comparison {
+            Comparison::Source => {
+                in_step(&main.path, framed_like(own), ["Source", "Processed"].map(Into::into))
             }
-            _ => paths.map(|path| path.display().to_string()),
-        })
+            Comparison::File(other) => in_step(other, unprocessed(own), names([other, &main.path])),
+            Comparison::Original { path, settings, start } => {
+                let mut framing = framed_like(settings);
+                framing.duration = None;
+                let side = in_step(path, framing, ["Source", "Encoded"].map(Into::into))?;
+                Ok(Self { start: *start, speed: settings.speed, ..side })
+            }
+        }
+    }
+}
+
+/// Two files' names, or their paths if the names are the same.
+fn names(paths: [&Path; 2]) -> [String; 2] {
+    match paths.map(Path::file_name) {
+        [Some(left), Some(right)] if left != right => {
+            [left, right].map(|name| name.to_string_lossy().into())
+        }
+        _ => paths.map(|path| path.display().to_string()),
     }
 }
 
@@ -70,5 +91,24 @@ fn framed_like(main: &Settings) -> Settings {
     settings.fps = main.fps;
     settings.decoder = main.decoder;
     settings.bridge = main.bridge;
+    settings
+}
+
+/// Of a conversion's settings, those that bear on what its pictures look like before they are encoded. They take the whole file.
+pub fn picture_settings(job: &Settings) -> Settings {
+    let mut settings = framed_like(job);
+    settings.duration = None;
+    settings.size = job.size;
+    settings.max_size = job.max_size;
+    settings.denoise = job.denoise;
+    settings.interpolate = job.interpolate;
+    settings.interpolation_model.clone_from(&job.interpolation_model);
+    settings.lut.clone_from(&job.lut);
+    settings.look = job.look;
+    settings.models.clone_from(&job.models);
+    settings.mask.clone_from(&job.mask);
+    settings.background.clone_from(&job.background);
+    settings.ai_device = job.ai_device;
+    settings.tile = job.tile;
     settings
 }

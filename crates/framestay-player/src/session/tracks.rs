@@ -83,8 +83,10 @@ impl Captions {
         let mut captions = Self { selection, open: None, are_hidden: false };
 
         let mut beside =
-            SUBTITLE_EXTENSIONS.iter().map(|extension| media.path().with_extension(extension));
-        if let Some(path) = beside.find(|path| path.is_file()) {
+            SUBTITLE_EXTENSIONS.iter().map(|extension| media.path.with_extension(extension));
+        if media.video.is_some()
+            && let Some(path) = beside.find(|path| path.is_file())
+        {
             captions.choose(SubtitleSource::File(path));
         }
         match choice {

@@ -1,11 +1,14 @@
 //! The player in a window: the event loop, and what each event means.
 
 mod pane;
+mod ui_window;
+
+pub use ui_window::UiWindow;
 
 use crate::feed::Waker;
 use crate::player::Display;
 use crate::player::Player;
-use crate::session::Programme;
+use crate::session::Opening;
 use crate::{Action, Options, Report, keys};
 use framestay::{Error, ErrorKind, Result, Size};
 use pane::Pane;
@@ -25,6 +28,8 @@ const SIGNAL_CHECK: Duration = Duration::from_millis(250);
 const LARGEST_SHARE: f64 = 0.85;
 const USUAL_LEAST_WIDTH: f64 = 640.0;
 
+const SIZE_FOR_AUDIO: Size = Size::new(640, 360);
+
 /// The pixels of a touchpad's scrolling that count as one notch of a wheel.
 const NOTCH: f32 = 50.0;
 
@@ -33,8 +38,8 @@ fn unavailable(message: impl std::fmt::Display) -> Error {
 }
 
 /// Plays in a window until the user quits. It must be called on the main thread, and only once.
-pub fn play(mut options: Options) -> Result<Report> {
-    let programme = Programme::of(&mut options)?;
+pub fn play(options: Options) -> Result<Report> {
+    let opening = Opening::of(&options)?;
     let event_loop = EventLoop::new().map_err(|error| {
         tracing::debug!("{error}");
         unavailable(
@@ -46,7 +51,7 @@ pub fn play(mut options: Options) -> Result<Report> {
     let wake = Arc::new(move || _ = proxy.send_event(()));
 
     let mut application =
-        Application { waiting: Some((options, programme, wake)), running: None, outcome: None };
+        Application { waiting: Some((options, opening, wake)), running: None, outcome: None };
     event_loop
         .run_app(&mut application)
         .map_err(|error| unavailable(format_args!("the display failed: {error}")))?;
@@ -54,7 +59,7 @@ pub fn play(mut options: Options) -> Result<Report> {
 }
 
 struct Application {
-    waiting: Option<(Options, Programme, Waker)>,
+    waiting: Option<(Options, Opening, Waker)>,
     running: Option<Running>,
     outcome: Option<Result<Report>>,
 }
@@ -64,6 +69,8 @@ struct Running {
     pane: Pane,
     held: ModifiersState,
     pointer: egui::Pos2,
+    /// Whether a file has been dropped since the loop last waited. Further ones were dropped together with it.
+    has_drop: bool,
     /// The title that the window was last given.
     title: String,
     is_full_screen: bool,
@@ -72,8 +79,8 @@ struct Running {
 
 impl ApplicationHandler for Application {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if let Some((options, programme, wake)) = self.waiting.take() {
-            match Running::start(event_loop, options, programme, wake) {
+        if let Some((options, opening, wake)) = self.waiting.take() {
+            match Running::start(event_loop, options, opening, wake) {
                 Ok(running) => self.running = Some(running),
                 Err(error) => self.outcome = Some(Err(error)),
             }
@@ -88,6 +95,7 @@ impl ApplicationHandler for Application {
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         if let Some(running) = self.running.as_mut().filter(|_| self.outcome.is_none()) {
+            running.has_drop = false;
             match running.player.advance(&mut running.pane) {
                 Err(error) => self.outcome = Some(Err(error)),
                 Ok(_) if running.player.has_quit => {
@@ -108,7 +116,7 @@ impl ApplicationHandler for Application {
     /// The surface must go while the display is still connected.
     fn exiting(&mut self, _: &ActiveEventLoop) {
         if let Some(running) = self.running.take() {
-            running.pane.screen.gpu.clone().undisturbed(|| drop(running.pane));
+            running.pane.close();
         }
     }
 }
@@ -132,22 +140,25 @@ impl Running {
     fn start(
         event_loop: &ActiveEventLoop,
         options: Options,
-        programme: Programme,
+        opening: Opening,
         wake: Waker,
     ) -> Result<Self> {
+        let picture =
+            opening.programme.main.video.as_ref().map_or(SIZE_FOR_AUDIO, |video| video.size);
         let attributes = Window::default_attributes()
             .with_title("Framestay")
-            .with_inner_size(first_size(event_loop, programme.main.size))
+            .with_inner_size(first_size(event_loop, picture))
             .with_min_inner_size(LogicalSize::new(240, 135));
         let window = event_loop.create_window(attributes);
         let window =
             window.map_err(|error| unavailable(format_args!("no window opens: {error}")))?;
         let pane = Pane::open(window, &options.settings)?;
         Ok(Self {
-            player: Player::new(options, programme, pane.screen.clone(), pane.offer(), wake)?,
+            player: Player::new(options, opening, pane.screen.clone(), pane.offer(), wake)?,
             pane,
             held: ModifiersState::empty(),
             pointer: egui::Pos2::ZERO,
+            has_drop: false,
             title: String::new(),
             is_full_screen: false,
             cursor: egui::CursorIcon::Default,
@@ -158,12 +169,16 @@ impl Running {
         let Self { player, pane, .. } = self;
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => player.act(Action::Quit),
-            WindowEvent::DroppedFile(path) => player.act(Action::Open(path)),
+            WindowEvent::DroppedFile(path) => {
+                let is_further = std::mem::replace(&mut self.has_drop, true);
+                player.act(if is_further { Action::Append(path) } else { Action::Open(path) });
+            }
             WindowEvent::ModifiersChanged(held) => self.held = held.state(),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. }
                 if event.state.is_pressed() =>
             {
-                let action = keys::action(&event.logical_key, self.held);
+                let action = keys::name(&event.logical_key).and_then(|name| self.action(name));
+                let player = &mut self.player;
                 // A held key waits for its last picture, so that it stops when it is let go.
                 let is_ready = !player.session.transport.is_seeking();
                 if let Some(action) =
@@ -188,6 +203,10 @@ impl Running {
         }
     }
 
+    fn action(&self, key: &str) -> Option<Action> {
+        keys::action(key, self.held, self.player.session.programme.other.is_some())
+    }
+
     fn take_pointer(&mut self, event: WindowEvent) {
         let event = match event {
             WindowEvent::CursorMoved { position, .. } => {
@@ -207,18 +226,25 @@ impl Running {
             WindowEvent::MouseInput { state, button: MouseButton::Right, .. }
                 if state.is_pressed() =>
             {
-                return self.player.act(Action::TogglePause);
+                if let Some(action) = self.action("Right click") {
+                    self.player.act(action);
+                }
+                return;
             }
             WindowEvent::MouseWheel { delta, .. } => {
                 let notches = match delta {
                     MouseScrollDelta::LineDelta(_, lines) => lines,
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y as f32 / NOTCH,
                 };
-                // The wheel is mpv's volume, unless there is something to look at closely.
-                if !self.held.control_key() && self.player.session.programme.other.is_none() {
-                    return self.player.act(Action::VolumeBy((2.0 * notches).round() as i32));
+                match self.action("Wheel") {
+                    Some(Action::Zoom(factor)) => egui::Event::Zoom(factor.powf(notches)),
+                    Some(Action::VolumeBy(step)) => {
+                        return self
+                            .player
+                            .act(Action::VolumeBy((step as f32 * notches).round() as i32));
+                    }
+                    _ => return,
                 }
-                egui::Event::Zoom(2f32.powf(notches / 4.0))
             }
             _ => return,
         };

@@ -63,6 +63,11 @@ impl Pane {
         })
     }
 
+    /// Drops it while no thread submits.
+    pub fn close(self) {
+        self.screen.gpu.clone().undisturbed(|| drop(self));
+    }
+
     /// Asks again what the display can show, since the window may be on another.
     pub fn look_again(&mut self) {
         self.offer = offer(&self.window, &self.surface, &self.screen).unwrap_or(self.offer);

@@ -48,7 +48,12 @@ impl Folder {
 
     /// Paused, and silent.
     pub fn options(&self, name: &str) -> Options {
-        Options { path: self.path(name), paused: true, audio: Choice::Off, ..Options::default() }
+        Options {
+            paths: vec![self.path(name)],
+            paused: true,
+            audio: Choice::Off,
+            ..Options::default()
+        }
     }
 }
 

@@ -115,7 +115,7 @@ fn slow_motion_has_repeated_frames_on_the_left_and_new_ones_on_the_right() {
 
         let mut player = open(options, SDR);
         for (time, lumas) in
-            [(4200, [140, 144]), (400, [68, 68]), (7900, [212, 212]), (700, [68, 74])]
+            [(1050, [140, 144]), (100, [68, 68]), (1975, [212, 212]), (175, [68, 74])]
         {
             seek(&mut player, time);
             let shown = [40, 216]

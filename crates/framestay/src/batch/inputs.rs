@@ -12,6 +12,9 @@ use walkdir::{DirEntry, WalkDir};
 const VIDEO_EXTENSIONS: &str = "264 265 3g2 3gp asf avi divx dv f4v flv h264 h265 hevc ivf m1v m2t \
     m2ts m2v m4v mkv mod mov mp4 mpeg mpg mts mxf nut obu ogv qt rm rmvb tod trp ts vob webm wmv wtv y4m";
 
+const AUDIO_EXTENSIONS: &str =
+    "aac ac3 aif aifc aiff ape caf eac3 flac m4a m4b mka mp2 mp3 oga ogg opus w64 wav wma wv";
+
 #[derive(Clone, Debug)]
 pub struct Source {
     pub path: PathBuf,
@@ -33,10 +36,32 @@ pub struct Found {
     pub others: Vec<PathBuf>,
     /// Folders and links that could not be followed.
     pub unreadable: Vec<(PathBuf, Error)>,
+    /// Whether a folder's audio files count too.
+    with_audio: bool,
+}
+
+/// The videos that these files and folders stand for, as a [`Batch`](crate::Batch) finds them: each once, in the order
+/// given, and by name within a folder.
+///
+/// `with_audio` also takes the audio files of folders. It is an error if there is no file at all.
+pub fn find_files(inputs: &[PathBuf], with_audio: bool) -> Result<Vec<PathBuf>> {
+    let found = find_into(Found { with_audio, ..Found::default() }, inputs, Path::new(""), &[])?;
+    match found.unreadable.into_iter().next() {
+        Some((_, error)) if found.sources.is_empty() => Err(error),
+        _ => Ok(found.sources.into_iter().map(|source| source.path).collect()),
+    }
 }
 
 pub fn find(inputs: &[PathBuf], out_dir: &Path, excluded: &[String]) -> Result<Found> {
-    let mut found = Found::default();
+    find_into(Found::default(), inputs, out_dir, excluded)
+}
+
+fn find_into(
+    mut found: Found,
+    inputs: &[PathBuf],
+    out_dir: &Path,
+    excluded: &[String],
+) -> Result<Found> {
     let out_dir = real(out_dir);
     for input in inputs {
         if input.is_dir() {
@@ -140,7 +165,7 @@ impl Found {
                     out_dir_as_found = Some(entry.into_path());
                 }
                 Ok(entry) if !entry.file_type().is_file() => {}
-                Ok(entry) if is_video(entry.path()) => {
+                Ok(entry) if self.takes(entry.path()) => {
                     let path = entry.into_path();
                     let relative = path.strip_prefix(folder).unwrap_or(&path).to_owned();
                     let real = real(&path);
@@ -158,7 +183,7 @@ impl Found {
                 // An error without a cause is a link to a folder above, whose files are taken anyway.
                 Err(error) => {
                     let path = error.path().unwrap_or(folder);
-                    let matters = path.is_dir() || is_video(path);
+                    let matters = path.is_dir() || self.takes(path);
                     if let Some(cause) = error.io_error()
                         && matters
                     {
@@ -168,11 +193,13 @@ impl Found {
             }
         }
     }
-}
 
-fn is_video(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    VIDEO_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
+    fn takes(&self, path: &Path) -> bool {
+        let extension = path.extension().unwrap_or_default();
+        let is_among =
+            |list: &str| list.split(' ').any(|known| extension.eq_ignore_ascii_case(known));
+        is_among(VIDEO_EXTENSIONS) || (self.with_audio && is_among(AUDIO_EXTENSIONS))
+    }
 }
 
 /// The one true name of a file, or a full one if it does not exist.

@@ -34,7 +34,8 @@ pub fn list(
     naming: Naming,
     terms: &Terms,
 ) -> Result<(Vec<Item>, Vec<PathBuf>)> {
-    let Found { sources, mut others, unreadable } = inputs::find(inputs, out_dir, &terms.excluded)?;
+    let Found { sources, mut others, unreadable, .. } =
+        inputs::find(inputs, out_dir, &terms.excluded)?;
     let earlier = earlier_outputs(&sources, out_dir, naming, terms);
     let (earlier, sources): (Vec<_>, Vec<_>) =
         sources.into_iter().partition(|source| earlier.contains(&source.real));

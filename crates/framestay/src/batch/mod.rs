@@ -6,6 +6,7 @@ mod names;
 mod report;
 mod run;
 
+pub use inputs::find_files;
 pub use report::{BatchFile, BatchProgress, BatchReport, FileStatus};
 
 use crate::conversion::check_request;

@@ -1,7 +1,6 @@
 //! A reader and a writer on stand-in hardware: what they decode and hold, and what they do when a part fails.
 
 use super::scenes::{KINDS, Scene};
-use crate::frames::frame_index::FrameIndex;
 use crate::{
     CancelToken, DataType, Encoder, FilterChoice, Hwaccel, Layout, Pictures, ReaderOptions, Result,
     Settings, Size, VideoReader, VideoWriter, WriterOptions,
@@ -9,6 +8,7 @@ use crate::{
 use framestay_core::plan::SinkKind;
 use framestay_engine::pipeline::{Backends, JobSpec};
 use framestay_engine::runtime::StageId;
+use framestay_engine::source::FrameIndex;
 use framestay_stand_ins::{Device, FaultKind, Script, StandIns};
 use std::sync::Arc;
 

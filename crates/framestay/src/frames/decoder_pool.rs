@@ -1,7 +1,6 @@
 //! All of a reader that belongs to one process: its devices, its memory and its idle lanes.
 
 use super::ReaderInput;
-use super::frame_index::FrameIndex;
 use super::lane::Lane;
 use crate::tensor_device::hold_to_device;
 use crate::{CancelToken, Error, Load, Result};
@@ -11,6 +10,7 @@ use framestay_engine::context::{MachineSurvey, Resources};
 use framestay_engine::demux::Reader;
 use framestay_engine::pipeline::{Builder, RouteInfo};
 use framestay_engine::runtime::JobStats;
+use framestay_engine::source::FrameIndex;
 use framestay_interop::tensor::{Cuda, Heap};
 
 /// The usual budgets for tensors that are made ahead.

@@ -2,7 +2,6 @@
 
 use super::ReaderInput;
 use super::decode_plan::OVERRUN;
-use super::frame_index::FrameIndex;
 use super::packer::Packer;
 use crate::{CancelToken, Result};
 use framestay_core::plan::Route;
@@ -13,6 +12,7 @@ use framestay_engine::pipeline::{Builder, Pipeline};
 use framestay_engine::runtime::{Fault, StageId, Warning};
 use framestay_engine::sink::PullSink;
 use framestay_engine::source::FileSource;
+use framestay_engine::source::FrameIndex;
 use framestay_interop::Frame;
 use framestay_interop::tensor::{Cuda, Part};
 

@@ -1,13 +1,12 @@
 //! A video's frames as tensors, by number or by time.
 //!
-//! The [`frame_index`] knows every frame. For each request a [`decode_plan`] shares the frames out among [`lane`]s, which
+//! The [`FrameIndex`] knows every frame. For each request a [`decode_plan`] shares the frames out among [`lane`]s, which
 //! each run a pipeline, and whose [`packer`]s fill the [`batches`].
 
 mod audio;
 mod batches;
 mod decode_plan;
 mod decoder_pool;
-pub(crate) mod frame_index;
 mod lane;
 mod options;
 mod packer;
@@ -24,7 +23,6 @@ use crate::{
 };
 use audio::AudioReaders;
 use decoder_pool::DecoderPool;
-use frame_index::FrameIndex;
 use framestay_av::Location;
 use framestay_core::sync::{Mutex, PerProcess};
 use framestay_core::tensor::{Arrangement, along_axes};
@@ -32,6 +30,7 @@ use framestay_engine::context::MachineSurvey;
 use framestay_engine::demux::Reader;
 use framestay_engine::pipeline::{Backends, JobSpec};
 use framestay_engine::runtime::join;
+use framestay_engine::source::FrameIndex;
 use framestay_interop::tensor::Unfinished;
 use reader_input::ReaderInput;
 use serde::Serialize;

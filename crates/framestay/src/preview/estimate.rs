@@ -2,9 +2,8 @@
 
 use crate::file_bytes::FileBytes;
 use crate::{CancelToken, Rate, Report, Result, Settings};
-use framestay_engine::runtime::JobStats;
 use serde::Serialize;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// What the whole job would come to, if all of it were like the sample.
@@ -20,11 +19,12 @@ pub struct Estimate {
 }
 
 /// A part of the job, converted as the whole would be.
-pub struct Sample<'a> {
-    pub file: &'a Path,
+pub struct Sample {
+    pub file: PathBuf,
     pub length: Duration,
-    pub report: &'a Report,
-    pub stats: &'a JobStats,
+    pub report: Report,
+    /// The time from its first frame to its last.
+    pub flow: Duration,
 }
 
 /// The extent of the whole job.
@@ -46,13 +46,22 @@ impl Estimate {
         let frames = (length.as_secs_f64() * rate).max(1.0);
         let taken = sample.report.frames as f64;
         let times = length.as_secs_f64() / sample.length.as_secs_f64().max(1.0 / rate);
+        if sample.report.frames == 0 {
+            // The output is audio alone.
+            let bytes = sample.report.output_bytes.unwrap_or(0) as f64 * times;
+            return Ok(Self {
+                frames: 0,
+                seconds: sample.report.seconds * times,
+                bytes: bytes as u64,
+            });
+        }
 
         // Starting, seeking and filling the pipeline happen once.
-        let flow = sample.stats.flow().as_secs_f64();
+        let flow = sample.flow.as_secs_f64();
         let each = if taken > 1.0 { flow / (taken - 1.0) } else { sample.report.seconds };
         let seconds = (sample.report.seconds + each * (frames - taken)).max(each * frames);
 
-        let bytes = FileBytes::of(sample.file, cancel)?;
+        let bytes = FileBytes::of(&sample.file, cancel)?;
         let video = match settings.rate {
             Some(Rate::Bitrate(rate)) => {
                 rate.0 as f64 / 8.0 * settings.speed.played(length).as_secs_f64()

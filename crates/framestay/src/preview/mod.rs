@@ -11,9 +11,9 @@ pub use estimate::Estimate;
 use crate::destination::{Destination, Inputs};
 use crate::reporter::Observer;
 use crate::{
-    CancelToken, Codec, ColorTarget, Container, Conversion, Effort, Error, Fallback, FilterChoice,
-    Hwaccel, Moments, Progress, Rate, Report, Result, Route, Settings, SizeLimit, Stills,
-    VideoFormat,
+    Bitrate, CancelToken, Codec, ColorTarget, Container, Conversion, Effort, Error, Fallback,
+    FilterChoice, Hwaccel, Moments, Progress, Rate, Report, Result, Route, Settings, SizeLimit,
+    Stills, VideoFormat,
 };
 use estimate::{Extent, Sample};
 use framestay_av::Location;
@@ -164,41 +164,67 @@ impl<'a> Preview<'a> {
         let destination = Destination::create(inputs, &self.output, self.overwrite)?;
         let (settings, whole) = self.sample_settings(is_picture)?;
 
-        let unwritable = |error| Error::output(&self.output, error);
+        let output = self.output.clone();
+        let unwritable = |error| Error::output(&output, error);
         let scratch = destination.make_scratch_folder().map_err(unwritable)?;
         let after = scratch.join(format!("after.{container}"));
-        let stats = JobStats::default();
-        let mut conversion = Conversion::new(&self.input, &after, settings.clone());
-        conversion.whole_frames = Some((whole.length.as_secs_f64() * whole.rate) as u64);
-        let report = conversion
-            .cancel_with(&self.observer.cancel)
-            .on_progress(&mut self.observer.progress)
-            .on_warning(&mut self.observer.warning)
-            .run_with(&stats)?;
-
-        let sample = Sample {
-            file: &after,
-            length: settings.duration.unwrap_or_default(),
-            report: &report,
-            stats: &stats,
-        };
+        let sample = self.convert_sample(&settings, whole, &after)?;
         let estimate = Estimate::new(&sample, whole, &settings, &self.observer.cancel)?;
         let made = if is_picture {
             self.picture(&sample, settings, &scratch)?
         } else {
             self.split(
                 &sample,
-                plain(settings, &report),
+                plain(settings, &sample.report),
                 scratch.join(format!("split.{container}")),
             )?
         };
         crate::destination::file_system::rename(&made, destination.partial_path())
             .map_err(unwritable)?;
         destination.commit()?;
+        Ok(self.report(sample.report, estimate))
+    }
 
+    /// Writes the sample alone, just as the job would write it, and compares it with nothing. The output may be any
+    /// single file that a conversion can make. For a target size, the sample gets the bitrate that comes to it.
+    pub fn run_sample(mut self) -> Result<PreviewReport> {
+        let (mut settings, whole) = self.sample_settings(false)?;
+        let mut target_size = None;
+        if let Some(Rate::TargetSize(size)) = settings.rate {
+            let seconds = settings.speed.played(whole.length).as_secs_f64();
+            settings.rate = Some(Rate::Bitrate(Bitrate((size.0 as f64 * 8.0 / seconds) as _)));
+            target_size = Some(size.0);
+        }
+        let sample = self.convert_sample(&settings, whole, &self.output.clone())?;
+        let mut estimate = Estimate::new(&sample, whole, &settings, &self.observer.cancel)?;
+        estimate.bytes = target_size.unwrap_or(estimate.bytes);
+        Ok(self.report(sample.report, estimate))
+    }
+
+    fn convert_sample(
+        &mut self,
+        settings: &Settings,
+        whole: Extent,
+        file: &Path,
+    ) -> Result<Sample> {
+        let stats = JobStats::default();
+        let mut conversion = Conversion::new(&self.input, file, settings.clone());
+        conversion.whole_frames = Some((whole.length.as_secs_f64() * whole.rate) as u64);
+        let report = conversion
+            .overwrite(self.overwrite)
+            .protect(&self.tools)
+            .cancel_with(&self.observer.cancel)
+            .on_progress(&mut self.observer.progress)
+            .on_warning(&mut self.observer.warning)
+            .run_with(&stats)?;
+        let length = settings.duration.unwrap_or_default();
+        Ok(Sample { file: file.to_owned(), length, report, flow: stats.flow() })
+    }
+
+    fn report(&mut self, of_sample: Report, estimate: Estimate) -> PreviewReport {
         let Report {
             version, frames, input, output, route, picture, fallbacks, mut warnings, ..
-        } = report;
+        } = of_sample;
         if frames < FRAMES_FOR_AN_ESTIMATE.min(estimate.frames) {
             warnings.push(format!(
                 "the estimate is rough and may be several times too high, as it rests on only {frames} of the \
@@ -206,7 +232,7 @@ impl<'a> Preview<'a> {
             ));
             (self.observer.warning)(&warnings[warnings.len() - 1]);
         }
-        Ok(PreviewReport {
+        PreviewReport {
             version,
             frames,
             input,
@@ -216,7 +242,7 @@ impl<'a> Preview<'a> {
             estimate,
             fallbacks,
             warnings,
-        })
+        }
     }
 
     /// The job's settings for the sample alone, and the extent of the whole job.
@@ -273,7 +299,7 @@ impl<'a> Preview<'a> {
         let frame_time = sample.length.div_f64(frames);
         let moment = settings.speed.played(frame_time.mul_f64(shown * 1.25));
 
-        let mut settings = plain(settings, sample.report);
+        let mut settings = plain(settings, &sample.report);
         settings.codec = Some(Codec::Ffv1);
         settings.profile = None;
         settings.keyframe_interval = None;

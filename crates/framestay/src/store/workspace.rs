@@ -235,6 +235,18 @@ impl Workspace {
         }
     }
 
+    /// Gives up all work and removes the folder, unless a run has it or other machines have a share in it.
+    pub fn discard(&self) {
+        if Self::is_one(&self.folder)
+            && !self.is_split()
+            && let Ok(lock) = self.take_lock()
+        {
+            *self.lock.lock() = Some(lock);
+            _ = self.clear();
+            self.close(None);
+        }
+    }
+
     /// Gives up all work.
     pub fn clear(&self) -> Result<()> {
         // Without the journal the rest counts for nothing, however far this gets. The plan goes last,

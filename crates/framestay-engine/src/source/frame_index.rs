@@ -2,16 +2,14 @@
 //!
 //! Most files have one packet for each frame, so reading their packets is enough. Any other is decoded once.
 
-use crate::{CancelToken, Deinterlace, Result};
+use super::{Input, Seeker};
+use crate::codec::Reading;
+use crate::demux::{EntryPoint, Keyframe, KeyframeIndex, LEADING_FRAMES, Reader, Timeline, Timing};
+use crate::runtime::{CancelToken, Error, Result};
 use framestay_av::{self as av, Threads};
-use framestay_core::fields::{Arrival, FieldRule, Sequencer};
+use framestay_core::fields::{Arrival, Deinterlace, FieldRule, Sequencer};
 use framestay_core::outliers::OutlierFilter;
 use framestay_core::time::{Fraction, Timestamp};
-use framestay_engine::codec::Reading;
-use framestay_engine::demux::{
-    EntryPoint, Keyframe, KeyframeIndex, LEADING_FRAMES, Reader, Timeline, Timing,
-};
-use framestay_engine::source::{Input, Seeker};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -82,10 +80,7 @@ impl FrameIndex {
             }
         }
         if times.is_empty() {
-            return Err(crate::Error::input(
-                &input.path,
-                "its video has no picture that can be decoded",
-            ));
+            return Err(Error::input(&input.path, "its video has no picture that can be decoded"));
         }
 
         let video = &input.video;
@@ -94,6 +89,7 @@ impl FrameIndex {
         Ok(Self { time_base, times, end, seeker, preroll: input.window.preroll })
     }
 
+    #[expect(clippy::len_without_is_empty, reason = "it never is")]
     pub fn len(&self) -> usize {
         self.times.len()
     }

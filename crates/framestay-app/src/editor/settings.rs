@@ -1,0 +1,143 @@
+//! A task's few settings, and behind one click every option of a conversion.
+
+use crate::chooser::{Chooser, Purpose};
+use crate::{widgets, words};
+use egui::{Align, CollapsingHeader, Layout, Response, Ui};
+use framestay::Preset;
+use framestay_options::{Defaults, OptionInfo, Takes, catalogue};
+use framestay_queue::{Choices, Flags, JobKind, Recipe, Setting};
+
+const NO_PRESET: &str = "None";
+const NOT_GIVEN: &str = "Default";
+
+pub struct SettingsPanel {
+    /// The built-in presets' names, and those of the user's own.
+    presets: Vec<String>,
+    options: Vec<OptionInfo>,
+}
+
+impl SettingsPanel {
+    pub fn new(defaults: &Defaults) -> Self {
+        let built_in = Preset::ALL.iter().map(Preset::to_string);
+        Self {
+            presets: built_in.chain(defaults.presets.keys().cloned()).collect(),
+            options: catalogue(),
+        }
+    }
+
+    pub fn show(&self, ui: &mut Ui, recipe: &mut Recipe, chooser: &mut Chooser) {
+        for setting in recipe.task.settings() {
+            match *setting {
+                Setting::Choice(label, choices) => choice(ui, label, choices, &mut recipe.flags),
+                Setting::Preset => self.preset(ui, recipe),
+                Setting::File { label, flag, hint } => {
+                    file(ui, label, flag, &mut recipe.flags, chooser);
+                    widgets::note(ui, hint);
+                }
+            }
+        }
+        if recipe.task.kind() == JobKind::Convert {
+            ui.add_space(4.0);
+            CollapsingHeader::new("More settings")
+                .show_unindented(ui, |ui| self.all_options(ui, recipe, chooser));
+        }
+    }
+
+    fn preset(&self, ui: &mut Ui, recipe: &mut Recipe) {
+        let current = recipe.flags.value("preset").unwrap_or(NO_PRESET);
+        let names = [NO_PRESET].into_iter().chain(self.presets.iter().map(String::as_str));
+        if let (_, Some(place)) = widgets::choice(ui, "Preset", current, names) {
+            recipe.set_preset(place.checked_sub(1).map_or("", |place| &self.presets[place]));
+        }
+    }
+
+    fn all_options(&self, ui: &mut Ui, recipe: &mut Recipe, chooser: &mut Chooser) {
+        widgets::note(
+            ui,
+            "These are the options of the framestay command. Point at one to see what it does.",
+        );
+        for group in self.options.chunk_by(|one, next| one.heading == next.heading) {
+            ui.separator();
+            ui.weak(&group[0].heading);
+            for option in group {
+                let response = control(ui, option, &mut recipe.flags, chooser);
+                ui.ctx().accesskit_node_builder(response.id, |node| {
+                    node.set_description(&*option.help)
+                });
+                response.on_hover_text(words::sentence(&option.help));
+            }
+        }
+    }
+}
+
+fn choice(ui: &mut Ui, label: &str, choices: Choices, flags: &mut Flags) {
+    // A preset has its say wherever no flag is given.
+    let mut without = flags.clone();
+    without.clear(choices);
+    let current = match flags.chosen(choices) {
+        _ if flags.has("preset") && without == *flags => "As the preset says",
+        Some(place) => choices[place].0,
+        None => "Your own",
+    };
+    if let (_, Some(place)) =
+        widgets::choice(ui, label, current, choices.iter().map(|(answer, _)| *answer))
+    {
+        flags.choose(choices, place);
+    }
+}
+
+fn control(ui: &mut Ui, option: &OptionInfo, flags: &mut Flags, chooser: &mut Chooser) -> Response {
+    let name = option.name.as_str();
+    match &option.takes {
+        Takes::Nothing => {
+            let mut is_on = flags.has(name);
+            let response = ui.checkbox(&mut is_on, name);
+            widgets::keep_in_view(&response);
+            flags.switch(name, is_on);
+            response
+        }
+        Takes::OneOf(words) => {
+            let answers = [NOT_GIVEN].into_iter().chain(words.iter().map(String::as_str));
+            let (response, chosen) =
+                widgets::choice(ui, name, flags.value(name).unwrap_or(NOT_GIVEN), answers);
+            if let Some(place) = chosen {
+                flags.set(name, place.checked_sub(1).map_or("", |place| &words[place]));
+            }
+            response
+        }
+        Takes::File => file(ui, name, name, flags, chooser),
+        Takes::Text(form) => {
+            widgets::field(ui, name, |ui| text(ui, name, &form.to_lowercase(), flags))
+        }
+    }
+}
+
+fn text(ui: &mut Ui, flag: &str, hint: &str, flags: &mut Flags) -> Response {
+    let mut value = flags.value(flag).unwrap_or_default().to_owned();
+    let response = widgets::text_line(ui, &mut value, hint);
+    if response.changed() {
+        flags.set(flag, &value);
+    }
+    response
+}
+
+/// A path to type, and a button that asks for it.
+fn file(
+    ui: &mut Ui,
+    label: &str,
+    flag: &str,
+    flags: &mut Flags,
+    chooser: &mut Chooser,
+) -> Response {
+    const BUTTON_WIDTH: f32 = 42.0;
+    widgets::field(ui, label, |ui| {
+        let size = egui::vec2(ui.available_width() - BUTTON_WIDTH, ui.spacing().interact_size.y);
+        let line = ui.allocate_ui_with_layout(size, Layout::left_to_right(Align::Center), |ui| {
+            text(ui, flag, "", flags)
+        });
+        if widgets::sign_button(ui, "…", &format!("Choose: {label}")).clicked() {
+            chooser.ask(ui.ctx(), Purpose::Flag(flag.into()));
+        }
+        line.inner
+    })
+}

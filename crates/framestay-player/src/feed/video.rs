@@ -1,0 +1,103 @@
+//! The video of a file that is open for playing.
+
+use super::Waker;
+use crate::{CancelToken, Settings};
+use framestay::{Result, Size, Timecode};
+use framestay_core::plan::{Request, SinkKind, Target};
+use framestay_engine::demux::Reader;
+use framestay_engine::filter::Models;
+use framestay_engine::pipeline::{Backends, JobSpec};
+use framestay_engine::source::{FrameIndex, Input, Seeker, settle_crop_in};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+/// A video track, with the settings that its pictures are made with.
+pub struct Video {
+    /// They have no start: times count from the file's.
+    pub settings: Settings,
+    /// The size of its pictures, once they are processed.
+    pub size: Size,
+    pub(super) models: Models,
+    pub(super) input: Input,
+    pub(super) seeker: Arc<Seeker>,
+    /// The outer one is set when the counting of frames begins, and the inner one when it has ended.
+    frames: OnceLock<Arc<OnceLock<Result<FrameIndex>>>>,
+    closed: CancelToken,
+}
+
+impl Video {
+    /// `end` is the time in the file at which its pictures stop.
+    pub(super) fn open(
+        path: &Path,
+        mut settings: Settings,
+        end: Option<Duration>,
+    ) -> Result<(Self, Reader)> {
+        let closed = CancelToken::new();
+        let sink = SinkKind::Screen { is_hdr: false };
+        let survey = settle_crop_in(&path.into(), &mut settings, &closed)?;
+        settings.start = Duration::ZERO;
+        settings.duration = end;
+        let models = Models::open(&settings)?;
+        let job = JobSpec::new(&settings, sink, &Backends::default()).with_models(&models);
+        let (input, file) = job.open_input(&path.into(), survey.as_ref(), &closed)?;
+        let size =
+            Target::new(&input.video.source, Request { settings: &settings, sink })?.format.size;
+        let seeker = Arc::new(Seeker::open(&input)?);
+        Ok((Self { settings, size, models, input, seeker, frames: OnceLock::new(), closed }, file))
+    }
+
+    /// The track's place among all of the file's.
+    pub fn track(&self) -> usize {
+        self.input.video.stream.index
+    }
+
+    /// The upright picture's size in stored pixels, which is what a crop counts in.
+    pub fn stored_size(&self) -> Size {
+        let source = &self.input.video.source;
+        source.orientation.turn(source.shown.size)
+    }
+
+    /// The codec, the size, the samples and the rate.
+    pub fn description(&self) -> String {
+        let source = &self.input.video.source;
+        let rate = self.input.picture_timing().rate.value();
+        let format = source.format;
+        let rate = (rate * 1000.0).round() / 1000.0;
+        let codec = &source.codec;
+        let transfer = format.color.transfer;
+        format!("{codec} {}, {} {transfer}, {rate} fps", format.size, format.pixel)
+    }
+
+    /// The file's own label for the frame at `time`. Without any, labels count from midnight.
+    pub fn timecode_at(&self, time: Duration) -> Timecode {
+        let info = self.input.video_info();
+        info.source_timecode_at(time.into(), info.timing.rate)
+    }
+
+    /// The index of the frame at `time`, from 0. A variable rate leaves no way but to count, which the first call starts
+    /// on a thread. Until that calls `wake`, there is none.
+    pub fn frame_at(&self, time: Duration, wake: &Waker) -> Option<Result<usize>> {
+        let start_counting = || {
+            let frames = Arc::new(OnceLock::new());
+            let result = Arc::clone(&frames);
+            let input = self.input.clone();
+            let closed = self.closed.clone();
+            let wake = Arc::clone(wake);
+            thread::spawn(move || {
+                result.get_or_init(|| FrameIndex::of(&input, &closed));
+                wake();
+            });
+            frames
+        };
+        let frames = self.frames.get_or_init(start_counting).get()?;
+        Some(frames.as_ref().map(|frames| frames.at(time)).map_err(Clone::clone))
+    }
+}
+
+impl Drop for Video {
+    fn drop(&mut self) {
+        self.closed.cancel();
+    }
+}
