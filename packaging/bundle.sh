@@ -73,6 +73,21 @@ add_documents() {
     cp -R README.md CHANGELOG.md docs "$1"
 }
 
+# add_menu_entry FOLDER: what starts the window from the desktop.
+add_menu_entry() {
+    if [[ $system == linux ]]; then
+        install -Dm644 packaging/framestay.desktop "$1/share/applications/framestay.desktop"
+        install -Dm644 crates/framestay-app/icon.png "$1/share/icons/hicolor/128x128/apps/framestay.png"
+        return
+    fi
+    # Finder takes a script for an application, if it has the name of its bundle.
+    local script=$1/Framestay.app/Contents/MacOS/Framestay
+    mkdir -p "${script%/*}"
+    # shellcheck disable=SC2016 # The script expands it.
+    printf '#!/bin/sh\nexec "$(dirname "$0")/../../../bin/framestay" app\n' >"$script"
+    chmod +x "$script"
+}
+
 # Lays out the program as under /usr, with its manual pages and completions, and packs that.
 make_archive() {
     local share=$stage/$name/share program=$stage/$name/bin/framestay
@@ -85,6 +100,7 @@ make_archive() {
     "$program" completions fish >"$share/fish/vendor_completions.d/framestay.fish"
     add_documents "$share/doc/framestay"
     add_plugins "$stage/$name"
+    add_menu_entry "$stage/$name"
     chmod -R u=rwX,go=rX "$stage/$name"
     tar -C "$stage" "$@" -cJf "$dist/$name.tar.xz" "$name"
 }

@@ -28,8 +28,9 @@ def bare_root(tmp_path):
     return root
 
 
-def run_in(root, *command):
-    return run(*AS_ROOT, shutil.which("chroot", path="/usr/sbin:/usr/bin"), root, *command)
+def run_in(root, *command, **options):
+    chroot = shutil.which("chroot", path="/usr/sbin:/usr/bin")
+    return run(*AS_ROOT, chroot, root, *command, **options)
 
 
 def test_the_archive_converts_4k_hdr_in_a_bare_root(bare_root):
@@ -51,6 +52,10 @@ def test_the_deb_installs_and_runs_there_too(bare_root):
     dpkg = ["dpkg", f"--root={bare_root}", "--log=dpkg.log", "--force-not-root", "--force-depends"]
     run(*dpkg, "--install", deb, env={"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"})
     run("zgrep", "segment", bare_root / "usr/share/man/man1/framestay.1.gz")
+    entry = (bare_root / "usr/share/applications/framestay.desktop").read_text()
+    assert "Exec=framestay app" in entry and list(bare_root.glob("usr/share/icons/**/*.png"))
+    refusal = run_in(bare_root, "/usr/bin/framestay", "app", status=1).stderr
+    assert "there is no display" in refusal
     make_clip(bare_root / "in.mp4")
     run_in(bare_root, "/usr/bin/framestay", "convert", "in.mp4", "out.mp4", "--size", "50%")
     assert video(bare_root / "out.mp4") == "160 25"

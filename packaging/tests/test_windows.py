@@ -77,7 +77,7 @@ class Wine:
 
 @pytest.fixture(scope="module")
 def wine(tmp_path_factory):
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp"]
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as screen:
         try:
             windows = Wine(tmp_path_factory.mktemp("wine"), f":{screen.stdout.readline().strip()}")
@@ -208,6 +208,21 @@ def test_the_player_shows_the_frame_that_it_is_asked_for(wine):
             player.kill()
 
 
+def test_the_window_converts_a_file_in_a_worker_of_its_own(wine):
+    make_clip(Path("клип.mp4"))
+    with wine.start(wine.program, "app", "клип.mp4") as window:
+        try:
+            start = ["xdotool", "mousemove", "100", "500", "key", "ctrl+Return", "sleep", "1"]
+            for _ in range(120):
+                if not Path("клип-converted.mp4").exists() and window.poll() is None:
+                    run(*start, env=wine.environment)
+            run("xdotool", "key", "ctrl+q", env=wine.environment)
+            assert window.wait(60) == 0, window.stderr.read()
+        finally:
+            window.kill()
+    assert video("клип-converted.mp4") == "320 25"
+
+
 def test_the_installer_puts_it_on_the_path_and_takes_it_off_again(wine):
     def path():
         return wine.run("reg", "query", r"HKCU\Environment", "/v", "PATH").stdout
@@ -217,12 +232,15 @@ def test_the_installer_puts_it_on_the_path_and_takes_it_off_again(wine):
     (program,) = wine.folder.glob("prefix/drive_c/users/*/AppData/Local/Programs/*/framestay.exe")
     assert r"C:\mine;" in path() and r"Programs\Framestay" in path()
     assert (program.parent / "LICENSES.txt").exists()
+    assert program.read_bytes() == wine.program.read_bytes()
+    (shortcut,) = wine.folder.glob("prefix/drive_c/users/*/AppData/**/Programs/Framestay.lnk")
     make_clip(Path("in.mp4"))
     wine.run(program, "convert", "in.mp4", "out.mp4", "--size", "50%")
     assert video("out.mp4") == "160 25"
 
     wine.run("msiexec", "/x", download("*.msi"), "/qn")
     assert not program.exists() and "Framestay" not in path() and r"C:\mine" in path()
+    assert not shortcut.exists()
 
 
 def test_its_dxc_compiles_every_shader(wine):

@@ -112,7 +112,8 @@ impl SettingsPage {
 
     fn performance(&mut self, ui: &mut Ui) {
         let preferences = &mut self.preferences;
-        let hint = "Also for hardware encoders. With On, a job fails rather than do without. It holds from the next job on.";
+        let hint = "Also for hardware encoders. With On, a job fails rather than do without. \
+            A change holds from the next job on, and makes a paused job begin again.";
         question(ui, "Hardware decoding", &HARDWARE, &mut preferences.hwaccel, hint);
         let hint = "Where models run. Automatic takes a GPU if there is one. It holds from the next job on.";
         question(ui, "AI processor", &AI_DEVICES, &mut preferences.ai_device, hint);
@@ -166,13 +167,9 @@ impl SettingsPage {
         for (number, name) in names.iter().enumerate() {
             let mut is_used = allowed.contains(&number);
             let is_last = is_used && allowed.len() == 1;
-            if ui
-                .add_enabled(
-                    !is_last,
-                    egui::Checkbox::new(&mut is_used, format!("GPU {number}: {name}")),
-                )
-                .changed()
-            {
+            let tick_box =
+                |ui: &mut Ui| widgets::tick_box(ui, &mut is_used, &format!("GPU {number}: {name}"));
+            if ui.add_enabled_ui(!is_last, tick_box).inner.changed() {
                 let is_allowed = |other: &usize| {
                     if *other == number { is_used } else { allowed.contains(other) }
                 };

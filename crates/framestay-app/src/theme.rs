@@ -83,7 +83,7 @@ fn dress(style: &mut Style, colors: &Palette) {
     style.spacing.item_spacing = vec2(8.0, 8.0);
     style.spacing.button_padding = vec2(10.0, 5.0);
     style.spacing.interact_size.y = 28.0;
-    style.spacing.icon_width = 16.0;
+    style.spacing.icon_width = 14.0;
     style.spacing.combo_height = 320.0;
     style.spacing.scroll = egui::style::ScrollStyle::solid();
     style.interaction.selectable_labels = false;

@@ -91,7 +91,7 @@ pub fn outline_if_focused(ui: &Ui, response: &Response) {
     keep_in_view(response);
 }
 
-pub fn keep_in_view(response: &Response) {
+fn keep_in_view(response: &Response) {
     if response.gained_focus() {
         response.scroll_to_me(None);
     }
@@ -201,6 +201,19 @@ pub fn choice<'a>(
         response.request_focus();
     }
     (response, chosen)
+}
+
+/// A box to tick. With the other controls' corners it would look round.
+pub fn tick_box(ui: &mut Ui, is_ticked: &mut bool, text: &str) -> Response {
+    let scope = ui.scope(|ui| {
+        let looks = &mut ui.visuals_mut().widgets;
+        for look in [&mut looks.inactive, &mut looks.hovered, &mut looks.active] {
+            look.corner_radius = 3.into();
+        }
+        ui.spacing_mut().icon_width = 18.0;
+        ui.checkbox(is_ticked, text)
+    });
+    scope.inner
 }
 
 /// A line to type in, as wide as there is room for.

@@ -1,5 +1,7 @@
 //! The `framestay` program, which the Python package has too. The `framestay` crate is the stable interface.
 
+#[cfg(feature = "app")]
+mod app;
 mod arguments;
 mod jobs;
 #[cfg(unix)]
@@ -70,9 +72,7 @@ fn run(arguments: Arguments, launcher: &[OsString]) -> Result<()> {
         #[cfg(feature = "player")]
         Command::Play(play) => play::play(&play, arguments.quiet),
         #[cfg(feature = "app")]
-        Command::App { files } => {
-            Ok(framestay_app::run(files, [launcher, &["queue-worker".into()]].concat())?)
-        }
+        Command::App { files } => app::open(files, launcher),
         #[cfg(feature = "app")]
         Command::QueueWorker => Ok(framestay_queue::serve(&signals::listen()?)?),
         Command::Preview(preview) => jobs::preview(&preview, arguments.quiet),

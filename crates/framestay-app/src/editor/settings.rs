@@ -91,8 +91,7 @@ fn control(ui: &mut Ui, option: &OptionInfo, flags: &mut Flags, chooser: &mut Ch
     match &option.takes {
         Takes::Nothing => {
             let mut is_on = flags.has(name);
-            let response = ui.checkbox(&mut is_on, name);
-            widgets::keep_in_view(&response);
+            let response = widgets::field(ui, name, |ui| widgets::tick_box(ui, &mut is_on, ""));
             flags.switch(name, is_on);
             response
         }

@@ -5,12 +5,16 @@ use crate::words;
 use egui::{CursorIcon, EventFilter, Key, Rect, Response, Sense, Ui, WidgetInfo, pos2, vec2};
 use framestay_player::Viewer;
 use framestay_queue::Clip;
+use std::ops::Range;
 use std::time::Duration;
 
 const HANDLE_WIDTH: f32 = 10.0;
 
 /// How far an arrow key moves with Shift. Alone it moves by a frame.
 const LONG_STEP: Duration = Duration::from_secs(1);
+
+/// A picture that stays for longer, as in a screen recording, can be cut into.
+const LONGEST_FRAME: Duration = Duration::from_millis(100);
 
 struct Track {
     area: Rect,
@@ -64,7 +68,7 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, clip: Option<&mut Clip>) {
     let track = Track {
         area: whole.shrink2(vec2(HANDLE_WIDTH, 0.0)),
         length: viewer.length().max(Duration::from_millis(1)),
-        frame: shown.end - shown.start,
+        frame: (shown.end - shown.start).min(LONGEST_FRAME),
     };
     let colors = palette(ui);
     let groove = track.area.shrink2(vec2(0.0, 7.0));
@@ -74,6 +78,9 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, clip: Option<&mut Clip>) {
     let mut wanted = track.moved(ui, &response, "Position", viewer.position(), 0.0);
     if let Some(clip) = clip {
         wanted = trim(ui, &track, clip).or(wanted);
+        if wanted.is_none() && viewer.is_paused() && !viewer.is_seeking() {
+            snap(clip, &shown, track.frame);
+        }
     }
 
     let x = track.x_of(viewer.position());
@@ -89,6 +96,17 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, clip: Option<&mut Clip>) {
     {
         viewer.seek_to(time);
         ui.ctx().request_repaint();
+    }
+}
+
+/// Moves an end of the trim that lies within a `frame` of the picture that is `shown` to that picture's edge. So the
+/// picture that a handle has brought up is the first that is kept, or the last.
+fn snap(clip: &mut Clip, shown: &Range<Duration>, frame: Duration) {
+    if (shown.start..shown.start + frame).contains(&clip.start) {
+        clip.start = shown.start;
+    }
+    if clip.end.is_some_and(|end| (shown.end..shown.end + frame).contains(&end)) {
+        clip.end = Some(shown.end);
     }
 }
 

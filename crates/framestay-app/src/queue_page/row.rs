@@ -52,7 +52,7 @@ fn buttons(ui: &mut Ui, job: &JobView, name: &str, queue: &Queue) {
         return;
     }
 
-    if pressed("🗙", "Cancel", true) {
+    if pressed("×", "Cancel", true) {
         queue.cancel(&[id]);
     }
     if *state == State::Paused {
@@ -70,11 +70,11 @@ fn buttons(ui: &mut Ui, job: &JobView, name: &str, queue: &Queue) {
     }
 }
 
-pub fn status(ui: &Ui, job: &JobView, is_queue_paused: bool) -> (String, Color32) {
+fn status(ui: &Ui, job: &JobView, is_queue_paused: bool) -> (String, Color32) {
     let colors = palette(ui);
     match (&job.entry.state, job.progress) {
         (State::Waiting, Some(progress)) if !is_queue_paused => {
-            let speed = progress.fps.map(|fps| format!(", {fps:.0} frames a second"));
+            let speed = progress.fps.map(|fps| format!(", {fps:.0} fps"));
             (share_and_time(progress) + &speed.unwrap_or_default(), colors.weak)
         }
         (_, Some(_)) => ("Stopping".into(), colors.weak),

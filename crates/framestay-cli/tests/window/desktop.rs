@@ -8,7 +8,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 /// What has not happened after this long never will.
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(40);
 
 /// A process that ends with its test.
 pub struct Process(pub Child);
@@ -44,7 +44,7 @@ impl Desktop {
     pub fn new(folder: Folder) -> Self {
         std::fs::create_dir(folder.path("run")).unwrap();
         let mut xvfb =
-            folder.command("Xvfb", "-displayfd 1 -noreset -screen 0 800x600x24 -nolisten tcp");
+            folder.command("Xvfb", "-displayfd 1 -noreset -screen 0 1280x720x24 -nolisten tcp");
         let mut xvfb = Process(xvfb.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
         let number = BufReader::new(xvfb.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let mut desktop = Self {
@@ -73,7 +73,7 @@ impl Desktop {
     }
 
     /// It reaches these servers, and no others.
-    fn prepared(&self, mut command: Command) -> Command {
+    pub fn prepared(&self, mut command: Command) -> Command {
         command.env("DISPLAY", &self.display).env("HOME", self.folder.path("run"));
         command.env("ALSA_CONFIG_PATH", "/dev/null").env("DBUS_SESSION_BUS_ADDRESS", "disabled:");
         command.env("WINIT_X11_SCALE_FACTOR", "1");
@@ -90,12 +90,17 @@ impl Desktop {
         let mut play =
             self.prepared(self.folder.framestay(&format!("play {arguments} --report report.json")));
         let player = Process(play.spawn().unwrap());
+        self.focus();
+        player
+    }
+
+    /// Waits for a window of ours, and gives it the keyboard.
+    pub fn focus(&self) {
         let focus = || {
             self.folder
                 .command("xdotool", "search --onlyvisible --name Framestay windowfocus --sync")
         };
         wait_for(true, || self.prepared(focus()).output().unwrap().status.success());
-        player
     }
 
     /// Presses keys and moves the pointer.
@@ -105,7 +110,15 @@ impl Desktop {
 
     /// The grey levels of the 640x360 window.
     pub fn screenshot(&self) -> Vec<u8> {
-        let grab = format!("-f x11grab -draw_mouse 0 -video_size 640x360 -i {}", self.display);
+        self.levels([0, 0, 640, 360])
+    }
+
+    /// The grey levels of an area: its left, top, width and height.
+    pub fn levels(&self, [left, top, width, height]: [i32; 4]) -> Vec<u8> {
+        let display = &self.display;
+        let grab = format!(
+            "-f x11grab -draw_mouse 0 -video_size {width}x{height} -i {display}+{left},{top}"
+        );
         self.folder.ffmpeg(&format!("{grab} -frames:v 1 -pix_fmt gray -f rawvideo -"))
     }
 

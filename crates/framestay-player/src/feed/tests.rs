@@ -89,6 +89,18 @@ fn a_file_of_audio_alone_is_read_from_any_time_and_with_any_delay() {
 }
 
 #[test]
+fn at_another_speed_audio_takes_the_time_that_its_pictures_do() {
+    let (_folder, media) =
+        media(r"-f lavfi -i aevalsrc=0.8*sin(6283*t)*between(t\,3\,4):d=5 in.wav");
+    let mut audio = Audio::open(&media, 0).unwrap();
+    let cue = Cue { from: Duration::from_secs(1), delay: 2000, speed: "2".parse().unwrap() };
+    audio.seek(cue, RATE, &CancelToken::new()).unwrap();
+    let mut samples = std::iter::from_fn(|| audio.read()).flatten();
+    let beep = samples.position(|[left, _]| left.abs() > 0.2).unwrap();
+    assert!((beep as f64 / f64::from(RATE) - 2.0).abs() < 0.05, "{beep}");
+}
+
+#[test]
 fn a_large_file_is_read_for_subtitles_only_around_the_picture() {
     let (_folder, media) = media(&format!("{PICTURES} -i in.srt -g 10 in.mkv"));
     let (ring, wakeup) = crossbeam_channel::unbounded();
@@ -108,4 +120,19 @@ fn a_large_file_is_read_for_subtitles_only_around_the_picture() {
         seen[4] == seen[0] && seen.iter().all(|size| size.1 == seen[0].1),
         "one is doubled: {seen:?}"
     );
+}
+
+#[test]
+fn frames_are_counted_at_a_variable_rate_and_labelled_with_the_files_timecode() {
+    let uneven =
+        r"-f lavfi -i color=s=64x64:r=25:d=4,select=lt(t\,1)+gte(t\,3) -fps_mode passthrough";
+    let (_folder, media) = media(&format!("{uneven} -timecode 10:00:00:20 in.mov"));
+    let video = media.needed_video().unwrap();
+    let (ring, wakeup) = crossbeam_channel::unbounded();
+    let wake: Waker = Arc::new(move || _ = ring.send(()));
+    let time = Duration::from_millis(3200);
+    video.frame_at(time, &wake);
+    wakeup.recv_timeout(Duration::from_secs(60)).expect("the frames were never counted");
+    assert_eq!(video.frame_at(time, &wake).unwrap().unwrap(), 30);
+    assert_eq!(video.timecode_at(time).to_string(), "10:00:04:00");
 }

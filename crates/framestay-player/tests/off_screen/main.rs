@@ -3,5 +3,6 @@
 mod clips;
 mod comparing;
 mod hdr;
+mod order;
 mod seeking;
 mod tracks;

@@ -35,6 +35,11 @@ fn subtitles_keep_their_times_and_can_be_switched_hidden_and_dropped_in() {
         assert_eq!(colors(&player), [is_shown, false], "{time} ms");
     }
 
+    for (delay, is_shown) in [(2000, false), (-100, true), (-1950, false), (50, true)] {
+        act(&mut player, Action::DelaySubtitles(delay));
+        assert_eq!(colors(&player), [is_shown, false], "{delay} ms more");
+    }
+
     for (action, expected) in [
         (Action::ToggleSubtitles, [false, false]),
         (Action::Open(green), [false, true]),

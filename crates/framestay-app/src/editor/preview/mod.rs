@@ -38,22 +38,22 @@ pub struct Preview {
 }
 
 impl Preview {
-    fn slot(&self) -> &Slot {
-        self.encoded
-            .as_ref()
-            .map(|encoded| &encoded.slot)
-            .filter(|slot| slot.viewer.is_some())
-            .unwrap_or(&self.live)
+    /// The encoded sample takes the live picture's place once it has opened.
+    fn is_live(&self) -> bool {
+        self.encoded.as_ref().is_none_or(|encoded| encoded.slot.viewer.is_none())
     }
 
     fn slot_mut(&mut self) -> &mut Slot {
-        let encoded = self.encoded.as_mut().map(|encoded| &mut encoded.slot);
-        encoded.filter(|slot| slot.viewer.is_some()).unwrap_or(&mut self.live)
+        match (self.is_live(), &mut self.encoded) {
+            (false, Some(encoded)) => &mut encoded.slot,
+            _ => &mut self.live,
+        }
     }
 
     /// The viewer that is on show.
     pub fn viewer(&self) -> Option<&Viewer> {
-        self.slot().viewer.as_ref()
+        let encoded = self.encoded.as_ref().and_then(|encoded| encoded.slot.viewer.as_ref());
+        encoded.or(self.live.viewer.as_ref())
     }
 
     pub fn is_opening(&self) -> bool {
@@ -133,7 +133,7 @@ impl Preview {
             }
         }
         let is_conversion = draft.recipe.task.kind() == JobKind::Convert;
-        let is_live = std::ptr::eq(self.slot(), &self.live);
+        let is_live = self.is_live();
         let Some(viewer) = &mut self.slot_mut().viewer else { return };
         timeline::show(ui, viewer, (is_live && is_conversion).then_some(&mut *clip));
         ui.horizontal(|ui| transport(ui, viewer));
