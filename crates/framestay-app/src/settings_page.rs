@@ -2,7 +2,7 @@
 
 use crate::background::Background;
 use crate::{theme, widgets, words};
-use egui::{CentralPanel, Context, ScrollArea, Ui};
+use egui::{CentralPanel, Context, Ui};
 use framestay::{AiDevice, Hwaccel, Load};
 use framestay_options::{Defaults, Preferences, Theme};
 use framestay_queue::Queue;
@@ -95,7 +95,7 @@ impl SettingsPage {
     pub fn show(&mut self, context: &Context) {
         let frame = widgets::panel(context.style().visuals.extreme_bg_color).inner_margin(20);
         CentralPanel::default().frame(frame).show(context, |ui| {
-            ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            widgets::scrolling(ui, "settings", |ui| {
                 ui.set_max_width(680.0);
                 ui.heading("Settings");
                 widgets::note(ui, "The framestay command uses these too.");

@@ -1,6 +1,7 @@
 //! The controls that several pages have. Each says what it is to a screen reader.
 
 use crate::theme::{ACCENT, ON_ACCENT, RADIUS, palette};
+use egui::scroll_area::{ScrollArea, ScrollAreaOutput, ScrollSource};
 use egui::{
     Align, Align2, Button, Color32, ComboBox, FontId, Frame, Label, Layout, Rect, Response,
     RichText, Sense, StrokeKind, TextEdit, Ui, UiBuilder, WidgetInfo, WidgetType, vec2,
@@ -13,6 +14,26 @@ const LABEL_WIDTH: f32 = 104.0;
 /// The frame of a panel of this colour.
 pub fn panel(fill: Color32) -> Frame {
     Frame::new().fill(fill).inner_margin(14)
+}
+
+/// An area that scrolls up and down, by the wheel and its bar. Dragging it would be one more stop for Tab.
+pub fn scroll_area() -> ScrollArea {
+    ScrollArea::vertical().scroll_source(ScrollSource { drag: false, ..ScrollSource::ALL })
+}
+
+/// Gives the bar of an area that was `shown` a name, which egui does not.
+pub fn name_scroll_bar<T>(ui: &Ui, shown: ScrollAreaOutput<T>) {
+    const VERTICAL: usize = 1;
+    if shown.content_size.y > shown.inner_rect.height() {
+        ui.ctx()
+            .accesskit_node_builder(shown.id.with(VERTICAL), |node| node.set_label("Scroll bar"));
+    }
+}
+
+/// Fills the rest of a panel with what `add` puts there, and scrolls if that is too much.
+pub fn scrolling(ui: &mut Ui, id: impl std::hash::Hash, add: impl FnOnce(&mut Ui)) {
+    let shown = scroll_area().id_salt(id).auto_shrink(false).show(ui, add);
+    name_scroll_bar(ui, shown);
 }
 
 /// The button that a page is for.

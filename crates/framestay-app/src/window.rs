@@ -3,7 +3,7 @@
 use crate::app::App;
 use crate::{theme, widgets, words};
 use anyhow::Result;
-use egui::{Context, ViewportId};
+use egui::{Context, FullOutput, RawInput, ViewportId};
 use egui_winit::accesskit_winit;
 use framestay::{Error, ErrorKind, Settings};
 use framestay_options::Defaults;
@@ -206,20 +206,45 @@ impl Open {
         // egui would wake a frame early for anything that it is to draw later, and then again and again until it is due.
         input.predicted_dt = Duration::from_millis(1).as_secs_f32();
         let context = self.input.egui_ctx().clone();
-        let mut output = context.run(input, |context| {
-            self.is_closing |= context
-                .input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, egui::Key::Q));
-            match &mut self.app {
-                Ok(app) => app.show(context),
-                Err(error) => self.is_closing |= show_failure(context, error),
-            }
-        });
+        let mut output = FullOutput::default();
+        for input in one_by_one(input) {
+            output.append(context.run(input, |context| self.lay_out(context)));
+        }
         self.input.handle_platform_output(
             self.window.window(),
             std::mem::take(&mut output.platform_output),
         );
         Ok(self.window.paint(output, self.app.as_ref().ok().and_then(App::viewer))?)
     }
+
+    fn lay_out(&mut self, context: &Context) {
+        context
+            .accesskit_node_builder(egui::accesskit_root_id(), |node| node.set_label("Framestay"));
+        self.is_closing |=
+            context.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, egui::Key::Q));
+        match &mut self.app {
+            Ok(app) => app.show(context),
+            Err(error) => self.is_closing |= show_failure(context, error),
+        }
+    }
+}
+
+/// Gives each key and button a pass of its own, with the modifiers that were held for it. Within one pass, egui sees no
+/// drag that both begins and ends, and moves the focus only once.
+fn one_by_one(mut input: RawInput) -> Vec<RawInput> {
+    let held = |event: &egui::Event| match event {
+        egui::Event::Key { modifiers, .. } | egui::Event::PointerButton { modifiers, .. } => {
+            Some(*modifiers)
+        }
+        _ => None,
+    };
+    let events = std::mem::take(&mut input.events);
+    let mut passes = Vec::new();
+    for events in events.chunk_by(|first, second| held(first).or(held(second)).is_none()) {
+        let modifiers = held(&events[0]).unwrap_or(input.modifiers);
+        passes.push(RawInput { events: events.into(), modifiers, ..input.take() });
+    }
+    if passes.is_empty() { vec![input] } else { passes }
 }
 
 /// Says whether the user has asked to close.

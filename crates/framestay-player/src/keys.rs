@@ -98,7 +98,7 @@ pub struct HelpGroup {
 pub fn help(is_comparing: bool) -> Vec<HelpGroup> {
     let line = |row: &Row| {
         let names: Vec<_> = row.keys.iter().map(|(name, _)| *name).collect();
-        (names.join("  "), row.meaning)
+        (names.join("    "), row.meaning)
     };
     let group = |(title, rows): (_, &[Row])| HelpGroup {
         title,

@@ -37,7 +37,9 @@ pub fn serve(cancel: &CancelToken) -> io::Result<()> {
             (job, sample(job, *start, *length, cancel).map(Outcome::Sampled))
         }
     };
-    say(&Message::End(outcome.unwrap_or_else(|error| explain(job, &error))))
+    // A parent that no longer listens has been killed, and has no use for a complaint.
+    _ = say(&Message::End(outcome.unwrap_or_else(|error| explain(job, &error))));
+    Ok(())
 }
 
 /// The line break ends any line that a library has left open.

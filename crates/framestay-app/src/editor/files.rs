@@ -5,7 +5,7 @@ use crate::chooser::{Chooser, Purpose};
 use crate::theme::palette;
 use crate::{widgets, words};
 use anyhow::Result;
-use egui::{Align, Context, Layout, ScrollArea, Shape, Stroke, Ui, vec2};
+use egui::{Align, Context, Layout, Shape, Stroke, Ui, vec2};
 use framestay_queue::Clip;
 use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
@@ -73,8 +73,8 @@ impl Files {
         ui.spacing_mut().item_spacing.y = 0.0;
         let mut removed = None;
         let area =
-            ScrollArea::vertical().max_height(ROWS_IN_VIEW * ROW_HEIGHT).min_scrolled_height(0.0);
-        area.show_rows(ui, ROW_HEIGHT, self.clips.len(), |ui, places| {
+            widgets::scroll_area().max_height(ROWS_IN_VIEW * ROW_HEIGHT).min_scrolled_height(0.0);
+        let shown = area.show_rows(ui, ROW_HEIGHT, self.clips.len(), |ui, places| {
             for place in places {
                 let clip = &self.clips[place];
                 let name = words::file_name(&clip.path);
@@ -95,6 +95,7 @@ impl Files {
                 });
             }
         });
+        widgets::name_scroll_bar(ui, shown);
         if let Some(place) = removed {
             self.clips.remove(place);
             let is_behind = place < self.selected || self.selected == self.clips.len();

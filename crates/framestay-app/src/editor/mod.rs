@@ -12,9 +12,7 @@ mod timeline;
 use crate::chooser::{Chooser, Purpose};
 use crate::theme::palette;
 use crate::{widgets, words};
-use egui::{
-    CentralPanel, Context, Event, Key, Modifiers, ScrollArea, SidePanel, TopBottomPanel, Ui,
-};
+use egui::{CentralPanel, Context, Event, Key, Modifiers, SidePanel, TopBottomPanel, Ui};
 use files::Files;
 use framestay::Settings;
 use framestay_options::Defaults;
@@ -252,7 +250,7 @@ impl Editor {
         let frame = widgets::panel(egui::Color32::TRANSPARENT);
         TopBottomPanel::bottom("output").frame(frame).show_inside(ui, |ui| self.output(ui, queue));
         CentralPanel::default().frame(frame).show_inside(ui, |ui| {
-            ScrollArea::vertical().id_salt(self.recipe.task).auto_shrink(false).show(ui, |ui| {
+            widgets::scrolling(ui, self.recipe.task, |ui| {
                 ui.heading(self.recipe.task.title());
                 widgets::note(ui, self.recipe.task.purpose());
                 ui.add_space(4.0);

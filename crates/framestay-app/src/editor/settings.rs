@@ -2,7 +2,7 @@
 
 use crate::chooser::{Chooser, Purpose};
 use crate::{widgets, words};
-use egui::{Align, CollapsingHeader, Layout, Response, Ui};
+use egui::{Align, CollapsingHeader, Layout, Response, Ui, WidgetInfo, WidgetType};
 use framestay::Preset;
 use framestay_options::{Defaults, OptionInfo, Takes, catalogue};
 use framestay_queue::{Choices, Flags, JobKind, Recipe, Setting};
@@ -92,6 +92,7 @@ fn control(ui: &mut Ui, option: &OptionInfo, flags: &mut Flags, chooser: &mut Ch
         Takes::Nothing => {
             let mut is_on = flags.has(name);
             let response = widgets::field(ui, name, |ui| widgets::tick_box(ui, &mut is_on, ""));
+            response.widget_info(|| WidgetInfo::selected(WidgetType::Checkbox, true, is_on, name));
             flags.switch(name, is_on);
             response
         }

@@ -3,12 +3,12 @@
 use super::{JobView, row};
 use crate::theme::palette;
 use crate::{widgets, words};
-use egui::{Label, RichText, ScrollArea, Ui};
+use egui::{Label, RichText, Ui};
 use framestay_queue::{Failure, FailureKind, Finished, JobId, Queue, State};
 
 pub fn show(ui: &mut Ui, job: &JobView, queue: &Queue) {
     let entry = &job.entry;
-    ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+    widgets::scrolling(ui, entry.id, |ui| {
         ui.heading(match entry.state {
             State::Waiting if job.progress.is_some() => "Running",
             State::Waiting => "Waiting",

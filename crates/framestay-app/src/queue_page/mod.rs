@@ -6,7 +6,7 @@ mod row;
 pub use row::share_and_time;
 
 use crate::{widgets, words};
-use egui::{Align, CentralPanel, Context, Layout, ScrollArea, SidePanel, Ui};
+use egui::{Align, CentralPanel, Context, Layout, SidePanel, Ui};
 use framestay_queue::{Entry, JobId, JobProgress, List, Queue, State};
 
 /// What a row or the details show of a job. It is a copy, so that their buttons can call the queue.
@@ -82,13 +82,13 @@ impl QueuePage {
     fn rows(&mut self, ui: &mut Ui, queue: &Queue, selected_place: usize) {
         ui.spacing_mut().item_spacing.y = 2.0;
         let (count, is_paused) = queue.read(|list| (list.order().len(), list.is_paused));
-        let mut area = ScrollArea::vertical().auto_shrink(false);
+        let mut area = widgets::scroll_area().auto_shrink(false);
         if std::mem::take(&mut self.reveals_selected) {
             let pitch = row::HEIGHT + ui.spacing().item_spacing.y;
             let furthest = (count as f32 * pitch - ui.available_height()).max(0.0);
             area = area.vertical_scroll_offset((selected_place as f32 * pitch).min(furthest));
         }
-        area.show_rows(ui, row::HEIGHT, count, |ui, places| {
+        let shown = area.show_rows(ui, row::HEIGHT, count, |ui, places| {
             let jobs: Vec<_> =
                 queue.read(|list| places.filter_map(|place| JobView::at(list, place)).collect());
             for job in &jobs {
@@ -100,6 +100,7 @@ impl QueuePage {
                 }
             }
         });
+        widgets::name_scroll_bar(ui, shown);
     }
 }
 

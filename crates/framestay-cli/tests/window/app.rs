@@ -41,6 +41,7 @@ impl App {
             .env("PATH", path)
             .env("DBUS_SESSION_BUS_ADDRESS", &self.reader.session_address)
             .env("NO_PROXY", "*");
+        command.env("XDG_CONFIG_HOME", self.folder().path("config"));
         Process(command.spawn().unwrap())
     }
 

@@ -78,9 +78,12 @@ fn a_folder_of_audio_plays_file_after_file_at_its_own_pitch_whatever_the_speed()
     desktop.folder.ffmpeg("-f lavfi -i sine=900:d=600 -ar 8000 album/3.flac");
     let player = desktop.play("album --volume 0");
     assert_eq!(desktop.pitch(), 0);
-    for (input, pitch) in
-        [("--repeat 50 0", 400), ("greater", 900), ("--repeat 6 bracketright", 900), ("less", 400)]
-    {
+    for (input, pitch) in [
+        ("--repeat 50 0", 400),
+        ("greater", 900),
+        ("--repeat 6 bracketright", 900),
+        ("shift+comma", 400),
+    ] {
         desktop.xdotool(&format!("key {input}"));
         wait_for(pitch, || desktop.pitch());
     }

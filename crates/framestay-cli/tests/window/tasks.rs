@@ -77,7 +77,8 @@ fn make_smaller_works_by_keyboard_alone_and_every_control_has_a_name() {
             .into_iter()
             .filter(|node| node.is_focusable && node.name.is_empty())
             .collect();
-        assert!(unnamed.is_empty(), "{unnamed:?}");
+        let areas: Vec<_> = unnamed.iter().map(|node| app.reader.area(node)).collect();
+        assert!(areas.is_empty(), "{areas:?}");
     };
     assert_all_are_named();
     app.run(1);

@@ -45,8 +45,8 @@ impl Sheet<'_> {
 }
 
 pub fn help(painter: &Painter, window: Rect, is_comparing: bool) {
-    const COLUMN: f32 = 29.0;
-    const MEANING: f32 = 11.0;
+    const COLUMN: f32 = 30.0;
+    const MEANING: f32 = 12.5;
     const LINE: f32 = 1.5;
     let groups = keys::help(is_comparing);
     let lines_of =

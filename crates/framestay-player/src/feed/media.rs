@@ -8,7 +8,7 @@ use framestay_core::plan::{Request, SinkKind, check_settings};
 use framestay_core::sync::Mutex;
 use framestay_core::time::Timestamp;
 use framestay_engine::demux::{Reader, TrimRange, named_track};
-use framestay_engine::source::{settle, timeline_of_audio};
+use framestay_engine::source::{Samples, settle, timeline_of_audio};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -91,7 +91,7 @@ impl Media {
         let length = length(&file, video.as_deref())?;
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let title = file.container().tags().get("title").filter(|title| !title.is_empty());
-        Ok(Arc::new(Self {
+        let media = Arc::new(Self {
             path: path.to_owned(),
             title: title.unwrap_or(name),
             range: start..length.min(end.unwrap_or(Duration::MAX)),
@@ -100,7 +100,26 @@ impl Media {
             video,
             trim,
             file: Mutex::new(file),
-        }))
+        });
+        if !has_video && !media.has_sound(&cancel) {
+            return Err(Error::input(path, "it has no video, and no audio that can be decoded"));
+        }
+        Ok(media)
+    }
+
+    /// FFmpeg takes any file with a name like `.mp3` or `.flac` for audio.
+    fn has_sound(&self, cancel: &CancelToken) -> bool {
+        const ANY_RATE: u32 = 48_000;
+        let first_samples = |track: &Track| {
+            let mut samples =
+                Samples::without_video(&self.path.as_path().into(), self.trim, track.index).ok()?;
+            samples.seek(Duration::ZERO, ANY_RATE, None, cancel).ok()?;
+            samples.read()
+        };
+        self.tracks
+            .iter()
+            .filter(|track| track.kind == StreamKind::Audio)
+            .any(|track| first_samples(track).is_some())
     }
 
     /// Its video, for what cannot do without.

@@ -15,9 +15,10 @@ impl Session {
         if self.repeat_section() {
             return Ok(true);
         }
-        if !self.transport.is_finished() {
+        if !self.transport.is_finished() || self.has_sought_next {
             return Ok(false);
         }
+        self.has_sought_next = true;
         let media = self.media();
         if self.options.loops && self.playlist.files.len() == 1 {
             // A range with nothing in it would be over again at once.

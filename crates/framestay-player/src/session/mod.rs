@@ -45,6 +45,8 @@ pub struct Session {
     pub wake: Waker,
     pictures: Option<Pictures>,
     shown: Option<Range<Duration>>,
+    /// Whether what follows the file's end has been looked for since the last seek.
+    has_sought_next: bool,
     is_hdr: bool,
     loudspeaker: Loudspeaker,
     /// Held while it plays. The inner one is absent where there is no way to make a claim.
@@ -84,6 +86,7 @@ impl Session {
             is_muted: false,
             warnings: Vec::new(),
             shown: None,
+            has_sought_next: false,
             is_hdr,
             loudspeaker,
             claim: None,
@@ -195,6 +198,7 @@ impl Session {
     }
 
     fn order_pictures(&mut self, generation: u64, played: Duration) {
+        self.has_sought_next = false;
         if let Some(pictures) = &mut self.pictures {
             return pictures.seek(generation, self.speed.in_source(played));
         }
