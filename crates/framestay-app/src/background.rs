@@ -37,7 +37,7 @@ impl<T: Send + 'static> Background<T> {
     }
 }
 
-/// One that has no work.
+/// By default no result is awaited.
 impl<T: Send + 'static> Default for Background<T> {
     fn default() -> Self {
         Self(None)

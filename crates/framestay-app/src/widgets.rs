@@ -198,6 +198,16 @@ pub fn choice<'a>(
     current: &str,
     answers: impl IntoIterator<Item = &'a str>,
 ) -> (Response, Option<usize>) {
+    limited_choice(ui, label, current, answers.into_iter().map(|answer| (answer, true)))
+}
+
+/// A [`choice`] whose answers each say whether they can be chosen. They are asked only while the list is open.
+pub fn limited_choice<'a>(
+    ui: &mut Ui,
+    label: &str,
+    current: &str,
+    answers: impl Iterator<Item = (&'a str, bool)>,
+) -> (Response, Option<usize>) {
     let mut chosen = None;
     let response = field(ui, label, |ui| {
         let list = ComboBox::from_id_salt(label)
@@ -206,8 +216,9 @@ pub fn choice<'a>(
             .selected_text(current);
         let shown = list.show_ui(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 2.0;
-            for (place, answer) in answers.into_iter().enumerate() {
-                let response = ui.selectable_label(answer == current, answer);
+            for (place, (answer, is_enabled)) in answers.enumerate() {
+                let response =
+                    ui.add_enabled(is_enabled, Button::selectable(answer == current, answer));
                 outline_if_focused(ui, &response);
                 if response.clicked() {
                     chosen = Some(place);

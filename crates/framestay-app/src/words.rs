@@ -1,13 +1,17 @@
 //! Sizes, times and messages as the window says them.
 
 use framestay_player::clock;
-use indicatif::DecimalBytes;
 use std::path::Path;
 use std::time::Duration;
 
 /// As in `85.2 MB`.
 pub fn size(bytes: u64) -> String {
-    format!("{:.1}", DecimalBytes(bytes))
+    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    let Some((factor, unit)) = units.into_iter().find(|(factor, _)| bytes as f64 >= *factor) else {
+        return format!("{bytes} B");
+    };
+    let number = bytes as f64 / factor;
+    format!("{number:.*} {unit}", usize::from(number < 100.0))
 }
 
 /// As in `40 s`, `12 min` or `2 h 5 min`.

@@ -2,10 +2,13 @@
 
 use crate::task::Choices;
 use anyhow::Result;
-use framestay_options::{Options, keywords_of, parse_keywords};
+use framestay::Background;
+use framestay_options::{Options, Takes, catalogue, keywords_of, parse_keywords};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 /// Flags by their names, without the hyphens. A switch has no value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +63,27 @@ impl Flags {
         }
     }
 
+    /// Those of these flags that any of the `choices` gives.
+    pub fn part_of(&self, choices: Choices) -> Self {
+        let mut rest = self.clone();
+        rest.clear(choices);
+        Self(self.0.clone().into_iter().filter(|(name, _)| !rest.has(name)).collect())
+    }
+
+    /// Names each file from the root, so that a job finds it from whichever folder it is run. `~` is the home folder.
+    pub(crate) fn make_paths_absolute(&mut self) {
+        for (name, value) in &mut self.0 {
+            if let Some(text) = value
+                && names_a_file(name, text)
+            {
+                let in_home = Path::new(text).strip_prefix("~").ok().zip(dirs::home_dir());
+                let path =
+                    in_home.map_or_else(|| PathBuf::from(&*text), |(rest, home)| home.join(rest));
+                *text = std::path::absolute(&path).unwrap_or(path).to_string_lossy().into_owned();
+            }
+        }
+    }
+
     /// Makes the choice at `place`, in place of any other of them.
     pub fn choose(&mut self, choices: Choices, place: usize) {
         self.clear(choices);
@@ -90,5 +114,19 @@ impl Flags {
             Some(value) if value.starts_with('-') => vec![format!("--{name}={value}")],
             Some(value) => vec![format!("--{name}"), value.clone()],
         })
+    }
+}
+
+fn names_a_file(flag: &str, value: &str) -> bool {
+    static OF_CONVERSIONS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let files = catalogue().into_iter().filter(|option| matches!(option.takes, Takes::File));
+        files.map(|option| option.name).collect()
+    });
+    match flag {
+        "like" => true,
+        "background" => {
+            Background::parse(value.as_ref()).is_ok_and(|background| background.path().is_some())
+        }
+        _ => OF_CONVERSIONS.iter().any(|name| name == flag),
     }
 }

@@ -1,6 +1,7 @@
 //! One piece of work, as the program's command for it.
 
 use crate::{Flags, shell};
+use framestay::{Codec, Container, Settings};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -42,6 +43,12 @@ impl Job {
             _ => self.input.file_name().unwrap_or_default(),
         };
         name.to_string_lossy().into_owned()
+    }
+
+    /// Whether the conversion makes new pictures with these `settings`, rather than copy them or keep only audio.
+    pub fn encodes_video(&self, settings: &Settings) -> bool {
+        settings.codec != Some(Codec::Copy)
+            && !Container::of(&self.output).is_some_and(Container::is_audio_only)
     }
 
     /// The command that does the same, for PowerShell on Windows and else for a POSIX shell.

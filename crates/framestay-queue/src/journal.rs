@@ -25,7 +25,7 @@ pub struct Journal {
 }
 
 impl Journal {
-    /// With the list that it holds. A file that is not there holds an empty one.
+    /// Returns the journal and the list that it holds. A file that is not there holds an empty one.
     pub fn open(path: PathBuf) -> Result<(Self, List)> {
         let read = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(List::default()),

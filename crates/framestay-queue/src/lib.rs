@@ -10,6 +10,7 @@
 //!
 //! This crate serves the `framestay` program, whose queue file is the stable interface.
 
+mod choosing;
 mod flags;
 mod job;
 mod journal;

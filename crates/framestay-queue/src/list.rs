@@ -5,8 +5,9 @@ use crate::{Failure, Finished, Job, JobProgress};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
-/// What tells a job from the others of its queue.
+/// What tells a job from all others that its queue has or has had.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -99,8 +100,10 @@ impl List {
         jobs.flat_map(|job| [job.input.clone(), job.output.clone()]).collect()
     }
 
+    /// Numbers follow the clock, so that of a job which has been removed does not come again.
     pub(crate) fn next_id(&self) -> JobId {
-        self.next_id
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        self.next_id.max(JobId(now.as_micros() as u64))
     }
 
     pub(crate) fn apply(&mut self, change: Change) {

@@ -107,6 +107,8 @@ pub struct Sampled {
     pub bytes: u64,
     /// The time in one lane. With several it takes less.
     pub seconds: f64,
+    /// The size that each output must fit, if the job has a target.
+    pub most_bytes: Option<u64>,
     /// The output's video in words, if it has any.
     pub video: Option<String>,
 }
@@ -114,12 +116,14 @@ pub struct Sampled {
 impl Sampled {
     /// What `all` of some clips would come to, if each byte of the others cost what one of the `sampled` clip does.
     pub fn for_all(&self, sampled: &Clip, all: &[Clip]) -> Self {
-        let bytes: u64 = all.iter().map(|clip| clip.bytes).sum();
-        let times = (bytes as f64 / sampled.bytes.max(1) as f64).max(1.0);
+        let times = |clip: &Clip| clip.bytes.max(1) as f64 / sampled.bytes.max(1) as f64;
+        let bytes = |clip| {
+            ((self.bytes as f64 * times(clip)) as u64).min(self.most_bytes.unwrap_or(u64::MAX))
+        };
         Self {
-            bytes: (self.bytes as f64 * times) as u64,
-            seconds: self.seconds * times,
-            video: self.video.clone(),
+            bytes: all.iter().map(bytes).sum(),
+            seconds: self.seconds * all.iter().map(times).sum::<f64>(),
+            ..self.clone()
         }
     }
 }

@@ -73,13 +73,15 @@ impl Queue {
     }
 
     /// Adds jobs at the end, and returns the number of the first.
-    pub fn add(&self, jobs: Vec<Job>) -> JobId {
-        let first = self.read(List::next_id);
+    pub fn add(&self, jobs: Vec<Job>) -> Option<JobId> {
+        let mut first = None;
         self.change(|shared| {
             for job in jobs {
-                let entry =
-                    Entry { id: shared.list.next_id(), job, state: State::Waiting, kept_for: None };
-                shared.change(Change::Put(entry.into()));
+                let id = shared.list.next_id();
+                shared.change(Change::Put(
+                    Entry { id, job, state: State::Waiting, kept_for: None }.into(),
+                ));
+                first = first.or(Some(id));
             }
         });
         first
@@ -92,22 +94,35 @@ impl Queue {
 
     /// Passes over a job, and stops it if it is running. It keeps its finished segments.
     pub fn pause(&self, id: JobId) {
-        self.change(|shared| {
-            set_state(shared, id, |state| *state == State::Waiting, State::Paused)
+        self.edit(id, |entry| {
+            if entry.state == State::Waiting {
+                entry.state = State::Paused;
+            }
         });
     }
 
-    /// Lets a job run again that was paused or cancelled, or has failed.
+    /// Lets a job go on that was paused.
     pub fn resume(&self, id: JobId) {
-        self.change(|shared| {
-            set_state(shared, id, |state| !matches!(state, State::Finished(_)), State::Waiting)
+        self.edit(id, |entry| {
+            if entry.state == State::Paused {
+                entry.state = State::Waiting;
+            }
         });
     }
 
-    /// Runs a job again, and lets it replace the file that has its output's name.
-    pub fn resume_replacing(&self, id: JobId) {
-        self.change(|shared| shared.edit(id, |entry| entry.job.overwrite = true));
-        self.resume(id);
+    /// Runs a job again that was cancelled or has failed. Another file may have its output's name by now, so it may
+    /// replace one only if it is told to `overwrite` again.
+    pub fn retry(&self, id: JobId, overwrite: bool) {
+        self.edit(id, |entry| {
+            if matches!(entry.state, State::Cancelled | State::Failed(_)) {
+                entry.state = State::Waiting;
+                entry.job.overwrite = overwrite;
+            }
+        });
+    }
+
+    fn edit(&self, id: JobId, edit: impl FnOnce(&mut Entry)) {
+        self.change(|shared| shared.edit(id, edit));
     }
 
     /// Gives up those of these jobs that have yet to run or are running, with their finished segments.
@@ -155,13 +170,6 @@ impl Drop for Queue {
         if let Some(runner) = self.runner.take() {
             _ = runner.join();
         }
-    }
-}
-
-/// Gives a job the state `to`, if its present one `allows` that.
-fn set_state(shared: &mut Shared, id: JobId, allows: fn(&State) -> bool, to: State) {
-    if shared.list.get(id).is_some_and(|entry| allows(&entry.state)) {
-        shared.edit(id, |entry| entry.state = to);
     }
 }
 

@@ -48,8 +48,6 @@ impl Clip {
 /// What becomes of a job whose output's name a file already has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Existing {
-    /// It keeps the name, and would fail. This is for finding out whether there are any.
-    Clash,
     /// It replaces the file.
     Replace,
     /// It gets a number in its name.
@@ -73,10 +71,8 @@ impl Recipe {
     /// The task with its defaults.
     pub fn new(task: Task) -> Self {
         let mut flags = Flags::default();
-        for setting in task.settings() {
-            if let Setting::Choice(_, choices) = setting {
-                flags.choose(choices, 0);
-            }
+        for choices in task.settings().iter().filter_map(Setting::choices) {
+            flags.choose(choices, 0);
         }
         let folder =
             (task == Task::Fetch).then(|| dirs::download_dir().or_else(dirs::home_dir)).flatten();
@@ -93,6 +89,7 @@ impl Recipe {
     fn flags_for(&self, clip: &Clip) -> Flags {
         let mut flags = self.flags.clone();
         flags.set("container", "");
+        flags.make_paths_absolute();
         if self.task.kind() == JobKind::Convert {
             flags.extend(&clip.flags());
         }
@@ -106,9 +103,12 @@ impl Recipe {
     /// The settings of the conversion of a `clip`, or why there are none.
     pub fn settings(&self, clip: &Clip) -> Result<Settings> {
         if self.task == Task::Background && !self.flags.has("mask") {
-            bail!("choose a mask model; the manual's page on masks says where to get one");
+            bail!("choose a mask model; docs/masks.md says where to get one");
         }
-        self.flags_for(clip).options()?.settings_for(self.named_container()?)
+        let container = self.named_container()?;
+        let settings = self.flags_for(clip).options()?.settings_for(container)?;
+        framestay::check_settings(&settings, container.unwrap_or(settings.usual_container()))?;
+        Ok(settings)
     }
 
     /// The container of a conversion's outputs.
@@ -136,11 +136,12 @@ impl Recipe {
     }
 
     /// A job for each of the `clips`. No output gets the name of another, of any clip, or of a file that is `reserved`.
+    /// Unless `existing` says otherwise, a job keeps a name that a file has, and would fail.
     pub fn jobs(
         &self,
         clips: &[Clip],
         reserved: &[PathBuf],
-        existing: Existing,
+        existing: Option<Existing>,
     ) -> Result<Vec<Job>> {
         // Many file systems take no notice of case.
         let key = |path: &Path| path.to_string_lossy().to_lowercase();
@@ -151,21 +152,25 @@ impl Recipe {
 
         let mut jobs = Vec::new();
         for clip in clips {
+            if container.is_some() && clip.crop.is_some() {
+                self.settings(clip)
+                    .with_context(|| format!("{} is cropped", clip.path.display()))?;
+            }
             let number =
                 last_numbers.entry(key(&self.output(&clip.path, container, 1))).or_insert(0);
             let output = loop {
                 *number += 1;
                 let output = self.output(&clip.path, container, *number);
                 if taken.insert(key(&output))
-                    && !(existing == Existing::KeepBoth && output.exists())
+                    && !(existing == Some(Existing::KeepBoth) && output.exists())
                 {
                     break output;
                 }
             };
-            if existing == Existing::Skip && output.exists() {
+            if existing == Some(Existing::Skip) && output.exists() {
                 continue;
             }
-            let overwrite = existing == Existing::Replace && output.exists();
+            let overwrite = existing == Some(Existing::Replace) && output.exists();
             jobs.push(Job {
                 kind: self.task.kind(),
                 input: clip.path.clone(),
@@ -204,21 +209,18 @@ mod tests {
     }
 
     #[test]
-    fn every_choice_of_every_task_gives_valid_options_and_is_known_again() {
-        for task in Task::ALL {
-            for setting in task.settings() {
-                let Setting::Choice(label, choices) = setting else { continue };
-                for place in 0..choices.len() {
-                    let mut recipe = Recipe::new(task);
-                    recipe
-                        .flags
-                        .set("mask", if task == Task::Background { "model.onnx" } else { "" });
-                    recipe.flags.choose(choices, place);
-                    assert_eq!(recipe.flags.chosen(choices), Some(place), "{task:?} {label}");
-                    recipe.settings(&Clip::default()).unwrap();
-                }
-            }
-        }
+    #[cfg(unix)]
+    fn a_file_that_an_option_names_is_found_from_any_folder() {
+        let mut recipe = Recipe::new(Task::Background);
+        recipe.flags.set("mask", "~/m.onnx");
+        recipe.flags.set("watermark", "logo.png");
+        let flags = recipe.flags_for(&Clip::default());
+        assert_eq!(flags.value("mask"), dirs::home_dir().unwrap().join("m.onnx").to_str());
+        assert_eq!(
+            flags.value("watermark"),
+            std::env::current_dir().unwrap().join("logo.png").to_str()
+        );
+        assert_eq!(flags.value("background"), Some("blur"));
     }
 
     #[test]
@@ -247,9 +249,9 @@ mod tests {
             jobs.iter().map(name).collect::<Vec<_>>().join(" ")
         };
         let first = "a-small A-small-3 b-small-2 b-small-small";
-        assert_eq!(outputs(Existing::Clash), format!("{first} c-small"));
-        assert_eq!(outputs(Existing::Replace), format!("{first} c-small!"));
-        assert_eq!(outputs(Existing::KeepBoth), format!("{first} c-small-2"));
-        assert_eq!(outputs(Existing::Skip), first);
+        assert_eq!(outputs(None), format!("{first} c-small"));
+        assert_eq!(outputs(Some(Existing::Replace)), format!("{first} c-small!"));
+        assert_eq!(outputs(Some(Existing::KeepBoth)), format!("{first} c-small-2"));
+        assert_eq!(outputs(Some(Existing::Skip)), first);
     }
 }

@@ -44,7 +44,23 @@ impl Shared {
         if let Some(StoredPath(output)) = self.list.get(id).and_then(|entry| entry.kept_for.clone())
         {
             self.unwanted_work.push((id, output));
+            self.edit(id, |entry| entry.kept_for = None);
         }
+    }
+
+    /// Makes the work that is kept for an `output` this job's alone. An earlier job may have had the same one.
+    fn claim_work(&mut self, id: JobId, output: StoredPath) {
+        let output = Some(output);
+        let earlier: Vec<_> = self
+            .list
+            .entries()
+            .filter(|entry| entry.kept_for == output)
+            .map(|entry| entry.id)
+            .collect();
+        for other in earlier {
+            self.edit(other, |entry| entry.kept_for = None);
+        }
+        self.edit(id, |entry| entry.kept_for = output);
     }
 }
 
@@ -127,13 +143,13 @@ impl Runner {
         let Entry { id, job, .. } =
             shared.list.entries().find(|entry| entry.state == State::Waiting)?.clone();
         if job.kind == JobKind::Convert {
-            shared.edit(id, |entry| entry.kept_for = Some(StoredPath(job.output.clone())));
+            shared.claim_work(id, StoredPath(job.output.clone()));
         }
         shared.list.running = Some((id, JobProgress::default()));
         drop(shared);
 
         let events = self.events.clone();
-        let order = Order::Run { job, lock: self.worker_lock.clone() };
+        let order = Order::Run { id, job, lock: self.worker_lock.clone() };
         let worker = Worker::start(&self.launcher, &order, move |message| {
             _ = events.send(Event::Worker(message))
         });
@@ -152,13 +168,14 @@ impl Runner {
             Outcome::Failed { failure, kept_for } => {
                 let is_wanted =
                     shared.list.get(ended.id).is_some_and(|entry| entry.state != State::Cancelled);
-                if !is_wanted && let Some(StoredPath(output)) = kept_for.clone() {
-                    shared.unwanted_work.push((ended.id, output));
+                match kept_for {
+                    Some(output) if is_wanted => shared.claim_work(ended.id, output),
+                    Some(StoredPath(output)) => shared.unwanted_work.push((ended.id, output)),
+                    None => {}
                 }
                 // A system that shuts down may signal the worker before the window.
                 let is_interrupted = ended.is_stopping || failure.kind == FailureKind::Stopped;
                 shared.edit(ended.id, |entry| {
-                    entry.kept_for = kept_for.or(entry.kept_for.take());
                     if entry.state == State::Waiting && !is_interrupted {
                         entry.state = State::Failed(failure);
                     }

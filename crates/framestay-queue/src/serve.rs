@@ -3,12 +3,15 @@
 use crate::job::StoredPath;
 use crate::worker::write_line;
 use crate::{
-    Failure, FailureKind, Finished, Job, JobKind, JobProgress, Message, Order, Outcome, Sampled,
+    Failure, FailureKind, Finished, Job, JobId, JobKind, JobProgress, Message, Order, Outcome,
+    Sampled,
 };
 use anyhow::Result;
-use framestay::{CancelToken, Container, Conversion, Fetch, Load, LoadControl, Preview, Recovery};
+use framestay::{
+    CancelToken, Container, Conversion, Fetch, Load, LoadControl, Preview, Rate, Recovery,
+};
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek, Write};
 use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -32,7 +35,9 @@ pub fn serve(cancel: &CancelToken) -> io::Result<()> {
     let control = listen(cancel.clone());
 
     let (job, outcome) = match &order {
-        Order::Run { job, lock } => (job, run(job, lock, &control, cancel).map(Outcome::Finished)),
+        Order::Run { id, job, lock } => {
+            (job, run_once(*id, job, lock, &control, cancel).map(Outcome::Finished))
+        }
         Order::Sample { job, start, length } => {
             (job, sample(job, *start, *length, cancel).map(Outcome::Sampled))
         }
@@ -45,7 +50,7 @@ pub fn serve(cancel: &CancelToken) -> io::Result<()> {
 /// The line break ends any line that a library has left open.
 fn say(message: &Message) -> io::Result<()> {
     let mut output = io::stdout().lock();
-    io::Write::write_all(&mut output, b"\n")?;
+    output.write_all(b"\n")?;
     write_line(&mut output, message)
 }
 
@@ -79,10 +84,34 @@ fn lower_priority(niceness: i32) {
 #[cfg(not(unix))]
 fn lower_priority(_: i32) {}
 
-fn run(job: &Job, lock: &Path, control: &LoadControl, cancel: &CancelToken) -> Result<Finished> {
-    let lock = File::options().create(true).append(true).read(true).open(lock);
-    let _turn = lock.and_then(|lock| lock.lock().map(|()| lock));
+/// Runs a job unless an earlier worker has finished it, whose parent was killed before it could note that. The file that
+/// workers take turns by holds the last one's result.
+fn run_once(
+    id: JobId,
+    job: &Job,
+    lock: &Path,
+    control: &LoadControl,
+    cancel: &CancelToken,
+) -> Result<Finished> {
+    let file = File::options().create(true).truncate(false).write(true).read(true).open(lock);
+    let Ok(mut file) = file.and_then(|file| file.lock().map(|()| file)) else {
+        return run(job, control, cancel);
+    };
+    if let Ok((last, finished)) =
+        serde_json::from_reader::<_, (JobId, Finished)>(io::BufReader::new(&file))
+        && last == id
+    {
+        return Ok(finished);
+    }
+    let finished = run(job, control, cancel)?;
+    _ = file
+        .set_len(0)
+        .and_then(|()| file.rewind())
+        .and_then(|()| write_line(&mut file, &(id, &finished)));
+    Ok(finished)
+}
 
+fn run(job: &Job, control: &LoadControl, cancel: &CancelToken) -> Result<Finished> {
     let started = Instant::now();
     let mut last_told: Option<Instant> = None;
     let mut tell = |progress: JobProgress| {
@@ -134,10 +163,17 @@ fn run(job: &Job, lock: &Path, control: &LoadControl, cancel: &CancelToken) -> R
 
 fn sample(job: &Job, start: Duration, length: Duration, cancel: &CancelToken) -> Result<Sampled> {
     let settings = job.flags.options()?.settings_for(Container::of(&job.output))?;
+    let most_bytes =
+        if let Some(Rate::TargetSize(size)) = settings.rate { Some(size.0) } else { None };
     let preview = Preview::new(&job.input, &job.output, settings).at(start).length(length);
     let report = preview.cancel_with(cancel).run_sample()?;
     let video = (report.frames > 0).then(|| report.output.to_string());
-    Ok(Sampled { bytes: report.estimate.bytes, seconds: report.estimate.seconds, video })
+    Ok(Sampled {
+        bytes: report.estimate.bytes,
+        seconds: report.estimate.seconds,
+        most_bytes,
+        video,
+    })
 }
 
 fn explain(job: &Job, error: &anyhow::Error) -> Outcome {

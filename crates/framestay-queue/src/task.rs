@@ -12,6 +12,8 @@ pub type Choices = &'static [(&'static str, &'static str)];
 pub enum Setting {
     /// A question with this label.
     Choice(&'static str, Choices),
+    /// Such a question, whose last answer is a file that this flag names.
+    ChoiceOrFile(&'static str, Choices, &'static str),
     /// One of the presets, or none.
     Preset,
     /// A file.
@@ -23,6 +25,16 @@ pub enum Setting {
         /// What kind of file it is, and what it is for.
         hint: &'static str,
     },
+}
+
+impl Setting {
+    /// Its answers, if it is a question.
+    pub fn choices(&self) -> Option<Choices> {
+        match *self {
+            Self::Choice(_, choices) | Self::ChoiceOrFile(_, choices, _) => Some(choices),
+            _ => None,
+        }
+    }
 }
 
 /// A purpose, which has defaults of its own.
@@ -193,7 +205,7 @@ const BACKGROUND: &[Setting] = &[
         flag: "mask",
         hint: "An ONNX model that finds a person, such as MediaPipe's selfie segmenter",
     },
-    Setting::Choice(
+    Setting::ChoiceOrFile(
         "Behind",
         &[
             ("A blur", "--background blur"),
@@ -202,12 +214,8 @@ const BACKGROUND: &[Setting] = &[
             ("Nothing: ProRes 4444", ""),
             ("Nothing: WebM", "--container webm"),
         ],
+        "background",
     ),
-    Setting::File {
-        label: "Or this",
-        flag: "background",
-        hint: "Optional: a picture or a video to put behind",
-    },
 ];
 
 const RECOVER: &[Setting] = &[Setting::File {

@@ -5,7 +5,7 @@
 //! does not outlive a parent that is killed.
 
 use crate::job::any_name;
-use crate::{Job, JobProgress, Outcome};
+use crate::{Job, JobId, JobProgress, Outcome};
 use framestay::Load;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -24,6 +24,8 @@ pub struct Launcher(pub Vec<OsString>);
 pub enum Order {
     /// Run a job.
     Run {
+        /// The job's number in its queue.
+        id: JobId,
         /// The job.
         job: Job,
         /// A file that it locks first. The worker of a parent that was killed may still be stopping.

@@ -70,7 +70,7 @@ mod writer;
 #[cfg(feature = "animation")]
 pub use animation::{Animation, AnimationReport, Rendering};
 pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus, find_files};
-pub use conversion::Conversion;
+pub use conversion::{Conversion, check_settings};
 pub use devices::{Backend, Devices, Gpu, devices, untried_devices};
 pub use export::{SegmentReport, Split};
 pub use fetch::{Fetch, FetchProgress, FetchReport};

@@ -17,7 +17,7 @@ use files::Files;
 use framestay::Settings;
 use framestay_options::Defaults;
 use framestay_player::{Screen, Viewer, Waker};
-use framestay_queue::{Clip, Existing, Job, JobId, JobKind, Launcher, Queue, Recipe, Task};
+use framestay_queue::{Clip, Job, JobId, JobKind, Launcher, Queue, Recipe, Task};
 use output::Estimate;
 use preview::Preview;
 use settings::SettingsPanel;
@@ -58,7 +58,7 @@ impl Draft {
             } else {
                 Settings::default()
             };
-            let mut jobs = recipe.jobs(std::slice::from_ref(clip), &[], Existing::Clash)?;
+            let mut jobs = recipe.jobs(std::slice::from_ref(clip), &[], None)?;
             anyhow::Ok((jobs.remove(0), settings))
         };
         Self {

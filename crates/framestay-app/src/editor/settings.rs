@@ -8,6 +8,7 @@ use framestay_options::{Defaults, OptionInfo, Takes, catalogue};
 use framestay_queue::{Choices, Flags, JobKind, Recipe, Setting};
 
 const NO_PRESET: &str = "None";
+const BY_PRESET: &str = "As the preset says";
 const NOT_GIVEN: &str = "Default";
 
 pub struct SettingsPanel {
@@ -28,7 +29,12 @@ impl SettingsPanel {
     pub fn show(&self, ui: &mut Ui, recipe: &mut Recipe, chooser: &mut Chooser) {
         for setting in recipe.task.settings() {
             match *setting {
-                Setting::Choice(label, choices) => choice(ui, label, choices, &mut recipe.flags),
+                Setting::Choice(label, choices) => {
+                    question(ui, label, choices, None, recipe, chooser)
+                }
+                Setting::ChoiceOrFile(label, choices, flag) => {
+                    question(ui, label, choices, Some(flag), recipe, chooser)
+                }
                 Setting::Preset => self.preset(ui, recipe),
                 Setting::File { label, flag, hint } => {
                     file(ui, label, flag, &mut recipe.flags, chooser);
@@ -70,19 +76,33 @@ impl SettingsPanel {
     }
 }
 
-fn choice(ui: &mut Ui, label: &str, choices: Choices, flags: &mut Flags) {
+/// With a `file_flag`, a file is one more answer.
+fn question(
+    ui: &mut Ui,
+    label: &str,
+    choices: Choices,
+    file_flag: Option<&str>,
+    recipe: &mut Recipe,
+    chooser: &mut Chooser,
+) {
+    let flags = &recipe.flags;
     // A preset has its say wherever no flag is given.
-    let mut without = flags.clone();
-    without.clear(choices);
-    let current = match flags.chosen(choices) {
-        _ if flags.has("preset") && without == *flags => "As the preset says",
-        Some(place) => choices[place].0,
-        None => "Your own",
+    let has_preset = flags.has("preset");
+    let title = |place: usize| {
+        if has_preset && choices[place].1.is_empty() { BY_PRESET } else { choices[place].0 }
     };
-    if let (_, Some(place)) =
-        widgets::choice(ui, label, current, choices.iter().map(|(answer, _)| *answer))
-    {
-        flags.choose(choices, place);
+    let current = match (flags.chosen(choices), file_flag.and_then(|flag| flags.value(flag))) {
+        (Some(place), _) => title(place).into(),
+        (None, Some(file)) => words::file_name(file.as_ref()),
+        _ if has_preset && flags.part_of(choices) == Flags::default() => BY_PRESET.into(),
+        _ => "Your own".to_owned(),
+    };
+    let answers = (0..choices.len()).map(|place| (title(place), recipe.allows(choices, place)));
+    let answers = answers.chain(file_flag.map(|_| ("A picture or a video…", true)));
+    match (widgets::limited_choice(ui, label, &current, answers).1, file_flag) {
+        (Some(place), _) if place < choices.len() => recipe.choose(choices, place),
+        (Some(_), Some(flag)) => chooser.ask(ui.ctx(), Purpose::Flag(flag.into())),
+        _ => {}
     }
 }
 

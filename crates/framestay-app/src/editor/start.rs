@@ -2,7 +2,7 @@
 
 use crate::background::Background;
 use crate::{widgets, words};
-use anyhow::{Result, anyhow};
+use anyhow::{Context as _, Result};
 use egui::{Context, Modal};
 use framestay_queue::{Clip, Existing, Job, JobId, Queue, Recipe};
 use std::path::PathBuf;
@@ -51,10 +51,10 @@ impl Start {
         let reserved = queue.read(|list| list.files_in_use());
         self.request =
             Some(Arc::new(Request { recipe: recipe.clone(), clips: clips.into(), reserved }));
-        self.plan(context, Existing::Clash);
+        self.plan(context, None);
     }
 
-    fn plan(&mut self, context: &Context, existing: Existing) {
+    fn plan(&mut self, context: &Context, existing: Option<Existing>) {
         let Some(request) = self.request.clone() else { return };
         self.planning = Background::start(context, move || {
             let jobs = request.recipe.jobs(&request.clips, &request.reserved, existing)?;
@@ -67,12 +67,12 @@ impl Start {
     pub fn show(&mut self, context: &Context, queue: &Queue) -> Option<Result<JobId>> {
         match self.planning.take() {
             Some(Ok(plan)) if !plan.clashes.is_empty() => self.clashes = plan.clashes,
-            Some(Ok(plan)) if plan.jobs.is_empty() => {
-                return Some(Err(anyhow!("every output exists, so nothing was started")));
-            }
             Some(planned) => {
                 self.request = None;
-                return Some(planned.map(|plan| queue.add(plan.jobs)));
+                let first = planned.map(|plan| queue.add(plan.jobs));
+                return Some(first.and_then(|first| {
+                    first.context("every output exists, so nothing was started")
+                }));
             }
             None => {}
         }
@@ -117,8 +117,8 @@ impl Start {
             self.clashes.clear();
             context.request_repaint();
         }
-        if let Some(existing) = answer {
-            self.plan(context, existing);
+        if answer.is_some() {
+            self.plan(context, answer);
         }
     }
 }

@@ -96,10 +96,10 @@ fn show_failure(ui: &mut Ui, failure: &Failure, id: JobId, queue: &Queue) {
     fact(ui, "What to do", failure.kind.advice());
     ui.horizontal(|ui| {
         if widgets::primary(ui, "Retry", true).clicked() {
-            queue.resume(id);
+            queue.retry(id, false);
         }
         if failure.kind == FailureKind::Exists && ui.button("Replace the file").clicked() {
-            queue.resume_replacing(id);
+            queue.retry(id, true);
         }
     });
 }

@@ -34,7 +34,7 @@ pub fn show(
     response
 }
 
-/// They are added from the right.
+/// Adds the job's buttons, from right to left.
 fn buttons(ui: &mut Ui, job: &JobView, name: &str, queue: &Queue) {
     let id = job.entry.id;
     let mut pressed = |sign: &str, verb: &str, is_enabled: bool| {
@@ -47,7 +47,7 @@ fn buttons(ui: &mut Ui, job: &JobView, name: &str, queue: &Queue) {
             queue.remove(vec![id]);
         }
         if !matches!(state, State::Finished(_)) && pressed("⟲", "Retry", true) {
-            queue.resume(id);
+            queue.retry(id, false);
         }
         return;
     }

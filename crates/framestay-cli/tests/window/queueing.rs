@@ -178,3 +178,44 @@ fn a_second_window_leaves_the_queue_to_the_first_and_the_theme_is_kept() {
     let _second = app.spawn("");
     app.see("already open in another window");
 }
+
+#[test]
+fn a_job_that_ends_while_its_window_dies_counts_as_finished() {
+    let mut app = App::open(with_long_and_short(), "long.mp4");
+    app.click("Start");
+    let worker = freeze_at(&app, 1);
+    app.shell(&format!("kill -STOP {}", app.pid()));
+    thaw(&app, &worker);
+    let state = || {
+        std::fs::read_to_string(format!("/proc/{worker}/stat"))
+            .unwrap()
+            .split(' ')
+            .nth(2)
+            .unwrap()
+            .to_owned()
+    };
+    wait_for("Z".to_owned(), state);
+    app.process = None;
+    app.open_again("");
+    app.see("1 finished");
+}
+
+#[test]
+fn removing_a_failed_job_leaves_the_segments_of_a_later_one_with_its_output() {
+    let app = App::open(with_long_and_short(), "long.mp4");
+    app.click("Start");
+    app.shell(&format!("kill -KILL {}", freeze_at(&app, 1)));
+    app.see("1 failed");
+    app.answer_dialog("long.mp4");
+    app.keys("ctrl+o");
+    app.area("Position");
+    app.click("Start");
+    let worker = freeze_at(&app, segments(&app) + 1);
+    app.click("Pause queue");
+    app.see("Stopping");
+    thaw(&app, &worker);
+    wait_for(0, || app.workers().len());
+    app.click("Remove long.mp4");
+    app.click("Resume queue");
+    app.see("from an earlier run");
+}

@@ -150,6 +150,30 @@ fn enhance_shows_its_result_live_and_encoded_beside_the_source_and_then_makes_it
 }
 
 #[test]
+fn estimates_hold_for_a_target_size_and_for_audio_alone() {
+    let folder = with_clip("");
+    folder.ffmpeg("-f lavfi -i anoisesrc=d=9 speech.wav");
+    let app = App::open(folder, "in.mov");
+    let assert_estimate_holds = |name: &str, finished| {
+        app.see(name);
+        let estimate: f64 = app.see(" kB, in ").split(' ').nth(1).unwrap().parse().unwrap();
+        app.run(finished);
+        let kilobytes = app.folder().read(name).len() as f64 / 1000.0;
+        assert!((0.8..1.25).contains(&(estimate / kilobytes)), "{estimate} for {kilobytes}");
+    };
+    app.click("Make smaller");
+    app.choose("Aim", "Fit 1 GB");
+    assert_estimate_holds("in-small.mp4", 1);
+
+    app.click("Convert");
+    app.choose("Quality", "High");
+    app.choose("Format", "MP3, audio alone");
+    app.answer_dialog("speech.wav");
+    app.click("Add files…");
+    assert_estimate_holds("speech-converted.mp3", 2);
+}
+
+#[test]
 fn slow_down_makes_new_frames_and_keeps_the_audio_with_them() {
     let app = App::open(with_clip(""), "in.mov");
     app.click("Slow down");

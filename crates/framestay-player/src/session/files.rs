@@ -4,7 +4,7 @@ use super::tracks::{self, Captions};
 use super::{Pictures, Playlist, Programme, Section, Session};
 use crate::Choice;
 use crate::feed::TrackKind;
-use framestay::{Result, SubtitleSource, TimecodeRange};
+use framestay::{Error, Result, SubtitleSource, TimecodeRange};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -30,6 +30,16 @@ impl Session {
             return Ok(has_length);
         }
         self.skip_files(true)
+    }
+
+    /// Goes on to the next file after the current one has failed with this `error`, which ends the playback if there is none.
+    pub(super) fn pass_over(&mut self, error: Error) -> Result<()> {
+        self.playlist.give_up_current();
+        if !self.skip_files(true)? {
+            return Err(error);
+        }
+        self.warn(error.to_string());
+        Ok(())
     }
 
     /// Plays the next file of the list or the one before, and says whether there is one that opens.
@@ -88,7 +98,7 @@ impl Session {
         self.load_subtitles()
     }
 
-    /// Says which it now is.
+    /// Plays the next video track, and returns its description.
     pub fn next_video(&mut self) -> Result<String> {
         let media = Arc::clone(self.media());
         let current = media.needed_video()?.track();

@@ -146,8 +146,12 @@ impl Session {
         let decision = loop {
             self.obey();
             let now = self.now();
-            if let Some(pictures) = &mut self.pictures {
-                pictures.supply(&mut self.transport, now, self.speed, self.section.end())?;
+            if let Some(pictures) = &mut self.pictures
+                && let Err(error) =
+                    pictures.supply(&mut self.transport, now, self.speed, self.section.end())
+            {
+                self.pass_over(error)?;
+                continue;
             }
             match self.transport.decide(now) {
                 Decision::Again => {}

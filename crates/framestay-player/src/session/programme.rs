@@ -1,7 +1,7 @@
 //! The files of a playback, open.
 
-use crate::Comparison;
 use crate::feed::{Media, Video};
+use crate::{Comparison, Options};
 use framestay::{ColorTarget, Result, Settings, Speed};
 use std::path::Path;
 use std::sync::Arc;
@@ -25,6 +25,10 @@ pub struct OtherSide {
 }
 
 impl Programme {
+    pub fn with_options(path: &Path, options: &Options) -> Result<Self> {
+        Self::open(path, &options.settings, options.comparison.as_ref())
+    }
+
     pub fn open(path: &Path, settings: &Settings, comparison: Option<&Comparison>) -> Result<Self> {
         let main = Media::open(path, settings)?;
         let other = comparison.map(|comparison| OtherSide::open(&main, comparison)).transpose()?;
@@ -110,5 +114,11 @@ pub fn picture_settings(job: &Settings) -> Settings {
     settings.background.clone_from(&job.background);
     settings.ai_device = job.ai_device;
     settings.tile = job.tile;
+    settings.burn_timecode = job.burn_timecode;
+    settings.timecode = job.timecode;
+    settings.text.clone_from(&job.text);
+    settings.watermark.clone_from(&job.watermark);
+    settings.burn_subtitles.clone_from(&job.burn_subtitles);
+    settings.subtitle_encoding.clone_from(&job.subtitle_encoding);
     settings
 }

@@ -43,13 +43,12 @@ pub struct Found {
 /// The videos that these files and folders stand for, as a [`Batch`](crate::Batch) finds them: each once, in the order
 /// given, and by name within a folder.
 ///
+/// A folder or a link that cannot be read comes last, so that whoever opens it tells of it.
 /// `with_audio` also takes the audio files of folders. It is an error if there is no file at all.
 pub fn find_files(inputs: &[PathBuf], with_audio: bool) -> Result<Vec<PathBuf>> {
     let found = find_into(Found { with_audio, ..Found::default() }, inputs, Path::new(""), &[])?;
-    match found.unreadable.into_iter().next() {
-        Some((_, error)) if found.sources.is_empty() => Err(error),
-        _ => Ok(found.sources.into_iter().map(|source| source.path).collect()),
-    }
+    let unreadable = found.unreadable.into_iter().map(|(path, _)| path);
+    Ok(found.sources.into_iter().map(|source| source.path).chain(unreadable).collect())
 }
 
 pub fn find(inputs: &[PathBuf], out_dir: &Path, excluded: &[String]) -> Result<Found> {

@@ -16,7 +16,7 @@ use crate::{
     SegmentReport, Settings, Split, Stage,
 };
 use framestay_av::Location;
-use framestay_core::plan::{Request, SinkKind, check_settings};
+use framestay_core::plan::{self, Request, SinkKind};
 use framestay_engine::filter::{Models, overlay};
 use framestay_engine::pipeline::{Backends, Builder, JobSpec, Remux};
 use framestay_engine::runtime::JobStats;
@@ -397,9 +397,14 @@ fn input_bytes(input: &Location) -> Option<u64> {
     input.can_be_read_again().then(|| sizes.sum())
 }
 
+/// Refuses `settings` that contradict each other or this `container`, whatever the input is. It reads no file.
+pub fn check_settings(settings: &Settings, container: Container) -> Result<()> {
+    Ok(plan::check_settings(Request { settings, sink: SinkKind::File(container) })?)
+}
+
 /// Refuses a request that would fail whatever its input is.
 pub(crate) fn check_request(request: Request) -> Result<()> {
-    check_settings(request)?;
+    plan::check_settings(request)?;
     Charset::of(request.settings)?;
     overlay::check(request.settings)
 }

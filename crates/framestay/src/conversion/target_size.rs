@@ -39,11 +39,7 @@ impl Conversion<'_> {
         let settings = self.settled()?;
         let mut search = match self.earlier_search(target, &settings, workspace)? {
             Some(search) => search,
-            None => {
-                let sample = self.sample(settings.clone(), workspace)?;
-                SizeSearch::new(target, &sample, &settings)
-                    .map_err(|least| out_of_reach(target, least))?
-            }
+            None => self.new_search(target, &settings, workspace)?,
         };
         if let Some(size) = search.budget.shrunk {
             let advice = format!(
@@ -77,6 +73,23 @@ impl Conversion<'_> {
             }
             self.restart = true;
         }
+    }
+
+    /// The settings of the job's first try at a `target` size. It writes samples beside the output, and removes them.
+    pub(crate) fn first_try(mut self, target: FileSize) -> Result<Settings> {
+        let workspace = self.begin()?.ok_or_else(|| Error::usage("a sample needs a file"))?;
+        let settings = self.settled()?;
+        Ok(self.new_search(target, &settings, &workspace)?.settings(&settings))
+    }
+
+    fn new_search(
+        &self,
+        target: FileSize,
+        settings: &Settings,
+        workspace: &Workspace,
+    ) -> Result<SizeSearch> {
+        let sample = self.sample(settings.clone(), workspace)?;
+        SizeSearch::new(target, &sample, settings).map_err(|least| out_of_reach(target, least))
     }
 
     /// The search that a stopped run of this very job was in.

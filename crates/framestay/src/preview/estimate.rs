@@ -43,11 +43,9 @@ impl Estimate {
         settings: &Settings,
         cancel: &CancelToken,
     ) -> Result<Self> {
-        let frames = (length.as_secs_f64() * rate).max(1.0);
-        let taken = sample.report.frames as f64;
-        let times = length.as_secs_f64() / sample.length.as_secs_f64().max(1.0 / rate);
         if sample.report.frames == 0 {
             // The output is audio alone.
+            let times = length.div_duration_f64(sample.length);
             let bytes = sample.report.output_bytes.unwrap_or(0) as f64 * times;
             return Ok(Self {
                 frames: 0,
@@ -55,6 +53,9 @@ impl Estimate {
                 bytes: bytes as u64,
             });
         }
+        let frames = (length.as_secs_f64() * rate).max(1.0);
+        let taken = sample.report.frames as f64;
+        let times = length.as_secs_f64() / sample.length.as_secs_f64().max(1.0 / rate);
 
         // Starting, seeking and filling the pipeline happen once.
         let flow = sample.flow.as_secs_f64();

@@ -11,13 +11,13 @@ pub use estimate::Estimate;
 use crate::destination::{Destination, Inputs};
 use crate::reporter::Observer;
 use crate::{
-    Bitrate, CancelToken, Codec, ColorTarget, Container, Conversion, Effort, Error, Fallback,
-    FilterChoice, Hwaccel, Moments, Progress, Rate, Report, Result, Route, Settings, SizeLimit,
-    Stills, VideoFormat,
+    CancelToken, Codec, ColorTarget, Container, Conversion, Effort, Error, Fallback, FilterChoice,
+    Hwaccel, Moments, Progress, Rate, Report, Result, Route, Settings, SizeLimit, Stills,
+    VideoFormat,
 };
 use estimate::{Extent, Sample};
 use framestay_av::Location;
-use framestay_engine::demux::{Timing, TrimRange};
+use framestay_engine::demux::{Reader, Timing, TrimRange};
 use framestay_engine::runtime::JobStats;
 use framestay_engine::source::{VideoInput, settle, settle_crop};
 use serde::Serialize;
@@ -186,19 +186,45 @@ impl<'a> Preview<'a> {
     }
 
     /// Writes the sample alone, just as the job would write it, and compares it with nothing. The output may be any
-    /// single file that a conversion can make. For a target size, the sample gets the bitrate that comes to it.
+    /// single file that a conversion can make. For a target size, the sample is encoded as the job's first try would be.
     pub fn run_sample(mut self) -> Result<PreviewReport> {
-        let (mut settings, whole) = self.sample_settings(false)?;
-        let mut target_size = None;
-        if let Some(Rate::TargetSize(size)) = settings.rate {
-            let seconds = settings.speed.played(whole.length).as_secs_f64();
-            settings.rate = Some(Rate::Bitrate(Bitrate((size.0 as f64 * 8.0 / seconds) as _)));
-            target_size = Some(size.0);
+        let mut most_bytes = u64::MAX;
+        if let Some(Rate::TargetSize(size)) = self.settings.rate {
+            let job =
+                Conversion::new(&self.input, &self.output, self.settings).overwrite(self.overwrite);
+            self.settings = job.cancel_with(&self.observer.cancel).first_try(size)?;
+            most_bytes = size.0;
         }
+        let is_audio = Container::of(&self.output).is_some_and(Container::is_audio_only);
+        let (settings, whole) =
+            if is_audio { self.audio_sample_settings()? } else { self.sample_settings(false)? };
         let sample = self.convert_sample(&settings, whole, &self.output.clone())?;
         let mut estimate = Estimate::new(&sample, whole, &settings, &self.observer.cancel)?;
-        estimate.bytes = target_size.unwrap_or(estimate.bytes);
+        estimate.bytes = estimate.bytes.min(most_bytes);
         Ok(self.report(sample.report, estimate))
+    }
+
+    /// As [`sample_settings`](Self::sample_settings), for an output of audio alone, whose input needs no video.
+    fn audio_sample_settings(&self) -> Result<(Settings, Extent)> {
+        let mut settings = self.settings.clone();
+        settle(
+            &mut settings,
+            &Location::from(&self.input),
+            Container::of(&self.output),
+            &self.observer.cancel,
+        )?;
+        let reader = Reader::open(&self.input)?;
+        let length = reader
+            .container()
+            .duration()
+            .ok_or_else(|| reader.error("it does not say how long it is"))?
+            .to_duration();
+        let whole =
+            length.saturating_sub(settings.start).min(settings.duration.unwrap_or(Duration::MAX));
+        settings.start = self.at.unwrap_or(settings.start);
+        let sample = settings.speed.in_source(self.length.unwrap_or(USUAL_LENGTH));
+        settings.duration = Some(sample.min(length.saturating_sub(settings.start)));
+        Ok((settings, Extent { length: whole, rate: 0.0 }))
     }
 
     fn convert_sample(

@@ -187,16 +187,13 @@ impl Preview {
     /// Pressed again, it leads back to the live picture.
     fn sample_button(&mut self, ui: &mut Ui, services: &Services, draft: &Draft, seconds: u64) {
         let is_shown = self.encoded.as_ref().is_some_and(|encoded| encoded.seconds == seconds);
-        let response = ui
-            .add_enabled(draft.job.is_ok(), Button::new(format!("{seconds} s")).selected(is_shown));
+        let is_enabled =
+            draft.job.as_ref().is_ok_and(|(job, settings)| job.encodes_video(settings));
+        let response =
+            ui.add_enabled(is_enabled, Button::new(format!("{seconds} s")).selected(is_shown));
         let meaning = format!("Preview {} encoded", words::count(seconds as usize, "second"));
         response.widget_info(|| {
-            egui::WidgetInfo::selected(
-                egui::WidgetType::Button,
-                draft.job.is_ok(),
-                is_shown,
-                &meaning,
-            )
+            egui::WidgetInfo::selected(egui::WidgetType::Button, is_enabled, is_shown, &meaning)
         });
         if !response.on_hover_text(&meaning).clicked() {
             return;
