@@ -22,6 +22,8 @@ pub struct Palette {
     pub weak: Color32,
     /// The accent, dark enough for the theme's surfaces.
     pub mark: Color32,
+    /// The accent for bars and handles, which need less contrast than text.
+    pub fill: Color32,
     pub good: Color32,
     pub bad: Color32,
 }
@@ -36,6 +38,7 @@ const DARK: Palette = Palette {
     text: Color32::from_gray(240),
     weak: Color32::from_rgb(176, 180, 189),
     mark: ACCENT,
+    fill: ACCENT,
     good: Color32::from_rgb(120, 214, 150),
     bad: Color32::from_rgb(255, 150, 140),
 };
@@ -50,6 +53,7 @@ const LIGHT: Palette = Palette {
     text: Color32::from_gray(12),
     weak: Color32::from_rgb(76, 80, 90),
     mark: Color32::from_rgb(135, 76, 0),
+    fill: Color32::from_rgb(214, 122, 0),
     good: Color32::from_rgb(14, 104, 50),
     bad: Color32::from_rgb(176, 28, 20),
 };

@@ -8,6 +8,9 @@ use egui::{
 };
 use unicode_bidi::ParagraphBidiInfo;
 
+/// The sign of a button that cancels or removes.
+pub const CROSS: &str = "🗙";
+
 /// The width of the labels beside settings.
 const LABEL_WIDTH: f32 = 104.0;
 
@@ -47,6 +50,8 @@ pub fn primary(ui: &mut Ui, text: &str, is_enabled: bool) -> Response {
 
 /// A button whose `sign` is too short to say what it does.
 pub fn sign_button(ui: &mut Ui, sign: &str, meaning: &str) -> Response {
+    // The font's cross is much larger than its other signs.
+    let sign = if sign == CROSS { RichText::new(sign).size(10.5) } else { RichText::new(sign) };
     let response = ui.add(Button::new(sign).min_size(vec2(34.0, 28.0)));
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, ui.is_enabled(), meaning));
     response.on_hover_text(meaning)
@@ -265,6 +270,6 @@ pub fn progress(ui: &mut Ui, share: f64, meaning: &str) {
     ui.painter().rect_filled(
         area.with_max_x(area.left() + area.width() * share as f32),
         2.5,
-        palette(ui).mark,
+        palette(ui).fill,
     );
 }

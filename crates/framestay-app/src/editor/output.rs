@@ -87,6 +87,6 @@ fn figures(of_selected: &Sampled, selected: &Clip, all: &[Clip]) -> String {
     let time = words::span(whole.seconds);
     match all.len() {
         1 => format!("About {size}, in {time} or less"),
-        count => format!("About {size} and {time} for all {count}, going by this file"),
+        count => format!("About {size} and {time} for {count} files like this"),
     }
 }

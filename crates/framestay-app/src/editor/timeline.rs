@@ -125,7 +125,7 @@ fn trim(ui: &Ui, track: &Track, clip: &mut Clip) -> Option<Duration> {
         let response = ui
             .interact(area, ui.id().with(name), Sense::drag())
             .on_hover_and_drag_cursor(CursorIcon::ResizeHorizontal);
-        ui.painter().rect_filled(area, 3.0, colors.mark);
+        ui.painter().rect_filled(area, 3.0, colors.fill);
         crate::widgets::outline_if_focused(ui, &response);
         track.moved(ui, &response, name, time, grip)
     };

@@ -96,7 +96,7 @@ impl QueuePage {
                     .clicked()
                 {
                     self.selected = Some(job.entry.id);
-                    ui.ctx().request_repaint();
+                    ui.ctx().request_discard("another job is selected");
                 }
             }
         });

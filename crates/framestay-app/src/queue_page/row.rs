@@ -52,7 +52,7 @@ fn buttons(ui: &mut Ui, job: &JobView, name: &str, queue: &Queue) {
         return;
     }
 
-    if pressed("×", "Cancel", true) {
+    if pressed(widgets::CROSS, "Cancel", true) {
         queue.cancel(&[id]);
     }
     if *state == State::Paused {
