@@ -27,6 +27,7 @@ mod preferences;
 mod processing;
 mod rendering;
 mod spread;
+mod theme;
 mod tracks;
 
 pub use catalogue::{OptionInfo, Takes, catalogue};
@@ -34,9 +35,10 @@ pub use conversion::Options;
 pub use defaults::Defaults;
 pub use frame_rate::ConstantRate;
 pub use keywords::{Keyword, KeywordError, OwnPreset, keywords_of, parse_keywords};
-pub use preferences::{Preferences, Theme};
+pub use preferences::Preferences;
 pub use processing::Processing;
 pub use rendering::Rendering;
+pub use theme::Theme;
 
 /// Gives a setting the value of its option, if that is given.
 fn set<T>(setting: &mut T, given: Option<impl Into<T>>) {

@@ -1,35 +1,12 @@
 //! The keys of the settings file that the window changes.
 
-use crate::Defaults;
+use crate::{Defaults, Theme};
 use anyhow::{Context, Result};
 use framestay::{AiDevice, Hwaccel, Load};
 use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
 use toml_edit::{DocumentMut, Item, Value};
-
-/// The window's colours.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Theme {
-    /// Those that the system asks for.
-    #[default]
-    System,
-    /// Dark on light.
-    Light,
-    /// Light on dark.
-    Dark,
-}
-
-impl Theme {
-    fn name(self) -> &'static str {
-        match self {
-            Self::System => "system",
-            Self::Light => "light",
-            Self::Dark => "dark",
-        }
-    }
-}
 
 /// How jobs use the machine, and how the window looks.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,6 +1,5 @@
 //! A job's options, as the program's flags.
 
-use crate::task::Choices;
 use anyhow::Result;
 use framestay::Background;
 use framestay_options::{Options, Takes, catalogue, keywords_of, parse_keywords};
@@ -9,6 +8,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+
+/// The answers to one question, each with the flags that it stands for. The first is the default.
+///
+/// `--container` gives the output's extension.
+pub type Choices = &'static [(&'static str, &'static str)];
 
 /// Flags by their names, without the hyphens. A switch has no value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

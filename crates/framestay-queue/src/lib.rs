@@ -24,12 +24,12 @@ mod shell;
 mod task;
 mod worker;
 
-pub use flags::Flags;
+pub use flags::{Choices, Flags};
 pub use job::{Job, JobKind, StoredPath};
 pub use list::{Entry, JobId, List, State};
 pub use outcome::{Failure, FailureKind, Finished, JobProgress, Outcome, Sampled};
 pub use queue::Queue;
 pub use recipe::{Clip, Existing, Recipe};
 pub use serve::serve;
-pub use task::{Choices, Setting, Task};
+pub use task::{Setting, Task};
 pub use worker::{Launcher, Message, Order, Worker};

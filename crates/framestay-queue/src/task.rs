@@ -1,11 +1,6 @@
 //! What people come to do, and the few settings that each task needs.
 
-use crate::JobKind;
-
-/// The answers to one question, each with the flags that it stands for. The first is the default.
-///
-/// `--container` gives the output's extension.
-pub type Choices = &'static [(&'static str, &'static str)];
+use crate::{Choices, JobKind};
 
 /// One of a task's settings.
 #[derive(Clone, Copy)]

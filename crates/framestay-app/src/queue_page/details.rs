@@ -25,12 +25,11 @@ pub fn show(ui: &mut Ui, job: &JobView, queue: &Queue) {
                 output = &finished.output;
             }
             State::Failed(failure) => show_failure(ui, failure, entry.id, queue),
-            State::Waiting | State::Paused if job.progress.is_none() && job.place > 0 => {
-                if ui.button("Move to the top").clicked() {
-                    queue.move_to(entry.id, 0);
-                }
-            }
             _ => {}
+        }
+        let can_rise = entry.state.is_open() && job.progress.is_none() && job.place > 0;
+        if can_rise && ui.button("Move to the top").clicked() {
+            queue.move_to(entry.id, 0);
         }
 
         fact(ui, "Output", &output.to_string_lossy());

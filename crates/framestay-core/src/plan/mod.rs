@@ -42,7 +42,8 @@ pub use route::{DecoderSetup, EncoderSetup, Filters, Route};
 pub use segments::{Extent, expected_bytes};
 pub use size_search::{Attempt, Budget, Sample, SizeSearch};
 pub use target::{
-    ModelFormats, SAMPLE_RATES, Target, change_asked_for, check_settings, color_on_screen,
+    ModelFormats, SAMPLE_RATES, Target, change_asked_for, check_quality, check_settings,
+    color_on_screen,
 };
 
 use crate::codec::Container;

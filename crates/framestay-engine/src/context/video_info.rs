@@ -89,16 +89,16 @@ impl VideoInfo {
             return first
                 .advanced(Timestamp::new(ticks - almost_half, Fraction::NANOSECOND), [rate; 2]);
         }
-        self.source_timecode_at(time, rate)
+        self.source_timecode_at(time, [self.timing.rate, rate])
     }
 
-    /// The source's own label for `time`, counted at this frame `rate`.
-    pub fn source_timecode_at(&self, time: Timestamp, rate: Fraction) -> Timecode {
+    /// The source's own label for `time`, from one that counts at the first of the `rates` to one that counts at the second.
+    pub fn source_timecode_at(&self, time: Timestamp, rates: [Fraction; 2]) -> Timecode {
         let ticks = time.ticks_of(Fraction::NANOSECOND);
         let lead = Timestamp::new(self.since_first_frame, self.timing.time_base)
             .ticks_of(Fraction::NANOSECOND);
         let later = Timestamp::new(ticks.saturating_add(lead).max(0), Fraction::NANOSECOND);
-        self.timecode.unwrap_or_default().advanced(later, [self.timing.rate, rate])
+        self.timecode.unwrap_or_default().advanced(later, rates)
     }
 
     /// The timing of an output's frames, as its file has them. At another speed, frames have the same ticks of another clock.

@@ -3,7 +3,9 @@
 use super::Waker;
 use crate::{CancelToken, Settings};
 use framestay::{Result, Size, Timecode};
+use framestay_av::{Stream, StreamKind};
 use framestay_core::plan::{Request, SinkKind, Target};
+use framestay_core::time::Fraction;
 use framestay_engine::demux::Reader;
 use framestay_engine::filter::Models;
 use framestay_engine::pipeline::{Backends, JobSpec};
@@ -22,6 +24,8 @@ pub struct Video {
     pub(super) models: Models,
     pub(super) input: Input,
     pub(super) seeker: Arc<Seeker>,
+    /// The rate that a timecode track counts at, which a variable frame rate's mean is not.
+    timecode_rate: Option<Fraction>,
     /// The outer one is set when the counting of frames begins, and the inner one when it has ended.
     frames: OnceLock<Arc<OnceLock<Result<FrameIndex>>>>,
     closed: CancelToken,
@@ -45,7 +49,24 @@ impl Video {
         let size =
             Target::new(&input.video.source, Request { settings: &settings, sink })?.format.size;
         let seeker = Arc::new(Seeker::open(&input)?);
-        Ok((Self { settings, size, models, input, seeker, frames: OnceLock::new(), closed }, file))
+        let is_timecode = |stream: &&Arc<Stream>| {
+            stream.kind == StreamKind::Data && stream.tags.get("timecode").is_some()
+        };
+        let timecode_rate =
+            file.streams().iter().find(is_timecode).and_then(|stream| stream.frame_rate);
+        Ok((
+            Self {
+                settings,
+                size,
+                models,
+                input,
+                seeker,
+                timecode_rate,
+                frames: OnceLock::new(),
+                closed,
+            },
+            file,
+        ))
     }
 
     /// The track's place among all of the file's.
@@ -73,7 +94,7 @@ impl Video {
     /// The file's own label for the frame at `time`. Without any, labels count from midnight.
     pub fn timecode_at(&self, time: Duration) -> Timecode {
         let info = self.input.video_info();
-        info.source_timecode_at(time.into(), info.timing.rate)
+        info.source_timecode_at(time.into(), [self.timecode_rate.unwrap_or(info.timing.rate); 2])
     }
 
     /// The index of the frame at `time`, from 0. A variable rate leaves no way but to count, which the first call starts

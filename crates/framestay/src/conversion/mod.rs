@@ -399,7 +399,9 @@ fn input_bytes(input: &Location) -> Option<u64> {
 
 /// Refuses `settings` that contradict each other or this `container`, whatever the input is. It reads no file.
 pub fn check_settings(settings: &Settings, container: Container) -> Result<()> {
-    Ok(plan::check_settings(Request { settings, sink: SinkKind::File(container) })?)
+    let request = Request { settings, sink: SinkKind::File(container) };
+    plan::check_settings(request)?;
+    Ok(plan::check_quality(request)?)
 }
 
 /// Refuses a request that would fail whatever its input is.

@@ -177,7 +177,10 @@ impl Preview {
                 let (text, color) = match self.encoded.as_ref().map(|encoded| &encoded.slot) {
                     Some(Slot { failure: Some(why), .. }) => (why.clone(), palette(ui).bad),
                     Some(Slot { viewer: None, .. }) => ("Encoding…".into(), palette(ui).mark),
-                    _ => (kept_part(clip, self.length().unwrap_or_default()), palette(ui).weak),
+                    Some(_) => {
+                        (format!("Encoded from {}", words::moment(self.position)), palette(ui).weak)
+                    }
+                    None => (kept_part(clip, self.length().unwrap_or_default()), palette(ui).weak),
                 };
                 ui.add(egui::Label::new(egui::RichText::new(text).color(color)).truncate());
             });

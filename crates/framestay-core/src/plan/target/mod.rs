@@ -386,6 +386,14 @@ fn check_copy(source: &SourceInfo, request: Request) -> Result<(), PlanError> {
     }
 }
 
+/// Refuses a quality that the codec cannot have, before the input is known. The codec that HDR would get has the same ones.
+pub fn check_quality(request: Request) -> Result<(), PlanError> {
+    check_lossless(request)?;
+    let is_encoded = !request.settings.copies_video()
+        && !request.sink.container().is_some_and(Container::is_audio_only);
+    if is_encoded { check_rate(codec(request, false)?, request.settings) } else { Ok(()) }
+}
+
 fn check_rate(codec: Codec, settings: &Settings) -> Result<(), PlanError> {
     let is_for_groups = settings.max_bitrate.is_some() || settings.keyframe_interval.is_some();
     match (settings.rate, highest_crf(codec)) {
