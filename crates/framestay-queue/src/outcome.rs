@@ -73,19 +73,15 @@ pub struct Finished {
     pub stayed_on_gpu: bool,
     /// How many segments an earlier run had finished.
     pub reused_segments: u32,
-    /// What the user should know, with each step down.
+    /// Each step down from a better route, with its reason.
+    pub fallbacks: Vec<String>,
+    /// What the user should know about the result.
     pub warnings: Vec<String>,
 }
 
 impl Finished {
     pub(crate) fn of_conversion(output: PathBuf, report: Report) -> Self {
-        let fallbacks = report.fallbacks.iter().map(|step| {
-            format!(
-                "it went on by another way ({}), because {}",
-                step.what.replace("->", "to"),
-                step.why
-            )
-        });
+        let fallbacks = report.fallbacks.iter().map(|step| format!("{}: {}", step.what, step.why));
         Self {
             output,
             input_bytes: report.input_bytes,
@@ -95,7 +91,8 @@ impl Finished {
             used_gpu: !report.route.gpus.is_empty(),
             stayed_on_gpu: report.stayed_on_gpu(),
             reused_segments: report.segments.reused,
-            warnings: report.warnings.iter().cloned().chain(fallbacks).collect(),
+            fallbacks: fallbacks.collect(),
+            warnings: report.warnings,
         }
     }
 }

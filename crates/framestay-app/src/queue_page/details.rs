@@ -81,6 +81,9 @@ fn show_finished(ui: &mut Ui, finished: &Finished) {
         ui.add_space(-6.0);
         widgets::note(ui, &route.replace("->", "›"));
     }
+    for fallback in &finished.fallbacks {
+        widgets::note(ui, &format!("Stepped down: {}", fallback.replace("->", "›")));
+    }
     if !finished.warnings.is_empty() {
         title(ui, "Warnings");
     }
