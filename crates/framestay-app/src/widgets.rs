@@ -8,9 +8,6 @@ use egui::{
 };
 use unicode_bidi::ParagraphBidiInfo;
 
-/// The sign of a button that cancels or removes.
-pub const CROSS: &str = "🗙";
-
 /// The width of the labels beside settings.
 const LABEL_WIDTH: f32 = 104.0;
 
@@ -48,11 +45,14 @@ pub fn primary(ui: &mut Ui, text: &str, is_enabled: bool) -> Response {
     response
 }
 
+/// The sign of a button that cancels or removes. The font's cross is much larger than its other signs.
+pub fn cross() -> RichText {
+    RichText::new("🗙").size(10.5)
+}
+
 /// A button whose `sign` is too short to say what it does.
-pub fn sign_button(ui: &mut Ui, sign: &str, meaning: &str) -> Response {
-    // The font's cross is much larger than its other signs.
-    let sign = if sign == CROSS { RichText::new(sign).size(10.5) } else { RichText::new(sign) };
-    let response = ui.add(Button::new(sign).min_size(vec2(34.0, 28.0)));
+pub fn sign_button(ui: &mut Ui, sign: impl Into<RichText>, meaning: &str) -> Response {
+    let response = ui.add(Button::new(sign.into()).min_size(vec2(34.0, 28.0)));
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, ui.is_enabled(), meaning));
     response.on_hover_text(meaning)
 }
@@ -128,7 +128,8 @@ pub fn name(ui: &mut Ui, name: &str) -> Response {
     let letters: Vec<_> =
         name.chars().map(|letter| if letter.is_control() { '\u{fffd}' } else { letter }).collect();
     let keeping = |kept: usize| {
-        let (start, end) = (&letters[..kept.div_ceil(2)], &letters[letters.len() - kept / 2..]);
+        let start = &letters[..kept.div_ceil(2)];
+        let end = &letters[letters.len() - kept / 2..];
         let gap: &[char] = if kept < letters.len() { &['…'] } else { &[] };
         let text = in_visual_order(&String::from_iter([start, gap, end].concat()));
         ui.painter().layout_no_wrap(
@@ -138,12 +139,12 @@ pub fn name(ui: &mut Ui, name: &str) -> Response {
         )
     };
     let mut text = keeping(letters.len());
-    if text.size().x > ui.available_width() {
+    let is_cut = text.size().x > ui.available_width();
+    if is_cut {
         let counts: Vec<_> = (1..letters.len()).collect();
-        text =
-            keeping(counts.partition_point(|&kept| keeping(kept).size().x <= ui.available_width()));
+        let fits = |&kept: &usize| keeping(kept).size().x <= ui.available_width();
+        text = keeping(counts.partition_point(fits));
     }
-    let is_cut = text.text().contains('…');
     let (area, response) = ui.allocate_exact_size(text.size(), Sense::hover());
     ui.painter().galley(area.min, text, palette(ui).text);
     response.widget_info(|| WidgetInfo::labeled(WidgetType::Label, true, name));

@@ -86,7 +86,7 @@ impl Files {
                 let look = &mut inside.visuals_mut().widgets.inactive;
                 look.weak_bg_fill = egui::Color32::TRANSPARENT;
                 look.bg_stroke.color = egui::Color32::TRANSPARENT;
-                if widgets::sign_button(&mut inside, widgets::CROSS, &format!("Remove {name}"))
+                if widgets::sign_button(&mut inside, widgets::cross(), &format!("Remove {name}"))
                     .clicked()
                 {
                     removed = Some(place);

@@ -37,35 +37,35 @@ pub fn show(
 /// Adds the job's buttons, from right to left.
 fn buttons(ui: &mut Ui, job: &JobView, name: &str, queue: &Queue) {
     let id = job.entry.id;
-    let mut pressed = |sign: &str, verb: &str, is_enabled: bool| {
+    let mut pressed = |sign: egui::RichText, verb: &str, is_enabled: bool| {
         let button = |ui: &mut Ui| widgets::sign_button(ui, sign, &format!("{verb} {name}"));
         ui.add_enabled_ui(is_enabled, button).inner.clicked()
     };
     let state = &job.entry.state;
     if !state.is_open() {
-        if pressed("🗑", "Remove", true) {
+        if pressed("🗑".into(), "Remove", true) {
             queue.remove(vec![id]);
         }
-        if !matches!(state, State::Finished(_)) && pressed("⟲", "Retry", true) {
+        if !matches!(state, State::Finished(_)) && pressed("⟲".into(), "Retry", true) {
             queue.retry(id, false);
         }
         return;
     }
 
-    if pressed(widgets::CROSS, "Cancel", true) {
+    if pressed(widgets::cross(), "Cancel", true) {
         queue.cancel(&[id]);
     }
     if *state == State::Paused {
-        if pressed("⏵", "Resume", true) {
+        if pressed("⏵".into(), "Resume", true) {
             queue.resume(id);
         }
-    } else if pressed("⏸", "Pause", true) {
+    } else if pressed("⏸".into(), "Pause", true) {
         queue.pause(id);
     }
-    if pressed("⏷", "Move down", !job.is_last) {
+    if pressed("⏷".into(), "Move down", !job.is_last) {
         queue.move_to(id, job.place + 1);
     }
-    if pressed("⏶", "Move up", job.place > 0) {
+    if pressed("⏶".into(), "Move up", job.place > 0) {
         queue.move_to(id, job.place - 1);
     }
 }

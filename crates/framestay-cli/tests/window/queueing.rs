@@ -40,6 +40,12 @@ fn thaw(app: &App, worker: &str) {
     app.shell(&format!("kill -CONT {worker}"));
 }
 
+/// One of the fields that the kernel reports of the `worker`, counted from zero.
+fn stat_field(worker: &str, index: usize) -> String {
+    let stat = std::fs::read_to_string(format!("/proc/{worker}/stat")).unwrap();
+    stat.split(' ').nth(index).unwrap().to_owned()
+}
+
 fn assert_whole_and_reused(app: &App, segments: usize) {
     app.see("2 finished");
     app.click("long.mp4");
@@ -80,14 +86,7 @@ fn a_lower_load_acts_at_once_and_a_paused_job_outlasts_closing() {
     app.click("Queue");
     app.area("Pause long.mp4");
     thaw(&app, &worker);
-    let niceness = || {
-        std::fs::read_to_string(format!("/proc/{worker}/stat"))
-            .unwrap()
-            .split(' ')
-            .nth(18)
-            .unwrap()
-            .to_owned()
-    };
+    let niceness = || stat_field(&worker, 18);
     wait_for("19".to_owned(), niceness);
 
     app.click("Pause long.mp4");
@@ -186,14 +185,7 @@ fn a_job_that_ends_while_its_window_dies_counts_as_finished() {
     let worker = freeze_at(&app, 1);
     app.shell(&format!("kill -STOP {}", app.pid()));
     thaw(&app, &worker);
-    let state = || {
-        std::fs::read_to_string(format!("/proc/{worker}/stat"))
-            .unwrap()
-            .split(' ')
-            .nth(2)
-            .unwrap()
-            .to_owned()
-    };
+    let state = || stat_field(&worker, 2);
     wait_for("Z".to_owned(), state);
     app.process = None;
     app.open_again("");
