@@ -13,7 +13,7 @@ impl<T: Send + 'static> Background<T> {
         background
     }
 
-    /// With the function that some other thread is to give the result to.
+    /// A result that is still to come, and the function by which another thread hands it over.
     pub fn awaited(context: &egui::Context) -> (Self, impl FnOnce(T) + Send + use<T>) {
         let (sender, receiver) = bounded(1);
         let context = context.clone();

@@ -41,9 +41,9 @@ const KEYS: [(&str, &str); 7] = [
 pub struct SettingsPage {
     pub preferences: Preferences,
     pub save_error: Option<String>,
-    /// Those that the file has.
+    /// The preferences as the settings file has them.
     saved: Preferences,
-    /// Those that were last sent to it.
+    /// The preferences that the page last tried to save, whether or not that worked.
     attempted: Preferences,
     saving: Background<anyhow::Result<()>>,
     /// The names of the machine's GPUs, once they have been asked for and have come.

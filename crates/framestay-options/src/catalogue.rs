@@ -5,7 +5,7 @@ use clap::{Arg, Args, Command};
 
 /// One option of a conversion.
 pub struct OptionInfo {
-    /// Its flag, without the hyphens.
+    /// The option's flag, without the leading hyphens.
     pub name: String,
     /// The heading that it stands under in the help.
     pub heading: String,
@@ -17,7 +17,7 @@ pub struct OptionInfo {
 
 /// The kind of an option's value.
 pub enum Takes {
-    /// It is a switch.
+    /// No value: the option is a switch.
     Nothing,
     /// One of these words.
     OneOf(Vec<String>),

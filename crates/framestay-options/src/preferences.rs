@@ -26,7 +26,7 @@ pub struct Preferences {
 }
 
 impl Preferences {
-    /// Those that the settings file has.
+    /// The preferences among the `defaults` that the settings file gives.
     pub fn of(defaults: &Defaults) -> Self {
         Self {
             hwaccel: defaults.hwaccel.unwrap_or_default(),

@@ -4,7 +4,7 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Theme {
-    /// Those that the system asks for.
+    /// Light or dark, as the operating system is set.
     #[default]
     System,
     /// Dark on light.

@@ -50,7 +50,7 @@ pub enum Comparison {
     File(PathBuf),
     /// The file that this one was converted from.
     Original {
-        /// That file.
+        /// The conversion's input.
         path: PathBuf,
         /// The conversion's settings.
         settings: Box<Settings>,
@@ -98,7 +98,7 @@ pub struct Options {
     pub volume: Volume,
     /// How many milliseconds later than the file has it the audio sounds, or earlier if negative.
     pub audio_delay: i32,
-    /// Likewise for the subtitles.
+    /// How many milliseconds later than the file has them the subtitles show, or earlier if negative.
     pub subtitle_delay: i32,
     /// Whether the first file follows the last.
     pub loops: bool,

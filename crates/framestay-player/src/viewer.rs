@@ -128,7 +128,7 @@ impl Viewer {
         self.session.shown().unwrap_or_default()
     }
 
-    /// Where it is in the file, or is going.
+    /// The time in the file that playback is at, or that a seek is going to.
     pub fn position(&self) -> Duration {
         self.session.position()
     }
@@ -148,7 +148,7 @@ impl Viewer {
         self.session.media().video.as_ref().map(|video| video.description()).unwrap_or_default()
     }
 
-    /// Whether it waits for the picture of a seek.
+    /// Whether the picture of a seek has yet to arrive.
     pub fn is_seeking(&self) -> bool {
         self.session.transport.is_seeking()
     }
@@ -158,7 +158,7 @@ impl Viewer {
         self.session.seek_to(time);
     }
 
-    /// Whether it stands still.
+    /// Whether playback is paused.
     pub fn is_paused(&self) -> bool {
         self.session.transport.is_paused()
     }

@@ -67,7 +67,7 @@ impl Flags {
         }
     }
 
-    /// Those of these flags that any of the `choices` gives.
+    /// A copy that keeps only the flags which one of the `choices` can set.
     pub fn part_of(&self, choices: Choices) -> Self {
         let mut rest = self.clone();
         rest.clear(choices);

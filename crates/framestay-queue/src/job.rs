@@ -21,7 +21,7 @@ pub enum JobKind {
 /// One command of the program.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
-    /// Which command it is.
+    /// The command that the job runs.
     pub kind: JobKind,
     /// The file to read, from the root, or the link to fetch.
     #[serde(with = "any_name")]
@@ -29,7 +29,7 @@ pub struct Job {
     /// The file to write, from the root, or the folder of a download.
     #[serde(with = "any_name")]
     pub output: PathBuf,
-    /// Its options.
+    /// The options that the command is given.
     pub flags: Flags,
     /// Whether an output that exists is replaced.
     pub overwrite: bool,

@@ -17,20 +17,20 @@ pub struct JobId(u64);
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
-    /// It is to be run, or is running.
+    /// The job is to be run, or is running.
     Waiting,
-    /// It is passed over until it is resumed, and keeps its finished segments.
+    /// The job is passed over until it is resumed, and keeps its finished segments.
     Paused,
-    /// It was given up, with its segments.
+    /// The user gave the job up, and its segments are deleted.
     Cancelled,
-    /// Its output is whole.
+    /// The job's output is whole.
     Finished(Finished),
-    /// It has no output.
+    /// The job ended without an output.
     Failed(Failure),
 }
 
 impl State {
-    /// Whether it has yet to run, now or after a pause.
+    /// Whether the job has yet to finish, now or after a pause.
     pub fn is_open(&self) -> bool {
         matches!(self, Self::Waiting | Self::Paused)
     }
@@ -39,11 +39,11 @@ impl State {
 /// A job in the queue.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    /// Its number.
+    /// The number by which the queue knows the job.
     pub id: JobId,
-    /// What it does.
+    /// The work to be done.
     pub job: Job,
-    /// Where it stands.
+    /// Whether the job waits, is paused or has ended.
     pub state: State,
     /// The output beside which it may have left work.
     #[serde(default, skip_serializing_if = "Option::is_none")]

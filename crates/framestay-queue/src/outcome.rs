@@ -45,7 +45,7 @@ pub enum Outcome {
     Sampled(Sampled),
     /// There is no output.
     Failed {
-        /// Why not.
+        /// Why the job wrote no output.
         failure: Failure,
         /// The output for which work is kept, if any is.
         kept_for: Option<StoredPath>,
@@ -138,17 +138,17 @@ pub struct Failure {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum FailureKind {
-    /// It was asked to stop.
+    /// The job was asked to stop.
     Stopped,
-    /// Its options cannot be met.
+    /// The job's options cannot be met.
     Settings,
-    /// Its input is not there.
+    /// The input does not exist.
     Missing,
-    /// Its input cannot be read.
+    /// The input cannot be read.
     Input,
-    /// Its link cannot be fetched.
+    /// The link cannot be fetched.
     Link,
-    /// Its output cannot be written.
+    /// The output cannot be written.
     Output,
     /// A file has its output's name.
     Exists,

@@ -12,11 +12,11 @@ use std::time::Duration;
 pub struct Clip {
     /// The file, from the root.
     pub path: PathBuf,
-    /// Its size, or zero if that is not known.
+    /// The file's size, or zero if that is not known.
     pub bytes: u64,
     /// Where the part that is kept begins.
     pub start: Duration,
-    /// Where it ends, if that is before the file does.
+    /// Where the part that is kept ends, if that is before the file does.
     pub end: Option<Duration>,
     /// The part of the picture that is kept, unless all is.
     pub crop: Option<Area>,
@@ -48,11 +48,11 @@ impl Clip {
 /// What becomes of a job whose output's name a file already has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Existing {
-    /// It replaces the file.
+    /// The output replaces the file.
     Replace,
-    /// It gets a number in its name.
+    /// The output gets a number in its name.
     KeepBoth,
-    /// It is left out.
+    /// The job is left out.
     Skip,
 }
 
@@ -61,7 +61,7 @@ pub enum Existing {
 pub struct Recipe {
     /// The task.
     pub task: Task,
-    /// Its settings.
+    /// The task's settings, as command-line options.
     pub flags: Flags,
     /// The folder for the outputs, unless each goes beside its input.
     pub folder: Option<PathBuf>,

@@ -13,7 +13,7 @@ pub enum Setting {
     Preset,
     /// A file.
     File {
-        /// What it is called.
+        /// The label that the window shows beside the file's field.
         label: &'static str,
         /// The flag that names it.
         flag: &'static str,
@@ -23,7 +23,7 @@ pub enum Setting {
 }
 
 impl Setting {
-    /// Its answers, if it is a question.
+    /// The answers to choose from, if the setting is a question.
     pub fn choices(&self) -> Option<Choices> {
         match *self {
             Self::Choice(_, choices) | Self::ChoiceOrFile(_, choices, _) => Some(choices),
@@ -232,7 +232,7 @@ impl Task {
         Self::Fetch,
     ];
 
-    /// What it is called.
+    /// The task's name, as the window shows it.
     pub fn title(self) -> &'static str {
         match self {
             Self::Convert => "Convert",
@@ -246,7 +246,7 @@ impl Task {
         }
     }
 
-    /// What it is for, in a sentence.
+    /// What the task is for, in a sentence.
     pub fn purpose(self) -> &'static str {
         match self {
             Self::Convert => "Another format, or a file that plays anywhere.",
@@ -285,7 +285,7 @@ impl Task {
         }
     }
 
-    /// What its outputs' names have before their extensions. Editing programs look for `_Proxy`.
+    /// What the task adds to an output's name, before the extension. Editing programs look for `_Proxy`.
     pub(crate) fn suffix(self) -> &'static str {
         match self {
             Self::Convert => "-converted",

@@ -46,9 +46,9 @@ pub enum Order {
 /// What a worker says.
 #[derive(Serialize, Deserialize)]
 pub enum Message {
-    /// It has come so far.
+    /// How far the job has come.
     Progress(JobProgress),
-    /// Its last message, which always comes.
+    /// How the job ended. This is the worker's last message, and always comes.
     End(Outcome),
 }
 
@@ -121,7 +121,8 @@ fn spawn(Launcher(words): &Launcher) -> io::Result<Child> {
     command.spawn()
 }
 
-/// Its end is told only once the process has gone, and has let go of its files and its GPU.
+/// Passes the worker's messages to `listen`. The outcome is held back until the process has gone,
+/// and has let go of its files and its GPU.
 fn follow(mut child: Child, mut listen: impl FnMut(Message)) {
     let mut outcome = None;
     let lines =

@@ -76,7 +76,7 @@ impl SettingsPanel {
     }
 }
 
-/// With a `file_flag`, a file is one more answer.
+/// Shows a question with its choices. With a `file_flag`, choosing a file is one more answer.
 fn question(
     ui: &mut Ui,
     label: &str,

@@ -61,7 +61,7 @@ pub fn arrow_presses<const N: usize>(ui: &Ui, response: &Response, keys: [Key; N
     keys.map(|key| ui.input(|input| input.num_presses(key)) as u32)
 }
 
-/// Without a `clip` it has no handles.
+/// Shows the timeline, with trim handles if there is a `clip` to trim.
 pub fn show(ui: &mut Ui, viewer: &mut Viewer, clip: Option<&mut Clip>) {
     let (whole, _) = ui.allocate_exact_size(vec2(ui.available_width(), 26.0), Sense::hover());
     let shown = viewer.shown();

@@ -122,7 +122,7 @@ impl Media {
             .any(|track| first_samples(track).is_some())
     }
 
-    /// Its video, for what cannot do without.
+    /// The file's video track, or an error if the file has none.
     pub fn needed_video(&self) -> Result<&Arc<Video>> {
         self.video.as_ref().ok_or_else(|| Error::input(&self.path, "it has no video"))
     }

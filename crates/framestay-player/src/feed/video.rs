@@ -17,7 +17,7 @@ use std::time::Duration;
 
 /// A video track, with the settings that its pictures are made with.
 pub struct Video {
-    /// They have no start: times count from the file's.
+    /// How the pictures are processed. No start is set, so times count from the start of the file.
     pub settings: Settings,
     /// The size of its pictures, once they are processed.
     pub size: Size,
