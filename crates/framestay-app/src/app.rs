@@ -6,7 +6,7 @@ use crate::settings_page::SettingsPage;
 use crate::theme::{self, palette};
 use crate::{widgets, words};
 use anyhow::Result;
-use egui::{Align, Context, Key, Layout, Modifiers, SidePanel, TopBottomPanel, Ui};
+use egui::{Align, Context, Key, Layout, Modifiers, Panel, Ui};
 use framestay_options::Defaults;
 use framestay_player::{Screen, Viewer, Waker};
 use framestay_queue::{Launcher, Queue, Task};
@@ -78,7 +78,8 @@ impl App {
         self.editor.viewer()
     }
 
-    pub fn show(&mut self, context: &Context) {
+    pub fn show(&mut self, ui: &mut Ui) {
+        let context = &ui.ctx().clone();
         self.take_keys(context);
         if self.editor.take_input(context)
             && !matches!(self.page, Page::Task(task) if task != Task::Fetch)
@@ -87,24 +88,24 @@ impl App {
         }
         self.settings_page.keep_saved(context, &self.queue);
 
-        let frame = widgets::panel(context.style().visuals.panel_fill).inner_margin(10);
-        SidePanel::left("pages")
-            .exact_width(196.0)
+        let frame = widgets::panel(ui.visuals().panel_fill).inner_margin(10);
+        Panel::left("pages")
+            .exact_size(196.0)
             .resizable(false)
             .frame(frame)
-            .show(context, |ui| self.side_bar(ui));
-        self.show_trouble(context);
+            .show_inside(ui, |ui| self.side_bar(ui));
+        self.show_trouble(ui);
         match self.page {
             Page::Task(task) => {
-                if let Some(first) = self.editor.show(context, task, &self.queue) {
+                if let Some(first) = self.editor.show(ui, task, &self.queue) {
                     self.queue_page.select(first);
                     self.page = Page::Queue;
                     context.request_repaint();
                 }
                 return;
             }
-            Page::Queue => self.queue_page.show(context, &self.queue),
-            Page::Settings => self.settings_page.show(context),
+            Page::Queue => self.queue_page.show(ui, &self.queue),
+            Page::Settings => self.settings_page.show(ui),
         }
         self.editor.rest();
     }
@@ -154,14 +155,14 @@ impl App {
     }
 
     /// What keeps the queue or the settings from being saved stays in view on every page.
-    fn show_trouble(&self, context: &Context) {
+    fn show_trouble(&self, ui: &mut Ui) {
         let of_queue = self.queue.read(|list| list.save_error.as_deref().map(words::sentence));
         let Some(trouble) = of_queue.or_else(|| self.settings_page.save_error.clone()) else {
             return;
         };
-        let frame = widgets::panel(context.style().visuals.panel_fill);
-        TopBottomPanel::top("trouble")
+        let frame = widgets::panel(ui.visuals().panel_fill);
+        Panel::top("trouble")
             .frame(frame)
-            .show(context, |ui| widgets::message(ui, &trouble, palette(ui).bad));
+            .show_inside(ui, |ui| widgets::message(ui, &trouble, palette(ui).bad));
     }
 }

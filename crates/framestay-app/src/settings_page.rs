@@ -92,9 +92,9 @@ impl SettingsPage {
         }
     }
 
-    pub fn show(&mut self, context: &Context) {
-        let frame = widgets::panel(context.style().visuals.extreme_bg_color).inner_margin(20);
-        CentralPanel::default().frame(frame).show(context, |ui| {
+    pub fn show(&mut self, ui: &mut Ui) {
+        let frame = widgets::panel(ui.visuals().extreme_bg_color).inner_margin(20);
+        CentralPanel::default().frame(frame).show_inside(ui, |ui| {
             widgets::scrolling(ui, "settings", |ui| {
                 ui.set_max_width(680.0);
                 ui.heading("Settings");
@@ -104,9 +104,9 @@ impl SettingsPage {
                 keys(ui);
             });
         });
-        theme::choose(context, self.preferences.theme);
+        theme::choose(ui.ctx(), self.preferences.theme);
         if self.preferences != self.attempted {
-            context.request_repaint();
+            ui.ctx().request_repaint();
         }
     }
 

@@ -99,7 +99,7 @@ fn dress(style: &mut Style, colors: &Palette) {
     visuals.text_cursor.blink = false;
 
     // Darker edges make egui's thin letters easier to read.
-    visuals.text_alpha_from_coverage = egui::epaint::AlphaFromCoverage::Gamma(0.7);
+    visuals.text_options.alpha_from_coverage = egui::epaint::AlphaFromCoverage::Gamma(0.7);
     visuals.panel_fill = colors.panel;
     visuals.window_fill = colors.panel;
     visuals.window_stroke = Stroke::new(1.0, colors.line);

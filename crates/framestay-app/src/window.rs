@@ -3,7 +3,7 @@
 use crate::app::App;
 use crate::{theme, widgets, words};
 use anyhow::Result;
-use egui::{Context, FullOutput, RawInput, ViewportId};
+use egui::{Context, FullOutput, RawInput, Ui, ViewportId};
 use egui_winit::accesskit_winit;
 use framestay::{Error, ErrorKind, Settings};
 use framestay_options::Defaults;
@@ -208,7 +208,7 @@ impl Open {
         let context = self.input.egui_ctx().clone();
         let mut output = FullOutput::default();
         for input in one_by_one(input) {
-            output.append(context.run(input, |context| self.lay_out(context)));
+            output.append(context.run_ui(input, |ui| self.lay_out(ui)));
         }
         self.input.handle_platform_output(
             self.window.window(),
@@ -217,14 +217,13 @@ impl Open {
         Ok(self.window.paint(output, self.app.as_ref().ok().and_then(App::viewer))?)
     }
 
-    fn lay_out(&mut self, context: &Context) {
-        context
-            .accesskit_node_builder(egui::accesskit_root_id(), |node| node.set_label("Framestay"));
+    fn lay_out(&mut self, ui: &mut Ui) {
+        ui.accesskit_node_builder(egui::accesskit_root_id(), |node| node.set_label("Framestay"));
         self.is_closing |=
-            context.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, egui::Key::Q));
+            ui.input_mut(|input| input.consume_key(egui::Modifiers::COMMAND, egui::Key::Q));
         match &mut self.app {
-            Ok(app) => app.show(context),
-            Err(error) => self.is_closing |= show_failure(context, error),
+            Ok(app) => app.show(ui),
+            Err(error) => self.is_closing |= show_failure(ui, error),
         }
     }
 }
@@ -248,9 +247,9 @@ fn one_by_one(mut input: RawInput) -> Vec<RawInput> {
 }
 
 /// Says whether the user has asked to close.
-fn show_failure(context: &Context, error: &anyhow::Error) -> bool {
+fn show_failure(ui: &mut Ui, error: &anyhow::Error) -> bool {
     let mut is_closing = false;
-    egui::CentralPanel::default().show(context, |ui| {
+    egui::CentralPanel::default().show_inside(ui, |ui| {
         let text = words::sentence(&format!("{error:#}"));
         widgets::placeholder(ui, ui.max_rect(), "Framestay cannot start", &text, |ui| {
             is_closing = widgets::primary(ui, "Close", true).clicked();

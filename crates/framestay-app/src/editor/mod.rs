@@ -12,7 +12,7 @@ mod timeline;
 use crate::chooser::{Chooser, Purpose};
 use crate::theme::palette;
 use crate::{widgets, words};
-use egui::{CentralPanel, Context, Event, Key, Modifiers, SidePanel, TopBottomPanel, Ui};
+use egui::{CentralPanel, Context, Event, Key, Modifiers, Panel, Ui};
 use files::Files;
 use framestay::Settings;
 use framestay_options::Defaults;
@@ -125,7 +125,7 @@ impl Editor {
         let mut paths: Vec<_> = context.input(|input| {
             input.raw.dropped_files.iter().filter_map(|file| file.path.clone()).collect()
         });
-        if !context.wants_keyboard_input() {
+        if !context.egui_wants_keyboard_input() {
             paths.extend(pasted_paths(context));
         }
         let mut has_asked = false;
@@ -165,21 +165,22 @@ impl Editor {
     }
 
     /// Returns the first of the jobs that it has just queued, if it has.
-    pub fn show(&mut self, context: &Context, task: Task, queue: &Queue) -> Option<JobId> {
+    pub fn show(&mut self, ui: &mut Ui, task: Task, queue: &Queue) -> Option<JobId> {
+        let context = &ui.ctx().clone();
         self.switch_to(task);
         if let Err(error) = self.files.take_found() {
             self.notice = Some(words::explain(error));
         }
         self.follow_changes();
 
-        let visuals = &context.style().visuals;
-        let panel = SidePanel::right("settings").exact_width(356.0).resizable(false);
+        let visuals = &context.global_style().visuals;
+        let panel = Panel::right("settings").exact_size(356.0).resizable(false);
         panel
             .frame(egui::Frame::new().fill(visuals.panel_fill))
-            .show(context, |ui| self.side_panel(ui, queue));
+            .show_inside(ui, |ui| self.side_panel(ui, queue));
         CentralPanel::default()
             .frame(widgets::panel(visuals.extreme_bg_color))
-            .show(context, |ui| self.middle(ui));
+            .show_inside(ui, |ui| self.middle(ui));
 
         let is_stale =
             self.draft.as_ref().map(|draft| (&draft.recipe, &draft.clip)) != self.subject();
@@ -248,7 +249,7 @@ impl Editor {
 
     fn side_panel(&mut self, ui: &mut Ui, queue: &Queue) {
         let frame = widgets::panel(egui::Color32::TRANSPARENT);
-        TopBottomPanel::bottom("output").frame(frame).show_inside(ui, |ui| self.output(ui, queue));
+        Panel::bottom("output").frame(frame).show_inside(ui, |ui| self.output(ui, queue));
         CentralPanel::default().frame(frame).show_inside(ui, |ui| {
             widgets::scrolling(ui, self.recipe.task, |ui| {
                 ui.heading(self.recipe.task.title());

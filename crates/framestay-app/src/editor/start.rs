@@ -84,7 +84,7 @@ impl Start {
 
     fn ask(&mut self, context: &Context) {
         let mut answer = None;
-        let frame = egui::Frame::popup(&context.style()).inner_margin(20);
+        let frame = egui::Frame::popup(&context.global_style()).inner_margin(20);
         let dialog = Modal::new("replace".into()).frame(frame).show(context, |ui| {
             ui.set_width(440.0);
             ui.heading(match self.clashes.len() {

@@ -6,7 +6,7 @@ mod row;
 pub use row::share_and_time;
 
 use crate::{widgets, words};
-use egui::{Align, CentralPanel, Context, Layout, SidePanel, Ui};
+use egui::{Align, CentralPanel, Layout, Panel, Ui};
 use framestay_queue::{Entry, JobId, JobProgress, List, Queue, State};
 
 /// What a row or the details show of a job. It is a copy, so that their buttons can call the queue.
@@ -50,21 +50,21 @@ impl QueuePage {
         self.reveals_selected = true;
     }
 
-    pub fn show(&mut self, context: &Context, queue: &Queue) {
+    pub fn show(&mut self, ui: &mut Ui, queue: &Queue) {
         let selected = queue.read(|list| {
             let chosen = self.selected.or(list.running.map(|(id, _)| id));
             JobView::at(list, chosen.and_then(|id| place_of(list, id)).unwrap_or(0))
         });
         self.selected = selected.as_ref().map(|job| job.entry.id);
-        let visuals = &context.style().visuals;
+        let visuals = &ui.ctx().global_style().visuals;
         if let Some(job) = &selected {
-            let panel = SidePanel::right("details").exact_width(340.0).resizable(false);
+            let panel = Panel::right("details").exact_size(340.0).resizable(false);
             panel
                 .frame(widgets::panel(visuals.panel_fill))
-                .show(context, |ui| details::show(ui, job, queue));
+                .show_inside(ui, |ui| details::show(ui, job, queue));
         }
-        CentralPanel::default().frame(widgets::panel(visuals.extreme_bg_color)).show(
-            context,
+        CentralPanel::default().frame(widgets::panel(visuals.extreme_bg_color)).show_inside(
+            ui,
             |ui| {
                 header(ui, queue);
                 match selected {

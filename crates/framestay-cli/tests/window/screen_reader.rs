@@ -1,6 +1,6 @@
 //! Reading a window as a screen reader does, over AT-SPI on a bus of the test's own.
 
-use crate::desktop::{Desktop, Process, wait_for};
+use crate::desktop::{Desktop, PATIENCE, Process, wait_for};
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use zbus::Connection;
@@ -37,7 +37,8 @@ pub struct ScreenReader {
 }
 
 fn connect(address: &str) -> Connection {
-    pollster::block_on(zbus::connection::Builder::address(address).unwrap().build()).unwrap()
+    let builder = zbus::connection::Builder::address(address).unwrap();
+    pollster::block_on(builder.method_timeout(PATIENCE).build()).unwrap()
 }
 
 /// `None` if the object has gone.
@@ -48,7 +49,13 @@ fn call<T: DeserializeOwned + Type>(
     arguments: &(impl Serialize + DynamicType),
 ) -> Option<T> {
     let reply = bus.call_method(Some(process.as_str()), path, Some(interface), method, arguments);
-    pollster::block_on(reply).ok()?.body().deserialize().ok()
+    match pollster::block_on(reply) {
+        Ok(reply) => reply.body().deserialize().ok(),
+        Err(zbus::Error::InputOutput(error)) => {
+            panic!("{process} does not answer {method}: {error}")
+        }
+        Err(_) => None,
+    }
 }
 
 fn address(process: &str, path: &str) -> Address {

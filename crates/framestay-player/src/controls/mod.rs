@@ -140,10 +140,9 @@ impl Controls {
         let mut actions = Vec::new();
         for events in passes.chain((!had_events).then_some(&[][..])) {
             let input = RawInput { events: events.to_vec(), ..input.clone() };
-            output.append(self.context.clone().run(input, |context| {
-                let panel = egui::CentralPanel::default().frame(egui::Frame::NONE);
-                panel.show(context, |ui| self.lay_out(ui, session, surface, view, &mut actions));
-            }));
+            let context = self.context.clone();
+            let lay_out = |ui: &mut Ui| self.lay_out(ui, session, surface, view, &mut actions);
+            output.append(context.run_ui(input, lay_out));
         }
         self.fonts.cover(&output.shapes);
         self.cursor = output.platform_output.cursor_icon;
