@@ -12,7 +12,8 @@ from pathlib import Path
 CRATES = Path(__file__).parents[1] / "crates"
 
 KERNELS = {"core", "gpu"}
-BENEATH_THE_ENGINE = KERNELS | {"av", "interop", "picture", "prores", "h264", "nn", "subtitles"}
+ENCODERS = {"prores", "encoding", "h264", "hevc"}
+BENEATH_THE_ENGINE = KERNELS | ENCODERS | {"av", "interop", "picture", "nn", "subtitles"}
 
 # What each crate may use of the others, in its tests too.
 MAY_USE: dict[str, set[str]] = {
@@ -26,7 +27,10 @@ MAY_USE: dict[str, set[str]] = {
     "av": {"core"},
     "picture": KERNELS,
     "prores": KERNELS,
-    "h264": KERNELS,
+    "encoding": KERNELS,
+    "encoding-check": KERNELS | {"encoding"},
+    "h264": KERNELS | {"encoding", "encoding-check"},
+    "hevc": KERNELS | {"encoding", "encoding-check"},
     "nn": KERNELS,
     "temporal": KERNELS,
     "scene": KERNELS | {"motion"},

@@ -1,43 +1,38 @@
-//! What each effort spends: the motion search's sweeps, the turns for intra macroblocks, and the lookahead.
+//! What each effort spends: the motion search's sweeps, and the turns for intra macroblocks.
 
-use crate::lookahead::Totals;
-use crate::macroblock::Grid;
-use crate::picture::SliceType;
-use crate::search_program::Step::{self, *};
-use crate::search_program::{BOTH, Sweep};
-use crate::vector_prediction::Shape::{self, *};
 use framestay_core::settings::Effort;
-
-/// Around the vector of a motion that uses only one `list`.
-const fn ring(shape: Shape, list: usize, radius: i32) -> Step {
-    Ring { shape, direction: list, list, radius }
-}
+use framestay_encoding::grid::Grid;
+use framestay_encoding::lookahead::Totals;
+use framestay_encoding::motion::Shape::*;
+use framestay_encoding::picture::SliceType;
+use framestay_encoding::search_program::Step::{self, *};
+use framestay_encoding::search_program::{BOTH, Sweep};
 
 const QUICK_P: &[Step] = &[
     Predicted,
     Seeds { list: 0 },
-    ring(Whole, 0, 2),
-    ring(Whole, 0, 1),
+    Step::ring(Whole, 0, 2),
+    Step::ring(Whole, 0, 1),
     StopBelow { bits: 60 },
-    ring(Quadrants, 0, 2),
-    ring(Quadrants, 0, 1),
+    Step::ring(Quadrants, 0, 2),
+    Step::ring(Quadrants, 0, 1),
     Exchange { direction: 0 },
 ];
 
 const THOROUGH_P: &[Step] = &[
     Predicted,
     Seeds { list: 0 },
-    ring(Whole, 0, 4),
-    ring(Whole, 0, 2),
-    ring(Whole, 0, 1),
+    Step::ring(Whole, 0, 4),
+    Step::ring(Whole, 0, 2),
+    Step::ring(Whole, 0, 1),
     StopBelow { bits: 40 },
     Exchange { direction: 0 },
-    ring(Quadrants, 0, 4),
-    ring(Quadrants, 0, 2),
-    ring(Quadrants, 0, 1),
+    Step::ring(Quadrants, 0, 4),
+    Step::ring(Quadrants, 0, 2),
+    Step::ring(Quadrants, 0, 1),
     Exchange { direction: 0 },
-    ring(Rows, 0, 1),
-    ring(Columns, 0, 1),
+    Step::ring(Rows, 0, 1),
+    Step::ring(Columns, 0, 1),
 ];
 
 const QUICK_B: &[Step] =
@@ -48,8 +43,8 @@ const USUAL_B: &[Step] = &[
     StopBelow { bits: 30 },
     Seeds { list: 0 },
     Seeds { list: 1 },
-    ring(Whole, 0, 1),
-    ring(Whole, 1, 1),
+    Step::ring(Whole, 0, 1),
+    Step::ring(Whole, 1, 1),
     Combine,
 ];
 
@@ -57,18 +52,18 @@ const THOROUGH_B: &[Step] = &[
     Predicted,
     Seeds { list: 0 },
     Seeds { list: 1 },
-    ring(Whole, 0, 2),
-    ring(Whole, 1, 2),
-    ring(Whole, 0, 1),
-    ring(Whole, 1, 1),
+    Step::ring(Whole, 0, 2),
+    Step::ring(Whole, 1, 2),
+    Step::ring(Whole, 0, 1),
+    Step::ring(Whole, 1, 1),
     Combine,
     Ring { shape: Whole, direction: BOTH, list: 0, radius: 1 },
     Ring { shape: Whole, direction: BOTH, list: 1, radius: 1 },
     StopBelow { bits: 60 },
-    ring(Quadrants, 0, 2),
-    ring(Quadrants, 1, 2),
-    ring(Quadrants, 0, 1),
-    ring(Quadrants, 1, 1),
+    Step::ring(Quadrants, 0, 2),
+    Step::ring(Quadrants, 1, 2),
+    Step::ring(Quadrants, 0, 1),
+    Step::ring(Quadrants, 1, 1),
     Exchange { direction: 0 },
     Exchange { direction: 1 },
     Combine,
@@ -105,18 +100,10 @@ pub fn sweeps(effort: Effort, slice_type: SliceType) -> &'static [Sweep] {
     }
 }
 
-/// How many later pictures add to a picture's tree.
-pub fn lookahead(effort: Effort) -> usize {
-    match effort {
-        Effort::Fast => 24,
-        _ => 40,
-    }
-}
-
 /// In how many turns a picture's intra macroblocks are coded. Each takes a GPU the same time however few it has,
 /// and where they are dense, three diagonals in every round of turns must stay inter.
 pub fn intra_rounds(effort: Effort, slice_type: SliceType, grid: Grid, totals: Totals) -> usize {
-    let diagonals = grid.across + 2 * grid.down - 2;
+    let diagonals = grid.diagonals();
     let percent = 100 * totals.intra_macroblocks as usize / grid.count();
     let rounds = match (slice_type, percent) {
         (SliceType::I, _) => return diagonals,

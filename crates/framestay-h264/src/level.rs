@@ -1,7 +1,7 @@
 //! The levels, which say how strong a decoder must be (H.264, table A-1).
 
-use crate::format::{Format, MOST_REFERENCES};
-use crate::options::{Options, Rate};
+use crate::H264;
+use framestay_encoding::{Cap, Format, MOST_REFERENCES, Options, Standard};
 
 /// High profile allows this many times the table's bit rates and buffers (table A-2).
 const HIGH_PROFILE_BITS: f64 = 1250.0;
@@ -58,14 +58,10 @@ impl Level {
     }
 
     fn takes(&self, format: &Format, options: &Options) -> bool {
-        let grid = format.grid();
+        let grid = H264::grid(format);
         let macroblocks = grid.count() as u32;
         let longer_side = grid.across.max(grid.down) as u32;
-        let [bitrate, buffer] = match (options.cap, options.rate) {
-            (Some(cap), _) => [cap.bitrate, cap.buffer],
-            (None, Rate::Bitrate(bitrate)) => [bitrate, 0.0],
-            (None, Rate::Crf(_)) => [0.0; 2],
-        };
+        let Cap { bitrate, buffer } = options.level_needs();
         macroblocks <= self.macroblocks_a_frame
             && longer_side * longer_side <= 8 * self.macroblocks_a_frame
             && macroblocks * MOST_REFERENCES <= self.stored_macroblocks

@@ -1,8 +1,6 @@
 //! An encoder of H.264 (ITU-T H.264 | ISO/IEC 14496-10) in High profile, for 8-bit 4:2:0 frames.
 //!
-//! An [`Encoder`] on the host decides each frame's type and QP. A [`Backend`](backend::Backend) does all work on
-//! pixels, and gives back only modes, vectors and levels, which other threads write in CABAC. The kernels in [`gpu`]
-//! and the plain [`reference`](mod@reference) compute in whole numbers, and make the same bytes on every device.
+//! `framestay-encoding` has the lookahead, the motion search and rate control. This crate codes and writes each picture.
 //!
 //! # The stream
 //!
@@ -25,52 +23,66 @@
 //!
 //! This crate serves the `framestay` crate, which is the stable interface.
 
-pub mod backend;
 mod bitstream;
 mod effort;
-mod encoder;
-mod fixed_point;
-mod format;
-pub mod gpu;
+mod gpu;
 mod intra_modes;
 mod level;
-mod lookahead;
 mod macroblock;
-mod options;
-mod picture;
-pub mod reference;
-mod search_program;
+mod reference;
 mod tables;
 mod tuning;
 mod vector_prediction;
-mod weight;
 
-pub use encoder::{BATCH, Encoder, Packet, Timing};
-pub use format::{Format, REORDERING};
-pub use macroblock::{Grid, Samples};
-pub use options::{Cap, Options, Rate};
+use framestay_core::settings::Effort;
+use framestay_encoding::backend::Decisions;
+use framestay_encoding::grid::Grid;
+use framestay_encoding::lookahead::Totals;
+use framestay_encoding::picture::{Numbering, Picture, SliceType};
+use framestay_encoding::search_program::Sweep;
+use framestay_encoding::{Format, Options, Standard};
+use level::Level;
+use macroblock::Macroblock;
 
-/// Why encoding failed.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// The device failed.
-    #[error(transparent)]
-    Gpu(#[from] framestay_gpu::Error),
-    /// A buffer would pass the device's limit.
-    #[error("a picture takes {} MiB, and the adapter binds at most {}", bytes.div_ceil(1 << 20), limit >> 20)]
-    TooLarge {
-        /// The buffer's size.
-        bytes: u64,
-        /// The device's limit.
-        limit: u64,
-    },
-    /// The kernels did not do what their reference does.
-    #[error("the GPU's driver gives wrong results for its kernels")]
-    WrongResults,
-    /// The kernels' decisions cannot be written.
-    #[error("what came back from the GPU is no picture")]
-    Garbled,
+/// The standard, for an `Encoder`'s backend.
+pub struct H264;
+
+impl Standard for H264 {
+    type Unit = Macroblock;
+
+    const UNIT_SIDE: usize = 1;
+    const MOST_DEPTH: u8 = 8;
+    /// With this, a rate factor gives about the PSNR and SSIM that it does in x264, between its presets `veryfast`
+    /// and `medium`.
+    const QP_OVER_FACTOR: f64 = 6.6;
+    const RELATIVE_SIZE: f64 = 1.0;
+
+    fn coded_blocks(macroblock: &Macroblock) -> usize {
+        macroblock.coded.count_ones() as usize
+    }
+
+    fn vector_reach(format: &Format, options: &Options) -> [u32; 2] {
+        Level::of(format, options).vector_reach()
+    }
+
+    fn sweeps(effort: Effort, slice_type: SliceType) -> &'static [Sweep] {
+        effort::sweeps(effort, slice_type)
+    }
+
+    fn intra_rounds(effort: Effort, slice_type: SliceType, grid: Grid, totals: Totals) -> usize {
+        effort::intra_rounds(effort, slice_type, grid, totals)
+    }
+
+    fn parameter_sets(format: &Format, options: &Options) -> Vec<u8> {
+        bitstream::parameter_sets(format, Level::of(format, options))
+    }
+
+    fn slice(
+        format: &Format,
+        picture: &Picture,
+        numbering: &Numbering,
+        decisions: &Decisions<Macroblock>,
+    ) -> Vec<u8> {
+        bitstream::slice(Self::grid(format), picture, numbering, decisions)
+    }
 }
-
-/// The result of encoding.
-pub type Result<T> = std::result::Result<T, Error>;

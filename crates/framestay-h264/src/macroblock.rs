@@ -1,127 +1,12 @@
 //! What the kernels decide for a macroblock, in the layout of their buffers.
-//!
-//! A macroblock's luma is four *quadrants* of 8x8, each of which is four *blocks* of 4x4. Both count left to
-//! right and then down. Blocks 16 to 19 are Cb, and 20 to 23 are Cr.
 
 use bytemuck::{Pod, Zeroable};
-use framestay_core::size::Size;
-
-/// The blocks of luma and chroma.
-pub const BLOCKS: usize = 24;
-/// The number of the first block of chroma.
-pub const FIRST_CHROMA_BLOCK: usize = 16;
-
-/// A macroblock's samples: 16 rows of luma, and then 8 each of Cb and Cr.
-pub type Samples = [u8; 384];
-/// Where Cb and Cr begin in [`Samples`].
-pub const CHROMA_STARTS: [usize; 2] = [256, 320];
+use framestay_encoding::grid::{BLOCKS, block_at, block_place};
+use framestay_encoding::motion::Motion;
 
 /// The quantised coefficients of each block, in the order of the scan. The 64 of an 8x8 transform fill its
 /// quadrant's four blocks. Where the DCs are transformed again, each block's first level is one of theirs.
 pub type Levels = [[i16; 16]; BLOCKS];
-
-/// A picture's size in macroblocks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Grid {
-    /// The macroblocks of a row.
-    pub across: usize,
-    /// The rows.
-    pub down: usize,
-}
-
-impl Grid {
-    /// The macroblocks that cover a picture.
-    pub fn covering(size: Size) -> Self {
-        Self { across: size.width.div_ceil(16) as usize, down: size.height.div_ceil(16) as usize }
-    }
-
-    /// How many macroblocks it has.
-    pub fn count(self) -> usize {
-        self.across * self.down
-    }
-
-    /// The column and row of each macroblock, in the order of the bitstream.
-    pub fn places(self) -> impl Iterator<Item = [usize; 2]> {
-        (0..self.down).flat_map(move |y| (0..self.across).map(move |x| [x, y]))
-    }
-
-    /// The number of the macroblock at a column and row.
-    pub fn index(self, [x, y]: [usize; 2]) -> usize {
-        y * self.across + x
-    }
-
-    /// The number of the macroblock that lies `step` away from `place`, if the picture has one there.
-    pub fn neighbour(self, place: [usize; 2], step: [isize; 2]) -> Option<usize> {
-        let x = place[0].checked_add_signed(step[0]).filter(|&x| x < self.across)?;
-        let y = place[1].checked_add_signed(step[1]).filter(|&y| y < self.down)?;
-        Some(self.index([x, y]))
-    }
-
-    /// The number of the macroblock that is nearest to `step` away from `place`.
-    pub fn nearest(self, place: [usize; 2], step: [isize; 2]) -> usize {
-        let x = place[0].saturating_add_signed(step[0]).min(self.across - 1);
-        let y = place[1].saturating_add_signed(step[1]).min(self.down - 1);
-        self.index([x, y])
-    }
-}
-
-/// The column and row of a luma block within its macroblock.
-pub const fn block_place(block: usize) -> [usize; 2] {
-    [(block >> 1 & 2) | (block & 1), (block >> 2 & 2) | (block >> 1 & 1)]
-}
-
-/// The luma block at a column and row.
-pub const fn block_at([x, y]: [usize; 2]) -> usize {
-    (y & 2) << 2 | (x & 2) << 1 | (y & 1) << 1 | (x & 1)
-}
-
-/// A displacement into a reference picture, in quarters of a pixel.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C, align(4))]
-pub struct Vector {
-    /// To the right.
-    pub x: i16,
-    /// Downwards.
-    pub y: i16,
-}
-
-impl Vector {
-    /// No displacement.
-    pub const ZERO: Self = Self { x: 0, y: 0 };
-    /// Stands for a reference picture that is not used.
-    pub const NONE: Self = Self { x: i16::MIN, y: i16::MIN };
-
-    /// A vector whose parts are known to fit.
-    pub const fn new(x: i32, y: i32) -> Self {
-        Self { x: x as i16, y: y as i16 }
-    }
-
-    /// Across and down.
-    pub const fn parts(self) -> [i32; 2] {
-        [self.x as i32, self.y as i32]
-    }
-
-    /// Whether it is other than [`NONE`](Self::NONE).
-    pub fn is_used(self) -> bool {
-        self != Self::NONE
-    }
-
-    /// The vector itself if it is used, and else `other`.
-    pub fn or(self, other: Self) -> Self {
-        if self.is_used() { self } else { other }
-    }
-}
-
-/// The vectors into the past reference picture (list 0) and the future one (list 1).
-pub type Motion = [Vector; 2];
-
-/// The motion of an intra macroblock, and of what lies outside the picture.
-pub const NO_MOTION: Motion = [Vector::NONE; 2];
-
-/// Which reference pictures a motion uses: 0 for the past, 1 for the future, and 2 for both.
-pub fn direction(motion: Motion) -> usize {
-    usize::from(motion[0].is_used()) + 2 * usize::from(motion[1].is_used()) - 1
-}
 
 /// How a macroblock is predicted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,54 +1,13 @@
 //! The numbers that the kernels and their reference decide by. All were tuned by BD-rate.
 
-/// Declares the constants, and the same in WGSL.
-macro_rules! shared_with_kernels {
-    ($($(#[$detail:meta])* $name:ident = $value:literal;)+) => {
-        $($(#[$detail])* pub const $name: i32 = $value;)+
-
-        /// The constants, for the start of a kernel.
-        pub const WGSL: &str = concat!($("const ", stringify!($name), " = ", $value, ";\n"),+);
-    };
-}
-
-shared_with_kernels! {
-    // The lookahead.
-
-    /// What each sample of a thumbnail's vector adds to its squared error.
-    COARSE_STEP_COST = 8;
-    /// The SATD at half size that two bits of a vector are worth.
-    LOOKAHEAD_LAMBDA = 12;
-    /// What is added to an intra SATD at half size, so that flat areas still pass their worth on.
-    INTRA_OVERHEAD = 18;
-    /// What is added to an inter SATD at half size.
-    INTER_OVERHEAD = 8;
-    /// The most that a macroblock adds to its picture's complexity, so that the sum fits 32 bits.
-    MOST_COMPLEXITY = 30000;
-
+framestay_encoding::shared_with_kernels! {
     // Each macroblock's QP.
 
-    /// What is added to a macroblock's energy, so that flat ones get no finer QP than nearly flat ones.
-    LEAST_ENERGY = 64;
-    /// The logarithm of the energy at which a macroblock has its picture's QP, in 256ths.
-    USUAL_ENERGY = 3693;
-    /// How much the QP rises when the energy doubles, in 256ths.
-    MASKING_STRENGTH = 266;
-    /// Noise fits a macroblock's 3200 bits at three times its energy's logarithm, less this QP.
-    NOISE_HEADROOM = 32;
-    /// How much the QP falls when a macroblock's worth doubles, in sixteenths.
-    TREE_STRENGTH = 32;
     /// A macroblock keeps the QP on its left unless it wants one further away than this, in 256ths.
     QP_HYSTERESIS = 300;
 
     // Motion, in eighths of a bit.
 
-    /// One part of a vector that is as predicted.
-    SAME_VECTOR_BITS = 5;
-    /// One part that is a quarter of a pixel off.
-    VECTOR_BITS = 24;
-    /// What each doubling of that adds.
-    VECTOR_OCTAVE_BITS = 14;
-    /// What using both references adds to a partition.
-    BOTH_LISTS_BITS = 8;
     /// The type of an undivided macroblock in a P picture, beyond that of a skipped one.
     P_WHOLE_BITS = 24;
     /// The type of one with two partitions in a P picture.
@@ -110,8 +69,6 @@ shared_with_kernels! {
 
     // Intra macroblocks, in eighths of a bit.
 
-    /// Intra coding is tried where the lookahead finds it to cost less than so many sixteenths of inter coding.
-    INTRA_CHANCE = 24;
     /// What an intra macroblock among inter ones adds to its own type and to its neighbours' vectors.
     INTRA_PENALTY_BITS = 24;
     /// The type, mode and QP of a 16x16 macroblock.
@@ -132,26 +89,4 @@ shared_with_kernels! {
     FEWEST_BITS_FOR_4X4 = 400;
     /// Sixteen modes are not tried where so many sixteenths of the cost of fewer are more than inter coding's.
     HOPELESS_SHARE = 13;
-}
-
-/// What error and bits are weighed by at one QP. Costs are sixteen times a sum of squared errors.
-#[derive(Clone, Copy)]
-pub struct Weights {
-    /// A Hadamard coefficient below this stays as error, and costs its square. One above it will be coded, and
-    /// costs in proportion to its size.
-    pub knee: u32,
-    /// The cost of an eighth of a bit.
-    pub lambda: u32,
-}
-
-impl Weights {
-    /// The weights that suit the quantiser `qp`.
-    pub fn at(qp: u8) -> Self {
-        /// A coefficient is four times its share of the error, so this is three quarters of a step.
-        const KNEE: f64 = 3.0;
-        /// A bit is worth a tenth of a squared step.
-        const LAMBDA: f64 = 16.0 * 0.1 / 8.0;
-        let step = ((f64::from(qp) - 4.0) / 6.0).exp2();
-        Self { knee: (step * KNEE).ceil() as u32, lambda: (step * step * LAMBDA).ceil() as u32 }
-    }
 }

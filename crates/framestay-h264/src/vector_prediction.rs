@@ -1,52 +1,9 @@
 //! The vectors that a decoder expects from a macroblock's neighbours (H.264, 8.4.1), for one reference picture
 //! in each list and no partition smaller than a quadrant.
 
-use crate::macroblock::{Grid, Macroblock, Motion, NO_MOTION, Vector};
-
-/// How a macroblock is divided into partitions, each of which has one motion.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
-    /// 16x16.
-    Whole,
-    /// 16x8.
-    Rows,
-    /// 8x16.
-    Columns,
-    /// 8x8.
-    Quadrants,
-}
-
-impl Shape {
-    /// From the fewest partitions to the most.
-    pub const ALL: [Self; 4] = [Self::Whole, Self::Rows, Self::Columns, Self::Quadrants];
-
-    /// The shape with the fewest partitions that gives this motion.
-    pub fn of(motion: &[Motion; 4]) -> Self {
-        let has_rows = motion[0] == motion[1] && motion[2] == motion[3];
-        let has_columns = motion[0] == motion[2] && motion[1] == motion[3];
-        match (has_rows, has_columns) {
-            (true, true) => Self::Whole,
-            (true, false) => Self::Rows,
-            (false, true) => Self::Columns,
-            (false, false) => Self::Quadrants,
-        }
-    }
-
-    /// The first quadrant of each partition.
-    pub fn partitions(self) -> &'static [usize] {
-        match self {
-            Self::Whole => &[0],
-            Self::Rows => &[0, 2],
-            Self::Columns => &[0, 1],
-            Self::Quadrants => &[0, 1, 2, 3],
-        }
-    }
-
-    /// The first quadrant of the partition that has `quadrant`.
-    pub fn first_of(self, quadrant: usize) -> usize {
-        quadrant & [0, 2, 1, 3][self as usize]
-    }
-}
+use crate::macroblock::Macroblock;
+use framestay_encoding::grid::Grid;
+use framestay_encoding::motion::{Motion, NO_MOTION, Shape, Vector};
 
 /// The motion of the quadrants that touch a macroblock on its left and above.
 pub struct Neighbours {
@@ -152,7 +109,5 @@ fn median(vectors: [Vector; 3]) -> Vector {
     if vectors.iter().filter(|vector| vector.is_used()).count() == 1 {
         return vectors[0].or(vectors[1]);
     }
-    let [a, b, c] = vectors.map(|vector| vector.or(Vector::ZERO));
-    let middle = |a: i16, b: i16, c: i16| c.clamp(a.min(b), a.max(b));
-    Vector { x: middle(a.x, b.x, c.x), y: middle(a.y, b.y, c.y) }
+    Vector::median(vectors.map(|vector| vector.or(Vector::ZERO)))
 }

@@ -1,7 +1,7 @@
 //! The decoders and encoders that a job can choose from. The planner is given their rows, and opens none.
 
-use super::h264_encoder::H264Encoder;
 use super::image_encoder::ImageEncoder;
+use super::kernel_encoder::KernelEncoder;
 use super::prores_encoder::ProresEncoder;
 use super::watched::Watched;
 use super::{FfmpegEncoder, VideoDecoder, VideoEncoder, ffmpeg_decoder, plugin};
@@ -13,6 +13,7 @@ use framestay_core::plan::{
     CodecTable, DecoderRow, EncoderInput, EncoderRow, EncoderSetup, Failure,
 };
 use framestay_core::settings::Encoder;
+use framestay_h264::H264;
 use framestay_plugin_host::Found;
 use std::sync::Arc;
 
@@ -50,7 +51,7 @@ impl Default for Codecs {
         let decoder = |row| DecoderEntry { row, open: Arc::new(ffmpeg_decoder::open) };
         let encoder = |row: EncoderRow| match row.encoder {
             Encoder::ProresGpu => EncoderEntry { row, open: Arc::new(ProresEncoder::open) },
-            Encoder::H264Gpu => EncoderEntry { row, open: Arc::new(H264Encoder::open) },
+            Encoder::H264Gpu => EncoderEntry { row, open: Arc::new(KernelEncoder::<H264>::open) },
             Encoder::Image => EncoderEntry { row, open: Arc::new(ImageEncoder::open) },
             _ => EncoderEntry { row, open: Arc::new(FfmpegEncoder::open) },
         };

@@ -1,12 +1,12 @@
 //! Parameter sets and slice headers (H.264, 7.3.2, 7.3.3 and E.1.1).
 
-use super::bits::{Bits, Unit, append_unit};
-use crate::format::{Format, MOST_REFERENCES, REORDERING};
+use crate::H264;
 use crate::level::Level;
-use crate::picture::{Numbering, Picture, SliceType};
 use crate::tables::CHROMA_QP_OFFSET;
-use crate::weight::{WEIGHT_BITS, Weight};
-use framestay_core::color::{ChromaLocation, Range};
+use framestay_encoding::bitstream::{Bits, append_unit};
+use framestay_encoding::picture::{Numbering, Picture, SliceType};
+use framestay_encoding::weight::{WEIGHT_BITS, Weight};
+use framestay_encoding::{Format, MOST_REFERENCES, REORDERING, Standard};
 
 const HIGH_PROFILE: u32 = 100;
 const FRAME_NUM_BITS: u32 = 6;
@@ -14,16 +14,37 @@ const ORDER_COUNT_BITS: u32 = 7;
 /// The QP that a slice's header states a difference from.
 const USUAL_QP: i32 = 26;
 
+/// `nal_unit_type`.
+#[derive(Clone, Copy)]
+pub enum Unit {
+    Slice = 1,
+    IdrSlice = 5,
+    SequenceParameters = 7,
+    PictureParameters = 8,
+}
+
+impl Unit {
+    /// The header of such a NAL unit.
+    pub fn header(self, is_reference: bool) -> [u8; 1] {
+        let priority = if is_reference { 3 } else { 0 };
+        [priority << 5 | self as u8]
+    }
+}
+
 /// The sequence and picture parameter sets, with their start codes.
 pub fn parameter_sets(format: &Format, level: &Level) -> Vec<u8> {
     let mut stream = Vec::new();
-    append_unit(&mut stream, Unit::SequenceParameters, true, &sequence_parameters(format, level));
-    append_unit(&mut stream, Unit::PictureParameters, true, &picture_parameters());
+    append_unit(
+        &mut stream,
+        &Unit::SequenceParameters.header(true),
+        &sequence_parameters(format, level),
+    );
+    append_unit(&mut stream, &Unit::PictureParameters.header(true), &picture_parameters());
     stream
 }
 
 fn sequence_parameters(format: &Format, level: &Level) -> Vec<u8> {
-    let grid = format.grid();
+    let grid = H264::grid(format);
     let mut bits = Bits::default();
     bits.fixed(HIGH_PROFILE, 8);
     bits.fixed(0, 8); // constraint flags
@@ -61,26 +82,7 @@ fn sequence_parameters(format: &Format, level: &Level) -> Vec<u8> {
 }
 
 fn write_usability(bits: &mut Bits, format: &Format, level: &Level) {
-    const SQUARE_PIXELS: u32 = 1;
-    const UNSPECIFIED_FORMAT: u32 = 5;
-    bits.flag(true); // aspect_ratio_info_present_flag
-    bits.fixed(SQUARE_PIXELS, 8);
-    bits.flag(false); // overscan_info_present_flag
-
-    let color = format.picture.color;
-    bits.flag(true); // video_signal_type_present_flag
-    bits.fixed(UNSPECIFIED_FORMAT, 3);
-    bits.flag(color.range == Range::Full);
-    bits.flag(true); // colour_description_present_flag
-    for code in [color.primaries.code(), color.transfer.code(), color.matrix.code()] {
-        bits.fixed(code, 8);
-    }
-    let has_other_siting = color.chroma_location != ChromaLocation::Left;
-    bits.flag(has_other_siting);
-    if has_other_siting {
-        bits.unsigned(color.chroma_location.code());
-        bits.unsigned(color.chroma_location.code());
-    }
+    bits.appearance(format.picture.color);
 
     // A tick is a field's time. The container has each frame's own time, so the rate is not promised to be fixed.
     let (frames, seconds) = format.frame_rate.parts();
@@ -133,7 +135,7 @@ pub fn slice_header(picture: &Picture, numbering: &Numbering, qp: u8) -> Vec<u8>
     bits.unsigned(0); // first_mb_in_slice
     bits.unsigned(slice_type as u32);
     bits.unsigned(0); // pic_parameter_set_id
-    bits.fixed(numbering.frame_num, FRAME_NUM_BITS);
+    bits.fixed(numbering.earlier_references, FRAME_NUM_BITS);
     if slice_type == SliceType::I {
         bits.unsigned(numbering.idr_id.into());
     }
@@ -144,13 +146,13 @@ pub fn slice_header(picture: &Picture, numbering: &Numbering, qp: u8) -> Vec<u8>
     }
     if slice_type != SliceType::I {
         bits.flag(false); // num_ref_idx_active_override_flag
-        write_list_changes(&mut bits, slice_type, numbering);
+        write_list_changes(&mut bits, picture, numbering);
     }
     if slice_type == SliceType::P {
         write_weights(&mut bits, picture.weight);
     }
     if picture.is_reference {
-        write_marking(&mut bits, slice_type, numbering);
+        write_marking(&mut bits, picture, numbering);
     }
     if slice_type != SliceType::I {
         bits.unsigned(0); // cabac_init_idc
@@ -159,16 +161,24 @@ pub fn slice_header(picture: &Picture, numbering: &Numbering, qp: u8) -> Vec<u8>
     bits.aligned_for_cabac()
 }
 
+/// The differences of `frame_num` from the stored references whose frames are `wanted`.
+fn ages(numbering: &Numbering, wanted: impl Fn(u64) -> bool) -> Vec<u32> {
+    let stored = numbering.stored.iter().filter(|stored| wanted(stored.frame));
+    stored.map(|stored| numbering.earlier_references - stored.earlier_references).collect()
+}
+
 /// A B picture's lists begin with the nearest pictures, as they should. A P picture's begins with the last that
 /// was coded, which may be a B picture.
-fn write_list_changes(bits: &mut Bits, slice_type: SliceType, numbering: &Numbering) {
+fn write_list_changes(bits: &mut Bits, picture: &Picture, numbering: &Numbering) {
     const EARLIER_PICTURE: u32 = 0;
     const END: u32 = 3;
-    let is_changed = slice_type == SliceType::P && numbering.past_age > 1;
+    let slice_type = picture.slice_type();
+    let past_age = ages(numbering, |frame| Some(frame) == picture.references[0])[0];
+    let is_changed = slice_type == SliceType::P && past_age > 1;
     bits.flag(is_changed);
     if is_changed {
         bits.unsigned(EARLIER_PICTURE);
-        bits.unsigned(numbering.past_age - 1);
+        bits.unsigned(past_age - 1);
         bits.unsigned(END);
     }
     if slice_type == SliceType::B {
@@ -192,18 +202,19 @@ fn write_weights(bits: &mut Bits, luma: Weight) {
     }
 }
 
-fn write_marking(bits: &mut Bits, slice_type: SliceType, numbering: &Numbering) {
+fn write_marking(bits: &mut Bits, picture: &Picture, numbering: &Numbering) {
     const DROP_SHORT_TERM: u32 = 1;
     const END: u32 = 0;
-    if slice_type == SliceType::I {
+    if picture.slice_type() == SliceType::I {
         bits.flag(false); // no_output_of_prior_pics_flag
         bits.flag(false); // long_term_reference_flag
         return;
     }
-    let drops_any = !numbering.dropped_ages.is_empty();
+    let dropped_ages = ages(numbering, |frame| Some(frame) < picture.references[0]);
+    let drops_any = !dropped_ages.is_empty();
     bits.flag(drops_any);
     if drops_any {
-        for age in &numbering.dropped_ages {
+        for age in dropped_ages {
             bits.unsigned(DROP_SHORT_TERM);
             bits.unsigned(age - 1);
         }

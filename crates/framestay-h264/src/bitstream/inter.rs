@@ -1,8 +1,8 @@
 //! The type and the vectors of an inter macroblock in CABAC (H.264, tables 9-37 and 9-38, and 9.3.3.1.1.7).
 
-use super::cabac::Cabac;
-use crate::macroblock::{Motion, direction};
-use crate::vector_prediction::{Neighbours, Shape};
+use super::Cabac;
+use crate::vector_prediction::Neighbours;
+use framestay_encoding::motion::{Motion, Shape, direction};
 
 const P_TYPE: usize = 14;
 const P_SUB_TYPE: usize = 21;

@@ -1,9 +1,10 @@
 //! A macroblock's levels in CABAC (H.264, 7.3.5.3 and 9.3.3.1.1.9).
 
-use super::cabac::Cabac;
+use super::Cabac;
 use super::cabac_tables::{LAST_8X8, SIGNIFICANT_8X8, context};
-use crate::macroblock::{FIRST_CHROMA_BLOCK, Kind, Levels, Macroblock, block_at, block_place};
+use crate::macroblock::{Kind, Levels, Macroblock};
 use crate::tables::SCAN_4X4;
+use framestay_encoding::grid::{FIRST_CHROMA_BLOCK, block_at, block_place};
 
 /// Where the bits of the three blocks of DCs are in [`BlockFlags`].
 const LUMA_DC_BIT: usize = 24;

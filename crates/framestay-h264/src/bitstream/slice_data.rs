@@ -1,15 +1,15 @@
 //! The macroblocks of a slice in CABAC (H.264, 7.3.4, 7.3.5 and 9.3.3.1.1).
 
-use super::cabac::Cabac;
+use super::Cabac;
 use super::cabac_tables::context;
 use super::inter::{self, Differences, Vectors};
 use super::residual::{BlockFlags, Residual};
-use crate::macroblock::{
-    BLOCKS, Grid, Kind, Levels, Macroblock, Motion, STILL_QUADRANTS, predicted_mode,
-};
-use crate::picture::SliceType;
+use crate::macroblock::{Kind, Levels, Macroblock, STILL_QUADRANTS, predicted_mode};
 use crate::tables::QPS;
-use crate::vector_prediction::{Neighbours, Shape};
+use crate::vector_prediction::Neighbours;
+use framestay_encoding::grid::{BLOCKS, Grid};
+use framestay_encoding::motion::{Motion, Shape};
+use framestay_encoding::picture::SliceType;
 
 const I_TYPE: usize = 3;
 const P_SKIP: usize = 11;

@@ -1,362 +1,184 @@
-//! The backend that works in compute kernels. They use whole numbers and no optional feature.
+//! H.264's own kernels.
 //!
 //! | Kernel | A workgroup for each | Work |
 //! |---|---|---|
-//! | `import` | macroblock | gathers its samples, and measures its activity and its part of the thumbnail |
-//! | `halve` | patch | makes the frame at half size |
-//! | `coarse` | region | tries every step within reach in another thumbnail |
-//! | `estimate` | four macroblocks | searches at half size, and finds their intra and inter costs |
-//! | `tree` | patch | passes each macroblock's worth to its references |
 //! | `prepare` | row | gives each macroblock its QP |
 //! | `search` | macroblock of one colour | chooses its partitions and vectors |
 //! | `inter` | macroblock | chooses its transform and levels, and decodes it |
 //! | `intra` | macroblock of one colour | tries each intra coding, and keeps what is better |
 //! | `pack` | row | writes the decisions without the blocks that have no levels |
 //! | `edges`, `deblock_*` | macroblock or patch | deblock a reference picture |
-//! | `interpolate` | patch | makes its samples at half pixels |
 
-mod buffers;
-mod dispatches;
-mod kernels;
-mod parameters;
-mod read_back;
-mod recording;
-mod stopwatch;
-mod trial;
+mod tables;
 
-pub use kernels::Kernels;
-pub use trial::try_out;
+use crate::macroblock::Macroblock;
+use crate::{H264, tuning};
+use framestay_encoding::backend::Coding;
+use framestay_encoding::gpu::wgsl::{
+    CANDIDATES, DISTORTION, FETCH, LOOKAHEAD, PHASES, SEARCH_STEPS,
+};
+use framestay_encoding::gpu::{
+    CodingBuffers, Dispatch, Dispatcher, Frame, KernelCoder, MARGIN, Sizes, Source, storage,
+};
+use framestay_encoding::grid::{Grid, Samples};
+use framestay_encoding::picture::SliceType;
+use framestay_encoding::{Format, Result, kernel};
+use framestay_gpu::Gpu;
+use wgpu::Buffer;
 
-use crate::backend::{Backend, Batch, Coding, Needs, Outcome};
-use crate::level::Level;
-use crate::lookahead::{NEAR_REACH, Totals, reach};
-use crate::picture::SliceType;
-use crate::{Error, Format, Options, Result, effort};
-use buffers::{Frame, Miniatures, Sizes, Spares, Workspace, storage};
-use dispatches::{CodingBuffers, Dispatcher};
-use framestay_gpu::{Gpu, GpuPixels, bind};
-use parameters::Parameters;
-use read_back::{Contents, Expectations, InFlight, PackedPicture, readable};
-use recording::{Recording, Stage, side_by_side};
-use std::collections::{BTreeMap, VecDeque};
-use std::ops::Range;
-use std::time::Duration;
-use stopwatch::Stopwatch;
-use wgpu::{Buffer, BufferUsages as Usage};
+const TUNING: &str = tuning::WGSL;
+const DEBLOCK: &str = include_str!("deblock.wgsl");
+const INTRA_PREDICTION: &str = include_str!("intra_prediction.wgsl");
+const LEVELS: &str = include_str!("levels.wgsl");
+const MACROBLOCK: &str = include_str!("macroblock.wgsl");
+const REFERENCE_PICTURE: &str = include_str!("reference_picture.wgsl");
+const TABLES: &str = include_str!("tables.wgsl");
+const TRANSFORM: &str = include_str!("transform.wgsl");
+const VECTOR_PREDICTION: &str = include_str!("vector_prediction.wgsl");
 
-/// So many pictures that do not depend on each other are coded side by side.
-const MOST_AT_ONCE: usize = 8;
+const PREPARE: Source = kernel!("prepare" after TUNING, MACROBLOCK, LOOKAHEAD, PHASES, REFERENCE_PICTURE; reads 2, writes 2);
+const SEARCH: Source = kernel!(
+    "search" after TUNING, TABLES, MACROBLOCK, LOOKAHEAD, PHASES, FETCH, DISTORTION, CANDIDATES, SEARCH_STEPS, VECTOR_PREDICTION;
+    reads 4, writes 2
+);
+const INTER: Source = kernel!(
+    "inter" after TUNING, TABLES, MACROBLOCK, PHASES, REFERENCE_PICTURE, FETCH, LEVELS, TRANSFORM;
+    reads 3, writes 4
+);
+const INTRA: Source = kernel!(
+    "intra" after TUNING, TABLES, MACROBLOCK, DISTORTION, LEVELS, TRANSFORM, INTRA_PREDICTION;
+    reads 2, writes 3
+);
+const PACK: Source = kernel!("pack" after MACROBLOCK; reads 2, writes 1);
+const EDGES: Source = kernel!("edges" after TABLES, MACROBLOCK, PHASES, REFERENCE_PICTURE, DEBLOCK; reads 1, writes 2);
+const DEBLOCK_ROWS: Source = kernel!("deblock_rows" after TABLES, DEBLOCK; reads 2, writes 1);
+const DEBLOCK_COLUMNS: Source = kernel!("deblock_columns" after TABLES, DEBLOCK; reads 2, writes 1);
+const DEBLOCK_CHROMA: Source =
+    kernel!("deblock_chroma" after TABLES, PHASES, REFERENCE_PICTURE, DEBLOCK; reads 2, writes 1);
 
-/// More pictures than a tree's window ever has.
-const MOST_TOTALS: usize = 256;
+/// `HalfFiltered` in `deblock.wgsl`.
+const HALF_FILTERED_BYTES: usize = 16 * 20;
 
-/// The backend that works on a GPU. Its frames are buffers in our own `FrameLayout`.
-pub struct GpuBackend {
-    gpu: Gpu,
-    sizes: Sizes,
-    dispatcher: Dispatcher,
-    tables: Buffer,
-    /// The buffer of parameters, and group 0 of every kernel.
-    setup: Option<(Buffer, wgpu::BindGroup)>,
-    totals: Buffer,
-    imported: u64,
-    frames: BTreeMap<u64, Frame>,
-    miniatures: BTreeMap<u64, Miniatures>,
-    references: BTreeMap<u64, Buffer>,
-    workspaces: Vec<Workspace>,
-    spare_frames: Spares<Frame>,
-    spare_miniatures: Spares<Miniatures>,
-    spare_references: Spares<Buffer>,
-    spare_packed: Spares<Buffer>,
-    spare_results: Spares<Buffer>,
-    expectations: Expectations,
-    in_flight: VecDeque<InFlight>,
-    gives_decoded: bool,
-    stopwatch: Option<Stopwatch>,
+/// What one picture needs while it is coded.
+pub struct Workspace {
+    macroblocks: Buffer,
+    costs: Buffer,
+    levels: Buffer,
+    /// The samples before deblocking, and then the luma after it.
+    samples: Buffer,
+    edges: Buffer,
+    half_filtered: Buffer,
 }
 
-impl GpuBackend {
-    /// A backend for an encoder with the same `format` and `options`.
-    pub fn new(gpu: &Gpu, kernels: &Kernels, format: &Format, options: &Options) -> Result<Self> {
-        let grid = format.grid();
-        let sizes = Sizes(grid);
-        let limits = gpu.device().limits();
-        let limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-        let bytes = sizes.reference() as u64;
-        if bytes > limit {
-            return Err(Error::TooLarge { bytes, limit });
-        }
+impl KernelCoder for H264 {
+    const SOURCES: &[Source] = &[
+        PREPARE,
+        SEARCH,
+        INTER,
+        INTRA,
+        PACK,
+        EDGES,
+        DEBLOCK_ROWS,
+        DEBLOCK_COLUMNS,
+        DEBLOCK_CHROMA,
+    ];
 
-        let sweeps = [SliceType::P, SliceType::B]
-            .map(|slice_type| effort::sweeps(options.effort, slice_type));
-        let tables = parameters::tables(
-            sweeps.into_iter().flatten().flat_map(|sweep| sweep.steps.iter().copied()),
-        );
-        let unused = || storage(gpu, "no reference", 64);
-        let dispatcher = Dispatcher {
-            device: gpu.device().clone(),
-            kernels: kernels.clone(),
-            grid,
-            parameters: Parameters::new(format, Level::of(format, options).vector_reach()),
-            sweeps,
-            unused: [unused()?, unused()?, unused()?],
-        };
-        Ok(Self {
-            gpu: gpu.clone(),
-            sizes,
-            dispatcher,
-            tables: gpu.upload(
-                "the encoder's tables",
-                bytemuck::cast_slice(&tables),
-                Usage::STORAGE,
+    type Workspace = Workspace;
+
+    fn tables(_: &Format) -> Vec<u32> {
+        tables::words()
+    }
+
+    fn workspace(gpu: &Gpu, sizes: Sizes) -> Result<Workspace> {
+        Ok(Workspace {
+            macroblocks: storage(gpu, "macroblocks", sizes.each::<Macroblock>())?,
+            costs: storage(gpu, "macroblocks' costs", sizes.each::<i32>())?,
+            levels: storage(gpu, "levels", sizes.levels())?,
+            samples: storage(gpu, "decoded samples", sizes.each::<Samples>())?,
+            edges: storage(gpu, "edges' strengths", sizes.each::<[u32; 8]>())?,
+            half_filtered: storage(
+                gpu,
+                "half deblocked samples",
+                sizes.each::<[u8; HALF_FILTERED_BYTES]>(),
             )?,
-            setup: None,
-            totals: storage(gpu, "the lookahead's totals", MOST_TOTALS * size_of::<Totals>())?,
-            imported: 0,
-            frames: BTreeMap::new(),
-            miniatures: BTreeMap::new(),
-            references: BTreeMap::new(),
-            workspaces: Vec::new(),
-            spare_frames: Spares::default(),
-            spare_miniatures: Spares::default(),
-            spare_references: Spares::default(),
-            spare_packed: Spares::default(),
-            spare_results: Spares::default(),
-            expectations: Expectations::new(sizes),
-            in_flight: VecDeque::new(),
-            gives_decoded: false,
-            stopwatch: None,
         })
     }
 
-    /// Has every picture decoded and read back, so that a test can compare it with a decoder's.
-    pub fn giving_decoded(self) -> Self {
-        Self { gives_decoded: true, ..self }
+    /// The phases, the chroma and the still quadrants.
+    fn reference_bytes(sizes: Sizes) -> usize {
+        sizes.phases(16) + sizes.each::<[u32; 65]>()
     }
 
-    /// Has each kernel timed, which makes each batch wait for the last.
-    pub fn timed(self) -> Self {
-        Self { stopwatch: Some(Stopwatch::new(&self.gpu)), ..self }
+    fn dispatches(
+        dispatcher: &Dispatcher,
+        coding: &Coding,
+        buffers: &CodingBuffers<Workspace>,
+    ) -> Vec<Dispatch> {
+        let Frame { source, analyses } = buffers.frame;
+        let Workspace { macroblocks, costs, levels, samples, .. } = buffers.workspace;
+        let [past, future] = dispatcher.or_unused(buffers.references);
+        let grid = dispatcher.sizes.grid;
+        let each_row = [grid.down, 1, 1];
+
+        let mut chain =
+            vec![dispatcher.dispatch(&PREPARE, &[analyses, future, macroblocks, costs], each_row)];
+        let slice_type = coding.picture.slice_type();
+        if slice_type != SliceType::I {
+            chain.extend(dispatcher.search(
+                &SEARCH,
+                &[past, future, source, analyses, macroblocks, costs],
+                slice_type,
+            ));
+            chain.push(dispatcher.dispatch(
+                &INTER,
+                &[past, future, source, macroblocks, costs, levels, samples],
+                dispatcher.each_macroblock(),
+            ));
+        }
+        if coding.intra_rounds > 0 {
+            let intra =
+                dispatcher.dispatch(&INTRA, &[source, costs, macroblocks, levels, samples], [0; 3]);
+            chain.extend(intra.in_turns(grid, coding.intra_rounds));
+        }
+        chain.push(dispatcher.dispatch(&PACK, &[macroblocks, levels, buffers.packed], each_row));
+        if let Some(decoded) = buffers.decoded {
+            chain.extend(finish_decoding(dispatcher, buffers, decoded));
+        }
+        chain
     }
 
-    /// Each kernel's name and time so far, if it is [`timed`](Self::timed).
-    pub fn kernel_times(&self) -> Vec<(&'static str, Duration)> {
-        self.stopwatch.as_ref().map(Stopwatch::totals).unwrap_or_default()
-    }
-
-    /// Gives the next so many frames their buffers, and returns their numbers.
-    fn admit(&mut self, count: usize) -> Result<Range<u64>> {
-        let numbers = self.imported..self.imported + count as u64;
-        self.imported = numbers.end;
-        for number in numbers.clone() {
-            self.frames
-                .insert(number, self.spare_frames.take_or(|| Frame::new(&self.gpu, self.sizes))?);
-            self.miniatures.insert(
-                number,
-                self.spare_miniatures.take_or(|| Miniatures::new(&self.gpu, self.sizes))?,
-            );
-        }
-        Ok(numbers)
-    }
-
-    /// The lookahead's work on a `batch` whose imports have these `numbers`. Its large stages are cut up, so that
-    /// they fill the GPU beside the coding of a P picture, which alone leaves most of it idle.
-    fn look_ahead(&self, batch: &Batch<GpuPixels>, numbers: Range<u64>) -> Vec<Stage> {
-        let dispatcher = &self.dispatcher;
-        let mut imports = Stage::new();
-        let mut searches = Stage::new();
-        for (number, input) in numbers.zip(&batch.imports) {
-            let frame = &self.frames[&number];
-            let small = &self.miniatures[&number];
-            let before = &self.miniatures[&number.saturating_sub(1)];
-            imports.push(dispatcher.import(input.buffer(), frame, small));
-            searches.extend([
-                dispatcher.coarse(small, [Some(before), None], NEAR_REACH),
-                dispatcher.halve(frame, small),
-            ]);
-        }
-        let mut estimates = Stage::new();
-        for picture in &batch.estimates {
-            let small = &self.miniatures[&picture.frame];
-            let references = picture.references.map(|number| Some(&self.miniatures[&number?]));
-            if picture.lists() > 0 {
-                searches.push(dispatcher.coarse(small, references, reach(picture)));
-            }
-            let mut estimate = dispatcher.estimate(&self.frames[&picture.frame], small, references);
-            estimate.parameters.set_weight(picture.weight);
-            estimates.push(estimate);
-        }
-
-        let mut stages = vec![imports];
-        stages.extend(searches.chunks(3).chain(estimates.chunks(1)).map(<[_]>::to_vec));
-        let is_in_window = |frame: &u64| batch.window.iter().any(|picture| picture.frame == *frame);
-        for (position, picture) in batch.window.iter().enumerate().rev() {
-            let ancestors =
-                picture.references.map(|number| Some(&self.frames[&number.filter(is_in_window)?]));
-            let mut dispatch =
-                dispatcher.tree(&self.frames[&picture.frame], ancestors, &self.totals);
-            dispatch.parameters.position = position as u32;
-            dispatch.parameters.is_settled = (position < batch.settled).into();
-            stages.push(vec![dispatch]);
-        }
-        stages
-    }
-
-    /// The work on `codings`, and the buffer that each is packed into.
-    fn code(&mut self, codings: &[Coding]) -> Result<(Vec<Stage>, Vec<Buffer>)> {
-        let mut packed = Vec::new();
-        for Coding { picture, .. } in codings {
-            packed.push(
-                self.spare_packed
-                    .take_or(|| storage(&self.gpu, "a packed picture", self.sizes.packed()))?,
-            );
-            if (picture.is_reference || self.gives_decoded)
-                && !self.references.contains_key(&picture.frame)
-            {
-                let buffer = self.spare_references.take_or(|| {
-                    storage(&self.gpu, "a reference picture", self.sizes.reference())
-                })?;
-                self.references.insert(picture.frame, buffer);
-            }
-        }
-
-        let mut stages = Vec::new();
-        for wave in waves(codings) {
-            while self.workspaces.len() < wave.len() {
-                self.workspaces.push(Workspace::new(&self.gpu, self.sizes)?);
-            }
-            let sequence = |(&index, workspace): (&usize, &Workspace)| {
-                let picture = codings[index].picture;
-                let buffers = CodingBuffers {
-                    frame: &self.frames[&picture.frame],
-                    references: picture.references.map(|number| Some(&self.references[&number?])),
-                    workspace,
-                    packed: &packed[index],
-                    decoded: self.references.get(&picture.frame),
-                };
-                self.dispatcher
-                    .code(&codings[index], &buffers)
-                    .into_iter()
-                    .map(|dispatch| vec![dispatch])
-                    .collect()
-            };
-            stages.extend(side_by_side(wave.iter().zip(&self.workspaces).map(sequence)));
-        }
-        Ok((stages, packed))
-    }
-
-    /// Records all of a `batch`, and says where its results will be.
-    fn record(&mut self, batch: &Batch<GpuPixels>, recording: &mut Recording) -> Result<Contents> {
-        let numbers = self.admit(batch.imports.len())?;
-        let (coding, packed) = self.code(&batch.codings)?;
-        for stage in side_by_side([coding, self.look_ahead(batch, numbers.clone())]) {
-            recording.add(stage);
-        }
-
-        let matches = numbers
-            .map(|number| recording.fetch(&self.miniatures[&number].matches, self.sizes.matches()))
-            .collect();
-        let totals = recording.fetch(&self.totals, batch.window.len() * size_of::<Totals>());
-        let mut pictures = Vec::new();
-        for (&Coding { picture, .. }, packed) in batch.codings.iter().zip(packed) {
-            let fetched = recording.fetch(&packed, self.expectations.bytes(&picture));
-            let decoded = self
-                .gives_decoded
-                .then(|| recording.fetch(&self.references[&picture.frame], self.sizes.reference()));
-            pictures.push(PackedPicture { picture, packed, fetched, decoded });
-        }
-
-        // No later picture is searched for in a frame before the latest that has been.
-        let latest = batch.estimates.iter().map(|picture| picture.frame).max();
-        self.spare_miniatures.take_from(&mut self.miniatures, |frame| Some(frame) < latest);
-        Ok(Contents { matches, pictures, totals })
-    }
-
-    /// Writes a batch's `parameters`, which takes effect after all that has been submitted.
-    fn set_up(&mut self, parameters: &[u8]) -> Result<wgpu::BindGroup> {
-        let (buffer, group) = match self.setup.take() {
-            Some((buffer, group)) if buffer.size() >= parameters.len() as u64 => (buffer, group),
-            _ => {
-                let bytes = 2 * parameters.len() + recording::PARAMETERS_PITCH;
-                let buffer = self.gpu.buffer(
-                    "the kernels' parameters",
-                    bytes,
-                    Usage::UNIFORM | Usage::COPY_DST,
-                )?;
-                let one = wgpu::BufferBinding {
-                    buffer: &buffer,
-                    offset: 0,
-                    size: wgpu::BufferSize::new(size_of::<Parameters>() as u64),
-                };
-                let resources =
-                    [wgpu::BindingResource::Buffer(one), self.tables.as_entire_binding()];
-                let group =
-                    bind(self.gpu.device(), &self.dispatcher.kernels.setup_layout, resources);
-                (buffer, group)
-            }
+    fn sample_in(reference: &[u8], sizes: Sizes, plane: usize, [x, y]: [usize; 2]) -> u16 {
+        let [_, rows] = sizes.strips(16);
+        let byte = if plane == 0 {
+            16 * ((x + MARGIN) / 4 * rows + y + MARGIN) + x % 4
+        } else {
+            sizes.phases(16) + 4 * (8 * sizes.grid.across * y + x) + 2 * (plane - 1)
         };
-        self.gpu.queue().write_buffer(&buffer, 0, parameters);
-        self.setup = Some((buffer, group.clone()));
-        Ok(group)
-    }
-
-    fn results_buffer(&mut self, bytes: usize) -> Result<Buffer> {
-        let make = || readable(&self.gpu, (bytes + bytes / 4 + 1).next_multiple_of(1 << 16));
-        let spare = self.spare_results.take_or(make)?;
-        if spare.size() >= bytes as u64 { Ok(spare) } else { make() }
+        reference[byte].into()
     }
 }
 
-/// The `codings` by their indices, in sets of which each depends only on earlier sets.
-fn waves(codings: &[Coding]) -> Vec<Vec<usize>> {
-    let mut waves: Vec<Vec<usize>> = Vec::new();
-    for (index, coding) in codings.iter().enumerate() {
-        let is_needed = |other: &usize| {
-            coding.picture.references.contains(&Some(codings[*other].picture.frame))
-        };
-        let earliest =
-            waves.iter().rposition(|wave| wave.iter().any(is_needed)).map_or(0, |wave| wave + 1);
-        match waves[earliest..].iter_mut().find(|wave| wave.len() < MOST_AT_ONCE) {
-            Some(wave) => wave.push(index),
-            None => waves.push(vec![index]),
-        }
-    }
-    waves
-}
-
-impl Backend for GpuBackend {
-    type Input = GpuPixels;
-
-    fn submit(&mut self, batch: Batch<GpuPixels>) -> Result<()> {
-        let mut recording = Recording::default();
-        recording.keeps_kernels_apart = self.stopwatch.is_some();
-        let contents = self.record(&batch, &mut recording)?;
-
-        let setup = self.set_up(&recording.parameters())?;
-        let results = self.results_buffer(recording.result_bytes)?;
-        let mut commands = self.gpu.encoder();
-        commands.clear_buffer(&self.totals, 0, None);
-        let times = self.stopwatch.as_ref().map(|stopwatch| &stopwatch.times);
-        recording.encode(&mut commands, &self.dispatcher.kernels, &setup, &results, times);
-        let ticket = self.gpu.submit_ticket(commands, &batch.imports.iter().collect::<Vec<_>>())?;
-
-        if let Some(stopwatch) = &mut self.stopwatch {
-            stopwatch.count(&self.gpu, &recording.passes())?;
-        }
-        self.in_flight.push_back(InFlight { ticket, results, contents });
-        Ok(())
-    }
-
-    fn collect(&mut self) -> Result<Outcome> {
-        let batch = self.in_flight.pop_front().expect("each batch is collected once");
-        let outcome = batch.collect(&self.gpu, &mut self.expectations)?;
-        self.spare_results.give([batch.results]);
-        self.spare_packed.give(batch.contents.pictures.into_iter().map(|picture| picture.packed));
-        Ok(outcome)
-    }
-
-    fn release(&mut self, needs: &Needs) {
-        self.spare_frames.take_from(&mut self.frames, |frame| !needs.has_source(frame));
-        self.spare_references.take_from(&mut self.references, |frame| !needs.has_reference(frame));
-    }
+fn finish_decoding(
+    dispatcher: &Dispatcher,
+    buffers: &CodingBuffers<Workspace>,
+    decoded: &Buffer,
+) -> [Dispatch; 5] {
+    let Workspace { samples, edges, half_filtered, .. } = buffers.workspace;
+    let Grid { across, down } = dispatcher.sizes.grid;
+    let crossings = [(2 * across + 1).div_ceil(16), (2 * down + 1).div_ceil(4), 1];
+    [
+        dispatcher.dispatch(
+            &EDGES,
+            &[buffers.packed, edges, decoded],
+            [across.div_ceil(8), down, 1],
+        ),
+        dispatcher.dispatch(&DEBLOCK_CHROMA, &[samples, edges, decoded], crossings),
+        dispatcher.dispatch(&DEBLOCK_ROWS, &[samples, edges, half_filtered], [across + 1, down, 1]),
+        dispatcher.dispatch(
+            &DEBLOCK_COLUMNS,
+            &[half_filtered, edges, samples],
+            [across.div_ceil(2), down + 1, 1],
+        ),
+        dispatcher.interpolate(samples, decoded),
+    ]
 }

@@ -12,14 +12,13 @@ var<workgroup> qps: array<i32, MOST_ACROSS>;
 
 fn prepare(index: u32, qp: i32) {
     let analysis = analyses[index];
-    let doubled = vec2(within_reach(2 * parts_of(analysis.vectors.x)), within_reach(2 * parts_of(analysis.vectors.y)));
-    let motion = select(NO_MOTION, doubled, (vec2(analysis.lists) & vec2(1u, 2u)) != vec2(0u));
+    let motion = first_motion(analysis);
 
     var header = u32(max(qp, analysis.finest_qp)) << 8u;
     if parameters.lists == 3u {
         header |= future[still_word(index)];
     }
-    if 16u * analysis.intra_cost < u32(INTRA_CHANCE) * analysis.inter_cost {
+    if may_be_intra(analysis) {
         header |= MAY_BE_INTRA;
     }
     macroblocks[index] = Macroblock(array(motion, motion, motion, motion), vec2(0u), 0u, header);

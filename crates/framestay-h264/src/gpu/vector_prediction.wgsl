@@ -1,31 +1,9 @@
 // `vector_prediction.rs`, for the macroblock at `place`.
 
-const WHOLE = 0u;
-const ROWS = 1u;
-const COLUMNS = 2u;
-const QUADRANTS = 3u;
-
 alias Motions = array<vec2u, 4>;
-
-var<private> place: vec2i;
-
-// The quadrants of the three by three macroblocks around it. Beyond the picture, they are the nearest one's.
-var<workgroup> nearby: array<vec2u, 36>;
-
-fn nearby_index(step: vec2i) -> u32 {
-    return u32(3 * step.y + step.x + 4);
-}
-
-fn motion_beside(step: vec2i, quadrant: u32) -> vec2u {
-    return nearby[4u * nearby_index(step) + quadrant];
-}
 
 fn neighbour(step: vec2i, quadrant: u32) -> vec2u {
     return select(NO_MOTION, motion_beside(step, quadrant), is_inside(place + step));
-}
-
-fn first_of(shape: u32, quadrant: u32) -> u32 {
-    return quadrant & (0x3120u >> (4u * shape));
 }
 
 // The standard's A, B and C of the partition that begins at `quadrant`.
@@ -52,10 +30,7 @@ fn median(vectors: vec3u) -> u32 {
     if used.x + used.y + used.z == 1u {
         return vector_or(vectors.x, vector_or(vectors.y, vectors.z));
     }
-    let a = parts_of(vector_or(vectors.x, 0u));
-    let b = parts_of(vector_or(vectors.y, 0u));
-    let c = parts_of(vector_or(vectors.z, 0u));
-    return vector_of(clamp(c, min(a, b), max(a, b)));
+    return median_vector(select(vectors, vec3(0u), vectors == vec3(NO_VECTOR)));
 }
 
 // The prediction in both lists for the partition that begins at `quadrant`, from the motion `around` it.

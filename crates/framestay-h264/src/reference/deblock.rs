@@ -1,7 +1,9 @@
 //! The deblocking filter, one macroblock after another as the standard has it (H.264, 8.7).
 
-use crate::macroblock::{CHROMA_STARTS, Grid, Macroblock, Samples, Vector, block_at};
+use crate::macroblock::Macroblock;
 use crate::tables::{ALPHA, BETA, CLIP, chroma_qp};
+use framestay_encoding::grid::{CHROMA_STARTS, Grid, Samples, block_at};
+use framestay_encoding::motion::Vector;
 
 /// Deblocks a `picture`. Its `macroblocks` must have the QPs that a decoder gives them.
 pub fn deblock(picture: &mut [Samples], macroblocks: &[Macroblock], grid: Grid) {

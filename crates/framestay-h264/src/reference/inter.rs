@@ -1,15 +1,14 @@
 //! Coding a macroblock whose motion has been chosen.
 
 use super::residual::{Balance, Coder, coded_blocks};
-use super::search::predict_quadrant;
 use super::{Coded, Scene, set_quadrant};
-use crate::macroblock::{
-    CHROMA_STARTS, MOVES_AS_SKIP, Macroblock, Motion, Samples, TRANSFORM_8X8, Vector,
-};
+use crate::macroblock::{MOVES_AS_SKIP, Macroblock, TRANSFORM_8X8};
 use crate::tuning::{
     CODED_HEADER_BITS, LARGE_TRANSFORM_BITS, LEVEL_LAMBDA, QUADRANT_BITS, UNSKIPPED_HEADER_BITS,
-    Weights,
 };
+use framestay_encoding::grid::{CHROMA_STARTS, Samples};
+use framestay_encoding::motion::{Motion, Vector};
+use framestay_encoding::tuning::Weights;
 
 /// Codes the `macroblock` at `place`, whose motion takes `motion_bits` eighths of a bit.
 pub fn code(scene: &Scene, place: [usize; 2], macroblock: Macroblock, motion_bits: i32) -> Coded {
@@ -71,7 +70,7 @@ pub fn code(scene: &Scene, place: [usize; 2], macroblock: Macroblock, motion_bit
 fn predict(scene: &Scene, place: [usize; 2], motion: &[Motion; 4]) -> Samples {
     let mut samples = [0; 384];
     for (quadrant, &motion) in motion.iter().enumerate() {
-        set_quadrant(&mut samples, quadrant, &predict_quadrant(scene, place, quadrant, motion));
+        set_quadrant(&mut samples, quadrant, &scene.predict_quadrant(place, quadrant, motion));
     }
     for start in CHROMA_STARTS {
         for (index, sample) in samples[start..][..64].iter_mut().enumerate() {

@@ -1,20 +1,20 @@
 //! Choosing and coding an intra macroblock.
 
-use super::distortion::{block_distortions, distortion};
 use super::intra_prediction::{CHROMA_MODES, LUMA_MODES, Surroundings};
-use super::planes::Square;
 use super::residual::{Coder, block_layout, coded_blocks};
-use super::{Coded, Scene, quadrant_of};
+use super::{Coded, Scene};
 use crate::intra_modes::MODES;
-use crate::macroblock::{
-    CHROMA_STARTS, Kind, Macroblock, NO_MOTION, STILL_QUADRANTS, Samples, TRANSFORM_8X8,
-    predicted_mode,
-};
+use crate::macroblock::{Kind, Macroblock, STILL_QUADRANTS, TRANSFORM_8X8, predicted_mode};
 use crate::tuning::{
     CHROMA_DC_MODE_BITS, FEWEST_BITS_FOR_4X4, HOPELESS_SHARE, INTRA_4X4_BITS, INTRA_8X8_BITS,
     INTRA_16X16_BITS, INTRA_PENALTY_BITS, LEVEL_LAMBDA, OTHER_CHROMA_MODE_BITS, OTHER_MODE_BITS,
-    PREDICTED_MODE_BITS, Weights,
+    PREDICTED_MODE_BITS,
 };
+use framestay_encoding::grid::{CHROMA_STARTS, Samples};
+use framestay_encoding::motion::NO_MOTION;
+use framestay_encoding::reference::distortion::{block_distortions, distortion};
+use framestay_encoding::reference::planes::{Square, quadrant_of};
+use framestay_encoding::tuning::Weights;
 
 struct Intra<'a> {
     surroundings: &'a Surroundings<'a>,

@@ -1,8 +1,8 @@
 //! What a decoder predicts of a macroblock from the samples beside it (H.264, 8.3).
 
-use super::planes::Square;
 use crate::intra_modes::{self, DC, EDGE, PAIRS, TRIPLES};
-use crate::macroblock::{CHROMA_STARTS, Grid, Samples, block_at, block_place};
+use framestay_encoding::grid::{CHROMA_STARTS, Grid, Samples, block_at, block_place};
+use framestay_encoding::reference::planes::Square;
 
 /// The ways to predict a whole plane of a macroblock, in the order of `Intra16x16PredMode`.
 #[derive(Clone, Copy)]

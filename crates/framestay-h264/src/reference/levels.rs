@@ -2,11 +2,11 @@
 //!
 //! Coefficients are measured in 64ths of the quantiser's step, so these choices are the same at every QP.
 
-use crate::fixed_point::{ONE, log2};
 use crate::tuning::{
     BLOCK_BITS_2X2, BLOCK_BITS_4X4, BLOCK_BITS_8X8, LEVEL_LAMBDA, LEVEL_OCTAVE_BITS, ONE_BITS_2X2,
     ONE_BITS_4X4, ONE_BITS_8X8, ZERO_BITS_2X2, ZERO_BITS_4X4, ZERO_BITS_8X8,
 };
+use framestay_encoding::fixed_point::{ONE, log2};
 
 /// A quantiser's step.
 const STEP: i32 = 64;

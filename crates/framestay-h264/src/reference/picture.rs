@@ -1,14 +1,15 @@
 //! The steps that code one picture, in the order of the kernels.
 
 use super::intra_prediction::Surroundings;
-use super::{Coded, Scene, inter, intra, search, tree};
-use crate::backend::Coding;
-use crate::bitstream::Decisions;
-use crate::fixed_point::ONE;
-use crate::macroblock::{BLOCKS, Grid, Levels, MAY_BE_INTRA, Macroblock, NO_MOTION, Samples};
-use crate::search_program::Sweep;
+use super::{Coded, Scene, inter, intra, search};
+use crate::macroblock::{Levels, MAY_BE_INTRA, Macroblock};
 use crate::tables::QPS;
 use crate::tuning::QP_HYSTERESIS;
+use framestay_encoding::backend::{Coding, Decisions};
+use framestay_encoding::fixed_point::ONE;
+use framestay_encoding::grid::{BLOCKS, Samples};
+use framestay_encoding::reference::tree;
+use framestay_encoding::search_program::Sweep;
 
 /// A picture in the making.
 pub struct Draft {
@@ -22,8 +23,8 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Gives each macroblock its QP, and the lookahead's motion to start from. `colocated` is the future reference's.
-    pub fn prepare(scene: &Scene, coding: &Coding, colocated: Option<&[Macroblock]>) -> Self {
+    /// Gives each macroblock its QP, and the lookahead's motion to start from.
+    pub fn prepare(scene: &Scene, coding: &Coding) -> Self {
         let mut macroblocks = Vec::new();
         let mut qp = 0;
         for (index, analysis) in scene.analyses.iter().enumerate() {
@@ -33,18 +34,15 @@ impl Draft {
                 qp = (wanted + ONE / 2) / ONE;
             }
 
-            let mut motion = NO_MOTION;
-            for list in (0..2).filter(|list| analysis.lists >> list & 1 != 0) {
-                motion[list] =
-                    scene.within_reach(analysis.vectors[list].parts().map(|part| 2 * part));
-            }
-            let still_quadrants =
-                colocated.map_or(0, |colocated| colocated[index].still_quadrants());
+            let still_quadrants = scene
+                .references
+                .get(1)
+                .map_or(0, |future| future.macroblocks[index].still_quadrants());
             let hint = if tree::may_be_intra(analysis) { MAY_BE_INTRA } else { 0 };
             macroblocks.push(Macroblock {
                 qp: qp.max(analysis.finest_qp) as u8,
                 flags: still_quadrants | hint,
-                ..Macroblock::moving([motion; 4])
+                ..Macroblock::moving([scene.first_motion(index); 4])
             });
         }
         let count = macroblocks.len();
@@ -59,7 +57,7 @@ impl Draft {
     /// The macroblocks of one colour all see the picture as it was before their turn.
     pub fn search(&mut self, scene: &Scene, sweep: &Sweep) {
         for colour in 0..sweep.colours {
-            let places = of_colour(scene.grid, colour, sweep.colours);
+            let places = scene.grid.of_colour(colour, sweep.colours);
             let found: Vec<_> = places
                 .map(|place| (place, search::search(scene, &self.macroblocks, place, sweep.steps)))
                 .collect();
@@ -89,7 +87,7 @@ impl Draft {
             [([-1, 0], 1), ([1, -1], 1), ([0, -1], 2), ([-1, -1], 3)];
         let grid = scene.grid;
         for round in 0..rounds {
-            for place in of_colour(grid, round, rounds) {
+            for place in grid.of_colour(round, rounds) {
                 let index = grid.index(place);
                 let is_undecided =
                     |step| grid.neighbour(place, step).is_some_and(|index| self.costs[index] != 0);
@@ -117,14 +115,14 @@ impl Draft {
     }
 
     /// What the bitstream needs. A macroblock that states no QP gets that of the last one that does.
-    pub fn pack(&self) -> Decisions {
-        let mut decisions = Decisions { macroblocks: Vec::new(), blocks: Vec::new() };
+    pub fn pack(&self) -> Decisions<Macroblock> {
+        let mut decisions = Decisions { units: Vec::new(), blocks: Vec::new() };
         let mut qp = self.macroblocks[0].qp;
         for (macroblock, levels) in self.macroblocks.iter().zip(&self.levels) {
             if macroblock.states_qp() {
                 qp = macroblock.qp;
             }
-            decisions.macroblocks.push(Macroblock { qp, ..*macroblock });
+            decisions.units.push(Macroblock { qp, ..*macroblock });
             decisions.blocks.extend(
                 (0..BLOCKS)
                     .filter(|block| macroblock.coded >> block & 1 != 0)
@@ -133,13 +131,4 @@ impl Draft {
         }
         decisions
     }
-}
-
-fn of_colour(grid: Grid, colour: usize, colours: usize) -> impl Iterator<Item = [usize; 2]> {
-    let row = move |y: usize| {
-        ((colour + colours - 2 * y % colours) % colours..grid.across)
-            .step_by(colours)
-            .map(move |x| [x, y])
-    };
-    (0..grid.down).flat_map(row)
 }

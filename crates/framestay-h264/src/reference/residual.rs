@@ -1,15 +1,16 @@
 //! Coding what a prediction leaves of a macroblock, and adding it back as a decoder does.
 
-use super::distortion::hadamard;
 use super::levels::{Quantised, quantise};
 use super::transform::{Quantiser, both_ways, hadamard_2x2};
-use crate::macroblock::{
-    BLOCKS, CHROMA_STARTS, FIRST_CHROMA_BLOCK, Levels, Samples, block_at, block_place,
-};
+use crate::macroblock::Levels;
 use crate::tables::{SCAN_4X4, chroma_qp};
 use crate::tuning::{
     CHROMA_AC_BITS, CHROMA_BITS, LEVEL_LAMBDA, LUMA_AC_BITS, QUIET_COEFFICIENT, QUIET_MACROBLOCK,
 };
+use framestay_encoding::grid::{
+    BLOCKS, CHROMA_STARTS, FIRST_CHROMA_BLOCK, Samples, block_at, block_place,
+};
+use framestay_encoding::reference::distortion::hadamard;
 
 /// The index of a block's first sample, and the distance to its next row.
 pub fn block_layout(block: usize) -> (usize, usize) {

@@ -1,7 +1,7 @@
 //! The transforms and their scaling. The inverse ones are the standard's (H.264, 8.5.10 to 8.5.13).
 
-use super::distortion::hadamard;
 use crate::tables::{SCALES_4X4, SCALES_8X8, SCAN_4X4, SCAN_8X8};
+use framestay_encoding::reference::distortion::hadamard;
 
 pub type Matrix<const SIDE: usize> = [[i32; SIDE]; SIDE];
 

@@ -1,12 +1,11 @@
 //! What the parameter sets say.
 
-use crate::clips::{Clip, Content, format};
-use crate::harness::by_reference;
+use crate::HARNESS;
 use framestay_core::color::{ChromaLocation, Color, Range};
-use framestay_core::threads::Threads;
 use framestay_core::time::Fraction;
-use framestay_h264::reference::Reference;
-use framestay_h264::{Cap, Encoder, Options, Rate};
+use framestay_encoding::{Cap, Options, Rate, Standard};
+use framestay_encoding_check::clips::{Clip, Content, format};
+use framestay_h264::H264;
 
 #[test]
 fn ffprobe_finds_the_profile_size_colour_and_rate() {
@@ -14,9 +13,9 @@ fn ffprobe_finds_the_profile_size_colour_and_rate() {
     format.picture.color =
         Color { range: Range::Full, chroma_location: ChromaLocation::TopLeft, ..Color::HDR10 };
     format.frame_rate = Fraction::new(24_000, 1001).unwrap();
-    let stream = by_reference(&Clip::new(format, Content::Scene, 12), &Options::default());
+    let stream = HARNESS.by_reference(&Clip::new(format, Content::Scene, 12), &Options::default());
 
-    let printed = String::from_utf8(stream.through("ffprobe -f h264 -show_streams IN")).unwrap();
+    let printed = String::from_utf8(stream.through("ffprobe -show_streams IN")).unwrap();
     let expected = "profile=High width=70 height=38 sample_aspect_ratio=1:1 color_range=pc color_space=bt2020nc \
         color_transfer=smpte2084 color_primaries=bt2020 chroma_location=topleft r_frame_rate=24000/1001 has_b_frames=3";
     for fact in expected.split_whitespace() {
@@ -47,9 +46,7 @@ fn the_level_is_the_lowest_that_takes_the_size_the_frame_rate_and_the_bitrate() 
     ] {
         let mut format = format(width, height);
         format.frame_rate = Fraction::new(rate, 1).unwrap();
-        let encoder =
-            Encoder::new(Reference::new(&format, &options), &format, &options, Threads::usual());
         // After the start code, the unit's type, the profile and its constraints.
-        assert_eq!(encoder.headers()[7], level, "{width}x{height} at {rate}");
+        assert_eq!(H264::parameter_sets(&format, &options)[7], level, "{width}x{height} at {rate}");
     }
 }

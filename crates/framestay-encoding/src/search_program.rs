@@ -1,0 +1,64 @@
+//! The steps of the motion search, as data that the kernel and its reference both follow.
+
+use crate::motion::Shape;
+
+/// The eight places around a vector.
+pub const RING: [[i32; 2]; 8] =
+    [[-1, 0], [1, 0], [0, -1], [0, 1], [-1, -1], [1, -1], [-1, 1], [1, 1]];
+
+/// The `direction` of motion that uses both references.
+pub const BOTH: usize = 2;
+
+/// Eight candidates for a macroblock's motion, or a decision. Each partition of each shape remembers its best
+/// motion in each direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// What the decoder predicts, what the neighbours have, and what the macroblock has so far.
+    Predicted,
+    /// The lookahead's vectors of the macroblock and its neighbours.
+    Seeds {
+        /// The list that they are tried in.
+        list: usize,
+    },
+    /// Around one list's vector of each partition's best motion in a direction.
+    Ring {
+        /// Whose partitions are refined.
+        shape: Shape,
+        /// Which of their best motions is refined.
+        direction: usize,
+        /// Which of its vectors moves.
+        list: usize,
+        /// In quarters of a pixel.
+        radius: i32,
+    },
+    /// Each quadrant's best motion for all of them, and that of the quadrants around the macroblock.
+    Exchange {
+        /// Which of their best motions are exchanged.
+        direction: usize,
+    },
+    /// The best past and future vectors together.
+    Combine,
+    /// Keeps the macroblock as it is, if it moves as a skipped one does. Only a sweep's first step can be this.
+    StopIfSkipped,
+    /// Ends the search if the best whole macroblock costs less than so many bits.
+    StopBelow {
+        /// Whole bits, with the error counted at its worth.
+        bits: u32,
+    },
+}
+
+impl Step {
+    /// A ring around the vector of a motion that uses only one `list`.
+    pub const fn ring(shape: Shape, list: usize, radius: i32) -> Self {
+        Self::Ring { shape, direction: list, list, radius }
+    }
+}
+
+/// One visit to every macroblock. They take turns by colour, `(x + 2y) mod colours`, so that most see what their
+/// neighbours on the left and above have just chosen.
+pub struct Sweep {
+    /// At least four, so that no two neighbours have the same.
+    pub colours: usize,
+    /// What is tried for each macroblock.
+    pub steps: &'static [Step],
+}
