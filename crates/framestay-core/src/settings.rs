@@ -430,6 +430,8 @@ named! {
         Image = "image",
         /// Framestay's own H.264, in compute shaders.
         H264Gpu = "h264-gpu",
+        /// Framestay's own HEVC, in compute shaders.
+        HevcGpu = "hevc-gpu",
         ..
         /// A plug-in, as `"plugin:NAME"` parses. A report has `copy` for video that is not encoded.
         Registered,

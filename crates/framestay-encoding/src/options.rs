@@ -5,7 +5,7 @@ use framestay_core::settings::Effort;
 /// What decides the size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rate {
-    /// A constant quality on the scale of x264 or x265, from 1 to 51.
+    /// A constant quality on x264's scale, from 1 to 51.
     Crf(f64),
     /// The mean bits in a second.
     Bitrate(f64),

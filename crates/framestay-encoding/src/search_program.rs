@@ -1,6 +1,7 @@
 //! The steps of the motion search, as data that the kernel and its reference both follow.
 
-use crate::motion::Shape;
+use crate::motion::Shape::{self, *};
+use Step::*;
 
 /// The eight places around a vector.
 pub const RING: [[i32; 2]; 8] =
@@ -47,13 +48,6 @@ pub enum Step {
     },
 }
 
-impl Step {
-    /// A ring around the vector of a motion that uses only one `list`.
-    pub const fn ring(shape: Shape, list: usize, radius: i32) -> Self {
-        Self::Ring { shape, direction: list, list, radius }
-    }
-}
-
 /// One visit to every macroblock. They take turns by colour, `(x + 2y) mod colours`, so that most see what their
 /// neighbours on the left and above have just chosen.
 pub struct Sweep {
@@ -62,3 +56,74 @@ pub struct Sweep {
     /// What is tried for each macroblock.
     pub steps: &'static [Step],
 }
+
+/// A ring around the vector of a motion that uses only one `list`.
+const fn ring(shape: Shape, list: usize, radius: i32) -> Step {
+    Ring { shape, direction: list, list, radius }
+}
+
+/// The few steps of a P picture at a low effort.
+pub const QUICK_P: &[Step] = &[
+    Predicted,
+    Seeds { list: 0 },
+    ring(Whole, 0, 2),
+    ring(Whole, 0, 1),
+    StopBelow { bits: 60 },
+    ring(Quadrants, 0, 2),
+    ring(Quadrants, 0, 1),
+    Exchange { direction: 0 },
+];
+
+/// The steps of a P picture, on which all its group depends.
+pub const THOROUGH_P: &[Step] = &[
+    Predicted,
+    Seeds { list: 0 },
+    ring(Whole, 0, 4),
+    ring(Whole, 0, 2),
+    ring(Whole, 0, 1),
+    StopBelow { bits: 40 },
+    Exchange { direction: 0 },
+    ring(Quadrants, 0, 4),
+    ring(Quadrants, 0, 2),
+    ring(Quadrants, 0, 1),
+    Exchange { direction: 0 },
+    ring(Rows, 0, 1),
+    ring(Columns, 0, 1),
+];
+
+/// The few steps of a B picture at a low effort, which only choose among the lookahead's vectors.
+pub const QUICK_B: &[Step] =
+    &[Predicted, StopBelow { bits: 40 }, Seeds { list: 0 }, Seeds { list: 1 }, Combine];
+
+/// The steps of a B picture, which refine only whole macroblocks.
+pub const USUAL_B: &[Step] = &[
+    Predicted,
+    StopBelow { bits: 30 },
+    Seeds { list: 0 },
+    Seeds { list: 1 },
+    ring(Whole, 0, 1),
+    ring(Whole, 1, 1),
+    Combine,
+];
+
+/// The steps of a B picture at a high effort.
+pub const THOROUGH_B: &[Step] = &[
+    Predicted,
+    Seeds { list: 0 },
+    Seeds { list: 1 },
+    ring(Whole, 0, 2),
+    ring(Whole, 1, 2),
+    ring(Whole, 0, 1),
+    ring(Whole, 1, 1),
+    Combine,
+    Ring { shape: Whole, direction: BOTH, list: 0, radius: 1 },
+    Ring { shape: Whole, direction: BOTH, list: 1, radius: 1 },
+    StopBelow { bits: 60 },
+    ring(Quadrants, 0, 2),
+    ring(Quadrants, 1, 2),
+    ring(Quadrants, 0, 1),
+    ring(Quadrants, 1, 1),
+    Exchange { direction: 0 },
+    Exchange { direction: 1 },
+    Combine,
+];

@@ -3,71 +3,11 @@
 use framestay_core::settings::Effort;
 use framestay_encoding::grid::Grid;
 use framestay_encoding::lookahead::Totals;
-use framestay_encoding::motion::Shape::*;
 use framestay_encoding::picture::SliceType;
 use framestay_encoding::search_program::Step::{self, *};
-use framestay_encoding::search_program::{BOTH, Sweep};
-
-const QUICK_P: &[Step] = &[
-    Predicted,
-    Seeds { list: 0 },
-    Step::ring(Whole, 0, 2),
-    Step::ring(Whole, 0, 1),
-    StopBelow { bits: 60 },
-    Step::ring(Quadrants, 0, 2),
-    Step::ring(Quadrants, 0, 1),
-    Exchange { direction: 0 },
-];
-
-const THOROUGH_P: &[Step] = &[
-    Predicted,
-    Seeds { list: 0 },
-    Step::ring(Whole, 0, 4),
-    Step::ring(Whole, 0, 2),
-    Step::ring(Whole, 0, 1),
-    StopBelow { bits: 40 },
-    Exchange { direction: 0 },
-    Step::ring(Quadrants, 0, 4),
-    Step::ring(Quadrants, 0, 2),
-    Step::ring(Quadrants, 0, 1),
-    Exchange { direction: 0 },
-    Step::ring(Rows, 0, 1),
-    Step::ring(Columns, 0, 1),
-];
-
-const QUICK_B: &[Step] =
-    &[Predicted, StopBelow { bits: 40 }, Seeds { list: 0 }, Seeds { list: 1 }, Combine];
-
-const USUAL_B: &[Step] = &[
-    Predicted,
-    StopBelow { bits: 30 },
-    Seeds { list: 0 },
-    Seeds { list: 1 },
-    Step::ring(Whole, 0, 1),
-    Step::ring(Whole, 1, 1),
-    Combine,
-];
-
-const THOROUGH_B: &[Step] = &[
-    Predicted,
-    Seeds { list: 0 },
-    Seeds { list: 1 },
-    Step::ring(Whole, 0, 2),
-    Step::ring(Whole, 1, 2),
-    Step::ring(Whole, 0, 1),
-    Step::ring(Whole, 1, 1),
-    Combine,
-    Ring { shape: Whole, direction: BOTH, list: 0, radius: 1 },
-    Ring { shape: Whole, direction: BOTH, list: 1, radius: 1 },
-    StopBelow { bits: 60 },
-    Step::ring(Quadrants, 0, 2),
-    Step::ring(Quadrants, 1, 2),
-    Step::ring(Quadrants, 0, 1),
-    Step::ring(Quadrants, 1, 1),
-    Exchange { direction: 0 },
-    Exchange { direction: 1 },
-    Combine,
-];
+use framestay_encoding::search_program::{
+    QUICK_B, QUICK_P, Sweep, THOROUGH_B, THOROUGH_P, USUAL_B,
+};
 
 /// Chooses again, now that the neighbours have their motion.
 const AGAIN: &[Step] = &[StopIfSkipped, Predicted];

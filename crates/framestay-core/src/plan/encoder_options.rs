@@ -99,7 +99,7 @@ fn fixed_keyframes(encoder: Encoder) -> &'static [(&'static str, &'static str)] 
         Encoder::X265 => &[("forced-idr", "1"), ("x265-params", "scenecut=0:open-gop=0")],
         Encoder::Nvenc => &[("forced-idr", "1"), ("no-scenecut", "1")],
         Encoder::Qsv | Encoder::Amf => &[("forced_idr", "1")],
-        Encoder::H264Gpu | Encoder::Registered(_) => &[("sc_threshold", "0")],
+        Encoder::H264Gpu | Encoder::HevcGpu | Encoder::Registered(_) => &[("sc_threshold", "0")],
         _ => &[],
     }
 }
@@ -234,7 +234,9 @@ fn effort(
         Encoder::VideoToolbox => ("prio_speed", ["1", "0", "0"]),
         Encoder::MediaFoundation => ("compression_level", ["0", "50", "100"]),
         Encoder::Ffv1 => ("coder", ["rice", "range_def", "range_tab"]),
-        Encoder::H264Gpu | Encoder::Registered(_) => ("effort", ["fast", "balanced", "best"]),
+        Encoder::H264Gpu | Encoder::HevcGpu | Encoder::Registered(_) => {
+            ("effort", ["fast", "balanced", "best"])
+        }
         Encoder::Prores | Encoder::ProresGpu | Encoder::Dnxhr | Encoder::Image => return None,
     };
     let value = match effort {

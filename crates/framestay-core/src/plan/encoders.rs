@@ -1,7 +1,7 @@
 //! The built-in encoders, and their scores.
 
 use super::encoder_options::can_cap;
-use super::kernel_encoders::{H264_GPU, KernelCosts, Prospect};
+use super::kernel_encoders::{H264_GPU, HEVC_GPU, KernelCosts, Prospect};
 use super::{
     Candidate, Exclusion, GpuKind, HardwareApi, Job, Machine, Part, Platform, PluginRow, Score,
     Vendor,
@@ -233,20 +233,33 @@ pub const ENCODERS: &[EncoderRow] = &[
         ],
         SOFTWARE_SCORE,
     ),
-    // It comes before x264 even where that would spare the frames a bridge, and after every encoder in silicon.
-    EncoderRow {
-        costs: Some(&H264_GPU),
-        ..EncoderRow::own(
-            Encoder::H264Gpu,
-            EncoderInput::Kernels,
-            &[Variant {
-                reads_interleaved: true,
-                ..variant(H264, "h264-gpu", 8, &[Yuv420], 2..=8192)
-            }],
-            62,
-        )
-    },
+    stand_in(
+        Encoder::H264Gpu,
+        &[Variant { reads_interleaved: true, ..variant(H264, "h264-gpu", 8, &[Yuv420], 2..=8192) }],
+        &H264_GPU,
+    ),
+    stand_in(
+        Encoder::HevcGpu,
+        &[Variant {
+            reads_interleaved: true,
+            ..variant(Hevc, "hevc-gpu", 10, &[Yuv420], 2..=8192)
+        }],
+        &HEVC_GPU,
+    ),
 ];
+
+/// An encoder in kernels. It comes before software even where that would spare the frames a bridge, and after every
+/// encoder in silicon.
+const fn stand_in(
+    encoder: Encoder,
+    variants: &'static [Variant],
+    costs: &'static KernelCosts,
+) -> EncoderRow {
+    EncoderRow {
+        costs: Some(costs),
+        ..EncoderRow::own(encoder, EncoderInput::Kernels, variants, 62)
+    }
+}
 
 impl Variant {
     /// Whether its table entry allows these samples.

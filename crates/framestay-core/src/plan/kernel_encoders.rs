@@ -15,17 +15,29 @@ pub struct KernelCosts {
     frames: u64,
     /// The lanes in which the encoder keeps a GPU busy, and one more for each time that its frames fit into the source's.
     pub(super) lanes: usize,
-    /// The macroblocks in the largest picture of any level, and a size that has about so many.
-    largest: (u32, Size),
+    /// The side of the squares that it fills a picture up to.
+    unit_side: u32,
 }
+
+/// The pixels of the largest picture of any level (ITU-T H.264, table A-1; H.265, table A.8).
+const MOST_PIXELS: u64 = 35_651_584;
+/// A size that has about so many.
+const LARGEST: Size = Size::new(8192, 4320);
 
 pub(super) const H264_GPU: KernelCosts = KernelCosts {
     rival: Encoder::X264,
     pixels_worth_a_gpu: [10_000_000, 20_000_000],
     frames: 290,
     lanes: 3,
-    // ITU-T H.264, table A-1.
-    largest: (139_264, Size::new(8192, 4320)),
+    unit_side: 16,
+};
+
+pub(super) const HEVC_GPU: KernelCosts = KernelCosts {
+    rival: Encoder::X265,
+    pixels_worth_a_gpu: [2_500_000, 5_000_000],
+    frames: 290,
+    lanes: 2,
+    unit_side: 32,
 };
 
 /// A job, as far as it is known before any driver has started.
@@ -74,14 +86,18 @@ impl Prospect<'_> {
 
     /// Why the encoder of this `row` cannot do this job even when it is forced, beyond what its variants say.
     pub(super) fn obstacle_to(self, row: &EncoderRow) -> Option<String> {
-        let (most_macroblocks, largest) = row.costs?.largest;
+        let unit_side = row.costs?.unit_side;
         let size = self.target.format.size;
+        let coded = Size::new(
+            size.width.next_multiple_of(unit_side),
+            size.height.next_multiple_of(unit_side),
+        );
         if self.settings.preserve || matches!(self.settings.rate, Some(Rate::Crf(crf)) if crf < 1.0)
         {
             Some("it does not encode without loss".into())
-        } else if size.width.div_ceil(16) * size.height.div_ceil(16) > most_macroblocks {
+        } else if coded.area() > MOST_PIXELS {
             Some(format!(
-                "no level of {} has pictures much larger than {largest}",
+                "no level of {} has pictures much larger than {LARGEST}",
                 self.target.codec
             ))
         } else {

@@ -162,8 +162,10 @@ impl SizeSearch {
             let least_video = sample_bytes * ((SAMPLE_CRF - WORST_CRF) / CRF_OF_A_HALVING).exp2();
             return Err(FileSize(((fixed_bytes + least_video) / CLOSE_ENOUGH) as u64));
         }
-        let has_fine_steps =
-            matches!(sample.encoder, Some(Encoder::X264 | Encoder::X265 | Encoder::H264Gpu));
+        let has_fine_steps = matches!(
+            sample.encoder,
+            Some(Encoder::X264 | Encoder::X265 | Encoder::H264Gpu | Encoder::HevcGpu)
+        );
         let budget = Budget {
             target: target.0,
             seconds: sample.seconds,

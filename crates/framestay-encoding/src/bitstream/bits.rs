@@ -1,6 +1,7 @@
 //! Headers' fixed and Exp-Golomb codes, and NAL units (H.264, 7.3.1 and 9.1).
 
 use framestay_core::color::{ChromaLocation, Color, Range};
+use framestay_core::size::Size;
 
 /// A header that is being written.
 #[derive(Default)]
@@ -40,6 +41,19 @@ impl Bits {
     /// se(v).
     pub fn signed(&mut self, value: i32) {
         self.unsigned(2 * value.unsigned_abs() - u32::from(value > 0));
+    }
+
+    /// Whether less is `shown` than the width and height that are `coded`, and what is left off each side in 4:2:0.
+    pub fn cropping(&mut self, coded: [u32; 2], shown: Size) {
+        let right = coded[0] - shown.width;
+        let bottom = coded[1] - shown.height;
+        let is_cropped = right + bottom > 0;
+        self.flag(is_cropped);
+        if is_cropped {
+            for pixels in [0, right, 0, bottom] {
+                self.unsigned(pixels / 2);
+            }
+        }
     }
 
     /// The start of `vui_parameters`: square pixels, and what the samples mean.

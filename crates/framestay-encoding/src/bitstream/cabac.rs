@@ -75,6 +75,13 @@ impl<const CONTEXTS: usize> Cabac<CONTEXTS> {
         self.advance(bits);
     }
 
+    /// Codes `value` in bypass bins, as so many ones, which a zero ends unless they are the `most`.
+    pub fn unary(&mut self, value: u32, most: u32) {
+        for bin in 0..most.min(value + 1) {
+            self.bypass(bin < value);
+        }
+    }
+
     /// Codes `value` in bypass bins, as an Exp-Golomb code of this `order` (9.3.2.3).
     pub fn exp_golomb(&mut self, mut value: u32, mut order: u32) {
         while value >= 1 << order {

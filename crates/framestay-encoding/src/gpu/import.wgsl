@@ -48,7 +48,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         samples = input_samples(index / 16u - 3u, 8 * place + vec2i(vec2(index % 2u * 4u, index / 2u % 8u)));
     }
     let word = word_of(samples >> vec4(parameters.depth - 8u));
-    fine_bits[index] = u32(dot(samples & vec4(3), vec4(1, 4, 16, 64)));
+    fine_bits[index] = u32(dot(samples & vec4((1 << (parameters.depth - 8u)) - 1), vec4(1, 4, 16, 64)));
     source[index_of(place) * SAMPLE_WORDS + index] = word;
     word_sums[index] = vec2(dot4U8Packed(word, 0x01010101u), dot4U8Packed(word, word));
     workgroupBarrier();

@@ -14,3 +14,5 @@ pub const LUMA: &str = include_str!("luma.wgsl");
 pub const PHASES: &str = include_str!("phases.wgsl");
 /// `search_steps.wgsl`.
 pub const SEARCH_STEPS: &str = include_str!("search_steps.wgsl");
+/// `tallies.wgsl`.
+pub const TALLIES: &str = include_str!("tallies.wgsl");

@@ -9,18 +9,20 @@ use crate::tuning::{SAME_VECTOR_BITS, VECTOR_BITS, VECTOR_OCTAVE_BITS};
 pub fn block_distortions(source: &Square, prediction: &Square, knee: u32) -> [u32; 4] {
     [0, 1, 2, 3].map(|block| {
         let [left, top] = [block % 2 * 4, block / 2 * 4];
-        let error = |x: usize, y: usize| {
-            i32::from(source[top + y][left + x]) - i32::from(prediction[top + y][left + x])
+        let error = |number: usize| {
+            let [x, y] = [left + number % 4, top + number / 4];
+            i32::from(source[y][x]) - i32::from(prediction[y][x])
         };
-        let rows = [0, 1, 2, 3].map(|y| hadamard([0, 1, 2, 3].map(|x| error(x, y))));
-        let columns = [0, 1, 2, 3].map(|x| hadamard(rows.map(|row| row[x])));
-        columns
-            .as_flattened()
-            .iter()
-            .map(|value| value.unsigned_abs())
-            .map(|size| size * size.min(knee))
-            .sum()
+        error_cost(std::array::from_fn(error), knee)
     })
+}
+
+/// The cost of the `errors` of one block, row by row.
+pub fn error_cost(errors: [i32; 16], knee: u32) -> u32 {
+    let rows = [0, 1, 2, 3].map(|y| hadamard([0, 1, 2, 3].map(|x| errors[4 * y + x])));
+    let columns = [0, 1, 2, 3].map(|x| hadamard(rows.map(|row| row[x])));
+    let sizes = columns.as_flattened().iter().map(|value| value.unsigned_abs());
+    sizes.map(|size| size * size.min(knee)).sum()
 }
 
 /// The cost of the error in a square.

@@ -14,6 +14,7 @@ use framestay_core::plan::{
 };
 use framestay_core::settings::Encoder;
 use framestay_h264::H264;
+use framestay_hevc::Hevc;
 use framestay_plugin_host::Found;
 use std::sync::Arc;
 
@@ -52,6 +53,7 @@ impl Default for Codecs {
         let encoder = |row: EncoderRow| match row.encoder {
             Encoder::ProresGpu => EncoderEntry { row, open: Arc::new(ProresEncoder::open) },
             Encoder::H264Gpu => EncoderEntry { row, open: Arc::new(KernelEncoder::<H264>::open) },
+            Encoder::HevcGpu => EncoderEntry { row, open: Arc::new(KernelEncoder::<Hevc>::open) },
             Encoder::Image => EncoderEntry { row, open: Arc::new(ImageEncoder::open) },
             _ => EncoderEntry { row, open: Arc::new(FfmpegEncoder::open) },
         };

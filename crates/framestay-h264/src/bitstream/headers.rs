@@ -65,16 +65,10 @@ fn sequence_parameters(format: &Format, level: &Level) -> Vec<u8> {
     bits.flag(true); // frame_mbs_only_flag
     bits.flag(true); // direct_8x8_inference_flag
 
-    let size = format.picture.size;
-    let right = 16 * grid.across as u32 - size.width;
-    let bottom = 16 * grid.down as u32 - size.height;
-    let is_cropped = right + bottom > 0;
-    bits.flag(is_cropped);
-    if is_cropped {
-        for pixels in [0, right, 0, bottom] {
-            bits.unsigned(pixels / 2);
-        }
-    }
+    bits.cropping(
+        [grid.across, grid.down].map(|macroblocks| 16 * macroblocks as u32),
+        format.picture.size,
+    );
 
     bits.flag(true); // vui_parameters_present_flag
     write_usability(&mut bits, format, level);

@@ -15,7 +15,7 @@ use crate::macroblock::Macroblock;
 use crate::{H264, tuning};
 use framestay_encoding::backend::Coding;
 use framestay_encoding::gpu::wgsl::{
-    CANDIDATES, DISTORTION, FETCH, LOOKAHEAD, PHASES, SEARCH_STEPS,
+    CANDIDATES, DISTORTION, FETCH, LOOKAHEAD, PHASES, SEARCH_STEPS, TALLIES,
 };
 use framestay_encoding::gpu::{
     CodingBuffers, Dispatch, Dispatcher, Frame, KernelCoder, MARGIN, Sizes, Source, storage,
@@ -49,7 +49,7 @@ const INTRA: Source = kernel!(
     "intra" after TUNING, TABLES, MACROBLOCK, DISTORTION, LEVELS, TRANSFORM, INTRA_PREDICTION;
     reads 2, writes 3
 );
-const PACK: Source = kernel!("pack" after MACROBLOCK; reads 2, writes 1);
+const PACK: Source = kernel!("pack" after MACROBLOCK, TALLIES; reads 2, writes 1);
 const EDGES: Source = kernel!("edges" after TABLES, MACROBLOCK, PHASES, REFERENCE_PICTURE, DEBLOCK; reads 1, writes 2);
 const DEBLOCK_ROWS: Source = kernel!("deblock_rows" after TABLES, DEBLOCK; reads 2, writes 1);
 const DEBLOCK_COLUMNS: Source = kernel!("deblock_columns" after TABLES, DEBLOCK; reads 2, writes 1);

@@ -6,20 +6,10 @@
 
 const INVOCATIONS = 256u;
 
-// Of the rows above: their coded blocks, and the last macroblock that states a QP.
-var<workgroup> earlier_blocks: atomic<u32>;
-var<workgroup> last_stating: atomic<u32>;
-// Of each macroblock of this row: its coded blocks, and its own index if it states a QP.
-var<workgroup> tallies: array<vec2u, MOST_ACROSS>;
-
 fn tally(macroblock: u32) -> vec2u {
     let coded = macroblocks[macroblock].coded;
     let states_qp = coded != 0u || kind_of(macroblocks[macroblock].header) == INTRA_16X16;
     return vec2(countOneBits(coded), select(0u, macroblock, states_qp));
-}
-
-fn joined(one: vec2u, other: vec2u) -> vec2u {
-    return vec2(one.x + other.x, max(one.y, other.y));
 }
 
 fn pack(index: u32, first_block: u32, stating: u32) {
@@ -42,28 +32,9 @@ fn pack(index: u32, first_block: u32, stating: u32) {
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
     let across = u32(parameters.grid.x);
     let first = group.x * across;
-    if index == 0u {
-        atomicStore(&earlier_blocks, 0u);
-        atomicStore(&last_stating, 0u);
-    }
+    tally_row(first, across, index);
     for (var x = index; x < across; x += INVOCATIONS) {
-        tallies[x] = tally(first + x);
-    }
-    workgroupBarrier();
-
-    var earlier = vec2(0u);
-    for (var macroblock = index; macroblock < first; macroblock += INVOCATIONS) {
-        earlier = joined(earlier, tally(macroblock));
-    }
-    atomicAdd(&earlier_blocks, earlier.x);
-    atomicMax(&last_stating, earlier.y);
-    workgroupBarrier();
-
-    for (var x = index; x < across; x += INVOCATIONS) {
-        var before = vec2(atomicLoad(&earlier_blocks), atomicLoad(&last_stating));
-        for (var other = 0u; other < x; other++) {
-            before = joined(before, tallies[other]);
-        }
+        let before = tally_before(x);
         pack(first + x, before.x, max(before.y, tallies[x].y));
     }
 }

@@ -51,7 +51,7 @@ pub fn options(job: Job, encoder: Encoder, crf: f32) -> Options {
     let no_bitrate = ("b", "0".to_owned());
 
     match encoder {
-        Encoder::X264 | Encoder::H264Gpu | Encoder::Registered(_) => {
+        Encoder::X264 | Encoder::H264Gpu | Encoder::HevcGpu | Encoder::Registered(_) => {
             vec![("crf", crf.min(H264_HIGHEST).to_string())]
         }
         Encoder::X265 => vec![("crf", along(X265, crf).to_string())],

@@ -1,0 +1,104 @@
+//! The numbers that HEVC's kernels and their reference decide by. Those that name no source were tuned by BD-rate.
+
+framestay_encoding::shared_with_kernels! {
+    // The parameter sets.
+
+    /// How much coarser chroma is quantised than luma.
+    CHROMA_QP_OFFSET = 0;
+    /// The same for PQ, whose colours take a small part of chroma's range (ITU-T H-series Supplement 15).
+    PQ_CHROMA_QP_OFFSET = -3;
+    /// `pps_beta_offset_div2`.
+    BETA_OFFSET = 0;
+    /// `pps_tc_offset_div2`.
+    TC_OFFSET = 0;
+    /// `MaxNumMergeCand`.
+    MERGE_CANDIDATES = 5;
+
+    // Each unit's QP.
+
+    /// How far a unit's QP lies from the mean of its macroblocks' towards their finest, in sixteenths.
+    FINEST_SHARE = 4;
+    /// How much finer a unit can be than its noisiest macroblock could be in H.264, whose limit on bits is lower.
+    NOISE_ALLOWANCE = 6;
+
+    // Motion, in eighths of a bit.
+
+    /// What a bit of motion is worth, in sixteenths of what it is in the search.
+    MOTION_LAMBDA = 16;
+    /// What the search's four quadrants must gain on a whole macroblock.
+    QUADRANTS_BITS = 64;
+    /// Merging with the first candidate.
+    MERGE_BITS = 12;
+    /// What each later candidate adds.
+    MERGE_STEP_BITS = 8;
+    /// The flags of a coding unit that gives its own vectors.
+    EXPLICIT_BITS = 56;
+    /// Splitting a coding unit.
+    SPLIT_BITS = 16;
+
+    // Levels, in eighths of a bit.
+
+    /// The squared error that an eighth of a bit is worth, where a quantiser's step is 64.
+    LEVEL_LAMBDA = 66;
+    /// The same for the levels of an intra block.
+    INTRA_LEVEL_LAMBDA = 56;
+    /// A coefficient of this size is likely to get a level. A block's *density* is how many it has, up to eight.
+    LIKELY_SIZE = 44;
+    /// A zero in an empty block.
+    ZERO_BITS = 2;
+    /// What each step of density adds to that, in quarters.
+    ZERO_SLOPE = 3;
+    /// A level of one in an empty block.
+    ONE_BITS = 40;
+    /// What each step of density takes from that, in quarters.
+    ONE_SLOPE = 8;
+    /// What each doubling of a level adds.
+    LEVEL_OCTAVE_BITS = 16;
+    /// A block's having levels, before the last that has.
+    BLOCK_BITS = 10;
+    /// A block's having none there.
+    EMPTY_BLOCK_BITS = 3;
+    /// Having any level in a transform, and the place of the last if it is the first.
+    LAST_BITS = 8;
+    /// What each doubling of that place adds.
+    LAST_OCTAVE_BITS = 7;
+    /// What a new level of one adds, where it makes a hidden sign right.
+    HIDING_ONE_BITS = 24;
+    /// What a step of any other level adds there.
+    HIDING_STEP_BITS = 8;
+
+    // The tree of a unit, in eighths of a bit.
+
+    /// Splitting a transform.
+    TRANSFORM_SPLIT_BITS = 24;
+    /// Having any level in an inter coding unit.
+    CODED_HEADER_BITS = 40;
+    /// Smaller transforms are tried if a block's squared error is more than so many sixteenths of a squared step.
+    LOUD_BLOCK = 48;
+    /// The flags and the mode of an intra coding unit.
+    INTRA_BITS = 56;
+    /// The flags and the four modes of one that is predicted a block at a time.
+    INTRA_4X4_BITS = 160;
+    /// What an intra coding unit among inter ones adds to its own flags and to its neighbours' vectors.
+    INTRA_PENALTY_BITS = 40;
+    /// What the errors of its neighbours add to an intra cost, in 256ths, for each halving of its side.
+    OPEN_LOOP_SHARE = 6;
+
+    // Intra modes, in eighths of a bit.
+
+    /// By how much the planar and flat modes are favoured, while the neighbours' modes are not known.
+    SMOOTH_MODE_BITS = 16;
+    /// The mode that the decoder expects most.
+    FIRST_MODE_BITS = 14;
+    /// The two that it expects less.
+    LIKELY_MODE_BITS = 24;
+    /// Any other mode.
+    OTHER_MODE_BITS = 50;
+
+    // SAO, in eighths of a bit.
+
+    /// Having offsets in luma, or in chroma.
+    OFFSETS_BITS = 100;
+    /// What each step of an offset adds.
+    OFFSET_STEP_BITS = 8;
+}
