@@ -2,7 +2,7 @@
 //! picture is laid over black.
 
 use crate::dictionary::c_string;
-use crate::error::{allocated, call};
+use crate::error::call;
 use crate::{Error, Frame, Packet, Reformatter, Result, compat, ff, pixel_format};
 use framestay_core::color::Range;
 use framestay_core::pixel::{PictureFormat, PixelFormat, subsampling};
@@ -273,22 +273,13 @@ impl Frame {
 impl Packet {
     /// The coded transparency that goes beside a frame of VP8 or VP9; empty if there is none.
     pub fn coded_alpha(&self) -> &[u8] {
-        let mut size = 0;
-        // SAFETY: side data has `size` bytes, and lives as long as the packet.
-        unsafe {
-            let data = ff::av_packet_get_side_data(self.raw(), CODED_ALPHA, &mut size);
-            compat::array(data, size)
-        }
+        self.side_data(CODED_ALPHA)
     }
 
     /// The packet with the [`coded_alpha`](Self::coded_alpha) that it had.
     pub fn with_coded_alpha(mut self, alpha: &[u8]) -> Result<Self> {
         if !alpha.is_empty() {
-            // SAFETY: the new side data has room for it.
-            unsafe {
-                let data = ff::av_packet_new_side_data(self.raw_mut(), CODED_ALPHA, alpha.len());
-                allocated(data)?.as_ptr().copy_from_nonoverlapping(alpha.as_ptr(), alpha.len());
-            }
+            self.set_side_data(CODED_ALPHA, alpha)?;
         }
         Ok(self)
     }

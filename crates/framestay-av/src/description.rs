@@ -2,9 +2,10 @@
 
 use crate::codec_context::CodecContext;
 use crate::error::call;
-use crate::{Error, Original, Result, Stream, alpha, compat, ff, pixel_format, tags};
+use crate::{Error, Original, Result, Stream, alpha, compat, dolby_vision, ff, pixel_format, tags};
 use framestay_core::codec::Codec;
 use framestay_core::color::{HdrMetadata, Transfer};
+use framestay_core::dynamic_hdr::DolbyVisionRecord;
 use framestay_core::fields::FieldOrder;
 use framestay_core::plan::Target;
 use framestay_core::profile::usual_tags;
@@ -147,6 +148,11 @@ impl Description {
         };
         let dolby_vision = source.dolby_vision_record.clone();
         Ok(Self { dolby_vision, is_copy: true, ..Self::of_context(context, hdr) })
+    }
+
+    /// The record of the Dolby Vision in frames that are copied.
+    pub fn copied_dolby_vision(&self) -> Option<DolbyVisionRecord> {
+        dolby_vision::read_record(self.dolby_vision.as_deref()?)
     }
 
     /// A track of picture files, for which FFmpeg writes no container.

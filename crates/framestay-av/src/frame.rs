@@ -9,6 +9,7 @@ use crate::packet::Mark;
 use crate::{DolbyVision, Error, Result, compat, ff, pixel_format, side_data, tags};
 use framestay_core::color::{ColorTags, HdrMetadata, Range};
 use framestay_core::crop::Area;
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::fields::FieldOrder;
 use framestay_core::layout::{FrameLayout, Plane};
 use framestay_core::orientation::Orientation;
@@ -43,6 +44,8 @@ pub struct Frame {
     raw: NonNull<ff::AVFrame>,
     /// The significant bits of each sample, where the format's name may claim more.
     pub(crate) depth: Option<u8>,
+    /// The dynamic HDR metadata that was read from the frame's packet.
+    pub dynamic_hdr: DynamicHdr,
 }
 
 // SAFETY: a frame's buffers are reference-counted atomically, and may be released on any thread.
@@ -60,7 +63,8 @@ pub(crate) struct CudaDevice {
 impl Frame {
     pub(crate) fn empty() -> Result<Self> {
         // SAFETY: no preconditions.
-        Ok(Self { raw: allocated(unsafe { ff::av_frame_alloc() })?, depth: None })
+        let raw = allocated(unsafe { ff::av_frame_alloc() })?;
+        Ok(Self { raw, depth: None, dynamic_hdr: DynamicHdr::default() })
     }
 
     /// The bytes of [`HostMemory`] that a frame of this layout needs.
@@ -111,6 +115,7 @@ impl Frame {
     pub fn share(&self) -> Result<Self> {
         let mut frame = Self::empty()?;
         frame.depth = self.depth;
+        frame.dynamic_hdr = self.dynamic_hdr.clone();
         // SAFETY: both are live, and the new one is empty.
         call("repeating a frame", || unsafe { ff::av_frame_ref(frame.raw_mut(), self.raw()) })?;
         Ok(frame)
@@ -314,11 +319,6 @@ impl Frame {
     /// Whether the decoder had to make up part of it.
     pub fn is_damaged(&self) -> bool {
         self.raw().decode_error_flags != 0
-    }
-
-    /// Whether HDR10+ metadata came with it.
-    pub fn has_hdr10_plus(&self) -> bool {
-        self.side_data(ff::AVFrameSideDataType::DYNAMIC_HDR_PLUS).is_some()
     }
 
     /// The kind of Dolby Vision whose metadata came with it.

@@ -228,11 +228,16 @@ impl Packet {
 
     /// The codec headers that apply from here on, if the container changes them.
     pub fn new_extradata(&self) -> Option<&[u8]> {
+        Some(self.side_data(NEW_EXTRADATA)).filter(|headers| !headers.is_empty())
+    }
+
+    /// The side data of a `kind`, or no bytes.
+    pub(crate) fn side_data(&self, kind: ff::AVPacketSideDataType) -> &[u8] {
         let mut size = 0;
         // SAFETY: side data has `size` bytes, and lives as long as the packet.
         unsafe {
-            let data = ff::av_packet_get_side_data(self.raw(), NEW_EXTRADATA, &mut size);
-            (size > 0).then(|| compat::array(data, size))
+            let data = ff::av_packet_get_side_data(self.raw(), kind, &mut size);
+            compat::array(data, size)
         }
     }
 
@@ -241,7 +246,11 @@ impl Packet {
         self.set_side_data(NEW_EXTRADATA, headers)
     }
 
-    fn set_side_data(&mut self, kind: ff::AVPacketSideDataType, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn set_side_data(
+        &mut self,
+        kind: ff::AVPacketSideDataType,
+        bytes: &[u8],
+    ) -> Result<()> {
         // SAFETY: the new side data has room for them.
         unsafe {
             let data = ff::av_packet_new_side_data(self.raw_mut(), kind, bytes.len());

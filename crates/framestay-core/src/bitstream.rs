@@ -2,21 +2,21 @@
 
 use crate::codec::Codec;
 use crate::spatial::{Packing, Stereo};
+use crate::units::{nal_unit, obus};
 
 // SEI payload types (ITU-T H.264, D.1.1; H.265, D.2.1) and NAL unit headers.
-const SEI_REGISTERED: u8 = 4;
+pub(crate) const SEI_REGISTERED: u8 = 4;
 const SEI_FRAME_PACKING: u8 = 45;
-const SEI_AMBIENT_LIGHT: u8 = 148;
-const H264_SEI_HEADER: &[u8] = &[6];
-const HEVC_PREFIX_SEI_HEADER: &[u8] = &[39 << 1, 1];
+pub(crate) const SEI_AMBIENT_LIGHT: u8 = 148;
+pub(crate) const H264_SEI_HEADER: &[u8] = &[6];
+pub(crate) const HEVC_PREFIX_SEI_HEADER: &[u8] = &[39 << 1, 1];
 
 // The AV1 specification, 6.2.2 and 6.7.1.
 const OBU_FRAME_HEADER: u8 = 3;
-const OBU_METADATA: u8 = 5;
+pub(crate) const OBU_METADATA: u8 = 5;
 const OBU_FRAME: u8 = 6;
-const OBU_HAS_EXTENSION: u8 = 0b100;
 const OBU_HAS_SIZE: u8 = 0b10;
-const METADATA_REGISTERED: u8 = 4;
+pub(crate) const METADATA_REGISTERED: u8 = 4;
 
 /// A one bit and then zeros, which ends a unit in all three codecs.
 const TRAILING_BITS: u8 = 0x80;
@@ -32,15 +32,19 @@ pub fn carries_captions(codec: Codec) -> bool {
     matches!(codec, Codec::H264 | Codec::Hevc | Codec::Av1 | Codec::Copy)
 }
 
+/// The unit that carries a `message` of ITU-T T.35, which begins with its country's code.
+pub fn registered(codec: Codec, message: &[u8]) -> Vec<u8> {
+    match codec {
+        Codec::Av1 => metadata_obu(METADATA_REGISTERED, message),
+        _ => sei_unit(codec, SEI_REGISTERED, message),
+    }
+}
+
 /// The messages that carry a frame's closed captions, which are triplets of CTA-708.
 pub fn captions(codec: Codec, triplets: &[u8]) -> Vec<u8> {
     let message = |triplets: &[u8]| {
         let count = HAS_CAPTIONS | (triplets.len() / 3) as u8;
-        let payload = [CAPTION_CODES, &[count, 0xff], triplets, &[0xff]].concat();
-        match codec {
-            Codec::Av1 => metadata_obu(METADATA_REGISTERED, &payload),
-            _ => sei_unit(codec, SEI_REGISTERED, &payload),
-        }
+        registered(codec, &[CAPTION_CODES, &[count, 0xff], triplets, &[0xff]].concat())
     };
     triplets.chunks(3 * MOST_TRIPLETS).flat_map(message).collect()
 }
@@ -99,36 +103,36 @@ pub fn ambient_light(codec: Codec, payload: [u8; 8]) -> Option<Vec<u8>> {
     matches!(codec, Codec::H264 | Codec::Hevc).then(|| sei_unit(codec, SEI_AMBIENT_LIGHT, &payload))
 }
 
-/// The frame with `messages` just before its picture data, or `None` if it has none.
+/// The frame with `messages` just before its picture data, or `None` if it has none. In AV1 that is the data of the
+/// picture which is shown, since a decoder gives messages to the next picture, though that be a hidden one.
 ///
 /// H.264 and HEVC must have start codes (Annex B), as FFmpeg's encoders give them.
 pub fn insert(codec: Codec, messages: &[u8], frame: &[u8]) -> Option<Vec<u8>> {
     let position = match codec {
         Codec::H264 => first_slice(frame, |header| matches!(header & 0x1f, 1..=5)),
         Codec::Hevc => first_slice(frame, |header| header >> 1 < 32),
-        _ => first_frame_obu(frame),
+        _ => shown_frame_obu(frame),
     }?;
     Some([&frame[..position], messages, &frame[position..]].concat())
 }
 
-/// The payload must be shorter than 255 bytes.
 pub(crate) fn sei_unit(codec: Codec, kind: u8, payload: &[u8]) -> Vec<u8> {
     let header = if codec == Codec::H264 { H264_SEI_HEADER } else { HEVC_PREFIX_SEI_HEADER };
-    let mut unit = [&[0, 0, 0, 1], header].concat();
-    for byte in [&[kind, payload.len() as u8], payload, &[TRAILING_BITS]].concat() {
-        // Emulation prevention: no start code may appear inside a unit.
-        if byte <= 3 && unit.ends_with(&[0, 0]) {
-            unit.push(3);
-        }
-        unit.push(byte);
-    }
-    unit
+    // The size is the sum of its bytes, of which all but the last are full.
+    let mut size = vec![0xff; payload.len() / 0xff];
+    size.push((payload.len() % 0xff) as u8);
+    nal_unit(header, &[&[kind], &size[..], payload, &[TRAILING_BITS]].concat())
 }
 
-/// The payload must be shorter than 126 bytes.
 pub(crate) fn metadata_obu(kind: u8, payload: &[u8]) -> Vec<u8> {
-    [&[OBU_METADATA << 3 | OBU_HAS_SIZE, payload.len() as u8 + 2, kind], payload, &[TRAILING_BITS]]
-        .concat()
+    let mut unit = vec![OBU_METADATA << 3 | OBU_HAS_SIZE];
+    // The size follows in groups of seven bits, lowest first.
+    let mut size = payload.len() + 2;
+    while size > 0x7f {
+        unit.push(size as u8 | 0x80);
+        size >>= 7;
+    }
+    [&unit[..], &[size as u8, kind], payload, &[TRAILING_BITS]].concat()
 }
 
 /// Where the start code of the first slice begins.
@@ -138,27 +142,10 @@ fn first_slice(packet: &[u8], is_slice: impl Fn(u8) -> bool) -> Option<usize> {
     Some(position - usize::from(packet[..position].ends_with(&[0])))
 }
 
-fn first_frame_obu(packet: &[u8]) -> Option<usize> {
-    let mut position = 0;
-    loop {
-        let header = *packet.get(position)?;
-        if matches!(header >> 3 & 0xf, OBU_FRAME_HEADER | OBU_FRAME) {
-            return Some(position);
-        }
-        if header & OBU_HAS_SIZE == 0 {
-            return None;
-        }
-
-        // The size follows in groups of seven bits, lowest first.
-        position += 1 + usize::from(header & OBU_HAS_EXTENSION != 0);
-        let rest = packet.get(position..)?;
-        let length = 1 + rest.iter().take(4).position(|byte| byte & 0x80 == 0)?;
-        position += length
-            + rest[..length]
-                .iter()
-                .rev()
-                .fold(0, |size, byte| size << 7 | usize::from(byte & 0x7f));
-    }
+/// A temporal unit shows its last frame.
+fn shown_frame_obu(packet: &[u8]) -> Option<usize> {
+    let frames = obus(packet).filter(|obu| matches!(obu.kind, OBU_FRAME_HEADER | OBU_FRAME));
+    frames.last().map(|obu| obu.place.start)
 }
 
 #[cfg(test)]

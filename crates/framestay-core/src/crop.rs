@@ -33,6 +33,15 @@ impl Area {
         Self { left: self.left + outer.left, top: self.top + outer.top, size: self.size }
     }
 
+    /// The part of this that lies in `outer`, measured from the corner of that. `None` if none does.
+    pub fn part_in(self, outer: Self) -> Option<Self> {
+        let end = |area: Self| [area.left + area.size.width, area.top + area.size.height];
+        let [right, bottom] = [0, 1].map(|axis| end(outer)[axis].saturating_sub(end(self)[axis]));
+        let left = self.left.saturating_sub(outer.left);
+        let top = self.top.saturating_sub(outer.top);
+        Self::inside(outer.size, [left, top, right, bottom])
+    }
+
     /// The smallest area that holds both.
     pub fn joined(self, other: Self) -> Self {
         let left = self.left.min(other.left);

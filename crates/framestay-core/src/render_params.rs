@@ -1,10 +1,11 @@
 //! What is to become of one frame. Every route follows this same description.
 
-use crate::color::{ColorChange, Lut, Nits};
+use crate::color::{ColorChange, Lut, Nits, Transfer};
 use crate::crop::Area;
+use crate::dynamic_hdr::Margins;
 use crate::look::{Look, Scaler};
 use crate::orientation::Orientation;
-use crate::pixel::PictureFormat;
+use crate::pixel::{Chroma, PictureFormat, PixelFormat};
 use crate::size::Size;
 use std::time::Duration;
 
@@ -23,7 +24,9 @@ pub const PEAK_WINDOW: Duration = Duration::from_secs(2);
 pub struct RenderParams {
     /// The frame as decoded.
     pub source: PictureFormat,
-    /// The part of it that is kept.
+    /// Whether that is Dolby Vision without a base layer of its own, which each frame's reshaping makes HDR10.
+    pub reshapes: bool,
+    /// The part of the frame that is kept.
     pub crop: Area,
     /// What turns that into the target's position.
     pub orientation: Orientation,
@@ -41,6 +44,8 @@ pub struct RenderParams {
     pub lut: Option<Lut>,
     /// The source's brightest level, for where it is not measured.
     pub stated_peak: Nits,
+    /// Whether frames come with their scene's brightest level.
+    pub has_scene_peaks: bool,
     /// About how many pictures come in a second, which paces a measured peak.
     pub frame_rate: f64,
 }
@@ -50,6 +55,7 @@ impl RenderParams {
     pub fn plain(source: PictureFormat, target: PictureFormat) -> Self {
         Self {
             source,
+            reshapes: false,
             crop: Area::whole(source.size),
             orientation: Orientation::UPRIGHT,
             target,
@@ -59,6 +65,7 @@ impl RenderParams {
             look: Look::default(),
             lut: None,
             stated_peak: Nits::NOMINAL_PEAK,
+            has_scene_peaks: false,
             frame_rate: 25.0,
         }
     }
@@ -70,8 +77,18 @@ impl RenderParams {
             target: PictureFormat::alpha(self.target.size),
             look: Look { deband: false, ..self.look },
             lut: None,
+            reshapes: false,
             ..*self
         }
+    }
+
+    /// The format of the frame that is scaled and coloured: the source's, or what reshaping makes of it.
+    pub fn reshaped(&self) -> PictureFormat {
+        if !self.reshapes {
+            return self.source;
+        }
+        let pixel = PixelFormat::planar(Chroma::Yuv444, 16);
+        PictureFormat { pixel, color: self.source.color.reshaped(), ..self.source }
     }
 
     /// Whether the samples stay as they are, and at most move in memory.
@@ -81,6 +98,7 @@ impl RenderParams {
             && !self.has_bars()
             && self.source.has_same_samples(self.target)
             && self.lut.is_none()
+            && !self.reshapes
             && !self.look.deband
     }
 
@@ -98,6 +116,26 @@ impl RenderParams {
         if is_padded(from.width, to.width) && is_padded(from.height, to.height) { from } else { to }
     }
 
+    /// Whether the `shown` part of the source is anything but the whole target, pixel for pixel.
+    pub fn reframes(&self, shown: Area) -> bool {
+        self.orientation != Orientation::UPRIGHT
+            || self.crop != shown
+            || self.has_bars()
+            || self.target.size != shown.size
+    }
+
+    /// The bars around the target's picture, where the source has bars around its `active` area. If none of that area is
+    /// kept, all that is kept counts as picture.
+    pub fn bars_around(&self, active: Area) -> Margins {
+        let kept = self.crop;
+        let inside = active.part_in(kept).unwrap_or(Area::whole(kept.size));
+        let upright = self.orientation.to_upright(inside, kept.size);
+        let Area { left, top, size } =
+            upright.rescaled(self.orientation.turn(kept.size), self.place.size).within(self.place);
+        let Size { width, height } = self.target.size;
+        [left, top, width - left - size.width, height - top - size.height]
+    }
+
     /// The scaler that the look asks for, if the size changes.
     pub fn scaler(&self) -> Option<Scaler> {
         let from = self.crop.size;
@@ -110,7 +148,7 @@ impl RenderParams {
     /// The change of colour.
     pub fn color_change(&self) -> ColorChange {
         ColorChange {
-            source: self.source.color,
+            source: self.reshaped().color,
             lut: self.lut.clone(),
             curve: self.look.tone_curve,
             target: self.target.color,
@@ -125,6 +163,17 @@ impl RenderParams {
     /// Whether the peak is measured. It is read from the source's samples, which say nothing of a LUT's.
     pub fn measures_peak(&self) -> bool {
         self.look.measure_peak && self.lut.is_none() && self.color_change().tone_range().is_some()
+    }
+
+    /// Whether each frame is mapped from its scene's stated peak, up to that of the whole video. The levels in HLG's
+    /// metadata are not those of its samples.
+    pub fn follows_scene_peaks(&self) -> bool {
+        let change = self.color_change();
+        self.has_scene_peaks
+            && !self.look.measure_peak
+            && self.lut.is_none()
+            && change.source.transfer == Transfer::Pq
+            && change.tone_range().is_some_and(|[white, _]| white < self.stated_peak)
     }
 }
 

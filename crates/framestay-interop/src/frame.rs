@@ -4,6 +4,7 @@ use crate::{Error, Result};
 use framestay_av as av;
 use framestay_core::color::HdrMetadata;
 use framestay_core::crop::Area;
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::fields::FieldOrder;
 use framestay_core::layout::{FrameLayout, Plane};
 use framestay_core::pixel::PictureFormat;
@@ -100,18 +101,21 @@ pub struct Frame {
     /// The frame's transparency, in a job that has any, as a frame of [`PictureFormat::alpha`]. It is in system memory,
     /// or on the GPU that holds the picture.
     pub alpha: Option<Memory>,
+    /// The dynamic HDR metadata of the source's frame that this is made of.
+    pub dynamic_hdr: DynamicHdr,
 }
 
 impl Frame {
-    /// A frame without transparency.
+    /// A frame without transparency or dynamic metadata.
     pub fn new(info: FrameInfo, memory: Memory) -> Self {
-        Self { info, memory, alpha: None }
+        Self { info, memory, alpha: None, dynamic_hdr: DynamicHdr::default() }
     }
 
     /// Another handle of the same picture. No pixel is copied.
     pub fn share(&self) -> av::Result<Self> {
         let alpha = self.alpha.as_ref().map(Memory::share).transpose()?;
-        Ok(Self { info: self.info, memory: self.memory.share()?, alpha })
+        let dynamic_hdr = self.dynamic_hdr.clone();
+        Ok(Self { info: self.info, memory: self.memory.share()?, alpha, dynamic_hdr })
     }
 
     /// The pixels, if they are in a buffer that kernels can bind.

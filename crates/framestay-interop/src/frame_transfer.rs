@@ -83,7 +83,8 @@ impl FrameTransfer {
     }
 
     /// The same picture, in the memory that the consumer accepts.
-    pub fn carry(&mut self, Frame { info, memory, alpha }: Frame) -> Result<Frame> {
+    pub fn carry(&mut self, frame: Frame) -> Result<Frame> {
+        let Frame { info, memory, alpha, dynamic_hdr } = frame;
         if let Memory::System(frame) | Memory::Cuda(frame) | Memory::Surface(frame) = &memory
             && (frame.size(), frame.pixel()) != (info.format.size, Some(info.format.pixel))
         {
@@ -105,7 +106,7 @@ impl FrameTransfer {
             }
         };
         let alpha = alpha.map(|alpha| copier.move_alpha_to_system(&info, alpha)).transpose()?;
-        Ok(Frame { info, memory, alpha })
+        Ok(Frame { info, memory, alpha, dynamic_hdr })
     }
 }
 

@@ -3,7 +3,7 @@
 //! A table is indexed by the source's R'G'B' rather than its Y'CbCr. Greys then lie on the diagonal
 //! that all the tetrahedra share, so they stay exactly grey.
 //!
-//! Where the peak is measured, there is a stack of tables for a row of peaks, and each frame gets a
+//! Where the peak changes, there is a stack of tables for a row of peaks, and each frame gets a
 //! mix of the two that its own lies between. So no route needs colour science of its own, and a
 //! measurement never has to come back from the GPU.
 
@@ -43,7 +43,7 @@ struct Purpose {
     peaks: Vec<Nits>,
 }
 
-/// The stack, which has one layer unless the peak is measured. Layers are computed when first used.
+/// The stack, which has one layer unless the peak changes. Layers are computed when first used.
 pub(crate) struct ColorTables {
     purpose: Purpose,
     /// From the source's sample values to coordinates in a table.
@@ -61,11 +61,9 @@ impl ColorTables {
 
         let change = params.color_change();
         let peaks = match change.tone_range() {
-            Some(range) if params.measures_peak() => {
-                let [low, high] = range.map(|level| nits_to_pq(level.0));
-                let gaps = ((high - low) / LAYER_SPACING).ceil();
-                let peak = |layer| Nits(pq_to_nits(low + (high - low) * f64::from(layer) / gaps));
-                (0..=gaps as u32).map(peak).collect()
+            Some(range) if params.measures_peak() => peaks_over(range),
+            Some([white, _]) if params.follows_scene_peaks() => {
+                peaks_over([white, params.stated_peak])
             }
             Some(_) => vec![params.peak()],
             None => vec![Nits::NOMINAL_PEAK],
@@ -140,6 +138,14 @@ impl ColorTables {
         (((level - low) / (high - low)).clamp(0.0, 1.0) * f64::from(gaps as u32 * STEPS)).round()
             as u32
     }
+}
+
+/// The peaks of a stack's layers, from one end of `range` to the other.
+fn peaks_over(range: [Nits; 2]) -> Vec<Nits> {
+    let [low, high] = range.map(|level| nits_to_pq(level.0));
+    let gaps = ((high - low) / LAYER_SPACING).ceil();
+    let peak = |layer| Nits(pq_to_nits(low + (high - low) * f64::from(layer) / gaps));
+    (0..=gaps as u32).map(peak).collect()
 }
 
 /// The table for one frame after another, on the host.

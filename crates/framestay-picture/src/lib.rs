@@ -1,4 +1,4 @@
-//! Picture processing, in this order: deinterlacing or field matching, debanding, cropping, turning,
+//! Picture processing, in this order: deinterlacing or field matching, reshaping, debanding, cropping, turning,
 //! scaling, colour, dithering and packing.
 //!
 //! A `RenderParams` describes source and target, and a [`RenderTables`] holds the tables that follow from
@@ -21,6 +21,7 @@ pub mod gpu;
 mod peak;
 pub mod reference;
 mod render_tables;
+mod reshape;
 mod samples;
 mod stamp;
 

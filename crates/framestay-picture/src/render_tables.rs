@@ -8,8 +8,10 @@ use crate::color_table::{ColorTables, Mixer, Table};
 use crate::deband::Deband;
 use crate::dither;
 use crate::peak::Meter;
+use crate::reshape::Reshaper;
 use framestay_core::color::Levels;
 use framestay_core::crop::Area;
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::look::Scaler;
 use framestay_core::pixel::{PictureFormat, PixelFormat, subsampling};
 use framestay_core::render_params::RenderParams;
@@ -54,7 +56,7 @@ pub(crate) enum ColorStep<T> {
 }
 
 impl ColorStep<Arc<ColorTables>> {
-    /// The step for a frame, whose peak is at `height` if it was measured.
+    /// The step for a frame, whose peak is at `height` unless all frames have one peak.
     pub fn at<'a>(&'a self, mixer: &'a mut Mixer, height: Option<u32>) -> ColorStep<Table<'a>> {
         match self {
             &Self::Levels { gain, offset } => ColorStep::Levels { gain, offset },
@@ -65,9 +67,10 @@ impl ColorStep<Arc<ColorTables>> {
 
 /// The tables for one [`RenderParams`].
 pub struct RenderTables {
-    /// The parameters, whose target is the picture alone, without bars.
+    /// The parameters, whose source is the frame after any reshaping, and whose target is the picture alone, without bars.
     pub(crate) params: RenderParams,
     pub(crate) bars: Bars,
+    pub(crate) reshaper: Option<Reshaper>,
     pub(crate) meter: Option<Meter>,
     pub(crate) deband: Option<Deband>,
     /// From the source's luma to the target's with a round kernel, as squared distances. Chroma has
@@ -87,9 +90,16 @@ impl RenderTables {
     /// Computes the filters. Colour tables wait until they are used.
     pub fn new(params: &RenderParams) -> Self {
         let bars = Bars::new(params);
+        let reshaper = Reshaper::new(params);
         let size = params.place.size;
         let target = PictureFormat { size, ..params.target };
-        let params = &RenderParams { target, place: Area::whole(size), ..params.clone() };
+        let params = &RenderParams {
+            source: params.reshaped(),
+            reshapes: false,
+            target,
+            place: Area::whole(size),
+            ..params.clone()
+        };
 
         let RenderParams { source, orientation, crop, look, .. } = *params;
         let (source_luma, source_chroma) = grids(source, crop);
@@ -124,6 +134,7 @@ impl RenderTables {
         Self {
             params: params.clone(),
             bars,
+            reshaper,
             meter,
             deband: look.deband.then(|| Deband::new(source)),
             luma: Resampling::new(
@@ -148,6 +159,13 @@ impl RenderTables {
                 _ = tables.layer(layer);
             }
         }
+    }
+
+    /// The height in the stack of colour tables for a frame with this `metadata`, if that decides it.
+    pub(crate) fn stated_height(&self, metadata: &DynamicHdr) -> Option<u32> {
+        let ColorStep::Table(tables) = &self.color else { return None };
+        let peak = || metadata.scene_peak().unwrap_or(self.params.stated_peak);
+        self.params.follows_scene_peaks().then(|| tables.height_of(peak()))
     }
 
     /// Whether nothing needs the luma: neither the caller nor a colour table.

@@ -3,7 +3,7 @@
 use crate::{CancelToken, Result};
 use framestay_av::StreamKind;
 use framestay_engine::demux::Reader;
-use framestay_engine::source::open_video;
+use framestay_engine::source::find_video;
 use std::path::Path;
 
 /// The usual frames from one keyframe to the next, in a codec that has other frames.
@@ -24,7 +24,7 @@ pub struct FileBytes {
 
 impl FileBytes {
     pub fn of(file: &Path, cancel: &CancelToken) -> Result<Self> {
-        let video = open_video(file, None, cancel)?.1;
+        let video = find_video(file, None, cancel)?.1;
         let mut reader = Reader::open(file)?;
         let audio = reader.streams().iter().filter(|stream| stream.kind == StreamKind::Audio);
         let mut bytes = Self {

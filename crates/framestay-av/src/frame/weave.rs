@@ -24,6 +24,7 @@ impl Frame {
         }
 
         let mut frame = Self::empty()?;
+        frame.dynamic_hdr = self.dynamic_hdr.clone();
         let from = self.raw();
         let to = frame.raw_mut();
         to.width = from.width;

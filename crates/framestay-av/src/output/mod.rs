@@ -11,11 +11,12 @@ use crate::priming::OPUS_SAMPLE;
 use crate::stream::{MIRROR_TAG, ROTATE_TAG};
 use crate::{
     AudioTranscoder, Description, Error, Packet, Result, STANDARD_STREAM, Stream,
-    SubtitleTranscoder, Tags, compat, ff, log, presentation, side_data, tags,
+    SubtitleTranscoder, Tags, compat, dolby_vision, ff, log, presentation, side_data, tags,
 };
 use around::Around;
 use framestay_core::boxes::{self, Amendments, Edit, IndexPlace};
 use framestay_core::codec::Container;
+use framestay_core::dynamic_hdr::DolbyVisionRecord;
 use framestay_core::orientation::Orientation;
 use framestay_core::spatial::Projection;
 use framestay_core::time::Timestamp;
@@ -124,10 +125,6 @@ impl Output {
     /// Adds the `video` that is made of `source`, if it is made of a track.
     pub fn add_video(&mut self, source: Option<&Stream>, video: &Description) -> Result<Track> {
         let has_boxes = self.container.is_quicktime() || self.container.is_adaptive();
-        if video.dolby_vision.is_some() {
-            // SAFETY: we own it. FFmpeg writes that record into MP4 only as an unofficial extension.
-            unsafe { self.raw.as_mut().strict_std_compliance = ff::FF_COMPLIANCE_UNOFFICIAL };
-        }
         if self.container.is_matroska()
             && video.context.codec_id == ff::AVCodecID::VP9
             && video.is_copy
@@ -154,12 +151,27 @@ impl Output {
                 // Apple's players refuse FFmpeg's default, `hev1`.
                 *tag = u32::from_le_bytes(*b"hvc1");
             }
-            if let Some(record) = &video.dolby_vision {
-                side_data::attach_bytes(stream, ff::AVPacketSideDataType::DOVI_CONF, record)?;
-            }
             side_data::write_hdr(stream, video.hdr)?;
         }
+        if let Some(record) = &video.dolby_vision {
+            self.attach_dolby_vision(track, record)?;
+        }
         Ok(track)
+    }
+
+    /// Says that the frames of a video track have Dolby Vision. MOV gets its record by [`amend`](Self::amend).
+    pub fn set_dolby_vision(&mut self, track: Track, record: DolbyVisionRecord) -> Result<()> {
+        self.attach_dolby_vision(track, &dolby_vision::write_record(record))
+    }
+
+    fn attach_dolby_vision(&mut self, track: Track, record: &[u8]) -> Result<()> {
+        // SAFETY: we own the context, and the stream lives as long as that.
+        unsafe {
+            // FFmpeg writes the record into MP4 only as an unofficial extension.
+            self.raw.as_mut().strict_std_compliance = ff::FF_COMPLIANCE_UNOFFICIAL;
+            let stream = self.tracks[track.0].stream.as_mut();
+            side_data::attach_bytes(stream, ff::AVPacketSideDataType::DOVI_CONF, record)
+        }
     }
 
     /// Gives a video track what `source` tells players: its `orientation`, its crop, and its own word

@@ -32,7 +32,7 @@ pub struct MasteringDisplay {
 
 impl MasteringDisplay {
     /// The nominal 1,000-nit display, for video that was graded on none.
-    fn nominal(gamut: Primaries) -> Self {
+    pub(crate) fn nominal(gamut: Primaries) -> Self {
         let min = Nits(0.0001);
         let max = Nits::NOMINAL_PEAK;
         Self { primaries: gamut.chromaticities(), white: primaries::WHITE, min, max }

@@ -7,6 +7,7 @@ mod hdr;
 mod ipt;
 mod lut;
 mod primaries;
+pub mod reshaping;
 mod tags;
 mod tone_map;
 pub mod transfer;

@@ -203,6 +203,11 @@ impl Color {
 
     /// The R'G'B' of picture files.
     pub const RGB: Self = Self { matrix: Matrix::Rgb, range: Range::Full, ..Self::BT709 };
+
+    /// The colour of a Dolby Vision profile 5 frame like this once it has been reshaped.
+    pub const fn reshaped(self) -> Self {
+        Self { chroma_location: self.chroma_location, ..Self::HDR10 }
+    }
 }
 
 /// What a file says about its colour. Each field is `None` where it says nothing.

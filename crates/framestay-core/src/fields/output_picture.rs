@@ -1,6 +1,7 @@
 //! The order for one picture of the output. `F` is any handle of a source frame.
 
 use super::FieldOrder;
+use crate::dynamic_hdr::DynamicHdr;
 use crate::time::Timestamp;
 
 /// Frames of video that 3:2 pulldown makes of four frames of film.
@@ -82,12 +83,19 @@ pub struct OutputPicture<F> {
     pub time: Timestamp,
     /// For how long the picture is shown, in the same time base.
     pub duration: Timestamp,
+    /// The dynamic metadata of its [main frame](Self::main_frame).
+    pub dynamic_hdr: DynamicHdr,
 }
 
 impl<F> OutputPicture<F> {
+    /// A picture without dynamic metadata.
+    pub fn new(subject: Subject<F>, time: Timestamp, duration: Timestamp) -> Self {
+        Self { subject, time, duration, dynamic_hdr: DynamicHdr::default() }
+    }
+
     /// The picture that is one frame as it is.
     pub fn whole(frame: F, time: Timestamp, duration: Timestamp) -> Self {
-        Self { subject: Subject::Whole(frame), time, duration }
+        Self::new(Subject::Whole(frame), time, duration)
     }
 
     /// A frame whose format all of its frames share.
@@ -111,6 +119,7 @@ impl<F> OutputPicture<F> {
                 place: *place,
             },
         };
-        OutputPicture { subject, time: self.time, duration: self.duration }
+        let dynamic_hdr = self.dynamic_hdr.clone();
+        OutputPicture { subject, time: self.time, duration: self.duration, dynamic_hdr }
     }
 }

@@ -247,11 +247,8 @@ impl<F: Clone> Sequencer<F> {
         // Frames that are only a tick apart leave no room between them.
         time.ticks = time.ticks.max(self.last_time.map_or(i64::MIN, |last| last.saturating_add(1)));
         self.last_time = Some(time.ticks);
-        self.ready.push(OutputPicture {
-            subject,
-            time,
-            duration: Timestamp::new(ticks.max(1), time.time_base),
-        });
+        let duration = Timestamp::new(ticks.max(1), time.time_base);
+        self.ready.push(OutputPicture::new(subject, time, duration));
     }
 }
 

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 
 const NAMES: &str =
     r#"xmlns="urn:mpeg:dash:schema:mpd:2011" profiles="urn:mpeg:dash:profile:isoff-live:2011""#;
+const SCTE_214: &str = r#"xmlns:scte214="urn:scte:dash:scte214-extensions""#;
 const CHANNEL_SCHEME: &str = "urn:mpeg:dash:23003:3:audio_channel_configuration:2011";
 
 /// The manifest of `tracks`, whose files are in a `folder` beside it.
@@ -44,7 +45,7 @@ fn adaptation_set(tracks: &[&TrackPlaylist], folder: &str) -> String {
 
 fn representation(track: &TrackPlaylist, folder: &str) -> String {
     let TrackPlaylist { name, codec, .. } = track;
-    let (attributes, content) = match track.media {
+    let (mut attributes, content) = match track.media {
         Media::Video { size, .. } => (
             format!(" codecs=\"{codec}\" width=\"{}\" height=\"{}\"", size.width, size.height),
             template(track, folder),
@@ -59,6 +60,11 @@ fn representation(track: &TrackPlaylist, folder: &str) -> String {
             (String::new(), format!("<BaseURL>{folder}/{}</BaseURL>\n", track.segment_name(0)))
         }
     };
+    if let Some((codec, brand)) = &track.supplemental_codec {
+        attributes += &format!(
+            " {SCTE_214} scte214:supplementalCodecs=\"{codec}\" scte214:supplementalProfiles=\"{brand}\""
+        );
+    }
     let bandwidth = track.peak_bitrate().ceil();
     format!(
         "<Representation id=\"{name}\" bandwidth=\"{bandwidth}\"{attributes}>\n{content}</Representation>\n"

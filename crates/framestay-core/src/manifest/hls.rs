@@ -53,6 +53,9 @@ pub fn hls_master(tracks: &[TrackPlaylist], folder: &OsStr) -> String {
             format!("RESOLUTION={size}"),
             format!("VIDEO-RANGE={range}"),
         ];
+        if let Some((codec, brand)) = &video.supplemental_codec {
+            attributes.push(format!("SUPPLEMENTAL-CODECS=\"{codec}/{brand}\""));
+        }
         attributes.extend(rate.map(|rate| format!("FRAME-RATE={:.3}", rate.value())));
         for (kind, group) in [("AUDIO", &audio), ("SUBTITLES", &subtitles)] {
             attributes

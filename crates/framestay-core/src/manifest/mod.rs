@@ -55,6 +55,8 @@ pub struct TrackPlaylist {
     pub media: Media,
     /// The track's codec string (RFC 6381), such as `avc1.64001f`.
     pub codec: String,
+    /// The codec string and the brand of the track's Dolby Vision, which a player may use or leave.
+    pub supplemental_codec: Option<(String, &'static str)>,
     /// The track's language tag.
     pub language: Option<String>,
     /// The track's name in a player's menu.

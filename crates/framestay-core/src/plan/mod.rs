@@ -47,7 +47,7 @@ pub use target::{
 };
 
 use crate::codec::Container;
-use crate::color::HdrMetadata;
+use crate::color::{Color, HdrMetadata};
 use crate::crop::Area;
 use crate::fields::FieldOrder;
 use crate::orientation::Orientation;
@@ -74,6 +74,10 @@ pub struct SourceInfo {
     pub has_captions: bool,
     /// The static HDR metadata.
     pub hdr: HdrMetadata,
+    /// Whether it is Dolby Vision without a base layer of its own, which must be reshaped to give HDR10.
+    pub needs_reshaping: bool,
+    /// Whether its frames come with their scene's brightest level.
+    pub has_scene_peaks: bool,
     /// The part of the picture that the container says is shown.
     pub shown: Area,
     /// The order of its fields, if it is interlaced in whole or in part.
@@ -106,6 +110,11 @@ pub enum Origin {
 }
 
 impl SourceInfo {
+    /// The colour of its pictures, after any reshaping.
+    pub fn color(&self) -> Color {
+        if self.needs_reshaping { self.format.color.reshaped() } else { self.format.color }
+    }
+
     /// Upright, progressive video with square pixels and no metadata, of unknown length.
     pub fn plain(codec: &str, format: PictureFormat) -> Self {
         Self {
@@ -116,6 +125,8 @@ impl SourceInfo {
             has_alpha: false,
             has_captions: false,
             hdr: HdrMetadata::default(),
+            needs_reshaping: false,
+            has_scene_peaks: false,
             shown: Area::whole(format.size),
             fields: None,
             orientation: Orientation::UPRIGHT,

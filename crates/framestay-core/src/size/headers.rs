@@ -3,6 +3,8 @@
 //! Frames with equal headers are alike, so one of each kind is all that must be decoded to know them.
 
 use super::Size;
+use crate::bits::BitReader;
+use crate::units::{Framing, obus};
 
 /// The codecs whose headers are found, by FFmpeg's names.
 pub const CODECS: [&str; 10] =
@@ -25,12 +27,14 @@ pub enum Header<'a> {
 pub fn find<'a>(codec: &str, frame: &'a [u8], extradata: &[u8]) -> Option<Header<'a>> {
     let coded = match codec {
         // The sequence parameter set: ITU-T H.264, table 7-1, and H.265, table 7-1.
-        "h264" => find_unit(frame, length_bytes(extradata, 4), |first| first & 0x1f == 7),
-        "hevc" => find_unit(frame, length_bytes(extradata, 21), |first| first >> 1 == 33),
+        "h264" => find_unit(frame, Framing::of_h264(extradata), |first| first & 0x1f == 7),
+        "hevc" => find_unit(frame, Framing::of_hevc(extradata), |first| first >> 1 == 33),
         // The size and the aspect ratio open the sequence header: ITU-T H.262, 6.2.2.1.
-        "mpeg1video" | "mpeg2video" => find_unit(frame, None, |code| code == 0xb3)?.get(..5),
+        "mpeg1video" | "mpeg2video" => {
+            find_unit(frame, Framing::StartCodes, |code| code == 0xb3)?.get(..5)
+        }
         // The video object layer: ISO/IEC 14496-2, table 6-3.
-        "mpeg4" => find_unit(frame, None, |code| code >> 4 == 2),
+        "mpeg4" => find_unit(frame, Framing::StartCodes, |code| code >> 4 == 2),
         // A keyframe's size follows its start code: RFC 6386, 9.1.
         "vp8" => frame.get(6..10).filter(|_| frame[0] & 1 == 0),
         "vp9" => return vp9_size(frame).map(Header::Size),
@@ -44,67 +48,23 @@ pub fn find<'a>(codec: &str, frame: &'a [u8], extradata: &[u8]) -> Option<Header
 
 /// Whether an MPEG-1 or MPEG-2 `frame` opens a GOP that refers to no earlier one: ITU-T H.262, 6.2.2.6.
 pub fn opens_closed_gop(frame: &[u8]) -> bool {
-    let header = find_unit(frame, None, |code| code == 0xb8);
+    let header = find_unit(frame, Framing::StartCodes, |code| code == 0xb8);
     header.and_then(|header| header.get(4)).is_some_and(|flags| flags & 0x40 != 0)
 }
 
-/// The bytes of the length before each unit, which extradata of MP4's kind gives at `place`.
-fn length_bytes(extradata: &[u8], place: usize) -> Option<usize> {
-    let byte = extradata.get(place).filter(|_| extradata[0] == 1)?;
-    Some(usize::from(byte & 3) + 1)
-}
-
-/// The first unit whose first byte `is_wanted`. Each follows its length, or else a start code.
-fn find_unit(
-    frame: &[u8],
-    length_bytes: Option<usize>,
-    is_wanted: impl Fn(u8) -> bool,
-) -> Option<&[u8]> {
-    let mut rest = frame;
-    if let Some(length_bytes) = length_bytes {
-        loop {
-            let (length, after) = rest.split_at_checked(length_bytes)?;
-            let length = length.iter().fold(0, |sum, &byte| sum << 8 | usize::from(byte));
-            let (unit, after) = after.split_at_checked(length)?;
-            if is_wanted(*unit.first()?) {
-                return Some(unit);
-            }
-            rest = after;
-        }
-    }
-
-    rest = &frame[..frame.len().min(SEARCHED_BYTES)];
-    let start_code = |bytes: &[u8]| bytes.windows(3).position(|window| window == [0, 0, 1]);
-    loop {
-        rest = &rest[start_code(rest)? + 3..];
-        if is_wanted(*rest.first()?) {
-            return Some(&rest[..start_code(rest).unwrap_or(rest.len())]);
-        }
-    }
+/// The first unit whose first byte `is_wanted`.
+fn find_unit(frame: &[u8], framing: Framing, is_wanted: impl Fn(u8) -> bool) -> Option<&[u8]> {
+    let searched = match framing {
+        Framing::StartCodes => &frame[..frame.len().min(SEARCHED_BYTES)],
+        Framing::Lengths(_) => frame,
+    };
+    framing.units(searched).find(|unit| unit.first().is_some_and(|&first| is_wanted(first)))
 }
 
 /// AV1 Bitstream and Decoding Process Specification, 5.3.
-fn av1_sequence_header(mut rest: &[u8]) -> Option<&[u8]> {
+fn av1_sequence_header(frame: &[u8]) -> Option<&[u8]> {
     const SEQUENCE_HEADER: u8 = 1;
-    loop {
-        let &first = rest.first()?;
-        let has_extension = first & 4 != 0;
-        let has_length = first & 2 != 0;
-        rest = rest.get(1 + usize::from(has_extension)..)?;
-
-        let mut length = rest.len();
-        if has_length {
-            let count = rest.iter().take(4).position(|byte| byte & 0x80 == 0)? + 1;
-            let groups = rest[..count].iter().rev();
-            length = groups.fold(0, |sum, &byte| sum << 7 | usize::from(byte & 0x7f));
-            rest = &rest[count..];
-        }
-        let (unit, after) = rest.split_at_checked(length)?;
-        if first >> 3 & 0xf == SEQUENCE_HEADER {
-            return Some(unit);
-        }
-        rest = after;
-    }
+    obus(frame).find(|obu| obu.kind == SEQUENCE_HEADER).map(|obu| obu.payload)
 }
 
 /// The height and the width in the start-of-frame segment: ITU-T T.81, B.2.2.
@@ -155,7 +115,7 @@ fn vp9_frame_size(frame: &[u8]) -> Option<Size> {
     const SYNC_CODE: u32 = 0x49_8342;
     const RGB: u32 = 7;
 
-    let mut bits = Bits { bytes: frame, position: 0 };
+    let mut bits = BitReader::new(frame);
     bits.expect(2, FRAME_MARKER)?;
     let profile = bits.read(1)? | bits.read(1)? << 1;
     bits.read(usize::from(profile == 3))?;
@@ -188,31 +148,6 @@ fn vp9_frame_size(frame: &[u8]) -> Option<Size> {
         bits.expect(3, 0)?;
     }
     Some(Size::new(bits.read(16)? + 1, bits.read(16)? + 1))
-}
-
-struct Bits<'a> {
-    bytes: &'a [u8],
-    position: usize,
-}
-
-impl Bits<'_> {
-    fn read(&mut self, count: usize) -> Option<u32> {
-        let mut value = 0;
-        for _ in 0..count {
-            let byte = self.bytes.get(self.position / 8)?;
-            value = value << 1 | u32::from(byte >> (7 - self.position % 8) & 1);
-            self.position += 1;
-        }
-        Some(value)
-    }
-
-    fn flag(&mut self) -> Option<bool> {
-        self.read(1).map(|bit| bit == 1)
-    }
-
-    fn expect(&mut self, count: usize, value: u32) -> Option<()> {
-        (self.read(count)? == value).then_some(())
-    }
 }
 
 #[cfg(test)]

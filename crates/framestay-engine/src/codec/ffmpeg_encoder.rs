@@ -156,7 +156,7 @@ impl VideoEncoder for FfmpegEncoder {
     }
 
     fn send(&mut self, frame: Option<Frame>) -> Result<()> {
-        let Some(Frame { info, memory, alpha }) = frame else {
+        let Some(Frame { info, memory, alpha, .. }) = frame else {
             return self.encoder.send_end().map_err(Error::failed);
         };
         let (Memory::System(pixels) | Memory::Cuda(pixels) | Memory::Surface(pixels)) = memory

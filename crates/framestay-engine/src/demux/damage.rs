@@ -37,12 +37,24 @@ impl Damage {
         time: Timestamp,
         outcome: &str,
     ) -> Result<()> {
-        // Before the span, decoding that begins in the middle of a stream stumbles anyway.
-        let ranges = [self.trim.range(time.time_base), self.span.range(time.time_base)];
-        if !ranges.iter().all(|range| range.contains(&time.ticks)) {
+        if !self.concerns(time) {
             return Ok(());
         }
         self.tell(worker.stats(), fault, Some(self.seconds(time)), outcome)
+    }
+
+    /// Tells of a `fault` as [`found`](Self::found) does, but ends no job.
+    pub fn warn(&self, stats: &JobStats, fault: &str, time: Timestamp, outcome: &str) {
+        if self.concerns(time) {
+            let near = Some(self.seconds(time));
+            stats.warn(Warning::Damage { fault: fault.into(), near, outcome: outcome.into() });
+        }
+    }
+
+    /// Before the span, decoding that begins in the middle of a stream stumbles anyway.
+    fn concerns(&self, time: Timestamp) -> bool {
+        let ranges = [self.trim.range(time.time_base), self.span.range(time.time_base)];
+        ranges.iter().all(|range| range.contains(&time.ticks))
     }
 
     /// The output has less than the input declares, as `shortfall` says.

@@ -64,7 +64,8 @@ pub fn whole<T>(pixels: T, info: &FrameInfo) -> OutputPicture<T> {
 
 /// The frame that was made of `source`, without its transparency.
 pub fn made_of(source: &Frame, format: PictureFormat, memory: Memory) -> Frame {
-    Frame::new(FrameInfo { format, shown: Area::whole(format.size), ..source.info }, memory)
+    let info = FrameInfo { format, shown: Area::whole(format.size), ..source.info };
+    Frame { info, memory, alpha: None, dynamic_hdr: source.dynamic_hdr.clone() }
 }
 
 pub fn process(

@@ -46,10 +46,7 @@ pub fn about(
             .then(|| "the video's transparency is left out, and its picture laid over black; VP9 in WebM, FFV1 or ProRes 4444 would keep it".into()),
         (video.source.has_alpha && settings.mask.is_some())
             .then(|| "the mask takes the place of the video's own transparency, whose picture is laid over black".into()),
-        video.dolby_vision.map(|DolbyVision { profile, .. }| {
-            format!("Dolby Vision (profile {profile}) is left out; its base layer is converted")
-        }),
-        video.has_hdr10_plus.then(|| "HDR10+ metadata is left out; the video is read as HDR10".into()),
+        about_dolby_vision(input, request),
         about_rotation(input, request),
         route.target.is_enlarged_to_fit(&video.source, settings).then(|| {
             format!("--size enlarges the picture to {}; --max-size would only shrink larger ones", target.size)
@@ -62,6 +59,15 @@ pub fn about(
         }),
     ];
     warnings.into_iter().flatten().map(Warning::Advice)
+}
+
+/// A video file's own warnings say what becomes of it there.
+fn about_dolby_vision(input: &Input, request: Request) -> Option<String> {
+    let DolbyVision { profile, has_ordinary_base } = input.video.dolby_vision?;
+    let is_video_file =
+        request.sink.container().is_some_and(|container| !container.is_pictures_only());
+    (has_ordinary_base && !is_video_file)
+        .then(|| format!("Dolby Vision (profile {profile}) is left out; its base layer is used"))
 }
 
 /// For an output that has the pictures as they are stored, whether its container cannot say how to turn them.

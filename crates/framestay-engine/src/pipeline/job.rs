@@ -70,6 +70,8 @@ pub struct JobSpec {
     pub backends: Backends,
     /// For a sample of a longer job, that job's frames. The sample then takes the route that it would.
     pub whole_frames: Option<u64>,
+    /// Why the output must not have Dolby Vision, in a job that is part of a larger one.
+    pub dolby_vision_obstacle: Option<&'static str>,
 }
 
 impl JobSpec {
@@ -79,7 +81,13 @@ impl JobSpec {
         let mut named = settings.clone();
         named.codec = settings.codec.or_else(|| backends.codecs.only_codec_of(settings.encoder?));
         let outputs = vec![OutputSpec::new(&named, sink)];
-        Self { outputs, models: Models::default(), backends: backends.clone(), whole_frames: None }
+        Self {
+            outputs,
+            models: Models::default(),
+            backends: backends.clone(),
+            whole_frames: None,
+            dolby_vision_obstacle: None,
+        }
     }
 
     pub fn with_models(self, models: &Models) -> Self {
@@ -103,6 +111,7 @@ impl JobSpec {
         let models = self.models.chain();
         let (mut input, mut reader) =
             Input::open(location, self.request(), models, earlier, cancel)?;
+        input.video.dolby_vision_obstacle = self.dolby_vision_obstacle;
         input.start_with(self.window(&input.video_info())?, &mut reader, cancel)?;
         Ok((input, reader))
     }

@@ -3,6 +3,7 @@
 mod checkpoint;
 mod container;
 mod cue_trimmer;
+mod dynamic_hdr;
 mod encode;
 mod file;
 mod file_space;

@@ -1,6 +1,7 @@
 //! What travels with the video's frames beside their pictures: from the decoder, past the filters and the
 //! encoder, into the coded frames.
 
+use super::dynamic_hdr::DynamicHdrWriter;
 use super::output_streams::{CAPTIONS_LEFT_OUT, kept_presentation};
 use crate::runtime::{Error, JobStats, Result, Warning};
 use crate::source::Input;
@@ -29,9 +30,9 @@ pub struct SideData {
     taken: Option<i64>,
     /// What the job has accounted for from its start.
     knows_captions: bool,
-    knows_hdr10_plus: bool,
-    knows_dolby_vision: bool,
     knows_stereo: bool,
+    /// The writer of what goes through the filters with each frame. Each encoder of the track starts with a copy.
+    pub(super) dynamic_hdr: DynamicHdrWriter,
 }
 
 impl SideData {
@@ -40,22 +41,18 @@ impl SideData {
         let codec = target.codec;
         let video = input.video_info();
         let kept = kept_presentation(input, request.settings, &target);
-        let messages = [
-            kept.stereo.and_then(|stereo| bitstream::frame_packing(codec, stereo)),
-            kept.ambient_light.and_then(|light| bitstream::ambient_light(codec, light)),
-        ];
+        let frame_packing = kept.stereo.and_then(|stereo| bitstream::frame_packing(codec, stereo));
         Ok(Self {
             codec,
             time_base: video
                 .cfr(request)
                 .map_or(video.picture_timing().time_base, |cfr| cfr.rate().inverse()),
-            keyframe_messages: messages.into_iter().flatten().flatten().collect(),
+            keyframe_messages: frame_packing.unwrap_or_default(),
             captions: BTreeMap::new(),
             taken: None,
             knows_captions: input.side_streams.contains(&input.video.stream.index)
                 || request.settings.subtitle_tracks != TrackChoice::All,
-            knows_hdr10_plus: input.video.has_hdr10_plus,
-            knows_dolby_vision: input.video.dolby_vision.is_some(),
+            dynamic_hdr: DynamicHdrWriter::new(input, request, &target),
             knows_stereo: input.video.presentation.stereo.is_some(),
         })
     }
@@ -76,8 +73,6 @@ impl SideData {
         }
 
         let unkept = [
-            (!self.knows_hdr10_plus && frame.has_hdr10_plus(), "HDR10+ metadata"),
-            (!self.knows_dolby_vision && frame.dolby_vision().is_some(), "Dolby Vision"),
             (!self.knows_stereo && frame.presentation().stereo.is_some(), "stereo layout"),
             (frame.has_hdr_vivid(), "HDR Vivid metadata"),
             (frame.has_active_format(), "active format description"),

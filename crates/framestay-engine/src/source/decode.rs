@@ -10,6 +10,7 @@ use crate::demux::{Damage, EntryPoint, LEADING_FRAMES, Placed, Span, Timing, Tri
 use crate::runtime::{Error, Result, Shared, Warning, Worker};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::{self as av, Packet};
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::outliers::OutlierFilter;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::size::Size;
@@ -220,7 +221,10 @@ impl<'a> Decode<'a> {
     }
 
     /// Makes it a frame that the filters can read, and tells of what is wrong with it.
-    fn describe(&mut self, Placed { frame, time, duration }: Placed<av::Frame>) -> Result<Frame> {
+    fn describe(
+        &mut self,
+        Placed { mut frame, time, duration }: Placed<av::Frame>,
+    ) -> Result<Frame> {
         let video = &self.input.video;
         let wanted = &self.start.wanted;
         let stats = self.worker.stats();
@@ -235,6 +239,8 @@ impl<'a> Decode<'a> {
             observe(&frame, time, stats);
         }
 
+        let dynamic_hdr = std::mem::take(&mut frame.dynamic_hdr);
+        self.tell_of_metadata(&dynamic_hdr, time);
         let alpha = wanted.keeps_alpha.then(|| frame.alpha()).transpose();
         let alpha = alpha.map_err(|cause| self.input.error(cause))?;
         let (frame, format) = if wanted.preserves {
@@ -263,7 +269,23 @@ impl<'a> Decode<'a> {
             hdr: video.source.hdr,
         };
         self.log(&frame, &info);
-        Ok(Frame { info, memory: frame.into(), alpha: alpha.map(Memory::System) })
+        Ok(Frame { info, memory: frame.into(), alpha: alpha.map(Memory::System), dynamic_hdr })
+    }
+
+    /// Damaged metadata spoils no picture, so it does not end even a strict job.
+    fn tell_of_metadata(&self, metadata: &DynamicHdr, time: Timestamp) {
+        const LOST: &str = "each such frame goes without it";
+        const BORROWED: &str =
+            "each such frame goes without it, and takes its colours from a neighbour's";
+
+        let stats = self.worker.stats();
+        if metadata.has_damaged_rpu {
+            let outcome = if self.input.video.source.needs_reshaping { BORROWED } else { LOST };
+            self.damage.warn(stats, "the Dolby Vision metadata is damaged", time, outcome);
+        }
+        if metadata.has_damaged_hdr10_plus {
+            self.damage.warn(stats, "the HDR10+ metadata is damaged", time, LOST);
+        }
     }
 
     /// Tells of a frame that is larger than all which the survey saw, in a pipe or between its places in a large file.

@@ -94,7 +94,7 @@ fn stamp(location: &Location) -> Option<Stamp> {
     location.can_be_read_again().then(|| (file.len(), file.modified().ok()))
 }
 
-/// Opens a file's video, of whatever kind.
+/// Opens a file's video.
 pub fn find_video(
     location: impl Into<Location>,
     track: Option<usize>,
@@ -113,23 +113,6 @@ pub fn find_video(
     Ok((reader, video))
 }
 
-/// Opens a file whose video can be converted.
-pub fn open_video(
-    location: impl Into<Location>,
-    track: Option<usize>,
-    cancel: &CancelToken,
-) -> Result<(Reader, VideoInput)> {
-    let (reader, video) = find_video(location, track, cancel)?;
-    if let Some(kind) = video.dolby_vision.filter(|kind| !kind.has_ordinary_base) {
-        return Err(reader.error(format_args!(
-            "it is Dolby Vision profile {}, with no HDR10, HLG or SDR base layer, so only a Dolby Vision \
-             decoder gets its colours right",
-            kind.profile
-        )));
-    }
-    Ok((reader, video))
-}
-
 impl VideoInput {
     /// Opens a file's video as a job with these `settings` sees it, and surveys it unless an `earlier` run has.
     pub fn open(
@@ -139,8 +122,7 @@ impl VideoInput {
         cancel: &CancelToken,
     ) -> Result<(Reader, Self)> {
         let location = location.into().as_set(settings);
-        let open = if settings.copies_video() { find_video } else { open_video };
-        let (mut reader, mut video) = open(location, settings.video_track, cancel)?;
+        let (mut reader, mut video) = find_video(location, settings.video_track, cancel)?;
         let leaves_fields = settings.keeps_pictures() || settings.deinterlace == Deinterlace::Off;
         let questions =
             Questions { largest: !settings.preserve, scan: settings.detelecine || !leaves_fields };

@@ -1,7 +1,7 @@
 //! Making a decoder's frames ones that the kernels can read, with nothing about their colour left open.
 
 use framestay_av::{self as av, Reformatter, Stream};
-use framestay_core::color::ColorTags;
+use framestay_core::color::{Color, ColorTags, Range};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::size::Size;
 
@@ -10,12 +10,19 @@ pub struct Interpreter {
     container: ColorTags,
     /// Missing tags are guessed from the first frame's size, so that a change of size is not one of colour.
     first_size: Option<Size>,
+    /// Whether the frames are reshaped, which makes them HDR10 whatever their tags say.
+    reshapes: bool,
     reformatter: Reformatter,
 }
 
 impl Interpreter {
-    pub fn new(stream: &Stream, first_size: Option<Size>) -> Self {
-        Self { container: stream.color(), first_size, reformatter: Reformatter::default() }
+    pub fn new(stream: &Stream, first_size: Option<Size>, reshapes: bool) -> Self {
+        Self {
+            container: stream.color(),
+            first_size,
+            reshapes,
+            reformatter: Reformatter::default(),
+        }
     }
 
     /// In a job that `keeps_alpha`, pictures are not laid over black.
@@ -26,11 +33,21 @@ impl Interpreter {
         self
     }
 
-    /// The frame, converted if need be, and its format. Where tags disagree, the bitstream's win.
+    /// A frame's colour tags. Where they disagree with the container's, the bitstream's win.
+    pub fn tags(&self, frame: &av::Frame) -> av::Result<ColorTags> {
+        if !self.reshapes {
+            return Ok(frame.color()?.or(self.container));
+        }
+        let ColorTags { chroma_location, .. } =
+            frame.color().unwrap_or_default().or(self.container);
+        Ok(ColorTags { chroma_location, range: Some(Range::Full), ..Color::HDR10.into() })
+    }
+
+    /// The frame, converted if need be, and its format.
     pub fn interpret(&mut self, frame: av::Frame) -> Result<(av::Frame, PictureFormat), String> {
         let size =
             frame.size().within_limits().map_err(|large| format!("its picture is {large}"))?;
-        let tags = frame.color().map_err(|error| error.to_string())?.or(self.container);
+        let tags = self.tags(&frame).map_err(|error| error.to_string())?;
         let readable =
             if frame.is_surface() { frame.pixel().is_some() } else { frame.planes().is_some() };
         let (frame, tags) = if readable {

@@ -1,9 +1,10 @@
 //! A video that starts again when it ends, and is read by time.
 
-use super::{Sampler, VideoInput, open_video};
+use super::{Sampler, VideoInput, find_video};
 use crate::demux::{Reader, TrimRange};
 use crate::runtime::{CancelToken, Result};
 use framestay_av as av;
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::layout::Plane;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::SourceInfo;
@@ -39,6 +40,7 @@ pub struct ShownPicture<'a> {
     pub time: Duration,
     pub planes: Vec<Plane<'a>>,
     pub format: PictureFormat,
+    pub dynamic_hdr: &'a DynamicHdr,
 }
 
 fn start(file: &Reader, video: &VideoInput, cancel: &CancelToken) -> Result<Sampler> {
@@ -49,7 +51,7 @@ fn start(file: &Reader, video: &VideoInput, cancel: &CancelToken) -> Result<Samp
 
 impl LoopingVideo {
     pub fn open(path: &Path, cancel: &CancelToken) -> Result<Self> {
-        let (file, video) = open_video(path, None, cancel)?;
+        let (file, video) = find_video(path, None, cancel)?;
         let length = video.measure_length(&file, cancel)?.max(ROUNDING);
         let sampler = start(&file, &video, cancel)?;
         Ok(Self {
@@ -101,7 +103,12 @@ impl LoopingVideo {
 
     pub fn picture(&self) -> Result<ShownPicture<'_>> {
         let shown = self.shown.as_ref().and_then(|Decoded { time, pixels, format }| {
-            Some(ShownPicture { time: *time, planes: pixels.planes()?, format: *format })
+            Some(ShownPicture {
+                time: *time,
+                planes: pixels.planes()?,
+                format: *format,
+                dynamic_hdr: &pixels.dynamic_hdr,
+            })
         });
         shown.ok_or_else(|| self.file.error("none of its pictures decodes"))
     }

@@ -2,7 +2,7 @@
 
 use super::geometry::imx_height;
 use super::inventory::find_tag;
-use super::{Geometry, Interpreter, Survey};
+use super::{Geometry, Interpreter, Survey, dynamic_hdr};
 use crate::codec::{
     Changeover, Corrections, DecodeLoop, NoFrame, Peeking, VideoDecoder, software_decoder,
 };
@@ -13,6 +13,7 @@ use framestay_av::{
 };
 use framestay_core::cfr::FrameRate;
 use framestay_core::color::ColorTags;
+use framestay_core::dynamic_hdr::Rpu;
 use framestay_core::fields::{Cadence, FieldOrder};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Origin, SourceInfo};
@@ -37,7 +38,11 @@ pub struct VideoInput {
     /// The video's projection, stereo layout and the like, from the container or else the first frame.
     pub presentation: av::Presentation,
     pub dolby_vision: Option<DolbyVision>,
+    /// Whether its first frames have RPUs, which a container may promise in vain.
+    pub has_rpus: bool,
     pub has_hdr10_plus: bool,
+    /// Why its Dolby Vision is not wanted, in a job that is part of a larger one.
+    pub dolby_vision_obstacle: Option<&'static str>,
     pub starts_with_keyframe: bool,
     /// The track's first, in which cameras leave notes that no decoder reads.
     pub first_packet: Option<Arc<Packet>>,
@@ -81,11 +86,20 @@ impl VideoInput {
         let converted = frame.pixel().is_none();
         let original = Original::of(&stream, &frame).map_err(|error| reader.error(error))?;
         let first_packet = reader.next_of(&stream).and_then(|packet| packet.repeat().ok());
-        let presentation = stream.presentation.clone().or(frame.presentation());
-        let tags = frame.color().unwrap_or_default().or(stream.color());
-        let (mut frame, format) = Interpreter::new(&stream, None)
-            .interpret(frame)
-            .map_err(|cause| reader.error(cause))?;
+        let metadata = dynamic_hdr::at_start(reader, &stream);
+        let mut presentation = stream.presentation.clone().or(frame.presentation());
+        presentation.ambient_light = presentation.ambient_light.or(metadata.ambient_light);
+
+        let rpu = metadata.rpu.as_deref();
+        let of_rpu = rpu.map(|rpu| DolbyVision::of_profile(rpu.profile()));
+        let dolby_vision = stream.dolby_vision.or(of_rpu).or(frame.dolby_vision());
+        let needs_reshaping = dolby_vision.is_some_and(|kind| !kind.has_ordinary_base);
+        let reshaped_hdr = rpu.filter(|_| needs_reshaping).map(Rpu::static_metadata);
+
+        let mut interpreter = Interpreter::new(&stream, None, needs_reshaping);
+        let tags = interpreter.tags(&frame).map_err(|error| reader.error(error))?;
+        let (mut frame, format) =
+            interpreter.interpret(frame).map_err(|cause| reader.error(cause))?;
 
         let delay = decoding_delay(&frame, &stream, reader);
         frame.set_time(frame.time().map(|time| time - delay));
@@ -100,7 +114,9 @@ impl VideoInput {
             converted_from: converted.then(|| pixel_format.clone()),
             has_alpha,
             has_captions: frame.has_captions(),
-            hdr: frame.hdr().or(stream.hdr),
+            hdr: frame.hdr().or(stream.hdr).or(reshaped_hdr.unwrap_or_default()),
+            needs_reshaping,
+            has_scene_peaks: metadata.scene_peak().is_some(),
             shown: stream.shown(format.size),
             fields: frame.fields().or(stream.unflagged_fields()),
             orientation: stream.orientation.or(frame.orientation()).unwrap_or_default(),
@@ -112,7 +128,9 @@ impl VideoInput {
             first_packet: first_packet.map(Arc::new),
             starts_with_keyframe: reader.next_of(&stream).is_none_or(Packet::is_keyframe),
             start: counted.or(stream.start.map(|start| start.ticks)),
-            dolby_vision: stream.dolby_vision.or(frame.dolby_vision()),
+            dolby_vision,
+            has_rpus: rpu.is_some() || metadata.has_damaged_rpu,
+            dolby_vision_obstacle: None,
             first_aspect: source.pixel_aspect,
             tags,
             color_size: format.size,
@@ -124,7 +142,7 @@ impl VideoInput {
             pixel_format,
             original,
             presentation,
-            has_hdr10_plus: frame.has_hdr10_plus(),
+            has_hdr10_plus: metadata.hdr10_plus.is_some(),
             coded_aspect: frame.pixel_aspect(),
             first_time: frame.time(),
             has_stated_times: frame.has_pts(),
@@ -137,6 +155,7 @@ impl VideoInput {
         self.survey = survey.clone();
         self.corrections.single_fields = survey.single_fields;
         self.corrections.ending = survey.ending;
+        self.source.has_scene_peaks &= !survey.ignores_dynamic_hdr;
 
         if survey.single_fields.is_some() {
             self.count_in_frames()?;
@@ -249,6 +268,7 @@ impl VideoInput {
         if Changeover::is_needed(&self.stream, self.is_mpeg_ts_or_ps) {
             decoder = Box::new(Changeover::new(decoder, Arc::clone(&self.stream)));
         }
+        let decoder = dynamic_hdr::attach_to(decoder, &self.stream, self.source.needs_reshaping);
         self.corrections.apply_to(decoder)
     }
 
@@ -279,7 +299,7 @@ impl VideoInput {
     }
 
     pub fn interpreter(&self) -> Interpreter {
-        Interpreter::new(&self.stream, Some(self.color_size))
+        Interpreter::new(&self.stream, Some(self.color_size), self.source.needs_reshaping)
     }
 
     /// The order of a frame's fields by the file's word, if that says that it has two.

@@ -8,6 +8,7 @@ mod fields;
 mod filter;
 mod quantise;
 mod rearrange;
+mod reshape;
 mod samples;
 mod scale;
 mod tensor;
@@ -17,6 +18,7 @@ pub use tensor::{from_tensor, to_tensor};
 use crate::RenderTables;
 use crate::color_table::Mixer;
 use crate::peak::Tracker;
+use crate::reshape::reshaping_of;
 use fearless_simd::Level;
 use framestay_core::fields::{OutputPicture, Subject};
 use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
@@ -36,6 +38,7 @@ pub struct Processor {
     render_tables: Option<RenderTables>,
     level: Level,
     fields: fields::Fields,
+    reshape: reshape::Buffers,
     tracker: Tracker,
     mixer: Mixer,
     deband: deband::Buffers,
@@ -60,6 +63,7 @@ impl Processor {
             render_tables: (!params.keeps_samples()).then(|| RenderTables::new(&cheaper)),
             level,
             fields: fields::Fields::new(params.source, level),
+            reshape: reshape::Buffers::default(),
             tracker: Tracker::default(),
             mixer: Mixer::default(),
             deband: deband::Buffers::default(),
@@ -89,16 +93,33 @@ impl Processor {
             Subject::Film { cycle, place } => self.fields.film(cycle, *place),
         };
 
-        let meter =
-            self.render_tables.as_ref().and_then(|render_tables| render_tables.meter.as_ref());
-        let height = meter.map(|meter| self.tracker.follow(meter, &source, output_picture.time));
-        let Some(target) = target else { return };
         let Some(render_tables) = &self.render_tables else {
-            return rearrange::repack(&source, format.pixel, target, self.params.target.pixel);
+            if let Some(target) = target {
+                rearrange::repack(&source, format.pixel, target, self.params.target.pixel);
+            }
+            return;
         };
+        if target.is_none() && render_tables.meter.is_none() {
+            return;
+        }
+
+        let metadata = &output_picture.dynamic_hdr;
+        let source = match &render_tables.reshaper {
+            Some(reshaper) => {
+                self.reshape.run(self.level, reshaper, reshaping_of(metadata), &source)
+            }
+            None => source,
+        };
+        let height = match &render_tables.meter {
+            Some(meter) => Some(self.tracker.follow(meter, &source, output_picture.time)),
+            None => render_tables.stated_height(metadata),
+        };
+        let Some(target) = target else { return };
 
         let source = match &render_tables.deband {
-            Some(deband) => self.deband.run(self.level, deband, format, &source),
+            Some(deband) => {
+                self.deband.run(self.level, deband, render_tables.params.source, &source)
+            }
             None => source,
         };
         let color = render_tables.color.at(&mut self.mixer, height);

@@ -64,13 +64,22 @@ impl FrameBuffer {
         layout: &FrameLayout,
         mut write: impl FnMut(usize, PlaneMut),
     ) -> Vec<Plane<'_>> {
+        self.fill_together(layout, |planes| {
+            for (index, PlaneMut { data, pitch, row_bytes }) in planes.iter_mut().enumerate() {
+                write(index, PlaneMut { data, pitch: *pitch, row_bytes: *row_bytes });
+            }
+        })
+    }
+
+    /// Lets `write` make all planes at once, and returns them.
+    pub fn fill_together(
+        &mut self,
+        layout: &FrameLayout,
+        write: impl FnOnce(&mut [PlaneMut]),
+    ) -> Vec<Plane<'_>> {
         self.0.resize(layout.bytes() / 2, 0);
         let bytes = bytemuck::cast_slice_mut(&mut self.0);
-        layout
-            .view_mut(bytes)
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, plane)| write(index, plane));
+        write(&mut layout.view_mut(bytes));
         layout.view(bytes)
     }
 }

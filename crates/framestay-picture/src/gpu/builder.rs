@@ -42,6 +42,12 @@ impl Plane {
         FrameLayout::new(size, pixel).planes().iter().enumerate().map(describe).collect()
     }
 
+    /// The planes that hold a frame's Y', Cb and Cr. The last two may be the same.
+    pub fn of_components(size: Size, pixel: PixelFormat) -> [Self; 3] {
+        let planes = Self::all(size, pixel);
+        [0, 1, planes.len() - 1].map(|index| planes[index])
+    }
+
     /// One invocation for each word.
     pub fn words(self) -> [u32; 2] {
         [(self.samples * self.bits).div_ceil(32), self.rows]
@@ -96,6 +102,28 @@ impl Builder {
     pub fn step(&self, kernel: Kernel) -> Step {
         let pipeline = self.kernels.pipeline(kernel).clone();
         Step { kernels: self.kernels.clone(), pipeline, dispatches: Vec::new() }
+    }
+}
+
+/// Numbers that come with each frame. They get a new buffer when they change, as the frames of one submission cannot
+/// take turns with one.
+pub struct Renewed<T> {
+    what: &'static str,
+    last: Option<(T, wgpu::Buffer)>,
+}
+
+impl<T: bytemuck::Pod + PartialEq> Renewed<T> {
+    pub fn new(what: &'static str) -> Self {
+        Self { what, last: None }
+    }
+
+    /// A buffer that holds `numbers`.
+    pub fn holding(&mut self, builder: &Builder, numbers: T) -> Result<&wgpu::Buffer, GpuError> {
+        let buffer = match self.last.take() {
+            Some((last, buffer)) if last == numbers => buffer,
+            _ => builder.table(self.what, &[&[numbers]])?,
+        };
+        Ok(&self.last.insert((numbers, buffer)).1)
     }
 }
 

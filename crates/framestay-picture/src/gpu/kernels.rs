@@ -25,6 +25,7 @@ kernels! {
     Compare = "plane.wgsl" "compare.wgsl",
     Choose = "choose.wgsl",
     Fields = "plane.wgsl" "fields.wgsl",
+    Reshape = "plane.wgsl" "reshape.wgsl",
     Measure = "plane.wgsl" "measure.wgsl",
     Smooth = "smooth.wgsl",
     Mix = "mix.wgsl",

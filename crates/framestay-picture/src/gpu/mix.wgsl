@@ -8,10 +8,10 @@ struct Parameters {
 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;
-// The first word of smooth.wgsl's history.
-@group(0) @binding(1) var<storage> height: u32;
-@group(0) @binding(2) var<storage> stack: array<vec4f>;
-@group(0) @binding(3) var<storage, read_write> nodes: array<vec4f>;
+@group(0) @binding(1) var<storage> stack: array<vec4f>;
+@group(0) @binding(2) var<storage, read_write> nodes: array<vec4f>;
+// The first word of smooth.wgsl's history, or what the frame's metadata says.
+@group(1) @binding(0) var<storage> height: u32;
 
 @compute @workgroup_size(32, 8)
 fn main(@builtin(global_invocation_id) id: vec3u) {

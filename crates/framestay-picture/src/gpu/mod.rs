@@ -3,6 +3,7 @@
 //! | Kernels | Work |
 //! |---|---|
 //! | `compare`, `choose`, `fields` | make a progressive frame of fields |
+//! | `reshape` | makes HDR10 of Dolby Vision profile 5 |
 //! | `measure`, `smooth`, `mix` | find the peak, and make the colour table for it |
 //! | `deband` | evens out gradients |
 //! | `down` or `polar`, and `across` | unpack, scale and colour |
@@ -12,7 +13,7 @@
 //! | `to_tensor`, `from_tensor` | rearrange RGB planes into a tensor, and back |
 //!
 //! Only those that the parameters call for are compiled and run. Frames are linear buffers in a
-//! [`FrameLayout`]. Nothing is uploaded for a frame and nothing is read back, and no optional feature
+//! [`FrameLayout`]. Only a frame's metadata is uploaded for it, nothing is read back, and no optional feature
 //! is needed, so the same kernels run on a software adapter.
 
 mod across;
@@ -23,6 +24,7 @@ mod fields;
 mod kernels;
 mod pack;
 mod peak;
+mod reshape;
 mod stamp;
 mod tensor;
 mod weights;
@@ -31,6 +33,7 @@ pub use kernels::Kernels;
 pub use stamp::OverlayPass;
 pub use tensor::TensorStep;
 
+use crate::reshape::reshaping_of;
 use crate::{RenderTables, dither};
 use builder::{Builder, Step};
 use framestay_core::fields::{OutputPicture, Subject};
@@ -59,9 +62,11 @@ pub enum GpuError {
 /// the kernels, and must be submitted in the order in which they are recorded.
 pub struct Processor {
     params: RenderParams,
+    render_tables: RenderTables,
     builder: Builder,
     /// Made for the first output picture that has fields.
     fields: Option<fields::Fields>,
+    reshape: Option<reshape::Reshape>,
     peak: Option<peak::Peak>,
     deband: Option<(Step, wgpu::Buffer)>,
     way: Way,
@@ -122,12 +127,17 @@ impl Processor {
         let filters = weights::Filters::new(&builder, &render_tables)?;
         let (peak, nodes) = peak::prepare(&builder, &render_tables)?;
         let way = Way::new(&builder, &render_tables, &filters, &nodes)?;
+        let reshaper = render_tables.reshaper.as_ref();
         Ok(Self {
             params: params.clone(),
             fields: None,
+            reshape: reshaper
+                .map(|reshaper| reshape::Reshape::new(&builder, reshaper))
+                .transpose()?,
             peak,
             deband: deband::prepare(&builder, &render_tables)?,
             way,
+            render_tables,
             builder,
         })
     }
@@ -154,11 +164,22 @@ impl Processor {
             Subject::Field { frames, second } => self.fields()?.field(pass, frames, *second),
             Subject::Film { cycle, place } => self.fields()?.film(pass, cycle, *place),
         };
+        if target.is_none() && self.render_tables.meter.is_none() {
+            return Ok(());
+        }
+
+        let metadata = &output_picture.dynamic_hdr;
+        if let Some(reshape) = &mut self.reshape {
+            source = reshape.record(&self.builder, pass, &source, reshaping_of(metadata))?;
+        }
         if let Some(peak) = &mut self.peak {
-            peak.record(pass, &source, output_picture.time);
+            peak.measure(pass, &source, output_picture.time);
         }
         let Some(target) = target else { return Ok(()) };
 
+        if let Some(peak) = &mut self.peak {
+            peak.make_table(&self.builder, pass, self.render_tables.stated_height(metadata))?;
+        }
         if let Some((deband, result)) = &self.deband {
             deband.record(pass, &[&source], &[]);
             source = result.clone();

@@ -1,7 +1,7 @@
 //! The driver of `measure.wgsl`, `smooth.wgsl` and `mix.wgsl`, which give each frame its colour table.
 
 use super::GpuError;
-use super::builder::{Builder, Plane, Step};
+use super::builder::{Builder, Plane, Renewed, Step};
 use super::kernels::Kernel;
 use crate::RenderTables;
 use crate::color_table::{Node, STEPS};
@@ -27,14 +27,21 @@ struct Measuring {
 const HISTORY_BYTES: u64 = 4 * (2 + 2 * BINS as u64);
 
 pub struct Peak {
+    /// Absent where each frame's metadata gives its peak.
+    measurement: Option<Measurement>,
+    stated: Renewed<u32>,
+    mix: Step,
+}
+
+struct Measurement {
     window: Window,
     held: u32,
     measure: Step,
     smooth: Step,
-    mix: Step,
+    history: wgpu::Buffer,
 }
 
-/// The steps, if the peak is measured, and the buffer in which a frame finds its colour table.
+/// The steps, if the peak changes, and the buffer in which a frame finds its colour table.
 pub fn prepare(
     builder: &Builder,
     render_tables: &RenderTables,
@@ -44,44 +51,61 @@ pub fn prepare(
     };
     let layers: Vec<_> = (0..tables.layer_count()).map(|layer| tables.layer(layer)).collect();
     let stack = builder.table("the colour tables", &layers)?;
-    let Some(meter) = &render_tables.meter else { return Ok((None, stack)) };
+    if layers.len() == 1 {
+        return Ok((None, stack));
+    }
 
-    let histogram = builder.buffer("a histogram", 4 * BINS as u64)?;
-    let heights = builder.table("a histogram's levels", &[&meter.heights])?;
-    let history = builder.buffer("the peak's history", HISTORY_BYTES)?;
     let nodes = builder.buffer("a frame's colour table", size_of_val(layers[0]) as u64)?;
-
-    let smoothing = [meter.below_peak, meter.bulk, meter.cut, meter.held];
     let side = tables.side as u32;
     let last_layer = layers.len() as u32 - 1;
+    let meter = render_tables.meter.as_ref();
     let peak = Peak {
-        window: Window::default(),
-        held: meter.held,
-        measure: builder.step(Kernel::Measure).with(
-            measuring(render_tables, meter),
-            &[&histogram],
-            meter.grid,
-        )?,
-        smooth: builder.step(Kernel::Smooth).with(
-            smoothing,
-            &[&heights, &histogram, &history],
-            [1, 1],
-        )?,
+        measurement: meter
+            .map(|meter| Measurement::new(builder, render_tables, meter))
+            .transpose()?,
+        stated: Renewed::new("a frame's peak"),
         mix: builder.step(Kernel::Mix).with(
             [side, last_layer, STEPS],
-            &[&history, &stack, &nodes],
+            &[&stack, &nodes],
             [side * side, side],
         )?,
     };
     Ok((Some(peak), nodes))
 }
 
+impl Measurement {
+    fn new(
+        builder: &Builder,
+        render_tables: &RenderTables,
+        meter: &Meter,
+    ) -> Result<Self, GpuError> {
+        let histogram = builder.buffer("a histogram", 4 * BINS as u64)?;
+        let heights = builder.table("a histogram's levels", &[&meter.heights])?;
+        let history = builder.buffer("the peak's history", HISTORY_BYTES)?;
+        let smoothing = [meter.below_peak, meter.bulk, meter.cut, meter.held];
+        Ok(Self {
+            window: Window::default(),
+            held: meter.held,
+            measure: builder.step(Kernel::Measure).with(
+                measuring(render_tables, meter),
+                &[&histogram],
+                meter.grid,
+            )?,
+            smooth: builder.step(Kernel::Smooth).with(
+                smoothing,
+                &[&heights, &histogram, &history],
+                [1, 1],
+            )?,
+            history,
+        })
+    }
+}
+
 fn measuring(render_tables: &RenderTables, meter: &Meter) -> Measuring {
     let source = render_tables.params.source;
-    let planes = Plane::all(source.size, source.pixel);
     let shared = subsampling(source.pixel.chroma);
     Measuring {
-        planes: [0, 1, planes.len() - 1].map(|index| planes[index]),
+        planes: Plane::of_components(source.size, source.pixel),
         to_bins: meter.to_bins,
         corner: meter.corner,
         grid: meter.grid,
@@ -93,12 +117,31 @@ fn measuring(render_tables: &RenderTables, meter: &Meter) -> Measuring {
 
 impl Peak {
     pub fn forget(&mut self) {
-        self.window = Window::default();
+        if let Some(measurement) = &mut self.measurement {
+            measurement.window = Window::default();
+        }
     }
 
-    pub fn record(&mut self, pass: &mut wgpu::ComputePass, frame: &wgpu::Buffer, time: Timestamp) {
-        self.measure.record(pass, &[frame], &[]);
-        self.smooth.record(pass, &[], &[self.window.admit(time, self.held)]);
-        self.mix.record(pass, &[], &[]);
+    /// Records the measuring of a `frame`, if frames are measured.
+    pub fn measure(&mut self, pass: &mut wgpu::ComputePass, frame: &wgpu::Buffer, time: Timestamp) {
+        if let Some(Measurement { window, held, measure, smooth, .. }) = &mut self.measurement {
+            measure.record(pass, &[frame], &[]);
+            smooth.record(pass, &[], &[window.admit(time, *held)]);
+        }
+    }
+
+    /// Records the making of the colour table for the last frame that was measured, or else for the `stated` height.
+    pub fn make_table(
+        &mut self,
+        builder: &Builder,
+        pass: &mut wgpu::ComputePass,
+        stated: Option<u32>,
+    ) -> Result<(), GpuError> {
+        let height = match &self.measurement {
+            Some(measurement) => &measurement.history,
+            None => self.stated.holding(builder, stated.unwrap_or(0))?,
+        };
+        self.mix.record(pass, &[height], &[]);
+        Ok(())
     }
 }

@@ -2,11 +2,13 @@
 
 mod deband;
 mod fields;
+mod reshape;
 mod scale;
 
 use crate::bars::Bars;
 use crate::color_table::Mixer;
 use crate::peak::Tracker;
+use crate::reshape::reshaping_of;
 use crate::{RenderTables, read_sample, write_sample};
 use framestay_core::crop::Area;
 use framestay_core::fields::{OutputPicture, Subject};
@@ -17,6 +19,7 @@ use framestay_core::size::Size;
 
 /// Renders frames in system memory, with one set of [`RenderParams`].
 pub struct Processor {
+    source: PictureFormat,
     render_tables: RenderTables,
     tracker: Tracker,
 }
@@ -24,7 +27,11 @@ pub struct Processor {
 impl Processor {
     /// A processor for one stream.
     pub fn new(params: &RenderParams) -> Self {
-        Self { render_tables: RenderTables::new(params), tracker: Tracker::default() }
+        Self {
+            source: params.source,
+            render_tables: RenderTables::new(params),
+            tracker: Tracker::default(),
+        }
     }
 
     /// Takes the next output picture, and makes its picture if there is a `target`.
@@ -34,7 +41,7 @@ impl Processor {
         target: Option<&mut [PlaneMut]>,
     ) {
         let render_tables = &self.render_tables;
-        let format = self.render_tables.params.source;
+        let format = self.source;
         let progressive;
         let source = match &output_picture.subject {
             Subject::Whole(planes) => planes.clone(),
@@ -48,10 +55,17 @@ impl Processor {
             }
         };
 
-        let height = render_tables
-            .meter
-            .as_ref()
-            .map(|meter| self.tracker.follow(meter, &source, output_picture.time));
+        let metadata = &output_picture.dynamic_hdr;
+        let reshaper = render_tables.reshaper.as_ref();
+        let reshaped =
+            reshaper.map(|reshaper| reshape::run(reshaper, reshaping_of(metadata), &source));
+        let source = reshaped.as_ref().map_or(source, Frame::planes);
+        let format = render_tables.params.source;
+
+        let height = match &render_tables.meter {
+            Some(meter) => Some(self.tracker.follow(meter, &source, output_picture.time)),
+            None => render_tables.stated_height(metadata),
+        };
         let Some(target) = target else { return };
         let debanded =
             render_tables.deband.as_ref().map(|deband| deband::run(deband, format, &source));

@@ -44,6 +44,8 @@ pub struct Conversion<'a> {
     pub(crate) is_in_batch: bool,
     /// For a preview's sample, the frames of the whole job.
     pub(crate) whole_frames: Option<u64>,
+    /// Why the output must not have Dolby Vision, if it is one of several clips that are joined.
+    pub(crate) dolby_vision_obstacle: Option<&'static str>,
     pub(crate) observer: Observer<'a>,
     control: LoadControl,
     /// The models of the settings, if they have been read already.
@@ -77,6 +79,7 @@ impl<'a> Conversion<'a> {
             tools: Vec::new(),
             is_in_batch: false,
             whole_frames: None,
+            dolby_vision_obstacle: None,
             observer,
             control: LoadControl::new(),
             models: None,
@@ -338,7 +341,11 @@ impl<'a> Conversion<'a> {
     fn job(&self, settings: &Settings) -> Result<JobSpec> {
         let sink = self.container()?.map_or(SinkKind::Discard, SinkKind::File);
         let job = JobSpec::new(settings, sink, &self.backends).with_models(&self.models()?);
-        Ok(JobSpec { whole_frames: self.whole_frames, ..job })
+        Ok(JobSpec {
+            whole_frames: self.whole_frames,
+            dolby_vision_obstacle: self.dolby_vision_obstacle,
+            ..job
+        })
     }
 
     fn with_export<T>(

@@ -5,6 +5,7 @@ use super::clips::{self, ClipFacts};
 use crate::destination::{self, Inputs};
 use crate::store::Receipt;
 use crate::{AudioCodec, Codec, Container, Conversion, Error, Progress, Report, Result, Settings};
+use framestay_core::color::Color;
 use framestay_core::time::Timestamp;
 use framestay_engine::filter::Models;
 use std::fs;
@@ -147,10 +148,12 @@ impl Join<'_> {
         let length: Duration = facts.iter().map(|clip| clip.length.to_duration()).sum();
         let frame_rate = settings.fps.map_or(facts[0].rate, |fps| fps.fraction());
         let rate = frame_rate.value();
+        let dolby_vision_obstacle = dolby_vision_obstacle(facts);
         let job = |place: usize, settings: &Settings| {
             let mut job = Conversion::new(&facts[place].path, &files[place], settings.clone());
             job.models = Some(models.clone());
             job.whole_frames = Some((length.as_secs_f64() * rate) as u64);
+            job.dolby_vision_obstacle = dolby_vision_obstacle;
             job.is_in_batch = true;
             job.overwrite(true)
                 .restart(self.restart)
@@ -198,6 +201,16 @@ impl Join<'_> {
         }
         Ok(reports)
     }
+}
+
+/// A track that says it has Dolby Vision must have it on every frame, and on one kind of picture.
+fn dolby_vision_obstacle(facts: &[ClipFacts]) -> Option<&'static str> {
+    let color = facts[0].video.source.color();
+    let is_alike = |ClipFacts { video, .. }: &ClipFacts| {
+        let own = video.source.color();
+        video.has_rpus && Color { chroma_location: color.chroma_location, ..own } == color
+    };
+    (!facts.iter().all(is_alike)).then_some("not all of the clips have the same kind")
 }
 
 /// Removes the clips of this run and of any earlier one, with their unfinished work.

@@ -16,7 +16,7 @@ use framestay_engine::demux::TrimRange;
 use framestay_engine::filter::{
     Filter, FilterEntry, FilterStage, Models, Placement, Position, RunStart,
 };
-use framestay_engine::source::{Sampler, open_video};
+use framestay_engine::source::{Sampler, find_video};
 use framestay_interop::{Frame, FrameInfo, HostPool, Memory};
 use framestay_picture::Stamp;
 use framestay_picture::cpu::Processor;
@@ -66,7 +66,7 @@ struct Clip {
 
 impl Clip {
     fn open(path: &Path, cancel: &CancelToken) -> Result<Self> {
-        let (reader, video) = open_video(path, None, cancel)?;
+        let (reader, video) = find_video(path, None, cancel)?;
         let whole = TrimRange::new(video.origin(&reader), Duration::ZERO, None);
         let sampler = Sampler::new(&reader, &video, whole, cancel)?;
         Ok(Self {
@@ -136,7 +136,12 @@ impl Split {
             .alpha
             .as_ref()
             .map(|alpha| side_by_side([alpha; 2], alpha_format, None, &mut self.alphas));
-        Ok(Frame { info, memory, alpha: alpha.transpose()? })
+        Ok(Frame {
+            info,
+            memory,
+            alpha: alpha.transpose()?,
+            dynamic_hdr: frame.dynamic_hdr.clone(),
+        })
     }
 }
 

@@ -9,25 +9,35 @@ use std::ops::Range;
 #[derive(Clone, Copy, Debug)]
 pub struct PacketEntry {
     pub offset: u64,
-    /// The packet's bytes, with those of its alpha.
+    /// The packet's bytes, with those of its alpha and its HDR10+.
     pub size: u32,
     pub timing: PacketTiming,
-    /// How many of the last bytes are the alpha that goes beside VP9.
+    /// How many of the last bytes are the alpha and then the HDR10+ that go beside VP9.
     pub alpha_size: u32,
+    pub hdr10_plus_size: u32,
 }
 
 impl PacketEntry {
     /// `reserve` gives the offset for so many bytes.
     pub fn new(packet: &Packet, reserve: impl FnOnce(u64) -> u64) -> Self {
         let alpha_size = packet.coded_alpha().len() as u32;
-        let size = packet.data().len() as u32 + alpha_size;
-        Self { offset: reserve(size.into()), size, timing: packet.timing(), alpha_size }
+        let hdr10_plus_size = packet.hdr10_plus().len() as u32;
+        let size = packet.data().len() as u32 + alpha_size + hdr10_plus_size;
+        Self {
+            offset: reserve(size.into()),
+            size,
+            timing: packet.timing(),
+            alpha_size,
+            hdr10_plus_size,
+        }
     }
 
     /// The packet that was stored as these `bytes`.
     pub fn packet(self, bytes: &[u8]) -> av::Result<Packet> {
+        let (bytes, hdr10_plus) =
+            bytes.split_at(bytes.len().saturating_sub(self.hdr10_plus_size as usize));
         let (data, alpha) = bytes.split_at(bytes.len().saturating_sub(self.alpha_size as usize));
-        Packet::new(data, self.timing)?.with_coded_alpha(alpha)
+        Packet::new(data, self.timing)?.with_coded_alpha(alpha)?.with_hdr10_plus(hdr10_plus)
     }
 
     pub fn bytes(self) -> Range<u64> {

@@ -103,7 +103,7 @@ impl SegmentWriter {
             if stored.bytes().start != self.position {
                 file.seek(SeekFrom::Start(stored.bytes().start))?;
             }
-            for bytes in [packet.data(), packet.coded_alpha()] {
+            for bytes in [packet.data(), packet.coded_alpha(), &packet.hdr10_plus()] {
                 file.write_all(bytes)?;
                 self.sum.update(bytes);
             }

@@ -60,7 +60,7 @@ impl Target {
     pub fn new(source: &SourceInfo, request: Request) -> Result<Self, PlanError> {
         check_settings(request)?;
         let settings = request.settings;
-        let graded = settings.lut.as_ref().map_or(source.format.color, Lut::output_color);
+        let graded = settings.lut.as_ref().map_or(source.color(), Lut::output_color);
         let asked = color::choose(graded, request)?;
         let mut color = match request.sink {
             SinkKind::Screen { is_hdr } => color_on_screen(graded, settings.color, is_hdr),
@@ -177,6 +177,12 @@ impl Target {
         codec: Codec,
         settings: &Settings,
     ) -> Result<Self, PlanError> {
+        if source.needs_reshaping && codec != Codec::Copy {
+            return impossible(
+                "the samples of Dolby Vision profile 5 mean nothing without their metadata, so they cannot be \
+                 preserved; use --codec copy, or leave out --preserve to get HDR10",
+            );
+        }
         let PictureFormat { size, pixel, color } = source.format;
         let pixel = PixelFormat::planar(pixel.chroma, pixel.depth);
         let unit = geometry::size_unit(codec, pixel.chroma, settings);
@@ -225,6 +231,8 @@ impl Target {
             orientation: self.orientation,
             look: settings.look,
             lut: settings.lut.clone(),
+            reshapes: source.needs_reshaping,
+            has_scene_peaks: source.has_scene_peaks,
             stated_peak: source.hdr.peak(source.format.color.transfer),
             ..RenderParams::plain(source.format, target)
         }
@@ -260,6 +268,7 @@ impl Target {
         };
         let dithers = self.format.pixel.depth < source.format.pixel.depth
             || settings.look.deband
+            || source.needs_reshaping
             || whole.color_change().is_needed();
         Some(RenderParams {
             place: letterbox(self.format.size, self.widening),

@@ -74,10 +74,11 @@ impl Filter for ModelFilter {
 
     fn push(&mut self, mut frame: Frame, stage: &FilterStage) -> Result<()> {
         let alpha = frame.alpha.take();
+        let dynamic_hdr = std::mem::take(&mut frame.dynamic_hdr);
         let worker = stage.worker;
         let result = worker.step(|| self.infer(frame))?;
         let finished = worker
             .step_for(StageId::Filter, || self.finish.convert(&self.from_models.carry(result)?))?;
-        stage.send(Frame { alpha, ..finished })
+        stage.send(Frame { alpha, dynamic_hdr, ..finished })
     }
 }

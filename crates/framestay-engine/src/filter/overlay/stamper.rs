@@ -54,7 +54,7 @@ impl Stamper {
             .collect::<Result<_>>()?;
         let prepared = || places.iter().map(|&place| &self.prepared[place]);
 
-        let Frame { info, memory, alpha } = frame;
+        let Frame { info, memory, alpha, dynamic_hdr } = frame;
         let gpu = self.gpu.as_ref();
         let inks = prepared().map(|prepared| &prepared.ink);
         let covers = prepared().filter_map(|prepared| prepared.cover.as_ref());
@@ -66,6 +66,7 @@ impl Stamper {
             info,
             memory: lay_on(memory, info.format, inks, gpu, &mut self.outputs)?,
             alpha,
+            dynamic_hdr,
         })
     }
 

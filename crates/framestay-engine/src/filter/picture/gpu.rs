@@ -107,7 +107,8 @@ impl OnGpu {
             processor.record(&mut pass, &sources, buffer).map_err(Error::failed)?;
             if let Some((info, pixels)) = result.zip(target) {
                 bound.push(pixels.clone());
-                made.push(Frame { info, memory: Memory::Gpu(pixels), alpha });
+                let dynamic_hdr = output_picture.dynamic_hdr;
+                made.push(Frame { info, memory: Memory::Gpu(pixels), alpha, dynamic_hdr });
             }
         }
         drop(pass);

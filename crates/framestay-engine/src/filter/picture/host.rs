@@ -49,8 +49,9 @@ impl OnHost {
     fn render_all(&mut self, tasks: Vec<RenderTask>, stage: &FilterStage) -> Result<()> {
         for task in tasks {
             let alpha = self.alpha.make(&task)?;
+            let dynamic_hdr = task.output_picture.dynamic_hdr.clone();
             if let Some(frame) = self.render(stage.worker, task)? {
-                stage.send(Frame { alpha, ..frame })?;
+                stage.send(Frame { alpha, dynamic_hdr, ..frame })?;
             }
         }
         Ok(())

@@ -7,6 +7,7 @@ use framestay_core::cfr::CfrConverter;
 use framestay_core::codec::{Codec, Container};
 use framestay_core::color::HdrMetadata;
 use framestay_core::crop::Area;
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
 use framestay_core::look::Scaler;
 use framestay_core::pixel::PictureFormat;
@@ -17,7 +18,7 @@ use framestay_core::render_params::{RenderParams, letterbox};
 use framestay_core::settings::{Bridge, ColorTarget, Settings};
 use framestay_core::size::Size;
 use framestay_core::time::{Fraction, Timestamp};
-use framestay_interop::FrameInfo;
+use framestay_interop::{Frame, FrameInfo};
 use framestay_picture::cpu;
 
 /// Each frame is treated by its own format, so a stream may change size or colour on the way.
@@ -135,8 +136,8 @@ impl Processing {
     }
 
     fn target_for(&self, source: PictureFormat) -> PictureFormat {
-        let color =
-            self.screen.map(|(wanted, is_hdr)| color_on_screen(source.color, wanted, is_hdr));
+        let own = if self.first.reshapes { source.color.reshaped() } else { source.color };
+        let color = self.screen.map(|(wanted, is_hdr)| color_on_screen(own, wanted, is_hdr));
         PictureFormat { color: color.unwrap_or(self.first.target.color), ..self.first.target }
     }
 
@@ -146,6 +147,19 @@ impl Processing {
         let FrameInfo { format, shown, pixel_aspect, .. } = *frame;
         let params = || self.params_to(self.target.format, format, shown, pixel_aspect);
         self.keeps_alpha().then(|| params().for_alpha())
+    }
+
+    /// The dynamic metadata of the output's picture of a `frame`, whose bars lie where the job has moved them.
+    pub fn dynamic_hdr(&self, frame: &Frame) -> DynamicHdr {
+        let FrameInfo { format, shown, pixel_aspect, .. } = frame.info;
+        let mut metadata = frame.dynamic_hdr.clone();
+        let params = self.params_to(self.target.format, format, shown, pixel_aspect);
+        if !self.preserve && params.reframes(shown) {
+            let active = Area::inside(shown.size, metadata.bars());
+            metadata.new_bars =
+                Some(params.bars_around(active.map_or(shown, |area| area.within(shown))));
+        }
+        metadata
     }
 
     fn params_to(

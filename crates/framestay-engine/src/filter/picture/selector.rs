@@ -126,7 +126,7 @@ impl FrameSelector {
         Some(self.task(previous, false))
     }
 
-    fn task(&mut self, output_picture: OutputPicture<Arc<Frame>>, is_last: bool) -> RenderTask {
+    fn task(&mut self, mut output_picture: OutputPicture<Arc<Frame>>, is_last: bool) -> RenderTask {
         let time = output_picture.time;
         let mut duration = output_picture.duration;
         let mut steadies_masks = false;
@@ -157,6 +157,7 @@ impl FrameSelector {
         self.follows_shown = is_shown;
 
         let source = output_picture.main_frame().info;
+        output_picture.dynamic_hdr = self.processing.dynamic_hdr(output_picture.main_frame());
         RenderTask {
             params: self.processing.params(source.format, source.shown, source.pixel_aspect),
             alpha: self.processing.alpha_params(&source),

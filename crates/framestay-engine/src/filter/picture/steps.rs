@@ -38,6 +38,7 @@ impl Processing {
                 FieldRule::WhereCombed => "deinterlace where combed".into(),
                 FieldRule::Deinterlace(_) => "deinterlace".into(),
             }),
+            self.first.reshapes.then(|| "reshape dolby vision".into()),
             look.deband.then(|| "deband".into()),
             cropped
                 .then(|| format!("crop {}", source.orientation.to_upright(inner, container.size))),
@@ -71,6 +72,8 @@ impl Processing {
         let to = change.target;
         let peak = if params.measures_peak() {
             "the measured peak".into()
+        } else if params.follows_scene_peaks() {
+            format!("each scene's stated peak, up to {} nits", params.peak().0)
         } else {
             format!("{} nits", params.peak().0)
         };

@@ -7,6 +7,7 @@ use crate::source::LoopingVideo;
 use framestay_core::background::Background;
 use framestay_core::color::{Color, rgb_to_samples};
 use framestay_core::crop::Area;
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::fields::{FieldWindow, OutputPicture, Subject};
 use framestay_core::layout::Plane;
 use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
@@ -107,13 +108,18 @@ impl Backdrop {
         let target = picture.format;
         let mut convert = |subject: Subject<Vec<Plane>>,
                            mut params: RenderParams,
-                           time: Duration| {
+                           time: Duration,
+                           dynamic_hdr: DynamicHdr| {
             // Its result must not depend on where the job began.
             params.look.measure_peak = false;
             self.processor.take_if(|processor| *processor.params() != params);
             let processor = self.processor.get_or_insert_with(|| Processor::new(&params));
-            let source =
-                OutputPicture { subject, time: Timestamp::from(time), duration: picture.duration };
+            let source = OutputPicture {
+                subject,
+                time: Timestamp::from(time),
+                duration: picture.duration,
+                dynamic_hdr,
+            };
             self.frames
                 .frame_with_planes(target, |target| processor.run(&source, Some(target)))
                 .map_err(Error::failed)
@@ -126,6 +132,7 @@ impl Backdrop {
                     Subject::Whole(format.layout().view(&bytes)),
                     RenderParams::plain(format, target),
                     Duration::ZERO,
+                    DynamicHdr::default(),
                 )?
             }
             Content::Video(video) => {
@@ -134,7 +141,8 @@ impl Backdrop {
                 }
                 let shown = video.picture()?;
                 let subject = deinterlaced(video.source(), shown.planes);
-                convert(subject, filling(video.source(), shown.format, target), shown.time)?
+                let params = filling(video.source(), shown.format, target);
+                convert(subject, params, shown.time, shown.dynamic_hdr.clone())?
             }
         };
         let frame = Frame::new(picture, Memory::System(pixels));
@@ -183,6 +191,7 @@ fn filling(source: &SourceInfo, format: PictureFormat, target: PictureFormat) ->
         if format.size == source.format.size { source.shown } else { Area::whole(format.size) };
     RenderParams {
         crop: covering(shown, source.pixel_aspect.value(), source.orientation.turn(target.size)),
+        reshapes: source.needs_reshaping,
         orientation: source.orientation,
         stated_peak: source.hdr.peak(format.color.transfer),
         ..RenderParams::plain(format, target)

@@ -5,6 +5,7 @@ use crate::context::{MemoryKind, OpenContext, VideoInfo};
 use crate::demux::Window;
 use crate::filter::{Filter, FilterEntry, FilterStage, Models, Placement, RunStart};
 use crate::runtime::Result;
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Request};
 use framestay_core::settings::{Bridge, Denoise, Settings};
@@ -65,9 +66,10 @@ struct Denoiser {
     /// The format that the worker is made for, and the frames that it has been given.
     format: Option<PictureFormat>,
     loaded: usize,
-    /// The last of those: the times of some that have been sent, and then all that wait, with their transparency.
+    /// The last of those: the times of some that have been sent, and then all that wait, with their transparency and
+    /// their metadata.
     sent: VecDeque<Timestamp>,
-    waiting: VecDeque<(FrameInfo, Option<Memory>)>,
+    waiting: VecDeque<(FrameInfo, Option<Memory>, DynamicHdr)>,
 }
 
 impl Denoiser {
@@ -85,14 +87,14 @@ impl Denoiser {
         }
         self.place.read(&frame, gpu::Denoiser::load, cpu::Denoiser::load)?;
         self.loaded += 1;
-        self.waiting.push_back((frame.info, frame.alpha));
+        self.waiting.push_back((frame.info, frame.alpha, frame.dynamic_hdr));
         Ok(())
     }
 
     /// Sends frames until no more than so many are `left` waiting.
     fn send_until(&mut self, left: usize, stage: &FilterStage) -> Result<()> {
         while self.waiting.len() > left
-            && let Some((info, alpha)) = self.waiting.pop_front()
+            && let Some((info, alpha, dynamic_hdr)) = self.waiting.pop_front()
         {
             let earliest = info
                 .time
@@ -113,7 +115,7 @@ impl Denoiser {
                 self.sent.pop_front();
             }
             self.sent.push_back(info.time);
-            stage.send(Frame { info, memory, alpha })?;
+            stage.send(Frame { info, memory, alpha, dynamic_hdr })?;
         }
         Ok(())
     }

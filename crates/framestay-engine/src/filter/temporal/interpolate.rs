@@ -6,6 +6,7 @@ use crate::filter::models::PhaseModel;
 use crate::filter::{Filter, FilterEntry, FilterStage, Models, Placement, Position, RunStart};
 use crate::runtime::{Result, StageId};
 use framestay_core::cfr::CfrConverter;
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Request};
 use framestay_core::settings::Settings;
@@ -51,6 +52,7 @@ impl FilterEntry for Interpolation {
             format: None,
             position: Position::default(),
             shown: None,
+            metadata: Default::default(),
         }))
     }
 }
@@ -67,6 +69,8 @@ struct Interpolator {
     position: Position,
     /// The last picture that was loaded, while its frames wait for the next.
     shown: Option<FrameInfo>,
+    /// The dynamic metadata of the last two pictures that were loaded.
+    metadata: [DynamicHdr; 2],
 }
 
 impl Interpolator {
@@ -79,10 +83,11 @@ impl Interpolator {
             )?;
             self.format = Some(format);
         }
+        self.metadata = [std::mem::take(&mut self.metadata[1]), picture.dynamic_hdr.clone()];
         self.place.read(picture, gpu::Interpolator::load, cpu::Interpolator::load)
     }
 
-    /// Sends the frame at a `phase`, which a model may have `made`.
+    /// Sends the frame at a `phase`, which a model may have `made`. It has the metadata of the nearer picture.
     fn send(
         &mut self,
         info: FrameInfo,
@@ -102,7 +107,8 @@ impl Interpolator {
                 |worker, target| worker.make(phase, planes.as_deref(), target),
             )
         })?;
-        stage.send(Frame::new(info, memory))
+        let dynamic_hdr = self.metadata[usize::from(phase >= 0.5)].clone();
+        stage.send(Frame { info, memory, alpha: None, dynamic_hdr })
     }
 
     /// Sends the frames of the waiting picture, on its way to the one at `next`.

@@ -127,7 +127,7 @@ impl Masker {
                     gpu::Matte::write_alpha,
                     cpu::Matte::write_alpha,
                 )?;
-                return Ok(Frame { info, memory, alpha: Some(alpha) });
+                return Ok(Frame { alpha: Some(alpha), ..Frame::new(info, memory) });
             }
             Behind::Backdrop(backdrop) => {
                 if let Some(frame) = backdrop.next_at(info, worker)? {

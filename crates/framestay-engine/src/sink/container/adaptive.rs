@@ -8,6 +8,7 @@ use framestay_av::{self as av, Description, Output, Packet, StreamKind};
 use framestay_core::boxes::{self, Amendments, Mp4Box};
 use framestay_core::codec::Container;
 use framestay_core::color::Transfer;
+use framestay_core::dynamic_hdr::DolbyVisionRecord;
 use framestay_core::manifest::{self, Media, MediaSegment, TrackPlaylist};
 use framestay_core::time::{Fraction, Timestamp};
 use std::ffi::OsStr;
@@ -61,6 +62,7 @@ fn playlist(name: String, media: Media, time_base: Fraction) -> TrackPlaylist {
         name,
         media,
         codec: String::new(),
+        supplemental_codec: None,
         language: None,
         title: None,
         is_default: false,
@@ -79,9 +81,9 @@ impl AdaptiveWriter {
         playlists: &Playlists,
     ) -> Written<Self> {
         let mut output = Output::fragmented(file.container)?;
-        let track = add_video(&mut output, file, video, &streams.metadata)?;
-        let tracks = vec![(track.id(), streams.metadata.video_amendments.clone())];
-        output.amend(Amendments { tracks, ..Amendments::default() });
+        let mut amendments = Amendments::default();
+        let track = add_video(&mut output, file, video, &streams.metadata, &mut amendments)?;
+        output.amend(amendments);
         let range = match video.transfer() {
             Some(Transfer::Pq) => "PQ",
             Some(Transfer::Hlg) => "HLG",
@@ -263,6 +265,8 @@ impl Fragmenter {
             let entry = file.find(&[b"moov", b"trak"]).and_then(Mp4Box::sample_entry);
             self.playlist.codec =
                 entry.and_then(boxes::codec_string).ok_or("its codec has no name in playlists")?;
+            self.playlist.supplemental_codec =
+                entry.and_then(DolbyVisionRecord::supplemental_codec);
             fs::write(folder.join(self.playlist.header_name()), header)?;
         }
         let bytes = self.output.fragment()?;

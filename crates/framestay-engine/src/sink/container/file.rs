@@ -5,7 +5,10 @@ use crate::runtime::{Shared, Worker};
 use crate::sink::output_streams::Metadata;
 use crate::sink::{FileSpace, OutputStreams, SideTrack, StreamMode};
 use framestay_av::{self as av, Description, Output, Packet, PacketTiming, STANDARD_STREAM};
-use framestay_core::boxes::Edit;
+use framestay_core::boxes::{Amendments, Edit};
+use framestay_core::codec::Container;
+use framestay_core::dynamic_hdr::DolbyVisionRecord;
+use framestay_core::time::Fraction;
 
 pub struct FileWriter {
     output: Output,
@@ -33,10 +36,9 @@ impl FileWriter {
         metadata.chapters.iter().try_for_each(|chapter| output.add_chapter(chapter))?;
 
         let mut amendments = metadata.amendments.clone();
-        let video = video.map(|video| add_video(&mut output, file, video, metadata)).transpose()?;
-        amendments
-            .tracks
-            .extend(video.map(|track| (track.id(), metadata.video_amendments.clone())));
+        let video = video
+            .map(|video| add_video(&mut output, file, video, metadata, &mut amendments))
+            .transpose()?;
         let mut others = Vec::new();
         for source in tracks {
             let track = add_side_track(&mut output, source)?;
@@ -56,11 +58,13 @@ impl FileWriter {
     }
 }
 
+/// Adds the video's track, and its boxes to the `amendments`.
 pub fn add_video(
     output: &mut Output,
     file: &OutputFile,
     video: &Description,
     metadata: &Metadata,
+    amendments: &mut Amendments,
 ) -> av::Result<av::Track> {
     let source = file.input.as_ref().map(|input| &input.video);
     let track = output.add_video(source.map(|source| &*source.stream), video)?;
@@ -73,6 +77,18 @@ pub fn add_video(
     if let Some(projection) = &metadata.projection {
         output.set_projection(track, projection)?;
     }
+
+    let rate = video.frame_rate().unwrap_or(Fraction::ONE);
+    let dolby_vision = metadata.dolby_vision.map(|record| record.sized(video.size(), rate));
+    if let Some(record) = dolby_vision {
+        output.set_dolby_vision(track, record)?;
+    }
+    let mut boxes = metadata.video_amendments.clone();
+    if file.container == Container::Mov {
+        let record = dolby_vision.or(video.copied_dolby_vision());
+        boxes.sample_entry.extend(record.map(DolbyVisionRecord::to_box));
+    }
+    amendments.tracks.push((track.id(), boxes));
     Ok(track)
 }
 

@@ -4,6 +4,7 @@ use super::OpenEncoder;
 use super::reorder::{PacketGroup, ReorderBuffer};
 use crate::codec::VideoEncoder;
 use crate::runtime::{Error, Result, Shared, Worker};
+use crate::sink::dynamic_hdr::DynamicHdrWriter;
 use crate::sink::{Checkpoint, OutputFrame, SideData};
 use crossbeam_channel::{Receiver, Sender};
 use framestay_av::Packet;
@@ -20,6 +21,7 @@ pub struct Encode {
     time_base: Fraction,
     times: PacketTimes,
     hdr: Option<HdrHeaders>,
+    dynamic_hdr: Option<DynamicHdrWriter>,
     reorder_buffer: ReorderBuffer,
     side_data: Option<Shared<SideData>>,
     checkpoint: Checkpoint,
@@ -42,6 +44,7 @@ impl Encode {
             keyframe_interval,
             time_base: facts.time_base,
             hdr: HdrHeaders::new(target.codec, target.hdr),
+            dynamic_hdr: side_data.as_ref().map(|side_data| side_data.lock().dynamic_hdr.clone()),
             reorder_buffer: ReorderBuffer::default(),
             side_data,
             checkpoint: checkpoint.clone(),
@@ -62,6 +65,9 @@ impl Encode {
             }
             self.times.push(info.time.ticks, info.duration.ticks);
             self.reorder_buffer.expect(info.time.ticks, position);
+            if let Some(writer) = &mut self.dynamic_hdr {
+                writer.expect(&frame.dynamic_hdr, time, worker.stats());
+            }
             let groups = worker.step(|| {
                 self.encoder.send(Some(frame))?;
                 self.receive_all(worker)
@@ -101,9 +107,12 @@ impl Encode {
         if stated.is_keyframe
             && let Some(data) = self.hdr.as_ref().and_then(|hdr| hdr.insert(packet.data()))
         {
-            return packet.with_data(&data).map_err(Error::failed);
+            packet = packet.with_data(&data).map_err(Error::failed)?;
         }
-        Ok(packet)
+        match &mut self.dynamic_hdr {
+            Some(writer) => writer.add_to(packet),
+            None => Ok(packet),
+        }
     }
 
     /// A group counts as written once the next stage has it, since that is never replaced.

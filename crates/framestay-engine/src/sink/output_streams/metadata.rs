@@ -7,6 +7,7 @@ use crate::source::Input;
 use framestay_av::{Chapter, Tags};
 use framestay_core::boxes::{Amendments, TrackAmendments};
 use framestay_core::codec::Container;
+use framestay_core::dynamic_hdr::DolbyVisionRecord;
 use framestay_core::plan::{Request, Target};
 use framestay_core::spatial::Projection;
 use framestay_core::time::{Fraction, Timestamp};
@@ -26,6 +27,8 @@ pub struct Metadata {
     pub chapters: Vec<Chapter>,
     /// The projection to write, in Matroska.
     pub projection: Option<Projection>,
+    /// The record of the Dolby Vision that the frames get. Its level is that of each rendition.
+    pub dolby_vision: Option<DolbyVisionRecord>,
     /// The boxes to add, in MP4 and MOV.
     pub amendments: Amendments,
     pub video_amendments: TrackAmendments,
@@ -41,6 +44,7 @@ impl Choice<'_> {
         let video_tags = self.track_tags(&input.video.stream);
         let video_amendments = self.track_amendments(&input.video.stream, &video_tags);
         let mut metadata = Metadata { video_tags, video_amendments, ..Metadata::default() };
+        self.add_dynamic_hdr(&input.video, target, &mut metadata);
         self.add_presentation(input, target, &mut metadata);
 
         let mut tags = self.file_tags();

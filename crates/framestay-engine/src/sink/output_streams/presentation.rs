@@ -1,6 +1,7 @@
 //! The tags that say how the video is to be shown: its projection, its stereo layout, its ICC profile and
 //! its ambient light. Each is kept for as long as it is true of the pictures.
 
+use super::dynamic_hdr::why_untrue;
 use super::left_out::Cause;
 use super::{Choice, Metadata};
 use crate::source::Input;
@@ -19,6 +20,11 @@ fn is_reframed(settings: &Settings) -> bool {
     settings.crop.is_some() || settings.rotate != Rotation::default()
 }
 
+/// Whether the light in which the input is meant to be seen is also the output's.
+pub fn keeps_ambient_light(input: &Input, target: &Target) -> bool {
+    input.video.source.color().transfer == target.format.color.transfer
+}
+
 /// The input's tags that are true of the output's pictures.
 pub fn kept(input: &Input, settings: &Settings, target: &Target) -> Presentation {
     let given = input.video.presentation.clone();
@@ -31,7 +37,7 @@ pub fn kept(input: &Input, settings: &Settings, target: &Target) -> Presentation
         stereo.has_halves()
             || if stereo.packing == Packing::Frames { settings.fps.is_none() } else { !is_scaled }
     };
-    let before = source.format.color;
+    let before = source.color();
     let after = target.format.color;
     let keeps_colors = settings.lut.is_none()
         && (before.primaries, before.transfer) == (after.primaries, after.transfer);
@@ -41,7 +47,7 @@ pub fn kept(input: &Input, settings: &Settings, target: &Target) -> Presentation
         stereo: given.stereo.filter(|stereo| !is_reframed(settings) && keeps_eyes_apart(stereo)),
         has_second_eye: false,
         icc_profile: if keeps_colors { given.icc_profile } else { None },
-        ambient_light: if before.transfer == after.transfer { given.ambient_light } else { None },
+        ambient_light: given.ambient_light.filter(|_| keeps_ambient_light(input, target)),
     }
 }
 
@@ -65,6 +71,12 @@ impl Choice<'_> {
                 "the ICC profile",
                 "the colours are converted by the video's tags, and not by it",
             );
+        }
+        if given.ambient_light.is_some()
+            && kept.ambient_light.is_none()
+            && let Some(reason) = why_untrue(&input.video, self.settings, target)
+        {
+            self.left_out.add("the ambient viewing environment", reason);
         }
         let is_copied = self.settings.copies_video();
         if given.has_second_eye && !(is_copied && self.is_quicktime()) {

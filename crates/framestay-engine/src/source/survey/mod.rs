@@ -28,6 +28,8 @@ pub struct Survey {
     pub ending: Option<Ending>,
     /// Where the job's trimmed range has been moved to, so that it has whole frames.
     pub trim: Option<TrimTicks>,
+    /// Whether the job goes on from segments that were made without the frames' dynamic HDR metadata.
+    pub ignores_dynamic_hdr: bool,
 }
 
 /// What a job has use for.

@@ -4,9 +4,7 @@
 
 use fearless_simd::Level;
 use framestay_core::color::Color;
-use framestay_core::fields::{
-    Arrival, Cadence, FieldOrder, FieldRule, OutputPicture, Sequencer, Subject,
-};
+use framestay_core::fields::{Arrival, Cadence, FieldOrder, FieldRule, OutputPicture, Sequencer};
 use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
 use framestay_core::pixel::{Chroma, PictureFormat, PixelFormat};
 use framestay_core::render_params::RenderParams;
@@ -26,7 +24,7 @@ pub fn format(width: u32, height: u32, chroma: Chroma, depth: u8, color: Color) 
 }
 
 pub fn whole(picture: &Picture, time: Timestamp) -> OutputPicture<&Picture> {
-    OutputPicture { subject: Subject::Whole(picture), time, duration: Timestamp::ZERO }
+    OutputPicture::whole(picture, time, Timestamp::ZERO)
 }
 
 /// What a sequencer makes of interlaced frames that come 30 a second.

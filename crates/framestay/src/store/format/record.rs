@@ -73,7 +73,8 @@ struct StoredPackets {
     input: Option<(Range<u64>, u32)>,
 }
 
-/// A packet's offset, size, pts, dts and duration, whether it is a keyframe, and the size of its alpha.
+/// A packet's offset, size, pts, dts and duration, whether it is a keyframe, and the sizes of its alpha and its
+/// HDR10+. Sizes of zero are left off the end.
 #[derive(Serialize, Deserialize)]
 struct StoredPacket(
     u64,
@@ -82,12 +83,9 @@ struct StoredPacket(
     Option<i64>,
     i64,
     bool,
-    #[serde(default, skip_serializing_if = "is_zero")] u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")] Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")] Option<u32>,
 );
-
-fn is_zero(number: &u32) -> bool {
-    *number == 0
-}
 
 pub fn encode_record(record: &Record) -> serde_json::Result<Vec<u8>> {
     let json = serde_json::to_vec(&StoredRecord::from(record))?;
@@ -217,15 +215,25 @@ impl From<StoredPackets> for Packets {
 }
 
 impl From<PacketEntry> for StoredPacket {
-    fn from(PacketEntry { offset, size, timing, alpha_size }: PacketEntry) -> Self {
-        Self(offset, size, timing.pts, timing.dts, timing.duration, timing.is_keyframe, alpha_size)
+    fn from(entry: PacketEntry) -> Self {
+        let PacketEntry { offset, size, timing, alpha_size, hdr10_plus_size } = entry;
+        let PacketTiming { pts, dts, duration, is_keyframe } = timing;
+        let hdr10_plus = (hdr10_plus_size > 0).then_some(hdr10_plus_size);
+        let alpha = (alpha_size > 0 || hdr10_plus.is_some()).then_some(alpha_size);
+        Self(offset, size, pts, dts, duration, is_keyframe, alpha, hdr10_plus)
     }
 }
 
 impl From<StoredPacket> for PacketEntry {
     fn from(stored: StoredPacket) -> Self {
-        let StoredPacket(offset, size, pts, dts, duration, is_keyframe, alpha_size) = stored;
+        let StoredPacket(offset, size, pts, dts, duration, is_keyframe, alpha, hdr10_plus) = stored;
         let timing = PacketTiming { pts, dts, duration, is_keyframe };
-        Self { offset, size, timing, alpha_size }
+        Self {
+            offset,
+            size,
+            timing,
+            alpha_size: alpha.unwrap_or(0),
+            hdr10_plus_size: hdr10_plus.unwrap_or(0),
+        }
     }
 }

@@ -18,6 +18,8 @@ pub struct StoredSurvey {
     scan: StoredScan,
     ending: Option<StoredEnding>,
     cut: Option<StoredTrim>,
+    /// Whether the segments have their frames' dynamic HDR metadata. Journals without this key have segments without it.
+    dynamic_hdr: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,6 +72,7 @@ impl From<&Survey> for StoredSurvey {
                 frame_duration: ending.frame_duration,
             }),
             cut: survey.trim.map(|TrimTicks { start, end }| StoredTrim { start, end }),
+            dynamic_hdr: !survey.ignores_dynamic_hdr,
         }
     }
 }
@@ -88,6 +91,7 @@ impl From<StoredSurvey> for Survey {
                 frame_duration: ending.frame_duration,
             }),
             trim: stored.cut.map(|StoredTrim { start, end }| TrimTicks { start, end }),
+            ignores_dynamic_hdr: !stored.dynamic_hdr,
         }
     }
 }
