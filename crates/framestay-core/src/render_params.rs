@@ -165,7 +165,7 @@ impl RenderParams {
         self.look.measure_peak && self.lut.is_none() && self.color_change().tone_range().is_some()
     }
 
-    /// Whether each frame is mapped from its scene's stated peak, up to that of the whole video. The levels in HLG's
+    /// Whether each frame is mapped from its scene's stated peak. The levels in HLG's
     /// metadata are not those of its samples.
     pub fn follows_scene_peaks(&self) -> bool {
         let change = self.color_change();
@@ -173,7 +173,7 @@ impl RenderParams {
             && !self.look.measure_peak
             && self.lut.is_none()
             && change.source.transfer == Transfer::Pq
-            && change.tone_range().is_some_and(|[white, _]| white < self.stated_peak)
+            && change.tone_range().is_some()
     }
 }
 
@@ -204,5 +204,19 @@ mod tests {
         assert_eq!(place(1.35), "1920x800+0+140");
         assert_eq!(place(1.01), "1920x1080+0+0");
         assert_eq!(place(1e9), "1920x2+0+538");
+    }
+
+    #[test]
+    fn bars_follow_a_crop_a_turn_a_scaling_and_new_bars() {
+        let format = |width, height| PictureFormat::alpha(Size::new(width, height));
+        let active = Area::inside(Size::new(400, 200), [10, 20, 30, 40]).unwrap();
+        let mut params = RenderParams::plain(format(400, 200), format(400, 200));
+        assert_eq!(params.bars_around(active), [10, 20, 30, 40]);
+
+        params.crop = Area::inside(params.source.size, [20, 10, 0, 10]).unwrap();
+        params.orientation = Orientation::UPRIGHT.turned(1);
+        params.target = format(100, 190);
+        params.place = Area::inside(params.target.size, [4, 0, 6, 0]).unwrap();
+        assert_eq!(params.bars_around(active), [4 + 15, 0, 6 + 5, 15]);
     }
 }

@@ -61,9 +61,8 @@ impl ColorTables {
 
         let change = params.color_change();
         let peaks = match change.tone_range() {
-            Some(range) if params.measures_peak() => peaks_over(range),
-            Some([white, _]) if params.follows_scene_peaks() => {
-                peaks_over([white, params.stated_peak])
+            Some(range) if params.measures_peak() || params.follows_scene_peaks() => {
+                peaks_over(range)
             }
             Some(_) => vec![params.peak()],
             None => vec![Nits::NOMINAL_PEAK],

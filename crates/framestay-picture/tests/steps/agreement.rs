@@ -2,6 +2,9 @@
 
 use crate::harness::{Picture, Route, detelecine, sequence, whole};
 use fastrand::Rng;
+use framestay_core::color::reshaping::{
+    HIGHEST_ORDER, MOST_PIECES, Piece, Reshaping, ReshapingCurve,
+};
 use framestay_core::color::{
     ChromaLocation, Color, Lut, Matrix, Nits, Primaries, Range, ToneCurve,
 };
@@ -96,6 +99,45 @@ fn check_agreement(seed: u64, params: &RenderParams, output_pictures: &[OutputPi
 
 fn check_one_picture(seed: u64, rng: &mut Rng, params: &RenderParams) {
     check_agreement(seed, params, &[whole(&any_picture(rng, params.source), any_time(rng))]);
+}
+
+/// Curves of any number of pieces and of either kind, which stay near the diagonal as real ones do.
+fn any_reshaping(rng: &mut Rng) -> Reshaping {
+    let curves = std::array::from_fn(|component| {
+        let count = rng.usize(1..=MOST_PIECES);
+        let mut pivots: Vec<_> = (0..=count).map(|_| f64::from(rng.u32(..1024)) / 1024.0).collect();
+        pivots.sort_by(f64::total_cmp);
+        let order = rng.usize(..=HIGHEST_ORDER);
+        let mut small = || 0.1 * (rng.f64() - 0.5);
+        let mut piece = || {
+            if order == 0 {
+                return Piece::Polynomial([small(), 1.0 + small(), small()]);
+            }
+            let mut orders: Vec<_> = (0..order).map(|_| std::array::from_fn(|_| small())).collect();
+            orders[0][component] += 1.0;
+            Piece::Mmr { constant: small(), orders }
+        };
+        ReshapingCurve { pivots, pieces: (0..count).map(|_| piece()).collect() }
+    });
+    Reshaping { curves, ..Reshaping::default() }
+}
+
+#[test]
+fn reshaping_agrees_with_other_numbers_for_each_frame() {
+    for seed in 5000..5040 {
+        let rng = &mut Rng::with_seed(seed);
+        let target = pick(rng, &[Color::HDR10, Color::HDR10, Color::BT709]);
+        let mut params = any_params(rng, Color::HDR10, target);
+        params.reshapes = true;
+        params.target.pixel.depth = params.target.pixel.depth.min(10);
+        let picture = any_picture(rng, params.source);
+        let frames = [true, true, false].map(|has_reshaping| {
+            let mut frame = whole(&picture, any_time(rng));
+            frame.dynamic_hdr.reshaping = has_reshaping.then(|| any_reshaping(rng).into());
+            frame
+        });
+        check_agreement(seed, &params, &frames);
+    }
 }
 
 #[test]

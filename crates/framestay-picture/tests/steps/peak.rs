@@ -3,6 +3,8 @@
 use crate::harness::{Picture, Route, format, whole};
 use framestay_core::color::transfer::nits_to_pq;
 use framestay_core::color::{Color, Nits, ToneCurve};
+use framestay_core::dynamic_hdr::{DynamicHdr, HDR10_PLUS_CODES, Hdr10Plus};
+use framestay_core::fields::OutputPicture;
 use framestay_core::pixel::Chroma::Yuv420;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::render_params::RenderParams;
@@ -151,5 +153,36 @@ fn a_window_of_lead_gives_the_pixels_of_the_whole_stream() {
                 .collect()
         };
         assert!(from(10) == from(0) && from(29) != from(0), "{route:?}");
+    }
+}
+
+/// HDR10+ whose only level is this `peak`, in red.
+fn stating(peak: u32) -> DynamicHdr {
+    // One window, and 28 bits of zeros before the level's 17.
+    let fields = 1 << 62 | u64::from(10 * peak) << 17;
+    let message = [HDR10_PLUS_CODES, &[1], &fields.to_be_bytes(), &[0; 9]].concat();
+    DynamicHdr { hdr10_plus: Hdr10Plus::parse(&message).map(Into::into), ..DynamicHdr::default() }
+}
+
+#[test]
+fn a_peak_that_is_not_measured_is_the_scenes_or_else_the_whole_videos() {
+    let frame = scene(20.0, 900.0, 8);
+    let told = |peak: u32| {
+        let mut params =
+            RenderParams { stated_peak: Nits(peak.into()), ..params(ToneCurve::Hable) };
+        params.look.measure_peak = false;
+        params
+    };
+    let frames = [stating(400), stating(5_000), DynamicHdr::default()]
+        .map(|dynamic_hdr| OutputPicture { dynamic_hdr, ..whole(&frame, Timestamp::ZERO) });
+    for route in Route::all() {
+        let background = |picture: &Picture| picture.at(0, 50, 30);
+        let following = RenderParams { has_scene_peaks: true, ..told(1_500) };
+        let found: Vec<_> = route.play(&following, &frames, 0).iter().map(background).collect();
+        assert!(found[0] > found[2] + 10 && found[2] > found[1] + 2, "{route:?}: {found:?}");
+        for (found, peak) in found.into_iter().zip([400, 5_000, 1_500]) {
+            let expected = background(&route.run(&told(peak), &frame, Timestamp::ZERO));
+            assert!(found.abs_diff(expected) <= 2, "{route:?}, {peak}: {found}, {expected}");
+        }
     }
 }

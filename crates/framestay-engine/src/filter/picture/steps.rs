@@ -73,7 +73,7 @@ impl Processing {
         let peak = if params.measures_peak() {
             "the measured peak".into()
         } else if params.follows_scene_peaks() {
-            format!("each scene's stated peak, up to {} nits", params.peak().0)
+            "each scene's stated peak".into()
         } else {
             format!("{} nits", params.peak().0)
         };
