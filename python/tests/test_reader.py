@@ -228,11 +228,7 @@ def footage():
 def test_footage_has_its_true_length_and_the_same_frames_however_they_are_reached(path):
     warnings.simplefilter("ignore", framestay.FramestayWarning)
     device = os.environ.get("FRAMESTAY_DEVICE", "cpu")
-    try:
-        reader = VideoReader(path, device, size="96x96", lanes=2)
-    except OSError as error:
-        assert "Dolby Vision profile 5" in str(error)
-        return
+    reader = VideoReader(path, device, size="96x96", lanes=2)
 
     track = framestay.probe(path)["video"]["track"]
     count = f"-threads 0 -select_streams {track} -count_frames -show_entries stream=nb_read_frames"

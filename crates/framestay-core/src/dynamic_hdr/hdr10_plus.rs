@@ -31,10 +31,9 @@ impl Hdr10Plus {
             && f64::from(fields.targeted_system_display_maximum_luminance) <= Nits::PQ_LIMIT.0
             && levels.all(|level| level <= HIGHEST_LEVEL);
 
-        // The crate keeps only the last window's levels. Zero means that the peak was not measured.
+        // The crate keeps only the last window's levels.
         let has_windows = fields.num_windows > 1;
-        let peak = fields.maxscl.into_iter().max().filter(|&level| level > 0 && !has_windows);
-        let peak = peak.map(|level| Nits(f64::from(level) * NITS_IN_A_STEP));
+        let peak = peak(&fields).filter(|_| !has_windows);
         is_sound.then(|| Self { message: message.to_vec(), peak, has_windows })
     }
 
@@ -43,7 +42,7 @@ impl Hdr10Plus {
         &self.message
     }
 
-    /// The brightest level of any colour in the scene, if it is stated.
+    /// The scene's brightest level, if it is stated.
     pub fn peak(&self) -> Option<Nits> {
         self.peak
     }
@@ -52,4 +51,15 @@ impl Hdr10Plus {
     pub fn has_windows(&self) -> bool {
         self.has_windows
     }
+}
+
+/// The highest percentile holds still where the brightest pixel, which a phone measures anew for each frame, would make
+/// the picture flicker. A level of zero has not been measured.
+fn peak(fields: &Hdr10PlusMetadata) -> Option<Nits> {
+    const HIGHEST_PERCENTAGE: u8 = 99;
+    let highest =
+        fields.distribution_maxrgb.iter().find(|entry| entry.percentage == HIGHEST_PERCENTAGE);
+    let levels = [highest.map(|entry| entry.percentile), fields.maxscl.into_iter().max()];
+    let level = levels.into_iter().flatten().find(|&level| level > 0)?;
+    Some(Nits(f64::from(level) * NITS_IN_A_STEP))
 }

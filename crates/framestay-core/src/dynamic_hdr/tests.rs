@@ -14,6 +14,7 @@ use dolby_vision::rpu::dovi_rpu::DoviRpu;
 use dolby_vision::rpu::extension_metadata::blocks::{ExtMetadataBlock, ExtMetadataBlockLevel1};
 use dolby_vision::rpu::generate::{GenerateConfig, GenerateProfile};
 use glam::DVec3;
+use hdr10plus::metadata::{DistributionMaxRgb, Hdr10PlusMetadata, Hdr10PlusMetadataEncOpts};
 
 /// An RPU whose scene is as bright as the 12-bit `peak`.
 fn generated(profile: GenerateProfile, peak: u16) -> DoviRpu {
@@ -166,6 +167,27 @@ fn hdr10_plus_holds_until_the_next_message_or_keyframe() {
     assert!(damaged.has_damaged_hdr10_plus && damaged.hdr10_plus.is_none());
     read(&unit, 3);
     assert_eq!(read(&[], 0), DynamicHdr::default());
+}
+
+#[test]
+fn the_peak_of_hdr10_plus_is_its_highest_percentile_or_else_its_brightest_colour() {
+    let peak = |maxscl, percentile| {
+        let fields = Hdr10PlusMetadata {
+            application_version: 1,
+            num_windows: 1,
+            maxscl,
+            num_distribution_maxrgb_percentiles: 1,
+            distribution_maxrgb: vec![DistributionMaxRgb { percentage: 99, percentile }],
+            ..Hdr10PlusMetadata::default()
+        };
+        let options = Hdr10PlusMetadataEncOpts { validate: false, with_country_code: true };
+        let mut message = fields.encode_with_opts(&options).unwrap();
+        message[..HDR10_PLUS_CODES.len()].copy_from_slice(HDR10_PLUS_CODES);
+        Hdr10Plus::parse(&message).unwrap().peak().map(|peak| peak.0.round())
+    };
+    assert_eq!(peak([10, 20_000, 10], 9_900), Some(990.0));
+    assert_eq!(peak([10, 20_000, 10], 0), Some(2_000.0));
+    assert_eq!(peak([0; 3], 0), None);
 }
 
 #[test]

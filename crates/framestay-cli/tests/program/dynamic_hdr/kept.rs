@@ -101,7 +101,7 @@ fn metadata_follows_cuts_lanes_rates_and_filters() {
         folder.assert_both("out.mp4", expected);
     }
     folder.convert(
-        "in.mp4 out.mp4 --hwaccel off --filters gpu --duration 0.2 --model upscale2 --effort fast",
+        "in.mp4 out.mp4 --hwaccel off --filters gpu --duration 0.2 --upscale 2 --effort fast",
     );
     folder.assert_both("out.mp4", 0..5);
 }
