@@ -23,21 +23,17 @@ pub struct Original {
 }
 
 impl Original {
-    /// From a stream and its first frame.
-    pub fn of(stream: &Stream, frame: &Frame) -> Result<Self> {
+    /// From a stream and its first frame. A matrix that [`Frame::color`] refuses counts as no tags.
+    pub fn of(stream: &Stream, frame: &Frame) -> Self {
         let format = frame.sample_format();
-        let mut fields = tags::write(frame.color()?.or(stream.color()));
+        let mut fields = tags::write(frame.color().unwrap_or_default().or(stream.color()));
         let is_rgb = |format| {
             pixel_format::has_flag(format, ff::AV_PIX_FMT_FLAG_RGB | ff::AV_PIX_FMT_FLAG_PAL)
         };
         if pixel_format::describe(format).is_some_and(is_rgb) {
             fields.2 = ff::AVColorSpace::RGB;
         }
-        Ok(Self {
-            format,
-            tags: fields,
-            pixel_aspect: stream.pixel_aspect.or(frame.pixel_aspect()),
-        })
+        Self { format, tags: fields, pixel_aspect: stream.pixel_aspect.or(frame.pixel_aspect()) }
     }
 
     /// The format in which `encoder` can be given the same samples, and whether they must move for it.

@@ -221,7 +221,7 @@ fn describe_video(video: &VideoInput, reader: &Reader, telecined: bool) -> Video
     let (frames, fps) = shown_frames(video, reader).unzip();
     let stream = &video.stream;
     let source = &video.source;
-    let HdrMetadata { mastering, light } = source.hdr;
+    let HdrMetadata { mastering, light } = video.stated_hdr;
     let scan = video.survey.scan;
     let fields = if scan.has_combing || !scan.has_progressive { source.fields } else { None };
     Video {

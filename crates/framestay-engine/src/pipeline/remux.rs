@@ -216,7 +216,7 @@ impl CopiedVideo {
         let Self { input, mut reader, range } = self;
         let video = &input.video;
         let track =
-            Description::of_copy(&video.stream, video.source.hdr, video.survey.largest.is_some());
+            Description::of_copy(&video.stream, video.stated_hdr, video.survey.largest.is_some());
         let track = track.map_err(Error::failed)?;
         let (interleaver, tracks) = if source.comes_with_video {
             (Interleaver::new(file, Some(&track), &mut streams)?, streams.tracks)

@@ -12,7 +12,7 @@ use framestay_av::{
     self as av, DolbyVision, Location, Original, Packet, Stream, StreamKind, Threads,
 };
 use framestay_core::cfr::FrameRate;
-use framestay_core::color::ColorTags;
+use framestay_core::color::{ColorTags, HdrMetadata};
 use framestay_core::dynamic_hdr::Rpu;
 use framestay_core::fields::{Cadence, FieldOrder};
 use framestay_core::pixel::PictureFormat;
@@ -37,6 +37,8 @@ pub struct VideoInput {
     pub original: Original,
     /// The video's projection, stereo layout and the like, from the container or else the first frame.
     pub presentation: av::Presentation,
+    /// The static HDR metadata as the file states it. That of `source` may also have what an RPU says.
+    pub stated_hdr: HdrMetadata,
     pub dolby_vision: Option<DolbyVision>,
     /// Whether its first frames have RPUs, which a container may promise in vain.
     pub has_rpus: bool,
@@ -84,7 +86,7 @@ impl VideoInput {
         let pixel_format = frame.format_name();
         let has_alpha = frame.has_alpha();
         let converted = frame.pixel().is_none();
-        let original = Original::of(&stream, &frame).map_err(|error| reader.error(error))?;
+        let original = Original::of(&stream, &frame);
         let first_packet = reader.next_of(&stream).and_then(|packet| packet.repeat().ok());
         let metadata = dynamic_hdr::at_start(reader, &stream);
         let mut presentation = stream.presentation.clone().or(frame.presentation());
@@ -94,6 +96,7 @@ impl VideoInput {
         let of_rpu = rpu.map(|rpu| DolbyVision::of_profile(rpu.profile()));
         let dolby_vision = stream.dolby_vision.or(of_rpu).or(frame.dolby_vision());
         let needs_reshaping = dolby_vision.is_some_and(|kind| !kind.has_ordinary_base);
+        let stated_hdr = frame.hdr().or(stream.hdr);
         let reshaped_hdr = rpu.filter(|_| needs_reshaping).map(Rpu::static_metadata);
 
         let mut interpreter = Interpreter::new(&stream, None, needs_reshaping);
@@ -114,7 +117,7 @@ impl VideoInput {
             converted_from: converted.then(|| pixel_format.clone()),
             has_alpha,
             has_captions: frame.has_captions(),
-            hdr: frame.hdr().or(stream.hdr).or(reshaped_hdr.unwrap_or_default()),
+            hdr: stated_hdr.or(reshaped_hdr.unwrap_or_default()),
             needs_reshaping,
             has_scene_peaks: metadata.scene_peak().is_some(),
             shown: stream.shown(format.size),
@@ -128,6 +131,7 @@ impl VideoInput {
             first_packet: first_packet.map(Arc::new),
             starts_with_keyframe: reader.next_of(&stream).is_none_or(Packet::is_keyframe),
             start: counted.or(stream.start.map(|start| start.ticks)),
+            stated_hdr,
             dolby_vision,
             has_rpus: rpu.is_some() || metadata.has_damaged_rpu,
             dolby_vision_obstacle: None,

@@ -100,7 +100,7 @@ impl Rebuild<'_> {
 
         let mut output = Output::create(path, container)?;
         let video =
-            output.add_video(None, &Description::of_copy(&stream, source.source.hdr, false)?)?;
+            output.add_video(None, &Description::of_copy(&stream, source.stated_hdr, false)?)?;
         output.copy_presentation(video, &source.stream, source.source.orientation)?;
         let mut audio = None;
         if let Some(reference) = &self.reference.audio

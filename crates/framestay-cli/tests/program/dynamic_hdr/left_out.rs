@@ -1,7 +1,7 @@
 //! Metadata that is untrue, that has no place or that is damaged is left out, with a warning.
 
 use super::clips::{FRAMES, Units, both, clip, numbers};
-use super::messages::{Rpu, hdr10_plus};
+use super::messages::{Rpu, hdr10_plus, hdr10_plus_with_window};
 use crate::folder::{NO_HARDWARE, fields};
 use crate::mp4::holds;
 
@@ -30,6 +30,17 @@ fn what_a_step_makes_untrue_is_left_out_with_the_reason() {
     assert!(said.contains("Dolby Vision (profile 8) is left out: it needs 10-bit 4:2:0"), "{said}");
     assert_eq!(folder.rpu_numbers("out.mp4"), [None; 2]);
     assert_eq!(folder.hdr10_plus_numbers("out.mp4"), numbers(0..2));
+}
+
+#[test]
+fn hdr10_plus_that_names_pixels_is_kept_only_while_those_stay_in_place() {
+    let folder = clip(|_| (vec![hdr10_plus_with_window()], None));
+    assert_eq!(folder.warnings_in_software("in.mp4 out.mp4 --duration 0.04"), "");
+    assert!(holds(&folder.read("out.mp4"), &hdr10_plus_with_window()));
+
+    let said = folder.warnings_in_software("in.mp4 out.mp4 --duration 0.04 --rotate 180");
+    assert!(said.contains("HDR10+ metadata, from 0.00 s of the output on, is left out"), "{said}");
+    assert_eq!(folder.hdr10_plus_numbers("out.mp4"), [None]);
 }
 
 #[test]
@@ -75,6 +86,8 @@ fn damage_costs_a_frame_its_metadata_and_not_even_a_strict_job() {
             13 => rpu.truncate(40),
             // A level far beyond PQ's.
             17 => message = hdr10_plus(number, 13_000),
+            // No windows, which FFmpeg refuses too.
+            22 => message[11] &= 0x3f,
             _ => {}
         }
         (vec![message], Some(rpu))
@@ -93,9 +106,19 @@ fn damage_costs_a_frame_its_metadata_and_not_even_a_strict_job() {
         (0..FRAMES).filter(|&number| !holds(&output, &unit(number))).collect()
     };
     assert_eq!(lacking(|number| Rpu::new(8, number).unit()), [0, 13]);
-    assert_eq!(lacking(|number| hdr10_plus(number, 1000)), [17]);
+    assert_eq!(lacking(|number| hdr10_plus(number, 1000)), [17, 22]);
     assert_eq!(
         output.windows(3).filter(|bytes| bytes == b"\x7c\x01\x19").count() as u64,
         FRAMES - 2
     );
+}
+
+#[test]
+fn damaged_hdr10_plus_in_av1_costs_no_picture() {
+    let folder = clip(both);
+    folder.warnings_in_software("in.mp4 av1.mp4 --codec av1 --duration 0.4");
+    folder.replace("av1.mp4", b"\xb5\0\x3c\0\x01\x04\x01\x40", b"\xb5\0\x3c\0\x01\x04\x01\0");
+    let said = folder.warnings_in_software("av1.mp4 out.mp4 --strict");
+    assert_eq!(said, "the HDR10+ metadata is damaged near 0.00 s; each such frame goes without it");
+    assert_eq!(folder.rpu_numbers("out.mp4"), numbers(0..10));
 }

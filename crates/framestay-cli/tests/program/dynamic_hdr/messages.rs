@@ -38,13 +38,40 @@ fn sei(kind: u8, message: &[u8]) -> Vec<u8> {
     unit(39, &[&[kind, message.len() as u8], message].concat())
 }
 
+/// The codes of ITU-T T.35, and the application with its version.
+const HDR10_PLUS_CODES: [Field; 5] = [(8, 0xb5), (16, 0x3c), (16, 1), (8, 4), (8, 1)];
+
 /// SMPTE ST 2094-40: one window with a `peak` in nits, whose `average_maxrgb` is the frame's `number`.
 pub fn hdr10_plus(number: u64, peak: u64) -> Vec<u8> {
-    let codes = [(8, 0xb5), (16, 0x3c), (16, 1), (8, 4), (8, 1)];
     let level = (17, 10 * peak);
     let window =
         [(2, 1), (27, 400), (1, 0), level, level, level, (17, number), (4, 0), (10, 1), (3, 0)];
-    sei(4, &pack(&[&codes[..], &window].concat()))
+    sei(4, &pack(&[&HDR10_PLUS_CODES[..], &window].concat()))
+}
+
+/// HDR10+ with a second window, which is a part of the picture.
+pub fn hdr10_plus_with_window() -> Vec<u8> {
+    let place = [
+        (16, 8),
+        (16, 8),
+        (16, 40),
+        (16, 40),
+        (16, 24),
+        (16, 24),
+        (8, 0),
+        (16, 4),
+        (16, 8),
+        (16, 8),
+        (1, 0),
+    ];
+    let levels = [(17, 9000), (17, 9000), (17, 9000), (17, 7), (4, 0), (10, 1)].repeat(2);
+    sei(
+        4,
+        &pack(
+            &[&HDR10_PLUS_CODES[..], &[(2, 2)], &place, &[(27, 400), (1, 0)], &levels, &[(5, 0)]]
+                .concat(),
+        ),
+    )
 }
 
 pub fn ambient_light(lux: u32) -> Vec<u8> {

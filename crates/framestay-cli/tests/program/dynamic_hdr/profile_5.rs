@@ -117,7 +117,18 @@ fn it_becomes_hdr10_on_both_routes_and_keeps_its_metadata_as_8_1() {
     assert_eq!(folder.rpu_numbers("out.mp4"), numbers(0..FRAMES));
     assert!(holds(&folder.read("out.mp4"), &Rpu::new(8, 3).unit()));
 
+    folder.convert("in.mp4 copy.mp4 --codec copy");
+    assert!(folder.json("probe copy.mp4")["video"]["hdr_metadata"]["mastering_max"].is_null());
     assert!(folder.fail("convert in.mp4 kept.mkv --preserve", 2).contains("--codec copy"));
+}
+
+#[test]
+fn its_own_matrix_tag_is_no_obstacle() {
+    let folder = clips(&[]);
+    // The code of IPT-PQ-c2 in ITU-T H.273.
+    folder.ffmpeg("-i in.hevc -c copy -bsf:v hevc_metadata=matrix_coefficients=15 tagged.hevc");
+    folder.convert(&format!("tagged.hevc out.mkv --codec ffv1 {NO_HARDWARE}"));
+    assert_orange(&folder, "out.mkv", FRAMES);
 }
 
 #[test]
