@@ -53,7 +53,7 @@ pub struct AdaptiveWriter {
 enum SideWriter {
     Audio(Box<Fragmenter>),
     /// With the text of its file.
-    Subtitles(TrackPlaylist, String),
+    Subtitles(Box<TrackPlaylist>, String),
 }
 
 fn playlist(name: String, media: Media, time_base: Fraction) -> TrackPlaylist {
@@ -119,7 +119,8 @@ impl SideWriter {
         };
         if source.stream.kind == StreamKind::Subtitle {
             let head = "WEBVTT\nX-TIMESTAMP-MAP=MPEGTS:0,LOCAL:00:00:00.000\n";
-            return Ok(Self::Subtitles(described("subtitles", Media::Subtitles), head.into()));
+            let playlist = described("subtitles", Media::Subtitles);
+            return Ok(Self::Subtitles(playlist.into(), head.into()));
         }
         let mut output = Output::fragmented(file.container)?;
         let track = add_side_track(&mut output, source)?;
@@ -180,7 +181,7 @@ impl ContainerWriter for AdaptiveWriter {
                         end,
                         bytes: text.len() as u64,
                     });
-                    playlist
+                    *playlist
                 }
             });
         }
