@@ -56,7 +56,8 @@ pub fn at_start(file: &mut Reader, stream: &Stream) -> DynamicHdr {
     metadata
 }
 
-/// Makes a `decoder` of `track` give frames with their metadata, and with their reshaping if the job `reshapes`.
+/// Makes a `decoder` of `track` give frames with their metadata, and with their reshaping if the job `reshapes`. The
+/// decoder is spared damaged metadata that would cost a picture.
 pub fn attach_to(
     decoder: Box<dyn VideoDecoder>,
     track: &Arc<Stream>,

@@ -78,7 +78,9 @@ impl VideoInput {
     }
 
     pub fn of(stream: Arc<Stream>, reader: &mut Reader, cancel: &CancelToken) -> Result<Self> {
-        let mut decode_loop = DecodeLoop::for_inspection(reader, &stream)?;
+        let decoder =
+            software_decoder(&stream, Threads::Latency).map_err(|error| reader.error(error))?;
+        let mut decode_loop = DecodeLoop::new(dynamic_hdr::attach_to(decoder, &stream, false));
         let frame = decode_loop.next_frame(&mut Peeking::new(reader, &stream, cancel))?;
         let frame = frame.map_err(|NoFrame(cause)| {
             reader.error(cause.as_deref().unwrap_or("its video has no picture that can be decoded"))
