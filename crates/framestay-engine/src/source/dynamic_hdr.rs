@@ -2,7 +2,8 @@
 
 use crate::codec::VideoDecoder;
 use crate::demux::Reader;
-use framestay_av::{self as av, Packet, Stream};
+use framestay_av::{self as av, DolbyVision, Packet, Stream};
+use framestay_core::color::HdrMetadata;
 use framestay_core::dynamic_hdr::{CodedFrame, DynamicHdr, MetadataReader, Reading};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -28,8 +29,36 @@ fn read(reader: &mut MetadataReader, packet: &Packet, track: &Stream) -> Reading
     })
 }
 
-/// The metadata with which the `stream` of a `file` begins. The packets stay in the reader.
-pub fn at_start(file: &mut Reader, stream: &Stream) -> DynamicHdr {
+/// What the start of a video says of its HDR.
+pub struct HdrFacts {
+    /// The dynamic metadata of its first frames.
+    pub first: DynamicHdr,
+    pub dolby_vision: Option<DolbyVision>,
+    pub needs_reshaping: bool,
+    /// The static metadata as the file states it.
+    pub stated: HdrMetadata,
+}
+
+impl HdrFacts {
+    /// Looks at the `stream` of a `file`, and at its first `frame`. The packets stay in the reader.
+    pub fn of(file: &mut Reader, stream: &Stream, frame: &av::Frame) -> Self {
+        let first = at_start(file, stream);
+        let of_rpu = first.rpu.as_ref().map(|rpu| DolbyVision::of_profile(rpu.profile()));
+        let dolby_vision = stream.dolby_vision.or(of_rpu).or(frame.dolby_vision());
+        let needs_reshaping = dolby_vision.is_some_and(|kind| !kind.has_ordinary_base);
+        Self { first, dolby_vision, needs_reshaping, stated: frame.hdr().or(stream.hdr) }
+    }
+
+    /// The static metadata of the pictures, which in video that is reshaped only the RPU may give.
+    pub fn of_pictures(&self) -> HdrMetadata {
+        match &self.first.rpu {
+            Some(rpu) if self.needs_reshaping => self.stated.or(rpu.static_metadata()),
+            _ => self.stated,
+        }
+    }
+}
+
+fn at_start(file: &mut Reader, stream: &Stream) -> DynamicHdr {
     let mut reader = MetadataReader::default();
     let mut metadata = DynamicHdr::default();
     let mut searched = 0;

@@ -1,8 +1,9 @@
 //! Choosing a file's video, and learning what it is from its first frame.
 
+use super::dynamic_hdr::{self, HdrFacts};
 use super::geometry::imx_height;
 use super::inventory::find_tag;
-use super::{Geometry, Interpreter, Survey, dynamic_hdr};
+use super::{Geometry, Interpreter, Survey};
 use crate::codec::{
     Changeover, Corrections, DecodeLoop, NoFrame, Peeking, VideoDecoder, software_decoder,
 };
@@ -13,7 +14,6 @@ use framestay_av::{
 };
 use framestay_core::cfr::FrameRate;
 use framestay_core::color::{ColorTags, HdrMetadata};
-use framestay_core::dynamic_hdr::Rpu;
 use framestay_core::fields::{Cadence, FieldOrder};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Origin, SourceInfo};
@@ -90,18 +90,10 @@ impl VideoInput {
         let converted = frame.pixel().is_none();
         let original = Original::of(&stream, &frame);
         let first_packet = reader.next_of(&stream).and_then(|packet| packet.repeat().ok());
-        let metadata = dynamic_hdr::at_start(reader, &stream);
+        let hdr = HdrFacts::of(reader, &stream, &frame);
         let mut presentation = stream.presentation.clone().or(frame.presentation());
-        presentation.ambient_light = presentation.ambient_light.or(metadata.ambient_light);
-
-        let rpu = metadata.rpu.as_deref();
-        let of_rpu = rpu.map(|rpu| DolbyVision::of_profile(rpu.profile()));
-        let dolby_vision = stream.dolby_vision.or(of_rpu).or(frame.dolby_vision());
-        let needs_reshaping = dolby_vision.is_some_and(|kind| !kind.has_ordinary_base);
-        let stated_hdr = frame.hdr().or(stream.hdr);
-        let reshaped_hdr = rpu.filter(|_| needs_reshaping).map(Rpu::static_metadata);
-
-        let mut interpreter = Interpreter::new(&stream, None, needs_reshaping);
+        presentation.ambient_light = presentation.ambient_light.or(hdr.first.ambient_light);
+        let mut interpreter = Interpreter::new(&stream, None, hdr.needs_reshaping);
         let tags = interpreter.tags(&frame).map_err(|error| reader.error(error))?;
         let (mut frame, format) =
             interpreter.interpret(frame).map_err(|cause| reader.error(cause))?;
@@ -119,9 +111,9 @@ impl VideoInput {
             converted_from: converted.then(|| pixel_format.clone()),
             has_alpha,
             has_captions: frame.has_captions(),
-            hdr: stated_hdr.or(reshaped_hdr.unwrap_or_default()),
-            needs_reshaping,
-            has_scene_peaks: metadata.scene_peak().is_some(),
+            hdr: hdr.of_pictures(),
+            needs_reshaping: hdr.needs_reshaping,
+            has_scene_peaks: hdr.first.scene_peak().is_some(),
             shown: stream.shown(format.size),
             fields: frame.fields().or(stream.unflagged_fields()),
             orientation: stream.orientation.or(frame.orientation()).unwrap_or_default(),
@@ -133,9 +125,9 @@ impl VideoInput {
             first_packet: first_packet.map(Arc::new),
             starts_with_keyframe: reader.next_of(&stream).is_none_or(Packet::is_keyframe),
             start: counted.or(stream.start.map(|start| start.ticks)),
-            stated_hdr,
-            dolby_vision,
-            has_rpus: rpu.is_some() || metadata.has_damaged_rpu,
+            stated_hdr: hdr.stated,
+            dolby_vision: hdr.dolby_vision,
+            has_rpus: hdr.first.rpu.is_some() || hdr.first.has_damaged_rpu,
             dolby_vision_obstacle: None,
             first_aspect: source.pixel_aspect,
             tags,
@@ -148,7 +140,7 @@ impl VideoInput {
             pixel_format,
             original,
             presentation,
-            has_hdr10_plus: metadata.hdr10_plus.is_some(),
+            has_hdr10_plus: hdr.first.hdr10_plus.is_some(),
             coded_aspect: frame.pixel_aspect(),
             first_time: frame.time(),
             has_stated_times: frame.has_pts(),
