@@ -6,13 +6,13 @@ use crate::stream::Stream;
 use framestay_encoding::Options;
 
 const SOFTWARE: &str =
-    "ffmpeg -xerror -err_detect +bitstream+buffer+explode -probesize 500M IN -f rawvideo -";
+    "ffmpeg -xerror -err_detect +bitstream+buffer+explode -probesize 500M IN -fps_mode passthrough -f rawvideo -";
 
 /// The command that decodes a `stream` with NVDEC. Its filter fails on frames that are not the GPU's.
 fn nvdec(stream: &Stream) -> String {
     let [planar, on_card] = pixel_names(&stream.format);
     format!(
-        "ffmpeg -xerror -hwaccel cuda -hwaccel_output_format cuda IN -vf hwdownload,format={on_card},format={planar} -f rawvideo -"
+        "ffmpeg -xerror -hwaccel cuda -hwaccel_output_format cuda IN -vf hwdownload,format={on_card},format={planar} -fps_mode passthrough -f rawvideo -"
     )
 }
 

@@ -3,7 +3,7 @@
 use crate::clips::{Clip, Content, format};
 use crate::harness::{Harness, Tested, at_crf};
 use crate::stream::Stream;
-use framestay_encoding::{Options, REORDERING};
+use framestay_encoding::Options;
 
 fn clip(content: Content, length: u32) -> Clip {
     Clip::new(format(256, 128), content, length)
@@ -64,5 +64,5 @@ pub fn pictures_are_reordered_as_far_as_is_stated_and_no_further<S: Tested>(harn
     let stream =
         harness.by_reference(&Clip::new(format(48, 48), Content::Black, 70), &at_crf(23.0));
     let early = (0..).zip(&stream.packets).map(|(place, packet)| place - packet.pts).max();
-    assert_eq!(early, Some(REORDERING.into()));
+    assert_eq!(early, Some(S::REORDERING.into()));
 }

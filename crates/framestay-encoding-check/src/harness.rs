@@ -7,7 +7,7 @@ use framestay_core::threads::Threads;
 use framestay_encoding::backend::Backend;
 use framestay_encoding::gpu::{GpuBackend, KernelCoder, Kernels, try_out};
 use framestay_encoding::reference::{Reference, ScalarCoder};
-use framestay_encoding::{BATCH, Cap, Encoder, Format, Options, Rate};
+use framestay_encoding::{Cap, Encoder, Format, Options, Rate};
 use framestay_gpu::{Card, Direction, Gpu, GpuPixels, GpuPool, Scope, survey};
 use std::sync::OnceLock;
 
@@ -60,7 +60,7 @@ impl<S: Tested> Harness<S> {
             Bridge::Staging,
             Direction::In,
             layout.clone(),
-            2 * BATCH,
+            2 * S::batch(format),
             &Default::default(),
         );
         let mut pool = pool.unwrap();

@@ -5,12 +5,6 @@ use framestay_core::color::Transfer;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::time::Fraction;
 
-/// The most places by which a picture is shown earlier than it is coded.
-pub const REORDERING: u32 = 3;
-
-/// The most references that a decoder must keep. Every level allows four of its largest frames.
-pub const MOST_REFERENCES: u32 = 4;
-
 /// The longest side of a picture.
 pub const LONGEST_SIDE: u32 = 8192;
 

@@ -7,7 +7,7 @@
 //!
 //! | Shared | What it gives |
 //! |---|---|
-//! | GOPs | Closed ones that begin at scene cuts, of groups of up to eight frames: a P picture, and B pictures in a pyramid |
+//! | GOPs | Closed ones that begin at scene cuts, of groups of up to eight or sixteen frames: a P picture, and B pictures in a pyramid |
 //! | The lookahead | Vectors and costs at half size, weights for fades, and each macroblock's QP from its detail and from the macroblock tree |
 //! | The motion search | The best motion of each part of a macroblock, to a quarter of a pixel, in one reference each way |
 //! | Rate control | A constant quality or a bitrate, either under a cap |
@@ -33,8 +33,8 @@ mod standard;
 pub mod tuning;
 pub mod weight;
 
-pub use encoder::{BATCH, Encoder, Packet, Timing};
-pub use format::{Format, LONGEST_SIDE, MOST_REFERENCES, REORDERING};
+pub use encoder::{Encoder, Packet, Timing};
+pub use format::{Format, LONGEST_SIDE};
 pub use options::{Cap, Options, Rate};
 pub use standard::Standard;
 

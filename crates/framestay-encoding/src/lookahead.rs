@@ -17,11 +17,13 @@ pub fn regions(grid: Grid) -> Grid {
 /// twice as far across.
 pub fn reach(picture: &Picture) -> usize {
     let is_near = |reference: &u64| reference.abs_diff(picture.frame) <= 2;
-    if picture.references.iter().flatten().all(is_near) { NEAR_REACH } else { 2 * NEAR_REACH }
+    if picture.references.iter().flatten().all(is_near) { NEAR_REACH } else { FAR_REACH }
 }
 
 /// The [`reach`] into a frame that is at most two away.
 pub const NEAR_REACH: usize = 8;
+/// The [`reach`] into any other.
+pub const FAR_REACH: usize = 16;
 
 /// The best match of one region in another frame's thumbnail. `Match` in `lookahead.wgsl`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]

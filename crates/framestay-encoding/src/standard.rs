@@ -18,6 +18,13 @@ pub trait Standard: Sized + Send + Sync + 'static {
     const UNIT_SIDE: usize;
     /// The most bits of a sample.
     const MOST_DEPTH: u8;
+    /// How often a group of frames can be halved, which is also the most places by which a picture is shown earlier
+    /// than it is coded. A decoder must keep one more reference than this.
+    const REORDERING: u32;
+    /// How much the QP falls when a macroblock's worth doubles, in sixteenths.
+    const TREE_STRENGTH: i32;
+    /// What is added to the QP of the first B picture of a group. Each further halving adds one.
+    const B_QP_OFFSET: f64;
     /// What is added to a rate factor to give a QP. The tree takes most of it back.
     const QP_OVER_FACTOR: f64;
     /// The size of a picture at some rate factor, where that of H.264 is 1. Rate control guesses from it at first.
@@ -25,6 +32,9 @@ pub trait Standard: Sized + Send + Sync + 'static {
 
     /// How many of a `unit`'s blocks of 4x4 have a level other than zero.
     fn coded_blocks(unit: &Self::Unit) -> usize;
+
+    /// How many frames are imported at once. About as many are coded.
+    fn batch(format: &Format) -> usize;
 
     /// What each part of a vector stays below, across and down, in quarters of a pixel.
     fn vector_reach(format: &Format, options: &Options) -> [u32; 2];

@@ -35,8 +35,6 @@ shared_with_kernels! {
     MASKING_STRENGTH = 266;
     /// Noise fits a macroblock's 3200 bits at three times its energy's logarithm, less this QP.
     NOISE_HEADROOM = 32;
-    /// How much the QP falls when a macroblock's worth doubles, in sixteenths.
-    TREE_STRENGTH = 32;
     /// The 8-bit luma above which PQ is quantised more finely. Its steps there are easier to see than those of SDR,
     /// which the QP is made for (ITU-T H-series Supplement 15).
     FIRST_HIGHLIGHT = 117;

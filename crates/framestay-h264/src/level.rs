@@ -1,7 +1,7 @@
 //! The levels, which say how strong a decoder must be (H.264, table A-1).
 
-use crate::H264;
-use framestay_encoding::{Cap, Format, MOST_REFERENCES, Options, Standard};
+use crate::{H264, MOST_REFERENCES};
+use framestay_encoding::{Cap, Format, Options, Standard};
 
 /// High profile allows this many times the table's bit rates and buffers (table A-2).
 const HIGH_PROFILE_BITS: f64 = 1250.0;

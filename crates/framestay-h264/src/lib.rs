@@ -44,6 +44,9 @@ use framestay_encoding::{Format, Options, Standard};
 use level::Level;
 use macroblock::Macroblock;
 
+/// The most pictures that a decoder must keep.
+const MOST_REFERENCES: u32 = H264::REORDERING + 1;
+
 /// The standard, for an `Encoder`'s backend.
 pub struct H264;
 
@@ -52,6 +55,10 @@ impl Standard for H264 {
 
     const UNIT_SIDE: usize = 1;
     const MOST_DEPTH: u8 = 8;
+    /// Every level allows four of its largest frames.
+    const REORDERING: u32 = 3;
+    const TREE_STRENGTH: i32 = 32;
+    const B_QP_OFFSET: f64 = 0.0;
     /// With this, a rate factor gives about the PSNR and SSIM that it does in x264, between its presets `veryfast`
     /// and `medium`.
     const QP_OVER_FACTOR: f64 = 6.6;
@@ -59,6 +66,10 @@ impl Standard for H264 {
 
     fn coded_blocks(macroblock: &Macroblock) -> usize {
         macroblock.coded.count_ones() as usize
+    }
+
+    fn batch(_: &Format) -> usize {
+        8
     }
 
     fn vector_reach(format: &Format, options: &Options) -> [u32; 2] {

@@ -43,7 +43,7 @@ pub fn intra_rounds(effort: Effort, slice_type: SliceType, grid: Grid, totals: T
         (_, 50..) => 32,
         (SliceType::P, 20..) => 16,
         (SliceType::P, _) => 8,
-        (SliceType::B, 4..) => 8,
+        (SliceType::B, 2..) => 8,
         (SliceType::B, _) => 0,
     };
     let rounds = match effort {

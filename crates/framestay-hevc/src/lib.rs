@@ -50,17 +50,28 @@ impl Standard for Hevc {
 
     const UNIT_SIDE: usize = 2;
     const MOST_DEPTH: u8 = 10;
+    /// Every level allows six of its largest frames, of which one is the picture in hand.
+    const REORDERING: u32 = 4;
+    const TREE_STRENGTH: i32 = 36;
+    const B_QP_OFFSET: f64 = 1.0;
     /// With this, a rate factor gives about the PSNR and SSIM that it does in `h264-gpu`.
-    const QP_OVER_FACTOR: f64 = 6.6;
+    const QP_OVER_FACTOR: f64 = 7.8;
     const RELATIVE_SIZE: f64 = 0.9;
 
     fn coded_blocks(unit: &Unit) -> usize {
         unit.coded().count_ones() as usize
     }
 
-    /// A vector that is scaled to eight times its length must still fit 16 bits.
+    /// The turns of a batch take the same time however many pictures they have. Large pictures fill a GPU anyway,
+    /// and would take much of its memory.
+    fn batch(format: &Format) -> usize {
+        const LARGE: u64 = 2560 * 1440;
+        if format.picture.size.area() < LARGE { 16 } else { 8 }
+    }
+
+    /// A vector that is scaled to sixteen times its length must still fit 16 bits.
     fn vector_reach(_: &Format, _: &Options) -> [u32; 2] {
-        [4096; 2]
+        [2048; 2]
     }
 
     fn sweeps(effort: Effort, slice_type: SliceType) -> &'static [Sweep] {

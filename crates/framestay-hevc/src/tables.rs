@@ -1,6 +1,8 @@
 //! The standard's tables, and what follows from a QP.
 
-use crate::tuning::{BETA_OFFSET, CHROMA_QP_OFFSET, PQ_CHROMA_QP_OFFSET, TC_OFFSET};
+use crate::tuning::{
+    BETA_OFFSET, CHROMA_QP_OFFSET, KNEE_SHARE, LAMBDA_SHARE, PQ_CHROMA_QP_OFFSET, TC_OFFSET,
+};
 use bytemuck::{Pod, Zeroable};
 use framestay_core::color::Transfer;
 use framestay_encoding::Format;
@@ -135,8 +137,8 @@ impl QpFacts {
         let chroma_qp = chroma_qp((qp + chroma_qp_offset(format)).min(57));
         let extra_bits = format.depth() - 8;
         Self {
-            knee,
-            lambda,
+            knee: (knee * KNEE_SHARE as u32).div_ceil(16),
+            lambda: (lambda * LAMBDA_SHARE as u32).div_ceil(16),
             quantisers: [qp, chroma_qp].map(|qp| Quantiser::new(format, qp)),
             beta: beta(qp + 2 * BETA_OFFSET) << extra_bits,
             clips: [chroma_qp + 2, qp, qp + 2].map(|qp| clip(qp + 2 * TC_OFFSET) << extra_bits),

@@ -4,9 +4,9 @@ framestay_encoding::shared_with_kernels! {
     // The parameter sets.
 
     /// How much coarser chroma is quantised than luma.
-    CHROMA_QP_OFFSET = 0;
+    CHROMA_QP_OFFSET = -1;
     /// The same for PQ, whose colours take a small part of chroma's range (ITU-T H-series Supplement 15).
-    PQ_CHROMA_QP_OFFSET = -3;
+    PQ_CHROMA_QP_OFFSET = -4;
     /// `pps_beta_offset_div2`.
     BETA_OFFSET = 0;
     /// `pps_tc_offset_div2`.
@@ -17,12 +17,20 @@ framestay_encoding::shared_with_kernels! {
     // Each unit's QP.
 
     /// How far a unit's QP lies from the mean of its macroblocks' towards their finest, in sixteenths.
-    FINEST_SHARE = 4;
+    FINEST_SHARE = 0;
     /// How much finer a unit can be than its noisiest macroblock could be in H.264, whose limit on bits is lower.
     NOISE_ALLOWANCE = 6;
 
     // Motion, in eighths of a bit.
 
+    /// What a bit is worth in searching and in choosing modes, in sixteenths of what it is in H.264.
+    LAMBDA_SHARE = 22;
+    /// The knee there, likewise.
+    KNEE_SHARE = 16;
+    /// A unit's best motion is refined if its error is worth more than this.
+    REFINING_BITS = 800;
+    /// A coding unit is not split unless the best motion for each of its squares would gain more than this.
+    PROMISING_BITS = 100;
     /// What a bit of motion is worth, in sixteenths of what it is in the search.
     MOTION_LAMBDA = 16;
     /// What the search's four quadrants must gain on a whole macroblock.
@@ -74,18 +82,26 @@ framestay_encoding::shared_with_kernels! {
     /// Having any level in an inter coding unit.
     CODED_HEADER_BITS = 40;
     /// Smaller transforms are tried if a block's squared error is more than so many sixteenths of a squared step.
-    LOUD_BLOCK = 48;
+    LOUD_BLOCK = 200;
+    /// Intra blocks are tried if any inter transform gains more than this.
+    INTRA_WORTH_BITS = 40;
     /// The flags and the mode of an intra coding unit.
     INTRA_BITS = 56;
     /// The flags and the four modes of one that is predicted a block at a time.
     INTRA_4X4_BITS = 160;
     /// What an intra coding unit among inter ones adds to its own flags and to its neighbours' vectors.
     INTRA_PENALTY_BITS = 40;
+    /// What one of 16x16 adds to that, and twice as much with each halving. A turn takes as long as the unit that has the most of them.
+    SMALL_INTRA_BITS = 16;
     /// What the errors of its neighbours add to an intra cost, in 256ths, for each halving of its side.
     OPEN_LOOP_SHARE = 6;
 
     // Intra modes, in eighths of a bit.
 
+    /// How often four modes are tried for a guess in a keyframe.
+    KEYFRAME_GUESSES = 3;
+    /// The same in other pictures.
+    OTHER_GUESSES = 2;
     /// By how much the planar and flat modes are favoured, while the neighbours' modes are not known.
     SMOOTH_MODE_BITS = 16;
     /// The mode that the decoder expects most.

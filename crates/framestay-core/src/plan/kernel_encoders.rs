@@ -13,8 +13,10 @@ pub struct KernelCosts {
     pixels_worth_a_gpu: [u64; 2],
     /// The GPU memory that it keeps, in frames of its input: the lookahead, the references, and the pictures in work.
     frames: u64,
-    /// The lanes in which the encoder keeps a GPU busy, and one more for each time that its frames fit into the source's.
+    /// The lanes in which the encoder keeps a GPU busy.
     pub(super) lanes: usize,
+    /// One more lane decodes for it each time that so many of its frames fit into the source's.
+    pub(super) frames_for_a_lane: u64,
     /// The side of the squares that it fills a picture up to.
     unit_side: u32,
 }
@@ -29,6 +31,7 @@ pub(super) const H264_GPU: KernelCosts = KernelCosts {
     pixels_worth_a_gpu: [10_000_000, 20_000_000],
     frames: 290,
     lanes: 3,
+    frames_for_a_lane: 1,
     unit_side: 16,
 };
 
@@ -36,7 +39,8 @@ pub(super) const HEVC_GPU: KernelCosts = KernelCosts {
     rival: Encoder::X265,
     pixels_worth_a_gpu: [2_500_000, 5_000_000],
     frames: 290,
-    lanes: 2,
+    lanes: 1,
+    frames_for_a_lane: 2,
     unit_side: 32,
 };
 

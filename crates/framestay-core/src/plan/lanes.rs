@@ -98,7 +98,11 @@ fn hardware_lanes(
     let row = route.encoder.as_ref().and_then(|setup| machine.codecs.encoder(setup.encoder));
     if let Some(costs) = row.and_then(|row| row.costs) {
         if route.waits_for_nvdec() {
-            let for_decoding = source.format.size.area().div_ceil(route.target.format.size.area());
+            let for_decoding = source
+                .format
+                .size
+                .area()
+                .div_ceil(costs.frames_for_a_lane * route.target.format.size.area());
             return Some(engines.min(costs.lanes + for_decoding as usize));
         }
         if route.decoder_gpu().is_none() {

@@ -4,14 +4,12 @@
 //! rest is a B picture, and so on in each half.
 
 use super::fade::Fade;
-use crate::lookahead::{Match, Totals};
+use crate::Standard;
+use crate::lookahead::{FAR_REACH, Match, Totals};
 use crate::options::Options;
 use crate::picture::Picture;
 use crate::weight::Weight;
 use std::collections::VecDeque;
-
-/// Three halvings, which is what `REORDERING` and `MOST_REFERENCES` allow.
-const LONGEST_GROUP: usize = 8;
 
 /// A still camera's frames have a novelty of under 0.1, a fast one's about 0.3, and unrelated pictures over 0.7.
 const MOST_NOVELTY_OF_A_GROUP: f64 = 1.6;
@@ -22,29 +20,36 @@ const PROMINENCE_OF_A_CUT: f64 = 1.5;
 /// then leaves so much of the picture's intra cost.
 const LEAST_COST_OF_A_CUT: f64 = 0.75;
 
+/// A keyframe is finer than its tree asks, since pictures beyond the lookahead gain from it too.
+const KEYFRAME_QP: f64 = -2.0;
+
 /// A picture with its place in the GOP.
 #[derive(Clone, Copy, Debug)]
 pub struct Planned {
     pub picture: Picture,
     /// 0 for I and P pictures, and one more for each halving of a group.
     pub depth: u32,
+    /// What its place adds to its QP.
+    pub qp_offset: f64,
     /// Whether it is a P picture that looks like a cut. It is then a group by itself, so that it can become a keyframe.
     may_be_cut: bool,
 }
 
 impl Planned {
+    fn keyframe(frame: u64) -> Self {
+        let picture =
+            Picture { frame, references: [None; 2], is_reference: true, weight: Weight::NONE };
+        Self { picture, depth: 0, qp_offset: KEYFRAME_QP, may_be_cut: false }
+    }
+
     /// Makes it a keyframe, if its `totals` show that it is a cut.
     pub fn confirm_cut(&mut self, totals: Totals) {
         if self.may_be_cut
             && f64::from(totals.least_cost) > LEAST_COST_OF_A_CUT * f64::from(totals.intra_cost)
         {
-            self.picture = keyframe(self.picture.frame);
+            *self = Self::keyframe(self.picture.frame);
         }
     }
-}
-
-fn keyframe(frame: u64) -> Picture {
-    Picture { frame, references: [None; 2], is_reference: true, weight: Weight::NONE }
 }
 
 /// A frame that has no type yet.
@@ -52,11 +57,15 @@ struct Waiting {
     is_forced: bool,
     /// The share of its detail that the frame before does not predict.
     novelty: f64,
+    /// How far most of it has moved since then, as a share of what the widest search reaches.
+    travel: f64,
     fade: Fade,
 }
 
 /// Gives frames their types.
 pub struct GopPlanner {
+    longest_group: usize,
+    b_qp_offset: f64,
     keyframe_interval: u64,
     follows_cuts: bool,
     waiting: VecDeque<Waiting>,
@@ -68,8 +77,10 @@ pub struct GopPlanner {
 }
 
 impl GopPlanner {
-    pub fn new(options: &Options) -> Self {
+    pub fn new<S: Standard>(options: &Options) -> Self {
         Self {
+            longest_group: 1 << S::REORDERING,
+            b_qp_offset: S::B_QP_OFFSET,
             keyframe_interval: options.keyframe_interval.max(1).into(),
             follows_cuts: options.follows_cuts,
             waiting: VecDeque::new(),
@@ -89,7 +100,12 @@ impl GopPlanner {
         let unpredicted = sum(|found| found.error.min(found.energy));
         let novelty =
             unpredicted / (sum(|found| found.energy) + FLAT_REGION * matches.len() as f64);
-        self.waiting.push_back(Waiting { is_forced, novelty, fade: Fade::between(matches) });
+        self.waiting.push_back(Waiting {
+            is_forced,
+            novelty,
+            travel: travel(matches),
+            fade: Fade::between(matches),
+        });
     }
 
     /// Counts the interval from a `frame` that has turned out to be a cut.
@@ -99,7 +115,7 @@ impl GopPlanner {
 
     /// The next keyframe or group in the order of coding, once enough frames have come to decide on it.
     pub fn plan(&mut self, has_ended: bool) -> Option<Vec<Planned>> {
-        if self.waiting.is_empty() || (self.waiting.len() <= LONGEST_GROUP && !has_ended) {
+        if self.waiting.is_empty() || (self.waiting.len() <= self.longest_group && !has_ended) {
             return None;
         }
 
@@ -107,7 +123,7 @@ impl GopPlanner {
         let mut planned = Vec::new();
         if self.is_keyframe(0) {
             self.keyframe = first;
-            planned.push(Planned { picture: keyframe(first), depth: 0, may_be_cut: false });
+            planned.push(Planned::keyframe(first));
         } else {
             let most = self.waiting.len().min(self.suited_length());
             let length = (0..most)
@@ -123,8 +139,8 @@ impl GopPlanner {
                 weight,
             };
             let may_be_cut = self.follows_cuts && self.may_be_cut(0);
-            planned.push(Planned { picture, depth: 0, may_be_cut });
-            fill_between(first - 1, last, 1, &mut planned);
+            planned.push(Planned { picture, depth: 0, qp_offset: 0.0, may_be_cut });
+            self.fill_between(first - 1, last, 1, &mut planned);
         }
         self.next += planned.len() as u64;
         self.last_novelty =
@@ -132,15 +148,18 @@ impl GopPlanner {
         Some(planned)
     }
 
-    /// The longest group whose P picture still has enough in common with its reference.
+    /// The longest group whose P picture still has enough in common with its reference, and can find that.
     fn suited_length(&self) -> usize {
-        let novelty = |length: usize| {
-            self.waiting.iter().take(length).map(|frame| frame.novelty).sum::<f64>()
+        let suits = |length: usize| {
+            let sum =
+                |part: fn(&Waiting) -> f64| self.waiting.iter().take(length).map(part).sum::<f64>();
+            sum(|frame| frame.novelty) < MOST_NOVELTY_OF_A_GROUP && sum(|frame| frame.travel) <= 1.0
         };
-        [LONGEST_GROUP, 4, 2]
-            .into_iter()
-            .find(|&length| novelty(length) < MOST_NOVELTY_OF_A_GROUP)
-            .unwrap_or(1)
+        let mut length = self.longest_group;
+        while length > 1 && !suits(length) {
+            length /= 2;
+        }
+        length
     }
 
     fn is_keyframe(&self, index: usize) -> bool {
@@ -158,20 +177,31 @@ impl GopPlanner {
         let novelty = self.waiting[index].novelty;
         novelty > LEAST_NOVELTY_OF_A_CUT && novelty > PROMINENCE_OF_A_CUT * before.max(after)
     }
+
+    fn fill_between(&self, past: u64, future: u64, depth: u32, planned: &mut Vec<Planned>) {
+        if future - past < 2 {
+            return;
+        }
+        let frame = (past + future) / 2;
+        let picture = Picture {
+            frame,
+            references: [Some(past), Some(future)],
+            is_reference: future - past > 2,
+            weight: Weight::NONE,
+        };
+        let qp_offset = self.b_qp_offset + f64::from(depth - 1);
+        planned.push(Planned { picture, depth, qp_offset, may_be_cut: false });
+        self.fill_between(past, frame, depth + 1, planned);
+        self.fill_between(frame, future, depth + 1, planned);
+    }
 }
 
-fn fill_between(past: u64, future: u64, depth: u32, planned: &mut Vec<Planned>) {
-    if future - past < 2 {
-        return;
-    }
-    let frame = (past + future) / 2;
-    let picture = Picture {
-        frame,
-        references: [Some(past), Some(future)],
-        is_reference: future - past > 2,
-        weight: Weight::NONE,
-    };
-    planned.push(Planned { picture, depth, may_be_cut: false });
-    fill_between(past, frame, depth + 1, planned);
-    fill_between(frame, future, depth + 1, planned);
+/// The median of how far the regions lie from their `matches`, as a share of what the widest search reaches.
+fn travel(matches: &[Match]) -> f64 {
+    // A step in the thumbnail is sixteen quarters of a pixel at half size, and the search looks twice as far across.
+    let steps =
+        |found: &Match| found.vector.x.unsigned_abs().max(2 * found.vector.y.unsigned_abs()) / 16;
+    let mut steps: Vec<_> = matches.iter().map(steps).collect();
+    let (_, &mut median, _) = steps.select_nth_unstable(matches.len() / 2);
+    f64::from(median) / (2 * FAR_REACH) as f64
 }

@@ -5,7 +5,7 @@
 //! happens when depends only on counts of frames, so the same frames always give the same bytes.
 //!
 //! One picture leaves a GPU idle for much of its time. So a B picture waits for the batch after its references',
-//! and a batch codes the pictures of four groups side by side, each group at another depth.
+//! and a batch codes the pictures of several groups side by side, each group at another depth.
 
 mod fade;
 mod gop;
@@ -25,9 +25,6 @@ use rate::{Attempt, Outlook, RateControl, Verdict};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc;
-
-/// So many frames are imported at once, and about as many are coded.
-pub const BATCH: usize = 8;
 
 /// A frame's time.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,9 +51,6 @@ pub struct Packet {
     /// The planes as a decoder will have them, if the backend gives those.
     pub decoded: Option<Vec<u16>>,
 }
-
-/// The most pictures that are taken from the queue for one batch. It is enough to catch up.
-const MOST_TAKEN: usize = BATCH + BATCH / 2;
 
 /// A picture that has its QP, and has not come out.
 struct UnderWay {
@@ -91,6 +85,8 @@ pub struct Encoder<B: Backend> {
     threads: Threads,
     format: Format,
     options: Options,
+    /// How many frames are imported at once.
+    batch: usize,
     /// How long a frame is shown that does not say.
     usual_seconds: f64,
     headers: Vec<u8>,
@@ -121,9 +117,10 @@ impl<B: Backend> Encoder<B> {
             threads,
             format: *format,
             options: *options,
+            batch: B::Standard::batch(format),
             usual_seconds: format.frame_rate.inverse().value(),
             headers: B::Standard::parameter_sets(format, options),
-            gop: GopPlanner::new(options),
+            gop: GopPlanner::new::<B::Standard>(options),
             rate: RateControl::new::<B::Standard>(options, format.frame_rate.value()),
             has_ended: false,
             arrived: Vec::new(),
@@ -152,7 +149,7 @@ impl<B: Backend> Encoder<B> {
         self.arrived.push(frame);
         let seconds = if timing.seconds > 0.0 { timing.seconds } else { self.usual_seconds };
         self.timings.push_back(Timing { seconds, ..timing });
-        if self.arrived.len() < BATCH { Ok(()) } else { self.submit() }
+        if self.arrived.len() < self.batch { Ok(()) } else { self.submit() }
     }
 
     /// Says that no frame follows, so that [`receive`](Self::receive) gives all packets.
@@ -165,8 +162,8 @@ impl<B: Backend> Encoder<B> {
         loop {
             // The GPU has one batch to work on, and the other threads the slices of another.
             let slack = u64::from(!self.is_careful());
-            let has_work =
-                self.queue.ready() > MOST_TAKEN + BATCH || (self.has_ended && self.has_work());
+            let has_work = self.queue.ready() > self.most_taken() + self.batch
+                || (self.has_ended && self.has_work());
             let is_draining = self.has_ended && !has_work;
             let is_due = |writing: &Writing| {
                 writing.batch + slack < self.collected || (is_draining && self.in_flight.is_empty())
@@ -186,6 +183,11 @@ impl<B: Backend> Encoder<B> {
                 return Ok(None);
             }
         }
+    }
+
+    /// The most pictures that are taken from the queue for one batch. It is enough to catch up.
+    fn most_taken(&self) -> usize {
+        self.batch + self.batch / 2
     }
 
     /// Whether each group's size is to be known before the next is coded.
@@ -261,7 +263,7 @@ impl<B: Backend> Encoder<B> {
         let count = if self.is_careful() {
             self.queue.first_group()
         } else {
-            self.queue.ready().min(MOST_TAKEN)
+            self.queue.ready().min(self.most_taken())
         };
         if count == 0 {
             return;

@@ -3,7 +3,7 @@
 //! With a bitrate or a cap, the factor comes from a [`SizeModel`].
 
 use super::queue::Weighed;
-use super::size_model::{Demand, SizeModel, mean_qp, qp_offset};
+use super::size_model::{Demand, SizeModel, mean_qp};
 use crate::Standard;
 use crate::fixed_point::ONE;
 use crate::options::{Cap, Options, Rate};
@@ -121,7 +121,7 @@ impl RateControl {
 
     /// The QP of an attempt, in 256ths.
     pub fn qp(&self, attempt: &Attempt) -> i32 {
-        let offset = self.qp_over_factor + qp_offset(&attempt.weighed);
+        let offset = self.qp_over_factor + attempt.weighed.planned.qp_offset;
         ((attempt.factor + offset) * f64::from(ONE)).round() as i32
     }
 

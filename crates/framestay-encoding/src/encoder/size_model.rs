@@ -5,18 +5,15 @@ use super::queue::Weighed;
 use crate::lookahead::Totals;
 use crate::picture::SliceType;
 
-/// A keyframe is finer than its tree asks, since pictures beyond the lookahead gain from it too.
-const KEYFRAME_QP: f64 = -2.0;
-
 /// I and P pictures, and B pictures at each depth.
-const CLASSES: usize = 5;
+const CLASSES: usize = 6;
 
 /// A picture's levels take half the bits when its QP rises by so much.
 const QP_OF_A_HALVING: f64 = 4.8;
 /// The bits of levels for one unit of complexity at a rate factor of 23, before any have been seen.
-const USUAL_BITS: [f64; CLASSES] = [1.35, 0.95, 0.8, 0.58, 0.36];
+const USUAL_BITS: [f64; CLASSES] = [1.35, 0.95, 0.8, 0.58, 0.36, 0.3];
 /// What vectors and modes add to that for one unit of the least cost, whatever the QP.
-const OVERHEAD_SHARES: [f64; CLASSES] = [0.04, 0.065, 0.08, 0.095, 0.08];
+const OVERHEAD_SHARES: [f64; CLASSES] = [0.04, 0.065, 0.08, 0.095, 0.08, 0.08];
 /// What a picture still counts for in the model after the next one of its class.
 const MEMORY: f64 = 0.7;
 
@@ -61,20 +58,11 @@ fn class(weighed: &Weighed) -> usize {
     if planned.picture.slice_type() == SliceType::I { 0 } else { 1 + planned.depth as usize }
 }
 
-/// What a picture's place in its GOP adds to its QP.
-pub fn qp_offset(weighed: &Weighed) -> f64 {
-    match weighed.picture().slice_type() {
-        SliceType::I => KEYFRAME_QP,
-        SliceType::P => 0.0,
-        SliceType::B => f64::from(weighed.planned.depth - 1),
-    }
-}
-
 /// The QP of a picture's costly macroblocks, less a constant.
 pub fn mean_qp(weighed: &Weighed, factor: f64) -> f64 {
     let Totals { complexity, least_cost, .. } = weighed.totals;
     let refinement = f64::from(complexity.max(1)) / f64::from(least_cost.max(1));
-    factor + qp_offset(weighed) - 6.0 * refinement.log2()
+    factor + weighed.planned.qp_offset - 6.0 * refinement.log2()
 }
 
 /// How much of their size at a factor of 0 a picture's levels have.

@@ -1,6 +1,5 @@
-// What the searches share. An invocation measures one of eight candidates on one of the kernel's `SQUARES`.
+// What the searches share. An invocation measures one candidate on one of the kernel's `SQUARES`.
 
-const INVOCATIONS = 8u * SQUARES;
 // The first block of each square, then the second of each, and so on.
 const SOURCE_BLOCKS = 4u * SQUARES;
 

@@ -42,15 +42,14 @@ impl Dispatcher {
         format: &Format,
         options: &Options,
     ) -> Result<Self> {
-        let grid = S::grid(format);
         let unused = || storage(gpu, "no reference", 64);
         Ok(Self {
-            sizes: Sizes { grid, depth: format.depth() },
+            sizes: Sizes { grid: S::grid(format), depth: format.depth() },
             effort: options.effort,
             device: gpu.device().clone(),
             setup_layout: kernels.setup_layout.clone(),
             kernels: kernels.compiled.clone(),
-            parameters: Parameters::new(format, grid, S::vector_reach(format, options)),
+            parameters: Parameters::new::<S>(format, options),
             sweeps: [SliceType::P, SliceType::B]
                 .map(|slice_type| S::sweeps(options.effort, slice_type)),
             unused: [unused()?, unused()?, unused()?],

@@ -5,6 +5,7 @@
 @group(1) @binding(4) var<storage, read_write> analyses: array<Analysis>;
 
 const SQUARES = 4u;
+const INVOCATIONS = 8u * SQUARES;
 
 // `STEPS` in `reference/estimate.rs`, as the radius of each from the lowest hexadecimal digit up. The seeds come
 // before them.

@@ -47,5 +47,5 @@ fn own_worth(analysis: Analysis) -> u32 {
 fn qp_offset(analysis: Analysis) -> i32 {
     let own = own_worth(analysis);
     let gain = fixed_log2(own + min(analysis.inherited, MOST_INHERITED)) - fixed_log2(own);
-    return analysis.masking - ((gain * TREE_STRENGTH) >> 4u);
+    return analysis.masking - ((gain * parameters.tree_strength) >> 4u);
 }

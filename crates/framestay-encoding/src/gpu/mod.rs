@@ -44,9 +44,6 @@ use std::time::Duration;
 use stopwatch::Stopwatch;
 use wgpu::{Buffer, BufferUsages as Usage};
 
-/// So many pictures that do not depend on each other are coded side by side.
-const MOST_AT_ONCE: usize = 8;
-
 /// More pictures than a tree's window ever has.
 const MOST_TOTALS: usize = 256;
 
@@ -216,7 +213,7 @@ impl<S: KernelCoder> GpuBackend<S> {
         }
 
         let mut stages = Vec::new();
-        for wave in waves(codings) {
+        for wave in waves(codings, S::batch(&self.format)) {
             while self.workspaces.len() < wave.len() {
                 self.workspaces.push(S::workspace(&self.gpu, self.sizes)?);
             }
@@ -311,8 +308,9 @@ impl<S: KernelCoder> GpuBackend<S> {
     }
 }
 
-/// The `codings` by their indices, in sets of which each depends only on earlier sets.
-fn waves(codings: &[Coding]) -> Vec<Vec<usize>> {
+/// The `codings` by their indices, in sets of which each depends only on earlier sets. The pictures of a set are coded side
+/// by side.
+fn waves(codings: &[Coding], most_at_once: usize) -> Vec<Vec<usize>> {
     let mut waves: Vec<Vec<usize>> = Vec::new();
     for (index, coding) in codings.iter().enumerate() {
         let is_needed = |other: &usize| {
@@ -320,7 +318,7 @@ fn waves(codings: &[Coding]) -> Vec<Vec<usize>> {
         };
         let earliest =
             waves.iter().rposition(|wave| wave.iter().any(is_needed)).map_or(0, |wave| wave + 1);
-        match waves[earliest..].iter_mut().find(|wave| wave.len() < MOST_AT_ONCE) {
+        match waves[earliest..].iter_mut().find(|wave| wave.len() < most_at_once) {
             Some(wave) => wave.push(index),
             None => waves.push(vec![index]),
         }

@@ -1,9 +1,8 @@
 //! `Parameters` in `setup.wgsl`, and the steps of the search.
 
-use crate::Format;
-use crate::grid::Grid;
 use crate::search_program::Step;
 use crate::weight::Weight;
+use crate::{Format, Options, Standard};
 use bytemuck::{Pod, Zeroable};
 
 /// What one dispatch is told.
@@ -31,7 +30,7 @@ pub struct Parameters {
     depth: u32,
     input_shift: u32,
     highlight_strength: i32,
-    padding: u32,
+    tree_strength: i32,
 }
 
 impl Parameters {
@@ -41,7 +40,8 @@ impl Parameters {
     }
 
     /// The parameters that all dispatches of an encoder share.
-    pub fn new(format: &Format, grid: Grid, vector_reach: [u32; 2]) -> Self {
+    pub fn new<S: Standard>(format: &Format, options: &Options) -> Self {
+        let grid = S::grid(format);
         let layout = format.picture.layout();
         let sample_bytes = format.picture.pixel.sample_bytes();
         let (offsets, pitches) = match layout.planes() {
@@ -63,7 +63,8 @@ impl Parameters {
             pitches: pitches.map(|bytes| bytes as u32),
             size: [size.width, size.height],
             grid: [grid.across as u32, grid.down as u32],
-            vector_reach,
+            vector_reach: S::vector_reach(format, options),
+            tree_strength: S::TREE_STRENGTH,
             depth: format.depth(),
             input_shift: format.picture.pixel.shift(),
             highlight_strength: format.highlight_strength(),

@@ -5,6 +5,7 @@
 @group(1) @binding(3) var<storage> analyses: array<Analysis>;
 
 const SQUARES = 4u;
+const INVOCATIONS = 8u * SQUARES;
 
 const WHOLE = 0u;
 const ROWS = 1u;

@@ -40,6 +40,8 @@ struct Parameters {
     input_shift: u32,
     // How much finer each step of brightness above the middle is quantised, in 256ths of a QP.
     highlight_strength: i32,
+    // How much the QP falls when a macroblock's worth doubles, in sixteenths.
+    tree_strength: i32,
 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;

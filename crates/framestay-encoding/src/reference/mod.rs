@@ -130,7 +130,7 @@ impl<S: ScalarCoder> Reference<S> {
         let grid = self.grid;
         for (position, picture) in window.iter().enumerate().rev() {
             let mut analyses = std::mem::take(self.analyses(picture.frame));
-            totals.insert(0, tree::totals(&analyses));
+            totals.insert(0, tree::totals::<S>(&analyses));
             for (list, reference) in picture.references.into_iter().enumerate() {
                 if let Some(reference) =
                     reference.filter(|&frame| window.iter().any(|picture| picture.frame == frame))

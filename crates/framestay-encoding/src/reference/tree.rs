@@ -3,10 +3,11 @@
 //! The method is that of J. Garrett-Glaser, "A novel macroblock-tree algorithm for high-performance optimization
 //! of dependent video coding in H.264/AVC".
 
+use crate::Standard;
 use crate::fixed_point::{log2, times_exp2};
 use crate::grid::Grid;
 use crate::lookahead::{Analysis, Totals};
-use crate::tuning::{INTRA_CHANCE, MOST_COMPLEXITY, TREE_STRENGTH};
+use crate::tuning::{INTRA_CHANCE, MOST_COMPLEXITY};
 
 /// More than this is not passed on, so that products stay within 32 bits.
 const MOST_INHERITED: u32 = (1 << 22) - 1;
@@ -17,10 +18,10 @@ fn own_worth(analysis: &Analysis) -> u32 {
 }
 
 /// What is added to its picture's QP, in 256ths.
-pub fn qp_offset(analysis: &Analysis) -> i32 {
+pub fn qp_offset<S: Standard>(analysis: &Analysis) -> i32 {
     let own = own_worth(analysis);
     let gain = log2(own + analysis.inherited.min(MOST_INHERITED)) - log2(own);
-    analysis.masking - ((gain * TREE_STRENGTH) >> 4)
+    analysis.masking - ((gain * S::TREE_STRENGTH) >> 4)
 }
 
 /// Whether intra prediction is worth trying.
@@ -29,12 +30,12 @@ pub fn may_be_intra(analysis: &Analysis) -> bool {
 }
 
 /// The picture's sums, as its tree stands.
-pub fn totals(analyses: &[Analysis]) -> Totals {
+pub fn totals<S: Standard>(analyses: &[Analysis]) -> Totals {
     let mut totals = Totals::default();
     for analysis in analyses {
         let cost = analysis.inter_cost.min(analysis.intra_cost);
         totals.complexity +=
-            (times_exp2(cost, -qp_offset(analysis) / 6) / 16).min(MOST_COMPLEXITY as u32);
+            (times_exp2(cost, -qp_offset::<S>(analysis) / 6) / 16).min(MOST_COMPLEXITY as u32);
         totals.intra_cost += analysis.intra_cost / 16;
         totals.least_cost += cost / 16;
         totals.intra_macroblocks += u32::from(analysis.intra_cost < analysis.inter_cost);

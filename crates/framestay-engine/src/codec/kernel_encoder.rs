@@ -7,7 +7,7 @@ use framestay_av::{Description, Packet, PacketTiming};
 use framestay_core::plan::{EncoderSetup, Failure};
 use framestay_encoding::gpu::{GpuBackend, KernelCoder, Kernels, try_out};
 use framestay_encoding::reference::ScalarCoder;
-use framestay_encoding::{BATCH, Cap, Encoder, Format, Options, REORDERING, Rate, Timing};
+use framestay_encoding::{Cap, Encoder, Format, Options, Rate, Timing};
 use framestay_gpu::Gpu;
 use framestay_interop::Frame;
 use std::str::FromStr;
@@ -20,6 +20,8 @@ pub struct KernelEncoder<S: KernelCoder> {
     description: Description,
     gpu: Gpu,
     encoder: Encoder<GpuBackend<S>>,
+    /// How many frames the encoder takes at once.
+    batch: usize,
     owes_keyframe: bool,
     stats: JobStats,
 }
@@ -49,9 +51,16 @@ impl<S: KernelCoder + ScalarCoder> KernelEncoder<S> {
 
         let encoder = Encoder::new(backend, &format, &options, context.resources.share.threads());
         let description =
-            Description::coded(&facts, encoder.headers(), REORDERING).map_err(blame(part))?;
+            Description::coded(&facts, encoder.headers(), S::REORDERING).map_err(blame(part))?;
         let stats = context.resources.stats.clone();
-        Ok(Box::new(Self { description, gpu: open.gpu, encoder, owes_keyframe: false, stats }))
+        Ok(Box::new(Self {
+            description,
+            gpu: open.gpu,
+            encoder,
+            batch: S::batch(&format),
+            owes_keyframe: false,
+            stats,
+        }))
     }
 }
 
@@ -107,11 +116,11 @@ impl<S: KernelCoder> VideoEncoder for KernelEncoder<S> {
     /// The encoder keeps less than one batch of frames. A second batch of slots spares the decoder from waiting for
     /// buffers that the GPU has not read yet.
     fn frames_held(&self) -> usize {
-        2 * BATCH
+        2 * self.batch
     }
 
     fn reordering(&self) -> u32 {
-        REORDERING
+        S::REORDERING
     }
 
     fn force_keyframe(&mut self) {

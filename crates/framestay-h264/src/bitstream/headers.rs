@@ -1,12 +1,12 @@
 //! Parameter sets and slice headers (H.264, 7.3.2, 7.3.3 and E.1.1).
 
-use crate::H264;
 use crate::level::Level;
 use crate::tables::CHROMA_QP_OFFSET;
+use crate::{H264, MOST_REFERENCES};
 use framestay_encoding::bitstream::{Bits, append_unit};
 use framestay_encoding::picture::{Numbering, Picture, SliceType};
 use framestay_encoding::weight::{WEIGHT_BITS, Weight};
-use framestay_encoding::{Format, MOST_REFERENCES, REORDERING, Standard};
+use framestay_encoding::{Format, Standard};
 
 const HIGH_PROFILE: u32 = 100;
 const FRAME_NUM_BITS: u32 = 6;
@@ -95,7 +95,7 @@ fn write_usability(bits: &mut Bits, format: &Format, level: &Level) {
     for reach in level.vector_reach() {
         bits.unsigned(reach.ilog2());
     }
-    bits.unsigned(REORDERING);
+    bits.unsigned(H264::REORDERING);
     bits.unsigned(MOST_REFERENCES); // max_dec_frame_buffering
 }
 

@@ -2,6 +2,7 @@
 
 use super::intra_prediction::Surroundings;
 use super::{Coded, Scene, inter, intra, search};
+use crate::H264;
 use crate::macroblock::{Levels, MAY_BE_INTRA, Macroblock};
 use crate::tables::QPS;
 use crate::tuning::QP_HYSTERESIS;
@@ -28,7 +29,8 @@ impl Draft {
         let mut macroblocks = Vec::new();
         let mut qp = 0;
         for (index, analysis) in scene.analyses.iter().enumerate() {
-            let wanted = (coding.qp + tree::qp_offset(analysis)).clamp(0, ONE * (QPS as i32 - 1));
+            let wanted =
+                (coding.qp + tree::qp_offset::<H264>(analysis)).clamp(0, ONE * (QPS as i32 - 1));
             // A change of QP costs bits, so a small one is not made.
             if index % scene.grid.across == 0 || (wanted - ONE * qp).abs() > QP_HYSTERESIS {
                 qp = (wanted + ONE / 2) / ONE;

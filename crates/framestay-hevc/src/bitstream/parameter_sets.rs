@@ -1,12 +1,13 @@
 //! The video, sequence and picture parameter sets (H.265, 7.3.2, 7.3.3 and E.2.1).
 
 use super::NalUnit;
+use crate::Hevc;
 use crate::level::Level;
 use crate::tables::chroma_qp_offset;
 use crate::tuning::{BETA_OFFSET, TC_OFFSET};
 use crate::unit::{BLOCK_LOG, SQUARE_LOG, UNIT_LOG, units_of};
 use framestay_encoding::bitstream::Bits;
-use framestay_encoding::{Format, MOST_REFERENCES, REORDERING};
+use framestay_encoding::{Format, Standard};
 
 /// The bits of `slice_pic_order_cnt_lsb`.
 pub const ORDER_COUNT_BITS: u32 = 7;
@@ -44,8 +45,8 @@ fn write_profile(bits: &mut Bits, format: &Format, level: Level) {
 
 fn write_ordering(bits: &mut Bits) {
     bits.flag(true); // sub_layer_ordering_info_present_flag
-    bits.unsigned(MOST_REFERENCES); // max_dec_pic_buffering_minus1
-    bits.unsigned(REORDERING);
+    bits.unsigned(Hevc::REORDERING + 1); // max_dec_pic_buffering_minus1
+    bits.unsigned(Hevc::REORDERING);
     bits.unsigned(0); // max_latency_increase_plus1
 }
 

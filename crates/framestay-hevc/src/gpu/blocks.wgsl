@@ -18,6 +18,10 @@ fn take_block(of_place: vec2i, index: u32) {
     within = z_place(select(square, index, plane == 0u));
 }
 
+fn first_of_plane() -> u32 {
+    return select(48u + 16u * plane, 0u, plane == 0u);
+}
+
 // The logarithm of a unit's side in the invocation's plane.
 fn plane_log() -> u32 {
     return UNIT_LOG - min(plane, 1u);
@@ -39,13 +43,16 @@ fn block_address(number: u32) -> u32 {
 
 // The vector that holds the sample at a column and row of the invocation's plane.
 fn sample_address(at: vec2i) -> u32 {
-    let first = select(48u + 16u * plane, 0u, plane == 0u);
-    let number = first + z_number((at & vec2((1 << plane_log()) - 1)) >> vec2(2u));
+    let number = first_of_plane() + z_number((at & vec2((1 << plane_log()) - 1)) >> vec2(2u));
     return 2u * (unit_index(at >> vec2(plane_log())) * UNIT_BLOCKS + number) + (u32(at.y >> 1u) & 1u);
 }
 
 fn row_of(words: vec2u) -> vec4i {
     return vec4(parts_of(words.x), parts_of(words.y));
+}
+
+fn sample_of(words: vec2u, column: i32) -> i32 {
+    return i32((select(words.x, words.y, column >= 2) >> u32(16 * (column & 1))) & 0xffffu);
 }
 
 fn words_of(row: vec4i) -> vec2u {

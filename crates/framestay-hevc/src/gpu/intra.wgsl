@@ -11,8 +11,50 @@ var<workgroup> intra_logs: array<u32, 16>;
 var<workgroup> modes: array<u32, 72>;
 var<workgroup> mode_costs: array<atomic<u32>, MODES>;
 
-fn neighbour_words(address: u32) -> vec4u {
-    return samples[address];
+// The last row and the last column of each block, row by row: of luma, Cb and Cr. Each plane has a row above it that
+// is twice as long, and a column on its left.
+const LUMA_RIMS = 17 * 9;
+const CHROMA_RIMS = 9 * 5;
+var<workgroup> rims: array<vec4u, LUMA_RIMS + 2 * CHROMA_RIMS>;
+
+// The two edges of the largest transform of luma, and one each of Cb and Cr.
+const EDGE_WORDS = 2 * 129 + 2 * 65;
+
+fn edge_start(edge: Edge) -> i32 {
+    return select(2 * 129 + 65 * i32(edge.first / 16u - 4u), 0, edge.first < LUMA_BLOCKS);
+}
+
+// The blocks along a unit's side in the invocation's plane.
+fn plane_side() -> i32 {
+    return 1 << (plane_log() - BLOCK_LOG);
+}
+
+fn rim_index(at: vec2i) -> i32 {
+    let first = select(LUMA_RIMS + (i32(plane) - 1) * CHROMA_RIMS, 0, plane == 0u);
+    return first + (2 * plane_side() + 1) * (at.y + 1) + at.x + 1;
+}
+
+fn set_rim(at: vec2i, rows: Block) {
+    rims[rim_index(at)] = vec4(words_of(rows[3]), words_of(transposed(rows)[3]));
+}
+
+fn neighbour_sample(offset: vec2i) -> i32 {
+    let rim = rims[rim_index(offset >> vec2(2u))];
+    let is_in_last_row = (offset.y & 3) == 3;
+    return sample_of(select(rim.zw, rim.xy, is_in_last_row), select(offset.y, offset.x, is_in_last_row) & 3);
+}
+
+fn load_rim(at: vec2i) {
+    let address = sample_address(clamp((place << vec2(plane_log())) + 4 * at, vec2(0), plane_size() - 4));
+    set_rim(at, block_from(samples[address], samples[address + 1u]));
+}
+
+fn load_rims() {
+    load_rim(within);
+    let along = i32(block - first_of_plane()) - plane_side();
+    if along <= 2 * plane_side() {
+        load_rim(max(vec2(along, -along), vec2(0)) - 1);
+    }
 }
 
 fn mode_index(at: vec2i) -> u32 {
@@ -66,19 +108,20 @@ fn code_node(edge: Edge, original: Block, knee: u32, lambda: u32) {
     if block < MODES {
         atomicStore(&mode_costs[block], lambda * mode_bits(block, likely_modes(edge.first)));
     }
-    gather_edge();
+    let own_edge = Edge(first_of_plane() + (edge.first >> (2u * min(plane, 1u))), transform_log);
+    gather_edge(own_edge, plane == 0u || edge.first % 4u == 0u, block - first_of_plane(), blocks_in(plane_log()));
     let mode = best_mode(edge, knee);
     let prediction = predict_own_block(mode);
     let levels = code_block(difference(original, prediction), true, scan_of(mode));
     let rows = reconstruct(prediction, levels, true);
     if is_active {
         store_samples(rows);
+        set_rim(within, rows);
         if plane == 0u {
             modes[mode_index(within)] = mode;
         }
     }
     workgroupBarrier();
-    storageBarrier();
 }
 
 fn mode_on_the_left(row: i32) -> u32 {
@@ -90,7 +133,16 @@ fn mode_on_the_left(row: i32) -> u32 {
     return select(DC, ((*left).squares[number / 4u] >> (number % 4u * 6u)) & 63u, is_intra((*left).motion[number / 4u]));
 }
 
+fn has_intra_squares(unit: u32) -> bool {
+    var has_any = false;
+    for (var other = 0u; other < 16u; other++) {
+        has_any |= is_intra(units[unit].motion[other]);
+    }
+    return has_any;
+}
+
 fn start(unit: u32) {
+    load_rims();
     if plane == 0u {
         modes[mode_index(within)] = DC;
     } else if plane == 1u {
@@ -100,13 +152,14 @@ fn start(unit: u32) {
     } else if square < 11u {
         atomicStore(&coded[square - 8u], units[unit].coded[square - 8u]);
     }
+    storageBarrier();
     workgroupBarrier();
 }
 
 @compute @workgroup_size(UNIT_BLOCKS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
     take_block(place_of_colour(group), index);
-    if !has_unit(place) {
+    if !has_unit(place) || !has_intra_squares(unit_index(place)) {
         return;
     }
     let unit = unit_index(place);

@@ -1,4 +1,5 @@
-// `reference/intra_prediction.rs`. The kernel gives `neighbour_words`, from the picture that is predicted from.
+// `reference/intra_prediction.rs`. The kernel gives `neighbour_sample`, by the offset from its unit's corner, and says
+// where in `edges` each lies.
 
 const PLANAR = 0u;
 const DC = 1u;
@@ -7,59 +8,53 @@ const FIRST_FROM_ABOVE = 18u;
 const VERTICAL = 26u;
 const MODES = 35u;
 
-// Each transform's edge lies where its blocks' shares begin, and the smoothed one follows it.
-const EDGE_SHARE = 17u;
-var<workgroup> edges: array<i32, EDGE_SHARE * UNIT_BLOCKS>;
+// A transform's edge, and then the smoothed one.
+var<workgroup> edges: array<i32, EDGE_WORDS>;
 
-// A transform whose edge has been gathered.
+// A transform's first block, and the logarithm of its side.
 struct Edge {
     first: u32,
     log: u32,
 }
 
-fn neighbour_sample(at: vec2i) -> i32 {
-    let words = neighbour_words(sample_address(at));
-    return row_of(select(words.xy, words.zw, (at.y & 1) == 1))[at.x & 3];
+// The first luma block of the node that a transform with this `first` block belongs to.
+fn first_luma_block(first: u32) -> u32 {
+    return select(4u * (first % 16u), first, plane == 0u);
 }
 
-// The first luma block of the node that the invocation's transform belongs to.
-fn first_luma_block() -> u32 {
-    return select(4u * (first_block % 16u), first_block, plane == 0u);
+// How many samples lie along one side of a transform and beyond it. `way` is the step along that side.
+fn edge_reach(edge: Edge, way: vec2i) -> i32 {
+    let first = first_luma_block(edge.first);
+    let near = z_place(first) - way.yx;
+    let far = near + (way << vec2(edge.log - BLOCK_LOG + min(plane, 1u)));
+    return (i32(is_available(place, first, near)) + i32(is_available(place, first, far))) << edge.log;
 }
 
-// How many samples lie along one side of the transform and beyond it. `way` is the step along that side.
-fn edge_reach(way: vec2i) -> i32 {
-    let near = z_place(first_luma_block()) - way.yx;
-    let far = near + way * i32(transform_side() << min(plane, 1u));
-    let blocks = i32(is_available(place, first_luma_block(), near)) + i32(is_available(place, first_luma_block(), far));
-    return blocks << transform_log;
-}
-
-fn gather_plain_edge() {
-    let side = 1 << transform_log;
-    let down = edge_reach(vec2(0, 1));
-    let across = edge_reach(vec2(1, 0));
+fn gather_plain_edge(edge: Edge, share: i32, shares: i32) {
+    let side = 1 << edge.log;
+    let down = edge_reach(edge, vec2(0, 1));
+    let across = edge_reach(edge, vec2(1, 0));
     let first = select(1, -down, down > 0);
     let last = select(-1, across, across > 0);
-    let corner = block_corner() - 4 * vec2i(inner) - 1;
-    for (var index = i32(block - first_block); index <= 4 * side; index += side * side / 16) {
+    let corner = 4 * z_place(edge.first - first_of_plane()) - 1;
+    for (var index = share; index <= 4 * side; index += shares) {
         var value = 1 << (parameters.depth - 1u);
         if first <= last {
             let along = clamp(index - 2 * side, first, last);
             value = neighbour_sample(corner + max(vec2(along, -along), vec2(0)));
         }
-        edges[i32(EDGE_SHARE * first_block) + index] = value;
+        edges[edge_start(edge) + index] = value;
     }
 }
 
-fn smooth_edge() {
-    let side = 1 << transform_log;
-    let middle = i32(EDGE_SHARE * first_block) + 2 * side;
+fn smooth_edge(edge: Edge, share: i32, shares: i32) {
+    let side = 1 << edge.log;
+    let middle = edge_start(edge) + 2 * side;
     let corner = edges[middle];
     let ends = vec2(edges[middle - 2 * side], edges[middle + 2 * side]);
     let bends = abs(corner + ends - 2 * vec2(edges[middle - side], edges[middle + side]));
-    let is_ramp = transform_log == UNIT_LOG && all(bends < vec2(1 << (parameters.depth - 5u)));
-    for (var along = i32(block - first_block) - 2 * side; along <= 2 * side; along += side * side / 16) {
+    let is_ramp = edge.log == UNIT_LOG && all(bends < vec2(1 << (parameters.depth - 5u)));
+    for (var along = share - 2 * side; along <= 2 * side; along += shares) {
         var value = edges[middle + along];
         if is_ramp {
             value = ((64 - abs(along)) * corner + abs(along) * select(ends.y, ends.x, along < 0) + 32) >> 6u;
@@ -70,15 +65,15 @@ fn smooth_edge() {
     }
 }
 
-// Gathers the edge of the invocation's transform, with the others of that.
-fn gather_edge() {
-    if is_active {
-        gather_plain_edge();
+// Gathers one `share` of an `edge` in the invocation's plane, if that `is_wanted`.
+fn gather_edge(edge: Edge, is_wanted: bool, share: u32, shares: u32) {
+    if is_wanted {
+        gather_plain_edge(edge, i32(share), i32(shares));
     }
     workgroupBarrier();
 
-    if is_active && plane == 0u && transform_log > BLOCK_LOG {
-        smooth_edge();
+    if is_wanted && plane == 0u && edge.log > BLOCK_LOG {
+        smooth_edge(edge, i32(share), i32(shares));
     }
     workgroupBarrier();
 }
@@ -145,8 +140,9 @@ fn predict_angular(middle: i32, way: i32, mode: u32, corner: vec2i, blends_borde
 fn predict_intra(edge: Edge, number: u32, mode: u32) -> Block {
     let is_luma = edge.first < LUMA_BLOCKS;
     let turn = min(abs(i32(mode) - i32(HORIZONTAL)), abs(i32(mode) - i32(VERTICAL)));
-    let is_smoothed = is_luma && mode != DC && turn > vec4(99, 7, 1, 0)[edge.log - BLOCK_LOG];
-    let middle = i32(EDGE_SHARE * edge.first) + (2 << edge.log) + select(0, (4 << edge.log) + 1, is_smoothed);
+    let threshold = select(i32(UNIT_LOG - edge.log), 7, edge.log == SQUARE_LOG);
+    let is_smoothed = is_luma && edge.log > BLOCK_LOG && mode != DC && turn > threshold;
+    let middle = edge_start(edge) + (2 << edge.log) + select(0, (4 << edge.log) + 1, is_smoothed);
     let blends_border = is_luma && edge.log < UNIT_LOG;
     let corner = 4 * z_place(number);
     if mode == PLANAR {

@@ -6,6 +6,8 @@
 
 const SQUARES = 16u;
 const POOL = 32u;
+// Only so many can choose, and more would wait for them.
+const INVOCATIONS = POOL;
 const MOST_COST = (1u << 27u) - 1u;
 // One more than a motion needs, so that invocations with a motion each read different banks.
 const POOL_PITCH = 17u;
@@ -29,7 +31,7 @@ var<private> lambda: u32;
 fn load(index: u32) {
     let square = index % SQUARES;
     let macroblock = index_of(2 * place + corner_of(square / 4u));
-    for (var row = index / SQUARES; row < 16u; row += 8u) {
+    for (var row = index / SQUARES; row < 16u; row += INVOCATIONS / SQUARES) {
         let word = source[macroblock * SAMPLE_WORDS + row_word(4u * (square % 4u) + row / 4u, row % 4u)];
         set_square_row(square, row / 4u, row % 4u, word);
     }
@@ -77,23 +79,19 @@ fn propose(number: u32) -> vec2u {
 }
 
 fn fill_pool() {
-    if slot < POOL {
-        proposals[slot] = propose(slot);
-    }
+    let proposal = propose(slot);
+    proposals[slot] = proposal;
     workgroupBarrier();
 
-    var is_new = false;
-    if slot < POOL {
-        is_new = !is_intra(proposals[slot]);
-        for (var earlier = 0u; earlier < slot; earlier++) {
-            is_new = is_new && any(proposals[earlier] != proposals[slot]);
-        }
-        atomicOr(&distinct, u32(is_new) << slot);
+    var is_new = !is_intra(proposal);
+    for (var earlier = 0u; earlier < slot; earlier++) {
+        is_new = is_new && any(proposals[earlier] != proposal);
     }
+    atomicOr(&distinct, u32(is_new) << slot);
     workgroupBarrier();
 
     if is_new {
-        pool[countOneBits(atomicLoad(&distinct) & ((1u << slot) - 1u))] = proposals[slot];
+        pool[countOneBits(atomicLoad(&distinct) & ((1u << slot) - 1u))] = proposal;
     }
     pool_size = countOneBits(atomicLoad(&distinct));
     workgroupBarrier();
@@ -102,7 +100,7 @@ fn fill_pool() {
 // Measures the pool from its `first` motion on.
 fn measure(first: u32, knee: u32) {
     let square = slot % SQUARES;
-    for (var one = first + slot / SQUARES; one < pool_size; one += 8u) {
+    for (var one = first + slot / SQUARES; one < pool_size; one += INVOCATIONS / SQUARES) {
         let prediction = predict_square(32 * place + 8 * z_place(square), pool[one], 16 * parameters.grid);
         distortions[one * POOL_PITCH + square] = square_distortion(square, prediction, knee);
     }
@@ -124,8 +122,9 @@ fn auction(key: u32, first: u32, count: u32, bits: u32) -> u32 {
 
 // Adds the ring around one `list`'s vector of the motion that suits the whole unit best, if the pool has room.
 fn refine(list: u32) {
-    let centre = pool[auction(21u + list, 0u, SQUARES, 0u) % POOL];
-    if centre[list] == NO_VECTOR || pool_size + 8u > POOL {
+    let best = auction(21u + list, 0u, SQUARES, 0u);
+    let centre = pool[best % POOL];
+    if best >> 5u <= lambda * u32(REFINING_BITS) || centre[list] == NO_VECTOR || pool_size + 8u > POOL {
         return;
     }
     if slot < 8u {
@@ -176,9 +175,9 @@ fn accept(offer: Offer) {
     workgroupBarrier();
 }
 
-// Whether a node's quarters could cost less than its `offer`, if each had the best motion for the fewest bits.
+// Whether a node would cost much less than its `offer` if each square had its best motion.
 fn may_split(offer: Offer) -> bool {
-    var least = lambda * u32(SPLIT_BITS + 4 * MERGE_BITS);
+    var least = lambda * u32(PROMISING_BITS);
     for (var square = offer.first; square < offer.first + offer.count; square++) {
         least += floors[square];
     }
@@ -203,12 +202,12 @@ fn choose_macroblock(macroblock: u32) -> u32 {
 }
 
 fn choose_unit() {
-    if slot >= POOL && slot < POOL + SQUARES {
+    if slot < SQUARES {
         var least = 0xffffffffu;
         for (var one = 0u; one < pool_size; one++) {
-            least = min(least, distortions[one * POOL_PITCH + slot - POOL]);
+            least = min(least, distortions[one * POOL_PITCH + slot]);
         }
-        floors[slot - POOL] = least;
+        floors[slot] = least;
     }
     let whole = best_offer(SQUARES + 4u, 0u, 4);
     if may_split(whole) {
@@ -233,6 +232,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     let unit = unit_index(place);
     let facts = &tables.qps[qp_row(units[unit].qp)];
     lambda = ((*facts).lambda * u32(MOTION_LAMBDA) + 15u) / 16u;
+    start_scaling();
     load(index);
     workgroupBarrier();
 

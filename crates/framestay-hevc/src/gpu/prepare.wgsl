@@ -50,7 +50,8 @@ fn temporal_motion(macroblock: u32) -> vec2u {
     }
     let vector = collocated[word];
     let span = i32(collocated[word + 1u]);
-    let both = vec2(scaled(vector, span, parameters.distances.x), scaled(vector, span, parameters.distances.y));
+    let scales = vec2(scale_between(span, parameters.distances.x), scale_between(span, parameters.distances.y));
+    let both = vec2(scaled(vector, scales.x), scaled(vector, scales.y));
     return select(both, NO_MOTION, parameters.distances == vec2(0));
 }
 

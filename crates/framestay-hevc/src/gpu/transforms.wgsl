@@ -19,8 +19,18 @@ var<workgroup> motions: array<vec2u, 16>;
 var<private> knee: u32;
 var<private> mode_lambda: u32;
 
-fn neighbour_words(address: u32) -> vec4u {
-    return originals[address];
+// Each transform's edges lie where its blocks' shares begin.
+const EDGE_SHARE = 17u;
+const EDGE_WORDS = EDGE_SHARE * UNIT_BLOCKS;
+
+fn edge_start(edge: Edge) -> i32 {
+    return i32(EDGE_SHARE * edge.first);
+}
+
+fn neighbour_sample(offset: vec2i) -> i32 {
+    let at = (place << vec2(plane_log())) + offset;
+    let words = originals[sample_address(at)];
+    return sample_of(select(words.xy, words.zw, (at.y & 1) == 1), at.x & 3);
 }
 
 fn note(finding: u32, holds: bool) {
@@ -79,7 +89,8 @@ fn try_inter(residual: Block) {
             atomicAdd(&inter_costs[trial], shares.y);
         }
         note(1u << log, !is_active);
-        note((1u << log) | HAS_GAINED, shares.y != shares.x);
+        note(1u << log, shares.y != shares.x);
+        note(HAS_GAINED, shares.x - shares.y > worth(INTRA_WORTH_BITS));
         workgroupBarrier();
 
         if !has_found((1u << log) | select(0u, IS_LOUD, log > SQUARE_LOG)) {
@@ -107,7 +118,7 @@ fn costs_of_modes(original: Block, log: u32, modes: vec4u, row: u32) -> vec4u {
 
     var sums = mode_lambda * select(vec4(0u), vec4(u32(SMOOTH_MODE_BITS)), modes > vec4(DC));
     if is_active {
-        let corner = vec2u(z_place(first_luma_block()));
+        let corner = vec2u(z_place(first_luma_block(first_block)));
         let side = 1u << (log - BLOCK_LOG);
         for (var y = corner.y; y < corner.y + side; y++) {
             for (var x = corner.x; x < corner.x + side; x++) {
@@ -126,13 +137,9 @@ fn better(one: vec2u, other: vec2u) -> vec2u {
 fn guess_mode(original: Block, log: u32) -> u32 {
     var best = vec2(0xffffffffu);
     var angular = best;
-    for (var turn = 0u; turn < 4u; turn++) {
-        var modes = min(16u * turn + vec4(0u, 4u, 8u, 12u) - 6u, vec4(MODES - 1u));
-        if turn == 0u {
-            modes = vec4(PLANAR, DC, 2u, 6u);
-        } else if turn == 3u {
-            modes = clamp(angular.y + vec4(0u, 1u, 3u, 4u) - 2u, vec4(2u), vec4(MODES - 1u));
-        }
+    for (var turn = 0u; turn < u32(select(OTHER_GUESSES, KEYFRAME_GUESSES, parameters.lists == 0u)); turn++) {
+        let near = clamp(i32(angular.y) + vec4(-2, -1, 1, 2) * (16 >> (2u * turn)), vec4(2), vec4(i32(MODES) - 1));
+        let modes = select(vec4u(near), vec4(PLANAR, DC, HORIZONTAL, VERTICAL), turn == 0u);
         let costs = costs_of_modes(original, log, modes, turn);
         for (var one = 0; one < 4; one++) {
             let bid = vec2(costs[one], modes[one]);
@@ -151,7 +158,8 @@ fn try_intra(original: Block) {
         if leads(log) {
             atomicStore(&intra_costs[trial], 0u);
         }
-        gather_edge();
+        let edge = Edge(first_block, transform_log);
+        gather_edge(edge, is_active, block - first_block, blocks_in(transform_log));
         let shares = try_transform(difference(original, predict_own_block(guess_mode(original, log))), true);
         if is_active {
             atomicAdd(&intra_costs[trial], shares.y);

@@ -27,7 +27,8 @@ struct Choice {
 var<workgroup> node_choices: array<Choice, 21>;
 
 fn trial_index(log: u32, of_square: u32) -> u32 {
-    return vec4(0u, 16u, 32u, 36u)[log - BLOCK_LOG] + of_square / squares_in(log);
+    let first = select(16u * (log - BLOCK_LOG), 36u, log == UNIT_LOG);
+    return first + (of_square >> firstTrailingBit(squares_in(log)));
 }
 
 fn choice_of(log: u32, of_square: u32) -> Choice {
@@ -40,8 +41,10 @@ fn worth(bits: i32) -> u32 {
 
 fn intra_cost(log: u32, first: u32) -> u32 {
     let cost = atomicLoad(&intra_costs[trial_index(log, first)]);
-    let bits = select(INTRA_BITS, INTRA_4X4_BITS, log == BLOCK_LOG) + select(INTRA_PENALTY_BITS, 0, parameters.lists == 0u);
-    return select(cost + cost / 256u * u32(OPEN_LOOP_SHARE) * (UNIT_LOG - log) + worth(bits), NEVER, cost == NEVER);
+    let halvings = UNIT_LOG - log;
+    let penalty = INTRA_PENALTY_BITS + (SMALL_INTRA_BITS << halvings) / 2;
+    let bits = select(INTRA_BITS, INTRA_4X4_BITS, log == BLOCK_LOG) + select(penalty, 0, parameters.lists == 0u);
+    return select(cost + cost / 256u * u32(OPEN_LOOP_SHARE) * halvings + worth(bits), NEVER, cost == NEVER);
 }
 
 // What a node's quarters cost: as they are best coded, and as inter transforms.

@@ -75,9 +75,13 @@ fn transform_log_of(square: u32) -> u32 {
     return (square >> 24u) & 0xfu;
 }
 
-// A `vector` that spans so many frames, scaled to span so many others.
-fn scaled(vector: u32, span: i32, new_span: i32) -> u32 {
+// What a vector that spans so many frames is scaled by to span so many others, in 256ths.
+fn scale_between(span: i32, new_span: i32) -> i32 {
     let inverse = sign(span) * ((16384 + abs(span) / 2) / max(abs(span), 1));
-    let products = clamp((new_span * inverse + 32) >> 6u, -4096, 4095) * parts_of(vector);
+    return clamp((new_span * inverse + 32) >> 6u, -4096, 4095);
+}
+
+fn scaled(vector: u32, scale: i32) -> u32 {
+    let products = scale * parts_of(vector);
     return vector_of(sign(products) * ((abs(products) + 127) >> vec2(8u)));
 }

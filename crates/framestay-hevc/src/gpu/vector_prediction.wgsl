@@ -15,6 +15,14 @@ struct Neighbours {
     temporal: vec2u,
 }
 
+// What takes a vector of the other list into each list.
+var<private> scales: vec2i;
+
+fn start_scaling() {
+    let spans = parameters.distances;
+    scales = vec2(scale_between(spans.y, spans.x), scale_between(spans.x, spans.y));
+}
+
 fn field_index(at: vec2i) -> u32 {
     return u32(6 * at.y + at.x + 7);
 }
@@ -79,11 +87,10 @@ fn vectors_or(one: vec2u, other: vec2u) -> vec2u {
 
 // A `motion`'s vectors, of which a missing one is scaled from the other.
 fn completed(motion: vec2u) -> vec2u {
-    if is_intra(motion) {
+    if (motion.x == NO_VECTOR) == (motion.y == NO_VECTOR) {
         return motion;
     }
-    let spans = parameters.distances;
-    return vectors_or(motion, vec2(scaled(motion.y, spans.y, spans.x), scaled(motion.x, spans.x, spans.y)));
+    return vectors_or(motion, vec2(scaled(motion.y, scales.x), scaled(motion.x, scales.y)));
 }
 
 // The first and the second prediction, in both lists.

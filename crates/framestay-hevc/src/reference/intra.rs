@@ -3,13 +3,13 @@
 use super::intra_prediction::Edge;
 use super::picture::Draft;
 use super::planes::{Planes, block_of};
-use crate::intra_modes::{DC, MODES, PLANAR, likely_modes};
-use crate::tuning::{FIRST_MODE_BITS, LIKELY_MODE_BITS, OTHER_MODE_BITS, SMOOTH_MODE_BITS};
+use crate::intra_modes::{DC, HORIZONTAL, MODES, PLANAR, VERTICAL, likely_modes};
+use crate::tuning::{
+    FIRST_MODE_BITS, KEYFRAME_GUESSES, LIKELY_MODE_BITS, OTHER_GUESSES, OTHER_MODE_BITS,
+    SMOOTH_MODE_BITS,
+};
 use crate::unit::Node;
 use framestay_encoding::reference::distortion::error_cost;
-
-/// The modes that a guess begins with.
-const FIRST_GUESSES: [usize; 12] = [PLANAR, DC, 2, 6, 10, 14, 18, 22, 26, 30, 34, 34];
 
 impl Draft<'_> {
     /// The edge of one `plane` of a `node` of the unit at `place`, in a `picture`.
@@ -38,17 +38,23 @@ impl Draft<'_> {
         (0..residual.len() / 16).map(block_cost).sum::<u32>() + facts.lambda * bits as u32
     }
 
-    /// A good mode for a `node` whose neighbours are the source's: the best of every fourth, and then of those near it.
+    /// A good mode for a `node` whose neighbours are the source's: the best of the plainest four, and of those
+    /// nearer and nearer to the best angle.
     pub fn guess_mode(&self, place: [usize; 2], node: Node) -> usize {
         let edge = self.edge(&self.source, place, node, 0);
         let bid = |mode: usize| {
             (self.mode_cost(place, &edge, mode, if mode > DC { SMOOTH_MODE_BITS } else { 0 }), mode)
         };
-        let bids = FIRST_GUESSES.map(bid);
-        let (_, angular) = bids[2..].iter().copied().fold(bids[2], Ord::min);
-        let near =
-            [-2, -1, 1, 2].map(|step| bid(angular.saturating_add_signed(step).clamp(2, MODES - 1)));
-        bids.into_iter().chain(near).fold(bids[0], Ord::min).1
+        let mut angular = bid(HORIZONTAL).min(bid(VERTICAL));
+        let guesses =
+            if self.scene.references.is_empty() { KEYFRAME_GUESSES } else { OTHER_GUESSES };
+        for guess in 1..guesses {
+            let step = 16 >> (2 * guess);
+            let near = [-2, -1, 1, 2]
+                .map(|steps| angular.1.saturating_add_signed(steps * step).clamp(2, MODES - 1));
+            angular = near.map(bid).into_iter().fold(angular, Ord::min);
+        }
+        bid(PLANAR).min(bid(DC)).min(angular).1
     }
 
     /// Codes all intra blocks, each with the best mode for its decoded neighbours.

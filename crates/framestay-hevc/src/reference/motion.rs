@@ -2,7 +2,8 @@
 
 use super::picture::Draft;
 use crate::tuning::{
-    EXPLICIT_BITS, MERGE_BITS, MERGE_STEP_BITS, MOTION_LAMBDA, QUADRANTS_BITS, SPLIT_BITS,
+    EXPLICIT_BITS, MERGE_BITS, MERGE_STEP_BITS, MOTION_LAMBDA, PROMISING_BITS, QUADRANTS_BITS,
+    REFINING_BITS, SPLIT_BITS,
 };
 use crate::unit::{Node, SQUARE_LOG, SQUARES};
 use crate::vector_prediction::{Neighbours, still_motion, temporal_motion};
@@ -71,10 +72,10 @@ impl Draft<'_> {
                         pool.push(self.measure(place, motion));
                     }
                 }
-                if is_first_visit {
-                    self.refine(place, &mut pool);
-                }
                 let lambda = (self.facts(place).lambda * MOTION_LAMBDA as u32).div_ceil(16);
+                if is_first_visit {
+                    self.refine(place, &mut pool, lambda);
+                }
                 self.choose(place, Node::ROOT, &pool, lambda);
             }
         }
@@ -118,11 +119,13 @@ impl Draft<'_> {
     }
 
     /// Adds the rings around each vector of the motion that suits the whole unit best, while the `pool` has room.
-    fn refine(&self, place: [usize; 2], pool: &mut Vec<Measured>) {
+    fn refine(&self, place: [usize; 2], pool: &mut Vec<Measured>, lambda: u32) {
         for list in 0..self.scene.references.len() {
             let total = |one: &&Measured| one.distortions.iter().sum::<u32>().min(MOST_COST);
-            let centre = pool.iter().min_by_key(total).map_or(NO_MOTION, |best| best.motion);
-            if !centre[list].is_used() || pool.len() + RING.len() > POOL {
+            let best = pool.iter().min_by_key(total).expect("a pool has the still motion");
+            let centre = best.motion;
+            let is_worth_it = total(&best) > lambda * REFINING_BITS as u32;
+            if !is_worth_it || !centre[list].is_used() || pool.len() + RING.len() > POOL {
                 continue;
             }
             for step in RING {
@@ -163,7 +166,10 @@ impl Draft<'_> {
         let (cost, motion, bits) =
             pool.iter().map(bid).min_by_key(|bid| bid.0).expect("a pool has the still motion");
 
-        if node.log > SQUARE_LOG {
+        let floor_of =
+            |square: usize| pool.iter().map(|one| one.distortions[square]).fold(u32::MAX, u32::min);
+        let floor: u32 = node.squares().map(floor_of).sum();
+        if node.log > SQUARE_LOG && floor + lambda * (PROMISING_BITS as u32) < cost {
             let parts: u32 =
                 node.children().map(|child| self.choose(place, child, pool, lambda)).iter().sum();
             let split_cost = parts + lambda * SPLIT_BITS as u32;

@@ -2,6 +2,7 @@
 
 use super::planes::Planes;
 use super::{ReferencePicture, Scene};
+use crate::Hevc;
 use crate::tables::{QPS, QpFacts, qp_range};
 use crate::tuning::{FINEST_SHARE, NOISE_ALLOWANCE};
 use crate::unit::{BLOCKS, SQUARES, Unit, units_of, z_place};
@@ -77,7 +78,7 @@ impl<'a> Draft<'a> {
     }
 
     fn qp_for(&self, analyses: [&Analysis; 4]) -> i32 {
-        let offsets = analyses.map(qp_offset);
+        let offsets = analyses.map(qp_offset::<Hevc>);
         let mean = offsets.iter().sum::<i32>() >> 2;
         let finest = offsets.into_iter().fold(i32::MAX, i32::min);
         let wanted = self.coding.qp + mean + (((finest - mean) * FINEST_SHARE) >> 4);

@@ -8,7 +8,8 @@ use super::transform::Transform;
 use crate::tables::Scan;
 use crate::tuning::{
     CODED_HEADER_BITS, INTRA_4X4_BITS, INTRA_BITS, INTRA_LEVEL_LAMBDA, INTRA_PENALTY_BITS,
-    LEVEL_LAMBDA, LOUD_BLOCK, MERGE_BITS, OPEN_LOOP_SHARE, SPLIT_BITS, TRANSFORM_SPLIT_BITS,
+    INTRA_WORTH_BITS, LEVEL_LAMBDA, LOUD_BLOCK, MERGE_BITS, OPEN_LOOP_SHARE, SMALL_INTRA_BITS,
+    SPLIT_BITS, TRANSFORM_SPLIT_BITS,
 };
 use crate::unit::{BLOCK_LOG, Node, SQUARE_LOG, SQUARES, Square, UNIT_LOG};
 use framestay_encoding::motion::NO_MOTION;
@@ -111,7 +112,7 @@ impl Draft<'_> {
                 let residual = self.source.residual(area, &self.decoded.read(area));
                 let error = residual.iter().map(|error| error.pow(2) as u32).sum::<u32>()
                     >> (2 * (self.scene.format.depth() - 8));
-                // A knee is three steps.
+                // A knee is about three steps.
                 is_loud |= 9 * 16 * error > LOUD_BLOCK as u32 * knee * knee;
             }
         }
@@ -123,7 +124,7 @@ impl Draft<'_> {
         motion.iter().all(|&other| other == motion[0])
     }
 
-    /// Tries smaller and smaller transforms, for as long as they may gain anything. Says whether any did.
+    /// Tries smaller and smaller transforms, for as long as they may gain anything. Says whether any gained much.
     fn try_inter(&self, place: [usize; 2], is_loud: bool, trials: &mut Trials) -> bool {
         let index = self.grid.index(place);
         let mut has_gained = false;
@@ -141,9 +142,9 @@ impl Draft<'_> {
                     let quantised = self.try_transform(place, node, plane, &prediction, false);
                     trial.error += quantised.error;
                     trial.inter += quantised.error - quantised.gain;
+                    has_gained |= quantised.gain > worth(INTRA_WORTH_BITS);
                 }
                 must_go_on |= trial.inter < trial.error;
-                has_gained |= trial.inter < trial.error;
             }
             if !must_go_on {
                 break;
@@ -168,8 +169,13 @@ impl Draft<'_> {
                     cost += quantised.error - quantised.gain;
                 }
                 let bits = if log == BLOCK_LOG { INTRA_4X4_BITS } else { INTRA_BITS };
-                let penalty = if self.scene.references.is_empty() { 0 } else { INTRA_PENALTY_BITS };
-                let open_loop = cost / 256 * OPEN_LOOP_SHARE as u32 * (UNIT_LOG - log) as u32;
+                let halvings = UNIT_LOG - log;
+                let penalty = if self.scene.references.is_empty() {
+                    0
+                } else {
+                    INTRA_PENALTY_BITS + (SMALL_INTRA_BITS << halvings) / 2
+                };
+                let open_loop = cost / 256 * OPEN_LOOP_SHARE as u32 * halvings as u32;
                 trials[log][node.square()].intra = cost + open_loop + worth(bits + penalty);
             }
         }
