@@ -5,8 +5,7 @@ use crate::harness::{Harness, Tested, at_crf, seeded};
 use crate::stream::Stream;
 use framestay_encoding::Options;
 
-const SOFTWARE: &str =
-    "ffmpeg -xerror -err_detect +bitstream+buffer+explode -probesize 500M IN -fps_mode passthrough -f rawvideo -";
+const SOFTWARE: &str = "ffmpeg -xerror -err_detect +bitstream+buffer+explode -probesize 500M IN -fps_mode passthrough -f rawvideo -";
 
 /// The command that decodes a `stream` with NVDEC. Its filter fails on frames that are not the GPU's.
 fn nvdec(stream: &Stream) -> String {

@@ -23,12 +23,12 @@ pub fn a_bitrate_is_met_within_five_percent<S: Tested>(harness: &Harness<S>) {
         (clip(Content::Scene, 200), [20e3, 400e3]),
         (clip(Content::Pan, 30), [60e3, 400e3]),
         (clip(Content::Cuts(20), 90), [20e3, 400e3]),
-        // At the coarsest QP this takes 60k, and at the finest the next takes 330k.
+        // In H.264, at the coarsest QP this takes 60k, and at the finest the next takes 330k.
         (changing(), [90e3, 400e3]),
         (uneven, [20e3, 300e3]),
     ];
     for (number, (clip, bitrates)) in clips.iter().enumerate() {
-        for &bitrate in bitrates {
+        for bitrate in bitrates.map(|in_h264| in_h264 * S::RELATIVE_SIZE) {
             let stream = harness.by_reference(
                 clip,
                 &Options { rate: Rate::Bitrate(bitrate), ..Options::default() },

@@ -20,6 +20,13 @@ pub struct Cap {
     pub buffer: f64,
 }
 
+impl Cap {
+    /// How full the buffer is once a picture has taken its `bits`, or all that there are, and has been shown for its `seconds`.
+    pub(crate) fn after(self, fullness: f64, bits: f64, seconds: f64) -> f64 {
+        ((fullness - bits).max(0.0) + self.bitrate * seconds).min(self.buffer)
+    }
+}
+
 /// How to encode.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Options {

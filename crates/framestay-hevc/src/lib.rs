@@ -56,7 +56,7 @@ impl Standard for Hevc {
     const B_QP_OFFSET: f64 = 1.0;
     /// With this, a rate factor gives about the PSNR and SSIM that it does in `h264-gpu`.
     const QP_OVER_FACTOR: f64 = 7.8;
-    const RELATIVE_SIZE: f64 = 0.9;
+    const RELATIVE_SIZE: f64 = 0.8;
 
     fn coded_blocks(unit: &Unit) -> usize {
         unit.coded().count_ones() as usize

@@ -269,7 +269,7 @@ impl<B: Backend> Encoder<B> {
             return;
         }
         let factor =
-            self.rate.factor(&outlook(&self.under_way, &self.queue, self.has_planned_all()));
+            self.rate.factor(&outlook(&self.under_way, &self.queue, self.has_planned_all()), count);
         let factor = self.retry_factors.map_or(factor, |[least, most]| factor.clamp(least, most));
         for weighed in self.queue.take(count) {
             let earlier = self.under_way.iter().map(|one| &one.attempt);

@@ -38,6 +38,10 @@ const SHARE_TO_BORROW: f64 = 0.75;
 /// Pictures are planned to fit the buffer if they turn out so much larger than expected.
 const CAP_MARGIN: f64 = 1.15;
 
+/// By how much the factor rises, at least and at most, for a picture that did not fit. The model has just learnt from
+/// that failure, and would often give up all levels.
+const STEPS_OF_A_RETRY: [f64; 2] = [2.0, 10.0];
+
 /// A picture that is being coded at a rate factor.
 #[derive(Clone, Debug)]
 pub struct Attempt {
@@ -58,6 +62,10 @@ pub struct Outlook<'a> {
 }
 
 impl Outlook<'_> {
+    fn waiting_seconds(&self) -> f64 {
+        self.waiting.iter().map(|weighed| weighed.timing.seconds).sum()
+    }
+
     fn seconds(&self) -> f64 {
         let attempts = self.attempts.iter().map(|attempt| &attempt.weighed);
         attempts.chain(self.waiting.iter().copied()).map(|weighed| weighed.timing.seconds).sum()
@@ -151,8 +159,29 @@ impl RateControl {
         })
     }
 
-    /// The factor for the first waiting pictures.
-    pub fn factor(&self, outlook: &Outlook) -> f64 {
+    /// The size of all waiting pictures at this `factor`, as far as any cap lets them have it.
+    fn spendable_bits(&self, outlook: &Outlook, factor: f64) -> f64 {
+        let wanted = self.waiting_bits(outlook, factor);
+        let Some(cap) = self.cap else { return wanted.sum() };
+        let mut fullness = self.fullness_after_attempts(cap, outlook);
+        let mut sum = 0.0;
+        for (weighed, bits) in outlook.waiting.iter().zip(wanted) {
+            sum += bits.min(fullness);
+            fullness = cap.after(fullness, bits, weighed.timing.seconds);
+        }
+        sum
+    }
+
+    /// How full the buffer is expected to be after the pictures that are under way.
+    fn fullness_after_attempts(&self, cap: Cap, outlook: &Outlook) -> f64 {
+        let after = |fullness, attempt: &&Attempt| {
+            cap.after(fullness, self.expected_bits_of(attempt), attempt.weighed.timing.seconds)
+        };
+        outlook.attempts.iter().fold(self.fullness, after)
+    }
+
+    /// The factor for the first `count` of the waiting pictures.
+    pub fn factor(&self, outlook: &Outlook, count: usize) -> f64 {
         let wanted = match self.rate {
             Rate::Crf(crf) => crf,
             Rate::Bitrate(bitrate) => {
@@ -167,8 +196,8 @@ impl RateControl {
             }
         };
         match self.cap {
-            Some(cap) if !self.would_fit(cap, outlook, wanted) => {
-                least_factor(|factor| self.would_fit(cap, outlook, factor))
+            Some(cap) if !self.would_fit(cap, outlook, count, wanted) => {
+                least_factor(|factor| self.would_fit(cap, outlook, count, factor))
             }
             _ => wanted,
         }
@@ -176,8 +205,7 @@ impl RateControl {
 
     fn factor_for(&self, bitrate: f64, outlook: &Outlook) -> f64 {
         let under_way = outlook.attempts.iter().map(|attempt| self.expected_bits_of(attempt));
-        let waiting_seconds: f64 =
-            outlook.waiting.iter().map(|weighed| weighed.timing.seconds).sum();
+        let waiting_seconds = outlook.waiting_seconds();
         let committed_seconds = self.elapsed + outlook.seconds() - waiting_seconds;
         let excess = self.spent + under_way.sum::<f64>() - bitrate * committed_seconds;
 
@@ -185,7 +213,7 @@ impl RateControl {
         let horizon = (HORIZON[0] + self.elapsed / 8.0).min(HORIZON[1]);
         let unknown_seconds =
             if outlook.is_complete { 0.0 } else { (horizon - waiting_seconds).max(0.0) };
-        let waiting_bits = |factor: f64| self.waiting_bits(outlook, factor).sum::<f64>();
+        let waiting_bits = |factor: f64| self.spendable_bits(outlook, factor);
         let bits_at = |factor: f64| {
             let waiting = waiting_bits(factor);
             let usual_rate = (self.recent_demand.bits_at(factor) + waiting)
@@ -217,22 +245,22 @@ impl RateControl {
         weighed: &Weighed,
         later_seconds: f64,
     ) -> Option<f64> {
-        let after = (fullness - bits + cap.bitrate * weighed.timing.seconds).min(cap.buffer);
+        let after = cap.after(fullness, bits, weighed.timing.seconds);
         let needed =
             FIRST_FULLNESS * cap.buffer - SHARE_TO_BORROW * cap.bitrate * later_seconds.max(0.0);
         (bits <= fullness && after >= needed).then_some(after)
     }
 
-    fn would_fit(&self, cap: Cap, outlook: &Outlook, factor: f64) -> bool {
-        let mut fullness = self.fullness;
-        let mut later_seconds = outlook.seconds();
-        for attempt in &outlook.attempts {
-            let seconds = attempt.weighed.timing.seconds;
-            later_seconds -= seconds;
-            fullness = (fullness - self.expected_bits_of(attempt)).max(0.0);
-            fullness = (fullness + cap.bitrate * seconds).min(cap.buffer);
-        }
-        for (weighed, bits) in outlook.waiting.iter().zip(self.waiting_bits(outlook, factor)) {
+    /// Whether the first `count` waiting pictures fit the buffer at this `factor`, and leave room for those after them.
+    /// Once the buffer is full again, nothing that they save is of use to later ones.
+    fn would_fit(&self, cap: Cap, outlook: &Outlook, count: usize, factor: f64) -> bool {
+        let mut fullness = self.fullness_after_attempts(cap, outlook);
+        let mut later_seconds = outlook.waiting_seconds();
+        let waiting = outlook.waiting.iter().zip(self.waiting_bits(outlook, factor));
+        for (index, (weighed, bits)) in waiting.enumerate() {
+            if index >= count && fullness >= cap.buffer {
+                break;
+            }
             later_seconds -= weighed.timing.seconds;
             match Self::fullness_after(cap, fullness, CAP_MARGIN * bits, weighed, later_seconds) {
                 Some(after) => fullness = after,
@@ -297,14 +325,15 @@ impl RateControl {
                 match Self::fullness_after(cap, self.fullness, bits, weighed, later_seconds) {
                     Some(after) => after,
                     None if *factor < FACTORS[1] => {
-                        return Verdict::Again { factors: [factor + 2.0, FACTORS[1] + 2.0] };
+                        return Verdict::Again {
+                            factors: STEPS_OF_A_RETRY.map(|step| factor + step),
+                        };
                     }
                     None => {
                         if bits > self.fullness {
                             verdict = Verdict::BreaksCap;
                         }
-                        (self.fullness - bits + cap.bitrate * weighed.timing.seconds)
-                            .clamp(0.0, cap.buffer)
+                        cap.after(self.fullness, bits, weighed.timing.seconds)
                     }
                 };
         }
