@@ -23,8 +23,11 @@ pub trait Standard: Sized + Send + Sync + 'static {
     const REORDERING: u32;
     /// How much the QP falls when a macroblock's worth doubles, in sixteenths.
     const TREE_STRENGTH: i32;
-    /// What is added to the QP of the first B picture of a group. Each further halving adds one.
-    const B_QP_OFFSET: f64;
+    /// What is added to a keyframe's QP. It is finer than its tree asks, since pictures beyond the lookahead gain
+    /// from it too.
+    const KEYFRAME_QP_OFFSET: f64;
+    /// What is added to the QP of a B picture, at each halving of its group.
+    const B_QP_OFFSETS: &[f64];
     /// What is added to a rate factor to give a QP. The tree takes most of it back.
     const QP_OVER_FACTOR: f64;
     /// The size of a picture at some rate factor, where that of H.264 is 1. Rate control guesses from it at first.

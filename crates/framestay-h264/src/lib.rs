@@ -58,7 +58,8 @@ impl Standard for H264 {
     /// Every level allows four of its largest frames.
     const REORDERING: u32 = 3;
     const TREE_STRENGTH: i32 = 32;
-    const B_QP_OFFSET: f64 = 0.0;
+    const KEYFRAME_QP_OFFSET: f64 = -2.0;
+    const B_QP_OFFSETS: &[f64] = &[0.0, 1.0, 2.0];
     /// With this, a rate factor gives about the PSNR and SSIM that it does in x264, between its presets `veryfast`
     /// and `medium`.
     const QP_OVER_FACTOR: f64 = 6.6;

@@ -42,13 +42,11 @@ pub fn intra_rounds(effort: Effort, slice_type: SliceType, grid: Grid, totals: T
         (SliceType::I, _) => return diagonals,
         (_, 50..) => 32,
         (SliceType::P, 20..) => 16,
-        (SliceType::P, _) => 8,
-        (SliceType::B, 2..) => 8,
-        (SliceType::B, _) => 0,
+        _ => 8,
     };
     let rounds = match effort {
         Effort::Fast => rounds / 2,
-        Effort::Best => 2 * rounds.max(4),
+        Effort::Best => 2 * rounds,
         _ => rounds,
     };
     rounds.min(diagonals)

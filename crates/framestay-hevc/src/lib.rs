@@ -53,9 +53,10 @@ impl Standard for Hevc {
     /// Every level allows six of its largest frames, of which one is the picture in hand.
     const REORDERING: u32 = 4;
     const TREE_STRENGTH: i32 = 36;
-    const B_QP_OFFSET: f64 = 1.0;
+    const KEYFRAME_QP_OFFSET: f64 = -3.0;
+    const B_QP_OFFSETS: &[f64] = &[1.8, 2.3, 2.8, 3.3];
     /// With this, a rate factor gives about the PSNR and SSIM that it does in `h264-gpu`.
-    const QP_OVER_FACTOR: f64 = 7.8;
+    const QP_OVER_FACTOR: f64 = 8.6;
     const RELATIVE_SIZE: f64 = 0.8;
 
     fn coded_blocks(unit: &Unit) -> usize {

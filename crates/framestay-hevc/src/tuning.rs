@@ -8,7 +8,7 @@ framestay_encoding::shared_with_kernels! {
     /// The same for PQ, whose colours take a small part of chroma's range (ITU-T H-series Supplement 15).
     PQ_CHROMA_QP_OFFSET = -4;
     /// `pps_beta_offset_div2`.
-    BETA_OFFSET = 0;
+    BETA_OFFSET = 2;
     /// `pps_tc_offset_div2`.
     TC_OFFSET = 0;
     /// `MaxNumMergeCand`.
@@ -16,29 +16,25 @@ framestay_encoding::shared_with_kernels! {
 
     // Each unit's QP.
 
-    /// How far a unit's QP lies from the mean of its macroblocks' towards their finest, in sixteenths.
-    FINEST_SHARE = 0;
     /// How much finer a unit can be than its noisiest macroblock could be in H.264, whose limit on bits is lower.
     NOISE_ALLOWANCE = 6;
 
     // Motion, in eighths of a bit.
 
     /// What a bit is worth in searching and in choosing modes, in sixteenths of what it is in H.264.
-    LAMBDA_SHARE = 22;
+    LAMBDA_SHARE = 17;
     /// The knee there, likewise.
-    KNEE_SHARE = 16;
+    KNEE_SHARE = 12;
     /// A unit's best motion is refined if its error is worth more than this.
     REFINING_BITS = 800;
     /// A coding unit is not split unless the best motion for each of its squares would gain more than this.
-    PROMISING_BITS = 100;
-    /// What a bit of motion is worth, in sixteenths of what it is in the search.
-    MOTION_LAMBDA = 16;
+    PROMISING_BITS = 200;
     /// What the search's four quadrants must gain on a whole macroblock.
-    QUADRANTS_BITS = 64;
+    QUADRANTS_BITS = 16;
     /// Merging with the first candidate.
-    MERGE_BITS = 12;
+    MERGE_BITS = 20;
     /// What each later candidate adds.
-    MERGE_STEP_BITS = 8;
+    MERGE_STEP_BITS = 12;
     /// The flags of a coding unit that gives its own vectors.
     EXPLICIT_BITS = 56;
     /// Splitting a coding unit.
@@ -47,17 +43,17 @@ framestay_encoding::shared_with_kernels! {
     // Levels, in eighths of a bit.
 
     /// The squared error that an eighth of a bit is worth, where a quantiser's step is 64.
-    LEVEL_LAMBDA = 66;
+    LEVEL_LAMBDA = 56;
     /// The same for the levels of an intra block.
-    INTRA_LEVEL_LAMBDA = 56;
+    INTRA_LEVEL_LAMBDA = 44;
     /// A coefficient of this size is likely to get a level. A block's *density* is how many it has, up to eight.
     LIKELY_SIZE = 44;
     /// A zero in an empty block.
-    ZERO_BITS = 2;
+    ZERO_BITS = 3;
     /// What each step of density adds to that, in quarters.
-    ZERO_SLOPE = 3;
+    ZERO_SLOPE = 1;
     /// A level of one in an empty block.
-    ONE_BITS = 40;
+    ONE_BITS = 35;
     /// What each step of density takes from that, in quarters.
     ONE_SLOPE = 8;
     /// What each doubling of a level adds.
@@ -84,7 +80,7 @@ framestay_encoding::shared_with_kernels! {
     /// Smaller transforms are tried if a block's squared error is more than so many sixteenths of a squared step.
     LOUD_BLOCK = 200;
     /// Intra blocks are tried if any inter transform gains more than this.
-    INTRA_WORTH_BITS = 40;
+    INTRA_WORTH_BITS = 200;
     /// The flags and the mode of an intra coding unit.
     INTRA_BITS = 56;
     /// The flags and the four modes of one that is predicted a block at a time.
@@ -92,7 +88,7 @@ framestay_encoding::shared_with_kernels! {
     /// What an intra coding unit among inter ones adds to its own flags and to its neighbours' vectors.
     INTRA_PENALTY_BITS = 40;
     /// What one of 16x16 adds to that, and twice as much with each halving. A turn takes as long as the unit that has the most of them.
-    SMALL_INTRA_BITS = 16;
+    SMALL_INTRA_BITS = 48;
     /// What the errors of its neighbours add to an intra cost, in 256ths, for each halving of its side.
     OPEN_LOOP_SHARE = 6;
 
@@ -109,7 +105,7 @@ framestay_encoding::shared_with_kernels! {
     /// The two that it expects less.
     LIKELY_MODE_BITS = 24;
     /// Any other mode.
-    OTHER_MODE_BITS = 50;
+    OTHER_MODE_BITS = 62;
 
     // SAO, in eighths of a bit.
 

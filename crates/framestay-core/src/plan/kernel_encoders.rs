@@ -37,8 +37,8 @@ pub(super) const H264_GPU: KernelCosts = KernelCosts {
 
 pub(super) const HEVC_GPU: KernelCosts = KernelCosts {
     rival: Encoder::X265,
-    pixels_worth_a_gpu: [2_500_000, 5_000_000],
-    frames: 290,
+    pixels_worth_a_gpu: [4_000_000, 8_000_000],
+    frames: 230,
     lanes: 1,
     frames_for_a_lane: 2,
     unit_side: 32,

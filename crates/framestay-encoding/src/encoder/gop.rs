@@ -20,17 +20,12 @@ const PROMINENCE_OF_A_CUT: f64 = 1.5;
 /// then leaves so much of the picture's intra cost.
 const LEAST_COST_OF_A_CUT: f64 = 0.75;
 
-/// A keyframe is finer than its tree asks, since pictures beyond the lookahead gain from it too.
-const KEYFRAME_QP: f64 = -2.0;
-
 /// A picture with its place in the GOP.
 #[derive(Clone, Copy, Debug)]
 pub struct Planned {
     pub picture: Picture,
     /// 0 for I and P pictures, and one more for each halving of a group.
     pub depth: u32,
-    /// What its place adds to its QP.
-    pub qp_offset: f64,
     /// Whether it is a P picture that looks like a cut. It is then a group by itself, so that it can become a keyframe.
     may_be_cut: bool,
 }
@@ -39,7 +34,7 @@ impl Planned {
     fn keyframe(frame: u64) -> Self {
         let picture =
             Picture { frame, references: [None; 2], is_reference: true, weight: Weight::NONE };
-        Self { picture, depth: 0, qp_offset: KEYFRAME_QP, may_be_cut: false }
+        Self { picture, depth: 0, may_be_cut: false }
     }
 
     /// Makes it a keyframe, if its `totals` show that it is a cut.
@@ -65,7 +60,6 @@ struct Waiting {
 /// Gives frames their types.
 pub struct GopPlanner {
     longest_group: usize,
-    b_qp_offset: f64,
     keyframe_interval: u64,
     follows_cuts: bool,
     waiting: VecDeque<Waiting>,
@@ -80,7 +74,6 @@ impl GopPlanner {
     pub fn new<S: Standard>(options: &Options) -> Self {
         Self {
             longest_group: 1 << S::REORDERING,
-            b_qp_offset: S::B_QP_OFFSET,
             keyframe_interval: options.keyframe_interval.max(1).into(),
             follows_cuts: options.follows_cuts,
             waiting: VecDeque::new(),
@@ -139,8 +132,8 @@ impl GopPlanner {
                 weight,
             };
             let may_be_cut = self.follows_cuts && self.may_be_cut(0);
-            planned.push(Planned { picture, depth: 0, qp_offset: 0.0, may_be_cut });
-            self.fill_between(first - 1, last, 1, &mut planned);
+            planned.push(Planned { picture, depth: 0, may_be_cut });
+            fill_between(first - 1, last, 1, &mut planned);
         }
         self.next += planned.len() as u64;
         self.last_novelty =
@@ -177,23 +170,22 @@ impl GopPlanner {
         let novelty = self.waiting[index].novelty;
         novelty > LEAST_NOVELTY_OF_A_CUT && novelty > PROMINENCE_OF_A_CUT * before.max(after)
     }
+}
 
-    fn fill_between(&self, past: u64, future: u64, depth: u32, planned: &mut Vec<Planned>) {
-        if future - past < 2 {
-            return;
-        }
-        let frame = (past + future) / 2;
-        let picture = Picture {
-            frame,
-            references: [Some(past), Some(future)],
-            is_reference: future - past > 2,
-            weight: Weight::NONE,
-        };
-        let qp_offset = self.b_qp_offset + f64::from(depth - 1);
-        planned.push(Planned { picture, depth, qp_offset, may_be_cut: false });
-        self.fill_between(past, frame, depth + 1, planned);
-        self.fill_between(frame, future, depth + 1, planned);
+fn fill_between(past: u64, future: u64, depth: u32, planned: &mut Vec<Planned>) {
+    if future - past < 2 {
+        return;
     }
+    let frame = (past + future) / 2;
+    let picture = Picture {
+        frame,
+        references: [Some(past), Some(future)],
+        is_reference: future - past > 2,
+        weight: Weight::NONE,
+    };
+    planned.push(Planned { picture, depth, may_be_cut: false });
+    fill_between(past, frame, depth + 1, planned);
+    fill_between(frame, future, depth + 1, planned);
 }
 
 /// The median of how far the regions lie from their `matches`, as a share of what the widest search reaches.

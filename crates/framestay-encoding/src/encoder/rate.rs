@@ -3,7 +3,7 @@
 //! With a bitrate or a cap, the factor comes from a [`SizeModel`].
 
 use super::queue::Weighed;
-use super::size_model::{Demand, SizeModel, mean_qp};
+use super::size_model::{Demand, SizeModel};
 use crate::Standard;
 use crate::fixed_point::ONE;
 use crate::options::{Cap, Options, Rate};
@@ -104,7 +104,7 @@ impl RateControl {
             rate: options.rate,
             cap: options.cap,
             qp_over_factor: S::QP_OVER_FACTOR + qp_for_frame_rate,
-            model: SizeModel::new(qp_for_frame_rate, S::RELATIVE_SIZE),
+            model: SizeModel::new::<S>(qp_for_frame_rate),
             since_surprise: 0,
             guesses: 0,
             last_factor: None,
@@ -129,7 +129,7 @@ impl RateControl {
 
     /// The QP of an attempt, in 256ths.
     pub fn qp(&self, attempt: &Attempt) -> i32 {
-        let offset = self.qp_over_factor + attempt.weighed.planned.qp_offset;
+        let offset = self.qp_over_factor + self.model.qp_offset(&attempt.weighed);
         ((attempt.factor + offset) * f64::from(ONE)).round() as i32
     }
 
@@ -144,7 +144,8 @@ impl RateControl {
         mut attempts: impl DoubleEndedIterator<Item = &'a Attempt>,
     ) -> Option<f64> {
         let last = attempts.rfind(|attempt| attempt.weighed.leads());
-        last.map(|attempt| mean_qp(&attempt.weighed, attempt.factor)).or(self.last_reference_qp)
+        last.map(|attempt| self.model.mean_qp(&attempt.weighed, attempt.factor))
+            .or(self.last_reference_qp)
     }
 
     /// The size of each waiting picture, if all have this `factor`.
@@ -153,7 +154,7 @@ impl RateControl {
         outlook.waiting.iter().map(move |weighed| {
             let bits = self.model.expected_bits(weighed, factor, reference_qp);
             if weighed.leads() {
-                reference_qp = Some(mean_qp(weighed, factor));
+                reference_qp = Some(self.model.mean_qp(weighed, factor));
             }
             bits
         })

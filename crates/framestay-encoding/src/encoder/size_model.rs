@@ -2,6 +2,7 @@
 //! pictures that have been written. The constants were fitted to H.264 of camera clips at rate factors from 16 to 51.
 
 use super::queue::Weighed;
+use crate::Standard;
 use crate::lookahead::Totals;
 use crate::picture::SliceType;
 
@@ -50,6 +51,8 @@ pub struct SizeModel {
     qp_for_frame_rate: f64,
     /// The size of a picture, where that of H.264 is 1.
     relative_size: f64,
+    /// What each class adds to its pictures' QP.
+    qp_offsets: Vec<f64>,
     experience: [Experience; CLASSES],
 }
 
@@ -58,21 +61,31 @@ fn class(weighed: &Weighed) -> usize {
     if planned.picture.slice_type() == SliceType::I { 0 } else { 1 + planned.depth as usize }
 }
 
-/// The QP of a picture's costly macroblocks, less a constant.
-pub fn mean_qp(weighed: &Weighed, factor: f64) -> f64 {
-    let Totals { complexity, least_cost, .. } = weighed.totals;
-    let refinement = f64::from(complexity.max(1)) / f64::from(least_cost.max(1));
-    factor + weighed.planned.qp_offset - 6.0 * refinement.log2()
-}
-
 /// How much of their size at a factor of 0 a picture's levels have.
 fn shrinkage(factor: f64) -> f64 {
     (-factor / QP_OF_A_HALVING).exp2()
 }
 
 impl SizeModel {
-    pub fn new(qp_for_frame_rate: f64, relative_size: f64) -> Self {
-        Self { qp_for_frame_rate, relative_size, experience: Default::default() }
+    pub fn new<S: Standard>(qp_for_frame_rate: f64) -> Self {
+        Self {
+            qp_for_frame_rate,
+            relative_size: S::RELATIVE_SIZE,
+            qp_offsets: [&[S::KEYFRAME_QP_OFFSET, 0.0], S::B_QP_OFFSETS].concat(),
+            experience: Default::default(),
+        }
+    }
+
+    /// What a picture's place in its GOP adds to its QP.
+    pub fn qp_offset(&self, weighed: &Weighed) -> f64 {
+        self.qp_offsets[class(weighed)]
+    }
+
+    /// The QP of a picture's costly macroblocks, less a constant.
+    pub fn mean_qp(&self, weighed: &Weighed, factor: f64) -> f64 {
+        let Totals { complexity, least_cost, .. } = weighed.totals;
+        let refinement = f64::from(complexity.max(1)) / f64::from(least_cost.max(1));
+        factor + self.qp_offset(weighed) - 6.0 * refinement.log2()
     }
 
     /// A picture's demand without learning.
@@ -93,7 +106,7 @@ impl SizeModel {
     pub fn usual_bits(&self, weighed: &Weighed, factor: f64, reference_qp: Option<f64>) -> f64 {
         let mut demand = self.usual_demand(weighed);
         if let (SliceType::P, Some(reference_qp)) = (weighed.picture().slice_type(), reference_qp) {
-            let doublings = (reference_qp - mean_qp(weighed, factor)) / QP_OF_A_REPAIR;
+            let doublings = (reference_qp - self.mean_qp(weighed, factor)) / QP_OF_A_REPAIR;
             demand.levels *= doublings.clamp(-MOST_REPAIR, MOST_REPAIR).exp2();
         }
         demand.bits_at(factor)

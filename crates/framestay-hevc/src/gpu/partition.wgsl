@@ -231,7 +231,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     slot = index;
     let unit = unit_index(place);
     let facts = &tables.qps[qp_row(units[unit].qp)];
-    lambda = ((*facts).lambda * u32(MOTION_LAMBDA) + 15u) / 16u;
+    lambda = (*facts).lambda;
     start_scaling();
     load(index);
     workgroupBarrier();

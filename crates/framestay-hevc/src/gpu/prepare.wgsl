@@ -29,17 +29,13 @@ fn source_block() -> Block {
 
 fn unit_qp() -> i32 {
     var sum = 0;
-    var finest = 0x7fffffff;
     var noise_floor = -0x7fffffff;
     for (var macroblock = 0u; macroblock < 4u; macroblock++) {
         let analysis = analyses[macroblock_index(macroblock)];
-        let offset = qp_offset(analysis);
-        sum += offset;
-        finest = min(finest, offset);
+        sum += qp_offset(analysis);
         noise_floor = max(noise_floor, analysis.finest_qp - NOISE_ALLOWANCE);
     }
-    let mean = sum >> 2u;
-    let wanted = parameters.qp + mean + (((finest - mean) * FINEST_SHARE) >> 4u);
+    let wanted = parameters.qp + (sum >> 2u);
     return clamp(max((wanted + ONE / 2) >> 8u, noise_floor), -6 * i32(extra_bits()), 51);
 }
 

@@ -2,8 +2,8 @@
 
 use super::picture::Draft;
 use crate::tuning::{
-    EXPLICIT_BITS, MERGE_BITS, MERGE_STEP_BITS, MOTION_LAMBDA, PROMISING_BITS, QUADRANTS_BITS,
-    REFINING_BITS, SPLIT_BITS,
+    EXPLICIT_BITS, MERGE_BITS, MERGE_STEP_BITS, PROMISING_BITS, QUADRANTS_BITS, REFINING_BITS,
+    SPLIT_BITS,
 };
 use crate::unit::{Node, SQUARE_LOG, SQUARES};
 use crate::vector_prediction::{Neighbours, still_motion, temporal_motion};
@@ -72,7 +72,7 @@ impl Draft<'_> {
                         pool.push(self.measure(place, motion));
                     }
                 }
-                let lambda = (self.facts(place).lambda * MOTION_LAMBDA as u32).div_ceil(16);
+                let lambda = self.facts(place).lambda;
                 if is_first_visit {
                     self.refine(place, &mut pool, lambda);
                 }

@@ -4,7 +4,7 @@ use super::planes::Planes;
 use super::{ReferencePicture, Scene};
 use crate::Hevc;
 use crate::tables::{QPS, QpFacts, qp_range};
-use crate::tuning::{FINEST_SHARE, NOISE_ALLOWANCE};
+use crate::tuning::NOISE_ALLOWANCE;
 use crate::unit::{BLOCKS, SQUARES, Unit, units_of, z_place};
 use crate::vector_prediction::scaled;
 use bytemuck::Zeroable;
@@ -79,9 +79,7 @@ impl<'a> Draft<'a> {
 
     fn qp_for(&self, analyses: [&Analysis; 4]) -> i32 {
         let offsets = analyses.map(qp_offset::<Hevc>);
-        let mean = offsets.iter().sum::<i32>() >> 2;
-        let finest = offsets.into_iter().fold(i32::MAX, i32::min);
-        let wanted = self.coding.qp + mean + (((finest - mean) * FINEST_SHARE) >> 4);
+        let wanted = self.coding.qp + (offsets.iter().sum::<i32>() >> 2);
         let noise_floor =
             analyses.iter().map(|analysis| analysis.finest_qp).fold(i32::MIN, i32::max)
                 - NOISE_ALLOWANCE;
