@@ -90,7 +90,8 @@ def wine(tmp_path_factory):
 def test_every_part_passes_its_round_trip_with_the_kernels_on_vulkan(wine):
     results = json.loads(wine.framestay("devices", "--test", "--json").stdout)
     passed = {row["name"] for row in results["tests"] if row["outcome"] == "passed"}
-    assert passed >= {"gpu", "staging", "executor", "h264-gpu", "prores-gpu", "x264", "x265"}
+    assert passed >= {"gpu", "staging", "executor", "x264", "x265"}
+    assert passed >= {"h264-gpu", "hevc-gpu", "prores-gpu"}
     assert "Vulkan" in results["machine"][1]
 
 

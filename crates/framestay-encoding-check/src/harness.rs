@@ -2,6 +2,7 @@
 
 use crate::clips::{self, Clip, Content};
 use crate::stream::Stream;
+use framestay_core::color::Transfer;
 use framestay_core::settings::{Bridge, Effort};
 use framestay_core::threads::Threads;
 use framestay_encoding::backend::Backend;
@@ -123,6 +124,8 @@ pub fn seeded<S: Tested>(seed: u64, least: u32) -> (Clip, Options) {
     if seed / Content::ALL.len() as u64 % 2 == 1 {
         format.picture.pixel.depth = S::MOST_DEPTH;
     }
+    format.picture.color.transfer =
+        [Transfer::Bt709, Transfer::Pq, Transfer::Hlg][seed as usize % 3];
     if random.bool() {
         format.picture.pixel = format.picture.pixel.for_hardware();
     }

@@ -11,6 +11,8 @@ pub mod conformance;
 #[doc(hidden)]
 pub mod gops;
 #[doc(hidden)]
+pub mod headers;
+#[doc(hidden)]
 pub mod kernels;
 #[doc(hidden)]
 pub mod quality;
@@ -39,6 +41,9 @@ macro_rules! shared_tests {
                 forced_keyframes_come_where_they_are_asked_for_and_the_interval_counts_from_them,
                 a_decoder_can_start_at_every_keyframe,
                 pictures_are_reordered_as_far_as_is_stated_and_no_further,
+            }
+            headers {
+                ffprobe_finds_the_size_colour_and_rate,
             }
             kernels {
                 they_decide_as_the_reference_does_for_any_size_content_and_options,

@@ -1,7 +1,5 @@
 //! The video that an encoder is opened for.
 
-use crate::tuning::HIGHLIGHT_STRENGTH;
-use framestay_core::color::Transfer;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::time::Fraction;
 
@@ -21,11 +19,6 @@ impl Format {
     /// The bits of a sample.
     pub fn depth(&self) -> u32 {
         self.picture.pixel.depth.into()
-    }
-
-    /// How much finer a macroblock is quantised for each step of its brightness above the middle, in 256ths of a QP.
-    pub fn highlight_strength(&self) -> i32 {
-        if self.picture.color.transfer == Transfer::Pq { HIGHLIGHT_STRENGTH } else { 0 }
     }
 
     /// A frame's three planes without padding. `sample_at` gives the sample of a plane at a column and row.

@@ -21,6 +21,9 @@ pub trait Standard: Sized + Send + Sync + 'static {
     /// How often a group of frames can be halved, which is also the most places by which a picture is shown earlier
     /// than it is coded. A decoder must keep one more reference than this.
     const REORDERING: u32;
+    /// What the novelties of a group's frames must add up to less than. A frame's is the share of its thumbnail's
+    /// detail that the frame before does not predict.
+    const MOST_NOVELTY_OF_A_GROUP: f64;
     /// How much the QP falls when a macroblock's worth doubles, in sixteenths.
     const TREE_STRENGTH: i32;
     /// What is added to a keyframe's QP. It is finer than its tree asks, since pictures beyond the lookahead gain

@@ -1,5 +1,8 @@
 //! The numbers that the shared kernels and their reference decide by. Those that name no source were tuned by BD-rate.
 
+use bytemuck::{Pod, Zeroable};
+use framestay_core::color::Transfer;
+
 /// Declares constants, and the same in WGSL.
 #[macro_export]
 macro_rules! shared_with_kernels {
@@ -35,13 +38,17 @@ shared_with_kernels! {
     MASKING_STRENGTH = 266;
     /// Noise fits a macroblock's 3200 bits at three times its energy's logarithm, less this QP.
     NOISE_HEADROOM = 32;
-    /// The 8-bit luma above which PQ is quantised more finely. Its steps there are easier to see than those of SDR,
-    /// which the QP is made for (ITU-T H-series Supplement 15).
-    FIRST_HIGHLIGHT = 117;
-    /// How much the QP falls for each step of luma above that, in 256ths.
-    HIGHLIGHT_STRENGTH = 15;
     /// Intra coding is tried where the lookahead finds it to cost less than so many sixteenths of inter coding.
     INTRA_CHANCE = 24;
+
+    // Where HDR shows bands. Luma is in eight bits.
+
+    /// The logarithm of the energy below which a macroblock is smooth, in 256ths.
+    SMOOTH_ENERGY = 2816;
+    /// The luma below which it is dark.
+    LAST_SHADOW = 64;
+    /// The luma above which it is bright.
+    FIRST_HIGHLIGHT = 117;
 
     // Motion, in eighths of a bit.
 
@@ -53,6 +60,31 @@ shared_with_kernels! {
     VECTOR_OCTAVE_BITS = 14;
     /// What using both references adds to a partition.
     BOTH_LISTS_BITS = 8;
+}
+
+/// How much finer a macroblock is quantised where errors show more than they would in SDR, which the QP is made for.
+/// All are in 256ths of a QP. `visibility` in `setup.wgsl`.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Visibility {
+    /// For each halving of its energy below [`SMOOTH_ENERGY`].
+    pub smooth: i32,
+    /// For each step of its luma below [`LAST_SHADOW`].
+    pub shadow: i32,
+    /// For each step of its luma above [`FIRST_HIGHLIGHT`].
+    pub highlight: i32,
+}
+
+impl Visibility {
+    /// The values for a `transfer` curve. Those for smooth and dark areas were chosen by looking at ramps and at dark
+    /// scenes, and that for PQ's highlights is the slope of ITU-T H-series Supplement 15.
+    pub fn of(transfer: Transfer) -> Self {
+        match transfer {
+            Transfer::Pq => Self { smooth: 256, shadow: 24, highlight: 15 },
+            Transfer::Hlg => Self { smooth: 256, shadow: 12, highlight: 0 },
+            _ => Self::default(),
+        }
+    }
 }
 
 /// What error and bits are weighed by at one QP. Costs are sixteen times a sum of squared errors.

@@ -57,6 +57,7 @@ impl Standard for H264 {
     const MOST_DEPTH: u8 = 8;
     /// Every level allows four of its largest frames.
     const REORDERING: u32 = 3;
+    const MOST_NOVELTY_OF_A_GROUP: f64 = 1.6;
     const TREE_STRENGTH: i32 = 32;
     const KEYFRAME_QP_OFFSET: f64 = -2.0;
     const B_QP_OFFSETS: &[f64] = &[0.0, 1.0, 2.0];

@@ -52,6 +52,9 @@ impl Standard for Hevc {
     const MOST_DEPTH: u8 = 10;
     /// Every level allows six of its largest frames, of which one is the picture in hand.
     const REORDERING: u32 = 4;
+    /// A hand-held pan over fine detail looks as new in thumbnails as a drive does, and gains more from long groups
+    /// than the drive loses.
+    const MOST_NOVELTY_OF_A_GROUP: f64 = 3.2;
     const TREE_STRENGTH: i32 = 36;
     const KEYFRAME_QP_OFFSET: f64 = -3.0;
     const B_QP_OFFSETS: &[f64] = &[1.8, 2.3, 2.8, 3.3];

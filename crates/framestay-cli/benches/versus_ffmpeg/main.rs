@@ -20,6 +20,8 @@ const QUIETLY: &str = "-v error -y";
 enum Suite {
     /// With an NVIDIA GPU
     Gpu,
+    /// HDR to HEVC, with an NVIDIA GPU
+    Hevc,
     /// ProRes, with an NVIDIA GPU
     Editing,
     /// With no GPU, or none in use
@@ -102,6 +104,7 @@ fn main() -> Result<()> {
     let bench = Bench { arguments: Arguments::parse(), folder: tempfile::tempdir()? };
     let contests = match bench.arguments.suite {
         Suite::Gpu => bench.gpu_contests()?,
+        Suite::Hevc => bench.hevc_contests()?,
         Suite::Editing => bench.editing_contests()?,
         Suite::Cpu => bench.cpu_contests()?,
         Suite::Ladder => bench.ladder_contests()?,

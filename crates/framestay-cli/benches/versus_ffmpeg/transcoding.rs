@@ -107,6 +107,44 @@ impl Bench {
         }])
     }
 
+    /// FFmpeg gets a small part of the video, and writes no file.
+    pub fn hevc_contests(&self) -> Result<Vec<Contest>> {
+        let clip = &self.arguments.hdr;
+        let loops = self.arguments.loops.unwrap_or(300);
+        // Drivers take seconds to compile the kernels the first time, and keep them.
+        self.repeat(clip, 1, "once.mp4")?;
+        self.convert("once.mp4 out.mp4 --size 1080p --encoder hevc-gpu")?;
+        self.repeat(clip, loops, "hdr.mp4")?;
+
+        let rivals = |parts: u32, decoding: &str, filters: &str| -> Result<Vec<Rival>> {
+            let repeats = loops.div_ceil(parts);
+            let part = format!("part-{repeats}.mp4");
+            self.repeat(clip, repeats, &part)?;
+            let x265 = |name, preset| {
+                let encoder =
+                    format!("-c:v libx265 -preset {preset} -crf 24 -x265-params log-level=error");
+                let command = format!("{decoding} -i {part} -vf {filters} {encoder} -f null -");
+                self.rival(name, command).doing(f64::from(repeats) / f64::from(loops))
+            };
+            Ok(vec![
+                x265("x265 veryfast", "veryfast"),
+                x265("ultrafast in 3 processes", "ultrafast").times(3),
+            ])
+        };
+        Ok(vec![
+            Contest {
+                name: "4K HDR with no options",
+                ours: "hdr.mp4 out.mp4".into(),
+                rivals: rivals(150, "-hwaccel cuda", "null")?,
+            },
+            Contest {
+                name: "4K HDR to 1080p HDR",
+                ours: "hdr.mp4 out.mp4 --size 1080p".into(),
+                rivals: rivals(60, ON_CUDA, CUDA_SHRINK)?,
+            },
+        ])
+    }
+
     /// FFmpeg gets a part of the video, has its fastest ProRes encoder, and writes no file.
     pub fn editing_contests(&self) -> Result<Vec<Contest>> {
         let clip = &self.arguments.hdr;

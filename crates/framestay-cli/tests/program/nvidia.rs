@@ -260,23 +260,25 @@ fn prores_is_made_on_the_card_and_is_the_same_on_every_rung() {
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
-fn h264_is_made_on_the_card_and_is_the_same_from_either_decoder_and_on_every_rung() {
+fn h264_and_hevc_are_made_on_the_card_and_are_the_same_from_either_decoder_and_on_every_rung() {
     let folder = Folder::with(&format!("{} in.mp4", pattern("1280x720", 8.0)));
-    let made = |options: &str| {
-        let report =
-            folder.convert(&format!("in.mp4 out.mp4 --encoder h264-gpu --lanes 1 {options}"));
-        assert_eq!(fields(&report, "encoder fallbacks"), "h264-gpu []");
-        (fields(&report["pixel_bytes"], "to_host to_gpu"), folder.listing("out.mp4"))
-    };
-    let (pixel_bytes, frames) = made("--decoder nvdec");
-    folder.assert_decodes_quietly("out.mp4");
-    assert_eq!(pixel_bytes, "0 0");
-    for options in [
-        "--decoder nvdec --bridge cpu-wait",
-        "--decoder nvdec --bridge staging",
-        "--decoder software",
-    ] {
-        assert!(made(options).1 == frames, "{options}");
+    for encoder in ["h264-gpu", "hevc-gpu"] {
+        let made = |options: &str| {
+            let report =
+                folder.convert(&format!("in.mp4 out.mp4 --encoder {encoder} --lanes 1 {options}"));
+            assert_eq!(fields(&report, "encoder fallbacks"), format!("{encoder} []"));
+            (fields(&report["pixel_bytes"], "to_host to_gpu"), folder.listing("out.mp4"))
+        };
+        let (pixel_bytes, frames) = made("--decoder nvdec");
+        folder.assert_decodes_quietly("out.mp4");
+        assert_eq!(pixel_bytes, "0 0");
+        for options in [
+            "--decoder nvdec --bridge cpu-wait",
+            "--decoder nvdec --bridge staging",
+            "--decoder software",
+        ] {
+            assert!(made(options).1 == frames, "{options}");
+        }
     }
 
     let folder = with_route();

@@ -40,14 +40,13 @@ impl Score {
         self.terms.extend(applies.then_some((reason, points)));
     }
 
-    /// Charges for a part that keeps `frames` of `format` on `gpu`, or rules it out.
-    pub(super) fn add_memory(
-        &mut self,
+    /// The bytes of so many `frames` of `format`, or why a part that keeps them cannot run on `gpu`.
+    pub(super) fn require_memory(
         job: Job,
         gpu: usize,
         format: PictureFormat,
         frames: u64,
-    ) -> Result<(), Exclusion> {
+    ) -> Result<u64, Exclusion> {
         let need = FrameLayout::new(format.size, format.pixel).bytes() as u64 * frames;
         let free = job.machine.gpus[gpu].free_memory.unwrap_or(u64::MAX);
         if free < need {
@@ -58,7 +57,19 @@ impl Score {
             );
             return Err(Exclusion::Unfit(reason));
         }
+        Ok(need)
+    }
 
+    /// Charges for a part that keeps `frames` of `format` on `gpu`, or rules it out.
+    pub(super) fn add_memory(
+        &mut self,
+        job: Job,
+        gpu: usize,
+        format: PictureFormat,
+        frames: u64,
+    ) -> Result<(), Exclusion> {
+        let need = Self::require_memory(job, gpu, format, frames)?;
+        let free = job.machine.gpus[gpu].free_memory.unwrap_or(u64::MAX);
         self.add_if(free < need * COMFORTABLE_MEMORY, "tight GPU memory", TIGHT_MEMORY_COST);
         Ok(())
     }

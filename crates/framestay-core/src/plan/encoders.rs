@@ -469,7 +469,9 @@ impl EncoderRow {
 
         let mut score = Score::new(self.score);
         if let Some(gpu) = gpu {
-            score.add_memory(job, gpu, format, SURFACES + self.own_frames())?;
+            // What our own encoders keep is known, and needs no room to spare.
+            Score::require_memory(job, gpu, format, SURFACES + self.own_frames())?;
+            score.add_memory(job, gpu, format, SURFACES)?;
             score.add_hardware(job, format, self.vendors);
         }
         Ok(score)

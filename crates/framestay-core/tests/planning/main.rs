@@ -1,7 +1,7 @@
 //! Planning on machines that the tests describe.
 
 mod encoders;
-mod h264;
+mod kernel_encoders;
 mod lanes;
 mod machines;
 mod models;

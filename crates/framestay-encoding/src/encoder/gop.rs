@@ -12,7 +12,6 @@ use crate::weight::Weight;
 use std::collections::VecDeque;
 
 /// A still camera's frames have a novelty of under 0.1, a fast one's about 0.3, and unrelated pictures over 0.7.
-const MOST_NOVELTY_OF_A_GROUP: f64 = 1.6;
 const LEAST_NOVELTY_OF_A_CUT: f64 = 0.5;
 /// A cut has so many times the novelty of the frames beside it.
 const PROMINENCE_OF_A_CUT: f64 = 1.5;
@@ -60,6 +59,7 @@ struct Waiting {
 /// Gives frames their types.
 pub struct GopPlanner {
     longest_group: usize,
+    most_novelty: f64,
     keyframe_interval: u64,
     follows_cuts: bool,
     waiting: VecDeque<Waiting>,
@@ -74,6 +74,7 @@ impl GopPlanner {
     pub fn new<S: Standard>(options: &Options) -> Self {
         Self {
             longest_group: 1 << S::REORDERING,
+            most_novelty: S::MOST_NOVELTY_OF_A_GROUP,
             keyframe_interval: options.keyframe_interval.max(1).into(),
             follows_cuts: options.follows_cuts,
             waiting: VecDeque::new(),
@@ -146,7 +147,7 @@ impl GopPlanner {
         let suits = |length: usize| {
             let sum =
                 |part: fn(&Waiting) -> f64| self.waiting.iter().take(length).map(part).sum::<f64>();
-            sum(|frame| frame.novelty) < MOST_NOVELTY_OF_A_GROUP && sum(|frame| frame.travel) <= 1.0
+            sum(|frame| frame.novelty) < self.most_novelty && sum(|frame| frame.travel) <= 1.0
         };
         let mut length = self.longest_group;
         while length > 1 && !suits(length) {

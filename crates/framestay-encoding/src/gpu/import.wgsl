@@ -76,9 +76,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         let cr = energy_of(square_sums[5], 64u);
         let mean_logarithm = (4 * fixed_log2(luma / 4u + 1u) + fixed_log2(cb + 1u) + fixed_log2(cr + 1u)) / 6;
 
+        let octaves = fixed_log2(luma + cb + cr + u32(LEAST_ENERGY));
+        let brightness = i32(luma_sums.x / 256u);
+        let excess = vec3(SMOOTH_ENERGY - octaves, LAST_SHADOW - brightness, brightness - FIRST_HIGHLIGHT);
+        let refinements = parameters.visibility * max(excess, vec3(0));
+
         var analysis: Analysis;
-        analysis.masking = ((fixed_log2(luma + cb + cr + u32(LEAST_ENERGY)) - USUAL_ENERGY) * MASKING_STRENGTH) >> 8u;
-        analysis.masking -= parameters.highlight_strength * max(i32(luma_sums.x / 256u) - FIRST_HIGHLIGHT, 0);
+        analysis.masking = ((octaves - USUAL_ENERGY) * MASKING_STRENGTH) >> 8u;
+        analysis.masking -= (refinements.x >> 8u) + refinements.y + refinements.z;
         analysis.finest_qp = 3 * mean_logarithm / ONE - NOISE_HEADROOM;
         analyses[index_of(place)] = analysis;
     }

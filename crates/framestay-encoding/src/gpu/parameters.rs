@@ -1,6 +1,7 @@
 //! `Parameters` in `setup.wgsl`, and the steps of the search.
 
 use crate::search_program::Step;
+use crate::tuning::Visibility;
 use crate::weight::Weight;
 use crate::{Format, Options, Standard};
 use bytemuck::{Pod, Zeroable};
@@ -29,8 +30,10 @@ pub struct Parameters {
     pub distances: [i32; 2],
     depth: u32,
     input_shift: u32,
-    highlight_strength: i32,
     tree_strength: i32,
+    gap: u32,
+    visibility: Visibility,
+    padding: u32,
 }
 
 impl Parameters {
@@ -67,7 +70,7 @@ impl Parameters {
             tree_strength: S::TREE_STRENGTH,
             depth: format.depth(),
             input_shift: format.picture.pixel.shift(),
-            highlight_strength: format.highlight_strength(),
+            visibility: Visibility::of(format.picture.color.transfer),
             ..Self::default()
         }
     }

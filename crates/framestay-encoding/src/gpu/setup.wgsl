@@ -38,10 +38,10 @@ struct Parameters {
     // The bits of a sample, and how far up they lie in the input's words.
     depth: u32,
     input_shift: u32,
-    // How much finer each step of brightness above the middle is quantised, in 256ths of a QP.
-    highlight_strength: i32,
     // How much the QP falls when a macroblock's worth doubles, in sixteenths.
     tree_strength: i32,
+    // `Visibility` in `tuning.rs`.
+    visibility: vec3i,
 }
 
 @group(0) @binding(0) var<uniform> parameters: Parameters;

@@ -5,7 +5,8 @@ use crate::fixed_point::{ONE, log2};
 use crate::grid::{BLOCKS, CHROMA_STARTS, FineBits, Grid, Samples, row_start};
 use crate::lookahead::Analysis;
 use crate::tuning::{
-    FIRST_HIGHLIGHT, LEAST_ENERGY, MASKING_STRENGTH, NOISE_HEADROOM, USUAL_ENERGY,
+    FIRST_HIGHLIGHT, LAST_SHADOW, LEAST_ENERGY, MASKING_STRENGTH, NOISE_HEADROOM, SMOOTH_ENERGY,
+    USUAL_ENERGY, Visibility,
 };
 
 /// The macroblocks of a frame's `bytes`. Its last column and row are repeated to fill them.
@@ -65,7 +66,7 @@ pub fn thumbnail(picture: &[Samples], grid: Grid) -> Vec<u32> {
 }
 
 /// An analysis that has only what follows from the macroblock's own samples.
-pub fn activity(samples: &Samples, highlight_strength: i32) -> Analysis {
+pub fn activity(samples: &Samples, visibility: Visibility) -> Analysis {
     let energy = |samples: &[u8]| {
         let sum: u32 = samples.iter().map(|&sample| u32::from(sample)).sum();
         let squares: u32 = samples.iter().map(|&sample| u32::from(sample).pow(2)).sum();
@@ -76,11 +77,13 @@ pub fn activity(samples: &Samples, highlight_strength: i32) -> Analysis {
 
     // Noise takes half a bit a sample more for each doubling of its energy, and one less for every six QP.
     let mean_logarithm = (4 * log2(luma / 4 + 1) + log2(cb + 1) + log2(cr + 1)) / 6;
-    let octaves = log2(luma + cb + cr + LEAST_ENERGY as u32) - USUAL_ENERGY;
+    let octaves = log2(luma + cb + cr + LEAST_ENERGY as u32);
     let brightness = samples[..256].iter().map(|&sample| i32::from(sample)).sum::<i32>() / 256;
+    let refinement = ((visibility.smooth * (SMOOTH_ENERGY - octaves).max(0)) >> 8)
+        + visibility.shadow * (LAST_SHADOW - brightness).max(0)
+        + visibility.highlight * (brightness - FIRST_HIGHLIGHT).max(0);
     Analysis {
-        masking: ((octaves * MASKING_STRENGTH) >> 8)
-            - highlight_strength * (brightness - FIRST_HIGHLIGHT).max(0),
+        masking: (((octaves - USUAL_ENERGY) * MASKING_STRENGTH) >> 8) - refinement,
         finest_qp: 3 * mean_logarithm / ONE - NOISE_HEADROOM,
         ..Analysis::default()
     }

@@ -15,6 +15,7 @@ use crate::backend::{Backend, Batch, Coding, Decisions, Needs, Outcome};
 use crate::grid::{FineBits, Grid, Samples};
 use crate::lookahead::{Analysis, Match, NEAR_REACH, Totals, reach};
 use crate::picture::Picture;
+use crate::tuning::Visibility;
 use crate::{Format, Options, Result, Standard};
 use estimate::Earlier;
 use framestay_core::settings::Effort;
@@ -87,9 +88,8 @@ impl<S: ScalarCoder> Reference<S> {
         let matches = coarse::search(&thumbnail, before, self.grid, NEAR_REACH);
 
         let halved = Phases::halved(&source, self.grid);
-        let highlight_strength = self.format.highlight_strength();
-        let analyses =
-            source.iter().map(|samples| import::activity(samples, highlight_strength)).collect();
+        let visibility = Visibility::of(self.format.picture.color.transfer);
+        let analyses = source.iter().map(|samples| import::activity(samples, visibility)).collect();
         self.frames.insert(self.imported, Frame { source, fine_bits, halved, thumbnail, analyses });
         self.imported += 1;
         matches

@@ -1,6 +1,6 @@
 //! The encoder against its reference, against decoders, and against what it is asked for.
 
-mod headers;
+mod levels;
 mod limits;
 
 use framestay_encoding_check::harness::Harness;

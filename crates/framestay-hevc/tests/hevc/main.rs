@@ -1,5 +1,9 @@
 //! The encoder against its reference, against decoders, and against what it is asked for.
 
+mod hdr;
+mod levels;
+mod limits;
+
 use framestay_encoding_check::harness::Harness;
 use framestay_hevc::Hevc;
 

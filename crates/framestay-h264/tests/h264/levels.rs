@@ -1,26 +1,14 @@
-//! What the parameter sets say.
+//! The profile and the level that the parameter sets state.
 
-use crate::HARNESS;
-use framestay_core::color::{ChromaLocation, Color, Range};
 use framestay_core::time::Fraction;
 use framestay_encoding::{Cap, Options, Rate, Standard};
-use framestay_encoding_check::clips::{Clip, Content, format};
+use framestay_encoding_check::clips::format;
 use framestay_h264::H264;
 
 #[test]
-fn ffprobe_finds_the_profile_size_colour_and_rate() {
-    let mut format = format(70, 38);
-    format.picture.color =
-        Color { range: Range::Full, chroma_location: ChromaLocation::TopLeft, ..Color::HDR10 };
-    format.frame_rate = Fraction::new(24_000, 1001).unwrap();
-    let stream = HARNESS.by_reference(&Clip::new(format, Content::Scene, 12), &Options::default());
-
-    let printed = String::from_utf8(stream.through("ffprobe -show_streams IN")).unwrap();
-    let expected = "profile=High width=70 height=38 sample_aspect_ratio=1:1 color_range=pc color_space=bt2020nc \
-        color_transfer=smpte2084 color_primaries=bt2020 chroma_location=topleft r_frame_rate=24000/1001 has_b_frames=3";
-    for fact in expected.split_whitespace() {
-        assert!(printed.lines().any(|line| line == fact), "{fact} is not in {printed}");
-    }
+fn the_profile_is_high() {
+    // After the start code and the unit's type.
+    assert_eq!(H264::parameter_sets(&format(64, 64), &Options::default())[5], 100);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Where the H.264 encoder in kernels stands among the others.
+//! Where the encoders in kernels stand among the others. Both follow one rule, which most tests show for H.264.
 
 use crate::machines::*;
 use crate::routes::{failing, summary};
@@ -106,4 +106,39 @@ fn its_lanes_follow_the_decoders_work_and_a_smaller_card_has_fewer() {
     };
     assert_eq!(count(&hdr_4k(), 80 * GIB), 7);
     assert_eq!([80, 8, 3].map(|gibibytes| count(&sdr_hd(), gibibytes * GIB)), [4, 3, 1]);
+}
+
+#[test]
+fn hdr_goes_to_hevc_gpu_by_the_same_rule_and_x265_is_below_it() {
+    let machine = without_nvenc(24 * GIB);
+    assert_eq!(summary(&plain(&hdr_4k(), &machine, |_| ())), "nvdec semaphore none hevc-gpu");
+    assert_eq!(encoder(&plain(&hdr_4k(), &linux([nvidia()]), |_| ())), Encoder::Nvenc);
+
+    let broken = failing(machine.clone(), &[Part::Encoder(Encoder::HevcGpu, Some(0))]);
+    for plan in [
+        plain(&hdr_4k(), &broken, |_| ()),
+        plain(&hdr_4k(), &without_nvenc(4 * GIB), |_| ()),
+        plain(&hdr_4k(), &linux([gpu(Vendor::Other, GpuKind::Integrated)]), |_| ()),
+        plain(&SourceInfo { frames: Some(1), ..hdr_4k() }, &machine, |_| ()),
+        plain(&hdr_4k(), &machine, |settings| settings.effort = Effort::Best),
+        plain(&hdr_4k(), &machine, |settings| settings.depth = Some(12)),
+    ] {
+        assert_eq!(encoder(&plan), Encoder::X265);
+    }
+}
+
+#[test]
+fn hevc_gpu_has_two_lanes_at_4k_and_one_on_a_smaller_card() {
+    let count = |size: Option<&str>, gibibytes| {
+        let machine = without_nvenc(gibibytes * GIB);
+        let route = plain(&hdr_4k(), &machine, |settings| {
+            settings.size = size.map(|size| size.parse().unwrap())
+        })
+        .route;
+        assert_eq!(route.encoder.as_ref().unwrap().encoder, Encoder::HevcGpu);
+        let devices = [LaneDevice { gpu: 0, engines: 7 }];
+        lanes(&hdr_4k(), &route, &machine, &devices, Load::Balanced, None).len()
+    };
+    assert_eq!([80, 16, 10].map(|gibibytes| count(None, gibibytes)), [2, 1, 1]);
+    assert_eq!(count(Some("1080p"), 80), 3);
 }
