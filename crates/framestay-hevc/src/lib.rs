@@ -58,8 +58,8 @@ impl Standard for Hevc {
     const TREE_STRENGTH: i32 = 36;
     const KEYFRAME_QP_OFFSET: f64 = -3.0;
     const B_QP_OFFSETS: &[f64] = &[1.8, 2.3, 2.8, 3.3];
-    /// With this, a rate factor gives about the PSNR and SSIM that it does in `h264-gpu`.
-    const QP_OVER_FACTOR: f64 = 8.6;
+    /// With this, a rate factor gives about the PSNR and SSIM that it does in x264 at its preset `medium`.
+    const QP_OVER_FACTOR: f64 = 8.0;
     const RELATIVE_SIZE: f64 = 0.8;
 
     fn coded_blocks(unit: &Unit) -> usize {
