@@ -21,6 +21,7 @@ pub use rpu::Rpu;
 use crate::color::Nits;
 use crate::color::reshaping::Reshaping;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// The pixels beside a part of a picture: on the left, above, on the right and below.
 pub type Margins = [u32; 4];
@@ -38,6 +39,8 @@ pub struct DynamicHdr {
     pub reshaping: Option<Arc<Reshaping>>,
     /// The bars around the picture, once it has been cropped, scaled or turned, so that the RPU's no longer hold.
     pub new_bars: Option<Margins>,
+    /// The time of the last frame up to this one whose RPU marks a new scene, among those that the job converts.
+    pub scene_start: Option<Duration>,
     /// Whether the frame's RPU could not be read, or is missing from video that needs it.
     pub has_damaged_rpu: bool,
     /// Whether the frame's HDR10+ metadata could not be read.

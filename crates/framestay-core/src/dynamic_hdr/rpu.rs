@@ -152,6 +152,11 @@ impl Rpu {
         (highest > 0).then(|| nits_of(highest))
     }
 
+    /// Whether the RPU marks its frame as the first of a scene.
+    pub fn starts_scene(&self) -> bool {
+        self.head.vdr_dm_data.as_ref().is_some_and(|display| display.scene_refresh_flag != 0)
+    }
+
     /// The black bars around the active area, if they are stated.
     pub fn bars(&self) -> Option<Margins> {
         let [left, right, top, bottom] = self.fields(ACTIVE_AREA, MARGIN_BITS)?;
@@ -179,11 +184,11 @@ impl Rpu {
         reshaping::of(&self.head)
     }
 
-    /// The RPU of profile 8 for its frame, whose picture may have `new_bars`. That of profile 5 is for the frame once it
-    /// has been reshaped, and that of profile 7 for its base layer alone. `None` in any other profile.
-    pub fn as_profile_8(&self, new_bars: Option<Margins>) -> Option<Vec<u8>> {
+    /// The RPU in profile 8, for an output frame that may have `new_bars`, and that `starts_scene` or does not.
+    /// Profile 5 then describes the reshaped frame, and profile 7 the base layer alone. `None` in any other profile.
+    pub fn as_profile_8(&self, new_bars: Option<Margins>, starts_scene: bool) -> Option<Vec<u8>> {
         let new_bars = new_bars.filter(|&bars| bars != self.bars().unwrap_or_default());
-        if self.profile() == 8 && new_bars.is_none() {
+        if self.profile() == 8 && new_bars.is_none() && starts_scene == self.starts_scene() {
             return Some(self.bytes.clone());
         }
 
@@ -191,7 +196,11 @@ impl Rpu {
         if self.profile() != 8 {
             head.convert_with_mode(ConversionMode::To81).ok()?;
         }
+        if let Some(display) = &mut head.vdr_dm_data {
+            display.scene_refresh_flag = starts_scene.into();
+        }
         head.modified = true;
+
         let mut lists = self.lists.clone();
         if let Some((bars, blocks)) = new_bars.zip(lists.first_mut()) {
             blocks.retain(|block| block.level != ACTIVE_AREA);

@@ -61,7 +61,7 @@ fn profiles_5_and_7_become_8_1_with_their_blocks() {
     for (profile, source) in [(5, generated(GenerateProfile::Profile5, 3000)), (7, profile_7())] {
         let rpu = read(&bytes(&source)).unwrap();
         assert_eq!(rpu.profile(), profile);
-        assert_eq!(rpu.as_profile_8(None).unwrap(), expected, "{profile}");
+        assert_eq!(rpu.as_profile_8(None, false).unwrap(), expected, "{profile}");
     }
 }
 
@@ -70,7 +70,7 @@ fn new_bars_change_the_active_area_and_nothing_else() {
     let mut expected = generated(GenerateProfile::Profile84, 3000);
     let rpu = read(&bytes(&expected)).unwrap();
     expected.set_active_area_offsets(1, 3, 2, 4).unwrap();
-    assert_eq!(rpu.as_profile_8(Some([1, 2, 3, 4])).unwrap(), bytes(&expected));
+    assert_eq!(rpu.as_profile_8(Some([1, 2, 3, 4]), false).unwrap(), bytes(&expected));
     assert_eq!(read(&bytes(&expected)).unwrap().bars(), Some([1, 2, 3, 4]));
 }
 
@@ -79,7 +79,7 @@ fn a_block_of_an_unknown_level_is_kept() {
     let block = Block { level: 77, bytes: vec![1, 2, 3] };
     let mut parts = RpuParts::split(&bytes(&profile_7())).unwrap();
     parts.lists[1].push(block.clone());
-    let written = read(&parts.join()).unwrap().as_profile_8(Some([8; 4])).unwrap();
+    let written = read(&parts.join()).unwrap().as_profile_8(Some([8; 4]), false).unwrap();
     assert_eq!(RpuParts::split(&written).unwrap().lists[1].last(), Some(&block));
 }
 
@@ -100,7 +100,10 @@ fn an_rpu_that_refers_to_an_earlier_one_is_made_whole() {
     let mut reader = RpuReader::default();
     assert_eq!(reader.read(&short.join()), None);
     reader.read(&bytes(&generated(GenerateProfile::Profile84, 3000))).unwrap();
-    assert_eq!(reader.read(&short.join()).unwrap().as_profile_8(None).unwrap(), bytes(&whole));
+    assert_eq!(
+        reader.read(&short.join()).unwrap().as_profile_8(None, false).unwrap(),
+        bytes(&whole)
+    );
 }
 
 #[test]
@@ -213,7 +216,7 @@ fn a_changed_bit_is_damage_and_no_rpu_with_a_right_checksum_panics() {
         rpu.truncate(rpu.len() - 5);
         if let Some(rpu) = reader.read(&sealed(rpu)) {
             taken += 1;
-            _ = (rpu.peak(), rpu.static_metadata(), rpu.as_profile_8(Some([1; 4])));
+            _ = (rpu.peak(), rpu.static_metadata(), rpu.as_profile_8(Some([1; 4]), false));
             let result = rpu.reshaping().map(|reshaping| reshaping.apply(DVec3::splat(0.5)));
             assert!(result.is_none_or(DVec3::is_finite), "seed {seed}");
         }

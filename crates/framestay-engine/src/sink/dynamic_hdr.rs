@@ -1,6 +1,7 @@
 //! Writing each frame's dynamic HDR metadata into its packet, whichever encoder made that.
 
 use super::output_streams::{KeptHdr, keeps_ambient_light};
+use crate::filter::Position;
 use crate::runtime::{Error, JobStats, Result, Warning};
 use crate::source::Input;
 use framestay_av::Packet;
@@ -10,6 +11,7 @@ use framestay_core::dynamic_hdr::{DynamicHdr, Rpu};
 use framestay_core::plan::{Request, Target};
 use framestay_core::time::Timestamp;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 /// The writer for one track.
 #[derive(Clone)]
@@ -25,6 +27,8 @@ pub struct DynamicHdrWriter {
     /// The track's ambient viewing environment, for frames without their own, and the last that was written.
     usual_light: Option<[u8; 8]>,
     last_light: Option<[u8; 8]>,
+    /// The time up to which the starts of scenes have been marked.
+    marked_until: Option<Duration>,
     /// What the frames inside the encoder get, by their `pts`.
     inside: BTreeMap<i64, Messages>,
 }
@@ -51,12 +55,21 @@ impl DynamicHdrWriter {
             knows_hdr10_plus: video.has_hdr10_plus,
             usual_light: video.presentation.ambient_light,
             last_light: None,
+            marked_until: None,
             inside: BTreeMap::new(),
         }
     }
 
+    /// The writer for an encoder that goes on from the place up to which the track is `written`.
+    pub fn going_on_from(&self, written: Position) -> Self {
+        Self { marked_until: written.output_picture.map(Timestamp::to_duration), ..self.clone() }
+    }
+
     /// Takes the `metadata` of a frame that goes into the encoder, and warns of any that is left out unannounced.
     pub fn expect(&mut self, metadata: &DynamicHdr, time: Timestamp, stats: &JobStats) {
+        let starts_scene = metadata.scene_start > self.marked_until;
+        self.marked_until = self.marked_until.max(metadata.scene_start);
+
         let is_true = |rpu: &&Rpu| self.keeps_dolby_vision && (rpu.profile() != 5 || self.reshapes);
         let rpu = metadata.rpu.as_deref().filter(is_true);
         let is_reframed = metadata.new_bars.is_some();
@@ -64,7 +77,7 @@ impl DynamicHdrWriter {
         let hdr10_plus = hdr10_plus.filter(|own| !(own.has_windows() && is_reframed));
         let ambient_light = metadata.ambient_light.or(self.usual_light);
         let messages = Messages {
-            rpu: rpu.and_then(|rpu| rpu.as_profile_8(metadata.new_bars)),
+            rpu: rpu.and_then(|rpu| rpu.as_profile_8(metadata.new_bars, starts_scene)),
             hdr10_plus: hdr10_plus.map(|own| own.message().to_vec()),
             ambient_light: ambient_light.filter(|_| self.keeps_ambient_light),
         };

@@ -79,6 +79,12 @@ impl Folder {
         self.field_of_frames(name, "source_diagonal")
     }
 
+    /// The frames whose RPUs mark a new scene.
+    pub fn scene_starts(&self, name: &str) -> Vec<usize> {
+        let flags = self.field_of_frames(name, "scene_refresh_flag");
+        (0..flags.len()).filter(|&frame| flags[frame] == Some(1)).collect()
+    }
+
     /// The number in each frame's HDR10+.
     pub fn hdr10_plus_numbers(&self, name: &str) -> Vec<Option<u64>> {
         self.field_of_frames(name, "average_maxrgb")

@@ -107,6 +107,31 @@ fn metadata_follows_cuts_lanes_rates_and_filters() {
 }
 
 #[test]
+fn the_first_frame_of_each_scene_is_marked_and_no_other() {
+    const CUTS: [u64; 4] = [0, 6, 10, 23];
+    let rpu = |number| Rpu { starts_scene: CUTS.contains(&number), ..Rpu::new(8, number) };
+    let folder = clip(|number| (Vec::new(), Some(rpu(number).unit())));
+    let scene_of = |number: &Option<u64>| CUTS.iter().rfind(|&&cut| Some(cut) <= *number);
+    for options in [
+        "",
+        "--fps 7",
+        "--fps 50",
+        "--speed 3",
+        "--fps 60 --interpolate",
+        "--fps 7 --lanes 2 --segment-seconds 0.4",
+    ] {
+        folder.warnings_in_software(&format!("in.mp4 out.mp4 {options}"));
+        let scenes: Vec<_> = folder.rpu_numbers("out.mp4").iter().map(scene_of).collect();
+        let is_first = |&frame: &usize| frame == 0 || scenes[frame] != scenes[frame - 1];
+        let expected: Vec<_> = (0..scenes.len()).filter(is_first).collect();
+        assert_eq!(folder.scene_starts("out.mp4"), expected, "{options}");
+    }
+
+    folder.warnings_in_software("in.mp4 out.mp4 --start 0.32");
+    assert_eq!(folder.scene_starts("out.mp4"), [2, 15]);
+}
+
+#[test]
 fn the_active_area_follows_the_picture() {
     let rpu = |bars| Rpu { bars, ..Rpu::new(8, 0) }.unit();
     let folder = clip(|_| (Vec::new(), Some(rpu([0, 8, 12, 20]))));

@@ -88,11 +88,13 @@ pub struct Rpu {
     pub bars: [u64; 4],
     /// In profile 5, what luma's polynomial adds. There, regressions also swap the two kinds of chroma.
     pub lift: f64,
+    /// Whether the frame is the first of a scene.
+    pub starts_scene: bool,
 }
 
 impl Rpu {
     pub fn new(profile: u8, number: u64) -> Self {
-        Self { profile, number, bars: [0; 4], lift: 0.0 }
+        Self { profile, number, bars: [0; 4], lift: 0.0, starts_scene: false }
     }
 
     pub fn unit(self) -> Vec<u8> {
@@ -161,7 +163,7 @@ impl Rpu {
         let space = if self.profile == 5 { 2 } else { 0 };
         let signal = [(16, 65535), (32, 0), (32, 0), (5, 12), (2, space), (2, 0), (2, 1)];
         let display = [(12, 62), (12, 3696), (10, self.number)];
-        [&[golomb(0); 3], &matrix(to_signals)[..], &offsets, &matrix(to_cones), &signal, &display]
-            .concat()
+        let head = [golomb(0), golomb(0), golomb(self.starts_scene.into())];
+        [&head, &matrix(to_signals)[..], &offsets, &matrix(to_cones), &signal, &display].concat()
     }
 }

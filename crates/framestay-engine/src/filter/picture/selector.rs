@@ -59,6 +59,8 @@ pub struct FrameSelector {
     previous: Option<Timestamp>,
     /// Whether that picture is shown.
     follows_shown: bool,
+    /// The time of the last frame of the output's part whose RPU marks a new scene.
+    scene_start: Option<Duration>,
     /// A frame that several output pictures need goes back to its pool with the last of them.
     sequencer: Sequencer<Arc<Frame>>,
     /// The output picture that waits to learn how long it stays on screen.
@@ -74,6 +76,7 @@ impl FrameSelector {
             position: Position::default(),
             previous: None,
             follows_shown: false,
+            scene_start: None,
             sequencer: Sequencer::new(processing.field_rule, processing.field_order),
             undecided: None,
         }
@@ -90,7 +93,7 @@ impl FrameSelector {
         self.processing.field_rule.applies_to(frame.fields)
     }
 
-    pub fn push(&mut self, frame: Frame) -> Vec<RenderTask> {
+    pub fn push(&mut self, mut frame: Frame) -> Vec<RenderTask> {
         let FrameInfo { format, fields, time, duration, .. } = frame.info;
         let arrival = Arrival {
             format,
@@ -98,11 +101,23 @@ impl FrameSelector {
             time: time.on(self.processing.time_base),
             duration: duration.on(self.processing.time_base),
         };
+        self.follow_scenes(&mut frame, arrival.time);
         let output_pictures = self.sequencer.push(Arc::new(frame), arrival);
         output_pictures
             .into_iter()
             .filter_map(|output_picture| self.decide(output_picture))
             .collect()
+    }
+
+    /// Tells each frame when its scene began, so that the mark of a new scene outlives a frame that is dropped.
+    fn follow_scenes(&mut self, frame: &mut Frame, time: Timestamp) {
+        let metadata = &mut frame.dynamic_hdr;
+        let ranges = [self.processing.trim.range(time.time_base), self.span.range(time.time_base)];
+        let is_converted = ranges.iter().all(|range| range.contains(&time.ticks));
+        if is_converted && metadata.rpu.as_ref().is_some_and(|rpu| rpu.starts_scene()) {
+            self.scene_start = Some(time.to_duration());
+        }
+        metadata.scene_start = self.scene_start;
     }
 
     /// The tasks that are still owed when the frames end.

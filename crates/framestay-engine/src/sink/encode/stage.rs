@@ -38,13 +38,16 @@ impl Encode {
         let target = facts.target;
         // Packets of the other codecs come in the order in which they are shown, whatever their encoder says.
         let reorders = matches!(target.codec, Codec::H264 | Codec::Hevc);
+        let dynamic_hdr = side_data
+            .as_ref()
+            .map(|side_data| side_data.lock().dynamic_hdr.going_on_from(checkpoint.written()));
         Self {
             times: PacketTimes::new(reorders.then(|| encoder.reordering()), facts.time_base),
             encoder,
             keyframe_interval,
             time_base: facts.time_base,
             hdr: HdrHeaders::new(target.codec, target.hdr),
-            dynamic_hdr: side_data.as_ref().map(|side_data| side_data.lock().dynamic_hdr.clone()),
+            dynamic_hdr,
             reorder_buffer: ReorderBuffer::default(),
             side_data,
             checkpoint: checkpoint.clone(),
