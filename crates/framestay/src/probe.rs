@@ -189,7 +189,7 @@ fn extras(inventory: &Inventory, video: Option<&VideoInput>) -> Vec<Extra> {
         let presentation = &video.presentation;
         let side_data = [
             (video.source.has_captions, "closed captions"),
-            (video.has_hdr10_plus, "HDR10+"),
+            (video.has_hdr10_plus(), "HDR10+"),
             (presentation.has_second_eye, "second eye"),
             (presentation.icc_profile.is_some(), "ICC profile"),
             (presentation.ambient_light.is_some(), "ambient viewing environment"),

@@ -31,6 +31,8 @@ pub struct VideoInfo {
     pub since_first_frame: i64,
     /// The subtitles that are to be drawn into the pictures.
     pub subtitles: Option<Arc<Script>>,
+    /// About how many bytes of dynamic HDR metadata each frame gets after it has been encoded.
+    pub metadata_bytes: usize,
 }
 
 impl VideoInfo {
@@ -47,6 +49,7 @@ impl VideoInfo {
             timecode: None,
             since_first_frame: 0,
             subtitles: None,
+            metadata_bytes: 0,
         }
     }
 

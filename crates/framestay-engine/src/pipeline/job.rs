@@ -5,6 +5,7 @@ use crate::context::{Hardware, Installed, VideoInfo};
 use crate::demux::{Reader, Window};
 use crate::filter::{self, FilterEntry, Models, Placement, picture};
 use crate::runtime::{CancelToken, Result};
+use crate::sink::metadata_bytes;
 use crate::source::{Input, Survey};
 use framestay_av::Location;
 use framestay_core::plan::{
@@ -112,6 +113,7 @@ impl JobSpec {
         let (mut input, mut reader) =
             Input::open(location, self.request(), models, earlier, cancel)?;
         input.video.dolby_vision_obstacle = self.dolby_vision_obstacle;
+        input.metadata_bytes = metadata_bytes(&input, self.request());
         input.start_with(self.window(&input.video_info())?, &mut reader, cancel)?;
         Ok((input, reader))
     }

@@ -13,6 +13,9 @@ use framestay_core::time::Timestamp;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+/// About how many bytes a message's length, header and escapes add to it.
+const WRAPPING_BYTES: usize = 16;
+
 /// The writer for one track.
 #[derive(Clone)]
 pub struct DynamicHdrWriter {
@@ -40,6 +43,15 @@ struct Messages {
     ambient_light: Option<[u8; 8]>,
 }
 
+/// About how many bytes the metadata adds to each frame of an output, going by the first frame of the `input`.
+pub fn metadata_bytes(input: &Input, request: Request) -> usize {
+    // The planner refuses a job that has no target, and says why.
+    let Ok(target) = Target::new(&input.video.source, request) else { return 0 };
+    let writer = DynamicHdrWriter::new(input, request, &target);
+    let Messages { rpu, hdr10_plus, .. } = writer.messages(&input.video.first_metadata, false);
+    [rpu, hdr10_plus].iter().flatten().map(|message| message.len() + WRAPPING_BYTES).sum()
+}
+
 impl DynamicHdrWriter {
     pub fn new(input: &Input, Request { settings, sink }: Request, target: &Target) -> Self {
         let video = &input.video;
@@ -52,7 +64,7 @@ impl DynamicHdrWriter {
             keeps_ambient_light: keeps_ambient_light(input, target),
             reshapes: video.source.needs_reshaping,
             knows_dolby_vision: video.dolby_vision.is_some(),
-            knows_hdr10_plus: video.has_hdr10_plus,
+            knows_hdr10_plus: video.has_hdr10_plus(),
             usual_light: video.presentation.ambient_light,
             last_light: None,
             marked_until: None,
@@ -69,18 +81,7 @@ impl DynamicHdrWriter {
     pub fn expect(&mut self, metadata: &DynamicHdr, time: Timestamp, stats: &JobStats) {
         let starts_scene = metadata.scene_start > self.marked_until;
         self.marked_until = self.marked_until.max(metadata.scene_start);
-
-        let is_true = |rpu: &&Rpu| self.keeps_dolby_vision && (rpu.profile() != 5 || self.reshapes);
-        let rpu = metadata.rpu.as_deref().filter(is_true);
-        let is_reframed = metadata.new_bars.is_some();
-        let hdr10_plus = metadata.hdr10_plus.as_deref().filter(|_| self.keeps_hdr10_plus);
-        let hdr10_plus = hdr10_plus.filter(|own| !(own.has_windows() && is_reframed));
-        let ambient_light = metadata.ambient_light.or(self.usual_light);
-        let messages = Messages {
-            rpu: rpu.and_then(|rpu| rpu.as_profile_8(metadata.new_bars, starts_scene)),
-            hdr10_plus: hdr10_plus.map(|own| own.message().to_vec()),
-            ambient_light: ambient_light.filter(|_| self.keeps_ambient_light),
-        };
+        let messages = self.messages(metadata, starts_scene);
 
         let from = time.to_duration().as_secs_f64();
         let is_announced = self.knows_dolby_vision && !self.keeps_dolby_vision;
@@ -92,6 +93,21 @@ impl DynamicHdrWriter {
             stats.warn(Warning::SideDataLeftOut { name: "HDR10+ metadata", from });
         }
         self.inside.insert(time.ticks, messages);
+    }
+
+    /// The part of a frame's `metadata` that the output keeps.
+    fn messages(&self, metadata: &DynamicHdr, starts_scene: bool) -> Messages {
+        let is_true = |rpu: &&Rpu| self.keeps_dolby_vision && (rpu.profile() != 5 || self.reshapes);
+        let rpu = metadata.rpu.as_deref().filter(is_true);
+        let is_reframed = metadata.new_bars.is_some();
+        let hdr10_plus = metadata.hdr10_plus.as_deref().filter(|_| self.keeps_hdr10_plus);
+        let hdr10_plus = hdr10_plus.filter(|own| !(own.has_windows() && is_reframed));
+        let ambient_light = metadata.ambient_light.or(self.usual_light);
+        Messages {
+            rpu: rpu.and_then(|rpu| rpu.as_profile_8(metadata.new_bars, starts_scene)),
+            hdr10_plus: hdr10_plus.map(|own| own.message().to_vec()),
+            ambient_light: ambient_light.filter(|_| self.keeps_ambient_light),
+        }
     }
 
     /// The next `packet` in decoding order, with its frame's metadata.

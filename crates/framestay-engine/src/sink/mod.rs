@@ -18,6 +18,7 @@ mod side_tracks;
 
 pub use checkpoint::Checkpoint;
 pub use container::{OutputFile, Playlists, Track, write_manifest};
+pub(crate) use dynamic_hdr::metadata_bytes;
 pub use encode::{EncodeSink, PacketSink, SideQueue};
 pub use file::FileSink;
 pub use file_space::FileSpace;

@@ -52,6 +52,8 @@ pub struct Input {
     pub field_rule: FieldRule,
     /// Whether it looks telecined, and the job would leave that in.
     pub unwanted_pulldown: bool,
+    /// About how many bytes of dynamic HDR metadata each of the output's frames gets.
+    pub metadata_bytes: usize,
     /// Whether damage ends the job.
     strict: bool,
 }
@@ -256,6 +258,7 @@ impl Input {
             length,
             field_rule,
             unwanted_pulldown,
+            metadata_bytes: 0,
             strict: settings.strict,
         };
         Ok((input, reader))
@@ -292,6 +295,7 @@ impl Input {
             timecode: self.timecode,
             since_first_frame: self.trim.zero().ticks.saturating_sub(video.start.unwrap_or(0)),
             subtitles: self.burn_in.as_ref().map(|burn_in| Arc::clone(&burn_in.script)),
+            metadata_bytes: self.metadata_bytes,
         }
     }
 

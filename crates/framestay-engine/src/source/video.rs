@@ -14,6 +14,7 @@ use framestay_av::{
 };
 use framestay_core::cfr::FrameRate;
 use framestay_core::color::{ColorTags, HdrMetadata};
+use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::fields::{Cadence, FieldOrder};
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Origin, SourceInfo};
@@ -40,10 +41,9 @@ pub struct VideoInput {
     /// The static HDR metadata as the file states it. That of `source` may also have what an RPU says.
     pub stated_hdr: HdrMetadata,
     pub dolby_vision: Option<DolbyVision>,
-    /// Whether its first frames have RPUs, which a container may promise in vain.
-    pub has_rpus: bool,
-    pub has_hdr10_plus: bool,
-    /// Why its Dolby Vision is not wanted, in a job that is part of a larger one.
+    /// The dynamic HDR metadata of the video's first frames.
+    pub first_metadata: DynamicHdr,
+    /// Why the video's Dolby Vision is not wanted, in a job that is part of a larger one.
     pub dolby_vision_obstacle: Option<&'static str>,
     pub starts_with_keyframe: bool,
     /// The track's first, in which cameras leave notes that no decoder reads.
@@ -127,7 +127,6 @@ impl VideoInput {
             start: counted.or(stream.start.map(|start| start.ticks)),
             stated_hdr: hdr.stated,
             dolby_vision: hdr.dolby_vision,
-            has_rpus: hdr.first.rpu.is_some() || hdr.first.has_damaged_rpu,
             dolby_vision_obstacle: None,
             first_aspect: source.pixel_aspect,
             tags,
@@ -140,7 +139,7 @@ impl VideoInput {
             pixel_format,
             original,
             presentation,
-            has_hdr10_plus: hdr.first.hdr10_plus.is_some(),
+            first_metadata: hdr.first,
             coded_aspect: frame.pixel_aspect(),
             first_time: frame.time(),
             has_stated_times: frame.has_pts(),
@@ -294,6 +293,16 @@ impl VideoInput {
     /// Whether those frames differ in their times or their number from what the packets say.
     pub fn is_corrected(&self) -> bool {
         self.corrections != Corrections::default()
+    }
+
+    /// Whether the video's first frames have RPUs, which a container may promise in vain.
+    pub fn has_rpus(&self) -> bool {
+        self.first_metadata.rpu.is_some() || self.first_metadata.has_damaged_rpu
+    }
+
+    /// Whether the video's first frames have HDR10+.
+    pub fn has_hdr10_plus(&self) -> bool {
+        self.first_metadata.hdr10_plus.is_some()
     }
 
     pub fn interpreter(&self) -> Interpreter {

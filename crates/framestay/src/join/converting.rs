@@ -208,7 +208,7 @@ fn dolby_vision_obstacle(facts: &[ClipFacts]) -> Option<&'static str> {
     let color = facts[0].video.source.color();
     let is_alike = |ClipFacts { video, .. }: &ClipFacts| {
         let own = video.source.color();
-        video.has_rpus && Color { chroma_location: color.chroma_location, ..own } == color
+        video.has_rpus() && Color { chroma_location: color.chroma_location, ..own } == color
     };
     (!facts.iter().all(is_alike)).then_some("not all of the clips have the same kind")
 }

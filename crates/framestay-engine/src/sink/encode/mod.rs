@@ -1,5 +1,6 @@
 //! The sink that encodes: a stage for the encoder, and one that writes its packets.
 
+mod bitrate;
 mod reorder;
 mod stage;
 
@@ -151,7 +152,7 @@ impl Sink for EncodeSink {
             return Ok(());
         }
 
-        let encoder = codecs.open_encoder(context, setup)?;
+        let encoder = codecs.open_encoder(context, &bitrate::less_metadata(context, setup))?;
         let memory = encoder.accepts();
         // Kernels are ordered behind those that made their frames.
         let is_finished = !matches!(memory, MemoryKind::Gpu(_));

@@ -67,7 +67,7 @@ fn record(video: &VideoInput, target: &Target) -> Result<DolbyVisionRecord, Stri
     if let Some(obstacle) = video.dolby_vision_obstacle {
         return Err(obstacle.into());
     }
-    if !video.has_rpus {
+    if !video.has_rpus() {
         return Err("the video's first frames do not have its metadata".into());
     }
 
@@ -131,7 +131,7 @@ impl Choice<'_> {
             (None, _) => {}
         }
         if let Err(reason) = kept.hdr10_plus
-            && video.has_hdr10_plus
+            && video.has_hdr10_plus()
         {
             self.left_out.add("HDR10+ metadata", reason);
         }
