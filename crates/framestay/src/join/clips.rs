@@ -155,6 +155,14 @@ impl ClipFacts {
     }
 }
 
+/// A warning, if Dolby Vision is in only some of the clips whose packets become one track.
+pub fn about_dolby_vision(facts: &[ClipFacts]) -> Option<&'static str> {
+    let has_rpus = |clip: &ClipFacts| clip.video.has_rpus();
+    (facts.iter().any(has_rpus) && !facts.iter().all(has_rpus)).then_some(
+        "only some of the clips have Dolby Vision, so players may ignore it or stumble where it ends",
+    )
+}
+
 /// The rate of the fastest twentieth of the frames at these `times`, if that is far above the usual one.
 fn highest_rate(mut times: Vec<i64>, usual: Timing) -> Fraction {
     times.sort_unstable();

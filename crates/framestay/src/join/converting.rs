@@ -65,13 +65,9 @@ impl Join<'_> {
         }
         let files: Vec<_> =
             (0..facts.len()).map(|place| folder.join(format!("{place:05}.{holder}"))).collect();
-        let outcome = self.convert_clips(facts, &files, each).and_then(|reports| {
-            let encoded = files
-                .iter()
-                .map(|file| ClipFacts::of(file, &Settings::default(), &self.observer.cancel));
-            let joined = clips::join(&encoded.collect::<Result<Vec<_>>>()?)?;
-            Ok((reports, self.finish(joined, whole)?))
-        });
+        let outcome = self
+            .convert_clips(facts, &files, each)
+            .and_then(|reports| Ok((reports, self.join_converted(&files, whole)?)));
         let is_kept = outcome.as_ref().is_err_and(|error| !error.is_final())
             && !destination::files_in(&folder).is_empty();
         if !is_kept {
@@ -95,6 +91,23 @@ impl Join<'_> {
             whole.fallbacks.extend(report.fallbacks);
         }
         Ok(whole)
+    }
+
+    /// Copies the converted clips into the output. Those of an earlier run may differ in their Dolby Vision.
+    fn join_converted(&mut self, files: &[PathBuf], settings: Settings) -> Result<Report> {
+        let cancel = &self.observer.cancel;
+        let facts = files.iter().map(|file| ClipFacts::of(file, &Settings::default(), cancel));
+        let facts = facts.collect::<Result<Vec<_>>>()?;
+
+        let warning = clips::about_dolby_vision(&facts).map(|warning| {
+            format!("{warning}; to make them alike, encode them all anew with --restart")
+        });
+        if let Some(warning) = &warning {
+            (self.observer.warning)(warning);
+        }
+        let mut report = self.finish(clips::join(&facts)?, settings)?;
+        report.warnings.extend(warning);
+        Ok(report)
     }
 
     /// The settings that copy the converted clips, and give their audio its final form.

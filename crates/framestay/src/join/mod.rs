@@ -183,6 +183,11 @@ impl<'a> Join<'a> {
             (self.observer.warning)(&warning);
             warnings.push(warning);
         }
+        if let Some(warning) = clips::about_dolby_vision(facts) {
+            let warning = format!("{warning}; with --codec, they are encoded without it");
+            (self.observer.warning)(&warning);
+            warnings.push(warning);
+        }
         let mut report = self.finish(clips::join(facts)?, settings)?;
         report.warnings.splice(..0, warnings);
         Ok(report)

@@ -77,6 +77,29 @@ fn a_record_is_written_only_for_a_track_that_begins_with_rpus() {
 }
 
 #[test]
+fn a_join_warns_if_only_some_of_its_clips_end_up_with_dolby_vision() {
+    let folder = clip(both);
+    folder.add_metadata("bare", |_| Units::default());
+    let warns = |arguments: &str| {
+        folder.text(&format!("join {arguments} --output out.mp4 --overwrite --report out.json"));
+        holds(&folder.read("out.json"), b"only some of the clips have Dolby Vision")
+    };
+    assert!(warns("in.mp4 bare.mp4 --codec copy"));
+    assert!(warns("bare.mp4 in.mp4 --codec copy"));
+    assert!(!warns("in.mp4 in.mp4 --codec copy"));
+
+    // A run stops after a first clip that has lost its Dolby Vision, and the next run keeps the second's.
+    let options = format!("--size 50% --effort fast {NO_HARDWARE}");
+    let obstacle = folder.path("out.mp4.framestay-clips/00001.mov");
+    std::fs::create_dir_all(&obstacle).unwrap();
+    let stopped = format!("join in.mp4 bare.mp4 --output out.mp4 --overwrite {options}");
+    assert!(!folder.framestay(&stopped).output().unwrap().status.success());
+    std::fs::remove_dir(obstacle).unwrap();
+    assert!(warns(&format!("in.mp4 in.mp4 {options}")));
+    assert!(!warns(&format!("in.mp4 in.mp4 {options} --restart")));
+}
+
+#[test]
 fn damage_costs_a_frame_its_metadata_and_not_even_a_strict_job() {
     let folder = clip(|number| {
         let mut message = hdr10_plus(number, 1000);
