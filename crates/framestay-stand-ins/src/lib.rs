@@ -160,7 +160,10 @@ impl Hardware for StandIns {
         let api =
             if self.script.surfaces.is_some() { HardwareApi::Vaapi } else { HardwareApi::Cuda };
         machine.ffmpeg.decoders = HardwareCodec::ALL.iter().map(|&codec| (api, codec)).collect();
-        let formats = vec![PixelFormat::planar(Chroma::Yuv420, 8).for_hardware()];
+        let mut formats = vec![PixelFormat::planar(Chroma::Yuv420, 8).for_hardware()];
+        if self.script.encodes_10_bits {
+            formats.push(PixelFormat::planar(Chroma::Yuv420, 10).for_hardware());
+        }
         for name in ["h264_nvenc", "hevc_nvenc", "av1_nvenc", "h264_qsv"] {
             machine.ffmpeg.encoders.push(BuiltEncoder { name, formats: formats.clone() });
         }

@@ -35,6 +35,8 @@ pub struct Script {
     pub stutters: bool,
     /// Whether NVENC writes other headers each time it is opened.
     pub is_fickle: bool,
+    /// Whether the card's encoders take 10 bits as well as 8.
+    pub encodes_10_bits: bool,
     /// What else its encoder does wrong. With Quick Sync's, the card is Intel's.
     pub quirk: Option<Quirk>,
     /// The attempts to open NVENC that find no session free, counted over the whole job.

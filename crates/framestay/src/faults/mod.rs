@@ -1,6 +1,7 @@
 //! Tests that break parts of real jobs on purpose.
 
 mod cancelling;
+mod dynamic_hdr;
 mod h264;
 mod hangs;
 mod ladder;
