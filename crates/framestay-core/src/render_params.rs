@@ -24,11 +24,11 @@ pub const PEAK_WINDOW: Duration = Duration::from_secs(2);
 pub struct RenderParams {
     /// The frame as decoded.
     pub source: PictureFormat,
-    /// Whether that is Dolby Vision without a base layer of its own, which each frame's reshaping makes HDR10.
+    /// Whether the source is Dolby Vision without a base layer of its own, which each frame's reshaping makes HDR10.
     pub reshapes: bool,
     /// The part of the frame that is kept.
     pub crop: Area,
-    /// What turns that into the target's position.
+    /// What turns the kept part into the target's position.
     pub orientation: Orientation,
     /// The frame that is wanted.
     pub target: PictureFormat,
@@ -165,8 +165,8 @@ impl RenderParams {
         self.look.measure_peak && self.lut.is_none() && self.color_change().tone_range().is_some()
     }
 
-    /// Whether each frame is mapped from its scene's stated peak. The levels in HLG's
-    /// metadata are not those of its samples.
+    /// Whether each frame is mapped from its scene's stated peak. HLG is not, as the levels in its metadata
+    /// are not those of its samples.
     pub fn follows_scene_peaks(&self) -> bool {
         let change = self.color_change();
         self.has_scene_peaks

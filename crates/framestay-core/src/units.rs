@@ -110,7 +110,7 @@ pub fn sei_messages(payload: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
 /// One unit of AV1 (the AV1 specification, 5.3).
 pub struct Obu<'a> {
     pub kind: u8,
-    /// Where it lies in its temporal unit, with its header.
+    /// Where the OBU lies in its temporal unit, with its header.
     pub place: Range<usize>,
     pub payload: &'a [u8],
 }

@@ -89,9 +89,9 @@ impl Reshaper {
 #[derive(Clone, Copy, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct FlatPiece {
-    /// The lowest input that it is for.
+    /// The lowest input that the piece is for.
     pub start: f32,
-    /// The order of its regression, or 0 for a polynomial, whose two factors come first.
+    /// The order of the piece's regression, or 0 for a polynomial, whose two factors come first.
     pub order: u32,
     pub constant: f32,
     pub factors: [[f32; TERMS]; HIGHEST_ORDER],

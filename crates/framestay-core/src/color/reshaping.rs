@@ -32,7 +32,7 @@ pub enum Piece {
 pub struct ReshapingCurve {
     /// Where each piece begins, and where the last ends. They never fall.
     pub pivots: Vec<f64>,
-    /// From one to [`MOST_PIECES`].
+    /// The curve's pieces, from one to [`MOST_PIECES`].
     pub pieces: Vec<Piece>,
 }
 
@@ -43,9 +43,9 @@ pub struct Reshaping {
     pub curves: [ReshapingCurve; 3],
     /// The curves' results for black.
     pub black: DVec3,
-    /// From their results, less `black`, to three PQ signals.
+    /// The matrix from the curves' results, less `black`, to three PQ signals.
     pub to_signals: DMat3,
-    /// From the light of those signals to that of BT.2020's red, green and blue.
+    /// The matrix from the light of the PQ signals to that of BT.2020's red, green and blue.
     pub to_rgb: DMat3,
 }
 

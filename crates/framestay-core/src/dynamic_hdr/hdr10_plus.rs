@@ -19,8 +19,8 @@ pub struct Hdr10Plus {
 }
 
 impl Hdr10Plus {
-    /// Reads a message from its country code on. It has no checksum, so it counts as damaged only if it is cut short or
-    /// holds values that cannot be. Phones break the standard's lesser rules, and players take their video.
+    /// Reads a message from its country code on. HDR10+ has no checksum, so only a message that is cut short or holds
+    /// impossible values counts as damaged. Phones break the standard's lesser rules, and players take their video.
     pub fn parse(message: &[u8]) -> Option<Self> {
         let fields = Hdr10PlusMetadata::parse(message).ok()?;
         let percentiles = fields.distribution_maxrgb.iter().map(|entry| entry.percentile);
@@ -53,10 +53,11 @@ impl Hdr10Plus {
     }
 }
 
-/// The highest percentile holds still where the brightest pixel, which a phone measures anew for each frame, would make
-/// the picture flicker. A level of zero has not been measured.
+/// The scene's peak: its highest percentile, or else its brightest pixel. A phone measures that pixel anew for each
+/// frame, which would make the picture flicker. A level of zero has not been measured.
 fn peak(fields: &Hdr10PlusMetadata) -> Option<Nits> {
     const HIGHEST_PERCENTAGE: u8 = 99;
+
     let highest =
         fields.distribution_maxrgb.iter().find(|entry| entry.percentage == HIGHEST_PERCENTAGE);
     let levels = [highest.map(|entry| entry.percentile), fields.maxscl.into_iter().max()];

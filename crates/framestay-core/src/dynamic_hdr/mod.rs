@@ -1,7 +1,7 @@
 //! The HDR metadata that changes from frame to frame: Dolby Vision's RPU, HDR10+ and the ambient viewing environment.
 //!
-//! It is read from packets and written into packets, so it does not depend on the decoder, the encoder or FFmpeg's
-//! version. In between, each frame holds its own.
+//! The metadata is read from packets and written into packets, so it does not depend on the decoder, the encoder or
+//! FFmpeg's version. In between, each frame holds its own.
 
 mod emdf;
 mod hdr10_plus;
@@ -35,7 +35,7 @@ pub struct DynamicHdr {
     pub hdr10_plus: Option<Arc<Hdr10Plus>>,
     /// The light in which the frame is meant to be seen, as the payload of an `amve` box.
     pub ambient_light: Option<[u8; 8]>,
-    /// What makes the frame's samples HDR10, in video that needs it. It is a neighbour's where the frame has no RPU.
+    /// The reshaping to HDR10, in video that needs one. A frame without an RPU has a neighbour's.
     pub reshaping: Option<Arc<Reshaping>>,
     /// The bars around the picture, once it has been cropped, scaled or turned, so that the RPU's no longer hold.
     pub new_bars: Option<Margins>,

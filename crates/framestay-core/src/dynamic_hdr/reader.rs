@@ -29,7 +29,7 @@ pub struct CodedFrame<'a> {
     pub data: &'a [u8],
     /// The HDR10+ message that the container has beside the frame, or no bytes.
     pub hdr10_plus: &'a [u8],
-    /// Whether decoding can start there.
+    /// Whether decoding can start at the frame.
     pub is_keyframe: bool,
     /// When the frame is shown, if the file says.
     pub pts: Option<i64>,
@@ -131,7 +131,7 @@ impl MetadataReader {
         metadata.ambient_light = self.ambient_light;
     }
 
-    /// Returns the temporal unit without its damaged HDR10+, if it has any. FFmpeg drops the picture that has that.
+    /// Reads a temporal unit. If its HDR10+ is damaged, returns the unit without that, as FFmpeg would drop the picture.
     fn read_av1(&mut self, data: &[u8], metadata: &mut DynamicHdr) -> Option<Vec<u8>> {
         let mut mended = None;
         for obu in obus(data).filter(|obu| obu.kind == OBU_METADATA) {
@@ -156,7 +156,7 @@ impl MetadataReader {
         metadata.has_damaged_rpu = metadata.rpu.is_none();
     }
 
-    /// A frame without its own would be purple and green, so it takes that of the nearest frame which has been read.
+    /// Gives a frame its reshaping. One without an RPU would be purple and green, so it takes the nearest frame's.
     fn find_reshaping(&mut self, pts: Option<i64>, metadata: &mut DynamicHdr) {
         metadata.reshaping = metadata.rpu.as_ref().and_then(|rpu| rpu.reshaping()).map(Arc::new);
         if let Some(own) = &metadata.reshaping {

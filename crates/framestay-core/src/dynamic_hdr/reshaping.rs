@@ -16,7 +16,7 @@ const SIGNAL_MATRIX_BITS: u32 = 13;
 const OFFSET_BITS: u32 = 28;
 const LIGHT_MATRIX_BITS: u32 = 14;
 
-/// `None` if a coefficient is no number.
+/// The reshaping of an `rpu`, or `None` if a coefficient is no number.
 pub fn of(rpu: &DoviRpu) -> Option<Reshaping> {
     let curves = &rpu.rpu_data_mapping.as_ref()?.curves;
     let [first, second, third] = curves.each_ref().map(|coded| curve(coded, &rpu.header));
@@ -88,7 +88,7 @@ fn curve(coded: &DoviReshapingCurve, header: &RpuDataHeader) -> Option<Reshaping
     Some(ReshapingCurve { pivots, pieces })
 }
 
-/// A coefficient is a whole part and a fraction, or else the bits of a float. Those that are not given are zero.
+/// A coefficient is a whole part and a fraction, or else the bits of a float. A missing one is zero.
 fn coefficients<const COUNT: usize>(
     wholes: &[i64],
     fractions: &[u64],

@@ -31,7 +31,7 @@ const MARGIN_BITS: usize = 13;
 
 /// The highest number of a mapping.
 const LAST_MAPPING: u64 = 15;
-/// The crate takes no shorter RPU, but lets zeros follow one.
+/// The bytes of the shortest RPU that the `dolby_vision` crate takes. Zeros may fill one up.
 const SHORTEST: usize = 25;
 
 /// An RPU that needs no other.
@@ -79,7 +79,9 @@ impl RpuReader {
     fn complete_mapping(&mut self, head: &mut DoviRpu) -> Option<()> {
         match &head.rpu_data_mapping {
             Some(mapping) if mapping.vdr_rpu_id > LAST_MAPPING => return None,
-            Some(mapping) => _ = self.mappings.insert(mapping.vdr_rpu_id, mapping.clone()),
+            Some(mapping) => {
+                self.mappings.insert(mapping.vdr_rpu_id, mapping.clone());
+            }
             None => {
                 let earlier = self.mappings.get(&head.header.prev_vdr_rpu_id)?;
                 head.rpu_data_mapping = Some(earlier.clone());
@@ -91,7 +93,8 @@ impl RpuReader {
         Some(())
     }
 
-    fn complete_display_metadata(&mut self, Rpu { head, lists, .. }: &mut Rpu) -> Option<()> {
+    fn complete_display_metadata(&mut self, rpu: &mut Rpu) -> Option<()> {
+        let Rpu { head, lists, .. } = rpu;
         let Some(own) = &mut head.vdr_dm_data else { return Some(()) };
         if !own.compressed {
             self.display = Some((own.clone(), lists.clone()));
@@ -123,7 +126,7 @@ fn nits_of(signal: u32) -> Nits {
     Nits(pq_to_nits(f64::from(signal) / f64::from((1 << PQ_BITS) - 1)))
 }
 
-/// A display's level was a round number before it became twelve bits of PQ.
+/// Rounds a display's level, which was a round number before it became twelve bits of PQ.
 fn to_two_digits(Nits(level): Nits) -> Nits {
     let unit = 10f64.powf(level.max(f64::MIN_POSITIVE).log10().floor() - 1.0);
     Nits((level / unit).round() * unit)
@@ -163,7 +166,7 @@ impl Rpu {
         Some([left, top, right, bottom])
     }
 
-    /// The static metadata of the HDR10 that its frame stands for.
+    /// The static metadata of the HDR10 that the RPU's frame stands for.
     pub fn static_metadata(&self) -> HdrMetadata {
         let display = self.head.vdr_dm_data.as_ref().filter(|display| display.source_max_pq > 0);
         let level = |signal: u16| to_two_digits(nits_of(signal.into()));
@@ -179,7 +182,7 @@ impl Rpu {
         HdrMetadata { mastering, light }
     }
 
-    /// What makes its frame's samples HDR10, unless its numbers make no sense.
+    /// The reshaping that makes the frame's samples HDR10, unless the RPU's numbers make no sense.
     pub fn reshaping(&self) -> Option<Reshaping> {
         reshaping::of(&self.head)
     }

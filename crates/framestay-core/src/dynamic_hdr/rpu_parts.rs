@@ -12,7 +12,7 @@ use crate::units::without_padding;
 pub const RPU_PREFIX: u8 = 25;
 const RPU_END: u8 = 0x80;
 
-/// Far more than any RPU has. They have some hundreds.
+/// The most bytes of an RPU that is read. Real ones have some hundreds.
 const MOST_BYTES: usize = 1 << 14;
 
 /// The bits of the base layer's samples, and so of each pivot.
@@ -165,7 +165,7 @@ fn skip_mapping(bits: &mut BitReader, header: &Header) -> Option<()> {
     Some(())
 }
 
-/// The crate takes only curves whose pieces all have one method, and no piece that is interpolated.
+/// Skips a curve. The `dolby_vision` crate takes only curves whose pieces all have one method and are not interpolated.
 fn skip_curve(bits: &mut BitReader, header: &Header, pieces: usize) -> Option<()> {
     const POLYNOMIAL: u32 = 0;
     const MMR: u32 = 1;

@@ -83,7 +83,7 @@ pub struct OutputPicture<F> {
     pub time: Timestamp,
     /// For how long the picture is shown, in the same time base.
     pub duration: Timestamp,
-    /// The dynamic metadata of its [main frame](Self::main_frame).
+    /// The dynamic metadata of the picture's [main frame](Self::main_frame).
     pub dynamic_hdr: DynamicHdr,
 }
 

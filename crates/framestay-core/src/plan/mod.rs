@@ -74,9 +74,9 @@ pub struct SourceInfo {
     pub has_captions: bool,
     /// The static HDR metadata.
     pub hdr: HdrMetadata,
-    /// Whether it is Dolby Vision without a base layer of its own, which must be reshaped to give HDR10.
+    /// Whether the video is Dolby Vision without a base layer of its own, which must be reshaped to give HDR10.
     pub needs_reshaping: bool,
-    /// Whether its frames come with their scene's brightest level.
+    /// Whether the video's frames come with their scene's brightest level.
     pub has_scene_peaks: bool,
     /// The part of the picture that the container says is shown.
     pub shown: Area,
@@ -110,7 +110,7 @@ pub enum Origin {
 }
 
 impl SourceInfo {
-    /// The colour of its pictures, after any reshaping.
+    /// The colour of the video's pictures, after any reshaping.
     pub fn color(&self) -> Color {
         if self.needs_reshaping { self.format.color.reshaped() } else { self.format.color }
     }

@@ -51,7 +51,7 @@ impl Damage {
         }
     }
 
-    /// Before the span, decoding that begins in the middle of a stream stumbles anyway.
+    /// Whether damage at `time` affects the output. Before the span, decoding that begins in mid-stream stumbles anyway.
     fn concerns(&self, time: Timestamp) -> bool {
         let ranges = [self.trim.range(time.time_base), self.span.range(time.time_base)];
         ranges.iter().all(|range| range.contains(&time.ticks))

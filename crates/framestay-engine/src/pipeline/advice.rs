@@ -61,7 +61,7 @@ pub fn about(
     warnings.into_iter().flatten().map(Warning::Advice)
 }
 
-/// A video file's own warnings say what becomes of it there.
+/// The warning that Dolby Vision is left out, for an output that is no video file. Those have warnings of their own.
 fn about_dolby_vision(input: &Input, request: Request) -> Option<String> {
     let DolbyVision { profile, has_ordinary_base } = input.video.dolby_vision?;
     let is_video_file =

@@ -24,15 +24,17 @@ pub struct DynamicHdrWriter {
     keeps_hdr10_plus: bool,
     keeps_ambient_light: bool,
     reshapes: bool,
-    /// What the job has accounted for from its start.
+    /// Whether the video began with Dolby Vision, so that the job has already warned of any loss.
     knows_dolby_vision: bool,
+    /// Whether the video began with HDR10+, so that the job has already warned of any loss.
     knows_hdr10_plus: bool,
-    /// The track's ambient viewing environment, for frames without their own, and the last that was written.
+    /// The track's ambient viewing environment, for frames without their own.
     usual_light: Option<[u8; 8]>,
+    /// The ambient viewing environment of the last packet.
     last_light: Option<[u8; 8]>,
     /// The time up to which the starts of scenes have been marked.
     marked_until: Option<Duration>,
-    /// What the frames inside the encoder get, by their `pts`.
+    /// The messages of the frames inside the encoder, by their `pts`.
     inside: BTreeMap<i64, Messages>,
 }
 
@@ -53,7 +55,8 @@ pub fn metadata_bytes(input: &Input, request: Request) -> usize {
 }
 
 impl DynamicHdrWriter {
-    pub fn new(input: &Input, Request { settings, sink }: Request, target: &Target) -> Self {
+    pub fn new(input: &Input, request: Request, target: &Target) -> Self {
+        let Request { settings, sink } = request;
         let video = &input.video;
         let container = sink.container().unwrap_or_else(|| settings.usual_container());
         let kept = KeptHdr::new(video, settings, target, container);

@@ -31,7 +31,7 @@ fn read(reader: &mut MetadataReader, packet: &Packet, track: &Stream) -> Reading
 
 /// What the start of a video says of its HDR.
 pub struct HdrFacts {
-    /// The dynamic metadata of its first frames.
+    /// The dynamic metadata of the video's first frames.
     pub first: DynamicHdr,
     pub dolby_vision: Option<DolbyVision>,
     pub needs_reshaping: bool,
@@ -58,6 +58,7 @@ impl HdrFacts {
     }
 }
 
+/// The metadata of the first packet, or of the next ones where that is damaged or lacks a promised RPU.
 fn at_start(file: &mut Reader, stream: &Stream) -> DynamicHdr {
     let mut reader = MetadataReader::default();
     let mut metadata = DynamicHdr::default();
@@ -131,18 +132,21 @@ impl WithMetadata {
     fn take(&mut self, packet: &Packet) -> av::Result<Packet> {
         let Reading { metadata, mended } = read(&mut self.reader, packet, &self.track);
         if metadata.reshaping.is_some() || self.unsettled == SEARCHED {
-            for entry in self.inside.iter_mut().take(std::mem::take(&mut self.unsettled)) {
+            for entry in self.inside.iter_mut().take(self.unsettled) {
                 entry.metadata.reshaping = metadata.reshaping.clone();
             }
+            self.unsettled = 0;
         }
-        self.unsettled += usize::from(self.reshapes && metadata.reshaping.is_none());
+        if self.reshapes && metadata.reshaping.is_none() {
+            self.unsettled += 1;
+        }
 
         self.inside.push_front(Entry { number: packet.number(), pts: packet.pts(), metadata });
         self.inside.truncate(MOST_INSIDE);
         mended.map_or_else(|| packet.repeat(), |bytes| packet.with_data(&bytes))
     }
 
-    /// A decoder that does not pass on its packets' numbers still passes on their times.
+    /// The metadata of a `frame`'s packet, found by its time where the decoder does not pass on packets' numbers.
     fn metadata_of(&self, frame: &av::Frame) -> Option<DynamicHdr> {
         let is_own = |entry: &&Entry| match frame.packet() {
             Some(number) => entry.number == Some(number),

@@ -27,7 +27,7 @@ struct Measuring {
 const HISTORY_BYTES: u64 = 4 * (2 + 2 * BINS as u64);
 
 pub struct Peak {
-    /// Absent where each frame's metadata gives its peak.
+    /// The measuring of frames, unless each frame's metadata gives its peak.
     measurement: Option<Measurement>,
     stated: Renewed<u32>,
     mix: Step,

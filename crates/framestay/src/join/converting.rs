@@ -216,7 +216,7 @@ impl Join<'_> {
     }
 }
 
-/// A track that says it has Dolby Vision must have it on every frame, and on one kind of picture.
+/// Why the join cannot keep Dolby Vision, which a track must have on every frame and on one kind of picture.
 fn dolby_vision_obstacle(facts: &[ClipFacts]) -> Option<&'static str> {
     let color = facts[0].video.source.color();
     let is_alike = |ClipFacts { video, .. }: &ClipFacts| {

@@ -12,8 +12,9 @@ pub struct PacketEntry {
     /// The packet's bytes, with those of its alpha and its HDR10+.
     pub size: u32,
     pub timing: PacketTiming,
-    /// How many of the last bytes are the alpha and then the HDR10+ that go beside VP9.
+    /// The bytes of the alpha that goes beside VP9, which follow the picture's.
     pub alpha_size: u32,
+    /// The bytes of the HDR10+ that goes beside VP9, which come last.
     pub hdr10_plus_size: u32,
 }
 

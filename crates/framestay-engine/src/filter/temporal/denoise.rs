@@ -66,7 +66,7 @@ struct Denoiser {
     /// The format that the worker is made for, and the frames that it has been given.
     format: Option<PictureFormat>,
     loaded: usize,
-    /// The last of those: the times of some that have been sent, and then all that wait, with their transparency and
+    /// The last frames loaded: the times of some that have been sent, and then all that wait, with their transparency and
     /// their metadata.
     sent: VecDeque<Timestamp>,
     waiting: VecDeque<(FrameInfo, Option<Memory>, DynamicHdr)>,
