@@ -112,12 +112,29 @@ impl FrameSelector {
     /// Tells each frame when its scene began, so that the mark of a new scene outlives a frame that is dropped.
     fn follow_scenes(&mut self, frame: &mut Frame, time: Timestamp) {
         let metadata = &mut frame.dynamic_hdr;
-        let ranges = [self.processing.trim.range(time.time_base), self.span.range(time.time_base)];
-        let is_converted = ranges.iter().all(|range| range.contains(&time.ticks));
-        if is_converted && metadata.rpu.as_ref().is_some_and(|rpu| rpu.starts_scene()) {
+        let starts_scene = metadata.rpu.as_ref().is_some_and(|rpu| rpu.starts_scene());
+        if starts_scene && self.is_for_span(time) {
             self.scene_start = Some(time.to_duration());
         }
         metadata.scene_start = self.scene_start;
+    }
+
+    /// Whether the first output frame from `time` on lies in the span. Just before the span, that is so where the rate
+    /// drops all the pictures between.
+    fn is_for_span(&self, time: Timestamp) -> bool {
+        let time_base = time.time_base;
+        if !self.processing.trim.range(time_base).contains(&time.ticks) {
+            return false;
+        }
+        let span = self.span.range(time_base);
+        match self.processing.cfr {
+            Some(cfr) if time.ticks < span.start => {
+                let nothing = Timestamp::new(0, time_base);
+                let start = Timestamp::new(span.start, time_base);
+                cfr.frames_through(time, nothing) == cfr.frames_through(start, nothing)
+            }
+            _ => span.contains(&time.ticks),
+        }
     }
 
     /// The tasks that are still owed when the frames end.
