@@ -63,7 +63,7 @@ macro_rules! shared_tests {
                 a_cap_that_cannot_be_kept_is_said_to_be_broken,
             }
             shaders {
-                all_translate_to_hlsl_and_msl,
+                shaders_translate_to_hlsl_and_msl,
                 each_needs_no_optional_feature_and_no_more_than_the_limits_of_every_device,
             }
         }

@@ -4,7 +4,7 @@ use crate::harness::{Harness, Tested};
 use framestay_encoding::gpu::{Source, sources};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-pub fn all_translate_to_hlsl_and_msl<S: Tested>(_: &Harness<S>) {
+pub fn shaders_translate_to_hlsl_and_msl<S: Tested>(_: &Harness<S>) {
     let modules: Vec<_> = sources::<S>().iter().map(Source::module).collect();
     framestay_shader_check::check_all("src", &modules, &[]);
 }

@@ -93,9 +93,9 @@ fn clip(qp: i32) -> i32 {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Quantiser {
-    /// What a coefficient is multiplied by to measure it in steps, and how far that is shifted down at a side of one.
+    /// What a coefficient is multiplied by to measure it in 64ths of a step.
     pub forward: i32,
-    /// The second of those.
+    /// How far that product is shifted down, but for the logarithm of the transform's side.
     pub forward_shift: u32,
     /// What a level is multiplied by (8.6.4.1).
     pub inverse: i32,

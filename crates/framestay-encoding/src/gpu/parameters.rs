@@ -31,6 +31,7 @@ pub struct Parameters {
     depth: u32,
     input_shift: u32,
     tree_strength: i32,
+    /// A vector of three begins at a multiple of sixteen bytes.
     gap: u32,
     visibility: Visibility,
     padding: u32,

@@ -75,6 +75,16 @@ fn difference(one: Block, other: Block) -> Block {
     return array(one[0] - other[0], one[1] - other[1], one[2] - other[2], one[3] - other[3]);
 }
 
+// The `sums`, with some `values` added to each row by that row's weight.
+fn with_products(sums: Block, weights: vec4i, values: vec4i) -> Block {
+    return array(
+        sums[0] + weights.x * values,
+        sums[1] + weights.y * values,
+        sums[2] + weights.z * values,
+        sums[3] + weights.w * values,
+    );
+}
+
 fn transposed(rows: Block) -> Block {
     return array(
         vec4(rows[0].x, rows[1].x, rows[2].x, rows[3].x),

@@ -52,7 +52,7 @@ fn filtered(list: u32, vector: u32) -> Block {
         if any(down != vec4(0)) {
             let y = u32(clamp(start.y + row, 0, size.y - 1));
             let values = filtered_row(list, first + y * row_words(plane), across);
-            sums = array(sums[0] + down.x * values, sums[1] + down.y * values, sums[2] + down.z * values, sums[3] + down.w * values);
+            sums = with_products(sums, down, values);
         }
     }
     return array(sums[0] >> vec4(6u), sums[1] >> vec4(6u), sums[2] >> vec4(6u), sums[3] >> vec4(6u));

@@ -73,7 +73,8 @@ fn likely_modes(first: u32) -> vec3u {
 }
 
 fn mode_bits(mode: u32, likely: vec3u) -> u32 {
-    return u32(select(select(OTHER_MODE_BITS, LIKELY_MODE_BITS, any(likely == vec3(mode))), FIRST_MODE_BITS, likely.x == mode));
+    let unless_first = select(OTHER_MODE_BITS, LIKELY_MODE_BITS, any(likely == vec3(mode)));
+    return u32(select(unless_first, FIRST_MODE_BITS, likely.x == mode));
 }
 
 // All invocations share the work on the luma within an `edge`.
@@ -130,7 +131,8 @@ fn mode_on_the_left(row: i32) -> u32 {
     }
     let left = &units[unit_index(place) - 1u];
     let number = z_number(vec2(7, row));
-    return select(DC, ((*left).squares[number / 4u] >> (number % 4u * 6u)) & 63u, is_intra((*left).motion[number / 4u]));
+    let mode = ((*left).squares[number / 4u] >> (number % 4u * 6u)) & 63u;
+    return select(DC, mode, is_intra((*left).motion[number / 4u]));
 }
 
 fn has_intra_squares(unit: u32) -> bool {
@@ -146,7 +148,8 @@ fn start(unit: u32) {
     if plane == 0u {
         modes[mode_index(within)] = DC;
     } else if plane == 1u {
-        intra_logs[square] = select(0u, transform_log_of(units[unit].squares[square]), is_intra(units[unit].motion[square]));
+        let log = transform_log_of(units[unit].squares[square]);
+        intra_logs[square] = select(0u, log, is_intra(units[unit].motion[square]));
     } else if square < 8u {
         modes[mode_index(vec2(-1, i32(square)))] = mode_on_the_left(i32(square));
     } else if square < 11u {

@@ -151,7 +151,8 @@ fn predict_intra(edge: Edge, number: u32, mode: u32) -> Block {
         return predict_flat(middle, edge.log, corner, blends_border);
     }
     let is_from_above = mode >= FIRST_FROM_ABOVE;
-    let lines = predict_angular(middle, select(-1, 1, is_from_above), mode, select(corner.yx, corner, is_from_above), blends_border);
+    let way = select(-1, 1, is_from_above);
+    let lines = predict_angular(middle, way, mode, select(corner.yx, corner, is_from_above), blends_border);
     if is_from_above {
         return lines;
     }
@@ -167,8 +168,8 @@ fn predict_own_block(mode: u32) -> Block {
 
 fn hadamard_down(rows: Block) -> Block {
     let sums = array(rows[0] + rows[1], rows[2] + rows[3]);
-    let differences = array(rows[0] - rows[1], rows[2] - rows[3]);
-    return array(sums[0] + sums[1], sums[0] - sums[1], differences[0] - differences[1], differences[0] + differences[1]);
+    let gaps = array(rows[0] - rows[1], rows[2] - rows[3]);
+    return array(sums[0] + sums[1], sums[0] - sums[1], gaps[0] - gaps[1], gaps[0] + gaps[1]);
 }
 
 // `error_cost` in `reference/distortion.rs`, as if the samples had eight bits.

@@ -174,7 +174,8 @@ fn with_sign_hidden(levels: Block, coefficients: Block, scan: u32, lambda: i32) 
         let raising = 32 * (step_costs(sizes, lambda) - excess) + 2 * positions + 1;
         let lowering = 32 * (excess - step_costs(sizes - 1, lambda)) + 2 * positions;
         keys = min(keys, select(UNUSED, raising, (positions >= vec4(first)) & (positions <= vec4(last))));
-        keys = min(keys, select(UNUSED, lowering, sizes > vec4i((positions == vec4(first)) | (positions == vec4(last)))));
+        let is_at_end = (positions == vec4(first)) | (positions == vec4(last));
+        keys = min(keys, select(UNUSED, lowering, sizes > vec4i(is_at_end)));
     }
     let key = least_of(keys);
     let change = vec4(2 * (key & 1) - 1);

@@ -58,7 +58,8 @@ fn load(index: u32) {
 }
 
 fn reachable(motion: vec2u) -> vec2u {
-    return select(vec2(within_reach(parts_of(motion.x)), within_reach(parts_of(motion.y))), motion, motion == NO_MOTION);
+    let nearest = vec2(within_reach(parts_of(motion.x)), within_reach(parts_of(motion.y)));
+    return select(nearest, motion, motion == NO_MOTION);
 }
 
 fn propose(number: u32) -> vec2u {

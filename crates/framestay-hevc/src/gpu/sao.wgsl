@@ -1,4 +1,5 @@
-// `reference/sao.rs`, for two by two units, whose part of the reference picture it then writes. Variant 0 has no offsets.
+// `reference/sao.rs`, for two by two units, whose part of the reference picture it then writes.
+// Variant 0 has no offsets.
 
 @group(1) @binding(0) var<storage> originals: array<vec4u>;
 @group(1) @binding(1) var<storage> samples: array<vec4u>;
@@ -84,7 +85,8 @@ fn gather_statistics(region: vec2i, index: u32) {
         if !has_unit(place) {
             continue;
         }
-        let errors = difference(block_from(originals[block_address(block)], originals[block_address(block) + 1u]), deblocked());
+        let original = block_from(originals[block_address(block)], originals[block_address(block) + 1u]);
+        let errors = difference(original, deblocked());
         let shapes = block_shapes();
         for (var row = 0; row < 4; row++) {
             let values = (clamp(errors[row], vec4(-LARGEST_ERROR), vec4(LARGEST_ERROR)) << vec4(COUNT_BITS)) + 1;
@@ -166,8 +168,8 @@ fn write_block(rows: Block) {
             fill_margin(first + 2u, rows[row].w);
         }
         if plane == 0u {
-            let macroblock = index_of(corner / 16);
-            coarse_luma[macroblock * SAMPLE_WORDS + row_word(block % 16u, row)] = word_of(rows[row] >> vec4(extra_bits()));
+            let word = index_of(corner / 16) * SAMPLE_WORDS + row_word(block % 16u, row);
+            coarse_luma[word] = word_of(rows[row] >> vec4(extra_bits()));
         }
     }
 }

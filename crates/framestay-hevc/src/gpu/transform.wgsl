@@ -53,7 +53,7 @@ fn transform_pass(values: Block, matrix: u32, shift: u32) -> Block {
         for (var row = 0u; row < 4u * side; row++) {
             let column = work[columns + row * WORK_PITCH];
             let weights = tables.matrices[matrix + row * side + inner.x];
-            sums = array(sums[0] + column.x * weights, sums[1] + column.y * weights, sums[2] + column.z * weights, sums[3] + column.w * weights);
+            sums = with_products(sums, column, weights);
         }
     }
     workgroupBarrier();

@@ -209,7 +209,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         try_inter(difference(original, rows));
         may_gain = has_found(HAS_GAINED) && has_found(MAY_BE_INTRA);
     }
-    if may_gain && parameters.variant > 0u {
+    if may_gain {
         try_intra(original);
     }
     let leaf = choose_tree();
@@ -219,14 +219,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     if has_found(HAS_INTER_LEVELS) {
         take_transform(leaf.transform_log, leaf.kind == INTER);
         let levels = code_block(difference(original, rows), false, DIAGONAL);
-        if parameters.is_decoded != 0u {
-            rows = reconstruct(rows, levels, false);
-        }
-        workgroupBarrier();
+        rows = reconstruct(rows, levels, false);
     }
-    if parameters.is_decoded != 0u {
-        store_samples(rows);
-    }
+    store_samples(rows);
     if plane == 1u {
         units[unit].squares[square] = square_word(leaf.coding_log, leaf.transform_log);
         units[unit].motion[square] = select(motions[square], NO_MOTION, leaf.kind == INTRA);

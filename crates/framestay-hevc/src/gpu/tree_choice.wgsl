@@ -1,4 +1,4 @@
-// Choosing a unit's tree from the costs of its trials, as in `reference/tree.rs`.
+// `reference/tree_choice.rs`: choosing a unit's tree from the costs of its trials.
 
 const NEVER = 1u << 29u;
 

@@ -10,7 +10,8 @@ mod picture;
 mod planes;
 mod sao;
 mod transform;
-mod tree;
+mod transforms;
+mod tree_choice;
 
 use crate::{Hevc, effort};
 use framestay_core::settings::Effort;

@@ -26,6 +26,18 @@ fn hevc_keeps_both_kinds_in_each_container_with_a_record() {
 }
 
 #[test]
+fn hevc_gpu_keeps_both_kinds_in_lanes() {
+    let folder = clip(both);
+    let report = folder.convert(
+        "in.mp4 out.mp4 --encoder hevc-gpu --decoder software --lanes 2 --segment-seconds 0.4",
+    );
+    assert_eq!(fields(&report, "encoder warnings"), "hevc-gpu []");
+    assert_eq!(report["segments"]["lanes"], 2);
+    folder.assert_both("out.mp4", 0..FRAMES);
+    assert_eq!(folder.record("out.mp4"), Some([8, 1, 1]));
+}
+
+#[test]
 fn hlg_is_profile_8_4() {
     let coding =
         "log-level=error:bframes=0:colorprim=bt2020:transfer=arib-std-b67:colormatrix=bt2020nc";

@@ -1,52 +1,19 @@
-//! Choosing a unit's tree by what each transform of each size would cost, and coding its inter blocks.
+//! Trying each size of transform in a unit, and coding those that its tree then has.
 
 use super::inter_prediction;
 use super::levels::{Quantised, hide_sign, quantise};
 use super::picture::Draft;
 use super::planes::Area;
 use super::transform::Transform;
+use super::tree_choice::{Kind, NEVER, Trial, Trials, choose_tree, worth};
 use crate::tables::Scan;
 use crate::tuning::{
-    CODED_HEADER_BITS, INTRA_4X4_BITS, INTRA_BITS, INTRA_LEVEL_LAMBDA, INTRA_PENALTY_BITS,
-    INTRA_WORTH_BITS, LEVEL_LAMBDA, LOUD_BLOCK, MERGE_BITS, OPEN_LOOP_SHARE, SMALL_INTRA_BITS,
-    SPLIT_BITS, TRANSFORM_SPLIT_BITS,
+    INTRA_4X4_BITS, INTRA_BITS, INTRA_LEVEL_LAMBDA, INTRA_PENALTY_BITS, INTRA_WORTH_BITS,
+    LEVEL_LAMBDA, LOUD_BLOCK, OPEN_LOOP_SHARE, SMALL_INTRA_BITS,
 };
-use crate::unit::{BLOCK_LOG, Node, SQUARE_LOG, SQUARES, Square, UNIT_LOG};
+use crate::unit::{BLOCK_LOG, Node, SQUARE_LOG, SQUARES, UNIT_LOG};
 use framestay_encoding::motion::NO_MOTION;
 use framestay_encoding::reference::tree::may_be_intra;
-
-/// The cost of what has not been tried. It is more than that of any unit.
-const NEVER: u32 = 1 << 29;
-
-/// The costs of a node with transforms of one size. Those of 4x4 are summed for their square.
-#[derive(Clone, Copy)]
-struct Trial {
-    /// Inter, with no levels.
-    error: u32,
-    inter: u32,
-    intra: u32,
-}
-
-/// Each node's trials, by the logarithm of the transforms' side and by the node's first square.
-type Trials = [[Trial; SQUARES]; UNIT_LOG + 1];
-
-/// How a square is coded.
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Uncoded,
-    Inter,
-    Intra,
-}
-
-/// The squares of a node, and what they cost.
-struct Choice {
-    cost: u32,
-    squares: Vec<(Kind, Square)>,
-}
-
-fn worth(bits: i32) -> u32 {
-    (LEVEL_LAMBDA * bits) as u32
-}
 
 /// The nodes that are transformed in each plane of the node that a trial is summed for.
 pub fn transforms_in(node: Node, log: usize) -> Vec<(Node, usize)> {
@@ -68,11 +35,11 @@ impl Draft<'_> {
             may_gain = self.try_inter(place, is_loud, &mut trials)
                 && self.analyses(place).into_iter().any(may_be_intra);
         }
-        if may_gain && self.coding.intra_rounds > 0 {
+        if may_gain {
             self.try_intra(place, &mut trials);
         }
 
-        let squares = self.choose_tree(index, Node::ROOT, &trials).squares;
+        let squares = choose_tree(Node::ROOT, &trials, &self.motion_bits[index]).squares;
         for (number, &(kind, square)) in squares.iter().enumerate() {
             self.units[index].squares[number] = square;
             if kind == Kind::Intra {
@@ -112,7 +79,7 @@ impl Draft<'_> {
                 let residual = self.source.residual(area, &self.decoded.read(area));
                 let error = residual.iter().map(|error| error.pow(2) as u32).sum::<u32>()
                     >> (2 * (self.scene.format.depth() - 8));
-                // A knee is about three steps.
+                // The knee stands for three steps.
                 is_loud |= 9 * 16 * error > LOUD_BLOCK as u32 * knee * knee;
             }
         }
@@ -179,51 +146,6 @@ impl Draft<'_> {
                 trials[log][node.square()].intra = cost + open_loop + worth(bits + penalty);
             }
         }
-    }
-
-    /// The cost of a `node`'s best inter transforms, and the logarithm of their side in each of its squares.
-    fn choose_transforms(node: Node, trials: &Trials) -> (u32, Vec<usize>) {
-        let whole = trials[node.log][node.square()].inter;
-        let mut split = (trials[BLOCK_LOG][node.square()].inter, vec![BLOCK_LOG]);
-        if node.log > SQUARE_LOG {
-            let children = node.children().map(|child| Self::choose_transforms(child, trials));
-            split = (
-                children.iter().map(|child| child.0).sum(),
-                children.into_iter().flat_map(|child| child.1).collect(),
-            );
-        }
-        split.0 += worth(TRANSFORM_SPLIT_BITS);
-        if split.0 < whole { split } else { (whole, vec![node.log; node.squares().len()]) }
-    }
-
-    fn choose_tree(&self, index: usize, node: Node, trials: &Trials) -> Choice {
-        let trial = trials[node.log][node.square()];
-        let alike = |cost, kind, transform_log| Choice {
-            cost,
-            squares: vec![(kind, Square::new(node.log, transform_log)); node.squares().len()],
-        };
-        let motion_bits = self.motion_bits[index][node.squares()].iter().sum::<u32>() as i32;
-        let motion_cost = worth(motion_bits.max(MERGE_BITS));
-
-        let mut choices = vec![alike(trial.error + motion_cost, Kind::Uncoded, node.log)];
-        if trial.error < NEVER {
-            let (cost, logs) = Self::choose_transforms(node, trials);
-            let squares =
-                logs.into_iter().map(|log| (Kind::Inter, Square::new(node.log, log))).collect();
-            choices.push(Choice { cost: cost + motion_cost + worth(CODED_HEADER_BITS), squares });
-        }
-        choices.push(alike(trial.intra, Kind::Intra, node.log));
-        if node.log == SQUARE_LOG {
-            choices.push(alike(trials[BLOCK_LOG][node.square()].intra, Kind::Intra, BLOCK_LOG));
-        } else {
-            let children = node.children().map(|child| self.choose_tree(index, child, trials));
-            let cost = children.iter().map(|child| child.cost).sum::<u32>() + worth(SPLIT_BITS);
-            choices.push(Choice {
-                cost,
-                squares: children.into_iter().flat_map(|child| child.squares).collect(),
-            });
-        }
-        choices.into_iter().min_by_key(|choice| choice.cost).expect("there are choices")
     }
 
     fn transform(&self, place: [usize; 2], area: Area, is_intra: bool) -> Transform {
