@@ -3,7 +3,7 @@
 use crate::fixed_point::ONE;
 use crate::lookahead::{Match, Totals};
 use crate::picture::Picture;
-use crate::{Result, Standard};
+use crate::{Decisions, Result, Standard};
 
 /// A picture to code, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,15 +38,6 @@ pub struct Batch<Input> {
     pub window: Vec<Picture>,
     /// For so many pictures at the start of the window, this tree is final.
     pub settled: usize,
-}
-
-/// All that was decided for a picture.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Decisions<Unit> {
-    /// Each unit's prediction and quantiser.
-    pub units: Vec<Unit>,
-    /// The levels of each block that has any, in the order of the units.
-    pub blocks: Vec<[i16; 16]>,
 }
 
 /// What came of a [`Batch`].

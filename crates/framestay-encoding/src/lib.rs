@@ -36,7 +36,7 @@ pub mod weight;
 pub use encoder::{Encoder, Packet, Timing};
 pub use format::{Format, LONGEST_SIDE};
 pub use options::{Cap, Options, Rate};
-pub use standard::Standard;
+pub use standard::{Decisions, Standard};
 
 /// Why encoding failed.
 #[derive(Debug, thiserror::Error)]

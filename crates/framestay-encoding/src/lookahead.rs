@@ -58,7 +58,7 @@ pub struct Analysis {
     /// How much coarser it can be quantised because its own detail hides the error, in 256ths of a QP.
     pub masking: i32,
     /// The finest QP at which it would stay within a macroblock's 3200 bits if it were noise (H.264, A.3.1).
-    /// It can be below zero.
+    /// That QP can be below zero.
     pub finest_qp: i32,
     /// The cost that later pictures save by being predicted from it.
     pub inherited: u32,

@@ -18,23 +18,23 @@ pub enum Step {
     Predicted,
     /// The lookahead's vectors of the macroblock and its neighbours.
     Seeds {
-        /// The list that they are tried in.
+        /// The list that the vectors are tried in.
         list: usize,
     },
     /// Around one list's vector of each partition's best motion in a direction.
     Ring {
-        /// Whose partitions are refined.
+        /// The shape whose partitions are refined.
         shape: Shape,
-        /// Which of their best motions is refined.
+        /// The direction of the best motion that is refined.
         direction: usize,
-        /// Which of its vectors moves.
+        /// The list of the vector that moves.
         list: usize,
-        /// In quarters of a pixel.
+        /// The ring's radius, in quarters of a pixel.
         radius: i32,
     },
     /// Each quadrant's best motion for all of them, and that of the quadrants around the macroblock.
     Exchange {
-        /// Which of their best motions are exchanged.
+        /// The direction of the best motions that are exchanged.
         direction: usize,
     },
     /// The best past and future vectors together.

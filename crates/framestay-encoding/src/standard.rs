@@ -1,6 +1,5 @@
 //! What the shared parts need to know of H.264 or HEVC.
 
-use crate::backend::Decisions;
 use crate::grid::Grid;
 use crate::lookahead::Totals;
 use crate::picture::{Numbering, Picture, SliceType};
@@ -8,6 +7,15 @@ use crate::search_program::Sweep;
 use crate::{Format, Options};
 use framestay_core::settings::Effort;
 use std::fmt::Debug;
+
+/// All that was decided for a picture.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decisions<Unit> {
+    /// Each unit's prediction and quantiser.
+    pub units: Vec<Unit>,
+    /// The levels of each block that has any, in the order of the units.
+    pub blocks: Vec<[i16; 16]>,
+}
 
 /// A standard's syntax, and what its encoder spends.
 pub trait Standard: Sized + Send + Sync + 'static {

@@ -35,12 +35,11 @@ mod tuning;
 mod vector_prediction;
 
 use framestay_core::settings::Effort;
-use framestay_encoding::backend::Decisions;
 use framestay_encoding::grid::Grid;
 use framestay_encoding::lookahead::Totals;
 use framestay_encoding::picture::{Numbering, Picture, SliceType};
 use framestay_encoding::search_program::Sweep;
-use framestay_encoding::{Format, Options, Standard};
+use framestay_encoding::{Decisions, Format, Options, Standard};
 use level::Level;
 use macroblock::Macroblock;
 

@@ -14,9 +14,9 @@ mod queue;
 mod rate;
 mod size_model;
 
-use crate::backend::{Backend, Batch, Coding, Decisions, Needs};
+use crate::backend::{Backend, Batch, Coding, Needs};
 use crate::picture::{Picture, SliceType};
-use crate::{Error, Format, Options, Result, Standard};
+use crate::{Decisions, Error, Format, Options, Result, Standard};
 use framestay_core::settings::Effort;
 use framestay_core::threads::Threads;
 use gop::GopPlanner;

@@ -4,10 +4,10 @@
 //! recent pictures of its kind had, and the rare picture that has more is fetched again.
 
 use super::{KernelCoder, Sizes};
-use crate::backend::{Decisions, Outcome};
+use crate::backend::Outcome;
 use crate::grid::BLOCKS;
 use crate::picture::{Picture, SliceType};
-use crate::{Error, Format, Result, Standard};
+use crate::{Decisions, Error, Format, Result, Standard};
 use framestay_gpu::{Gpu, Ticket, failed};
 use std::ops::Range;
 use wgpu::{Buffer, BufferUsages as Usage};

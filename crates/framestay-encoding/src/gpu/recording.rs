@@ -22,7 +22,7 @@ pub struct Dispatch {
 }
 
 impl Dispatch {
-    /// The same work, which the kernel is told is one `variant` of several.
+    /// The same dispatch with this `variant` among its parameters. The kernel says what that number means.
     pub fn in_variant(mut self, variant: u32) -> Self {
         self.parameters.variant = variant;
         self

@@ -31,7 +31,7 @@ struct Parameters {
     reach: u32,
     // How often coefficients are halved before they are quantised.
     damping: u32,
-    // Which of its jobs the kernel does, if it has several.
+    // A number whose meaning each kernel states, if it has use for one.
     variant: u32,
     // By how many frames the picture is shown after each reference.
     distances: vec2i,

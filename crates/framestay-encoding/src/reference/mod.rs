@@ -11,12 +11,12 @@ pub mod tree;
 
 pub use scene::Scene;
 
-use crate::backend::{Backend, Batch, Coding, Decisions, Needs, Outcome};
+use crate::backend::{Backend, Batch, Coding, Needs, Outcome};
 use crate::grid::{FineBits, Grid, Samples};
 use crate::lookahead::{Analysis, Match, NEAR_REACH, Totals, reach};
 use crate::picture::Picture;
 use crate::tuning::Visibility;
-use crate::{Format, Options, Result, Standard};
+use crate::{Decisions, Format, Options, Result, Standard};
 use estimate::Earlier;
 use framestay_core::settings::Effort;
 use planes::Phases;

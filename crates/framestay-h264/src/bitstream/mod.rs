@@ -11,7 +11,7 @@ pub use headers::parameter_sets;
 
 use crate::macroblock::Macroblock;
 use cabac_tables::{CONTEXTS, INTER_START, INTRA_START};
-use framestay_encoding::backend::Decisions;
+use framestay_encoding::Decisions;
 use framestay_encoding::bitstream::append_unit;
 use framestay_encoding::grid::Grid;
 use framestay_encoding::picture::{Numbering, Picture, SliceType};

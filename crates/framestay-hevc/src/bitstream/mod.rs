@@ -13,10 +13,9 @@ pub use parameter_sets::parameter_sets;
 
 use crate::Hevc;
 use crate::unit::Unit;
-use framestay_encoding::backend::Decisions;
 use framestay_encoding::bitstream::append_unit;
 use framestay_encoding::picture::{Numbering, Picture, SliceType};
-use framestay_encoding::{Format, Standard};
+use framestay_encoding::{Decisions, Format, Standard};
 use slice_data::SliceWriter;
 
 type Cabac = framestay_encoding::bitstream::Cabac<{ contexts::COUNT }>;

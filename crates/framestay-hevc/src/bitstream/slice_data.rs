@@ -8,10 +8,9 @@ use super::{Cabac, inter, sao};
 use crate::intra_modes::likely_modes;
 use crate::unit::{BLOCK_LOG, Node, SQUARE_LOG, SQUARES, UNIT_LOG, Unit, units_of};
 use crate::vector_prediction::Neighbours;
-use framestay_encoding::Format;
-use framestay_encoding::backend::Decisions;
 use framestay_encoding::grid::Grid;
 use framestay_encoding::picture::Picture;
+use framestay_encoding::{Decisions, Format};
 
 /// Writes one slice's data.
 pub struct SliceWriter<'a> {

@@ -10,7 +10,7 @@ const DIRECTIONS: [[i32; 2]; 4] = [[1, 0], [0, 1], [1, 1], [-1, 1]];
 /// No error counts as more, so that a sum and a count fit a word.
 const LARGEST_ERROR: i32 = 63;
 
-/// Which offset a sample gets: that of a valley, a hollow corner, a raised corner or a peak.
+/// The offset that a sample gets: that of a valley, a hollow corner, a raised corner or a peak.
 fn category(picture: &Planes, plane: usize, place: [i32; 2], direction: usize) -> Option<usize> {
     let size = picture.size(plane);
     let mut shape = 0;

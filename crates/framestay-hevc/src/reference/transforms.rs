@@ -123,7 +123,7 @@ impl Draft<'_> {
     /// Tries each size of intra block, predicted from the source.
     fn try_intra(&self, place: [usize; 2], trials: &mut Trials) {
         let smallest = if self.scene.is_b() { SQUARE_LOG } else { BLOCK_LOG };
-        for log in smallest..=UNIT_LOG {
+        for (log, trials) in trials.iter_mut().enumerate().skip(smallest) {
             for node in Node::all(log.max(SQUARE_LOG))
                 .filter(|&node| self.has_neighbours_in_time(place, node))
             {
@@ -143,7 +143,7 @@ impl Draft<'_> {
                     INTRA_PENALTY_BITS + (SMALL_INTRA_BITS << halvings) / 2
                 };
                 let open_loop = cost / 256 * OPEN_LOOP_SHARE as u32 * halvings as u32;
-                trials[log][node.square()].intra = cost + open_loop + worth(bits + penalty);
+                trials[node.square()].intra = cost + open_loop + worth(bits + penalty);
             }
         }
     }
