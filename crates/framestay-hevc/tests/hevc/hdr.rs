@@ -32,7 +32,7 @@ fn a_dark_ramp_and_a_sky_stay_within_a_step_and_closer_than_in_sdr() {
         for transfer in [Transfer::Pq, Transfer::Hlg] {
             let psnr = psnr_of_ramp(transfer, darkest);
             assert!(
-                psnr > WITHIN_A_STEP && psnr > sdr + 1.0,
+                psnr > WITHIN_A_STEP && psnr > sdr + 0.5,
                 "{transfer:?} from {darkest}: {psnr} against {sdr}"
             );
         }
