@@ -115,7 +115,10 @@ impl Node {
             [0, 0] => number < self.first,
             [x, y] => y < 0 || (y == 0 && x < 0),
         };
-        let unit = units.neighbour(place, step).filter(|_| is_earlier)?;
+        if !is_earlier {
+            return None;
+        }
+        let unit = units.neighbour(place, step)?;
         Some((unit, number))
     }
 }

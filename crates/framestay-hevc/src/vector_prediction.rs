@@ -126,7 +126,11 @@ impl Neighbours {
 pub fn temporal_motion(units: &[Unit], grid: Grid, place: [usize; 2], node: Node) -> Motion {
     let motion_at = |blocks: isize| {
         let [x, y] = node.corner().map(|first| (first + blocks) / 4);
-        let unit = grid.neighbour(place, [x / 2, 0]).filter(|_| y < 2);
+        let is_below_unit = y >= 2;
+        if is_below_unit {
+            return NO_MOTION;
+        }
+        let unit = grid.neighbour(place, [x / 2, 0]);
         unit.map_or(NO_MOTION, |unit| units[unit].temporal[(2 * y + x % 2) as usize])
     };
     match motion_at(node.side()) {

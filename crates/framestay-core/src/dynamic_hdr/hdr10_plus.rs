@@ -33,7 +33,7 @@ impl Hdr10Plus {
 
         // The crate keeps only the last window's levels.
         let has_windows = fields.num_windows > 1;
-        let peak = peak(&fields).filter(|_| !has_windows);
+        let peak = if has_windows { None } else { peak(&fields) };
         is_sound.then(|| Self { message: message.to_vec(), peak, has_windows })
     }
 

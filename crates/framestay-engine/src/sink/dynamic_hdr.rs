@@ -103,13 +103,13 @@ impl DynamicHdrWriter {
         let is_true = |rpu: &&Rpu| self.keeps_dolby_vision && (rpu.profile() != 5 || self.reshapes);
         let rpu = metadata.rpu.as_deref().filter(is_true);
         let is_reframed = metadata.new_bars.is_some();
-        let hdr10_plus = metadata.hdr10_plus.as_deref().filter(|_| self.keeps_hdr10_plus);
+        let hdr10_plus = if self.keeps_hdr10_plus { metadata.hdr10_plus.as_deref() } else { None };
         let hdr10_plus = hdr10_plus.filter(|own| !(own.has_windows() && is_reframed));
         let ambient_light = metadata.ambient_light.or(self.usual_light);
         Messages {
             rpu: rpu.and_then(|rpu| rpu.as_profile_8(metadata.new_bars, starts_scene)),
             hdr10_plus: hdr10_plus.map(|own| own.message().to_vec()),
-            ambient_light: ambient_light.filter(|_| self.keeps_ambient_light),
+            ambient_light: if self.keeps_ambient_light { ambient_light } else { None },
         }
     }
 

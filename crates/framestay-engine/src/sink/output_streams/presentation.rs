@@ -47,7 +47,7 @@ pub fn kept(input: &Input, settings: &Settings, target: &Target) -> Presentation
         stereo: given.stereo.filter(|stereo| !is_reframed(settings) && keeps_eyes_apart(stereo)),
         has_second_eye: false,
         icc_profile: if keeps_colors { given.icc_profile } else { None },
-        ambient_light: given.ambient_light.filter(|_| keeps_ambient_light(input, target)),
+        ambient_light: if keeps_ambient_light(input, target) { given.ambient_light } else { None },
     }
 }
 
