@@ -57,8 +57,8 @@ pub struct Analysis {
     pub inter_cost: u32,
     /// How much coarser it can be quantised because its own detail hides the error, in 256ths of a QP.
     pub masking: i32,
-    /// The finest QP at which it would stay within a macroblock's 3200 bits if it were noise (H.264, A.3.1).
-    /// That QP can be below zero.
+    /// The finest QP, possibly below zero, at which the macroblock would stay within 3200 bits if it were noise
+    /// (H.264, A.3.1).
     pub finest_qp: i32,
     /// The cost that later pictures save by being predicted from it.
     pub inherited: u32,

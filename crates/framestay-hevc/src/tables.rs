@@ -20,7 +20,7 @@ pub const LUMA_FILTERS: [[i32; 8]; 4] = [
     [0, 1, -5, 17, 58, -10, 4, -1],
 ];
 
-/// The filters of chroma at each eighth of a sample, likewise.
+/// The filters of chroma at each eighth of a sample, from three samples before it on.
 pub const CHROMA_FILTERS: [[i32; 8]; 8] = [
     [0, 0, 0, 64, 0, 0, 0, 0],
     [0, 0, -2, 58, 10, -2, 0, 0],

@@ -3,9 +3,9 @@
 framestay_encoding::shared_with_kernels! {
     // The parameter sets.
 
-    /// How much coarser chroma is quantised than luma.
+    /// Chroma's QP less luma's, with any transfer but PQ.
     CHROMA_QP_OFFSET = -1;
-    /// The same for PQ, whose colours take a small part of chroma's range (ITU-T H-series Supplement 15).
+    /// Chroma's QP less luma's in PQ, whose colours take a small part of chroma's range (ITU-T H-series Supplement 15).
     PQ_CHROMA_QP_OFFSET = -4;
     /// `pps_beta_offset_div2`.
     BETA_OFFSET = 2;
@@ -23,7 +23,7 @@ framestay_encoding::shared_with_kernels! {
 
     /// What a bit is worth in searching and in choosing modes, in sixteenths of what it is in H.264.
     LAMBDA_SHARE = 17;
-    /// The knee there, likewise.
+    /// The knee of the distortion in searching and in choosing modes, in sixteenths of H.264's.
     KNEE_SHARE = 12;
     /// A unit's best motion is refined if its error is worth more than this.
     REFINING_BITS = 800;
@@ -33,7 +33,7 @@ framestay_encoding::shared_with_kernels! {
     QUADRANTS_BITS = 16;
     /// Merging with the first candidate.
     MERGE_BITS = 20;
-    /// What each later candidate adds.
+    /// What each later merge candidate adds to the price of merging.
     MERGE_STEP_BITS = 12;
     /// The flags of a coding unit that gives its own vectors.
     EXPLICIT_BITS = 56;
@@ -44,31 +44,31 @@ framestay_encoding::shared_with_kernels! {
 
     /// The squared error that an eighth of a bit is worth, where a quantiser's step is 64.
     LEVEL_LAMBDA = 56;
-    /// The same for the levels of an intra block.
+    /// The squared error that an eighth of a bit is worth in an intra block, where a quantiser's step is 64.
     INTRA_LEVEL_LAMBDA = 44;
     /// A coefficient of this size is likely to get a level. A block's *density* is how many it has, up to eight.
     LIKELY_SIZE = 44;
     /// A zero in an empty block.
     ZERO_BITS = 3;
-    /// What each step of density adds to that, in quarters.
+    /// What each step of a block's density adds to the price of a zero, in quarters.
     ZERO_SLOPE = 1;
     /// A level of one in an empty block.
     ONE_BITS = 35;
-    /// What each step of density takes from that, in quarters.
+    /// What each step of a block's density takes from the price of a one, in quarters.
     ONE_SLOPE = 8;
     /// What each doubling of a level adds.
     LEVEL_OCTAVE_BITS = 16;
-    /// A block's having levels, before the last that has.
+    /// The flag of a block that has levels, before its transform's last.
     BLOCK_BITS = 10;
-    /// A block's having none there.
+    /// The flag of a block that has no levels, before its transform's last.
     EMPTY_BLOCK_BITS = 3;
-    /// Having any level in a transform, and the place of the last if it is the first.
+    /// Having any level in a transform, when the last level stands at the scan's first position.
     LAST_BITS = 8;
-    /// What each doubling of that place adds.
+    /// What each doubling of the last level's position adds.
     LAST_OCTAVE_BITS = 7;
     /// What a new level of one adds, where it makes a hidden sign right.
     HIDING_ONE_BITS = 24;
-    /// What a step of any other level adds there.
+    /// What raising an existing level by one adds, where that makes a hidden sign right.
     HIDING_STEP_BITS = 8;
 
     // The tree of a unit, in eighths of a bit.
@@ -83,28 +83,29 @@ framestay_encoding::shared_with_kernels! {
     INTRA_WORTH_BITS = 200;
     /// The flags and the mode of an intra coding unit.
     INTRA_BITS = 56;
-    /// The flags and the four modes of one that is predicted a block at a time.
+    /// The flags and the four modes of an intra coding unit that is predicted a block at a time.
     INTRA_4X4_BITS = 160;
     /// What an intra coding unit among inter ones adds to its own flags and to its neighbours' vectors.
     INTRA_PENALTY_BITS = 40;
-    /// What one of 16x16 adds to that, and twice as much with each halving. A turn takes as long as the unit that has the most of them.
+    /// A further penalty for an intra coding unit of 16x16 among inter ones, which doubles with each halving. A turn
+    /// takes as long as the unit that has the most intra blocks.
     SMALL_INTRA_BITS = 48;
-    /// What the errors of its neighbours add to an intra cost, in 256ths, for each halving of its side.
+    /// What decoded neighbours add to an intra cost that was found with the source's, in 256ths for each halving of the side.
     OPEN_LOOP_SHARE = 6;
 
     // Intra modes, in eighths of a bit.
 
-    /// How often four modes are tried for a guess in a keyframe.
+    /// How often four intra modes are tried for a guess in a keyframe.
     KEYFRAME_GUESSES = 3;
-    /// The same in other pictures.
+    /// How often four intra modes are tried for a guess in a P or B picture.
     OTHER_GUESSES = 2;
     /// By how much the planar and flat modes are favoured, while the neighbours' modes are not known.
     SMOOTH_MODE_BITS = 16;
     /// The mode that the decoder expects most.
     FIRST_MODE_BITS = 14;
-    /// The two that it expects less.
+    /// The second or third of the three modes that the decoder expects.
     LIKELY_MODE_BITS = 24;
-    /// Any other mode.
+    /// An intra mode that the decoder does not expect.
     OTHER_MODE_BITS = 62;
 
     // SAO, in eighths of a bit.

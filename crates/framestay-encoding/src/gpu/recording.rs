@@ -22,7 +22,7 @@ pub struct Dispatch {
 }
 
 impl Dispatch {
-    /// The same dispatch with this `variant` among its parameters. The kernel says what that number means.
+    /// Sets the dispatch's `parameters.variant`, a number whose meaning the opening comment of each kernel gives.
     pub fn in_variant(mut self, variant: u32) -> Self {
         self.parameters.variant = variant;
         self

@@ -62,7 +62,7 @@ var<private> candidate: u32;
 var<private> is_b: bool;
 var<private> lambda: u32;
 var<private> predicted: vec2u;
-// That of this invocation's quadrant.
+// The motion that takes no bits, in this invocation's quadrant.
 var<private> skip_motion: vec2u;
 var<private> skip_distortion: u32;
 

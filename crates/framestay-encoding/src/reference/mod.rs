@@ -39,9 +39,9 @@ pub trait ScalarCoder: Standard {
 pub struct CodedPicture<S: ScalarCoder> {
     /// What the bitstream needs.
     pub decisions: Decisions<S::Unit>,
-    /// The planes that a decoder makes of that.
+    /// The picture's planes as a decoder has them.
     pub decoded: Vec<u16>,
-    /// The same for later pictures, if any is predicted from it.
+    /// The decoded picture as a reference, if later pictures are predicted from it.
     pub reference: Option<S::ReferencePicture>,
 }
 

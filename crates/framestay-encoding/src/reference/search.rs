@@ -13,9 +13,9 @@ use crate::tuning::{BOTH_LISTS_BITS, Weights};
 pub struct Best {
     /// The partition's vectors.
     pub motion: Motion,
-    /// The cost of the error that they leave.
+    /// The cost of the error that the partition's vectors leave.
     pub distortion: u32,
-    /// The same, with the cost of the vectors.
+    /// The distortion, plus the cost of the vectors' bits.
     pub cost: u32,
 }
 

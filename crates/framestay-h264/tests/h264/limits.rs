@@ -4,7 +4,7 @@ use crate::HARNESS;
 use framestay_encoding_check::clips::{Clip, Content, format};
 use framestay_encoding_check::harness::at_crf;
 
-/// ITU-T H.264, A.3.1. In a picture of one macroblock, all but the slice's header is that.
+/// ITU-T H.264, A.3.1. A picture of one macroblock holds only that macroblock and a slice header.
 #[test]
 fn no_macroblock_takes_more_than_its_3200_bits() {
     for content in [Content::Noise, Content::Extremes, Content::Text] {

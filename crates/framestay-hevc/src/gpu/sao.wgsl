@@ -14,7 +14,7 @@ const COUNT_BITS = 13u;
 // By plane, direction and category: the sum of the errors, above their count.
 const CATEGORIES = 48u;
 var<workgroup> statistics: array<atomic<i32>, CATEGORIES>;
-// Likewise, what the best offset gains, and its size.
+// By plane, direction and category: what the best offset gains, and its size.
 var<workgroup> best: array<vec2i, CATEGORIES>;
 
 // A row of a block, with the samples one to the left of each and one to the right.

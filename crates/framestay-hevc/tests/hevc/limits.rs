@@ -4,7 +4,7 @@ use crate::HARNESS;
 use framestay_encoding_check::clips::{Clip, Content, format};
 use framestay_encoding_check::harness::at_crf;
 
-/// ITU-T H.265, A.3.2. In a picture of one unit, all but the slice's header is that.
+/// ITU-T H.265, A.3.2. A picture of one unit holds only that unit and a slice header.
 #[test]
 fn no_unit_takes_more_than_five_thirds_of_its_raw_bits() {
     for depth in [8, 10] {
