@@ -71,11 +71,10 @@ pub struct Workspace {
     units: Buffer,
     /// Each macroblock's best motion as a whole.
     found: Buffer,
+    /// The levels until they are packed, and then the upper eight bits of luma after SAO.
     levels: Buffer,
     /// The decoded samples, up to SAO.
     samples: Buffer,
-    /// The upper eight bits of luma after SAO.
-    coarse_luma: Buffer,
 }
 
 /// The bytes of one row of a reference picture's `plane`.
@@ -114,7 +113,6 @@ impl KernelCoder for Hevc {
             found: storage(gpu, "macroblocks' motion", sizes.each::<Motion>())?,
             levels: storage(gpu, "levels", sizes.levels())?,
             samples: storage(gpu, "decoded samples", 2 * sizes.each::<Samples>())?,
-            coarse_luma: storage(gpu, "decoded luma at 8 bits", sizes.each::<Samples>())?,
         })
     }
 
@@ -188,7 +186,7 @@ fn finish_decoding(
     decoded: &Buffer,
     has_offsets: bool,
 ) -> [Dispatch; 4] {
-    let Workspace { originals, samples, coarse_luma, .. } = buffers.workspace;
+    let Workspace { originals, samples, levels: coarse_luma, .. } = buffers.workspace;
     let grid = unit_grid(dispatcher);
     let deblock = dispatcher.dispatch(&DEBLOCK, &[buffers.packed, samples], each_of(grid));
     let sao = dispatcher.dispatch(
