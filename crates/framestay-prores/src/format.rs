@@ -41,6 +41,26 @@ pub(crate) struct Slice {
     pub width: u32,
 }
 
+impl Slice {
+    /// The slices of the row at `top`, which has so many macroblocks `across`. `widest` is a power of two.
+    pub fn row(top: u32, across: u32, widest: u32) -> impl Iterator<Item = Self> {
+        let from = move |left: u32| {
+            let width = (across - left).min(widest).checked_ilog2()?;
+            Some(Self { left, top, width: 1 << width })
+        };
+        std::iter::successors(from(0), move |slice| from(slice.left + slice.width))
+    }
+
+    /// The column and the row, in blocks, of the block that has this `index` in its slice. In a macroblock, luma goes
+    /// row by row and chroma column by column.
+    pub fn place_of_block(component: usize, index: u32) -> (u32, u32) {
+        match component {
+            0 => (index / 4 * 2 + index % 2, index / 2 % 2),
+            _ => (index / 2, index % 2),
+        }
+    }
+}
+
 impl Format {
     /// The four letters by which containers know it.
     pub fn tag(&self) -> [u8; 4] {
@@ -74,12 +94,7 @@ impl Format {
     }
 
     pub(crate) fn row(&self, top: u32) -> impl Iterator<Item = Slice> {
-        let across = self.macroblocks()[0];
-        let from = move |left: u32| {
-            let width = (across - left).min(WIDEST_SLICE).checked_ilog2()?;
-            Some(Slice { left, top, width: 1 << width })
-        };
-        std::iter::successors(from(0), move |slice| from(slice.left + slice.width))
+        Slice::row(top, self.macroblocks()[0], WIDEST_SLICE)
     }
 
     /// Slices across and down.

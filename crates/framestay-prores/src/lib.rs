@@ -1,7 +1,7 @@
-//! An encoder for the ProRes bitstream that SMPTE RDD 36 describes. It is an independent
-//! implementation, and is not certified by Apple.
+//! An encoder and a [`decoder`] for the ProRes bitstream that SMPTE RDD 36 describes. Both are independent
+//! implementations, and are not certified by Apple.
 //!
-//! The kernels in [`gpu`] and the plain [`reference`](mod@reference) compute in whole numbers, and make
+//! The encoder's kernels in [`gpu`] and the plain [`reference`](mod@reference) compute in whole numbers, and make
 //! the same bytes on every device. A frame depends on its own pixels alone.
 //!
 //! # Rate control
@@ -18,6 +18,8 @@
 //!
 //! This crate serves the `framestay` crate, which is the stable interface.
 
+mod codebooks;
+pub mod decoder;
 mod format;
 pub mod gpu;
 mod quantisers;

@@ -67,11 +67,12 @@ impl Kernels {
     }
 }
 
-fn compile(device: &wgpu::Device, name: &str, wgsl: &str) -> wgpu::ComputePipeline {
+/// Compiles one of the encoder's kernels, or of the decoder's. Every access to an array keeps wgpu's check.
+pub(crate) fn compile(device: &wgpu::Device, name: &str, wgsl: &str) -> wgpu::ComputePipeline {
     // Each kernel writes what it reads.
     let source = KernelSource { zeroes_workgroup_memory: false, ..KernelSource::new(name, wgsl) };
     #[allow(unsafe_code, reason = "wgpu's guard against endless loops slows every code")]
-    // SAFETY: every loop in the kernels counts towards a fixed bound, or clears one bit of a word each time.
+    // SAFETY: every loop in the kernels counts towards a bound that the host has set, or clears one bit of a word each time.
     unsafe {
         source.compile_trusted(device, checks_without_loop_guard())
     }
@@ -157,6 +158,6 @@ impl Encoder {
 mod tests {
     #[test]
     fn shaders_translate_to_hlsl_and_msl() {
-        framestay_shader_check::check_all("src", &super::SOURCES.map(|(_, wgsl)| wgsl), &[]);
+        framestay_shader_check::check_all("src/gpu", &super::SOURCES.map(|(_, wgsl)| wgsl), &[]);
     }
 }

@@ -1,5 +1,7 @@
 //! The entropy codes of one component of a slice.
 
+use crate::codebooks::{self, Codebook};
+
 /// Bits, first into the top of each byte. The last byte is filled with zeros.
 #[derive(Default)]
 struct Bits {
@@ -16,8 +18,7 @@ impl Bits {
         }
     }
 
-    /// A Rice code up to the quotient `last`, and an exponential Golomb code beyond.
-    fn put_code(&mut self, number: u32, (last, rice, golomb): (u32, u32, u32)) {
+    fn put_code(&mut self, number: u32, Codebook { last, rice, golomb }: Codebook) {
         match number.checked_sub((last + 1) << rice) {
             None => {
                 self.put(1, (number >> rice) + 1);
@@ -40,51 +41,29 @@ fn folded(number: i32) -> u32 {
 /// The code of the levels of each block, which are in the order of the scan.
 pub fn levels(blocks: &[[i32; 64]]) -> Vec<u8> {
     let mut bits = Bits::default();
-    bits.put_code(folded(blocks[0][0]), (0, 5, 6));
-    let mut before: i32 = 3;
+    bits.put_code(folded(blocks[0][0]), codebooks::FIRST_DC);
+    let mut before = codebooks::DC_CHANGE_BEFORE_FIRST;
     for pair in blocks.windows(2) {
         let change = pair[1][0] - pair[0][0];
-        let book = [(0, 0, 1), (0, 1, 2), (1, 2, 3), (0, 3, 4)][before.abs().min(3) as usize];
+        let book = codebooks::for_dc_change(before);
         bits.put_code(folded(if before < 0 { -change } else { change }), book);
         before = change;
     }
 
     let mut run = 0;
-    let mut last_run = 4;
-    let mut last_level = 2;
+    let mut last_run = codebooks::RUN_BEFORE_FIRST;
+    let mut last_level = codebooks::LEVEL_BEFORE_FIRST;
     for level in (1..64).flat_map(|turn| blocks.iter().map(move |block| block[turn])) {
         if level == 0 {
             run += 1;
             continue;
         }
-        bits.put_code(run, run_book(last_run));
-        bits.put_code(level.unsigned_abs() - 1, level_book(last_level));
+        bits.put_code(run, codebooks::for_run(last_run));
+        bits.put_code(level.unsigned_abs() - 1, codebooks::for_level(last_level));
         bits.put(u32::from(level < 0), 1);
         (run, last_run, last_level) = (0, run, level.unsigned_abs());
     }
     bits.bytes
-}
-
-fn run_book(last_run: u32) -> (u32, u32, u32) {
-    match last_run {
-        0 | 1 => (2, 0, 1),
-        2 | 3 => (1, 0, 1),
-        4 => (0, 0, 1),
-        5..=8 => (1, 1, 2),
-        9..=14 => (0, 1, 2),
-        _ => (0, 2, 3),
-    }
-}
-
-fn level_book(last_level: u32) -> (u32, u32, u32) {
-    match last_level {
-        1 => (2, 0, 2),
-        2 => (1, 0, 1),
-        3 => (2, 0, 1),
-        4 => (0, 0, 1),
-        5..=8 => (0, 1, 2),
-        _ => (0, 2, 3),
-    }
 }
 
 /// The code of 16-bit alpha values, as runs of equal ones.

@@ -58,15 +58,12 @@ fn sample(plane: Plane, x: u32, y: u32) -> u16 {
     u16::from_le_bytes([row[at], row[at + 1]])
 }
 
-/// The coefficients of one component. In a macroblock, luma goes row by row and chroma column by column.
+/// The coefficients of one component.
 fn blocks(format: &Format, slice: Slice, component: usize, plane: Plane) -> Vec<[i32; 64]> {
     let count = format.blocks(slice, component);
     let shift = format.picture.pixel.shift();
     let block = |index: u32| {
-        let (column, row) = match component {
-            0 => (index / 4 * 2 + index % 2, index / 2 % 2),
-            _ => (index / 2, index % 2),
-        };
+        let (column, row) = Slice::place_of_block(component, index);
         let left = slice.left * count / slice.width * 4;
         let top = slice.top * 16;
         transform::block(|x, y| {
