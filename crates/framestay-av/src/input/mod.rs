@@ -319,6 +319,7 @@ impl Input {
             self.find_streams()?;
         }
 
+        crate::heap::keep_packets_of(packet.data().len());
         if self.take_damage(&packet) {
             packet.raw_mut().flags |= ff::AV_PKT_FLAG_CORRUPT;
         }
