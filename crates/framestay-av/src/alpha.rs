@@ -90,6 +90,9 @@ impl AlphaRows {
 impl Frame {
     /// The frame's transparency, as a frame of [`PictureFormat::alpha`]. A frame that has none is opaque.
     pub fn alpha(&self) -> Result<Self> {
+        if let Some(alpha) = self.foreign.as_ref().and_then(|foreign| foreign.alpha.as_ref()) {
+            return alpha.share();
+        }
         let size = self.size();
         let pixel = pixel_format::to_ffmpeg(PictureFormat::alpha(size).pixel)?;
         let mut alpha = Self::zeroed(size, pixel)?;

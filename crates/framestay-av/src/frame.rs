@@ -1,5 +1,6 @@
 //! A decoded picture, in system memory or on a hardware surface.
 
+mod foreign;
 mod likeness;
 mod side_data_tags;
 mod weave;
@@ -18,6 +19,7 @@ use framestay_core::size::Size;
 use framestay_core::time::Fraction;
 use std::ffi::c_void;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 /// Bytes after a frame's last row, which FFmpeg's vector code may read.
 const PADDING: usize = 128;
@@ -46,6 +48,8 @@ pub struct Frame {
     pub(crate) depth: Option<u8>,
     /// The dynamic HDR metadata that was read from the frame's packet.
     pub dynamic_hdr: DynamicHdr,
+    /// The frame's pixels, if FFmpeg has no buffers for them.
+    pub(crate) foreign: Option<Arc<foreign::Foreign>>,
 }
 
 // SAFETY: a frame's buffers are reference-counted atomically, and may be released on any thread.
@@ -64,7 +68,17 @@ impl Frame {
     pub(crate) fn empty() -> Result<Self> {
         // SAFETY: no preconditions.
         let raw = allocated(unsafe { ff::av_frame_alloc() })?;
-        Ok(Self { raw, depth: None, dynamic_hdr: DynamicHdr::default() })
+        Ok(Self { raw, depth: None, dynamic_hdr: DynamicHdr::default(), foreign: None })
+    }
+
+    /// A frame that has no buffers yet.
+    fn described(size: Size, format: ff::AVPixelFormat) -> Result<Self> {
+        let mut frame = Self::empty()?;
+        let raw = frame.raw_mut();
+        raw.width = size.width as i32;
+        raw.height = size.height as i32;
+        raw.format = format.0;
+        Ok(frame)
     }
 
     /// The bytes of [`HostMemory`] that a frame of this layout needs.
@@ -113,9 +127,15 @@ impl Frame {
 
     /// Another frame with the same pixels, which are not copied.
     pub fn share(&self) -> Result<Self> {
-        let mut frame = Self::empty()?;
+        let mut frame =
+            if self.foreign.is_some() { self.share_foreign()? } else { self.share_buffers()? };
         frame.depth = self.depth;
         frame.dynamic_hdr = self.dynamic_hdr.clone();
+        Ok(frame)
+    }
+
+    fn share_buffers(&self) -> Result<Self> {
+        let mut frame = Self::empty()?;
         // SAFETY: both are live, and the new one is empty.
         call("repeating a frame", || unsafe { ff::av_frame_ref(frame.raw_mut(), self.raw()) })?;
         Ok(frame)
@@ -150,11 +170,8 @@ impl Frame {
 
     /// A picture at time zero whose samples are all zero.
     pub(crate) fn zeroed(size: Size, format: ff::AVPixelFormat) -> Result<Self> {
-        let mut frame = Self::empty()?;
+        let mut frame = Self::described(size, format)?;
         let raw = frame.raw_mut();
-        raw.width = size.width as i32;
-        raw.height = size.height as i32;
-        raw.format = format.0;
         raw.pts = 0;
         // SAFETY: the frame is described and has no buffers yet. Those that it gets are its alone.
         unsafe {
@@ -233,7 +250,7 @@ impl Frame {
 
     /// Whether the pixels are on a hardware surface rather than in system memory.
     pub fn is_surface(&self) -> bool {
-        self.surfaces().is_some()
+        self.surfaces().is_some() || self.foreign.is_some()
     }
 
     /// Fails with this `reason` if the pixels are on a hardware surface.

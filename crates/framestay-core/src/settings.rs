@@ -386,6 +386,8 @@ named! {
         VideoToolbox = "videotoolbox",
         /// Vulkan Video. It is used only when forced, as some drivers hang in it.
         Vulkan = "vulkan",
+        /// Framestay's own ProRes, in compute shaders.
+        ProresGpu = "prores-gpu",
         /// FFmpeg's decoders, on the CPU.
         Software = "software",
         ..

@@ -84,6 +84,9 @@ fn not_in_system() -> Error {
 
 impl From<av::Frame> for Memory {
     fn from(frame: av::Frame) -> Self {
+        if let Some(pixels) = frame.foreign_pixels::<GpuPixels>() {
+            return Self::Gpu(pixels.clone());
+        }
         match (frame.is_surface(), frame.cuda_planes()) {
             (false, _) => Self::System(frame),
             (true, Some(_)) => Self::Cuda(frame),

@@ -164,6 +164,11 @@ impl Copier {
         memory: Memory,
         pool: &mut GpuPool,
     ) -> Result<GpuPixels> {
+        if let Memory::Gpu(pixels) = &memory
+            && pixels.gpu().is(pool.gpu())
+        {
+            return Ok(pixels.clone());
+        }
         let layout = info.layout();
         let direct =
             cuda_context(&memory).is_some_and(|context| pool.shared_with() == Some(context));

@@ -66,8 +66,11 @@ impl StandIns {
         record.infers = route.model_part().and_then(Part::gpu).is_some();
         drop(record);
 
+        // Our own kernels run on any adapter, and need no stand-in.
+        let runs_kernels = route.decoding_kernels_gpu().is_some();
         let software = DecoderSetup { decoder: Decoder::Software, gpu: None, api: None };
-        let route = &Route { decoder: Some(software), ..route.clone() };
+        let decoder = if runs_kernels { route.decoder } else { Some(software) };
+        let route = &Route { decoder, ..route.clone() };
         let mut inner =
             Codecs::default().open_decoder(&OpenContext { route, ..*context }, stream)?;
         if is_nvdec && self.script.surfaces.is_some() {
@@ -80,7 +83,7 @@ impl StandIns {
         }
         Ok(Box::new(Watched {
             inner,
-            hides_damage: is_nvdec,
+            hides_damage: is_nvdec && !runs_kernels,
             stutters: is_nvdec && self.script.stutters,
             echo: None,
             countdown,

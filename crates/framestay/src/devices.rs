@@ -119,6 +119,10 @@ fn describe(scope: Scope, opens_codecs: bool) -> Devices {
         (!real).then_some("only on a software adapter, which is slow and used only when forced");
     let gpu_filters =
         Backend::new("gpu", on_any_gpu(&|gpu| gpu.kernels.clone().map(drop))).with_limit(unreal);
+    let decoder = |row: &DecoderRow| {
+        let limit = if row.decoder.runs_kernels() { unreal } else { None };
+        describe_decoder(row, &cards, &machine, opens_codecs).with_limit(limit)
+    };
     let encoder = |row: &EncoderRow| {
         Backend::new(row.encoder.name(), encoder_codecs(row, &cards, &machine, opens_codecs))
             .with_limit(unreal.filter(|_| row.input == plan::EncoderInput::Kernels))
@@ -155,12 +159,7 @@ fn describe(scope: Scope, opens_codecs: bool) -> Devices {
         ffmpeg: framestay_av::version(),
         cores: machine.cores,
         gpus: cards.iter().map(describe_gpu).collect(),
-        decoders: machine
-            .codecs
-            .decoders
-            .iter()
-            .map(|row| describe_decoder(row, &cards, &machine, opens_codecs))
-            .collect(),
+        decoders: machine.codecs.decoders.iter().map(decoder).collect(),
         filters: vec![gpu_filters, Backend::new("cpu", Ok(Vec::new()))],
         models,
         bridges: Bridge::ALL.iter().map(bridge).collect(),
@@ -204,13 +203,14 @@ fn describe_decoder(
     is_opened: bool,
 ) -> Backend {
     let only_forced = row.decoder == Decoder::Vulkan;
-    let opens = |gpu: Option<usize>| match gpu.zip(row.api) {
+    let opens = |gpu: Option<usize>| match (gpu, row.api) {
         // What may hang a driver is not started unasked.
-        Some((gpu, api)) if is_opened && !only_forced => {
+        (Some(gpu), Some(api)) if is_opened && !only_forced => {
             interop::open_codec_device(&cards[gpu], api)
                 .map(drop)
                 .map_err(|error| error.to_string())
         }
+        (Some(gpu), None) => machine.gpus[gpu].kernels.clone().map(drop),
         _ => Ok(()),
     };
 

@@ -9,8 +9,11 @@ const KERNEL_PSNR: f64 = 38.0;
 /// Any encoder does better at its default quality, and a frame beside the right one is under 20.
 const LOSSY_PSNR: f64 = 28.0;
 
+/// ProRes leaves the rounding of its transform to the decoder, and one 10-bit level moves some 8-bit values by one.
+const PRORES_PSNR: f64 = 50.0;
+
 /// The codecs that a clip can be made in, for a decoder.
-const ENCODED: [&str; 4] = ["h264", "hevc", "vp9", "av1"];
+const ENCODED: [&str; 5] = ["h264", "hevc", "vp9", "av1", "prores"];
 
 /// Lines for the head of a report.
 pub fn describe(devices: &Devices) -> Vec<String> {
@@ -98,7 +101,7 @@ fn cases<'a>(codecs: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
     cases
 }
 
-/// The hardware decoders' round trips. The standards demand the very frames that software makes.
+/// The hardware decoders' round trips. All standards but ProRes's demand the very frames that software makes.
 fn decoders(devices: &Devices) -> Vec<RoundTrip> {
     let mut trips = Vec::new();
     for Backend { name, codecs, .. } in offered(&devices.decoders) {
@@ -106,7 +109,8 @@ fn decoders(devices: &Devices) -> Vec<RoundTrip> {
             let tested = format!("--decoder {name} --filters cpu {LOSSLESS}");
             trips.push(RoundTrip {
                 input,
-                may_be_refused: true,
+                least_psnr: (case == "prores").then_some(PRORES_PSNR),
+                may_be_refused: !name.ends_with("-gpu"),
                 ..plain("decoder", name, &case, tested)
             });
         }

@@ -67,7 +67,7 @@ fn devices_lists_every_name_and_a_reason_for_each_that_is_missing() {
     let devices = folder.json("devices");
     let help = folder.text("convert --help");
 
-    for (kind, count) in [("decoders", 8), ("filters", 2), ("bridges", 8), ("encoders", 17)] {
+    for (kind, count) in [("decoders", 9), ("filters", 2), ("bridges", 8), ("encoders", 17)] {
         let backends = devices[kind].as_array().unwrap();
         assert_eq!(backends.len(), count);
         for backend in backends {

@@ -43,6 +43,7 @@ mod preserve;
 mod preview;
 mod profiles;
 mod prores;
+mod prores_decoder;
 mod rate;
 mod recipes;
 mod recovering;

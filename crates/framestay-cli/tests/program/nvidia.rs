@@ -260,6 +260,15 @@ fn prores_is_made_on_the_card_and_is_the_same_on_every_rung() {
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
+fn prores_is_decoded_on_the_card_by_default() {
+    let folder = Folder::with(&format!("{} -c:v prores_aw in.mov", pattern("1920x1080", 1.0)));
+    let report = folder.convert("in.mov out.mov --size 720p --profile lt");
+    assert_eq!(fields(&report, "decoder encoder fallbacks"), "prores-gpu prores-gpu []");
+    assert_eq!(fields(&report["pixel_bytes"], "to_host to_gpu"), "0 0");
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
 fn h264_and_hevc_are_made_on_the_card_and_are_the_same_from_either_decoder_and_on_every_rung() {
     let folder = Folder::with(&format!("{} in.mp4", pattern("1280x720", 8.0)));
     for encoder in ["h264-gpu", "hevc-gpu"] {

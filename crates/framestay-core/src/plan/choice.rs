@@ -203,6 +203,10 @@ fn step_downs(job: Job, route: &Route, ranked: &[Candidate]) -> Vec<StepDown> {
             bridges::is_for_surfaces(rung) || (rung as u8) < (chosen as u8)
         }
         _ if part.is_plugin() && job.machine.failure_of(part).is_some() => true,
+        // Silicon that lacks a codec is no loss where kernels decode that.
+        (Part::Decoder(..), Part::Decoder(chosen, _)) if chosen.runs_kernels() => {
+            job.machine.failure_of(part).is_some()
+        }
         // VAAPI drives the same engine, and many machines have no other runtime for that.
         (Part::Encoder(Encoder::Qsv | Encoder::Amf, gpu), Part::Encoder(Encoder::Vaapi, same)) => {
             gpu != same
@@ -235,7 +239,7 @@ fn route(
 
     let mut target = *job.target;
     let pixel = &mut target.format.pixel;
-    if filters == Filters::None && stages.decoder.and_then(Part::gpu).is_some() {
+    if filters == Filters::None && decoder.is_some_and(|setup| setup.api.is_some()) {
         *pixel = pixel.for_hardware();
     }
     let mut encoder = stages.encoder.and_then(|part| encoder_setup(job, part, pixel));

@@ -1,13 +1,14 @@
 //! The built-in decoders, and their scores.
 
 use super::{
-    Candidate, Exclusion, HardwareApi, Job, Machine, Part, Platform, PluginRow, Score, SourceInfo,
-    Vendor,
+    Candidate, Exclusion, GpuKind, HardwareApi, Job, Machine, Part, Platform, PluginRow, Prospect,
+    Score, SourceInfo, Vendor, filters,
 };
 use crate::codec::HardwareCodec::*;
 use crate::pixel::Chroma::{self, *};
 use crate::pixel::subsampling;
-use crate::settings::Decoder;
+use crate::settings::{Decoder, Hwaccel};
+use crate::size::MAX_SIDE;
 use Platform::{Linux, MacOs, Windows};
 use std::ops::RangeInclusive;
 
@@ -77,12 +78,14 @@ const APPLE_LIMITS: &[Limit] = &[
     limit(Prores.name(), 12, &[Yuv422, Yuv444], 64..=8192),
 ];
 
+const KERNEL_LIMITS: &[Limit] = &[limit(Prores.name(), 12, &[Yuv422, Yuv444], 1..=MAX_SIDE)];
+
 /// One way to decode.
 #[derive(Clone, Debug)]
 pub struct DecoderRow {
     /// The decoder's name.
     pub decoder: Decoder,
-    /// The API that FFmpeg reaches it through; `None` for software.
+    /// The API that FFmpeg reaches it through; `None` for software and for kernels.
     pub api: Option<HardwareApi>,
     platforms: &'static [Platform],
     vendors: &'static [Vendor],
@@ -151,6 +154,14 @@ pub const DECODERS: &[DecoderRow] = &[
         score: None,
     },
     DecoderRow {
+        decoder: Decoder::ProresGpu,
+        api: None,
+        platforms: Platform::ALL,
+        vendors: Vendor::ALL,
+        limits: KERNEL_LIMITS,
+        score: Some(60),
+    },
+    DecoderRow {
         decoder: Decoder::Software,
         api: None,
         platforms: Platform::ALL,
@@ -159,6 +170,39 @@ pub const DECODERS: &[DecoderRow] = &[
         score: Some(40),
     },
 ];
+
+impl Decoder {
+    /// Whether it is one of our own, which decode in compute shaders into the buffers that the filters read.
+    #[doc(hidden)]
+    pub fn runs_kernels(self) -> bool {
+        self == Self::ProresGpu
+    }
+
+    /// Whether it says which of its pictures are damaged.
+    #[doc(hidden)]
+    pub fn reports_damage(self) -> bool {
+        self == Self::Software || self.runs_kernels()
+    }
+}
+
+impl Prospect<'_> {
+    /// Whether the planner might choose a decoder in kernels unasked, and that would be worth starting a GPU for.
+    pub fn may_decode_in_kernels(self) -> bool {
+        let has_one = KERNEL_LIMITS.iter().any(|limit| limit.codec == self.source.codec);
+        let is_wanted = match self.settings.hwaccel {
+            Hwaccel::Off => false,
+            Hwaccel::On => true,
+            _ => !is_short(self.source, self.cores),
+        };
+        has_one && is_wanted && self.settings.decoder.is_none() && !self.settings.preserve
+    }
+}
+
+/// Whether so many `cores` decode all of a job in the time that a GPU takes to start.
+fn is_short(source: &SourceInfo, cores: usize) -> bool {
+    let pixels = source.frames.unwrap_or(u64::MAX).saturating_mul(source.format.size.area());
+    pixels <= SHORT_JOB_PER_CORE * cores as u64
+}
 
 impl DecoderRow {
     /// The row of a plug-in.
@@ -178,8 +222,15 @@ impl DecoderRow {
         Part::Decoder(self.decoder, None).is_plugin()
     }
 
+    fn needs_gpu(&self) -> bool {
+        self.api.is_some() || self.decoder.runs_kernels()
+    }
+
     /// The GPUs that it can run on (`None` is the CPU), or why the machine lacks it.
     pub fn places(&self, machine: &Machine) -> Result<Vec<Option<usize>>, String> {
+        if self.decoder.runs_kernels() {
+            return machine.gpus_for_kernels();
+        }
         let Some(api) = self.api else { return Ok(vec![None]) };
         let gpus = machine.gpus_for(self.platforms, self.vendors, api == HardwareApi::Cuda)?;
         match self.codecs(machine).next() {
@@ -195,6 +246,7 @@ impl DecoderRow {
         let built = |name| {
             let mut decoders = machine.ffmpeg.decoders.iter();
             self.is_plugin()
+                || self.decoder.runs_kernels()
                 || decoders.any(|&(api, codec)| Some(api) == self.api && codec.name() == name)
         };
         self.all_codecs().filter(move |&codec| built(codec))
@@ -202,7 +254,7 @@ impl DecoderRow {
 
     /// Whether it may be chosen to decode `codec` into system memory.
     pub fn decodes_on_cpu(&self, codec: &str) -> bool {
-        self.api.is_none() && self.score.is_some() && self.all_codecs().any(|known| known == codec)
+        !self.needs_gpu() && self.score.is_some() && self.all_codecs().any(|known| known == codec)
     }
 
     /// The codecs that its table has, whatever the machine.
@@ -223,7 +275,9 @@ impl DecoderRow {
 
         if !self.codecs(machine).any(|codec| codec == limit.codec) {
             Err(format!("this FFmpeg cannot decode {name} with it"))
-        } else if let Some(format) = &source.converted_from {
+        } else if let Some(format) = &source.converted_from
+            && !self.decoder.runs_kernels()
+        {
             Err(format!("it does not decode {format} {name}"))
         } else if pixel.depth > limit.depth || !limit.chromas.contains(&pixel.chroma) {
             Err(format!("it does not decode {pixel} {name}"))
@@ -247,23 +301,41 @@ impl DecoderRow {
             return Err(Exclusion::Unwanted("it is used only when forced".into()));
         }
         Exclusion::unless_plugin_allowed(job, Part::Decoder(self.decoder, None))?;
-        self.api.map_or(Ok(()), |_| Exclusion::unless_hardware_allowed(job))
+        if self.needs_gpu() { Exclusion::unless_hardware_allowed(job) } else { Ok(()) }
+    }
+
+    /// Why kernels cannot decode on `gpu`. Unless they are forced, only a fault of theirs counts as a step down.
+    fn check_kernels(&self, job: Job, gpu: usize) -> Result<(), Exclusion> {
+        let gpu = &job.machine.gpus[gpu];
+        if job.settings.decoder.is_none() {
+            self.check_stream(job.machine, job.source).map_err(Exclusion::Unwanted)?;
+            if gpu.kind == GpuKind::Software {
+                return Err(Exclusion::Unwanted(filters::ONLY_WHEN_FORCED.into()));
+            }
+        }
+        gpu.kernels.clone().map(drop).map_err(Exclusion::Absent)
     }
 
     fn score(&self, job: Job, gpu: Option<usize>) -> Result<Score, Exclusion> {
         let format = job.source.format;
         let mut score = Score::new(self.score.unwrap_or(0));
 
+        if let Some(gpu) = gpu
+            && self.decoder.runs_kernels()
+        {
+            self.check_kernels(job, gpu)?;
+        }
         if self.decoder != Decoder::Software {
             self.check_stream(job.machine, job.source).map_err(Exclusion::Unfit)?;
+        }
+        if !self.decoder.reports_damage() {
             score.add_if(job.settings.strict, "strict needs software too", STRICT_COST);
         }
         if let Some(gpu) = gpu {
             score.add_memory(job, gpu, format, SURFACES)?;
             score.add_hardware(job, format, self.vendors);
         } else if job.machine.cores >= STRONG_CPU {
-            let pixels = job.source.frames.unwrap_or(u64::MAX).saturating_mul(format.size.area());
-            let short = pixels <= SHORT_JOB_PER_CORE * job.machine.cores as u64;
+            let short = is_short(job.source, job.machine.cores);
             score.add_if(
                 format.size.area() <= SMALL_PICTURE,
                 "small video, strong CPU",

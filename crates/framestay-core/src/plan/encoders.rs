@@ -319,10 +319,7 @@ impl EncoderRow {
         let needs_cuda = self.input == EncoderInput::Surface(HardwareApi::Cuda);
         let places = match self.input {
             EncoderInput::Host => vec![None],
-            EncoderInput::Kernels if machine.gpus.is_empty() => {
-                return Err(super::filters::NO_ADAPTER.into());
-            }
-            EncoderInput::Kernels => (0..machine.gpus.len()).map(Some).collect(),
+            EncoderInput::Kernels => machine.gpus_for_kernels()?,
             _ => machine
                 .gpus_for(self.platforms, self.vendors, needs_cuda)?
                 .into_iter()

@@ -293,6 +293,14 @@ impl Machine {
         self.failures.iter().find(|failure| failure.part == part)
     }
 
+    /// The places of a codec in kernels, which are all GPUs and software adapters, or why there are none.
+    pub(super) fn gpus_for_kernels(&self) -> Result<Vec<Option<usize>>, String> {
+        if self.gpus.is_empty() {
+            return Err(super::filters::NO_ADAPTER.into());
+        }
+        Ok((0..self.gpus.len()).map(Some).collect())
+    }
+
     /// The real GPUs that a video back end can run on, or why there are none.
     pub(super) fn gpus_for(
         &self,

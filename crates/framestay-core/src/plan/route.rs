@@ -117,6 +117,22 @@ impl Route {
         self.decoder?.gpu
     }
 
+    /// The GPU of its decoder, if that is one of kernels.
+    pub fn decoding_kernels_gpu(&self) -> Option<usize> {
+        self.decoder.filter(|setup| setup.decoder.runs_kernels())?.gpu
+    }
+
+    /// Whether its decoder is one of kernels, and the next stage takes the frames from anywhere but that GPU's buffers.
+    pub fn reads_decoder_back(&self) -> bool {
+        let Some(gpu) = self.decoding_kernels_gpu() else { return false };
+        match self.filters {
+            Filters::Gpu(next) => next != gpu,
+            Filters::Cpu => true,
+            Filters::None if self.encoder.is_some() => self.coding_gpu() != Some(gpu),
+            Filters::None => self.screen.is_some_and(|screen| screen != gpu),
+        }
+    }
+
     /// The GPU of its filters, if they are on one.
     pub fn filter_gpu(&self) -> Option<usize> {
         self.filter_part()?.gpu()

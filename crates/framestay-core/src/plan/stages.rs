@@ -132,6 +132,10 @@ impl Stages {
             return job.sink == SinkKind::Discard || (job.sink == SinkKind::Pictures && is_on_host);
         };
         let Some(to) = next.gpu() else { return is_on_host };
+        if matches!(self.decoder, Some(Part::Decoder(decoder, _)) if decoder.runs_kernels()) {
+            let from = self.decoder.and_then(Part::gpu);
+            return from == Some(to) && self.kernel_gpu(job) == Some(to);
+        }
         if self.cuda_decoder_gpu(job) != Some(to) {
             return self
                 .decoder_bridge(job)

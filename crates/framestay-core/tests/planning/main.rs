@@ -6,6 +6,7 @@ mod lanes;
 mod machines;
 mod models;
 mod prores;
+mod prores_decoder;
 mod routes;
 mod surfaces;
 mod targets;

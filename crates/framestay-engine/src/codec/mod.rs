@@ -9,6 +9,7 @@ mod ffmpeg_encoder;
 mod image_encoder;
 mod kernel_encoder;
 mod plugin;
+mod prores_decoder;
 mod prores_encoder;
 mod registry;
 mod watched;

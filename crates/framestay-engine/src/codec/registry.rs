@@ -2,6 +2,7 @@
 
 use super::image_encoder::ImageEncoder;
 use super::kernel_encoder::KernelEncoder;
+use super::prores_decoder::ProresDecoder;
 use super::prores_encoder::ProresEncoder;
 use super::watched::Watched;
 use super::{FfmpegEncoder, VideoDecoder, VideoEncoder, ffmpeg_decoder, plugin};
@@ -12,7 +13,7 @@ use framestay_core::codec::Codec;
 use framestay_core::plan::{
     CodecTable, DecoderRow, EncoderInput, EncoderRow, EncoderSetup, Failure,
 };
-use framestay_core::settings::Encoder;
+use framestay_core::settings::{Decoder, Encoder};
 use framestay_h264::H264;
 use framestay_hevc::Hevc;
 use framestay_plugin_host::Found;
@@ -49,7 +50,10 @@ pub struct Codecs {
 impl Default for Codecs {
     fn default() -> Self {
         let CodecTable { decoders, encoders } = CodecTable::built_in();
-        let decoder = |row| DecoderEntry { row, open: Arc::new(ffmpeg_decoder::open) };
+        let decoder = |row: DecoderRow| match row.decoder {
+            Decoder::ProresGpu => DecoderEntry { row, open: Arc::new(ProresDecoder::open) },
+            _ => DecoderEntry { row, open: Arc::new(ffmpeg_decoder::open) },
+        };
         let encoder = |row: EncoderRow| match row.encoder {
             Encoder::ProresGpu => EncoderEntry { row, open: Arc::new(ProresEncoder::open) },
             Encoder::H264Gpu => EncoderEntry { row, open: Arc::new(KernelEncoder::<H264>::open) },
@@ -104,7 +108,9 @@ impl Codecs {
         let setup = context.route.decoder.expect("the route has a decoder");
         let entry = self.decoders.iter().find(|entry| entry.row.decoder == setup.decoder);
         let open = Arc::clone(&entry.expect("the planner chooses among the entries").open);
-        if setup.gpu.is_none() && !setup.part().is_plugin() {
+        // Each wait for our own kernels has a limit already.
+        let is_trusted = setup.gpu.is_none() && !setup.part().is_plugin();
+        if is_trusted || setup.decoder.runs_kernels() {
             return context.resources.share.start(|| open(context, stream));
         }
         let stream = stream.try_clone().map_err(blame(setup.part()))?;

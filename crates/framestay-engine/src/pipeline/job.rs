@@ -11,7 +11,7 @@ use framestay_av::Location;
 use framestay_core::plan::{
     self, Constraints, EncoderInput, EncoderRow, Prospect, Request, SinkKind, SourceInfo, Target,
 };
-use framestay_core::settings::{FilterChoice, Hwaccel, Settings};
+use framestay_core::settings::{Decoder, FilterChoice, Hwaccel, Settings};
 use framestay_gpu::Scope;
 use std::sync::Arc;
 
@@ -198,15 +198,16 @@ impl JobSpec {
             let encodes_in_kernels =
                 self.kernel_encoders(output).any(|row| is_forced(row) || has_named_codec(row));
             scope.kernels |= needs_all || filters_on_gpu || encodes_in_kernels;
+            scope.kernels |= settings.decoder.is_some_and(Decoder::runs_kernels);
         }
         scope
     }
 
-    /// The [drivers](Self::drivers) once the `video` is known, which may call for an encoder in kernels.
+    /// The [drivers](Self::drivers) once the `video` is known, which may call for a codec in kernels.
     pub fn drivers_for(&self, video: &VideoInfo) -> Result<Scope> {
         let source = &self.source_info(video);
         let mut is_filtered = source.is_filtered;
-        let mut may_encode_in_kernels = false;
+        let mut has_codec_in_kernels = false;
         for output in &self.outputs {
             let target = &Target::new(source, output.request())?;
             let prospect = Prospect {
@@ -216,10 +217,11 @@ impl JobSpec {
                 cores: framestay_interop::cores(),
             };
             is_filtered |= target.needs_filters;
-            may_encode_in_kernels |= self.kernel_encoders(output).any(|row| prospect.suits(row));
+            has_codec_in_kernels |= prospect.may_decode_in_kernels();
+            has_codec_in_kernels |= self.kernel_encoders(output).any(|row| prospect.suits(row));
         }
         let scope = self.drivers(is_filtered);
-        Ok(Scope { kernels: scope.kernels || may_encode_in_kernels, ..scope })
+        Ok(Scope { kernels: scope.kernels || has_codec_in_kernels, ..scope })
     }
 
     /// Whether any output may have an encoder in kernels, for a job whose video is not known until its drivers run.

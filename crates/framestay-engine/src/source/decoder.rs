@@ -36,6 +36,7 @@ pub struct OpenDecoder {
     pub device: Option<av::HardwareDevice>,
     setup: DecoderSetup,
     cores: Option<usize>,
+    is_read_back: bool,
 }
 
 impl OpenDecoder {
@@ -52,7 +53,8 @@ impl OpenDecoder {
         let part = setup.part();
         let mut decoder = codecs.open_decoder(context, &video.stream)?;
         let is_ffmpegs_own = setup.decoder == Decoder::Software;
-        if !is_ffmpegs_own && context.request.settings.strict && video.stream.can_be_decoded() {
+        let hides_damage = !setup.decoder.reports_damage();
+        if hides_damage && context.request.settings.strict && video.stream.can_be_decoded() {
             let check = || Checked::new(decoder, &video.stream, route.cores);
             decoder = Box::new(context.resources.share.start(check).map_err(blame(part))?);
         }
@@ -88,11 +90,16 @@ impl OpenDecoder {
             format = first_format;
         }
         let device = primed.first.as_ref().and_then(av::Frame::device);
-        Ok(Self { primed: shared(primed), format, device, setup, cores: route.cores })
+        let cores = route.cores;
+        let is_read_back = route.reads_decoder_back();
+        Ok(Self { primed: shared(primed), format, device, setup, cores, is_read_back })
     }
 
-    /// A software decoder has started its threads for so many cores.
+    /// A software decoder has started its threads for so many cores, and one in kernels has buffers for the way that its
+    /// frames take.
     pub fn serves(&self, route: &Route) -> bool {
-        Some(self.setup) == route.decoder && (self.setup.gpu.is_some() || self.cores == route.cores)
+        Some(self.setup) == route.decoder
+            && (self.setup.gpu.is_some() || self.cores == route.cores)
+            && self.is_read_back == route.reads_decoder_back()
     }
 }

@@ -150,13 +150,15 @@ impl Source for FileSource {
         Ok(())
     }
 
-    fn connect(&mut self, _: &OpenContext, _: usize) -> Result<Supply, Failure> {
+    fn connect(&mut self, context: &OpenContext, _: usize) -> Result<Supply, Failure> {
         let decoder = self.decoder.as_ref().expect("the source is open");
-        Ok(Supply {
-            format: decoder.format,
-            memory: MemoryKind::Any,
-            device: decoder.device.clone(),
-        })
+        let memory = match context.filter_gpu {
+            Some(open) if context.route.decoding_kernels_gpu() == Some(open.index) => {
+                MemoryKind::Gpu(open.gpu.clone())
+            }
+            _ => MemoryKind::Any,
+        };
+        Ok(Supply { format: decoder.format, memory, device: decoder.device.clone() })
     }
 
     fn start(&mut self, run: &mut StageGroup, wanted: Wanted) -> Result<Queue<Frame>> {

@@ -252,6 +252,16 @@ impl GpuPool {
         })
     }
 
+    /// This pool, emptied, with room for so many `slots`. Each is allocated when it is first needed.
+    pub fn growing_to(self, slots: usize) -> Self {
+        Self { slots, pool: Pool::new(slots, self.cancel_scope.clone()), ..self }
+    }
+
+    /// The device that has the buffers.
+    pub fn gpu(&self) -> &Gpu {
+        &self.descriptor.gpu
+    }
+
     /// Waits for a free slot. If `format` is new, the old buffers are given up as they return.
     pub fn acquire(&mut self, format: PictureFormat) -> Result<GpuPixels> {
         let layout = FrameLayout::new(format.size, format.pixel);

@@ -1,7 +1,7 @@
 //! Seeks, steps and the ends of a file.
 
-use crate::clips::{Folder, SDR, act, number, numbered, open, seek};
-use framestay::{Deinterlace, FieldOrder, FilterChoice};
+use crate::clips::{Folder, SDR, act, number, numbered, open, seek, wait_until};
+use framestay::{Decoder, Deinterlace, FieldOrder, FilterChoice};
 use framestay_player::{Action, ClockSource};
 use std::time::Duration;
 
@@ -133,4 +133,22 @@ fn a_cut_is_played_to_its_end_and_the_gpus_pictures_never_leave_it() {
 
     seek(&mut player, 3000);
     assert_eq!(number(&player), 59);
+}
+
+#[test]
+fn prores_is_played_and_sought_through_the_kernels() {
+    let folder = Folder::new();
+    folder.ffmpeg(&format!("{} -c:v prores_ks in.mov", numbered(25, 60)));
+    for filters in [FilterChoice::Gpu, FilterChoice::Cpu] {
+        let mut options = folder.options("in.mov");
+        options.settings.decoder = Some(Decoder::ProresGpu);
+        options.settings.filters = filters;
+        let mut player = open(options, SDR);
+        for time in [2360, 0, 1000, 999] {
+            seek(&mut player, time);
+            assert_eq!(number(&player), time as u32 / 40, "{filters} at {time} ms");
+        }
+        act(&mut player, Action::TogglePause);
+        wait_until(&mut player, |player| number(player) == 59);
+    }
 }

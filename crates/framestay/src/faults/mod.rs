@@ -9,6 +9,7 @@ mod lanes;
 mod models;
 mod nvidia;
 mod prores;
+mod prores_decoder;
 mod quirks;
 mod reader;
 pub mod remedies;

@@ -18,7 +18,7 @@ fn scene() -> Scene {
     Scene::made_with("in.mp4", clip, Settings::default())
 }
 
-fn open(scene: &Scene, script: Script, lanes: usize) -> (VideoReader, Arc<StandIns>) {
+pub fn open(scene: &Scene, script: Script, lanes: usize) -> (VideoReader, Arc<StandIns>) {
     let options = ReaderOptions {
         hwaccel: Some(Hwaccel::Auto),
         filters: Some(FilterChoice::Auto),
@@ -34,7 +34,7 @@ fn open(scene: &Scene, script: Script, lanes: usize) -> (VideoReader, Arc<StandI
     )
 }
 
-fn read_all(reader: &VideoReader) -> Result<Vec<u8>> {
+pub fn read_all(reader: &VideoReader) -> Result<Vec<u8>> {
     let batches = reader.batches(0..reader.len(), 7)?;
     let bytes = batches.map(|batch| Ok(batch?.tensor.bytes().unwrap().to_vec()));
     Ok(bytes.collect::<Result<Vec<_>>>()?.concat())

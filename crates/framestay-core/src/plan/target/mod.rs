@@ -155,6 +155,11 @@ impl Target {
         target.check_alpha(request).map(|()| target)
     }
 
+    /// Whether its transparency is the source's own, rather than a mask's. Otherwise the source is laid over black.
+    pub fn keeps_source_alpha(&self, settings: &Settings) -> bool {
+        self.alpha && settings.mask.is_none()
+    }
+
     fn check_alpha(&self, Request { settings, sink }: Request) -> Result<(), PlanError> {
         if settings.makes_alpha() && !self.alpha && !sink.is_for_looking() {
             impossible(

@@ -43,6 +43,7 @@ pub struct Processing {
     pub interpolates: bool,
     /// Whether a later filter masks the pictures, for which it looks at those before each.
     pub masks: bool,
+    keeps_alpha: bool,
     pub field_order: Option<FieldOrder>,
     /// Whether an output picture must wait for the next, to learn how long it stays on screen.
     pub looks_ahead: bool,
@@ -82,6 +83,7 @@ impl Processing {
             cfr: video.cfr(request),
             interpolates: video.longest_interpolated(request).is_some(),
             masks: settings.mask.is_some(),
+            keeps_alpha: target.keeps_source_alpha(settings),
             field_order: settings.field_order,
             looks_ahead: looks_ahead(request),
             preserve: settings.preserve,
@@ -200,7 +202,7 @@ impl Processing {
 
     /// Whether each frame's transparency goes along with it.
     pub fn keeps_alpha(&self) -> bool {
-        self.target.alpha && !self.masks
+        self.keeps_alpha
     }
 
     /// The render parameters that give the first frame the output's size.
