@@ -13,7 +13,15 @@ const OTHER_HARDWARE_LANES: usize = 2;
 const MODEL_LANES: usize = 2;
 
 /// The cores that one instance of a software codec keeps busy.
-const CORES_FOR_ONE: usize = 4;
+pub(super) const CORES_FOR_ONE: usize = 4;
+/// Codecs whose frames stand alone, so that FFmpeg's decoder works on as many at once as it has threads.
+const INTRA_CODECS: [&str; 9] =
+    ["prores", "dnxhd", "ffv1", "cfhd", "jpeg2000", "huffyuv", "ffvhuff", "utvideo", "magicyuv"];
+/// The most threads that FFmpeg gives a decoder.
+const CORES_FOR_AN_INTRA_DECODER: usize = 16;
+/// Codecs whose decoders work on several frames at once, each behind its references. They keep 7 to 12 cores busy.
+const INTER_CODECS: [&str; 3] = ["h264", "hevc", "vp9"];
+const CORES_FOR_AN_INTER_DECODER: usize = 8;
 /// The cores in a lane of x265, which spreads further than other encoders and takes far more memory.
 const CORES_FOR_A_LARGE_ONE: usize = 8;
 /// x264's threads follow each other down the picture, and at 1080p keep sixteen cores busy. More lanes
@@ -49,11 +57,7 @@ pub fn lanes(
     let is_single = route.encoder.as_ref().is_some_and(|setup| setup.encoder == Encoder::SvtAv1);
     let forced = if is_single { Some(1) } else { forced };
     let devices = if load == Load::Low { &devices[..devices.len().min(1)] } else { devices };
-    let at_load = |lanes: usize| match load {
-        Load::Low => 1,
-        Load::Balanced => lanes,
-        Load::Full => lanes + lanes.div_ceil(2),
-    };
+    let at_load = |lanes| lanes_at(load, lanes);
     let room = |device: Option<&LaneDevice>| {
         let engines = match route.models {
             Some((_, Some(gpu))) if machine.gpus[gpu].kind != GpuKind::Software => {
@@ -83,6 +87,50 @@ pub fn lanes(
     (0..count).flat_map(turn).take(count).collect()
 }
 
+/// The lanes at this `load`, where a balanced one has so many.
+fn lanes_at(load: Load, lanes: usize) -> usize {
+    match load {
+        Load::Low => 1,
+        Load::Balanced => lanes,
+        Load::Full => lanes + lanes.div_ceil(2),
+    }
+}
+
+/// The cores that one instance of the route's decoder keeps busy, if it is software and sets the pace.
+pub fn decoder_cores(source: &SourceInfo, route: &Route) -> Option<usize> {
+    let is_software = route.decoder.is_some_and(|setup| setup.decoder == Decoder::Software);
+    // The encoders of the editing codecs spread over the cores as their decoders do.
+    let encoder_sets_pace = route.encoder.as_ref().is_some_and(|setup| {
+        setup.gpu.is_none() && !matches!(setup.encoder, Encoder::Prores | Encoder::Dnxhr)
+    });
+    if !is_software || encoder_sets_pace || route.models.is_some() {
+        return None;
+    }
+
+    let codec = source.codec.as_str();
+    Some(if INTRA_CODECS.contains(&codec) {
+        CORES_FOR_AN_INTRA_DECODER
+    } else if INTER_CODECS.contains(&codec) {
+        CORES_FOR_AN_INTER_DECODER
+    } else {
+        CORES_FOR_ONE
+    })
+}
+
+/// The most of its [`lanes`] that a job gains from when it is alone, if its decoder limits them.
+///
+/// Lanes on cores that are busy already only add their start and their preroll. The files of a batch and the requests of
+/// a reader have those in any case, and do gain from more lanes.
+pub fn most_lanes_alone(
+    source: &SourceInfo,
+    route: &Route,
+    machine: &Machine,
+    load: Load,
+) -> Option<usize> {
+    let lanes = machine.cores / decoder_cores(source, route)?;
+    Some(lanes_at(load, lanes.max(1)))
+}
+
 /// A lane's share of the cores, if it has to share.
 pub fn cores_for(machine: &Machine, lanes: usize) -> Option<usize> {
     (lanes > 1).then(|| machine.cores.div_ceil(lanes))
@@ -105,7 +153,7 @@ fn hardware_lanes(
                 .div_ceil(costs.frames_for_a_lane * route.target.format.size.area());
             return Some(engines.min(costs.lanes + for_decoding as usize));
         }
-        if route.decoder_gpu().is_none() {
+        if route.decoder_gpu().is_none() || route.decoding_kernels_gpu().is_some() {
             return Some(costs.lanes + 1);
         }
     }

@@ -33,7 +33,7 @@ pub use encoders::{ENCODERS, EncoderInput, EncoderRow, Variant, variant};
 pub use engines::{Chain, Runtime};
 pub use kernel_encoders::Prospect;
 pub use ladder::{renditions, rungs};
-pub use lanes::{LaneDevice, cores_for, lanes};
+pub use lanes::{LaneDevice, cores_for, decoder_cores, lanes, most_lanes_alone};
 pub use machine::{
     Build, BuiltEncoder, CodecTable, Failure, Gpu, GpuKind, HardwareApi, Machine, Part, Platform,
     PluginRow, Sharing, Vendor,

@@ -1,5 +1,6 @@
 //! Into how many segments a job is cut, and how large its output will be.
 
+use super::lanes::CORES_FOR_ONE;
 use super::{Route, Target};
 use crate::codec::Codec;
 use crate::layout::FrameLayout;
@@ -17,7 +18,9 @@ const LONGEST_WITH_MODELS: Duration = Duration::from_secs(15);
 /// takes to earn back a lane's start, and than a few times their lead.
 const FEWEST_FRAMES: f64 = 240.0;
 const FEWEST_PIXELS: f64 = 5e8;
-const FEWEST_LEADS: u32 = 2;
+const FEWEST_LEADS: f64 = 2.0;
+/// A decoder in kernels gets through so many pixels in half a second, and keeps most of a GPU busy by itself.
+const FEWEST_PIXELS_IN_KERNELS: f64 = 5e9;
 
 /// Longer jobs get longer segments, so that the journal stays small.
 const MOST_SEGMENTS: usize = 10_000;
@@ -33,6 +36,8 @@ pub struct Extent {
     pub pixels: u64,
     /// What a segment decodes before its first frame.
     pub lead: Duration,
+    /// The [cores](super::decoder_cores) that one software decoder keeps busy, if that sets the pace.
+    pub decoder_cores: Option<usize>,
 }
 
 impl Extent {
@@ -61,13 +66,23 @@ impl Extent {
             None if in_software => LONGEST_IN_SOFTWARE,
             None => LONGEST_IN_HARDWARE,
         };
-        let frames = FEWEST_FRAMES.max(FEWEST_PIXELS / self.pixels as f64);
-        let shortest = (frames / self.rate).max((self.lead * FEWEST_LEADS).as_secs_f64());
+        let waits_for_kernels =
+            route.decoding_kernels_gpu().is_some() && !in_software && route.models.is_none();
+        let pixels = if waits_for_kernels { FEWEST_PIXELS_IN_KERNELS } else { FEWEST_PIXELS };
+        let frames = FEWEST_FRAMES.max(pixels / self.pixels as f64);
+        // The more cores one decoder keeps busy, the less another lane gains, and the longer it takes to pay.
+        let spread = self.decoder_cores.unwrap_or(CORES_FOR_ONE) as f64 / CORES_FOR_ONE as f64;
+        let shortest = spread * (frames / self.rate).max(FEWEST_LEADS * self.lead.as_secs_f64());
 
         let fewest =
             (self.length.div_duration_f64(longest).round() as usize).clamp(1, MOST_SEGMENTS);
         let most = (self.length.as_secs_f64() / shortest) as usize;
-        fewest.next_multiple_of(lanes).min(most.max(fewest))
+        let in_whole_rounds = fewest.next_multiple_of(lanes);
+        // A software decoder keeps its lane's share of the cores, so a last round that is not full would leave the rest idle.
+        if self.decoder_cores.is_some() && fewest > lanes {
+            return in_whole_rounds;
+        }
+        in_whole_rounds.min(most.max(fewest))
     }
 }
 

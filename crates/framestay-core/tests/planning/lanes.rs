@@ -1,24 +1,44 @@
 //! How many lanes and segments a job gets.
 
 use crate::machines::*;
+use crate::prores_decoder::master;
 use framestay_core::plan::*;
 use framestay_core::settings::*;
+use framestay_core::size::Size;
 use std::time::Duration;
 
 const LOADS: [Load; 3] = [Load::Low, Load::Balanced, Load::Full];
 
 /// The main job on a machine of sixteen cores, whose cards have seven decoders each.
 struct Job {
+    source: SourceInfo,
     machine: Machine,
     route: Route,
 }
 
 impl Job {
     fn new(cards: usize, sink: SinkKind, change: impl FnOnce(&mut Settings)) -> Self {
+        Self::of(hdr_4k(), cards, sink, change)
+    }
+
+    /// A job that decodes this `codec` in software, and discards its frames.
+    fn in_software(codec: &str) -> Self {
+        let source = SourceInfo { codec: codec.into(), ..master() };
+        Self::of(source, 1, SinkKind::Discard, |settings| {
+            settings.decoder = Some(Decoder::Software)
+        })
+    }
+
+    fn of(
+        source: SourceInfo,
+        cards: usize,
+        sink: SinkKind,
+        change: impl FnOnce(&mut Settings),
+    ) -> Self {
         let card = Gpu { free_memory: Some(80 * GIB), ..nvidia() };
         let machine = Machine { cores: 16, ..linux(vec![card; cards]) };
-        let route = try_plan(&hdr_4k(), &machine, &to_sdr_1080p(change), sink).unwrap().route;
-        Self { machine, route }
+        let route = try_plan(&source, &machine, &to_sdr_1080p(change), sink).unwrap().route;
+        Self { source, machine, route }
     }
 
     fn with(cards: usize, encoder: Encoder) -> Self {
@@ -28,18 +48,20 @@ impl Job {
     fn places(&self, load: Load, forced: Option<usize>) -> Vec<Option<usize>> {
         let hosts: Vec<_> =
             (0..self.machine.gpus.len()).map(|gpu| LaneDevice { gpu, engines: 7 }).collect();
-        lanes(&hdr_4k(), &self.route, &self.machine, &hosts, load, forced)
+        lanes(&self.source, &self.route, &self.machine, &hosts, load, forced)
     }
 
     fn counts(&self) -> [usize; 3] {
         LOADS.map(|load| self.places(load, None).len())
     }
 
-    /// The cuts of 4K at 60 frames a second, in seconds.
+    /// The cuts at 60 frames a second, in seconds.
     fn cuts(&self, seconds: u64, lanes: usize, forced: Option<f64>) -> Vec<f64> {
         let length = Duration::from_secs(seconds);
         let lead = Duration::from_secs(2);
-        let extent = Extent { length, rate: 60.0, pixels: 3840 * 2160, lead };
+        let pixels = self.source.format.size.area();
+        let decoder_cores = decoder_cores(&self.source, &self.route);
+        let extent = Extent { length, rate: 60.0, pixels, lead, decoder_cores };
         let cuts = extent.cuts(&self.route, lanes, forced.map(Duration::from_secs_f64));
         cuts.iter().map(Duration::as_secs_f64).collect()
     }
@@ -99,7 +121,7 @@ fn svt_av1_never_runs_twice_at_once() {
 #[test]
 fn the_threads_of_software_encoders_are_divided() {
     let options = |encoder, lanes| {
-        let Job { machine, route } = Job::with(0, encoder);
+        let Job { machine, route, .. } = Job::with(0, encoder);
         format!("{:?}", route.encoder.unwrap().options_for(cores_for(&machine, lanes)))
     };
     assert!(!options(Encoder::X264, 1).contains("threads"));
@@ -124,6 +146,44 @@ fn segments_are_equal_work_in_whole_rounds_of_the_lanes() {
 fn a_short_job_takes_only_the_lanes_that_pay() {
     let job = Job::new(1, SinkKind::Discard, |_| ());
     assert_eq!([1, 7, 9, 20].map(|seconds| job.cuts(seconds, 7, None).len() + 1), [1, 1, 2, 5]);
+}
+
+#[test]
+fn a_job_that_is_alone_has_no_more_software_decoders_than_it_takes_to_fill_the_cores() {
+    let alone = |job: &Job| most_lanes_alone(&job.source, &job.route, &job.machine, Load::Balanced);
+    for (codec, cores, most) in [
+        ("prores", 16, 1),
+        ("dnxhd", 2, 1),
+        ("ffv1", 64, 4),
+        ("hevc", 16, 2),
+        ("av1", 16, 4),
+        ("mjpeg", 16, 4),
+    ] {
+        let mut job = Job::in_software(codec);
+        job.machine.cores = cores;
+        assert_eq!(alone(&job), Some(most), "{codec} on {cores} cores");
+    }
+    assert_eq!(Job::in_software("prores").counts()[1], 4, "a batch keeps its lanes");
+
+    // A slower encoder, or a decoder on a GPU, has the say.
+    assert_eq!(alone(&Job::with(0, Encoder::Libvpx)), None);
+    assert_eq!(alone(&Job::of(master(), 1, SinkKind::Discard, |_| ())), None);
+}
+
+#[test]
+fn a_decoder_that_gains_little_from_lanes_has_longer_segments() {
+    let segments = |job: Job| [9, 17, 40].map(|seconds| job.cuts(seconds, 2, None).len() + 1);
+    assert_eq!(segments(Job::in_software("av1")), [2, 2, 2]);
+    assert_eq!(segments(Job::in_software("hevc")), [1, 2, 2]);
+    assert_eq!(segments(Job::in_software("prores")), [1, 1, 2]);
+    assert_eq!(segments(Job::of(master(), 1, SinkKind::Discard, |_| ())), [1, 1, 2]);
+}
+
+#[test]
+fn software_decoders_fill_their_last_round_however_small_the_pictures() {
+    let mut job = Job::in_software("hevc");
+    job.source.format.size = Size::new(720, 480);
+    assert_eq!(job.cuts(180, 2, None).len() + 1, 4);
 }
 
 #[test]

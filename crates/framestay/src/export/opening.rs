@@ -74,6 +74,9 @@ impl Export<'_> {
     /// The job's lanes on these `routes`, at the load that it has now.
     pub(super) fn lanes(&self, builder: &Builder, input: &Input, routes: &[Route]) -> Lanes {
         let mut lanes = Lanes::new(builder, input, routes);
+        if self.permit.others() == 0 && !self.permit.has_company() {
+            lanes = lanes.alone();
+        }
         if let Some(load) = self.control.get() {
             lanes.set_load(load, None);
         }

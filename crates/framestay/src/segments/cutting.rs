@@ -6,7 +6,7 @@
 use crate::open_job::OpenJob;
 use crate::store::SegmentBoundary;
 use crate::{CancelToken, Result};
-use framestay_core::plan::Extent;
+use framestay_core::plan::{Extent, decoder_cores};
 use framestay_core::time::Timestamp;
 use framestay_engine::demux::{Keyframe, KeyframeIndex};
 use framestay_engine::source::Input;
@@ -24,8 +24,13 @@ pub fn cuts(job: &OpenJob, lanes: usize) -> Result<Result<Vec<SegmentBoundary>, 
     let preroll = input.window.preroll;
     let pixels = video.source.format.size.area().max(route.target.format.size.area());
     let requests = |length| {
-        let extent =
-            Extent { length, rate: input.picture_timing().rate.value(), pixels, lead: preroll };
+        let extent = Extent {
+            length,
+            rate: input.picture_timing().rate.value(),
+            pixels,
+            lead: preroll,
+            decoder_cores: decoder_cores(&video.source, route),
+        };
         extent.cuts(route, lanes, forced)
     };
 

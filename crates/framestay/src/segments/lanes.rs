@@ -27,6 +27,8 @@ pub struct Lanes {
     /// The GPU of each lane.
     pub places: Vec<Option<usize>>,
     pub load: Load,
+    /// Whether no other job shares the machine's lanes.
+    is_alone: bool,
 }
 
 /// All that a lane needs for one segment.
@@ -63,6 +65,7 @@ impl Lanes {
             devices: Vec::new(),
             places: Vec::new(),
             load: settings.load,
+            is_alone: false,
         };
         if let [own] = routes[0].gpus()[..] {
             lanes.add_device(own, routes.to_vec());
@@ -78,20 +81,29 @@ impl Lanes {
         lanes
     }
 
+    /// These lanes, less those that a job does not gain from when no other runs beside it.
+    pub fn alone(mut self) -> Self {
+        self.is_alone = true;
+        self.set_load(self.load, self.builder.job.request().settings.lanes);
+        self
+    }
+
     pub fn count(&self) -> usize {
         self.places.len()
     }
 
     pub fn set_load(&mut self, load: Load, forced: Option<usize>) {
         let devices: Vec<_> = self.devices.iter().map(|(device, _)| *device).collect();
-        self.places = plan::lanes(
-            &self.input.video.source,
-            &self.routes[0],
-            self.machine(),
-            &devices,
-            load,
-            forced,
-        );
+        let source = &self.input.video.source;
+        let route = &self.routes[0];
+        let mut places = plan::lanes(source, route, self.machine(), &devices, load, forced);
+        if self.is_alone
+            && forced.is_none()
+            && let Some(most) = plan::most_lanes_alone(source, route, self.machine(), load)
+        {
+            places.truncate(most);
+        }
+        self.places = places;
         self.load = load;
     }
 
