@@ -4,6 +4,7 @@
 
 mod chart;
 mod everyday;
+mod masters;
 mod transcoding;
 
 use anyhow::{Context, Result, ensure};
@@ -24,6 +25,10 @@ enum Suite {
     Hevc,
     /// ProRes, with an NVIDIA GPU
     Editing,
+    /// Reading 4K ProRes HQ, with a GPU
+    Masters,
+    /// The default lanes against one, behind each software decoder
+    Lanes,
     /// With no GPU, or none in use
     Cpu,
     /// HLS of three renditions, with an NVIDIA GPU, from any short 4K clip
@@ -42,7 +47,7 @@ struct Arguments {
     /// A short 1080p H.264 clip, for the plain transcode
     sdr: Option<PathBuf>,
 
-    /// How often each clip is repeated [default: 5 for cpu, 120 for ladder, 2 GB for copy, else 300]
+    /// How often each clip is repeated [default: 5 for cpu, 17 for lanes, 60 for masters, 120 for ladder, 2 GB for copy, else 300]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     loops: Option<u32>,
 
@@ -106,6 +111,8 @@ fn main() -> Result<()> {
         Suite::Gpu => bench.gpu_contests()?,
         Suite::Hevc => bench.hevc_contests()?,
         Suite::Editing => bench.editing_contests()?,
+        Suite::Masters => bench.master_contests()?,
+        Suite::Lanes => bench.lane_contests()?,
         Suite::Cpu => bench.cpu_contests()?,
         Suite::Ladder => bench.ladder_contests()?,
         Suite::Copy => bench.copy_contests()?,
@@ -127,6 +134,17 @@ impl Bench {
             name: format!("FFmpeg: {name}"),
             program,
             commands: vec![command],
+            work: 1.0,
+            is_in_turn: false,
+        }
+    }
+
+    /// A rival that is Framestay itself, on this `job`.
+    fn ourselves(&self, name: &str, job: &str) -> Rival {
+        Rival {
+            name: format!("Framestay {name}"),
+            program: self.arguments.framestay.clone(),
+            commands: vec![format!("convert {job} --overwrite")],
             work: 1.0,
             is_in_turn: false,
         }

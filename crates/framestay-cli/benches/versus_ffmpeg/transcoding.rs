@@ -203,15 +203,8 @@ impl Bench {
         if let Some(sdr) = &self.arguments.sdr {
             self.repeat(sdr, 2 * loops, "sdr.mp4")?;
             let ours = "sdr.mp4 out.mp4 --effort fast --hwaccel off";
-            let in_one_piece = Rival {
-                name: "Framestay in one segment".into(),
-                program: self.arguments.framestay.clone(),
-                commands: vec![format!(
-                    "convert {ours} --overwrite --lanes 1 --segment-seconds 86400"
-                )],
-                work: 1.0,
-                is_in_turn: false,
-            };
+            let in_one_piece = self
+                .ourselves("in one segment", &format!("{ours} --lanes 1 --segment-seconds 86400"));
             contests.push(Contest {
                 name: "plain H.264 transcode",
                 ours: ours.into(),
