@@ -1,5 +1,5 @@
-//! Transparency takes the same steps as its picture, but for those of colour. Only software decodes it, so
-//! it is in system memory, and is processed there.
+//! Transparency takes the same steps as its picture, but for those of colour. Every decoder gives it
+//! in system memory, and it is processed there.
 
 use super::selector::RenderTask;
 use crate::runtime::{Error, Result};
