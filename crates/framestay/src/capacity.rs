@@ -15,12 +15,17 @@ struct Claim {
     lanes: usize,
     /// Whether it has work that no lane has begun.
     wants_more: bool,
+    /// Whether it has yet to learn how many lanes it can use.
+    is_opening: bool,
     wakeup: Sender<()>,
 }
 
 #[derive(Default)]
 struct Claims {
     jobs: BTreeMap<usize, Claim>,
+    /// The lanes that the machine had for the last job, if that took only one of them. Jobs that are opening are then
+    /// expected to be like it, so several open at once. Opening a short file takes about as long as converting it.
+    lanes_for_short_jobs: Option<usize>,
     wakeup: Option<Sender<()>>,
 }
 
@@ -51,13 +56,17 @@ impl Capacity {
     /// Whether there is room that no job wants.
     pub fn has_room(&self) -> bool {
         let claims = self.0.lock();
-        claims.jobs.values().all(|claim| !claim.wants_more) && claims.taken() < 1.0 - ROUNDING
+        let opening = claims.jobs.values().filter(|claim| claim.is_opening).count();
+        let expected = opening as f64 / claims.lanes_for_short_jobs.unwrap_or(1) as f64;
+        claims.jobs.values().all(|claim| !claim.wants_more)
+            && claims.taken() + expected < 1.0 - ROUNDING
     }
 
     /// A permit for the job of this `number`, beside which so many `others` are still to finish.
     pub fn permit(&self, number: usize, others: usize) -> Permit {
         let (wakeup, rings) = bounded(1);
-        self.0.lock().jobs.insert(number, Claim { running: 0, lanes: 1, wants_more: true, wakeup });
+        let claim = Claim { running: 0, lanes: 1, wants_more: false, is_opening: true, wakeup };
+        self.0.lock().jobs.insert(number, claim);
         Permit { claims: Arc::clone(&self.0), number, others, wakeup: rings }
     }
 }
@@ -90,12 +99,24 @@ impl Permit {
     pub fn tell(&self, running: usize, lanes: usize, wants_more: bool) {
         let mut claims = self.claims.lock();
         let Some(claim) = claims.jobs.get_mut(&self.number) else { return };
-        if (claim.running, claim.lanes, claim.wants_more) != (running, lanes, wants_more) {
+        if claim.is_opening
+            || (claim.running, claim.lanes, claim.wants_more) != (running, lanes, wants_more)
+        {
+            claim.is_opening = false;
             claim.running = running;
             claim.lanes = lanes;
             claim.wants_more = wants_more;
+            if running > 1 {
+                claims.lanes_for_short_jobs = None;
+            }
             claims.ring();
         }
+    }
+
+    /// Says that the job runs whole, in one of the `lanes` that the machine has for it.
+    pub fn take_one_of(&self, lanes: usize) {
+        self.claims.lock().lanes_for_short_jobs = Some(lanes);
+        self.tell(1, lanes, false);
     }
 
     /// Whether it may start another lane.
@@ -143,5 +164,24 @@ mod tests {
         assert!(!second.has_room() && second.has_company());
         first.tell(2, 4, false);
         assert!(second.has_room());
+    }
+
+    #[test]
+    fn after_a_short_job_as_many_open_at_once_as_there_are_free_lanes() {
+        let capacity = Capacity::default();
+        let first = capacity.permit(0, 9);
+        assert!(!capacity.has_room());
+
+        first.take_one_of(4);
+        let mut opening = Vec::new();
+        while capacity.has_room() {
+            opening.push(capacity.permit(1 + opening.len(), 9));
+        }
+        assert_eq!(opening.len(), 3);
+
+        drop(first);
+        opening[0].tell(2, 4, false);
+        opening.truncate(2);
+        assert!(!capacity.has_room());
     }
 }

@@ -5,6 +5,7 @@
 mod chart;
 mod everyday;
 mod masters;
+mod short;
 mod transcoding;
 
 use anyhow::{Context, Result, ensure};
@@ -29,6 +30,8 @@ enum Suite {
     Masters,
     /// The default lanes against one, behind each software decoder
     Lanes,
+    /// A batch of 200 short files, and a job of one frame, with an NVIDIA GPU, from a second of 1080p
+    Short,
     /// With no GPU, or none in use
     Cpu,
     /// HLS of three renditions, with an NVIDIA GPU, from any short 4K clip
@@ -47,7 +50,7 @@ struct Arguments {
     /// A short 1080p H.264 clip, for the plain transcode
     sdr: Option<PathBuf>,
 
-    /// How often each clip is repeated [default: 5 for cpu, 17 for lanes, 60 for masters, 120 for ladder, 2 GB for copy, else 300]
+    /// How often each clip is repeated [default: 5 for cpu and short, 17 for lanes, 60 for masters, 120 for ladder, 2 GB for copy, else 300]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     loops: Option<u32>,
 
@@ -113,6 +116,7 @@ fn main() -> Result<()> {
         Suite::Editing => bench.editing_contests()?,
         Suite::Masters => bench.master_contests()?,
         Suite::Lanes => bench.lane_contests()?,
+        Suite::Short => bench.short_contests()?,
         Suite::Cpu => bench.cpu_contests()?,
         Suite::Ladder => bench.ladder_contests()?,
         Suite::Copy => bench.copy_contests()?,
@@ -165,7 +169,11 @@ impl Bench {
             }
         }
 
-        let frames = report["frames"].as_f64().context("the report has no frames")?;
+        // The files of a batch are all alike.
+        let files = report["converted"].as_f64();
+        let report = if files.is_some() { &report["files"][0]["report"] } else { &report };
+        let frames =
+            report["frames"].as_f64().context("the report has no frames")? * files.unwrap_or(1.0);
         let facts =
             ["decoder", "bridge", "filters", "encoder", "segments", "bottleneck", "pixel_bytes"]
                 .map(|key| format!("{key} {}", report[key]));
@@ -202,6 +210,7 @@ impl Bench {
         for name in ["out.mov", "out.mkv"] {
             _ = std::fs::remove_file(self.folder.path().join(name));
         }
+        _ = std::fs::remove_dir_all(self.folder.path().join("out"));
     }
 
     /// The seconds until the last of a rival's processes has ended.
@@ -257,6 +266,6 @@ fn print_rate(name: &str, frames: f64, times: Vec<f64>) -> f64 {
     let mut rates: Vec<_> = times.into_iter().map(|seconds| frames / seconds).collect();
     rates.sort_by(f64::total_cmp);
     let median = (rates[(rates.len() - 1) / 2] + rates[rates.len() / 2]) / 2.0;
-    print!("  {name:36}{median:7.1} fps ({:.1} to {:.1})", rates[0], rates[rates.len() - 1]);
+    print!("  {name:36}{median:8.2} fps ({:.2} to {:.2})", rates[0], rates[rates.len() - 1]);
     median
 }

@@ -40,8 +40,10 @@ pub fn run(
 
     thread::scope(|threads| {
         loop {
-            let can_start = !terms.cancel.is_cancelled() && capacity.has_room();
-            if let Some(index) = can_start.then(|| waiting.pop_front()).flatten() {
+            while !terms.cancel.is_cancelled()
+                && capacity.has_room()
+                && let Some(index) = waiting.pop_front()
+            {
                 let Item { input, output, .. } = &items[index];
                 let permit = capacity.permit(index, waiting.len() + running.len());
                 let job = terms.conversion(input, output, permit, index, &sender);

@@ -168,7 +168,7 @@ impl Export<'_> {
             reporter.beat()?;
             _ = self.permit.wakeup.recv_timeout(reporter.until_next_beat());
         }
-        self.permit.tell(1, lanes, false);
+        self.permit.take_one_of(lanes);
         Ok(())
     }
 
