@@ -1,15 +1,14 @@
 //! The contests of one conversion.
 
-use crate::{Bench, Contest, Rival};
+use crate::{Bench, Contest, QUIETLY, Rival};
 use anyhow::{Context, Result};
 
 pub const X264: &str = "-c:v libx264 -preset veryfast -crf 23";
 const TO_SDR: &str = "hdr.mp4 --size 1080p --color sdr";
 
-const ZSCALE_TO_LINEAR: &str =
-    "zscale=t=linear:npl=203,format=gbrpf32le,zscale=p=bt709,tonemap=hable:desat=0";
-const ZSCALE_SHRINK: &str = "zscale=w=1920:h=1080:f=lanczos";
-const ZSCALE_TO_SDR: &str = "zscale=t=bt709:m=bt709:r=tv,format=yuv420p";
+/// The fastest of FFmpeg's fair chains on the CPU: one `zscale` shrinks first, and makes linear BT.709 of that.
+const ZSCALE: &str = "zscale=w=1920:h=1080:f=lanczos:t=linear:npl=203:p=bt709,format=gbrpf32le,\
+    tonemap=hable:desat=0,zscale=t=bt709:m=bt709:r=tv,format=yuv420p";
 pub const VULKAN: &str = "-init_hw_device vulkan=v -filter_hw_device v";
 pub const LIBPLACEBO: &str = "libplacebo=w=1920:h=1080:tonemapping=bt.2390:\
     colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv";
@@ -188,16 +187,24 @@ impl Bench {
     pub fn cpu_contests(&self) -> Result<Vec<Contest>> {
         let loops = self.arguments.loops.unwrap_or(5);
         self.repeat(&self.arguments.hdr, loops, "hdr.mp4")?;
-        let chain = |first, second| {
-            format!("-i hdr.mp4 -vf {first},{second},{ZSCALE_TO_SDR} {X264} out.mp4")
+        // x264 alone gets the very pictures that it gets from us.
+        self.convert(&format!(
+            "{TO_SDR} sdr.mkv --codec ffv1 --depth 8 --hwaccel off --filters cpu"
+        ))?;
+        self.ffmpeg("-i sdr.mkv -c:v rawvideo sdr.nut")?;
+        let codecs_alone = Rival {
+            commands: ["-i hdr.mp4 -f null -".into(), format!("-i sdr.nut {X264} -f null -")]
+                .map(|command| format!("{QUIETLY} {command}"))
+                .into(),
+            ..self.rival("decoding and encoding alone", String::new())
         };
 
         let mut contests = vec![Contest {
             name: "4K HDR to 1080p SDR H.264",
             ours: format!("{TO_SDR} out.mp4 --effort fast --hwaccel off --filters cpu"),
             rivals: vec![
-                self.rival("zscale, tonemap", chain(ZSCALE_TO_LINEAR, ZSCALE_SHRINK)),
-                self.rival("the same, shrinking first", chain(ZSCALE_SHRINK, ZSCALE_TO_LINEAR)),
+                self.rival("zscale and tonemap", format!("-i hdr.mp4 -vf {ZSCALE} {X264} out.mp4")),
+                codecs_alone,
             ],
         }];
         if let Some(sdr) = &self.arguments.sdr {

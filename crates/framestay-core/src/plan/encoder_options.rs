@@ -8,11 +8,16 @@ use super::{EncoderSetup, Job, Vendor};
 use crate::codec::Codec;
 use crate::pixel::PixelFormat;
 use crate::settings::{Bitrate, Effort, Encoder, Rate};
+use crate::size::Size;
 use crate::time::Fraction;
 use std::time::Duration;
 
 /// Frames between keyframes, which is x264's default. Several encoders' defaults are 12 or none.
 const KEYFRAME_INTERVAL: u32 = 250;
+
+/// The frames that wait for x264's lookahead: from its own choice, to as many as gain anything, within so many pixels.
+const X264_QUEUE: std::ops::RangeInclusive<u64> = 4..=24;
+const X264_QUEUED_PIXELS: u64 = 50_000_000;
 
 /// The frames a second that SVT-AV1 opens for.
 const SVT_AV1_RATES: (i32, i32) = (1, 240);
@@ -148,6 +153,17 @@ impl EncoderSetup {
             _ => options.push(("threads", cores.to_string())),
         }
         options
+    }
+
+    /// Lengthens, among its `options`, the queue before the lookahead of an x264 that is alone with pictures of this
+    /// `size`. With the usual few frames its threads wait for each other, where other lanes would fill the gaps. No
+    /// byte of the video changes.
+    pub fn queue_ahead(size: Size, options: &mut Options) {
+        let frames =
+            (X264_QUEUED_PIXELS / size.area().max(1)).clamp(*X264_QUEUE.start(), *X264_QUEUE.end());
+        for (_, value) in options.iter_mut().filter(|(key, _)| *key == "x264-params") {
+            *value += &format!(":sync-lookahead={frames}");
+        }
     }
 
     /// Makes the GOP among its `options` long enough for keyframes that are forced every `interval`, at this frame `rate`.

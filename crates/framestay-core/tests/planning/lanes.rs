@@ -119,6 +119,17 @@ fn svt_av1_never_runs_twice_at_once() {
 }
 
 #[test]
+fn the_queue_before_x264_is_shorter_for_larger_pictures() {
+    let parameters = |width, height| {
+        let mut options = Job::with(0, Encoder::X264).route.encoder.unwrap().options;
+        EncoderSetup::queue_ahead(Size::new(width, height), &mut options);
+        options.into_iter().find(|(key, _)| *key == "x264-params").unwrap().1
+    };
+    assert_eq!(parameters(1920, 1080), "cpu-independent=1:sync-lookahead=24");
+    assert_eq!(parameters(7680, 4320), "cpu-independent=1:sync-lookahead=4");
+}
+
+#[test]
 fn the_threads_of_software_encoders_are_divided() {
     let options = |encoder, lanes| {
         let Job { machine, route, .. } = Job::with(0, encoder);

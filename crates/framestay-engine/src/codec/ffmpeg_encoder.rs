@@ -88,6 +88,9 @@ impl FfmpegEncoder {
         let mut facts = context.video_facts();
         let format = facts.target.format;
         let mut options = setup.options_for(context.route.cores);
+        if context.route.cores.is_none() {
+            EncoderSetup::queue_ahead(format.size, &mut options);
+        }
         if let Some(interval) = context.request.keyframe_interval() {
             setup.leave_room_for(interval, facts.frame_rate, &mut options);
         }
