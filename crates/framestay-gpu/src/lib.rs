@@ -18,6 +18,7 @@ mod export;
 mod kernel;
 mod pool;
 mod receipt;
+mod spares;
 pub mod surface;
 mod survey;
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "vulkan/absent.rs")]
@@ -31,6 +32,7 @@ pub use edr::describe_edr;
 pub use export::{ExportedMemory, HandleKind, Identity, OwnedHandle};
 pub use kernel::{KernelSource, bind, bind_buffers, checks_without_loop_guard, shader_module};
 pub use pool::{FAILED_PROOF, GpuPixels, GpuPool, test_pattern};
+pub use spares::{SPARE_LIFETIME, Spares};
 pub use survey::{Card, PLATFORM, Scope, find_cuda_card, instance, survey};
 
 use framestay_core::pool::PoolError;

@@ -3,11 +3,13 @@
 mod copy;
 mod cpu_wait;
 mod external;
+mod kept;
 mod semaphore;
 mod shared;
 mod staging;
 
 pub(crate) use copy::PlainBuffer;
+pub(crate) use kept::PooledBuffer;
 
 use crate::cuda::{Context, Region, Stream};
 use crate::device::{Submission, Ticket};
@@ -66,7 +68,7 @@ pub(crate) struct BufferDescriptor {
     pub stream: Option<Stream>,
 }
 
-pub(crate) fn interop_buffer(
+fn interop_buffer(
     descriptor: &BufferDescriptor,
     layout: &FrameLayout,
 ) -> Result<Box<dyn InteropBuffer>> {

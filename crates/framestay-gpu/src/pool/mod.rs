@@ -4,7 +4,7 @@ mod proof;
 
 pub use proof::{FAILED_PROOF, test_pattern};
 
-use crate::bridge::{self, BufferDescriptor, InteropBuffer};
+use crate::bridge::{BufferDescriptor, InteropBuffer, PooledBuffer};
 use crate::device::{BoundSlot, Submission, Ticket};
 use crate::vulkan::ExternalBuffer;
 use crate::{
@@ -34,7 +34,7 @@ struct Shared {
 }
 
 struct SlotState {
-    interop_buffer: Slot<Box<dyn InteropBuffer>>,
+    interop_buffer: Slot<PooledBuffer>,
     last_work: Option<Ticket>,
 }
 
@@ -74,22 +74,18 @@ impl GpuPixels {
 
     #[cfg(windows)]
     pub(crate) fn plain(gpu: &Gpu, buffer: wgpu::Buffer, layout: &FrameLayout) -> Result<Self> {
-        Self::alone(gpu, Box::new(bridge::PlainBuffer::of(gpu, buffer, layout)), layout)
+        Self::alone(gpu, Box::new(crate::bridge::PlainBuffer::of(gpu, buffer, layout)), layout)
     }
 
     fn alone(gpu: &Gpu, buffer: Box<dyn InteropBuffer>, layout: &FrameLayout) -> Result<Self> {
         gpu.check()?;
-        let pool = Pool::filled(vec![buffer], gpu.cancel_scope().clone());
+        let pool = Pool::filled(vec![buffer.into()], gpu.cancel_scope().clone());
         let slot =
             pool.acquire(Duration::ZERO, || Err(Error::Device("a buffer is gone".into())))?;
         Ok(Self::in_slot(gpu, slot, layout))
     }
 
-    fn in_slot(
-        gpu: &Gpu,
-        interop_buffer: Slot<Box<dyn InteropBuffer>>,
-        layout: &FrameLayout,
-    ) -> Self {
+    fn in_slot(gpu: &Gpu, interop_buffer: Slot<PooledBuffer>, layout: &FrameLayout) -> Self {
         Self(Arc::new(Shared {
             buffer: interop_buffer.buffer().clone(),
             layout: layout.clone(),
@@ -208,7 +204,7 @@ pub struct GpuPool {
     slots: usize,
     cancel_scope: CancelScope,
     layout: FrameLayout,
-    pool: Pool<Box<dyn InteropBuffer>>,
+    pool: Pool<PooledBuffer>,
 }
 
 impl GpuPool {
@@ -240,9 +236,8 @@ impl GpuPool {
         let descriptor = BufferDescriptor { gpu: gpu.clone(), bridge, direction, stream };
         let cancel_scope = CancelScope::within([gpu.cancel_scope(), job]);
 
-        let buffers = (0..slots)
-            .map(|_| bridge::interop_buffer(&descriptor, &layout))
-            .collect::<Result<_>>()?;
+        let buffers =
+            (0..slots).map(|_| PooledBuffer::new(&descriptor, &layout)).collect::<Result<_>>()?;
         Ok(Self {
             descriptor,
             slots,
@@ -274,9 +269,8 @@ impl GpuPool {
 
     /// Waits for a free slot like the last.
     pub fn take(&mut self) -> Result<GpuPixels> {
-        let interop_buffer = self
-            .pool
-            .acquire(STALL_LIMIT, || bridge::interop_buffer(&self.descriptor, &self.layout));
+        let interop_buffer =
+            self.pool.acquire(STALL_LIMIT, || PooledBuffer::new(&self.descriptor, &self.layout));
         // A cancelled pool says less than its device does.
         let interop_buffer =
             interop_buffer.or_else(|error| self.descriptor.gpu.check().and(Err(error)))?;
