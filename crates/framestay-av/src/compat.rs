@@ -64,16 +64,21 @@ pub fn packet_opaque(frame: &ff::AVFrame) -> u64 {
     return frame.reordered_opaque.max(0) as u64;
 }
 
-/// Notes the `packet` that a frame is made of, as a decoder would.
-pub fn set_origin(frame: &mut ff::AVFrame, packet: &ff::AVPacket, is_keyframe: bool) {
+/// Sets what [`packet_opaque`] gives.
+pub fn set_packet_opaque(frame: &mut ff::AVFrame, opaque: u64) {
     #[cfg(ffmpeg_6_0)]
     {
-        frame.opaque = packet.opaque;
+        frame.opaque = std::ptr::without_provenance_mut(opaque as usize);
     }
     #[cfg(not(ffmpeg_6_0))]
     {
-        frame.reordered_opaque = packet.opaque.addr() as i64;
+        frame.reordered_opaque = opaque as i64;
     }
+}
+
+/// Notes the `packet` that a frame is made of, as a decoder would.
+pub fn set_origin(frame: &mut ff::AVFrame, packet: &ff::AVPacket, is_keyframe: bool) {
+    set_packet_opaque(frame, packet.opaque.addr() as u64);
     #[cfg(ffmpeg_6_1)]
     {
         frame.flags |= i32::from(is_keyframe) * ff::AV_FRAME_FLAG_KEY;
@@ -137,6 +142,20 @@ pub unsafe fn stream_side_data(
     unsafe {
         let entry = array(list, count as usize).iter().find(|entry| entry.type_ == kind)?;
         Some(array(entry.data, entry.size))
+    }
+}
+
+/// The side data that a decoder with these `parameters` gives to its frames.
+pub fn coded_side_data(
+    _parameters: &ff::AVCodecParameters,
+) -> Vec<(ff::AVPacketSideDataType, Vec<u8>)> {
+    #[cfg(not(ffmpeg_6_1))]
+    return Vec::new();
+    #[cfg(ffmpeg_6_1)]
+    // SAFETY: the list has so many entries, and each has `size` bytes.
+    unsafe {
+        let list = array(_parameters.coded_side_data, _parameters.nb_coded_side_data as usize);
+        list.iter().map(|entry| (entry.type_, array(entry.data, entry.size).to_vec())).collect()
     }
 }
 

@@ -2,7 +2,10 @@
 
 #[cfg(not(ffmpeg_6_1))]
 mod concealment;
+mod reuse;
 mod webp;
+
+pub use reuse::StreamKey;
 
 use crate::codec_context::CodecContext;
 use crate::last_frames::LastFrames;
@@ -12,8 +15,8 @@ use crate::{
     Error, Frame, HardwareDevice, Packet, Result, Stream, compat, ff, hardware, pixel_format,
 };
 use framestay_core::plan::HardwareApi;
-
 use framestay_core::size::Size;
+use reuse::Reuse;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -31,6 +34,8 @@ pub enum Threads {
     Throughput(Option<usize>),
     /// One frame at a time, for the earliest first frame.
     Latency,
+    /// One thread, for a decoder that is one of many and has only a few frames to make.
+    One,
 }
 
 /// What `choose_surfaces` shares with its decoder.
@@ -43,6 +48,7 @@ struct SurfaceChoice {
 pub struct Decoder {
     last_frames: LastFrames,
     restart: Restart,
+    reuse: Option<Reuse>,
     // The context points to `choice`, and so must go first.
     context: CodecContext,
     choice: Option<Arc<SurfaceChoice>>,
@@ -131,6 +137,7 @@ impl Decoder {
         let mut context = CodecContext::for_stream(find_software_decoder(stream)?, stream)?;
         context.thread_count = 0;
         match (threads, context.codec_id) {
+            (Threads::One, _) => context.thread_count = 1,
             // With frame threads, MPEG-4's reordered frames lose the flag that tells of damage.
             (Threads::Latency, _) | (_, ff::AVCodecID::MPEG4) => {
                 context.thread_type = ff::FF_THREAD_SLICE;
@@ -143,6 +150,15 @@ impl Decoder {
                 context.thread_count = cores.min(15) as i32 + 1
             }
         }
+        Self::open(context, None)
+    }
+
+    /// A decoder for packets that have been cut short after their headers. It neither patches nor logs what they lack.
+    pub fn for_headers(stream: &Stream) -> Result<Self> {
+        let mut context = CodecContext::for_stream(find_decoder(stream)?, stream)?;
+        context.thread_count = 1;
+        context.error_concealment = 0;
+        context.log_level_offset = ff::AV_LOG_TRACE;
         Self::open(context, None)
     }
 
@@ -198,12 +214,27 @@ impl Decoder {
             choice,
             last_frames: LastFrames::default(),
             restart: Restart::default(),
+            reuse: None,
         })
     }
 
     /// Feeds it a packet, once [`receive`](Self::receive) has run dry. `None` ends the stream.
     pub fn send(&mut self, packet: Option<&Packet>) -> Result<()> {
-        self.restart.prepare(&mut self.context, packet);
+        let result = self.send_to_ffmpeg(packet);
+        self.noting_failure(result)
+    }
+
+    fn send_to_ffmpeg(&mut self, packet: Option<&Packet>) -> Result<()> {
+        if packet.is_none() && self.end_without_flush()? {
+            return Ok(());
+        }
+        let prepared = match (&mut self.reuse, packet) {
+            (Some(reuse), Some(packet)) => Some(reuse.prepare(packet, self.context.extradata())?),
+            _ => None,
+        };
+        let packet = prepared.as_ref().or(packet);
+        let marked = self.restart.prepare(&mut self.context, packet)?;
+        let packet = marked.as_ref().or(packet);
         if let Some(packet) = packet {
             if self.context.codec_id == ff::AVCodecID::WEBP {
                 webp::check_still(packet.data())?;
@@ -221,9 +252,18 @@ impl Decoder {
 
     /// The next frame in display order, or `None` until more is sent.
     pub fn receive(&mut self) -> Result<Option<Frame>> {
+        let result = self.receive_from_ffmpeg();
+        self.noting_failure(result)
+    }
+
+    fn receive_from_ffmpeg(&mut self) -> Result<Option<Frame>> {
         let mut frame = loop {
             let result = if self.restart.is_due { Ok(None) } else { self.context.receive_frame() };
-            let Some(mut frame) = self.unless_refused(result)? else { return Ok(None) };
+            let mut frame = match self.unless_refused(result)? {
+                Some(frame) => frame,
+                None if self.go_on_ending()? => continue,
+                None => return Ok(None),
+            };
             if self.restart.admits(&mut frame) && self.last_frames.admits(&frame) {
                 break frame;
             }
@@ -247,6 +287,9 @@ impl Decoder {
             frame.depth = pixel_format::describe(self.context.sw_pix_fmt)
                 .map(|format| format.comp[0].depth as u8);
         }
+        if let Some(reuse) = &mut self.reuse {
+            reuse.lend(&mut frame)?;
+        }
         Ok(Some(frame))
     }
 
@@ -254,6 +297,17 @@ impl Decoder {
     pub fn reset(&mut self) {
         self.restart.begin(&mut self.context);
         self.last_frames = LastFrames::default();
+        if let Some(reuse) = &mut self.reuse {
+            reuse.reset();
+        }
+    }
+
+    /// Keeps a decoder that has failed from being used for another stream.
+    fn noting_failure<T>(&mut self, result: Result<T>) -> Result<T> {
+        if let Some(reuse) = &mut self.reuse {
+            reuse.is_spoilt |= result.is_err();
+        }
+        result
     }
 
     /// Whether it is one of Video for Windows' 32-bit formats, whose fourth byte some programs use and most leave zero.

@@ -29,6 +29,8 @@ pub enum Location {
     Stdin,
     /// The pictures from this one on, with their rate if the user gives it.
     Sequence(PathBuf, Option<Fraction>),
+    /// These pictures in this order, at least one, with their rate if the user gives it.
+    Pictures(Arc<[PathBuf]>, Option<Fraction>),
     /// One stream of bytes that a camera has cut into several files.
     Spanned(Arc<[PathBuf]>),
     /// Clips that are played one after the other. An `Input` reads only the first.
@@ -66,7 +68,7 @@ impl Location {
             Self::Path(path) | Self::Sequence(path, _) => path,
             Self::Memory(_) => Path::new("the video in memory"),
             Self::Stdin => Path::new("standard input"),
-            Self::Spanned(paths) => &paths[0],
+            Self::Pictures(paths, _) | Self::Spanned(paths) => &paths[0],
             Self::Clips(joined) => joined.clips[0].location.name(),
         }
     }
@@ -82,8 +84,16 @@ impl Location {
                     settings.input_fps.map(|rate| rate.fraction()),
                 )
             }
+            Self::Pictures(paths, _) => {
+                Self::Pictures(paths, settings.input_fps.map(|rate| rate.fraction()))
+            }
             other => other,
         }
+    }
+
+    /// Whether each of its frames is a file.
+    pub fn is_sequence(&self) -> bool {
+        matches!(self, Self::Sequence(..) | Self::Pictures(..))
     }
 
     /// Whether it has a name in the file system.

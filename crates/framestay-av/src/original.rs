@@ -36,6 +36,11 @@ impl Original {
         Self { format, tags: fields, pixel_aspect: stream.pixel_aspect.or(frame.pixel_aspect()) }
     }
 
+    /// Whether its pixels are RGB, or come from a palette.
+    pub fn is_rgb(&self) -> bool {
+        self.tags.2 == ff::AVColorSpace::RGB
+    }
+
     /// The format in which `encoder` can be given the same samples, and whether they must move for it.
     pub(crate) fn format_for(
         &self,

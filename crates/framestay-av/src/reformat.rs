@@ -12,12 +12,16 @@ const FLAGS: i32 = 1 << 2 | 1 << 14 | 1 << 18;
 /// 1 in libswscale's 16.16 fixed point.
 const UNITY: i32 = 1 << 16;
 
+/// The format of Y'CbCr that tells all colours of RGB apart.
+pub const EXACT_RGB: PixelFormat = PixelFormat::planar(Chroma::Yuv444, 16);
+
 /// What a scaler was made for.
 #[derive(Clone, Copy, PartialEq)]
 struct Key {
     size: Size,
     format: ff::AVPixelFormat,
     tags: ColorTags,
+    is_exact: bool,
     /// The format to rearrange the samples into. Without one, they become planar Y'CbCr.
     repacked: Option<ff::AVPixelFormat>,
 }
@@ -26,15 +30,13 @@ struct Key {
 #[derive(Default)]
 pub struct Reformatter {
     scaler: Option<Scaler>,
-    keeps_hidden_colours: bool,
+    /// Whether the colours under transparency are left as they are, for a job that keeps it.
+    pub keeps_hidden_colours: bool,
+    /// Whether RGB takes 16 bits, from which its own numbers can be had again.
+    pub is_exact: bool,
 }
 
 impl Reformatter {
-    /// A reformatter for a job that keeps transparency, which leaves the colours under that as they are.
-    pub fn beside_alpha() -> Self {
-        Self { scaler: None, keeps_hidden_colours: true }
-    }
-
     /// The frame as planar Y'CbCr, laid over black, and the tags that then apply. `tags` are those of `source`.
     pub fn convert(&mut self, source: &Frame, tags: ColorTags) -> Result<(Frame, ColorTags)> {
         let straight = source.unpremultiplied()?;
@@ -62,7 +64,13 @@ impl Reformatter {
             return Err(Error::new(format!("surfaces of {} cannot be read", source.format_name())));
         }
 
-        let key = Key { size: source.size(), format: source.sample_format(), tags, repacked };
+        let key = Key {
+            size: source.size(),
+            format: source.sample_format(),
+            tags,
+            is_exact: self.is_exact,
+            repacked,
+        };
         let scaler = match self.scaler.take().filter(|scaler| scaler.key == key) {
             Some(scaler) => self.scaler.insert(scaler),
             None => self.scaler.insert(Scaler::new(key)?),
@@ -117,8 +125,8 @@ impl Scaler {
         let source = pixel_format::describe(key.format).ok_or_else(unsupported)?;
         let is_rgb =
             pixel_format::has_flag(source, ff::AV_PIX_FMT_FLAG_RGB | ff::AV_PIX_FMT_FLAG_PAL);
-        let target =
-            key.repacked.map_or_else(|| pixel_format::to_ffmpeg(nearest(source, is_rgb)), Ok)?;
+        let planar = if is_rgb && key.is_exact { EXACT_RGB } else { nearest(source, is_rgb) };
+        let target = key.repacked.map_or_else(|| pixel_format::to_ffmpeg(planar), Ok)?;
 
         // Grey with no tag is full range, as in pictures and scans.
         let full = key.tags.range.map_or(source.nb_components < 3, |range| range == Range::Full);

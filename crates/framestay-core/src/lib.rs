@@ -42,6 +42,7 @@ pub mod pool;
 pub mod profile;
 pub mod rate;
 pub mod recording_date;
+pub mod references;
 pub mod render_params;
 pub mod resample;
 pub mod salvage;

@@ -63,6 +63,52 @@ pub const fn planes_for(data_type: DataType) -> PixelFormat {
 /// Which of those planes red, green and blue are.
 pub const PLANE_OF_CHANNEL: [usize; 3] = [2, 0, 1];
 
+/// The shares of red, green and blue in grey, in 65,536ths (ITU-R BT.709, 3.2).
+pub const GREY_WEIGHTS: [u32; 3] = [13_933, 46_871, 4_732];
+
+/// How the planes of a picture become the numbers of a dense tensor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Packing {
+    /// The tensor's kind of number.
+    pub data_type: DataType,
+    /// The order of its axes.
+    pub layout: Layout,
+    /// Whether it has one channel of luma, in place of three.
+    pub is_grey: bool,
+    /// Whether its columns run from right to left.
+    pub is_flipped: bool,
+    /// What is subtracted from each channel of a float.
+    pub mean: [f32; 3],
+    /// What each channel of a float is then divided by.
+    pub std: [f32; 3],
+}
+
+impl Packing {
+    /// Red, green and blue as they are.
+    pub fn plain(data_type: DataType, layout: Layout) -> Self {
+        Self { data_type, layout, is_grey: false, is_flipped: false, mean: [0.0; 3], std: [1.0; 3] }
+    }
+
+    /// The number of the tensor's channels.
+    pub fn channels(&self) -> usize {
+        if self.is_grey { 1 } else { 3 }
+    }
+
+    /// The tensor's axes for a picture of this `size`.
+    pub fn shape(&self, size: Size) -> [usize; 3] {
+        along_axes(self.layout, [self.channels(), size.height as usize, size.width as usize])
+    }
+
+    /// Where the numbers of a picture of this `size` lie. Grey is each of red, green and blue.
+    pub fn arrangement(&self, size: Size) -> Arrangement {
+        let mut dense = Arrangement::dense(size, self.data_type, self.layout);
+        if self.is_grey {
+            dense.strides = [0, size.width as isize, 1];
+        }
+        dense
+    }
+}
+
 /// Where the numbers of one picture lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Arrangement {

@@ -32,6 +32,16 @@ impl Framing {
         }
     }
 
+    /// A `unit` after its start code or its length.
+    pub fn frame(self, unit: &[u8]) -> Vec<u8> {
+        match self {
+            Self::StartCodes => [&[0, 0, 1], unit].concat(),
+            Self::Lengths(bytes) => {
+                [&(unit.len() as u32).to_be_bytes()[4 - bytes..], unit].concat()
+            }
+        }
+    }
+
     /// The units of a `frame`, as far as they are whole. One that a start code follows may end in zeros.
     pub fn units(self, frame: &[u8]) -> impl Iterator<Item = &[u8]> {
         let mut rest = frame;

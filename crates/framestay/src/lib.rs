@@ -35,6 +35,7 @@
 mod animation;
 mod batch;
 mod capacity;
+mod clips;
 mod conversion;
 mod destination;
 mod devices;
@@ -70,6 +71,10 @@ mod writer;
 #[cfg(feature = "animation")]
 pub use animation::{Animation, AnimationReport, Rendering};
 pub use batch::{Batch, BatchFile, BatchProgress, BatchReport, FileStatus, find_files};
+pub use clips::{
+    Clip, ClipBatch, ClipLoader, Epoch, LoaderOptions, LoaderPosition, LoaderReport, Notice,
+    Padding, Sampling,
+};
 pub use conversion::{Conversion, check_settings};
 pub use devices::{Backend, Devices, Gpu, devices, untried_devices};
 pub use export::{SegmentReport, Split};

@@ -152,6 +152,11 @@ impl<'a> Pictures<'a> {
         [count, channels, height, width]: [usize; 4],
         [stride, to_channel, down, across]: [isize; 4],
     ) -> Result<Self> {
+        if channels == 4 {
+            return Err(wrong(format_args!(
+                "a picture needs 3 channels, or 1 for grey, not 4: a writer takes no transparency"
+            )));
+        }
         if channels != 3 && channels != 1 {
             return Err(wrong(format_args!(
                 "a picture needs 3 channels, or 1 for grey, not {channels}"

@@ -2,12 +2,15 @@
 
 mod cut_off;
 mod demuxer;
+mod picture_list;
 mod pipe;
+mod samples;
 mod tracks;
 mod transport;
 
 use crate::stream::raw_streams;
 pub use pipe::with_reads_until;
+pub use samples::Sample;
 
 use crate::c_text::text;
 use crate::decoder::check_size;
@@ -17,6 +20,7 @@ use demuxer::Demuxer;
 use framestay_core::boxes::{self, Mp4Box};
 use framestay_core::ebml;
 use framestay_core::time::{Fraction, Timestamp};
+use picture_list::PictureList;
 use std::ffi::c_int;
 use std::ptr;
 use std::sync::Arc;
@@ -63,6 +67,8 @@ impl Source {
 /// A media file, open for reading.
 pub struct Input {
     source: Source,
+    /// For a list of pictures, what reads them in place of the demuxer.
+    pictures: Option<PictureList>,
     tracks: Tracks,
     headers: Headers,
     /// The length that it stated when it was opened, in microseconds.
@@ -117,9 +123,37 @@ impl Input {
         }
     }
 
+    /// Opens the same file again, for a look at its packets' bytes, flags and `pts`. Where the container states those,
+    /// this spares the decoding that finding the streams takes.
+    pub fn again_for_inspection(&self, location: &Location) -> Result<Self> {
+        let states_all = matches!(&*self.format_name(), QUICKTIME | MATROSKA);
+        if !states_all || matches!(location, Location::Clips(_)) {
+            return Self::open(location);
+        }
+        let source = Source::open(location, &[])?;
+        // SAFETY: we own it.
+        if unsafe { (*source.as_ptr()).nb_streams } != self.raw().nb_streams {
+            return Self::open(location);
+        }
+        Ok(Self {
+            source,
+            pictures: None,
+            tracks: self.tracks.clone(),
+            headers: self.headers.clone(),
+            first_duration: self.first_duration,
+            is_cut_off: false,
+            stumbles: Vec::new(),
+        })
+    }
+
     fn open_with(location: &Location, search: &[(&str, &str)]) -> Result<Self> {
+        let pictures = match location {
+            Location::Pictures(paths, _) => Some(PictureList::new(paths)?),
+            _ => None,
+        };
         let mut input = Self {
             source: Source::open(location, search)?,
+            pictures,
             tracks: Tracks::default(),
             headers: Headers::default(),
             first_duration: None,
@@ -144,6 +178,10 @@ impl Input {
         })?;
         if let Source::Part(transport) = &mut self.source {
             transport.opened();
+        }
+        if let Some(pictures) = &self.pictures {
+            // SAFETY: we own it.
+            pictures.state_length(unsafe { &mut *self.source.as_ptr() });
         }
         // SAFETY: we own it.
         self.tracks.follow(unsafe { &*self.source.as_ptr() }, &self.headers)
@@ -187,23 +225,6 @@ impl Input {
         self.boxes().is_some_and(|file| file.find(&[b"moov", b"mvex"]).is_some())
     }
 
-    /// How many frames of a video track the index of an MP4 or MOV file shows. Those of fragments that
-    /// have not been read are missing.
-    pub fn indexed_frames(&self, track: &Stream) -> Option<u64> {
-        let stream =
-            self.tracks.stream_of(track.index).filter(|_| self.format_name() == QUICKTIME)?;
-        let stream = track.pauses.is_empty().then(|| raw_streams(self.raw())[stream])?;
-        // SAFETY: the stream is live, and has an entry at each index below its count.
-        unsafe {
-            let entries = 0..ff::avformat_index_get_entries_count(stream);
-            let entries = entries.map(|index| &*ff::avformat_index_get_entry(stream, index));
-            let is_shown = |entry: &&ff::AVIndexEntry| {
-                entry.flags() & ff::AVINDEX_DISCARD_FRAME == 0 && entry.size() > 0
-            };
-            Some(entries.filter(is_shown).count() as u64)
-        }
-    }
-
     /// When a track ends, if the container has a record of that and no mere estimate.
     pub fn declared_end(&self, track: &Stream) -> Option<Timestamp> {
         let start = track.start.map_or(0, |start| start.ticks.max(0));
@@ -239,7 +260,7 @@ impl Input {
     /// The length of the whole file, if it says.
     pub fn duration(&self) -> Option<Timestamp> {
         let stated = match self.source {
-            Source::Whole(_) => tags::known(self.raw().duration),
+            Source::Whole(_) => tags::known(self.raw().duration).or(self.first_duration),
             Source::Part(_) => self.first_duration,
         };
         let stated = stated.filter(|&ticks| ticks > 0);
@@ -310,6 +331,9 @@ impl Input {
 
     /// The next packet of any stream, or `None` at the end.
     pub fn read(&mut self) -> Result<Option<Packet>> {
+        if let Some(pictures) = &mut self.pictures {
+            return pictures.read();
+        }
         let mut packet = Packet::empty()?;
         while !self.read_into(&mut packet)? {
             let Source::Part(transport) = &mut self.source else { return Ok(None) };
@@ -398,6 +422,10 @@ impl Input {
     /// Goes to about the last keyframe of `stream` at or before `ticks`. Containers without an
     /// index may land elsewhere, so callers must look at what they get.
     pub fn seek(&mut self, stream: &Stream, ticks: i64) -> Result<()> {
+        if let Some(pictures) = &mut self.pictures {
+            pictures.seek(ticks);
+            return Ok(());
+        }
         self.change_part(0)?;
         let index = self.tracks.stream_of(stream.index).unwrap_or(0) as i32;
         self.stumbles.clear();

@@ -10,7 +10,7 @@ use std::sync::Arc;
 const MATROSKA_KINDS: [u64; 4] = [1, 2, 17, 33];
 
 /// The headers of a container, as we read them ourselves.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Headers {
     pub boxes: Option<Mp4Box>,
     pub track_entries: Vec<Element>,
@@ -41,13 +41,14 @@ impl Headers {
 }
 
 /// The track that a demuxer's stream is part of.
+#[derive(Clone)]
 struct Place {
     track: usize,
     /// The stream itself, if it has another codec than the track began with.
     description: Option<Arc<Stream>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Tracks {
     pub all: Vec<Arc<Stream>>,
     /// By the present demuxer's numbers.

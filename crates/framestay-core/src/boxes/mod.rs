@@ -8,6 +8,7 @@ mod index;
 pub mod keys;
 mod read;
 mod rewrite;
+mod sample_times;
 
 pub use amend::{Amendments, TrackAmendments};
 pub use codec_string::codec_string;
@@ -15,6 +16,7 @@ pub use edit_list::Edit;
 pub use index::{TrackIndex, has_several_edits, pauses};
 pub use read::read_headers;
 pub use rewrite::{IndexPlace, amend_header, rewrite};
+pub use sample_times::{SampleTime, sample_times};
 
 /// The four characters that say what a box is.
 pub type Name = [u8; 4];

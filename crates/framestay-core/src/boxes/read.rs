@@ -52,6 +52,14 @@ pub fn read_headers(file: impl Read + Seek) -> io::Result<Mp4Box> {
     Parser::new(file, |name, size| !BULK.contains(&name) && size <= LARGEST_HEADER)?.read_file()
 }
 
+/// Reads the boxes that [`read_headers`] does, and each track's composition offsets.
+pub(super) fn read_times(file: impl Read + Seek) -> io::Result<Mp4Box> {
+    Parser::new(file, |name, size| {
+        (name == b"ctts" || !BULK.contains(&name)) && size <= LARGEST_HEADER
+    })?
+    .read_file()
+}
+
 /// Reads the index with its sample tables, and where each of the file's boxes begins.
 pub(super) fn read_index(file: impl Read + Seek) -> io::Result<(Mp4Box, Vec<u64>)> {
     let mut parser = Parser::new(file, |name, _| name != b"mdat")?;

@@ -7,6 +7,7 @@ mod decode_loop;
 mod ffmpeg_decoder;
 mod ffmpeg_encoder;
 mod image_encoder;
+mod kept_decoder;
 mod kernel_encoder;
 mod plugin;
 mod prores_decoder;

@@ -50,12 +50,16 @@ impl Reader {
         }
 
         let input = av::Input::open(&location).map_err(|error| Error::input(path, error))?;
+        Ok(Self::of(location, input))
+    }
+
+    fn of(location: Location, input: av::Input) -> Self {
         let timestamp_fixer = TimestampFixer::new(&input);
         let chain = match &location {
             Location::Clips(joined) => Some(Box::new(Chain::new(joined))),
             _ => None,
         };
-        Ok(Self {
+        Self {
             chain,
             location,
             input,
@@ -64,12 +68,18 @@ impl Reader {
             ahead_bytes: 0,
             numbers: BTreeMap::new(),
             shift: Timestamp::ZERO,
-        })
+        }
     }
 
     /// Another, at the start of the same file.
     pub fn again(&self) -> Result<Self> {
         Self::open(&self.location)
+    }
+
+    /// Another reader at the start of the same file, which opens sooner. Its packets may lack their `dts` and duration.
+    pub fn again_for_inspection(&self) -> Result<Self> {
+        let input = self.input.again_for_inspection(&self.location);
+        Ok(Self::of(self.location.clone(), input.map_err(|error| self.error(error))?))
     }
 
     pub fn location(&self) -> &Location {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 /// What must be decoded beside the frames that are wanted, so that those come out the same wherever a job begins
 /// and ends. Filters in a row need the sum of their windows.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Window {
     /// How long before the first picture decoding must begin.
     pub preroll: Duration,

@@ -14,7 +14,7 @@ mod transfer;
 
 pub use frame_rate::Position;
 pub use models::Models;
-pub use picture::{Demand, FrameRequests, Live, Processing, Selection, take_passed};
+pub use picture::{Demand, Live, Processing, Selection, take_passed};
 pub use stage::{FilterStage, run_filter};
 pub use temporal::check_background;
 pub use transfer::Transfer;

@@ -4,7 +4,7 @@ use super::boundary::CHECKED_FRAMES;
 use super::decode_log::DecodeLog;
 use super::decoder::PrimedDecoder;
 use super::long_gaps::LongGaps;
-use super::{Geometry, Input, Interpreter, Wanted};
+use super::{Geometry, Input, Interpreter, Skipping, Wanted};
 use crate::codec::{Decoded, PacketFeed};
 use crate::demux::{Damage, EntryPoint, LEADING_FRAMES, Placed, Span, Timing, Trimmer};
 use crate::runtime::{Error, Result, Shared, Warning, Worker};
@@ -28,6 +28,7 @@ pub struct DecodeStart {
     pub entry: Option<EntryPoint>,
     /// Whether the run follows a seek. Then it has no neighbour to be checked against, as a segment has.
     pub is_seek: bool,
+    pub skipping: Option<Skipping>,
     pub wanted: Wanted,
     pub log: Shared<DecodeLog>,
 }
@@ -36,13 +37,18 @@ pub struct DecodeStart {
 struct QueueFeed<'a> {
     worker: &'a Worker,
     packets: &'a Receiver<Packet>,
+    skipping: Option<Skipping>,
     has_fed: bool,
 }
 
 impl PacketFeed for QueueFeed<'_> {
     fn next_packet(&mut self) -> Result<Option<Packet>> {
         self.has_fed = true;
-        let packet = self.worker.receive(self.packets);
+        let mut packets = std::iter::from_fn(|| self.worker.receive(self.packets));
+        let packet = match &mut self.skipping {
+            Some(skipping) => skipping.next(packets),
+            None => packets.next(),
+        };
         if self.worker.must_stop() { Err(Error::cancelled()) } else { Ok(packet) }
     }
 
@@ -116,7 +122,8 @@ impl<'a> Decode<'a> {
     }
 
     pub fn run(mut self, decoder: &mut PrimedDecoder, packets: &Receiver<Packet>) -> Result<()> {
-        let mut feed = QueueFeed { worker: self.worker, packets, has_fed: false };
+        let skipping = self.start.skipping.clone();
+        let mut feed = QueueFeed { worker: self.worker, packets, skipping, has_fed: false };
         while !self.worker.must_stop() {
             let decoded = match decoder.first.take() {
                 Some(first) => Decoded::Frame(first),

@@ -4,7 +4,7 @@ use super::decode::{Decode, DecodeStart};
 use super::decode_log::DecodeLog;
 use super::decoder::OpenDecoder;
 use super::demux::{Demux, PacketQueues};
-use super::{BoundaryChecks, Input, Seeker, Source, Supply, Wanted};
+use super::{BoundaryChecks, Input, Seeker, Skipping, Source, Supply, Wanted};
 use crate::codec::Codecs;
 use crate::context::{MemoryKind, OpenContext, OpenError, VideoInfo};
 use crate::demux::{EntryPoint, Reader, Span};
@@ -29,8 +29,10 @@ pub struct FileSource {
     decoder: Option<OpenDecoder>,
     /// The keyframe that the reader is at, if it is at one.
     entry: Option<EntryPoint>,
-    /// Whether the reader and the decoder are still at the start of the file.
-    is_at_start: bool,
+    /// Whether the reader and the decoder are still at `entry`, or without one at the start of the file.
+    is_unmoved: bool,
+    /// What the next run need not decode.
+    pub skipping: Option<Skipping>,
     last_seek: Option<Seek>,
     log: Shared<DecodeLog>,
 }
@@ -53,7 +55,8 @@ impl FileSource {
             reader: Some(shared(reader)),
             decoder: None,
             entry: None,
-            is_at_start: !input.trim.skips(),
+            is_unmoved: !input.trim.skips(),
+            skipping: None,
             last_seek: None,
             log: Shared::default(),
             input,
@@ -64,7 +67,7 @@ impl FileSource {
     pub fn of_span(input: &Input, span: Span, cancel: &CancelToken) -> Result<Self> {
         let (reader, entry) = input.read_again(span, cancel)?;
         let source = Self::new(input.clone(), reader);
-        Ok(Self { span, is_at_start: source.is_at_start && entry.is_none(), entry, ..source })
+        Ok(Self { span, is_unmoved: source.is_unmoved && entry.is_none(), entry, ..source })
     }
 
     /// Has messages say that the job is doing this to the file, as in `playing`.
@@ -103,14 +106,20 @@ impl FileSource {
 
         let is_first = |entry: &EntryPoint| seeker.index.is_first(entry.keyframe());
         let starts_at_start = early.is_zero() || entry.as_ref().is_some_and(is_first);
-        if std::mem::take(&mut self.is_at_start) && starts_at_start {
+        let is_there = match &self.entry {
+            Some(present) => entry.as_ref().map(EntryPoint::keyframe) == Some(present.keyframe()),
+            None => starts_at_start,
+        };
+        if self.is_unmoved && is_there {
             return Ok(());
         }
+        self.is_unmoved = false;
         if let Some(decoder) = &self.decoder {
             decoder.primed.lock().reset();
         }
         let reader = self.reader.as_ref().ok_or_else(closed)?;
         seeker.go_to(&mut reader.lock(), entry.as_ref(), early, cancel)?;
+        self.is_unmoved = entry.is_some();
         self.entry = entry;
         Ok(())
     }
@@ -166,7 +175,7 @@ impl Source for FileSource {
             return Err(closed());
         };
         let decoder = Arc::clone(&decoder.primed);
-        self.is_at_start = false;
+        self.is_unmoved = false;
         if self.span.keyframe.is_some() {
             self.input.spare_readers.offer(&reader, &self.input.video.stream);
         }
@@ -183,6 +192,7 @@ impl Source for FileSource {
             span: self.span,
             entry: self.entry.clone(),
             is_seek: self.last_seek.is_some(),
+            skipping: self.skipping.clone(),
             wanted,
             log: Arc::clone(&self.log),
         };
@@ -197,6 +207,7 @@ impl Source for FileSource {
     }
 
     fn go_back(&mut self, time: Option<Timestamp>, cancel: &CancelToken) -> Result<()> {
+        self.is_unmoved = false;
         if let Some(seek) = self.last_seek.take() {
             // A file that is still being recorded can be played on, but a list of all its keyframes no longer holds.
             if seek.seeker.index.is_complete() {

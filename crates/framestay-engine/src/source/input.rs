@@ -34,7 +34,8 @@ pub struct Input {
     pub location: Location,
     /// The input's name in messages.
     pub path: PathBuf,
-    stamp: Option<Stamp>,
+    /// The stamp that the file had when it was opened.
+    pub stamp: Option<Stamp>,
     pub video: VideoInput,
     /// The label of the video's first frame.
     timecode: Option<Timecode>,
@@ -85,10 +86,10 @@ impl BurnIn {
 }
 
 /// A file's length and the time of its last change.
-type Stamp = (u64, Option<SystemTime>);
+pub type Stamp = (u64, Option<SystemTime>);
 
 /// `None` for a pipe or the like, which cannot be read twice.
-fn stamp(location: &Location) -> Option<Stamp> {
+pub fn stamp(location: &Location) -> Option<Stamp> {
     if let Location::Memory(_) = location {
         return Some(Stamp::default());
     }
@@ -203,6 +204,9 @@ impl Input {
         let stamp = stamp(location);
         let (reader, mut video) = VideoInput::open(location, settings, earlier, cancel)?;
         let location = reader.location();
+        if matches!(request.sink, SinkKind::Tensors { .. }) {
+            video.keep_rgb_exact();
+        }
 
         let origin = video.origin(&reader);
         let mut trim = TrimRange::new(origin, settings.start, settings.duration);
@@ -318,11 +322,7 @@ impl Input {
         let mut warnings = Vec::new();
         if video.has_assumed_rate {
             let rate = Timing::of(&video.stream).rate.value();
-            let kind = if matches!(self.location, Location::Sequence(..)) {
-                "sequence"
-            } else {
-                "raw stream"
-            };
+            let kind = if self.location.is_sequence() { "sequence" } else { "raw stream" };
             warnings.push(format!(
                 "the {kind} states no frame rate, so {rate} frames a second are assumed; --input-fps gives the right one"
             ));

@@ -27,9 +27,13 @@ impl Interpreter {
 
     /// In a job that `keeps_alpha`, pictures are not laid over black.
     pub fn keeping_alpha(mut self, keeps_alpha: bool) -> Self {
-        if keeps_alpha {
-            self.reformatter = Reformatter::beside_alpha();
-        }
+        self.reformatter.keeps_hidden_colours = keeps_alpha;
+        self
+    }
+
+    /// Where it `is_exact`, RGB becomes Y'CbCr of 16 bits.
+    pub fn with_exact_rgb(mut self, is_exact: bool) -> Self {
+        self.reformatter.is_exact = is_exact;
         self
     }
 

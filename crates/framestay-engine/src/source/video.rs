@@ -3,15 +3,11 @@
 use super::dynamic_hdr::{self, HdrFacts};
 use super::geometry::imx_height;
 use super::inventory::find_tag;
-use super::{Geometry, Interpreter, Survey};
-use crate::codec::{
-    Changeover, Corrections, DecodeLoop, NoFrame, Peeking, VideoDecoder, software_decoder,
-};
+use super::{Geometry, Interpreter, Survey, first_frame};
+use crate::codec::{Changeover, Corrections, DecodeLoop, VideoDecoder, software_decoder};
 use crate::demux::{HIGHEST_RATE, Reader, Timing, TrimRange};
 use crate::runtime::{CancelToken, Error, ErrorKind, Result};
-use framestay_av::{
-    self as av, DolbyVision, Location, Original, Packet, Stream, StreamKind, Threads,
-};
+use framestay_av::{self as av, DolbyVision, Original, Packet, Stream, StreamKind, Threads};
 use framestay_core::cfr::FrameRate;
 use framestay_core::color::{ColorTags, HdrMetadata};
 use framestay_core::dynamic_hdr::DynamicHdr;
@@ -56,6 +52,7 @@ pub struct VideoInput {
     color_size: Size,
     pub survey: Survey,
     corrections: Corrections,
+    has_exact_rgb: bool,
     /// Whether it is a raw stream for which neither its headers nor the user give a rate.
     pub has_assumed_rate: bool,
     /// When the track begins, which may be before its first frame that can be decoded.
@@ -78,13 +75,7 @@ impl VideoInput {
     }
 
     pub fn of(stream: Arc<Stream>, reader: &mut Reader, cancel: &CancelToken) -> Result<Self> {
-        let decoder =
-            software_decoder(&stream, Threads::Latency).map_err(|error| reader.error(error))?;
-        let mut decode_loop = DecodeLoop::new(dynamic_hdr::attach_to(decoder, &stream, false));
-        let frame = decode_loop.next_frame(&mut Peeking::new(reader, &stream, cancel))?;
-        let frame = frame.map_err(|NoFrame(cause)| {
-            reader.error(cause.as_deref().unwrap_or("its video has no picture that can be decoded"))
-        })?;
+        let frame = first_frame::describe(reader, &stream, cancel)?;
         let pixel_format = frame.format_name();
         let has_alpha = frame.has_alpha();
         let converted = frame.pixel().is_none();
@@ -133,6 +124,7 @@ impl VideoInput {
             color_size: format.size,
             survey: Survey::default(),
             corrections: Corrections { delay, ..Corrections::default() },
+            has_exact_rgb: false,
             has_assumed_rate: false,
             stream,
             source,
@@ -209,7 +201,7 @@ impl VideoInput {
     /// Gives a raw stream the user's `rate`, or notes that it has none. `file` is at its start.
     pub fn settle_rate(&mut self, rate: Option<FrameRate>, file: &mut Reader) -> Result<()> {
         // A sequence is opened at the user's rate.
-        if let Location::Sequence(..) = file.location() {
+        if file.location().is_sequence() {
             self.has_assumed_rate = rate.is_none();
             return Ok(());
         }
@@ -307,6 +299,15 @@ impl VideoInput {
 
     pub fn interpreter(&self) -> Interpreter {
         Interpreter::new(&self.stream, Some(self.color_size), self.source.needs_reshaping)
+            .with_exact_rgb(self.has_exact_rgb)
+    }
+
+    /// Has RGB keep its very numbers on its way through the filters, for a job that makes RGB of it again.
+    pub fn keep_rgb_exact(&mut self) {
+        if self.original.is_rgb() {
+            self.has_exact_rgb = true;
+            self.source.format.pixel = av::EXACT_RGB;
+        }
     }
 
     /// The order of a frame's fields by the file's word, if that says that it has two.

@@ -16,6 +16,12 @@ struct Parameters {
     channels_last: u32,
     // The invocations in a row of the dispatch, where each makes a word of the tensor.
     words_across: u32,
+    is_flipped: u32,
+    // The shares of red, green and blue in 65,536ths, where the tensor has one channel.
+    grey_weights: vec4u,
+    // What is subtracted from each channel of a float, and what that is then multiplied by.
+    mean: vec4f,
+    gain: vec4f,
 }
 
 const WHOLE = 0u;

@@ -1,10 +1,22 @@
 // Makes a dense tensor of planes. An invocation makes one word, which may run over the end of a row.
 
+fn sample_at(channel: u32, x: u32, y: u32) -> u32 {
+    return value_in(parameters.plane, input[word_of(channel, x, y)], x);
+}
+
 fn number_at(place: vec3u) -> u32 {
     // Channel, row and column.
-    let at = select(place, place.zxy, parameters.channels_last != 0u);
-    let sample = value_in(parameters.plane, input[word_of(at.x, at.z, at.y)], at.z);
-    let value = f32(sample) * (1.0 / WHITE);
+    let channels_last = parameters.channels_last != 0u;
+    let at = select(place, place.zxy, channels_last);
+    let sides = select(parameters.shape, parameters.shape.zxy, channels_last);
+    let x = select(at.z, sides.z - 1u - at.z, parameters.is_flipped != 0u);
+
+    var sample = sample_at(at.x, x, at.y);
+    if sides.x == 1u {
+        let pixel = vec3u(sample, sample_at(1u, x, at.y), sample_at(2u, x, at.y));
+        sample = (dot(pixel, parameters.grey_weights.xyz) + 0x8000u) >> 16u;
+    }
+    let value = (f32(sample) * (1.0 / WHITE) - parameters.mean[at.x]) * parameters.gain[at.x];
     let single = bitcast<u32>(value);
 
     switch parameters.kind {

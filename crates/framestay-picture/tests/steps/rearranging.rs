@@ -4,7 +4,7 @@ use crate::harness::{GPU, Picture, rearrange_on_gpu};
 use framestay_core::color::Color;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::size::Size;
-use framestay_core::tensor::{Arrangement, DataType, Layout, planes_for};
+use framestay_core::tensor::{Arrangement, DataType, Layout, Packing, planes_for};
 use framestay_picture::cpu;
 use framestay_picture::gpu::TensorStep;
 
@@ -15,14 +15,14 @@ fn format(size: Size, data_type: DataType) -> PictureFormat {
 }
 
 /// What the CPU and what the kernel make.
-fn to_tensor(picture: &Picture, data_type: DataType, layout: Layout) -> [Vec<u8>; 2] {
+fn to_tensor(picture: &Picture, packing: &Packing) -> [Vec<u8>; 2] {
     let size = picture.format.size;
-    let len = Arrangement::dense(size, data_type, layout).bytes();
+    let len = packing.arrangement(size).bytes();
     let mut words = vec![0u32; len.div_ceil(4)];
     let tensor = &mut bytemuck::cast_slice_mut(&mut words)[..len];
-    cpu::to_tensor(&picture.planes(), data_type, layout, tensor);
+    cpu::to_tensor(&picture.planes(), packing, tensor);
 
-    let step = TensorStep::to_tensor(&GPU.kernels, size, data_type, layout).unwrap();
+    let step = TensorStep::to_tensor(&GPU.kernels, size, packing).unwrap();
     [tensor.to_vec(), rearrange_on_gpu(&step, picture.bytes(), len)]
 }
 
@@ -49,9 +49,43 @@ fn channels_are_red_green_and_blue_and_white_is_exactly_one() {
         (Layout::Chw, [0.500_007_6f32, 1.0, 0.0, 0.2, 1.0, 0.0]),
         (Layout::Hwc, [0.500_007_6, 0.0, 1.0, 1.0, 0.2, 0.0]),
     ] {
-        for tensor in to_tensor(&picture, DataType::F32, layout) {
+        for tensor in to_tensor(&picture, &Packing::plain(DataType::F32, layout)) {
             assert_eq!(bytemuck::pod_collect_to_vec::<_, f32>(&tensor), expected, "{layout}");
         }
+    }
+}
+
+#[test]
+fn a_tensor_is_flipped_and_normalised_in_the_same_step() {
+    let [green, blue, red] = [[0, 65_535], [65_535, 0], [65_535, 65_535]];
+    let picture = Picture::new(format(Size::new(2, 1), DataType::F32), |plane, x, _| {
+        [green, blue, red][plane][x]
+    });
+    for (layout, expected) in [
+        (Layout::Chw, [1.0f32, 1.0, 3.0, -1.0, 0.0, 0.5]),
+        (Layout::Hwc, [1.0, 3.0, 0.0, 1.0, -1.0, 0.5]),
+    ] {
+        let plain = Packing::plain(DataType::F32, layout);
+        let packing =
+            Packing { is_flipped: true, mean: [0.5, 0.25, 0.0], std: [0.5, 0.25, 2.0], ..plain };
+        for tensor in to_tensor(&picture, &packing) {
+            assert_eq!(bytemuck::pod_collect_to_vec::<_, f32>(&tensor), expected, "{layout}");
+        }
+    }
+}
+
+#[test]
+fn grey_is_the_luma_of_bt709() {
+    // Red, green, blue, white and black.
+    let [green, blue, red] = [[0, 255, 0, 255, 0], [0, 0, 255, 255, 0], [255, 0, 0, 255, 0]];
+    let picture = Picture::new(format(Size::new(5, 1), DataType::U8), |plane, x, _| {
+        [green, blue, red][plane][x]
+    });
+    for &layout in Layout::ALL {
+        let packing = Packing { is_grey: true, ..Packing::plain(DataType::U8, layout) };
+        assert_eq!(to_tensor(&picture, &packing), [[54, 182, 18, 255, 0]; 2], "{layout}");
+        let flipped = Packing { is_flipped: true, ..packing };
+        assert_eq!(to_tensor(&picture, &flipped), [[0, 255, 18, 182, 54]; 2], "{layout}");
     }
 }
 
@@ -67,7 +101,7 @@ fn every_kind_of_tensor_gives_its_picture_back_as_closely_as_its_numbers_can() {
         for &layout in Layout::ALL {
             let format = format(SIZE, data_type);
             let picture = Picture::new(format, |_, _, _| random.u32(..=format.pixel.max_value()));
-            let [on_cpu, on_gpu] = to_tensor(&picture, data_type, layout);
+            let [on_cpu, on_gpu] = to_tensor(&picture, &Packing::plain(data_type, layout));
             // WGSL leaves open which way half precision is rounded.
             assert!(on_cpu == on_gpu || data_type == DataType::F16, "{data_type} {layout}");
 

@@ -1,9 +1,10 @@
 //! Giving a finished output its name, its dates and its receipt.
 
 use super::Conversion;
+use crate::destination::stale_picture;
 use crate::store::{Content, Receipt, Workspace};
 use crate::{Error, Result};
-use framestay_engine::runtime::{JobStats, Warning, name_of};
+use framestay_engine::runtime::JobStats;
 use std::fs::{File, FileTimes, Metadata};
 use std::io;
 use std::path::PathBuf;
@@ -30,11 +31,7 @@ impl Conversion<'_> {
             self.write_receipt(before, workspace, files)?;
         }
         if let Some(picture) = workspace.commit(files)? {
-            let advice = format!(
-                "{} and any pictures after it are of an earlier, longer sequence",
-                name_of(&picture)
-            );
-            stats.warn(Warning::Advice(advice));
+            stats.warn(stale_picture(&picture));
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ use super::{Destination, Inputs, Readers, file_system, folder_of};
 use crate::{Container, Error, ErrorKind, Result};
 use framestay_core::manifest::TrackPlaylist;
 use framestay_core::numbered::NumberedName;
-use framestay_engine::runtime::name_of;
+use framestay_engine::runtime::{Warning, name_of};
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -26,6 +26,12 @@ pub fn first_picture(output: &Path) -> Result<PathBuf> {
         );
         Error::new(ErrorKind::Usage, message)
     })
+}
+
+/// What the user should know of a `picture` that remains of an earlier sequence.
+pub fn stale_picture(picture: &Path) -> Warning {
+    let name = name_of(picture);
+    Warning::Advice(format!("{name} and any pictures after it are of an earlier, longer sequence"))
 }
 
 /// The files in a folder, if there is one.

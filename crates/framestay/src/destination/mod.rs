@@ -5,7 +5,7 @@ pub mod file_system;
 mod inputs;
 mod readers;
 
-pub use companions::{Companions, files_in, first_picture};
+pub use companions::{Companions, files_in, first_picture, stale_picture};
 pub use inputs::Inputs;
 pub use readers::Readers;
 
@@ -108,6 +108,17 @@ impl Destination {
     /// Makes the file durable, and gives it its name.
     pub fn commit(self) -> Result<()> {
         commit(&self.partial, &self.path, self.overwrite, self.readers)
+    }
+
+    /// Gives their names to the pictures of an image sequence in `folder`, of which this output is the first. Returns the
+    /// first picture that remains of an earlier, longer sequence.
+    pub fn commit_sequence(self, first: &Path, folder: &Path) -> Result<Option<PathBuf>> {
+        let finished = folder.join(first.file_name().unwrap_or_default());
+        let later: Vec<_> = files_in(folder).into_iter().filter(|file| *file != finished).collect();
+        let companions = Companions::of(first).expect("a sequence has companions");
+        let stale = companions.commit(&later, self.overwrite, self.readers)?;
+        commit(&finished, &self.path, self.overwrite, self.readers)?;
+        Ok(stale)
     }
 
     fn readers_meanwhile(&self) -> Readers {

@@ -2,8 +2,8 @@
 
 use super::scenes::{KINDS, Scene};
 use crate::{
-    CancelToken, DataType, Encoder, FilterChoice, Hwaccel, Layout, Pictures, ReaderOptions, Result,
-    Settings, Size, VideoReader, VideoWriter, WriterOptions,
+    CancelToken, ClipLoader, DataType, Encoder, FilterChoice, Hwaccel, Layout, LoaderOptions,
+    Pictures, ReaderOptions, Result, Settings, Size, VideoReader, VideoWriter, WriterOptions,
 };
 use framestay_core::plan::SinkKind;
 use framestay_engine::pipeline::{Backends, JobSpec};
@@ -55,6 +55,90 @@ fn packets_tell_the_times_that_decoding_finds() {
         });
         assert_eq!(quick, sure, "{kind}");
     }
+}
+
+#[test]
+fn a_plain_index_tells_what_decoding_finds_and_any_other_is_not_trusted() {
+    let cancel = CancelToken::new();
+    let job = ReaderOptions::default().job(&Backends::default());
+    let uneven = "-vf select=not(eq(mod(n\\,7)\\,3)) -fps_mode vfr";
+    let files = [
+        ("in.mp4", "-g 12", true),
+        ("in.mp4", "-bf 0 -output_ts_offset 3", true),
+        ("in.mp4", "-x264-params keyint=12:open-gop=1 -movflags negative_cts_offsets", true),
+        ("in.mp4", "-g 12 -use_editlist 0", true),
+        ("in.mp4", "-g 12 -output_ts_offset -0.2", true),
+        ("in.mp4", uneven, true),
+        ("in.mp4", "-c:v libx265 -x265-params keyint=12:log-level=none", true),
+        ("in.mov", "-c:v prores", true),
+        ("in.mp4", "-g 12 -movflags frag_keyframe", false),
+        ("in.mp4", "-flags +ildct", false),
+        ("in.mp4", "-c:v mpeg4 -bf 2", false),
+        ("in.mkv", "-g 12", false),
+    ];
+    for (name, options, is_trusted) in files {
+        let clip = format!("-f lavfi -i testsrc2=s=64x64:d=2 -f lavfi -i sine=d=2 {options}");
+        let scene = Scene::made_with(name, &clip, Settings::default());
+        let (input, mut reader) = job.open_input(&(&scene.input()).into(), None, &cancel).unwrap();
+        let listed = FrameIndex::of_container(&input, &mut reader);
+        assert_eq!(listed.is_some(), is_trusted, "{options}");
+
+        let Some(listed) = listed else { continue };
+        let times =
+            |index: &FrameIndex| Vec::from_iter((0..index.len()).map(|frame| index.time(frame)));
+        let starts = |index: &FrameIndex| {
+            Vec::from_iter((0..index.len()).map(|frame| index.decoded_from(frame)))
+        };
+        let of_packets = FrameIndex::of(&input, &cancel).unwrap();
+        assert_eq!(
+            times(&listed),
+            times(&FrameIndex::by_decoding(&input, &cancel).unwrap()),
+            "{options}"
+        );
+        assert_eq!(
+            (starts(&listed), listed.end()),
+            (starts(&of_packets), of_packets.end()),
+            "{options}"
+        );
+    }
+}
+
+#[test]
+fn frames_that_nothing_refers_to_are_decoded_only_if_they_are_wanted() {
+    // Of each four frames, two are such.
+    let clip = "-f lavfi -i testsrc2=s=160x160:d=4 -x264-params bframes=3:b-adapt=0:scenecut=0";
+    let scene = Scene::made_with("in.mp4", clip, Settings::default());
+    let (reader, stand_ins) = open(&scene, Script::default(), 1);
+    let sparse = reader.get(&[41, 81]).unwrap();
+    let decoded = stand_ins.record.lock().decoded;
+    assert!((42..=42 + 20).contains(&decoded), "{decoded}");
+
+    let all = read_all(&open(&scene, Script::default(), 1).0).unwrap();
+    let frames: Vec<_> = all.chunks(all.len() / 100).collect();
+    assert!(sparse.tensor.bytes().unwrap() == [frames[41], frames[81]].concat());
+}
+
+#[test]
+fn a_loader_gives_the_same_clips_when_its_decoder_fails() {
+    let scene = scene();
+    let mut options = LoaderOptions::new(9, Size::new(32, 32));
+    options.reader.hwaccel = Some(Hwaccel::Auto);
+    options.batch_size = 4;
+    let load = |script| {
+        let backends = StandIns::new(script, &Device::default()).backends();
+        let sources = vec![scene.input().into(); 12].into();
+        let loader = ClipLoader::on(backends, sources, &options).unwrap();
+        let batches = loader.read_from(&loader.start_of(0)).unwrap();
+        let bytes: Vec<_> =
+            batches.map(|batch| batch.unwrap().tensor.bytes().unwrap().to_vec()).collect();
+        (bytes, loader.report())
+    };
+
+    let (clean, report) = load(Script::default());
+    assert_eq!(Vec::from_iter(report.decoders), [("nvdec".into(), 12)]);
+    let (troubled, report) = load(Script::fault_from(StageId::Decode, 150, FaultKind::Error));
+    assert!(troubled == clean);
+    assert!(report.fallbacks.iter().any(|step| step.what == "decoder nvdec -> software"));
 }
 
 #[test]

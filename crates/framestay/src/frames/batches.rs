@@ -2,7 +2,7 @@
 
 use super::decode_plan::{DecodePlan, FrameRequest};
 use super::lane::{DecodeRun, Lane};
-use super::{DecoderPool, FrameIndex, Frames, ReaderInput};
+use super::{DecoderPool, FrameList, Frames, ReaderInput};
 use crate::{CancelToken, Error, Result};
 use framestay_core::sync::{Condvar, Mutex};
 use framestay_engine::runtime::{Change, Fallback};
@@ -35,7 +35,7 @@ struct Progress {
 
 struct Job {
     file: Arc<ReaderInput>,
-    frame_index: Arc<FrameIndex>,
+    frame_list: Arc<FrameList>,
     decoder_pool: Arc<DecoderPool>,
     frames: Vec<usize>,
     batch: usize,
@@ -59,21 +59,23 @@ pub struct Batches {
 impl Batches {
     pub(super) fn start(
         file: &Arc<ReaderInput>,
-        frame_index: &Arc<FrameIndex>,
+        frame_list: &Arc<FrameList>,
         decoder_pool: Arc<DecoderPool>,
         frames: Vec<usize>,
         batch: usize,
     ) -> Result<Self> {
         let budget =
             (decoder_pool.budget / file.picture.bytes() as u64).try_into().unwrap_or(usize::MAX);
+        let frame_index = &frame_list.stored;
         let decoded_from = |frame| frame_index.decoded_from(frame);
+        let stored: Vec<_> = frames.iter().map(|&frame| frame_list.stored_frame(frame)).collect();
         let decode_plan =
-            DecodePlan::new(&frames, batch, decoder_pool.most_lanes, budget, decoded_from);
+            DecodePlan::new(&stored, batch, decoder_pool.most_lanes, budget, decoded_from);
         let left = frames.len().div_ceil(batch);
         let lanes = decode_plan.lanes.min(decode_plan.runs.len());
         let job = Arc::new(Job {
             file: Arc::clone(file),
-            frame_index: Arc::clone(frame_index),
+            frame_list: Arc::clone(frame_list),
             decoder_pool,
             frames,
             batch,
@@ -181,7 +183,7 @@ impl Job {
         drop(progress);
         self.has_room.notify_all();
 
-        Ok(Frames::new(open.block, self.frames_of(batch), &self.file, &self.frame_index))
+        Ok(Frames::new(open.block, self.frames_of(batch), &self.file, &self.frame_list))
     }
 
     /// A lane that cannot be opened leaves its share to the others, unless it is the first.
@@ -213,7 +215,7 @@ impl Job {
                 let decode_run = DecodeRun {
                     frames: &frames,
                     reads_ahead,
-                    frame_index: &self.frame_index,
+                    frame_index: &self.frame_list.stored,
                     cancel: &self.cancel,
                 };
                 let deliver = |place: usize, part| {

@@ -1,7 +1,7 @@
 //! All of a reader that belongs to one process: its devices, its memory and its idle lanes.
 
-use super::ReaderInput;
 use super::lane::Lane;
+use super::{ReaderInput, ReaderOptions};
 use crate::tensor_device::hold_to_device;
 use crate::{CancelToken, Error, Load, Result};
 use framestay_core::plan::{self, Filters, LaneDevice};
@@ -10,7 +10,7 @@ use framestay_engine::context::{MachineSurvey, Resources};
 use framestay_engine::demux::Reader;
 use framestay_engine::pipeline::{Builder, RouteInfo};
 use framestay_engine::runtime::JobStats;
-use framestay_engine::source::FrameIndex;
+use framestay_engine::source::{FileSource, FrameIndex};
 use framestay_interop::tensor::{Cuda, Heap};
 
 /// The usual budgets for tensors that are made ahead.
@@ -41,12 +41,10 @@ impl DecoderPool {
         let mut builder =
             Builder::new(file.job.clone(), survey, &JobStats::default(), &CancelToken::new());
         let cuda = hold_to_device(&mut builder, file.options.device)?;
-        let free = cuda.map(Cuda::free_memory).transpose().map_err(Error::failed)?;
-        let usual = free.map_or(SYSTEM_BUDGET, |free| (free / SHARE_OF_GPU).min(MOST_GPU_BUDGET));
-        let budget = file.options.memory.unwrap_or(usual);
+        let budget = budget(&file.options, cuda)?;
         let spare_bytes = (budget / SHARE_FOR_SPARES).try_into().unwrap_or(usize::MAX / 4);
 
-        let lane = Lane::open(file, builder, cuda, reader)?;
+        let lane = Lane::open(file, builder, cuda, FileSource::new(file.input.clone(), reader))?;
         let builder = lane.pipeline.builder.clone();
         for assumption in file.input.assumptions() {
             builder.resources.stats.warn(assumption);
@@ -80,8 +78,8 @@ impl DecoderPool {
 
     /// One more lane. Unless it is `needed`, it must make the very pictures that the others do.
     pub fn new_lane(&self, file: &ReaderInput, is_needed: bool) -> Result<Lane> {
-        let lane =
-            Lane::open(file, self.builder.clone(), self.cuda, Reader::open(&file.input.location)?)?;
+        let source = FileSource::new(file.input.clone(), Reader::open(&file.input.location)?);
+        let lane = Lane::open(file, self.builder.clone(), self.cuda, source)?;
         if is_needed || lane.route().filters == self.filters {
             Ok(lane)
         } else {
@@ -98,6 +96,13 @@ impl DecoderPool {
         };
         drop(surplus);
     }
+}
+
+/// The most bytes of tensors that are made ahead of their turn.
+pub fn budget(options: &ReaderOptions, cuda: Option<Cuda>) -> Result<u64> {
+    let free = cuda.map(Cuda::free_memory).transpose().map_err(Error::failed)?;
+    let usual = free.map_or(SYSTEM_BUDGET, |free| (free / SHARE_OF_GPU).min(MOST_GPU_BUDGET));
+    Ok(options.memory.unwrap_or(usual))
 }
 
 fn count_lanes(file: &ReaderInput, builder: &Builder, route: &plan::Route) -> usize {

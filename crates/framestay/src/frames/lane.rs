@@ -6,13 +6,12 @@ use super::packer::Packer;
 use crate::{CancelToken, Result};
 use framestay_core::plan::Route;
 use framestay_core::time::Timestamp;
-use framestay_engine::demux::{Reader, Span};
-use framestay_engine::filter::{FrameRequests, Selection};
+use framestay_engine::demux::Span;
+use framestay_engine::filter::Selection;
 use framestay_engine::pipeline::{Builder, Pipeline};
 use framestay_engine::runtime::{Fault, StageId, Warning};
 use framestay_engine::sink::PullSink;
-use framestay_engine::source::FileSource;
-use framestay_engine::source::FrameIndex;
+use framestay_engine::source::{FileSource, FrameIndex, FrameRequests, Skipping};
 use framestay_interop::Frame;
 use framestay_interop::tensor::{Cuda, Part};
 
@@ -41,20 +40,27 @@ pub struct Lane {
     pub pipeline: Pipeline<FileSource, PullSink<Packer>>,
     /// The last frame that can be decoded, if the video has ended before its frame index.
     last_frame: usize,
+    /// Whether a frame has failed to come. Its neighbours may then have to stand in, so none is skipped.
+    has_met_a_gap: bool,
 }
 
 impl Lane {
-    /// Opens the best route to tensors in `cuda`'s memory, or in the system's. The reader is at the file's start.
+    /// Opens the best route to tensors in `cuda`'s memory, or in the system's.
     pub fn open(
         file: &ReaderInput,
         builder: Builder,
         cuda: Option<Cuda>,
-        reader: Reader,
+        source: FileSource,
     ) -> Result<Self> {
-        let source = FileSource::new(file.input.clone(), reader).for_activity("reading");
-        let packer = Packer::new(&file.options, cuda, &builder.resources.stats.traffic)?;
+        let source = source.for_activity("reading");
+        let packer = Packer::new(file.packing, cuda, &builder.resources.stats.traffic)?;
         let pipeline = builder.open(source, vec![PullSink::new(packer)])?;
-        Ok(Self { run: None, pipeline, last_frame: usize::MAX })
+        Ok(Self { run: None, pipeline, last_frame: usize::MAX, has_met_a_gap: false })
+    }
+
+    /// Ends the lane, and gives its source, whose decoder stays open for another.
+    pub fn into_source(self) -> FileSource {
+        self.pipeline.into_source()
     }
 
     pub fn route(&self) -> &Route {
@@ -108,6 +114,14 @@ impl Lane {
             let frame = frames[0].min(self.last_frame);
             let mut run = self.run.take().map_or_else(|| self.seek(decode_run), Ok)?;
             self.advance(&mut run, frame_index.time(frame), cancel)?;
+            let has_come = run
+                .picture
+                .as_ref()
+                .is_some_and(|picture| picture.info.time == frame_index.time(frame));
+            if !has_come && self.pipeline.source.skipping.is_some() {
+                self.has_met_a_gap = true;
+                continue;
+            }
             let Some(picture) = &run.picture else {
                 self.last_frame = self.last_frame_before(frame, &run, frame_index)?;
                 continue;
@@ -164,6 +178,14 @@ impl Lane {
         frames.iter().map(|&frame| frame_index.time(frame.min(self.last_frame))).collect()
     }
 
+    fn skipping(&self, frame_index: &FrameIndex, requests: &FrameRequests) -> Option<Skipping> {
+        if self.has_met_a_gap {
+            return None;
+        }
+        let skipping = frame_index.skipping(&self.pipeline.source.input, requests)?;
+        Some(if self.route().decoder_gpu().is_some() { skipping } else { skipping.ending_early() })
+    }
+
     fn seek(&mut self, decode_run: DecodeRun) -> Result<Run> {
         let input = &self.pipeline.source.input;
         input.check_unchanged()?;
@@ -178,6 +200,7 @@ impl Lane {
         let requests = FrameRequests::default();
         requests.set(times, decode_run.reads_ahead);
         let selection = Selection::Requested(requests.clone());
+        self.pipeline.source.skipping = self.skipping(decode_run.frame_index, &requests);
         self.pipeline.seek(&decode_run.frame_index.seeker, span, selection, decode_run.cancel)?;
         Ok(Run { requests, picture: None, reached: None })
     }

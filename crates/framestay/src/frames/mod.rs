@@ -7,67 +7,47 @@ mod audio;
 mod batches;
 mod decode_plan;
 mod decoder_pool;
+mod frame_list;
 mod lane;
 mod options;
 mod packer;
 mod reader_input;
+mod video_source;
 
 pub use audio::{Audio, AudioOptions};
 pub use batches::Batches;
 pub use options::{Fit, ReaderOptions};
+pub use video_source::VideoSource;
+pub(crate) use {
+    decoder_pool::budget,
+    frame_list::FrameList,
+    lane::{DecodeRun, Lane},
+    options::Framing,
+    reader_input::ReaderInput,
+};
 
 use crate::report::fallbacks;
 use crate::{
-    CancelToken, Device, Error, ErrorKind, Fallback, Pictures, PixelBytes, Result, Route, Size,
-    Tensor, VideoFormat,
+    CancelToken, Error, ErrorKind, Fallback, Pictures, PixelBytes, Result, Route, Size, Tensor,
+    VideoFormat,
 };
 use audio::AudioReaders;
 use decoder_pool::DecoderPool;
-use framestay_av::Location;
 use framestay_core::sync::{Mutex, PerProcess};
-use framestay_core::tensor::{Arrangement, along_axes};
-use framestay_engine::context::MachineSurvey;
+use framestay_core::tensor::Arrangement;
 use framestay_engine::demux::Reader;
-use framestay_engine::pipeline::{Backends, JobSpec};
+use framestay_engine::pipeline::Backends;
 use framestay_engine::runtime::join;
 use framestay_engine::source::FrameIndex;
 use framestay_interop::tensor::Unfinished;
-use reader_input::ReaderInput;
 use serde::Serialize;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
-/// A time that falls so little short of a frame's is that frame's. Files round times to the millisecond.
-const ROUNDING: Duration = Duration::from_micros(500);
-
 /// Rounding its times to a clock changes the length of a video by up to this. QuickTime's has 600 ticks a second.
 const COARSEST_TIME_BASE: Duration = Duration::from_millis(2);
-
-/// What a [`VideoReader`] reads: a path, or the bytes of a whole file.
-#[derive(Clone)]
-pub struct VideoSource(Location);
-
-impl VideoSource {
-    /// A file that is in memory. The bytes are not copied.
-    pub fn bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        Self(Location::Memory(Arc::new(bytes)))
-    }
-}
-
-impl<P: AsRef<Path> + ?Sized> From<&P> for VideoSource {
-    fn from(path: &P) -> Self {
-        Self(path.into())
-    }
-}
-
-impl From<PathBuf> for VideoSource {
-    fn from(path: PathBuf) -> Self {
-        Self(Location::Path(path))
-    }
-}
 
 /// Some frames of a video.
 #[derive(Debug)]
@@ -87,10 +67,10 @@ impl Frames {
         filled: Unfinished,
         indices: &[usize],
         file: &ReaderInput,
-        frame_index: &FrameIndex,
+        frame_list: &FrameList,
     ) -> Self {
         let picture @ Arrangement { size, data_type, .. } = file.picture;
-        let axes = along_axes(file.options.layout, [3, size.height as usize, size.width as usize]);
+        let axes = file.packing.shape(size);
         let block = filled.finish().expect("a filled block's parts have been dropped");
         Self {
             tensor: Tensor {
@@ -99,7 +79,7 @@ impl Frames {
                 shape: [indices.len()].into_iter().chain(axes).collect(),
             },
             indices: indices.to_vec(),
-            times: indices.iter().map(|&frame| frame_index.time(frame).to_duration()).collect(),
+            times: indices.iter().map(|&frame| frame_list.time(frame)).collect(),
             picture,
         }
     }
@@ -158,14 +138,14 @@ pub struct ReaderReport {
 /// ```
 pub struct VideoReader {
     file: Arc<ReaderInput>,
-    frame_index: Arc<FrameIndex>,
+    frame_list: Arc<FrameList>,
     /// A fork opens its own when it first reads.
     decoder_pool: PerProcess<Mutex<Option<Arc<DecoderPool>>>>,
     audio_readers: PerProcess<AudioReaders>,
 }
 
 impl VideoReader {
-    /// Reads through the file once to find its frames, and opens a decoder.
+    /// Finds the frames, by reading through the file unless its index lists them, and opens a decoder.
     pub fn open(source: impl Into<VideoSource>, options: &ReaderOptions) -> Result<Self> {
         Self::open_with(source, options, &CancelToken::new())
     }
@@ -187,17 +167,19 @@ impl VideoReader {
     ) -> Result<Self> {
         // The drivers start while the file opens, and the first decoder while its frames are counted.
         let (file, frame_index, decoder_pool) = thread::scope(|threads| {
-            let survey = threads.spawn(|| survey(options, backends));
-            let (file, reader) = ReaderInput::new(&location, options, backends, cancel)?;
+            let survey = threads.spawn(|| options.survey(backends));
+            let (file, mut reader) = ReaderInput::new(&location, options, backends, None, cancel)?;
             let input = file.input.clone();
             let file = Arc::new(file);
-            let frame_index = threads.spawn(move || FrameIndex::of(&input, cancel));
+            let listed = FrameIndex::of_container(&input, &mut reader);
+            let frame_index =
+                threads.spawn(move || listed.map_or_else(|| FrameIndex::of(&input, cancel), Ok));
             let decoder_pool = DecoderPool::open(&file, join(survey), reader)?;
-            Ok::<_, Error>((file, Arc::new(join(frame_index)?), Arc::new(decoder_pool)))
+            Ok::<_, Error>((file, join(frame_index)?, Arc::new(decoder_pool)))
         })?;
         let reader = Self {
             file,
-            frame_index,
+            frame_list: Arc::new(FrameList::new(frame_index, options.fps)),
             decoder_pool: PerProcess::new(),
             audio_readers: PerProcess::new(),
         };
@@ -208,7 +190,7 @@ impl VideoReader {
     /// The number of frames, which is at least one.
     #[expect(clippy::len_without_is_empty, reason = "it never is")]
     pub fn len(&self) -> usize {
-        self.frame_index.len()
+        self.frame_list.len()
     }
 
     /// The size of each picture.
@@ -218,20 +200,22 @@ impl VideoReader {
 
     /// When each frame appears, from the start of the file. The times rise.
     pub fn times(&self) -> impl ExactSizeIterator<Item = Duration> {
-        (0..self.len()).map(|frame| self.frame_index.time(frame).to_duration())
+        (0..self.len()).map(|frame| self.frame_list.time(frame))
     }
 
     /// When the last frame ends.
     pub fn duration(&self) -> Duration {
-        self.frame_index.end()
+        self.frame_list.stored.end()
     }
 
     /// The mean number of frames a second. It is exactly the rate that the file states, if the frames keep to that.
     pub fn frame_rate(&self) -> f64 {
+        if let Some(rate) = self.frame_list.rate {
+            return rate;
+        }
         let stated = self.file.input.picture_timing().rate.value();
         let intervals = (self.len() - 1) as f64;
-        let [first, last] =
-            [0, self.len() - 1].map(|frame| self.frame_index.time(frame).to_duration());
+        let [first, last] = [0, self.len() - 1].map(|frame| self.frame_list.time(frame));
         let seconds = (last - first).as_secs_f64();
         let keeps_to_it = (seconds - intervals / stated).abs() <= COARSEST_TIME_BASE.as_secs_f64();
         if keeps_to_it || seconds == 0.0 { stated } else { intervals / seconds }
@@ -239,7 +223,7 @@ impl VideoReader {
 
     /// The frame that is on screen at `time`, or the first if none is yet. `None` from the video's end on.
     pub fn index_at(&self, time: Duration) -> Option<usize> {
-        (time < self.duration()).then(|| self.frame_index.at(time + ROUNDING))
+        (time < self.duration()).then(|| self.frame_list.at(time))
     }
 
     /// These frames in one tensor, in this order. Each group of pictures among them is decoded once.
@@ -268,7 +252,7 @@ impl VideoReader {
         }
         let frames: Vec<_> = indices.into_iter().map(check).collect::<Result<_>>()?;
         let size = size.min(frames.len().max(1));
-        Batches::start(&self.file, &self.frame_index, self.decoder_pool()?, frames, size)
+        Batches::start(&self.file, &self.frame_list, self.decoder_pool()?, frames, size)
     }
 
     /// The audio between two times of the frames' clock. Where the track has none it is silent, and it ends no
@@ -304,7 +288,7 @@ impl VideoReader {
 
     fn nothing(&self) -> Result<Frames> {
         let (block, _) = self.decoder_pool()?.heap.take(0, 0).map_err(Error::failed)?;
-        Ok(Frames::new(block, &[], &self.file, &self.frame_index))
+        Ok(Frames::new(block, &[], &self.file, &self.frame_list))
     }
 
     /// A fork has neither its parent's threads nor a place of its own in the parent's files, so it starts afresh.
@@ -313,16 +297,9 @@ impl VideoReader {
         if let Some(decoder_pool) = decoder_pool.as_ref() {
             return Ok(Arc::clone(decoder_pool));
         }
-        let survey = survey(&self.file.options, &self.file.job.backends);
+        let survey = self.file.options.survey(&self.file.job.backends);
         let reader = Reader::open(&self.file.input.location)?;
         let own = Arc::new(DecoderPool::open(&self.file, survey, reader)?);
         Ok(Arc::clone(decoder_pool.insert(own)))
     }
-}
-
-/// Starts the drivers that a reader with these options may use.
-fn survey(options: &ReaderOptions, backends: &Backends) -> MachineSurvey {
-    let mut scope = JobSpec::new(&options.settings(), options.sink(), backends).drivers(true);
-    scope.cuda |= options.device != Device::Cpu;
-    backends.hardware.survey(scope)
 }

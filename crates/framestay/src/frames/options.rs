@@ -1,12 +1,13 @@
 //! What a reader is asked to make of a video's frames.
 
 use crate::{
-    ColorTarget, Crop, DataType, Deinterlace, Device, FilterChoice, FrameRate, Hwaccel, Layout,
-    Look, Settings, Size, SizeLimit,
+    ColorTarget, Crop, DataType, Deinterlace, Device, Error, FilterChoice, FrameRate, Hwaccel,
+    Layout, Look, Result, Settings, Size, SizeLimit,
 };
 use framestay_core::crop::Area;
 use framestay_core::named;
-use framestay_core::plan::{SinkKind, SourceInfo};
+use framestay_core::plan::{Request, SinkKind, SourceInfo, check_settings};
+use framestay_core::tensor::Packing;
 
 named! {
     /// How a picture goes into a box of another shape.
@@ -34,6 +35,14 @@ pub struct ReaderOptions {
     pub data_type: DataType,
     /// The order of each picture's axes.
     pub layout: Layout,
+    /// Whether each picture has one channel, BT.709's luma, in place of red, green and blue.
+    pub grey: bool,
+    /// What is subtracted from red, green and blue. Grey takes the first. Only floats can have one.
+    pub mean: [f32; 3],
+    /// What red, green and blue are then divided by. Grey takes the first. Only floats can have one.
+    pub std: [f32; 3],
+    /// The rate at which frames are picked or repeated. By default each of the video's is given once.
+    pub fps: Option<FrameRate>,
     /// The box for the picture. By default it keeps its size.
     pub size: Option<SizeLimit>,
     /// How it goes into that.
@@ -49,7 +58,7 @@ pub struct ReaderOptions {
     pub deinterlace: Deinterlace,
     /// The video, by its place among all the file's tracks. By default, the one that a player would show.
     pub video_track: Option<usize>,
-    /// The frame rate of a raw stream, which has no timestamps.
+    /// The frame rate of a raw stream or of pictures, which have no timestamps.
     pub input_fps: Option<FrameRate>,
     /// Whether hardware decoders are used. By default only for tensors on a GPU.
     pub hwaccel: Option<Hwaccel>,
@@ -70,6 +79,10 @@ impl Default for ReaderOptions {
             device: Device::Cpu,
             data_type: DataType::default(),
             layout: Layout::default(),
+            grey: false,
+            mean: [0.0; 3],
+            std: [1.0; 3],
+            fps: None,
             size: None,
             fit: Fit::default(),
             crop: None,
@@ -87,6 +100,34 @@ impl Default for ReaderOptions {
 }
 
 impl ReaderOptions {
+    /// Refuses what no video could be read with.
+    pub(crate) fn check(&self) -> Result<()> {
+        check_settings(Request { settings: &self.settings(), sink: self.sink() })?;
+        if self.size.is_none() && self.fit != Fit::Inside {
+            return Err(Error::usage(format_args!("a fit of '{}' needs a size", self.fit)));
+        }
+
+        let is_whole = matches!(self.data_type, DataType::U8 | DataType::U16);
+        if is_whole && (self.mean, self.std) != ([0.0; 3], [1.0; 3]) {
+            return Err(Error::usage(format_args!(
+                "mean and std need floats, not {}",
+                self.data_type
+            )));
+        }
+        if !self.mean.iter().all(|mean| mean.is_finite()) {
+            return Err(Error::usage("mean must be finite"));
+        }
+        if !self.std.iter().all(|&std| std.is_normal() && std > 0.0) {
+            return Err(Error::usage("std must be finite and above zero"));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn packing(&self) -> Packing {
+        let plain = Packing::plain(self.data_type, self.layout);
+        Packing { is_grey: self.grey, mean: self.mean, std: self.std, ..plain }
+    }
+
     pub(super) fn sink(&self) -> SinkKind {
         SinkKind::Tensors { data_type: self.data_type, in_cuda: self.device != Device::Cpu }
     }
@@ -111,30 +152,48 @@ impl ReaderOptions {
         settings
     }
 
-    /// Gives `settings` the crop and the size that fill the box with this video.
-    pub(super) fn fill_box(&self, source: &SourceInfo, settings: &mut Settings) {
+    /// The settings for one video, with the crop and the size that fill the box.
+    pub(super) fn settings_for(&self, source: &SourceInfo) -> Settings {
+        let mut settings = self.settings();
+        let Some(Framing { kept, shown, size }) = self.framing(source) else { return settings };
+        settings.size = Some(SizeLimit::Exactly(size));
+        if self.fit == Fit::Cover {
+            let left = (kept.size.width - shown.width) / 2;
+            let top = (kept.size.height - shown.height) / 2;
+            settings.crop = Some(Crop::Area(Area { left, top, size: shown }.within(kept)));
+        }
+        settings
+    }
+
+    /// How a video fills the box. `None` where it need not, or the crop does not lie inside it.
+    pub(crate) fn framing(&self, source: &SourceInfo) -> Option<Framing> {
+        if self.fit == Fit::Inside {
+            return None;
+        }
         let upright = source.orientation.turn(source.shown.size);
-        let kept = self.crop.map_or(Some(Area::whole(upright)), |crop| crop.area_in(upright));
-        let Some((limit, kept)) = self.size.zip(kept).filter(|_| self.fit != Fit::Inside) else {
-            return;
-        };
+        let kept = self.crop.map_or(Some(Area::whole(upright)), |crop| crop.area_in(upright))?;
 
         let aspect =
             source.pixel_aspect.value().powi(if source.orientation.transpose { -1 } else { 1 });
         let shape = |size: Size| f64::from(size.width) / f64::from(size.height);
-        let Some(size) = limit.box_for(shape(kept.size) * aspect < 1.0) else { return };
-        settings.size = Some(SizeLimit::Exactly(size));
+        let size = self.size?.box_for(shape(kept.size) * aspect < 1.0)?;
 
-        if self.fit == Fit::Cover {
-            let widening = shape(kept.size) * aspect / shape(size);
-            let side = |side: u32, excess: f64| {
-                ((f64::from(side) / excess.max(1.0)).round() as u32).max(1)
-            };
-            let size =
-                Size::new(side(kept.size.width, widening), side(kept.size.height, 1.0 / widening));
-            let left = (kept.size.width - size.width) / 2;
-            let top = (kept.size.height - size.height) / 2;
-            settings.crop = Some(Crop::Area(Area { left, top, size }.within(kept)));
-        }
+        let widening =
+            if self.fit == Fit::Cover { shape(kept.size) * aspect / shape(size) } else { 1.0 };
+        let side =
+            |side: u32, excess: f64| ((f64::from(side) / excess.max(1.0)).round() as u32).max(1);
+        let shown =
+            Size::new(side(kept.size.width, widening), side(kept.size.height, 1.0 / widening));
+        Some(Framing { kept, shown, size })
     }
+}
+
+/// How a video fills a box.
+pub(crate) struct Framing {
+    /// The part of the upright picture that the user's crop leaves.
+    pub kept: Area,
+    /// How much of that part is shown.
+    pub shown: Size,
+    /// The size that it is scaled to.
+    pub size: Size,
 }

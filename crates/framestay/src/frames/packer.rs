@@ -1,9 +1,9 @@
 //! The last step of a picture: from planes of green, blue and red into its part of a tensor.
 
-use crate::{DataType, Error, Layout, ReaderOptions, Result};
+use crate::{Error, Result};
 use framestay_core::layout::FrameLayout;
 use framestay_core::plan::Failure;
-use framestay_core::tensor::Arrangement;
+use framestay_core::tensor::Packing;
 use framestay_core::threads::Threads;
 use framestay_core::traffic::Traffic;
 use framestay_engine::context::{MemoryKind, OpenContext, OpenGpu, PoolDescriptor, blame};
@@ -22,17 +22,15 @@ enum Way {
 pub struct Packer {
     way: Way,
     tensor_transfer: TensorTransfer,
-    data_type: DataType,
-    layout: Layout,
+    packing: Packing,
 }
 
 impl Packer {
-    pub fn new(options: &ReaderOptions, cuda: Option<Cuda>, traffic: &Traffic) -> Result<Self> {
+    pub fn new(packing: Packing, cuda: Option<Cuda>, traffic: &Traffic) -> Result<Self> {
         Ok(Self {
             way: Way::Cpu(Threads::usual()),
             tensor_transfer: TensorTransfer::new(cuda, traffic).map_err(Error::failed)?,
-            data_type: options.data_type,
-            layout: options.layout,
+            packing,
         })
     }
 
@@ -56,7 +54,7 @@ impl Packer {
             Way::Cpu(threads) => {
                 let planes = picture.planes()?;
                 self.tensor_transfer.fill(part, |bytes| {
-                    threads.run(|| cpu::to_tensor(&planes, self.data_type, self.layout, bytes));
+                    threads.run(|| cpu::to_tensor(&planes, &self.packing, bytes));
                     Ok(())
                 })
             }
@@ -73,11 +71,10 @@ impl Consumer for Packer {
         };
         let user = context.filter_part();
         let size = context.route.target.format.size;
-        let step = TensorStep::to_tensor(kernels, size, self.data_type, self.layout)
-            .map_err(blame(user))?;
+        let step = TensorStep::to_tensor(kernels, size, &self.packing).map_err(blame(user))?;
         gpu.check().map_err(blame(user))?;
 
-        let bytes = Arrangement::dense(size, self.data_type, self.layout).bytes();
+        let bytes = self.packing.arrangement(size).bytes();
         let descriptor = PoolDescriptor {
             gpu,
             bridge: context.route.edges.out_of_sink,

@@ -1,7 +1,7 @@
 //! A video file that is made of frames which are handed in, wherever they come from.
 
 use super::{WriterOptions, WriterReport, audio};
-use crate::destination::{self, Destination, Inputs};
+use crate::destination::{self, Companions, Destination, Inputs, stale_picture};
 use crate::report::fallbacks;
 use crate::tensor_device::hold_to_device;
 use crate::{CancelToken, Device, Error, ErrorKind, FrameRate, Result, Route, VideoFormat};
@@ -27,7 +27,11 @@ pub type WriterPipeline<P> = Pipeline<PushedSource<P>, EncodeSink>;
 /// Dropping it before it is finished leaves nothing behind.
 pub struct VideoFile {
     destination: Destination,
+    /// Where it is written meanwhile: a file, or the folder of a sequence's pictures.
+    place: PathBuf,
     pub name: PathBuf,
+    /// The name in full, as the process may change its folder meanwhile.
+    full_name: PathBuf,
     container: Container,
     pub options: WriterOptions,
     pub timing: Timing,
@@ -47,11 +51,10 @@ impl VideoFile {
         stats: JobStats,
     ) -> Result<Self> {
         let container = destination::container(name)?;
-        let is_written =
-            |kind: Container| !(kind.is_audio_only() || kind.is_adaptive() || kind.is_sequence());
+        let is_written = |kind: Container| !(kind.is_audio_only() || kind.is_adaptive());
         if !is_written(container) {
             let message = format!(
-                "a writer makes one file of video; end its name in {}",
+                "a writer makes one file of video, or an image sequence; end its name in {}",
                 Container::list(is_written)
             );
             return Err(Error::new(ErrorKind::Usage, message));
@@ -63,7 +66,22 @@ impl VideoFile {
         if let Some(audio) = input {
             inputs.add_content(audio);
         }
+        let name = &if container.is_sequence() {
+            destination::first_picture(name)?
+        } else {
+            name.to_owned()
+        };
+        if let Some(companions) = Companions::of(name) {
+            companions.check(&inputs, options.overwrite)?;
+        }
         let destination = Destination::create(inputs, name, options.overwrite)?;
+        let place = if container.is_sequence() {
+            destination
+                .make_scratch_folder()
+                .map_err(|error| destination::cannot_create(name, error))?
+        } else {
+            destination.partial_path().to_owned()
+        };
         let audio = input
             .map(|path| audio::open(path, options, container, &stats))
             .transpose()?
@@ -75,7 +93,9 @@ impl VideoFile {
             Fraction::new(1, rate.parts().0 * ticks_of_a_frame).unwrap_or(rate.inverse());
         Ok(Self {
             destination,
+            place,
             name: name.to_owned(),
+            full_name: std::path::absolute(name).map_err(|error| Error::output(name, error))?,
             container,
             options: options.clone(),
             timing: Timing { time_base, rate },
@@ -115,7 +135,7 @@ impl VideoFile {
         let source = PushedSource::new(VideoInfo::plain(&self.name, facts, self.timing), producer);
         let mut pipeline = builder.open(source, vec![EncodeSink::default()])?;
 
-        let file = OutputFile::new(self.destination.partial_path(), &self.name, self.container);
+        let file = OutputFile::new(&self.place, &self.name, self.container);
         let (streams, side_source) = std::mem::take(&mut self.audio);
         pipeline.sinks[0].write_to(shared(FileSink::new(file, streams, side_source)), None);
         pipeline.poll()?;
@@ -145,11 +165,18 @@ impl VideoFile {
     ) -> Result<WriterReport> {
         pipeline.source.end();
         pipeline.run(beat)?;
+        if !self.container.is_sequence() {
+            self.destination.commit()?;
+        } else if let Some(picture) =
+            self.destination.commit_sequence(&self.full_name, &self.place)?
+        {
+            self.stats.warn(stale_picture(&picture));
+        }
 
         let diagnostics = self.stats.diagnostics();
         let target = pipeline.plan(0).route.target;
         let Route { bridge, filters, encoder, gpus, .. } = Route::from(&pipeline.route_info(0));
-        let report = WriterReport {
+        Ok(WriterReport {
             version: crate::FORMAT_VERSION,
             frames: pipeline.frames_written(0),
             output: VideoFormat::new(target.codec.name(), target.format),
@@ -160,7 +187,6 @@ impl VideoFile {
             pixel_bytes: self.stats.traffic.totals(),
             warnings: diagnostics.messages(),
             fallbacks: fallbacks(&diagnostics),
-        };
-        self.destination.commit().map(|()| report)
+        })
     }
 }

@@ -3,4 +3,5 @@
 mod audio;
 mod clips;
 mod reading;
+mod reuse;
 mod writing;

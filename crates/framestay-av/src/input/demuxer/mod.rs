@@ -59,7 +59,7 @@ impl Source {
             // remain the same tracks.
             options: vec![("pattern_type", "none".into()), ("merge_pmt_versions", "1".into())],
         };
-        let protocols = if matches!(location, Location::Path(_) | Location::Sequence(..)) {
+        let protocols = if matches!(location, Location::Path(_)) || location.is_sequence() {
             "file"
         } else {
             "none"
@@ -70,6 +70,7 @@ impl Source {
             Location::Memory(bytes) => source.memory = Some(MemoryFile::new(bytes)?),
             Location::Stdin => source.pipe = Some(PipeIo::stdin()?),
             Location::Sequence(first, rate) => source.read_sequence(first, *rate)?,
+            Location::Pictures(paths, rate) => source.read_pictures(&paths[0], *rate)?,
             Location::Spanned(_) => {
                 let file = location.open().map_err(|error| Error::new(error.to_string()))?;
                 source.spanned = Some(CustomIo::with_reader(file, location.length())?);
@@ -83,10 +84,14 @@ impl Source {
         let (names, _) = location::sequence(first)?;
         let pattern =
             names.pattern().ok_or_else(|| Error::new("a sequence needs names in UTF-8"))?;
-        self.url = file_url(&pattern)?;
-        self.demuxer = Some("image2");
         self.options.push(("pattern_type", "sequence".into()));
         self.options.push(("start_number", names.number.to_string()));
+        self.read_pictures(&pattern, rate)
+    }
+
+    fn read_pictures(&mut self, name: &Path, rate: Option<Fraction>) -> Result<()> {
+        self.url = file_url(name)?;
+        self.demuxer = Some("image2");
         if let Some((frames, seconds)) = rate.map(Fraction::parts) {
             self.options.push(("framerate", format!("{frames}/{seconds}")));
         }
@@ -210,7 +215,7 @@ impl Location {
                 let (names, count) = location::sequence(first)?;
                 (1..count).map(|later| names.with(u64::from(names.number) + later)).collect()
             }
-            Self::Spanned(paths) => paths[1..].to_vec(),
+            Self::Pictures(paths, _) | Self::Spanned(paths) => paths[1..].to_vec(),
             Self::Clips(joined) => {
                 let files = joined.clips.iter().map(|clip| clip.location.files());
                 files.collect::<Result<Vec<_>>>()?.concat().split_off(1)

@@ -6,14 +6,12 @@ mod gpu;
 mod host;
 mod live;
 mod processing;
-mod requests;
 mod selector;
 mod steps;
 
 pub use gpu::GpuRenderer;
 pub use live::{Demand, Live};
 pub use processing::Processing;
-pub use requests::FrameRequests;
 pub use selector::{Selection, take_passed};
 pub use steps::OtherSteps;
 

@@ -1,9 +1,10 @@
 //! Which output pictures the decoded frames make, and which of those the output shows. The others lie around
 //! those, and are only looked at.
 
-use super::{FrameRequests, Live};
+use super::Live;
 use crate::demux::Span;
 use crate::filter::{Position, Processing, RunStart};
+use crate::source::FrameRequests;
 use framestay_core::fields::{Arrival, OutputPicture, Sequencer};
 use framestay_core::render_params::RenderParams;
 use framestay_core::time::Timestamp;

@@ -77,7 +77,7 @@ fn look(
     cancel: &CancelToken,
 ) -> Result<LastTimes> {
     if file.location().can_be_read_again() {
-        return places::visit(file.again()?, video, pictures, cancel);
+        return places::visit(file.again_for_inspection()?, video, pictures, cancel);
     }
     pictures.sample(file)?;
     Ok(LastTimes::default())

@@ -22,6 +22,23 @@ impl FrameRequests {
         list.reads_ahead = reads_ahead;
     }
 
+    /// Whether the picture at `time` is in the list, or comes after all in a list that reads ahead.
+    pub fn includes(&self, time: Timestamp) -> bool {
+        let list = self.0.lock();
+        let ticks = |other: &Timestamp| other.ticks_of(time.time_base);
+        match list.times.binary_search_by_key(&time.ticks, ticks) {
+            Ok(_) => true,
+            Err(place) => place == list.times.len() && list.reads_ahead,
+        }
+    }
+
+    /// The number of different pictures that are wanted, unless it reads ahead.
+    pub fn count(&self) -> Option<usize> {
+        let list = self.0.lock();
+        let pictures = list.times.chunk_by(|one, next| one.ticks == next.ticks).count();
+        (!list.reads_ahead).then_some(pictures)
+    }
+
     /// The time of the last output picture that has come by, made or not.
     pub fn latest(&self) -> Option<Timestamp> {
         self.0.lock().latest
