@@ -10,14 +10,17 @@ from ._loading import native as _loaded
 from ._messages import FramestayWarning, Progress
 from ._options import ConvertOptions, EncodingOptions
 from .jobs import batch, convert, devices, fetch, join, plugins, probe, recover
+from .loader import ClipLoader
 from .reader import VideoReader
-from .tensors import Audio, Frame, Frames
+from .tensors import Audio, Clips, Frame, Frames
 from .writer import VideoWriter
 
 __version__: str = _loaded.VERSION
 
 __all__ = [
     "Audio",
+    "ClipLoader",
+    "Clips",
     "ConvertOptions",
     "EncodingOptions",
     "Frame",

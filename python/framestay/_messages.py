@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import FrameType
 
+from ._loading import native
+
 
 class FramestayWarning(UserWarning):
     """Something that the user should know about a result, or about a slower route."""
@@ -31,7 +33,7 @@ def warn(message: str) -> None:
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, FramestayWarning, stacklevel=level)
+    warnings.warn(native.reword(message), FramestayWarning, stacklevel=level)
 
 
 class Warner:

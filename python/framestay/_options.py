@@ -1,22 +1,27 @@
 """Keyword options. Each is the `framestay convert` flag of the same name, with the same values."""
 
 import errno
+import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 StrPath = str | os.PathLike[str]
 Time = float | str
 """Seconds, or text like `1:30`. A range may also be timecode, like `01:00:10:05`."""
+Size = int | tuple[int, int] | str
+"""The side of a square, `(width, height)`, or text like `720p`."""
+Crop = int | tuple[int, int] | tuple[int, int, int, int] | str
+"""A size in the middle of the picture, `(left, top, width, height)`, or text like `auto`."""
 
 
 class EncodingOptions(TypedDict, total=False):
     """What both a conversion and a writer take."""
 
-    size: str | tuple[int, int]
-    max_size: str | tuple[int, int]
-    crop: str
+    size: Size
+    max_size: Size
+    crop: Crop
     rotate: Literal[0, 90, 180, 270]
     picture: Literal["fast", "quality"]
     scaler: Literal["ewa-lanczos", "lanczos", "bilinear"]
@@ -103,12 +108,37 @@ class ConvertOptions(EncodingOptions, total=False):
 
 
 def size_text(size: object) -> str:
-    """A size as the program takes it. A pair is the width and then the height."""
+    """A size as the program takes it."""
     if isinstance(size, str):
         return size
-    if isinstance(size, Sequence) and len(size) == 2:
-        return f"{size[0]}x{size[1]}"
-    raise TypeError(f"size must be (width, height), or text like '720p', not {size!r}")
+    match _whole_numbers(size):
+        case [side]:
+            return f"{side}x{side}"
+        case [width, height]:
+            return f"{width}x{height}"
+    raise TypeError(f"size must be a number, (width, height), or text like '720p', not {size!r}")
+
+
+def crop_text(crop: object) -> str:
+    """A crop as the program takes it."""
+    if isinstance(crop, str):
+        return crop
+    match _whole_numbers(crop):
+        case [left, top, width, height]:
+            return f"{width}x{height}+{left}+{top}"
+        case [_] | [_, _]:
+            return size_text(crop)
+    raise TypeError(
+        "crop must be a number, (width, height), (left, top, width, height), "
+        f"or text like 'auto', not {crop!r}"
+    )
+
+
+def _whole_numbers(value: Any) -> list[int]:
+    """The numbers that `value` is or has, or none if it is anything else."""
+    values = list(value) if isinstance(value, Iterable) else [value]
+    is_whole = all(hasattr(one, "__index__") and not isinstance(one, bool) for one in values)
+    return [operator.index(one) for one in values] if is_whole else []
 
 
 def rate_text(rate: float | str | Fraction) -> str:
@@ -128,6 +158,8 @@ def keywords(options: Mapping[str, object]) -> list[tuple[str, str | None]]:
             continue
         elif name in ("size", "max_size"):
             pairs.append((name, size_text(value)))
+        elif name == "crop":
+            pairs.append((name, crop_text(value)))
         elif name == "encoder_option" and isinstance(value, Mapping):
             pairs += [(name, f"{key}={_text(one)}") for key, one in value.items()]
         elif name in ("fps", "input_fps") and isinstance(value, float):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 import operator
-import os
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
@@ -13,11 +12,15 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, overload
 
 from ._loading import native
 from ._messages import Warner
-from ._options import StrPath, rate_text, readable, size_text
+from ._options import Crop, Size, readable
+from ._reading import PerChannel, reading_options
+from ._sources import NativeSource, Source, resolve
 from .tensors import Audio, Frame, Frames
 
 if TYPE_CHECKING:
     from . import _native
+
+_KINDS = {bytes: "bytes", list: "pictures"}
 
 
 class VideoReader:
@@ -28,23 +31,30 @@ class VideoReader:
     reached, and a tensor stays valid for as long as it is held.
 
     Args:
-        source: A path, or the bytes of a whole file.
+        source: A path, the bytes of a whole file, or a file object. An image sequence is a folder,
+            a pattern like `shot_%04d.png` or `*.jpg`, or a list of paths.
         device: `cpu`, `cuda`, a GPU like `cuda:1`, or a `torch.device`.
-        size: `(width, height)`, or a box like `720p` or `640x480`. By default the video's own.
+        size: `(width, height)`, the side of a square, or a box like `720p` or `640x480`. By default
+            the video's own.
         fit: `inside` keeps the shape within the size, `cover` fills it and crops the rest, and
-            `stretch` distorts. By default a pair is stretched to, and a box is kept inside.
-        crop: The part to keep before that, like `1920x800+0+140`, or `auto` for all but black bars.
+            `stretch` distorts. By default numbers are stretched to, and a box is kept inside.
+        crop: The part to keep before that: `(left, top, width, height)`, a size in the middle, or
+            `auto` for all but black bars.
+        fps: The rate at which frames are picked or repeated. By default each is given once.
         color: `sdr` tone-maps HDR, and `keep` leaves it as it is. `hdr10` and `hlg` convert.
+        grey: Whether a picture has one channel, BT.709's luma.
         dtype: `uint8`, `uint16`, or from 0 to 1 in `float16`, `bfloat16` or `float32`. NumPy's and
-            PyTorch's own types will do too.
+            PyTorch's own types will do too. By default `uint8`, or `float32` with `mean` or `std`.
         layout: `chw` or `hwc`.
+        mean: What is subtracted from floats: one number, or one for each channel.
+        std: What they are then divided by.
         picture: `quality` scales with Lanczos, `fast` bilinearly.
         tonemap: The curve from HDR to SDR.
         measure_peak: Whether tone mapping measures each scene, as `convert` does. A frame then
             needs the two seconds before it to be decoded.
         deinterlace: `auto` takes interlaced frames, `frame` all, and `field` makes two of each.
         video_track: The video's place among the file's tracks. By default a player's choice.
-        input_fps: The frame rate of a raw stream, which has no timestamps.
+        input_fps: The frame rate of a raw stream or of an image sequence.
         hwaccel: Hardware decoders. By default `auto` on a GPU, and `off` on the CPU.
         filters: Where pictures are processed. By default on the tensors' device.
         lanes: The most decoders at once. By default it follows from the machine.
@@ -59,15 +69,19 @@ class VideoReader:
 
     def __init__(
         self,
-        source: StrPath | bytes | bytearray | memoryview,
+        source: Source,
         device: object = "cpu",
         *,
-        size: tuple[int, int] | str | None = None,
+        size: Size | None = None,
         fit: Literal["inside", "cover", "stretch"] | None = None,
-        crop: str | None = None,
+        crop: Crop | None = None,
+        fps: float | str | Fraction | None = None,
         color: Literal["sdr", "keep", "hdr10", "hlg"] = "sdr",
-        dtype: object = "uint8",
+        grey: bool = False,
+        dtype: object = None,
         layout: Literal["chw", "hwc"] = "chw",
+        mean: PerChannel | None = None,
+        std: PerChannel | None = None,
         picture: Literal["quality", "fast"] = "quality",
         tonemap: Literal["bt2390", "spline", "reinhard", "hable"] = "bt2390",
         measure_peak: bool = False,
@@ -79,39 +93,42 @@ class VideoReader:
         lanes: int | None = None,
         memory: float | None = None,
     ) -> None:
-        for name, number in ("video_track", video_track), ("lanes", lanes), ("memory", memory):
-            if number is not None and not 0 <= number < 2**64:
-                raise ValueError(f"{name} cannot be {number}")
-        is_box = size is None or isinstance(size, str)
-        options = {
-            "device": str(device),
-            "size": None if size is None else size_text(size),
-            "fit": fit or ("inside" if is_box else "stretch"),
-            "crop": crop,
-            "color": color,
-            "dtype": str(getattr(dtype, "__name__", dtype)).removeprefix("torch."),
-            "layout": layout.lower().removeprefix("n"),
-            "picture": picture,
-            "tonemap": tonemap,
-            "measure_peak": measure_peak,
-            "deinterlace": deinterlace,
-            "video_track": video_track,
-            "input_fps": None if input_fps is None else rate_text(input_fps),
-            "hwaccel": hwaccel,
-            "filters": filters,
-            "lanes": lanes,
-            "memory": None if memory is None else int(memory),
-        }
-        if isinstance(source, bytes | bytearray | memoryview):
-            self.__setstate__((bytes(source), options))
-        else:
-            self.__setstate__((os.path.join(os.getcwd(), readable(source)), options))
+        options = reading_options(
+            device,
+            size=size,
+            fit=fit,
+            crop=crop,
+            fps=fps,
+            color=color,
+            grey=grey,
+            dtype=dtype,
+            layout=layout,
+            mean=mean,
+            std=std,
+            picture=picture,
+            tonemap=tonemap,
+            measure_peak=measure_peak,
+            deinterlace=deinterlace,
+            video_track=video_track,
+            input_fps=input_fps,
+            hwaccel=hwaccel,
+            filters=filters,
+            lanes=lanes,
+            memory=memory,
+        )
+        resolved = resolve(source)
+        if isinstance(resolved, str):
+            readable(resolved)
+        elif isinstance(resolved, list):
+            for picture_path in resolved:
+                readable(picture_path)
+        self.__setstate__((resolved, options))
 
-    def __getstate__(self) -> tuple[str | bytes, dict[str, Any]]:
+    def __getstate__(self) -> tuple[NativeSource, dict[str, Any]]:
         """A reader that is sent to another process opens its video again there."""
         return self._state
 
-    def __setstate__(self, state: tuple[str | bytes, dict[str, Any]]) -> None:
+    def __setstate__(self, state: tuple[NativeSource, dict[str, Any]]) -> None:
         self._state, self._warn = state, Warner()
         self._open: _native.Reader | None = native.Reader(*state)
         self._len, width, height, duration, fps = self._reader.facts()
@@ -219,7 +236,7 @@ class VideoReader:
 
     def __repr__(self) -> str:
         source, (width, height) = self._state[0], self.size
-        name = "bytes" if isinstance(source, bytes) else repr(source)
+        name = repr(source) if isinstance(source, str) else _KINDS[type(source)]
         return f"<VideoReader of {name}: {len(self)} frames of {width}x{height}>"
 
     def _indices(self, key: Any) -> list[int]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -86,6 +86,35 @@ class Frames(_Array):
 
     def __repr__(self) -> str:
         return self._describe(f"from {self.indices[0]}" if self.indices else "of none")
+
+
+class Clips(_Array):
+    """A batch of clips in one array. Its axes are the clips, their frames, and a picture's."""
+
+    def __init__(
+        self, tensor: _native.Tensor, origins: Sequence[Mapping[str, Any]], sources: Sequence[Any]
+    ) -> None:
+        super().__init__(tensor)
+        self.files: list[int] = [origin["file"] for origin in origins]
+        """The place of each clip's file in the loader's list, by which to find its label."""
+        self.paths: list[Any] = [sources[file] for file in self.files]
+        """Each clip's file, as it was given to the loader."""
+        self.indices: list[list[int]] = [origin["indices"] for origin in origins]
+        """The numbers of each clip's frames in its file."""
+        self.times: list[list[float]] = [origin["times"] for origin in origins]
+        """When each clip's frames appear, in seconds from the start of its file."""
+        self.lengths: list[int] = [origin["length"] for origin in origins]
+        """How many of each clip's frames come before any padding."""
+        self.crops: list[tuple[int, int, int, int] | None] = [origin["crop"] for origin in origins]
+        """Each clip's random crop, as `(left, top, width, height)`."""
+        self.flipped: list[bool] = [origin["flipped"] for origin in origins]
+        """Whether each clip is mirrored."""
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def __repr__(self) -> str:
+        return self._describe(f"of files {self.files}")
 
 
 class Audio(_Array):

@@ -1,6 +1,10 @@
+import re
+import shutil
+
 import numpy as np
 import pytest
 from conftest import FRAMES, decode, difference
+from test_docs import examples
 
 from framestay import VideoReader, VideoWriter
 
@@ -43,3 +47,11 @@ def test_a_models_output_is_written_as_it_comes(clip):
             writer.write((torch.from_dlpack(frames) * gain).to(memory_format=torch.channels_last))
     assert difference(VideoReader("out.mkv", layout="hwc")[:], decode(clip)) < 1
     assert np.array_equal(VideoReader(clip)[torch.tensor(3)], VideoReader(clip)[3])
+
+
+def test_the_manuals_training_loop_learns(clip, capsys):
+    shutil.copy(clip, "clip.mp4")
+    (code,) = (one.values[0] for one in examples("python") if "optimiser" in one.values[0])
+    exec(code, {})
+    losses = [float(loss) for loss in re.findall(r"loss (\S+)", capsys.readouterr().out)]
+    assert losses[-1] < losses[0] / 2, losses

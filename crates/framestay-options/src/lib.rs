@@ -26,6 +26,7 @@ mod or_plugin;
 mod preferences;
 mod processing;
 mod rendering;
+mod rewording;
 mod spread;
 mod theme;
 mod tracks;
@@ -38,6 +39,7 @@ pub use keywords::{Keyword, KeywordError, OwnPreset, keywords_of, parse_keywords
 pub use preferences::Preferences;
 pub use processing::Processing;
 pub use rendering::Rendering;
+pub use rewording::with_keywords;
 pub use theme::Theme;
 
 /// Gives a setting the value of its option, if that is given.

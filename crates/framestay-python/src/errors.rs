@@ -1,6 +1,7 @@
 //! Our errors and answers as Python's.
 
 use framestay::ErrorKind;
+use framestay_options::with_keywords;
 use pyo3::exceptions::{PyFileExistsError, PyOSError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use std::fmt::Display;
@@ -14,13 +15,11 @@ pub fn raise(error: framestay::Error) -> PyErr {
             folder.display()
         )
     });
-    let message = error.to_string() + &kept.unwrap_or_default();
+    let message = with_keywords(&error.to_string()) + &kept.unwrap_or_default();
     match error.kind() {
         ErrorKind::Usage => PyValueError::new_err(message),
         ErrorKind::Input | ErrorKind::Output => PyOSError::new_err(message),
-        ErrorKind::OutputExists => {
-            PyFileExistsError::new_err(message.replace("--overwrite", "overwrite=True"))
-        }
+        ErrorKind::OutputExists => PyFileExistsError::new_err(message),
         _ => PyRuntimeError::new_err(message),
     }
 }

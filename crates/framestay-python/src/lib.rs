@@ -2,10 +2,12 @@
 
 mod errors;
 mod jobs;
+mod loader;
 mod many;
 mod obtain;
 mod options;
 mod reader;
+mod reading;
 mod tensor;
 mod waiting;
 mod writer;
@@ -19,6 +21,8 @@ mod _native {
 
     #[pymodule_export]
     use super::jobs::{convert, devices, join, plugins, probe, run_segment, split};
+    #[pymodule_export]
+    use super::loader::{Epoch, Loader};
     #[pymodule_export]
     use super::many::{batch, join_clips};
     #[pymodule_export]
@@ -37,6 +41,12 @@ mod _native {
     #[pyfunction]
     fn main(python: Python, launcher: Vec<OsString>, arguments: Vec<OsString>) {
         python.detach(|| framestay_cli::main(&launcher, arguments))
+    }
+
+    /// A message of the program's, with keywords in place of its flags.
+    #[pyfunction]
+    fn reword(message: &str) -> String {
+        framestay_options::with_keywords(message)
     }
 
     #[pymodule_init]

@@ -2,7 +2,7 @@
 
 use framestay::Settings;
 pub use framestay_options::Keyword;
-use framestay_options::{Defaults, KeywordError, Options, parse_keywords};
+use framestay_options::{Defaults, KeywordError, Options, parse_keywords, with_keywords};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -21,12 +21,12 @@ pub fn settings(keywords: Vec<Keyword>) -> PyResult<Settings> {
             PyTypeError::new_err(format!("unexpected keyword argument '{name}'"))
         }
         KeywordError::Kind(message) => PyTypeError::new_err(message),
-        KeywordError::Value(message) => PyValueError::new_err(message),
+        KeywordError::Value(message) => PyValueError::new_err(with_keywords(&message)),
     })?;
     options.settings(Defaults::default()).map_err(|error| {
         match error.downcast_ref::<std::io::Error>() {
             Some(cause) => std::io::Error::new(cause.kind(), format!("{error:#}")).into(),
-            _ => PyValueError::new_err(format!("{error:#}")),
+            _ => PyValueError::new_err(with_keywords(&format!("{error:#}"))),
         }
     })
 }

@@ -1,64 +1,11 @@
 //! What `framestay.VideoReader` is built on.
 
-use crate::errors::{json, parse, raise, seconds, time};
+use crate::errors::{json, raise, seconds, time};
+use crate::reading::{Options, Source};
 use crate::tensor::Tensor;
 use crate::waiting::{SIGNAL_CHECK, wait};
-use framestay::{AudioOptions, Frames, ReaderOptions, VideoReader, VideoSource};
+use framestay::{AudioOptions, Frames, VideoReader};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
-use std::path::PathBuf;
-
-#[derive(FromPyObject)]
-enum Source {
-    Bytes(PyBackedBytes),
-    Path(PathBuf),
-}
-
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-struct Options {
-    device: String,
-    size: Option<String>,
-    fit: String,
-    crop: Option<String>,
-    color: String,
-    dtype: String,
-    layout: String,
-    picture: String,
-    tonemap: String,
-    measure_peak: bool,
-    deinterlace: String,
-    video_track: Option<usize>,
-    input_fps: Option<String>,
-    hwaccel: Option<String>,
-    filters: Option<String>,
-    lanes: Option<usize>,
-    memory: Option<u64>,
-}
-
-impl Options {
-    fn parse(self) -> PyResult<ReaderOptions> {
-        let mut options = ReaderOptions::default();
-        options.device = parse("device", &self.device)?;
-        options.size = self.size.map(|size| parse("size", &size)).transpose()?;
-        options.fit = parse("fit", &self.fit)?;
-        options.crop = self.crop.map(|crop| parse("crop", &crop)).transpose()?;
-        options.color = parse("color", &self.color)?;
-        options.data_type = parse("dtype", &self.dtype)?;
-        options.layout = parse("layout", &self.layout)?;
-        options.look = parse("picture", &self.picture)?;
-        options.look.tone_curve = parse("tonemap", &self.tonemap)?;
-        options.look.measure_peak = self.measure_peak;
-        options.deinterlace = parse("deinterlace", &self.deinterlace)?;
-        options.input_fps = self.input_fps.map(|rate| parse("input_fps", &rate)).transpose()?;
-        options.hwaccel = self.hwaccel.map(|choice| parse("hwaccel", &choice)).transpose()?;
-        options.filters = self.filters.map(|choice| parse("filters", &choice)).transpose()?;
-        options.video_track = self.video_track;
-        options.lanes = self.lanes;
-        options.memory = self.memory;
-        Ok(options)
-    }
-}
 
 /// The tensor, the numbers and the times of some frames.
 type Batch = (Tensor, Vec<usize>, Vec<f64>);
@@ -74,10 +21,7 @@ pub struct Reader(VideoReader);
 impl Reader {
     #[new]
     fn new(py: Python, source: Source, options: Options) -> PyResult<Self> {
-        let source = match source {
-            Source::Bytes(bytes) => VideoSource::bytes(bytes),
-            Source::Path(path) => path.into(),
-        };
+        let source = source.parse()?;
         let options = options.parse()?;
         wait(py, |cancel| VideoReader::open_with(source, &options, cancel)).map(Self)
     }

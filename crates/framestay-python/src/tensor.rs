@@ -148,9 +148,7 @@ pub fn view(imported: &ImportedDlpack, layout: Option<Layout>) -> PyResult<Pictu
     let data_type =
         DataType::ALL.iter().find(|&&known| parts(dlpack_type(known)) == parts(tensor.dtype()));
     let data_type = *data_type.ok_or_else(|| {
-        PyTypeError::new_err(
-            "pictures must be uint8 or uint16, or from 0 to 1 in float16, bfloat16 or float32",
-        )
+        PyTypeError::new_err("pictures must be uint8 or uint16, or from 0 to 1 in floats")
     })?;
 
     let shape = tensor.shape();
@@ -161,18 +159,22 @@ pub fn view(imported: &ImportedDlpack, layout: Option<Layout>) -> PyResult<Pictu
         .map(|(&len, &stride)| (len as usize, stride as isize))
         .collect();
     let (count, [first, middle, last]) = match axes[..] {
+        [rows, columns] if layout == Some(Layout::Hwc) => ((1, 0), [rows, columns, (1, 0)]),
+        [rows, columns] => ((1, 0), [(1, 0), rows, columns]),
         [first, middle, last] => ((1, 0), [first, middle, last]),
         [count, first, middle, last] => (count, [first, middle, last]),
         _ => {
             return Err(PyValueError::new_err(format!(
-                "a picture has 3 axes and a batch 4, but the shape is {shape:?}"
+                "a picture has 3 axes, or 2 for grey, and a batch 4, but the shape is {shape:?}"
             )));
         }
     };
-    let is_last = layout
-        .map_or(first.0 != 3 && (last.0 == 3 || (last.0 == 1 && first.0 != 1)), |layout| {
-            layout == Layout::Hwc
-        });
+    let is_last = match (layout, first.0, last.0) {
+        (Some(layout), ..) => layout == Layout::Hwc,
+        (None, 3, _) | (None, 1, 1 | 4) => false,
+        // Four channels are refused, but by their true number.
+        (None, _, channels) => [1, 3, 4].contains(&channels) && shape.len() > 2,
+    };
     let axes = if is_last { [count, last, first, middle] } else { [count, first, middle, last] };
 
     let address = tensor.data_ptr().expose_provenance() as u64 + tensor.byte_offset();
