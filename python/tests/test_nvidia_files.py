@@ -20,6 +20,11 @@ CODECS = {
 }
 GOP = 12
 
+# Kinds of damage: the shares of a packet between which it is zeroed, and H.264's lost slices.
+ZEROED = {"start": (0, 0.125), "middle": (0.33, 0.5), "end": (0.5, 1)}
+LOST_SLICES = {"first": slice(1), "second": slice(1, 2), "last": slice(3, 4), "all": slice(4)}
+H264_FILLER = 12
+
 
 def make(name, source, codec):
     ffmpeg(f"-y -f lavfi -i {source},trim=end_frame={3 * GOP} -g {GOP} {codec} {name}")
@@ -68,10 +73,17 @@ def damage(path, packet, kind):
     """Spoils one packet, and leaves the container whole."""
     entries = f"-show_entries packet=size,pos -of csv=p=0 {path}"
     size, position = map(int, ffmpeg(entries, program="ffprobe").split()[packet].split(b",")[:2])
-    spoilt = {"start": (5, size // 8), "middle": (size // 3, size // 2), "end": (size // 2, size)}
-    first, last = spoilt[kind]
     contents = bytearray(Path(path).read_bytes())
-    contents[position + first : position + last] = bytes(last - first)
+    if kind in LOST_SLICES:
+        units, place = [], position
+        while place < position + size:
+            units.append(place + 4)
+            place += 4 + int.from_bytes(contents[place : place + 4], "big")
+        for unit in units[-4:][LOST_SLICES[kind]]:
+            contents[unit] = H264_FILLER
+    else:
+        first, last = (5 + int(share * (size - 5)) for share in ZEROED[kind])
+        contents[position + first : position + last] = bytes(last - first)
     Path("damaged.mp4").write_bytes(contents)
 
 
@@ -81,8 +93,9 @@ def test_damage_shows_nothing_of_the_file_before(name):
         return make(f"{color}.mp4", f"color={color}:s=384x256,noise=c0s=30:c0f=t", CODECS[name])
 
     grey, red = noisy("gray"), noisy("red")
+    kinds = [*ZEROED, *LOST_SLICES] if name == "h264" else ZEROED
     leaks, reads = [], 0
-    for packet, kind in itertools.product([0, 1, GOP, GOP + 1], ["start", "middle", "end"]):
+    for packet, kind in itertools.product([0, 1, GOP, GOP + 1], kinds):
         damage(grey, packet, kind)
         for first in 0, GOP + 3:
             read(red)
@@ -94,7 +107,7 @@ def test_damage_shows_nothing_of_the_file_before(name):
             is_red = (frames[:, 0] > 180) & (frames[:, 1] < 60) & (frames[:, 2] < 60)
             if is_red.mean() > 0.001:
                 leaks.append((packet, kind, first, float(is_red.mean())))
-    assert leaks == []
+    assert not leaks, str(leaks)
     assert reads >= 12
 
 

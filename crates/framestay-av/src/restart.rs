@@ -16,13 +16,13 @@ const GENERATIONS: u64 = 1 << 10;
 pub(crate) struct Restart {
     /// The number of restarts since the last flush.
     generation: u64,
-    /// Whether one waits for the packet that shows how to make it.
+    /// Whether a restart waits for the packet that shows how to make it.
     pub is_due: bool,
     has_ended: bool,
 }
 
 impl Restart {
-    /// Asks for one.
+    /// Asks for a restart.
     pub fn begin(&mut self, context: &mut CodecContext) {
         // All this holds for FFmpeg's own decoder, with or without hardware, and not for Quick Sync's.
         if context.name() == "h264" && !self.has_ended {

@@ -1,5 +1,8 @@
 //! Letting a decoder go on with another file. Opening a session of NVDEC takes longer than decoding a short clip.
 //!
+//! Only H.264 is reused. Where its data is damaged NVDEC still writes the whole picture, but in HEVC and VP9 it leaves
+//! what the surface had before, which would be another file's pixels.
+//!
 //! FFmpeg keeps its session while the pictures' size and format stay the same, and takes new parameter sets beside a
 //! packet. But H.264 that has ended takes a flush, which closes the session. So it is never told of the end: copies of
 //! an IDR picture push the last frames out, and packets that only end the sequence push those through the threads.
@@ -20,58 +23,47 @@ use std::collections::VecDeque;
 /// stream of its own kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StreamKey {
-    codec: ff::AVCodecID,
     size: Size,
-    /// The pixel format, the profile, the reordering and the pixel aspect.
-    numbers: [i32; 5],
+    pixel_format: i32,
+    profile: i32,
+    reordering: i32,
+    pixel_aspect: (i32, i32),
     color: (ff::AVColorPrimaries, ff::AVColorTransferCharacteristic, ff::AVColorSpace),
-    samples: (ff::AVColorRange, ff::AVChromaLocation, ff::AVFieldOrder),
+    range: ff::AVColorRange,
+    chroma_location: ff::AVChromaLocation,
+    field_order: ff::AVFieldOrder,
     time_base: Fraction,
     side_data: Vec<(ff::AVPacketSideDataType, Vec<u8>)>,
-    headers: Headers,
-}
-
-/// What must be equal in two streams' extradata.
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Headers {
-    /// The parameter sets of H.264 may differ, unless they need another number of surfaces.
-    H264 { reference_frames: u32, has_start_codes: bool, end_of_sequence: [u8; 5] },
-    /// FFmpeg opens a new session for any other headers of the other codecs.
-    Exactly(Vec<u8>),
+    /// The parameter sets may differ, unless they need another number of surfaces or another framing.
+    reference_frames: u32,
+    has_start_codes: bool,
+    end_of_sequence: [u8; 5],
 }
 
 impl StreamKey {
-    /// The key of a `stream`, if its codec leaves nothing behind in a decoder that has been reset.
+    /// The key of a `stream`, if it is H.264 with usual headers.
     pub fn of(stream: &Stream) -> Option<Self> {
         let parameters = stream.parameters();
         let extradata = stream.extradata();
-        let headers = match parameters.codec_id {
-            ff::AVCodecID::H264 => Headers::H264 {
-                reference_frames: h264_reference_frames(extradata)?,
-                has_start_codes: extradata.starts_with(&[0, 0]),
-                end_of_sequence: end_of_sequence(extradata)?,
-            },
-            ff::AVCodecID::HEVC | ff::AVCodecID::VP9 | ff::AVCodecID::AV1 => {
-                Headers::Exactly(extradata.to_vec())
-            }
-            _ => return None,
-        };
+        if parameters.codec_id != ff::AVCodecID::H264 {
+            return None;
+        }
         let aspect = parameters.sample_aspect_ratio;
         Some(Self {
-            codec: parameters.codec_id,
             size: stream.size(),
-            numbers: [
-                parameters.format,
-                parameters.profile,
-                parameters.video_delay,
-                aspect.num,
-                aspect.den,
-            ],
+            pixel_format: parameters.format,
+            profile: parameters.profile,
+            reordering: parameters.video_delay,
+            pixel_aspect: (aspect.num, aspect.den),
             color: (parameters.color_primaries, parameters.color_trc, parameters.color_space),
-            samples: (parameters.color_range, parameters.chroma_location, parameters.field_order),
+            range: parameters.color_range,
+            chroma_location: parameters.chroma_location,
+            field_order: parameters.field_order,
             time_base: stream.time_base,
             side_data: compat::coded_side_data(parameters),
-            headers,
+            reference_frames: h264_reference_frames(extradata)?,
+            has_start_codes: extradata.starts_with(&[0, 0]),
+            end_of_sequence: end_of_sequence(extradata)?,
         })
     }
 
@@ -82,7 +74,7 @@ impl StreamKey {
         frame.size() == self.size
             && frame.shown() == Area::whole(self.size)
             && (raw.color_primaries, raw.color_trc, raw.colorspace) == self.color
-            && is_full(raw.color_range) == is_full(self.samples.0)
+            && is_full(raw.color_range) == is_full(self.range)
     }
 }
 
@@ -93,7 +85,7 @@ pub(super) struct Reuse {
     lease: Reference,
     /// The new stream's extradata, until its first packet has come.
     new_headers: Option<Vec<u8>>,
-    /// The last IDR picture of H.264, while the parameter sets that it needs are still the decoder's.
+    /// The last IDR picture, while the parameter sets that it needs are still the decoder's.
     last_idr: Option<Packet>,
     /// Once the stream has ended, the packets that are still to be sent in place of that end.
     pub ending: VecDeque<Packet>,
@@ -116,19 +108,14 @@ impl Reuse {
 
     /// Takes note of a `packet`, and gives the one to send. A new stream's first has that stream's parameter sets.
     pub fn prepare(&mut self, packet: &Packet, extradata: &[u8]) -> Result<Packet> {
-        if self.key.codec == ff::AVCodecID::H264 {
-            if is_idr(packet.data(), extradata) {
-                self.last_idr = Some(packet.repeat()?);
-            } else if packet.new_extradata().is_some()
-                || has_parameter_sets(packet.data(), extradata)
-            {
-                self.last_idr = None;
-            }
+        if is_idr(packet.data(), extradata) {
+            self.last_idr = Some(packet.repeat()?);
+        } else if packet.new_extradata().is_some() || has_parameter_sets(packet.data(), extradata) {
+            self.last_idr = None;
         }
 
         let mut prepared = packet.repeat()?;
         if let Some(headers) = self.new_headers.take()
-            && !headers.is_empty()
             && packet.new_extradata().is_none()
         {
             prepared.set_new_extradata(&headers)?;
@@ -184,7 +171,6 @@ impl Decoder {
     /// Queues the packets that stand in for the stream's end, and says whether it can do that.
     pub(super) fn end_without_flush(&mut self) -> Result<bool> {
         let Some(reuse) = &mut self.reuse else { return Ok(false) };
-        let Headers::H264 { end_of_sequence, .. } = &reuse.key.headers else { return Ok(false) };
         let Some(idr) = reuse.last_idr.take() else { return Ok(false) };
         if reuse.is_spoilt {
             return Ok(false);
@@ -198,7 +184,7 @@ impl Decoder {
             reuse.ending.push_back(self.restart.unwanted(&idr)?);
         }
         for _ in 0..copies + threads {
-            reuse.ending.push_back(Packet::empty()?.with_data(end_of_sequence)?);
+            reuse.ending.push_back(Packet::empty()?.with_data(&reuse.key.end_of_sequence)?);
         }
         self.last_frames.prepare(&mut self.context, None);
         Ok(true)

@@ -30,8 +30,10 @@ pub struct Epoch {
     gathered: Vec<Made>,
     /// The position after those clips.
     position: LoaderPosition,
-    /// The last file's visit that gave a clip.
-    last_good_visit: Option<usize>,
+    /// The first of the visits in a row that have given no clip.
+    first_bad_visit: usize,
+    /// The number of such visits that shows that the rank has no good file.
+    cycle: usize,
     notices: Vec<Notice>,
     failure: Option<Error>,
     is_exhausted: bool,
@@ -56,7 +58,8 @@ impl Epoch {
             due: VecDeque::new(),
             gathered: Vec::new(),
             position,
-            last_good_visit: position.visit.checked_sub(1),
+            first_bad_visit: position.visit + usize::from(position.clip > 0),
+            cycle: work.order.cycle(),
             notices: machine.warnings().into_iter().map(Notice::Warning).collect(),
             failure: None,
             is_exhausted: false,
@@ -67,10 +70,8 @@ impl Epoch {
 
         for number in 0..epoch.work.machine.lanes() {
             let work = Arc::clone(&epoch.work);
-            let is_helping = number >= work.machine.first_lanes;
-            let lane = thread::Builder::new()
-                .name("Loader".into())
-                .spawn(move || work.run_lane(is_helping));
+            let lane =
+                thread::Builder::new().name("Loader".into()).spawn(move || work.run_lane(number));
             let lane = lane
                 .map_err(|error| Error::failed(format_args!("cannot start a thread: {error}")))?;
             epoch.lanes.push(lane);
@@ -154,7 +155,7 @@ impl Epoch {
             Ok(made) => {
                 self.gathered.push(made);
                 self.position.given += 1;
-                self.last_good_visit = Some(visit);
+                self.first_bad_visit = visit + 1;
             }
             Err(error)
                 if error.kind() == ErrorKind::Input && !self.work.options.stops_at_bad_files =>
@@ -176,8 +177,7 @@ impl Epoch {
         let Work { order, options, schedule, .. } = &*self.work;
         let Some(quota) = order.quota else { return };
         let LoaderPosition { visit, clip, given, .. } = self.position;
-        let bad_visits = visit - self.last_good_visit.map_or(0, |good| (good + 1).min(visit));
-        if bad_visits >= order.visits.max(1) {
+        if visit >= self.first_bad_visit + self.cycle {
             let message = format!("rank {} can read none of its files", options.rank);
             return self.fail(Error::new(ErrorKind::Input, message));
         }
@@ -214,7 +214,10 @@ impl Epoch {
         self.is_exhausted = true;
         self.gathered.clear();
         if self.process != std::process::id() {
-            return std::mem::forget((Arc::clone(&self.work), std::mem::take(&mut self.lanes)));
+            // A fork has none of the lanes' threads, and must leave their decoders and locks alone.
+            std::mem::forget(Arc::clone(&self.work));
+            std::mem::forget(std::mem::take(&mut self.lanes));
+            return;
         }
         self.work.cancel.cancel();
         self.work.schedule.stop();

@@ -4,6 +4,7 @@ use super::options::LoaderOptions;
 use crate::frames::{ReaderInput, budget};
 use crate::tensor_device::hold_to_device;
 use crate::{CancelToken, Hwaccel, Result};
+use framestay_av::StreamKey;
 use framestay_core::plan::cores_for;
 use framestay_engine::pipeline::{Backends, Builder};
 use framestay_engine::runtime::JobStats;
@@ -15,6 +16,10 @@ const LANES_PER_ENGINE: usize = 2;
 /// Lanes that decode in software take the cores that NVDEC's lanes leave, but no more than one in so many. The rest
 /// are for the user's own work.
 const CORES_PER_HELPING_LANE: usize = 2;
+
+/// A session that goes on from file to file is weighed against software as for a video of so many frames. Small
+/// pictures are then still left to the cores.
+const FRAMES_OF_A_SESSION: u64 = 2_000;
 
 pub struct Machine {
     /// A builder that is held to the tensors' GPU.
@@ -38,8 +43,6 @@ impl Machine {
         let survey = reader.survey(backends);
         let mut builder = Builder::new(reader.job(backends), survey, &JobStats::default(), cancel);
         let cuda = hold_to_device(&mut builder, reader.device)?;
-        // A decoder goes on from file to file, so it is chosen as for one long video.
-        builder.job.whole_frames = Some(u64::MAX);
 
         let resources = &builder.resources;
         let cores = resources.machine.cores;
@@ -67,6 +70,17 @@ impl Machine {
         self.first_lanes + self.helping_lanes
     }
 
+    /// Whether the `lane` of this number had best decode a `file` in software. The driver opens one session at a time,
+    /// so where each file needs its own, more than a lane for each engine would only wait.
+    pub fn prefers_software(&self, lane: usize, file: &ReaderInput) -> bool {
+        let hardware_lanes = if reuses_sessions(file) {
+            self.first_lanes
+        } else {
+            self.first_lanes.div_ceil(LANES_PER_ENGINE)
+        };
+        self.helping_lanes > 0 && lane >= hardware_lanes
+    }
+
     /// What the user should know of the machine.
     pub fn warnings(&self) -> Vec<String> {
         self.builder.resources.stats.diagnostics().messages()
@@ -77,6 +91,13 @@ impl Machine {
         let mut builder = self.builder.clone();
         builder.job.outputs[0].settings = file.job.outputs[0].settings.clone();
         builder.resources.stats = stats.clone();
+        if reuses_sessions(file) {
+            builder.job.whole_frames = Some(FRAMES_OF_A_SESSION);
+        }
         builder
     }
+}
+
+fn reuses_sessions(file: &ReaderInput) -> bool {
+    StreamKey::of(&file.input.video.stream).is_some()
 }

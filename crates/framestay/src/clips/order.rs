@@ -39,6 +39,12 @@ impl Order {
         Random::of(&[self.seed, self.epoch, self.place(visit) as u64, clip as u64])
     }
 
+    /// The number of visits after which the rank's files repeat.
+    pub fn cycle(&self) -> usize {
+        let count = self.files.len();
+        (1..count).find(|visits| (visits * self.world_size).is_multiple_of(count)).unwrap_or(count)
+    }
+
     fn place(&self, visit: usize) -> usize {
         visit * self.world_size + self.rank
     }
@@ -46,7 +52,7 @@ impl Order {
 
 /// Whether all ranks give the same number of clips. Random clips are for training, where a rank that ends early
 /// would leave the others waiting for ever. The other kinds are for evaluation, where no file may count twice.
-fn is_levelled(options: &LoaderOptions) -> bool {
+pub fn is_levelled(options: &LoaderOptions) -> bool {
     options.world_size > 1 && options.sampling == Sampling::Random
 }
 

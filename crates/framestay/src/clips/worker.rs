@@ -69,14 +69,15 @@ pub struct Work {
 }
 
 impl Work {
-    /// Does tasks until the epoch is stopped. A lane that `is_helping` decodes in software where that changes nothing.
-    pub fn run_lane(&self, is_helping: bool) {
+    /// Does tasks as the `lane` of this number, until the epoch is stopped.
+    pub fn run_lane(&self, lane: usize) {
+        let is_helping = lane >= self.machine.first_lanes;
         let margin = if is_helping { SOFTWARE_SLOWNESS * self.machine.first_lanes } else { 0 };
         while let Some(task) = self.schedule.take_task(margin) {
             let place = task.place;
             let stats = JobStats::default();
             let mut next = Place { visit: place.visit + 1, clip: 0 };
-            let work = AssertUnwindSafe(|| self.run_task(task, is_helping, &stats, &mut next));
+            let work = AssertUnwindSafe(|| self.run_task(task, lane, &stats, &mut next));
             let crashed = |_| Err(Error::failed("a lane of the loader crashed"));
             let clips =
                 catch_unwind(work).unwrap_or_else(crashed).unwrap_or_else(|error| vec![Err(error)]);
@@ -89,7 +90,7 @@ impl Work {
     fn run_task(
         &self,
         Task { place, file }: Task<Arc<OpenFile>>,
-        is_helping: bool,
+        lane: usize,
         stats: &JobStats,
         next: &mut Place,
     ) -> Result<Vec<Result<Made>>> {
@@ -104,7 +105,9 @@ impl Work {
         }
 
         let mut options = self.options.reader.clone();
-        if is_helping && self.can_be_helped(&file.input, stats) {
+        if self.machine.prefers_software(lane, &file.input)
+            && self.can_be_helped(&file.input, stats)
+        {
             options.hwaccel = Some(Hwaccel::Off);
             options.filters = Some(FilterChoice::Gpu);
         }

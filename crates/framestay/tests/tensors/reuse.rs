@@ -54,18 +54,10 @@ fn decode(decoder: &mut Decoder, reader: &mut Reader, packets: usize) -> Seen {
 #[test]
 fn the_next_file_has_its_own_frames_wherever_the_last_one_stopped() {
     let folder = Folder::new();
-    // The two files of H.264 differ in their SPS and their PPS.
-    let pairs = [
-        ("mp4", "-c:v libx264 -level 3.1", "-c:v libx264 -level 4 -coder cavlc -crf 30"),
-        ("ts", "-c:v libx264 -level 3.1", "-c:v libx264 -level 4 -coder cavlc -crf 30"),
-        (
-            "mov",
-            "-c:v libx265 -x265-params log-level=none:info=0",
-            "-c:v libx265 -x265-params log-level=none:info=0",
-        ),
-        ("webm", "-c:v libvpx-vp9", "-c:v libvpx-vp9 -crf 40"),
-    ];
-    for (suffix, first, second) in pairs {
+    // The two files differ in their SPS and their PPS.
+    let first = "-c:v libx264 -level 3.1";
+    let second = "-c:v libx264 -level 4 -coder cavlc -crf 30";
+    for suffix in ["mp4", "ts"] {
         let names = ["first", "second"].map(|stem| format!("{stem}.{suffix}"));
         make(&folder, &names[0], "testsrc2", first);
         make(&folder, &names[1], "rgbtestsrc", second);
@@ -107,6 +99,15 @@ fn a_file_with_another_crop_colour_or_number_of_references_gets_another_decoder(
     for other in others {
         make(&folder, "other.mp4", "testsrc2", &format!("-c:v libx264 {other}"));
         assert_ne!(key(&folder, "other.mp4"), key(&folder, "plain.mp4"), "{other}");
+    }
+}
+
+#[test]
+fn codecs_whose_damage_would_show_the_last_file_are_not_reused() {
+    let folder = Folder::new();
+    for codec in ["libx265 -x265-params log-level=none", "libvpx-vp9"] {
+        make(&folder, "other.mp4", "testsrc2", &format!("-c:v {codec}"));
+        assert_eq!(StreamKey::of(&open(&folder, "other.mp4").1), None, "{codec}");
     }
 }
 
