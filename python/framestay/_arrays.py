@@ -20,7 +20,9 @@ def as_array(pictures: Any) -> Any:
     if hasattr(pictures, "getbands"):
         import numpy
 
-        is_plain = pictures.mode in ("L", "I;16", "RGB") or "A" in pictures.getbands()
+        if "A" in pictures.getbands():
+            return numpy.array(pictures.convert("RGBA"))
+        is_plain = pictures.mode in ("L", "I", "I;16", "F", "RGB")
         return numpy.array(pictures if is_plain else pictures.convert("RGB"))
     if not hasattr(pictures, "__dlpack__"):
         kinds = "an array with DLPack, a PIL image or a list of those"
@@ -50,7 +52,7 @@ def _is_torch(array: Any) -> bool:
 
 
 def _device_of(array: Any) -> AbstractContextManager[object]:
-    """PyTorch hands over a tensor only while the tensor's GPU is the current one."""
+    """Make a tensor's GPU the current one, as PyTorch hands the tensor over only then."""
     if _is_torch(array):
         context: AbstractContextManager[object] = sys.modules["torch"].cuda.device(array.device)
         return context

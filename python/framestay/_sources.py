@@ -70,7 +70,7 @@ def _pictures_at(path: str) -> list[str]:
 
 
 def _is_picture(name: str) -> bool:
-    """macOS leaves a hidden file of the same suffix beside each one on a foreign disk."""
+    """Whether a file is a picture. Hidden ones are not, as macOS leaves one beside each."""
     return name.lower().endswith(_PICTURE_SUFFIXES) and not name.startswith(".")
 
 

@@ -122,7 +122,9 @@ class ClipLoader:
         """The videos, as they were given."""
         self.skipped: dict[int, str] = {}
         """Why each bad file so far was skipped, by its place in `paths`."""
-        self._sources: list[NativeSource] = [resolve(path) for path in self.paths]
+        # Why each sequence that could not be listed is bad. In its turn it fails as missing.
+        self._unlisted: dict[int, str] = {}
+        self._sources = [self._resolve(file, on_error) for file in range(len(self.paths))]
         self._loader = native.Loader(self._sources, self._options)
         self._warn = Warner()
         self._position = self._loader.start_of(0)
@@ -184,6 +186,18 @@ class ClipLoader:
     def __repr__(self) -> str:
         return f"<ClipLoader of {len(self.paths)} files, in epoch {self.epoch}>"
 
+    def _resolve(self, file: int, on_error: str) -> NativeSource:
+        try:
+            source = resolve(self.paths[file])
+        except OSError as error:
+            if on_error == "raise":
+                raise
+            self._unlisted[file] = str(error)
+            return ""
+        if source == []:
+            raise ValueError(f"paths[{file}] is a sequence without pictures")
+        return source
+
     def _read(self, batches: _native.Epoch, epoch: int) -> Iterator[Clips]:
         while batch := self._next_batch(batches):
             tensor, origins, position = batch
@@ -198,9 +212,11 @@ class ClipLoader:
             return batches.next_batch()
         finally:
             for file, message in batches.take_notices():
-                if file is not None:
-                    self.skipped[file] = message
-                self._warn([message if file is None else f"skipped: {message}"])
+                if file is None:
+                    self._warn([message])
+                else:
+                    self.skipped[file] = self._unlisted.get(file) or native.reword(message)
+                    self._warn([f"skipped: {self.skipped[file]}"])
 
 
 def _shares(random_crop: bool | float | tuple[float, float]) -> tuple[float, ...] | None:

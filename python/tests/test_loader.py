@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 import pickle
 import warnings
@@ -152,6 +153,8 @@ def test_ranks_train_for_as_many_steps_and_evaluate_each_file_once(files):
         for rank in range(3):
             loader = load(paths, clips=2, batch_size=3, rank=rank, world_size=3)
             assert [len(batch) for batch in loader] == [3, 3] == [3] * len(loader)
+        loader = load([files[0], "missing.mp4", files[1]], shuffle=False, rank=1, world_size=4)
+        assert [batch.files for batch in loader] == [[2]]
         with pytest.raises(OSError, match="rank 1 can read none"):
             list(load([files[0], "missing.mp4"], shuffle=False, rank=1, world_size=2))
 
@@ -182,10 +185,26 @@ def test_a_saved_position_goes_on_with_the_very_next_batch(files, options):
         load(files).load_state_dict(states[0])
 
 
+@pytest.mark.filterwarnings("ignore:skipped")
+def test_one_ranks_position_serves_the_others_in_training(files):
+    def new(rank, **options):
+        paths = ["bad.mp4", files[1], "bad.mp4", *files[3:], *files]
+        return load(paths, shuffle=False, rank=rank, world_size=2, **options)
+
+    first, second = new(0), new(1)
+    list(itertools.islice(first, 2))
+    second.load_state_dict(first.state_dict())
+    assert origins(second) == origins(new(1))[2:]
+    with pytest.raises(ValueError, match="rank 0's"):
+        new(1, sampling="uniform").load_state_dict(first.state_dict())
+    with pytest.raises(ValueError, match="strided clips"):
+        new(0, sampling="strided").load_state_dict(first.state_dict())
+
+
 def test_a_position_of_version_1_gives_the_clips_that_it_always_has(files):
     loader = load(files, seed=5, clips=2, batch_size=12, flip=True, random_crop=True)
     state = {"version": 1, "epoch": 2, "visit": 4, "clip": 1, "given": 9}
-    loader.load_state_dict({**state, "files": 6, "seed": 5, "world_size": 1})
+    loader.load_state_dict({**state, "rank": 0, "files": 6, "seed": 5, "world_size": 1, "clips": 2})
     (batch,) = loader
     assert batch.files == [5, 2, 2]
     assert [indices[0] for indices in batch.indices] == [31, 44, 7]
@@ -199,13 +218,15 @@ def test_bad_files_are_reported_and_skipped_or_raise(files, tmp_path):
     ffmpeg("-f lavfi -i testsrc2=s=96x64:d=0.08 short.mp4")
     ffmpeg("-f lavfi -i testsrc2=s=32x32:d=1 small.mp4")
     bad = ["text.mp4", "missing.mp4", "cut.mp4", "audio.m4a", "short.mp4", "small.mp4"]
+    for name in "gap1.png", "gap3.png":
+        (tmp_path / name).touch()
     options = {"shuffle": False, "batch_size": 2, "pad": "refuse", "crop": 48}
 
-    loader = load([files[0], *bad, files[1], "text.mp4"], **options)
+    loader = load([files[0], *bad, files[1], "text.mp4", "gap%d.png"], **options)
     with pytest.warns(framestay.FramestayWarning, match="skipped") as given:
         assert [batch.files for batch in loader] == [[0, 7]]
-    assert list(loader.skipped) == [1, 2, 3, 4, 5, 6, 8]
-    for name, warning in zip(bad, given, strict=True):
+    assert list(loader.skipped) == [1, 2, 3, 4, 5, 6, 8, 9]
+    for name, warning in zip([*bad, "gap1.png"], given, strict=True):
         assert name in str(warning.message)
 
     batches = iter(load([*files[:2], "text.mp4"], on_error="raise", **options))

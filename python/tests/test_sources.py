@@ -52,6 +52,13 @@ def test_every_level_of_rgb_comes_back_as_it_is(filters):
     )
 
 
+def test_an_empty_picture_keeps_its_number(pictures):
+    Path("shot/p2.png").write_bytes(b"")
+    reader = framestay.VideoReader("shot", layout="hwc", input_fps=8)
+    with pytest.warns(framestay.FramestayWarning):
+        assert np.array_equal(np.asarray(reader[:])[3:], pictures[3:])
+
+
 def test_a_sequence_with_a_gap_or_two_formats_is_refused(pictures):
     ffmpeg("-i shot/p0.png shot/other.jpg")
     with pytest.raises(OSError, match="other.jpg has another"):
@@ -105,12 +112,15 @@ def test_the_writer_takes_float64_lists_pil_images_and_plain_grey(clip):
         writer.write([Image.fromarray(frames[3]), grey])
         with pytest.raises(ValueError, match="not 4: a writer takes no transparency"):
             writer.write(Image.fromarray(frames[3]).convert("RGBA"))
+        writer.write(Image.fromarray(grey / np.float32(255)))
+        with pytest.raises(TypeError, match="uint8"):
+            writer.write(Image.fromarray(grey).convert("I"))
         with pytest.raises(ValueError, match="2 pictures and 1 times"):
             writer.write([grey, grey], [3])
 
     assert framestay.VideoReader("out.mkv").times == (0, 0.5, 0.75)
     assert difference(decode("out.mkv"), frames[:3]) < 2
-    assert difference(decode("pil.mkv"), [frames[3], np.dstack([grey] * 3)]) < 2
+    assert difference(decode("pil.mkv"), [frames[3], *[np.dstack([grey] * 3)] * 2]) < 2
 
 
 @pytest.mark.parametrize(("container", "codec"), [(None, "h264"), ("webm", "vp9"), ("gif", "gif")])

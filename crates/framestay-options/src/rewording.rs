@@ -62,7 +62,12 @@ fn keyword(text: &str) -> Option<(String, &str)> {
         return Some((keyword, after_placeholder));
     }
     let (value, after_value) = split_word(after_space);
-    Some(if value.parse::<f64>().is_ok_and(f64::is_finite) {
+    let is_number = value.parse::<f64>().is_ok_and(f64::is_finite);
+    // A word with an extension ends the name of a file.
+    if value.contains('.') && !is_number {
+        return None;
+    }
+    Some(if is_number {
         (format!("{keyword}={value}"), after_value)
     } else if is_value(value, option) {
         (format!("{keyword}=\"{value}\""), after_value)
@@ -106,7 +111,13 @@ mod tests {
 
     #[test]
     fn the_names_of_files_stay_as_they_are() {
-        for message in ["--size.mp4 is empty", "a--size b", "/tmp/--crf 3", "my --take 2.mov"] {
+        for message in [
+            "--size.mp4 is empty",
+            "a--size b",
+            "/tmp/--crf 3",
+            "my --take 2.mov",
+            "take --crf 3.mp4",
+        ] {
             assert_eq!(with_keywords(message), message);
         }
     }

@@ -39,8 +39,12 @@ impl PictureList {
 
     pub fn read(&mut self) -> Result<Option<Packet>> {
         let Some(path) = self.paths.get(self.next) else { return Ok(None) };
-        let bytes = std::fs::read(path)
+        let mut bytes = std::fs::read(path)
             .map_err(|error| Error::new(format!("reading {}: {error}", path.display())))?;
+        // An empty packet would end the stream. This one cannot be decoded, and so keeps its place.
+        if bytes.is_empty() {
+            bytes.push(0);
+        }
         let pts = self.next as i64;
         let timing = PacketTiming { pts, dts: Some(pts), duration: 1, is_keyframe: true };
         let mut packet = Packet::new(&bytes, timing)?;

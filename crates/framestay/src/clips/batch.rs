@@ -49,10 +49,12 @@ pub struct LoaderPosition {
     pub(super) clip: usize,
     /// The clips that the rank has given in this epoch.
     pub(super) given: usize,
-    /// What the loader that goes on must have in common with the one that stopped.
+    pub(super) rank: usize,
+    /// What the loader that goes on must have in common with the one that stopped. Strided clips have no count.
     pub(super) files: usize,
     pub(super) seed: u64,
     pub(super) world_size: usize,
+    pub(super) clips: Option<usize>,
 }
 
 /// Something that the user should know.

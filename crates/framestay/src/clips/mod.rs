@@ -107,6 +107,8 @@ impl ClipLoader {
             files: self.sources.len(),
             seed: self.options.seed,
             world_size: self.options.world_size,
+            rank: self.options.rank,
+            clips: (self.options.sampling != Sampling::Strided).then_some(self.options.clips),
         }
     }
 
@@ -116,14 +118,21 @@ impl ClipLoader {
             return Err(Error::usage("the position was saved by a later release of Framestay"));
         }
         let facts = |position: &LoaderPosition| {
-            let LoaderPosition { files, seed, world_size, .. } = position;
-            format!("{files} files, seed {seed} and world_size {world_size}")
+            let LoaderPosition { files, seed, world_size, clips, .. } = position;
+            let clips = clips.map_or("strided".into(), |count| count.to_string());
+            format!("{files} files, {clips} clips of each, seed {seed} and world_size {world_size}")
         };
         let saved = facts(position);
         let own = facts(&self.start_of(0));
         if saved != own {
             return Err(Error::usage(format_args!(
                 "the position was saved with {saved}, and this loader has {own}"
+            )));
+        }
+        if position.rank != self.options.rank && !order::is_levelled(&self.options) {
+            let rank = position.rank;
+            return Err(Error::usage(format_args!(
+                "the position is rank {rank}'s, and only random clips can go on from another rank's"
             )));
         }
         let counts = [position.visit, position.clip, position.given];
@@ -136,6 +145,7 @@ impl ClipLoader {
     /// The batches from a `position` to the end of its epoch. The lanes begin at once.
     pub fn read_from(&self, position: &LoaderPosition) -> Result<Epoch> {
         self.check(position)?;
+        let position = self.as_own(*position);
         let options = self.options.clone();
         let cancel = CancelToken::new();
         let machine = self.open_machine(&cancel)?;
@@ -160,12 +170,26 @@ impl ClipLoader {
             machine,
             cancel,
         };
-        Epoch::start(work, *position, Arc::clone(self.shared_report()))
+        Epoch::start(work, position, Arc::clone(self.shared_report()))
     }
 
     /// What the loader has done so far in this process.
     pub fn report(&self) -> LoaderReport {
         LoaderReport { version: crate::FORMAT_VERSION, ..self.shared_report().lock().clone() }
+    }
+
+    /// This rank's position after as many clips as another rank has given. That rank's bad files are not this one's.
+    fn as_own(&self, position: LoaderPosition) -> LoaderPosition {
+        let LoaderOptions { rank, clips, .. } = self.options;
+        if position.rank == rank {
+            return position;
+        }
+        LoaderPosition {
+            rank,
+            visit: position.given / clips,
+            clip: position.given % clips,
+            ..position
+        }
     }
 
     fn shared_report(&self) -> &Arc<Mutex<LoaderReport>> {

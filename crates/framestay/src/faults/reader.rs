@@ -136,14 +136,16 @@ fn a_loader_gives_the_same_clips_when_its_decoder_fails() {
 
     let (clean, report) = load(Script::default());
     assert_eq!(Vec::from_iter(report.decoders), [("nvdec".into(), 12)]);
-    let (troubled, report) = load(Script::fault_from(StageId::Decode, 150, FaultKind::Error));
+    let (troubled, report) = load(Script::fault_at(StageId::Decode, 150, FaultKind::Error));
     assert!(troubled == clean);
     assert!(report.fallbacks.iter().any(|step| step.what == "decoder nvdec -> software"));
 }
 
 #[test]
 fn sparse_reading_decodes_each_wanted_group_once_and_no_other() {
-    let scene = scene();
+    // Without B-frames, each frame is needed by the next.
+    let clip = "-f lavfi -i testsrc2=s=160x160:d=8 -x264-params keyint=25:scenecut=0:bframes=0";
+    let scene = Scene::made_with("in.mp4", clip, Settings::default());
     let (reader, stand_ins) = open(&scene, Script::default(), 1);
     reader.get(&[199, 60, 178, 52, 70, 190, 60]).unwrap();
     // Frames 50 to 70, a few past them, and 175 to the end; the first few opened the decoder.
