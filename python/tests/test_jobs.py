@@ -131,7 +131,7 @@ def ctrl_c():
     signal.signal(signal.SIGINT, before)
 
 
-@pytest.mark.filterwarnings("ignore:--size enlarges")
+@pytest.mark.filterwarnings("ignore:size enlarges")
 def test_ctrl_c_stops_a_job_and_the_same_call_goes_on(long_clip, ctrl_c):
     def interrupt(progress):
         if progress.position > 3 and not sent:

@@ -29,7 +29,7 @@ def writers_of(folder):
     return found
 
 
-@pytest.mark.filterwarnings("ignore:--size enlarges")
+@pytest.mark.filterwarnings("ignore:size enlarges")
 def test_a_worker_that_is_killed_in_mid_job_costs_no_frame(long_clip, tmp_path):
     folder, killed, is_over = tmp_path / "out.mkv.framestay", [], threading.Event()
 
@@ -58,7 +58,7 @@ def test_a_worker_that_is_killed_in_mid_job_costs_no_frame(long_clip, tmp_path):
     assert set(os.listdir()) - {".framestay-receipts"} == {"local.mkv", "out.mkv"}
 
 
-@pytest.mark.filterwarnings("ignore:--size enlarges")
+@pytest.mark.filterwarnings("ignore:size enlarges")
 def test_a_ray_that_runs_already_is_used_and_errors_are_the_usual_ones(
     clip, long_clip, monkeypatch
 ):

@@ -125,7 +125,7 @@ def test_mistakes_raise_the_usual_exceptions(clip):
         (ValueError, "dtype.*uint8", lambda: VideoReader(clip, dtype=float)),
         (ValueError, "device", lambda: VideoReader(clip, device="tpu")),
         (ValueError, "needs a size", lambda: VideoReader(clip, fit="cover")),
-        (TypeError, "width, height", lambda: VideoReader(clip, size=224)),
+        (TypeError, "width, height", lambda: VideoReader(clip, size=(1, 2, 3))),
         (RuntimeError, "cuda:99 cannot be used", lambda: VideoReader(clip, device="cuda:99")),
         (IndexError, "no frame 60", lambda: reader[60]),
         (IndexError, "no frame -61", lambda: reader[[0, -61]]),

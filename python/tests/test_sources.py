@@ -108,19 +108,19 @@ def test_the_writer_takes_float64_lists_pil_images_and_plain_grey(clip):
     with framestay.VideoWriter("out.mkv", 25, codec="ffv1") as writer:
         writer.write(frames[0] / 255)
         writer.write([frames[1] / 255, (frames[2] / 255).astype("float32")], [0.5, 0.75])
+        writer.write(Image.fromarray(grey / np.float32(255)))
     with framestay.VideoWriter("pil.mkv", 25, codec="ffv1") as writer:
         writer.write([Image.fromarray(frames[3]), grey])
         with pytest.raises(ValueError, match="not 4: a writer takes no transparency"):
             writer.write(Image.fromarray(frames[3]).convert("RGBA"))
-        writer.write(Image.fromarray(grey / np.float32(255)))
         with pytest.raises(TypeError, match="uint8"):
             writer.write(Image.fromarray(grey).convert("I"))
         with pytest.raises(ValueError, match="2 pictures and 1 times"):
             writer.write([grey, grey], [3])
 
-    assert framestay.VideoReader("out.mkv").times == (0, 0.5, 0.75)
-    assert difference(decode("out.mkv"), frames[:3]) < 2
-    assert difference(decode("pil.mkv"), [frames[3], *[np.dstack([grey] * 3)] * 2]) < 2
+    assert framestay.VideoReader("out.mkv").times == (0, 0.5, 0.75, 0.79)
+    assert difference(decode("out.mkv"), [*frames[:3], np.dstack([grey] * 3)]) < 2
+    assert difference(decode("pil.mkv"), [frames[3], np.dstack([grey] * 3)]) < 2
 
 
 @pytest.mark.parametrize(("container", "codec"), [(None, "h264"), ("webm", "vp9"), ("gif", "gif")])
