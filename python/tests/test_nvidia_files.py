@@ -42,7 +42,7 @@ def read(path, frames=slice(None), **options):
 def test_the_loaders_frames_are_the_readers_whichever_decoder_makes_them(dtype):
     import torch
 
-    source = "testsrc2=s=384x256,noise=alls=20:allf=t"
+    source = "testsrc2=s=768x432,noise=alls=20:allf=t"
     paths = [make(f"{name}.mp4", source, codec) for name, codec in CODECS.items()]
     expected = [read(path, size=100, dtype=dtype) for path in paths]
 
