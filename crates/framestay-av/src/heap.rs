@@ -6,6 +6,7 @@ const USUAL_LARGE_BLOCK: usize = 1 << 20;
 /// glibc maps any larger block by itself, whatever it is told.
 const LARGEST_KEPT_BLOCK: usize = 32 << 20;
 /// The heap may have room for so many large packets at its end before it shrinks, which is more than a queue holds.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 const KEPT_PACKETS: usize = 32;
 
 /// The size from which a freed block goes back to the system. Until that has been asked for, no block is so large.
