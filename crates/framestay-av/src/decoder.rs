@@ -229,7 +229,7 @@ impl Decoder {
             return Ok(());
         }
         let prepared = match (&mut self.reuse, packet) {
-            (Some(reuse), Some(packet)) => Some(reuse.prepare(packet, self.context.extradata())?),
+            (Some(reuse), Some(packet)) => reuse.prepare(packet, self.context.extradata())?,
             _ => None,
         };
         let packet = prepared.as_ref().or(packet);

@@ -106,21 +106,20 @@ impl Reuse {
         Ok(())
     }
 
-    /// Takes note of a `packet`, and gives the one to send. A new stream's first has that stream's parameter sets.
-    pub fn prepare(&mut self, packet: &Packet, extradata: &[u8]) -> Result<Packet> {
+    /// Takes note of a `packet`, and for a new stream's first gives a copy with that stream's parameter sets.
+    pub fn prepare(&mut self, packet: &Packet, extradata: &[u8]) -> Result<Option<Packet>> {
         if is_idr(packet.data(), extradata) {
             self.last_idr = Some(packet.repeat()?);
         } else if packet.new_extradata().is_some() || has_parameter_sets(packet.data(), extradata) {
             self.last_idr = None;
         }
 
-        let mut prepared = packet.repeat()?;
-        if let Some(headers) = self.new_headers.take()
-            && packet.new_extradata().is_none()
-        {
-            prepared.set_new_extradata(&headers)?;
+        let Some(headers) = self.new_headers.take() else { return Ok(None) };
+        let mut first = packet.repeat()?;
+        if first.new_extradata().is_none() {
+            first.set_new_extradata(&headers)?;
         }
-        Ok(prepared)
+        Ok(Some(first))
     }
 
     /// Forgets the packets that the decoder has had.
