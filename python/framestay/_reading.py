@@ -10,7 +10,7 @@ PerChannel = float | Sequence[float]
 
 
 class ReadingOptions(TypedDict, total=False):
-    """Those of `VideoReader`'s options that `ClipLoader` takes as they are."""
+    """The options of `VideoReader` that `ClipLoader` takes unchanged."""
 
     fit: Literal["cover", "stretch"]
     crop: Crop

@@ -29,7 +29,7 @@ pub enum Location {
     Stdin,
     /// The pictures from this one on, with their rate if the user gives it.
     Sequence(PathBuf, Option<Fraction>),
-    /// These pictures in this order, at least one, with their rate if the user gives it.
+    /// An image sequence as a list of one or more files, with its frame rate if the user gives one.
     Pictures(Arc<[PathBuf]>, Option<Fraction>),
     /// One stream of bytes that a camera has cut into several files.
     Spanned(Arc<[PathBuf]>),

@@ -89,7 +89,7 @@ fn read_position(text: &str) -> PyResult<LoaderPosition> {
         .map_err(|error| PyValueError::new_err(format!("it is no loader's state: {error}")))
 }
 
-/// Positions are JSON.
+/// The compiled side of `ClipLoader`, which takes and gives positions as JSON.
 #[pyclass(frozen, module = "framestay._native")]
 pub struct Loader(ClipLoader);
 
@@ -129,7 +129,7 @@ impl Loader {
 pub struct Epoch(Mutex<framestay::Epoch>);
 
 impl Epoch {
-    /// Python lets only one thread have it at a time. The lock is there for the type's sake.
+    /// The iterator, without locking. PyO3 demands the lock, but lends the object to one thread at a time.
     fn batches(&mut self) -> &mut framestay::Epoch {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }

@@ -41,7 +41,7 @@ pub struct StreamKey {
 }
 
 impl StreamKey {
-    /// The key of a `stream`, if it is H.264 with usual headers.
+    /// The key of a `stream`, if that is H.264 with usual headers.
     pub fn of(stream: &Stream) -> Option<Self> {
         let parameters = stream.parameters();
         let extradata = stream.extradata();
@@ -89,7 +89,7 @@ pub(super) struct Reuse {
     last_idr: Option<Packet>,
     /// Once the stream has ended, the packets that are still to be sent in place of that end.
     pub ending: VecDeque<Packet>,
-    /// Whether it has met an error, or a frame that is unlike the stream's description.
+    /// Whether the decoder has met an error, or a frame that is unlike the stream's description.
     pub is_spoilt: bool,
 }
 
@@ -145,12 +145,12 @@ impl Decoder {
         Ok(self)
     }
 
-    /// Whether it is reusable, and has met nothing that could show in another stream's frames.
+    /// Whether the decoder is reusable, and has met nothing that could show in another stream's frames.
     pub fn is_worth_keeping(&self) -> bool {
         self.reuse.as_ref().is_some_and(|reuse| !reuse.is_spoilt)
     }
 
-    /// Whether it can go on with a stream of this `key` now. A frame that is still held takes one of its surfaces.
+    /// Whether the decoder can go on with a stream of this `key` now. A frame that is still held takes one of its surfaces.
     pub fn is_free_for(&self, key: &StreamKey) -> bool {
         self.reuse.as_ref().is_some_and(|reuse| {
             // SAFETY: the reference is live.

@@ -41,8 +41,8 @@ impl Skipping {
         })
     }
 
-    /// Has the decoder drained once it has every wanted frame, where it would take further packets to give them out.
-    /// That suits software. Hardware pays more for the end of a stream than for those packets.
+    /// Ends the stream after the last wanted packet, so that a software decoder is drained and decodes nothing more.
+    /// A hardware decoder should go without this, as draining costs it more than a few further packets do.
     pub fn ending_early(self) -> Self {
         Self { missing: self.requests.count(), ..self }
     }

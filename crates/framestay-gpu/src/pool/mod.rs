@@ -247,7 +247,7 @@ impl GpuPool {
         })
     }
 
-    /// This pool, emptied, with room for so many `slots`. Each is allocated when it is first needed.
+    /// Empties the pool and gives it room for so many `slots`, each of which is allocated when it is first needed.
     pub fn growing_to(self, slots: usize) -> Self {
         Self { slots, pool: Pool::new(slots, self.cancel_scope.clone()), ..self }
     }

@@ -178,7 +178,7 @@ impl ClipLoader {
         LoaderReport { version: crate::FORMAT_VERSION, ..self.shared_report().lock().clone() }
     }
 
-    /// This rank's position after as many clips as another rank has given. That rank's bad files are not this one's.
+    /// Turns another rank's `position` into this rank's, by the clips given, since the two skip different bad files.
     fn as_own(&self, position: LoaderPosition) -> LoaderPosition {
         let LoaderOptions { rank, clips, .. } = self.options;
         if position.rank == rank {

@@ -43,7 +43,7 @@ impl ReaderInput {
         Ok((file, reader))
     }
 
-    /// The same file for `options` that differ only in what becomes of its decoded frames, and in their decoder.
+    /// A copy of the input for other `options`, which may change the decoder and the processing but not how the file is read.
     pub fn with_options(&self, options: &ReaderOptions) -> Result<Self> {
         Self::of(self.input.clone(), self.streams.clone(), options, &self.job.backends)
     }

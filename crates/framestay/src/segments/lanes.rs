@@ -81,7 +81,7 @@ impl Lanes {
         lanes
     }
 
-    /// These lanes, less those that a job does not gain from when no other runs beside it.
+    /// Limits the lanes to the number that speeds up a job which has the machine to itself.
     pub fn alone(mut self) -> Self {
         self.is_alone = true;
         self.set_load(self.load, self.builder.job.request().settings.lanes);
