@@ -13,6 +13,7 @@ CRATES = Path(__file__).parents[1] / "crates"
 
 KERNELS = {"core", "gpu"}
 ENCODERS = {"prores", "encoding", "h264", "hevc"}
+DISPLAYS = {"kms", "xr", "foveation"}
 BENEATH_THE_ENGINE = KERNELS | ENCODERS | {"av", "interop", "picture", "nn", "subtitles"}
 
 # What each crate may use of the others, in its tests too.
@@ -38,12 +39,15 @@ MAY_USE: dict[str, set[str]] = {
     "interop": {"core", "gpu", "av"},
     "plugin-host": {"core", "av", "plugin"},
     "gl": KERNELS,
+    "kms": KERNELS,
+    "foveation": KERNELS,
+    "xr": KERNELS | {"foveation"},
     "engine": BENEATH_THE_ENGINE | {"plugin-host", "temporal"},
     "stand-ins": KERNELS | {"av", "interop", "engine"},
     "framestay": BENEATH_THE_ENGINE
     | {"engine", "fetch", "gl", "motion", "plugin-host", "scene", "stand-ins"},
     "options": {"framestay"},
-    "player": KERNELS | {"framestay", "engine", "av", "subtitles", "stand-ins"},
+    "player": KERNELS | DISPLAYS | {"framestay", "engine", "av", "subtitles", "stand-ins"},
     "queue": {"framestay", "options"},
     "app": {"framestay", "options", "player", "queue"},
     "python": {"framestay", "options", "cli"},

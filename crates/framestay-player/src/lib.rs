@@ -9,9 +9,12 @@
 
 mod action;
 mod audio;
+#[cfg(target_os = "linux")]
+pub mod console;
 mod controls;
 mod feed;
 mod fonts;
+pub mod headset;
 mod keys;
 mod monitors;
 mod off_screen;

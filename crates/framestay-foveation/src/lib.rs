@@ -1,0 +1,1 @@
+//! Drawing with full detail at the gaze, and less around it.

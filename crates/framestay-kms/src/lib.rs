@@ -1,0 +1,1 @@
+//! A screen that is driven through Linux's kernel mode setting.

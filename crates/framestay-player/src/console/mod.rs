@@ -1,0 +1,1 @@
+//! Playing on a screen that has no desktop.

@@ -1,0 +1,1 @@
+//! A headset's display, through OpenXR.
