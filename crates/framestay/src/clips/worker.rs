@@ -27,6 +27,10 @@ pub const CLIPS_PER_TASK: usize = 8;
 /// A core takes about so many times as long over a clip as a lane with NVDEC does.
 const SOFTWARE_SLOWNESS: usize = 4;
 
+/// Free memory goes back to the system after so many files. Each file has threads of its own, which glibc spreads over
+/// many arenas, and each arena would keep the most that it has ever held.
+const VISITS_PER_TRIM: usize = 200;
+
 /// The codecs, by FFmpeg's names, whose standards leave a decoder no choice in any sample.
 const EXACT_CODECS: [&str; 5] = ["h264", "hevc", "vp8", "vp9", "av1"];
 
@@ -83,6 +87,10 @@ impl Work {
                 catch_unwind(work).unwrap_or_else(crashed).unwrap_or_else(|error| vec![Err(error)]);
             let outcome = Outcome { place, file: self.order.file(place.visit), clips, stats };
             self.schedule.finish(place, outcome, next);
+
+            if place.clip == 0 && (place.visit + 1).is_multiple_of(VISITS_PER_TRIM) {
+                framestay_av::trim_heap();
+            }
         }
     }
 
