@@ -14,6 +14,10 @@ Size = int | tuple[int, int] | str
 """The side of a square, `(width, height)`, or text like `720p`."""
 Crop = int | tuple[int, int] | tuple[int, int, int, int] | str
 """A size in the middle of the picture, `(left, top, width, height)`, or text like `auto`."""
+View = tuple[float, float, float] | StrPath
+"""`(yaw, pitch, fov)` in degrees, the same as text, or the path of a file of timed views."""
+Projection = Literal["flat", "360", "180", 360, 180]
+Stereo = Literal["mono", "sbs", "tb"]
 
 
 class EncodingOptions(TypedDict, total=False):
@@ -23,6 +27,9 @@ class EncodingOptions(TypedDict, total=False):
     max_size: Size
     crop: Crop
     rotate: Literal[0, 90, 180, 270]
+    view: View
+    projection: Projection
+    stereo: Stereo
     picture: Literal["fast", "quality"]
     scaler: Literal["ewa-lanczos", "lanczos", "bilinear"]
     deband: bool
@@ -141,6 +148,13 @@ def _whole_numbers(value: Any) -> list[int]:
     return [operator.index(one) for one in values] if is_whole else []
 
 
+def view_text(view: object) -> str:
+    """A view as the program takes it."""
+    if isinstance(view, Iterable) and not isinstance(view, str):
+        return ",".join(str(float(angle)) for angle in view)
+    return _text(view)
+
+
 def rate_text(rate: float | str | Fraction) -> str:
     """A frame rate as the program takes it. That of a file comes back as the fraction it was."""
     if isinstance(rate, float) and rate != round(rate, 3):
@@ -160,6 +174,8 @@ def keywords(options: Mapping[str, object]) -> list[tuple[str, str | None]]:
             pairs.append((name, size_text(value)))
         elif name == "crop":
             pairs.append((name, crop_text(value)))
+        elif name == "view":
+            pairs.append((name, view_text(value)))
         elif name == "encoder_option" and isinstance(value, Mapping):
             pairs += [(name, f"{key}={_text(one)}") for key, one in value.items()]
         elif name in ("fps", "input_fps") and isinstance(value, float):

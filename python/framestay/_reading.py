@@ -4,7 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, Literal, TypedDict
 
-from ._options import Crop, Size, crop_text, rate_text, size_text
+from ._options import (
+    Crop,
+    Projection,
+    Size,
+    Stereo,
+    View,
+    crop_text,
+    rate_text,
+    size_text,
+    view_text,
+)
 
 PerChannel = float | Sequence[float]
 
@@ -14,6 +24,9 @@ class ReadingOptions(TypedDict, total=False):
 
     fit: Literal["cover", "stretch"]
     crop: Crop
+    view: View
+    projection: Projection
+    stereo: Stereo
     color: Literal["sdr", "keep", "hdr10", "hlg"]
     grey: bool
     dtype: object
@@ -38,6 +51,9 @@ def reading_options(
     size: Size | None = None,
     fit: str | None = None,
     crop: Crop | None = None,
+    view: View | None = None,
+    projection: Projection | None = None,
+    stereo: Stereo | None = None,
     fps: float | str | Fraction | None = None,
     color: str = "sdr",
     grey: bool = False,
@@ -66,6 +82,9 @@ def reading_options(
         "size": None if size is None else size_text(size),
         "fit": fit or ("inside" if is_box else "stretch"),
         "crop": None if crop is None else crop_text(crop),
+        "view": None if view is None else view_text(view),
+        "projection": None if projection is None else str(projection),
+        "stereo": stereo,
         "fps": None if fps is None else rate_text(fps),
         "color": color,
         "grey": grey,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, overload
 
 from ._loading import native
 from ._messages import Warner
-from ._options import Crop, Size, readable
+from ._options import Crop, Projection, Size, Stereo, View, readable
 from ._reading import PerChannel, reading_options
 from ._sources import NativeSource, Source, resolve
 from .tensors import Audio, Frame, Frames
@@ -40,6 +40,10 @@ class VideoReader:
             `stretch` distorts. By default numbers are stretched to, and a box is kept inside.
         crop: The part to keep before that: `(left, top, width, height)`, a size in the middle, or
             `auto` for all but black bars.
+        view: Flat views of spherical video that fill `size`: `(yaw, pitch, fov)` in degrees, or a
+            file of timed views.
+        projection: `flat`, `360` or `180`, for a file whose tags do not say.
+        stereo: `mono`, `sbs` or `tb`, likewise. MV-HEVC gives both eyes in that layout.
         fps: The rate at which frames are picked or repeated. By default each is given once.
         color: `sdr` tone-maps HDR, and `keep` leaves it as it is. `hdr10` and `hlg` convert.
         grey: Whether a picture has one channel, BT.709's luma.
@@ -75,6 +79,9 @@ class VideoReader:
         size: Size | None = None,
         fit: Literal["inside", "cover", "stretch"] | None = None,
         crop: Crop | None = None,
+        view: View | None = None,
+        projection: Projection | None = None,
+        stereo: Stereo | None = None,
         fps: float | str | Fraction | None = None,
         color: Literal["sdr", "keep", "hdr10", "hlg"] = "sdr",
         grey: bool = False,
@@ -98,6 +105,9 @@ class VideoReader:
             size=size,
             fit=fit,
             crop=crop,
+            view=view,
+            projection=projection,
+            stereo=stereo,
             fps=fps,
             color=color,
             grey=grey,

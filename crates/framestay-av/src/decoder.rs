@@ -2,9 +2,11 @@
 
 #[cfg(not(ffmpeg_6_1))]
 mod concealment;
+mod eyes;
 mod reuse;
 mod webp;
 
+pub use eyes::DECODES_SECOND_EYE;
 pub use reuse::StreamKey;
 
 use crate::codec_context::CodecContext;
@@ -14,6 +16,7 @@ use crate::stream::find_decoder;
 use crate::{
     Error, Frame, HardwareDevice, Packet, Result, Stream, compat, ff, hardware, pixel_format,
 };
+use eyes::{ALL_VIEWS, Eyes};
 use framestay_core::plan::HardwareApi;
 use framestay_core::size::Size;
 use reuse::Reuse;
@@ -49,6 +52,7 @@ pub struct Decoder {
     last_frames: LastFrames,
     restart: Restart,
     reuse: Option<Reuse>,
+    eyes: Option<Eyes>,
     // The context points to `choice`, and so must go first.
     context: CodecContext,
     choice: Option<Arc<SurfaceChoice>>,
@@ -150,7 +154,7 @@ impl Decoder {
                 context.thread_count = cores.min(15) as i32 + 1
             }
         }
-        Self::open(context, None)
+        Self::open(context, None, stream.joined_layers.map(Eyes::new))
     }
 
     /// A decoder for packets that have been cut short after their headers. It neither patches nor logs what they lack.
@@ -159,7 +163,7 @@ impl Decoder {
         context.thread_count = 1;
         context.error_concealment = 0;
         context.log_level_offset = ff::AV_LOG_TRACE;
-        Self::open(context, None)
+        Self::open(context, None, None)
     }
 
     /// A decoder whose frames stay on `device`. Its user may hold up to `held` of them at once.
@@ -195,10 +199,14 @@ impl Decoder {
         if (context.codec_id, context.profile) == (ff::AVCodecID::H264, H264_BASELINE) {
             context.hwaccel_flags |= ff::AV_HWACCEL_FLAG_ALLOW_PROFILE_MISMATCH;
         }
-        Self::open(context, Some(choice))
+        Self::open(context, Some(choice), None)
     }
 
-    fn open(mut context: CodecContext, choice: Option<Arc<SurfaceChoice>>) -> Result<Self> {
+    fn open(
+        mut context: CodecContext,
+        choice: Option<Arc<SurfaceChoice>>,
+        eyes: Option<Eyes>,
+    ) -> Result<Self> {
         check_size(context.width, context.height)?;
         // Without this, a crop on the left is rounded down to keep the rows aligned.
         context.flags |= ff::AV_CODEC_FLAG_UNALIGNED as i32;
@@ -206,7 +214,7 @@ impl Decoder {
         #[cfg(not(ffmpeg_6_1))]
         let concealment = (choice.is_none() && context.codec_id == ff::AVCodecID::H264)
             .then(|| concealment::Concealment::watch(&mut context));
-        context.open([])?;
+        context.open(eyes.as_ref().map(|_| ALL_VIEWS))?;
         Ok(Self {
             #[cfg(not(ffmpeg_6_1))]
             concealment,
@@ -215,11 +223,15 @@ impl Decoder {
             last_frames: LastFrames::default(),
             restart: Restart::default(),
             reuse: None,
+            eyes,
         })
     }
 
     /// Feeds it a packet, once [`receive`](Self::receive) has run dry. `None` ends the stream.
     pub fn send(&mut self, packet: Option<&Packet>) -> Result<()> {
+        if let Some(eyes) = &mut self.eyes {
+            eyes.has_ended = packet.is_none();
+        }
         let result = self.send_to_ffmpeg(packet);
         self.noting_failure(result)
     }
@@ -252,7 +264,12 @@ impl Decoder {
 
     /// The next frame in display order, or `None` until more is sent.
     pub fn receive(&mut self) -> Result<Option<Frame>> {
-        let result = self.receive_from_ffmpeg();
+        let mut eyes = self.eyes.take();
+        let result = match &mut eyes {
+            Some(eyes) => eyes.next(|| self.receive_from_ffmpeg()),
+            None => self.receive_from_ffmpeg(),
+        };
+        self.eyes = eyes;
         self.noting_failure(result)
     }
 
@@ -297,6 +314,9 @@ impl Decoder {
     pub fn reset(&mut self) {
         self.restart.begin(&mut self.context);
         self.last_frames = LastFrames::default();
+        if let Some(eyes) = &mut self.eyes {
+            eyes.reset();
+        }
         if let Some(reuse) = &mut self.reuse {
             reuse.reset();
         }

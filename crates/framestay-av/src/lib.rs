@@ -57,7 +57,7 @@ pub use build_info::{build, version};
 pub use captions::CaptionReader;
 pub use compat::{MATROSKA_HOLDS_ROTATION, WRITES_CROPS};
 pub use decoded::Decoded;
-pub use decoder::{Decoder, StreamKey, Threads};
+pub use decoder::{DECODES_SECOND_EYE, Decoder, StreamKey, Threads};
 pub use description::{ColorCodes, Description, VideoFacts};
 pub use dolby_vision::DolbyVision;
 pub use encoder::{Coder, Encoder, EncoderConfig, Session, check_option};

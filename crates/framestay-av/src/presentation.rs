@@ -27,6 +27,11 @@ const HALF_EQUIRECTANGULAR: u32 = 3;
 /// The start of `AVStereo3D`: its type and its flags.
 type RawStereo = [u32; 2];
 
+/// The start of `AVStereo3D`, up to the eye that a picture is for.
+pub(crate) type RawEye = [u32; 3];
+
+impl Integers for RawEye {}
+
 /// The tags of a track, or those that came with a frame.
 #[derive(Clone, Debug, Default)]
 pub struct Presentation {

@@ -10,6 +10,7 @@ use framestay_core::ebml::Element;
 use framestay_core::fields::FieldOrder;
 use framestay_core::orientation::Orientation;
 use framestay_core::size::Size;
+use framestay_core::spatial::Stereo;
 use framestay_core::time::{Fraction, Timestamp};
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -86,6 +87,8 @@ pub struct Stream {
     pub tags: Tags,
     /// How its pictures are to be shown.
     pub presentation: Presentation,
+    /// The layout in which a software decoder puts both eyes of MV-HEVC into each frame, if it is to.
+    pub(crate) joined_layers: Option<Stereo>,
     /// The numbers of the broadcast programs that it belongs to.
     pub programs: Vec<i32>,
     /// The stream's `trak` box, in MP4 and MOV.
@@ -162,6 +165,7 @@ impl Stream {
                 }),
                 tags: named,
                 presentation: Presentation::of_stream(stream),
+                joined_layers: None,
                 programs: programs(demuxer, index),
                 boxes: None,
                 track_entry: None,
@@ -197,6 +201,15 @@ impl Stream {
             parameters: copy_parameters(self.parameters())?,
             ..*self
         })
+    }
+
+    /// This stream of MV-HEVC, for software decoders that put both eyes into each frame, in this `layout` as it is stored.
+    pub fn with_joined_layers(&self, layout: Stereo) -> Result<Self> {
+        let mut stream = self.try_clone()?;
+        stream.joined_layers = Some(layout);
+        // The container's crop is that of one eye.
+        stream.cropping = None;
+        Ok(stream)
     }
 
     /// A stream that no file has, with the parameters of a `context` that need not be open.

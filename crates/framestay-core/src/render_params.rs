@@ -5,8 +5,12 @@ use crate::crop::Area;
 use crate::dynamic_hdr::Margins;
 use crate::look::{Look, Scaler};
 use crate::orientation::Orientation;
+use crate::panes::Panes;
 use crate::pixel::{Chroma, PictureFormat, PixelFormat};
 use crate::size::Size;
+use crate::sphere::{CameraMove, Sphere, View};
+use crate::time::Timestamp;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// A picture must grow by this much both ways to count as enlarged. Less is only the rounding of its size.
@@ -19,6 +23,25 @@ const SAME_SHAPE: f64 = 1.02;
 /// How far back the frames lie that bear on a measured peak.
 pub const PEAK_WINDOW: Duration = Duration::from_secs(2);
 
+/// The flat views that are taken of spherical video.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reframing {
+    /// How the upright picture surrounds the camera, which has the left eye's place.
+    pub sphere: Arc<Sphere>,
+    /// Where the camera looks at each time of the input.
+    pub camera: CameraMove,
+    /// The time in the input from which the pictures' times count.
+    pub start: Duration,
+}
+
+impl Reframing {
+    /// The view of the picture that is shown at `time`.
+    pub fn view_at(&self, time: Timestamp) -> View {
+        let ticks = time.ticks.saturating_add(Timestamp::from(self.start).ticks_of(time.time_base));
+        self.camera.at(Timestamp { ticks, ..time }.to_duration())
+    }
+}
+
 /// What is to become of a progressive frame.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RenderParams {
@@ -30,6 +53,12 @@ pub struct RenderParams {
     pub crop: Area,
     /// What turns the kept part into the target's position.
     pub orientation: Orientation,
+    /// The panes of the kept part, once it has been turned.
+    pub source_panes: Panes,
+    /// The same panes in the target's picture, where their margins may differ.
+    pub target_panes: Panes,
+    /// The view of the kept part that becomes the picture, in place of all of it.
+    pub reframing: Option<Reframing>,
     /// The frame that is wanted.
     pub target: PictureFormat,
     /// The part of that which the picture takes, from an even corner. The rest is black.
@@ -58,6 +87,9 @@ impl RenderParams {
             reshapes: false,
             crop: Area::whole(source.size),
             orientation: Orientation::UPRIGHT,
+            source_panes: Panes::ONE,
+            target_panes: Panes::ONE,
+            reframing: None,
             target,
             place: Area::whole(target.size),
             only_chroma: false,
@@ -70,6 +102,13 @@ impl RenderParams {
         }
     }
 
+    /// The very samples of a `source` that has the panes `from`, with the margins of the panes `to`.
+    pub fn with_margins(source: PictureFormat, from: Panes, to: Panes) -> Self {
+        let target =
+            PictureFormat { size: to.frame_size(from.picture_size(source.size)), ..source };
+        Self { source_panes: from, target_panes: to, dithers: false, ..Self::plain(source, target) }
+    }
+
     /// The parameters for the frames that hold the pictures' transparency, which only moves and scales.
     pub fn for_alpha(&self) -> Self {
         Self {
@@ -78,7 +117,7 @@ impl RenderParams {
             look: Look { deband: false, ..self.look },
             lut: None,
             reshapes: false,
-            ..*self
+            ..self.clone()
         }
     }
 
@@ -95,6 +134,8 @@ impl RenderParams {
     pub fn keeps_samples(&self) -> bool {
         self.orientation == Orientation::UPRIGHT
             && self.crop == Area::whole(self.source.size)
+            && self.source_panes == self.target_panes
+            && self.reframing.is_none()
             && !self.has_bars()
             && self.source.has_same_samples(self.target)
             && self.lut.is_none()
@@ -107,10 +148,19 @@ impl RenderParams {
         self.place != Area::whole(self.target.size)
     }
 
+    /// The size that the picture would have in the target, margins included, if it were not scaled.
+    pub fn unscaled(&self) -> Size {
+        if self.reframing.is_some() {
+            return self.place.size;
+        }
+        let upright = self.orientation.turn(self.crop.size);
+        self.target_panes.frame_size(self.source_panes.picture_size(upright))
+    }
+
     /// The part of its place that the picture fills. Where odd sides only grow to the even ones that a
     /// codec needs, the last column or row is repeated, since scaling by one pixel would blur them all.
     pub fn filled(&self) -> Size {
-        let from = self.orientation.turn(self.crop.size);
+        let from = self.unscaled();
         let to = self.place.size;
         let is_padded = |from: u32, to: u32| to == from || to == from.next_multiple_of(2);
         if is_padded(from.width, to.width) && is_padded(from.height, to.height) { from } else { to }
@@ -120,6 +170,7 @@ impl RenderParams {
     pub fn reframes(&self, shown: Area) -> bool {
         self.orientation != Orientation::UPRIGHT
             || self.crop != shown
+            || self.reframing.is_some()
             || self.has_bars()
             || self.target.size != shown.size
     }
@@ -138,8 +189,8 @@ impl RenderParams {
 
     /// The scaler that the look asks for, if the size changes.
     pub fn scaler(&self) -> Option<Scaler> {
-        let from = self.crop.size;
-        let to = self.orientation.turn(self.filled());
+        let from = self.unscaled();
+        let to = self.filled();
         let grows = |from: u32, to: u32| f64::from(to) > f64::from(from) * ENLARGED;
         let enlarged = grows(from.width, to.width) && grows(from.height, to.height);
         (from != to).then_some(if enlarged { self.look.upscaler } else { self.look.downscaler })

@@ -11,7 +11,9 @@ use crate::models::{AiDevice, Model};
 use crate::pixel::{Chroma, PictureFormat};
 use crate::profile::Profile;
 use crate::size::SizeLimit;
+use crate::spatial::{ProjectionChoice, StereoChoice};
 use crate::speed::Speed;
+use crate::sphere::CameraMove;
 use crate::timecode::{Timecode, TimecodeRange};
 use crate::tracks::{AudioCodec, SubtitleSource, TrackChoice};
 use std::path::PathBuf;
@@ -39,6 +41,13 @@ pub struct Settings {
     pub crop: Option<Crop>,
     /// A turn after the picture has been made upright and cropped.
     pub rotate: Rotation,
+    /// How the input lies around its viewer, whatever its tags say. The output is tagged so.
+    pub projection: Option<ProjectionChoice>,
+    /// How the input holds two eyes, whatever its tags say. The output is tagged so. Of MV-HEVC, both eyes are decoded
+    /// into this layout.
+    pub stereo: Option<StereoChoice>,
+    /// Makes flat video of what a camera in the middle of spherical video sees. It fills `size`, by default 1920x1080.
+    pub view: Option<CameraMove>,
     /// Which frames are deinterlaced.
     pub deinterlace: Deinterlace,
     /// Whether to rebuild film from 3:2 pulldown, in place of deinterlacing.
@@ -175,6 +184,10 @@ pub struct Settings {
     #[doc(hidden)]
     #[serde(skip)]
     pub canvas: Option<PictureFormat>,
+    /// Whether MV-HEVC gives both eyes where FFmpeg can, as a headset wants them, unless `stereo` is given.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub prefers_both_eyes: bool,
     /// The channels that a track with more is mixed down to, for a target size. No tracks are merged for it.
     #[doc(hidden)]
     #[serde(skip)]
@@ -192,6 +205,13 @@ impl Settings {
     #[doc(hidden)]
     pub fn keeps_pictures(&self) -> bool {
         self.preserve || self.copies_video()
+    }
+
+    /// Whether the output shows another part of the picture, or another way up, so that its projection and its stereo
+    /// layout no longer hold.
+    #[doc(hidden)]
+    pub fn reframes(&self) -> bool {
+        self.crop.is_some() || self.rotate != Rotation::None || self.view.is_some()
     }
 
     /// Whether the job runs any model.

@@ -24,6 +24,9 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         ladder,
         crop,
         rotate,
+        projection,
+        stereo,
+        view,
         deinterlace,
         detelecine,
         field_order,
@@ -83,6 +86,8 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         watermark: _,
         burn_subtitles: _,
         subtitle_encoding: _,
+        // Only the player has this, and it keeps no journal.
+        prefers_both_eyes: _,
         // These only decide where and when the work is done.
         ai_device: _,
         tile: _,
@@ -134,6 +139,9 @@ fn all_keys(settings: &Settings) -> Vec<(&'static str, Option<String>)> {
         ("text", burnt_text.clone()),
         ("crop", crop),
         ("rotate", text(rotate)),
+        ("projection", projection.map(|projection| projection.to_string())),
+        ("stereo", stereo.map(|stereo| stereo.to_string())),
+        ("view", view.as_ref().map(|camera| format!("{:08x}", camera.checksum()))),
         ("deinterlace", text(deinterlace)),
         ("detelecine", text(detelecine)),
         ("field-order", field_order.map(|order| order.to_string())),

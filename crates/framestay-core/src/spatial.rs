@@ -3,6 +3,7 @@
 
 use crate::boxes::Mp4Box;
 use crate::ebml::{self, Element};
+use crate::orientation::Orientation;
 use std::fmt;
 
 /// A quarter of the picture, as a fraction of 32 bits.
@@ -90,6 +91,14 @@ impl Projection {
         Mp4Box::parent(b"sv3d", [header, Mp4Box::parent(b"proj", [pose, mapping])])
     }
 
+    /// The projection of the same picture at `factor` times its size.
+    pub fn scaled(mut self, factor: f64) -> Self {
+        if let Mapping::Cubemap { padding } = &mut self.mapping {
+            *padding = (f64::from(*padding) * factor).round() as u32;
+        }
+        self
+    }
+
     /// The name of its mapping.
     pub fn name(&self) -> &'static str {
         match self.mapping {
@@ -98,6 +107,60 @@ impl Projection {
             Mapping::Cubemap { .. } => "cubemap",
             Mapping::Mesh(_) => "mesh",
         }
+    }
+}
+
+named! {
+    /// What the user says of how a video lies around its viewer.
+    #[non_exhaustive]
+    pub enum ProjectionChoice {
+        /// An ordinary picture.
+        Flat = "flat",
+        /// The whole sphere, by longitude and latitude.
+        Whole = "360",
+        /// The front half of the sphere, by longitude and latitude.
+        Half = "180",
+    }
+}
+
+impl ProjectionChoice {
+    /// The projection of a video that is `tagged` so. A tag that agrees keeps its pose.
+    #[doc(hidden)]
+    pub fn overrule(self, tagged: Option<Projection>) -> Option<Projection> {
+        let mapping = match self {
+            Self::Flat => return None,
+            Self::Whole => Mapping::Equirectangular { bounds: [0; 4] },
+            Self::Half => Mapping::HALF,
+        };
+        let agreeing = tagged.filter(|tagged| tagged.mapping == mapping);
+        Some(agreeing.unwrap_or(Projection { mapping, pose: [0; 3] }))
+    }
+}
+
+named! {
+    /// What the user says of the eyes in a video's picture. The left one comes first.
+    #[non_exhaustive]
+    pub enum StereoChoice {
+        /// One picture for both eyes.
+        Mono = "mono",
+        /// Side by side.
+        SideBySide = "sbs",
+        /// Top and bottom.
+        TopBottom = "tb",
+    }
+}
+
+impl StereoChoice {
+    /// The layout of a video that is `tagged` so. A tag that agrees keeps its order of the eyes.
+    #[doc(hidden)]
+    pub fn overrule(self, tagged: Option<Stereo>) -> Option<Stereo> {
+        let packing = match self {
+            Self::Mono => return None,
+            Self::SideBySide => Packing::SideBySide,
+            Self::TopBottom => Packing::TopBottom,
+        };
+        let agreeing = tagged.filter(|tagged| tagged.packing == packing);
+        Some(agreeing.unwrap_or(Stereo { packing, is_right_first: false }))
     }
 }
 
@@ -162,6 +225,17 @@ impl Stereo {
             Packing::Columns => ["col_interleaved_lr", "col_interleaved_rl"],
         };
         modes[usize::from(self.is_right_first)]
+    }
+
+    /// The layout that the stored picture has, if the `orientation` turns it into one of this layout.
+    pub fn stored(self, orientation: Orientation) -> Self {
+        let is_beside = (self.packing == Packing::SideBySide) != orientation.transpose;
+        let (packing, is_flipped) = if is_beside {
+            (Packing::SideBySide, orientation.flip_x)
+        } else {
+            (Packing::TopBottom, orientation.flip_y)
+        };
+        Self { packing, is_right_first: self.is_right_first != is_flipped }
     }
 
     /// Whether each eye has a half of the picture, so that scaling keeps the two apart.

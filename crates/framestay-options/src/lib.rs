@@ -27,6 +27,7 @@ mod preferences;
 mod processing;
 mod rendering;
 mod rewording;
+mod spherical;
 mod spread;
 mod theme;
 mod tracks;
@@ -40,6 +41,7 @@ pub use preferences::Preferences;
 pub use processing::Processing;
 pub use rendering::Rendering;
 pub use rewording::with_keywords;
+pub use spherical::ViewSource;
 pub use theme::Theme;
 
 /// Gives a setting the value of its option, if that is given.

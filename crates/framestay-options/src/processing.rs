@@ -3,6 +3,7 @@
 use crate::models::Models;
 use crate::moment::Moment;
 use crate::or_plugin::OrPlugin;
+use crate::spherical::Spherical;
 use crate::{Defaults, fill, set};
 use anyhow::{Context, Result};
 use clap::Args;
@@ -102,6 +103,9 @@ pub struct Processing {
     lut_output: Option<LutOutput>,
 
     #[command(flatten)]
+    spherical: Spherical,
+
+    #[command(flatten)]
     models: Models,
 
     /// Hardware decoders and encoders; 'on' fails if the job would use neither [default: auto]
@@ -174,6 +178,7 @@ impl Processing {
         settings.look.deband = self.deband || deband;
         set(&mut settings.look.upscaler, self.scaler);
         set(&mut settings.look.downscaler, self.scaler);
+        self.spherical.apply(settings)?;
         self.models.apply(settings)
     }
 
@@ -192,7 +197,7 @@ impl Processing {
 
     /// The files that it names.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.lut.iter().chain(self.models.files())
+        self.lut.iter().chain(self.spherical.file()).chain(self.models.files())
     }
 
     fn read_lut(&self) -> Result<Option<Lut>> {

@@ -6,6 +6,7 @@
 //! The result has 16 bits, which dither carries into the output.
 
 use framestay_core::pixel::{Packing, PictureFormat, PixelFormat, subsampling};
+use framestay_core::size::Size;
 
 pub(crate) const PAIRS: usize = 16;
 
@@ -25,9 +26,14 @@ pub(crate) struct Deband {
     pub pixel: PixelFormat,
 }
 
+/// The spiral's radius in a frame of this `size`.
+pub(crate) fn radius(size: Size) -> f64 {
+    RADIUS * (f64::from(size.width.max(size.height)) / RADIUS_SIDE).max(1.0)
+}
+
 impl Deband {
     pub fn new(PictureFormat { size, pixel, .. }: PictureFormat) -> Self {
-        let radius = RADIUS * (f64::from(size.width.max(size.height)) / RADIUS_SIDE).max(1.0);
+        let radius = radius(size);
         let spiral = |steps: [u32; 2]| {
             std::array::from_fn(|pair| {
                 let (sine, cosine) = (pair as f64 * ANGLE).sin_cos();

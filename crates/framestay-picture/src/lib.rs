@@ -1,4 +1,4 @@
-//! Picture processing, in this order: deinterlacing or field matching, reshaping, debanding, cropping, turning,
+//! Picture processing, in this order: deinterlacing or field matching, reshaping, reframing, debanding, cropping, turning,
 //! scaling, colour, dithering and packing.
 //!
 //! A `RenderParams` describes source and target, and a [`RenderTables`] holds the tables that follow from
@@ -10,6 +10,7 @@
 //!
 //! This crate serves the `framestay` crate, which is the stable interface.
 
+mod arranging;
 mod bars;
 mod cadence;
 mod color_table;
@@ -20,6 +21,7 @@ mod dither;
 pub mod gpu;
 mod peak;
 pub mod reference;
+mod reframe;
 mod render_tables;
 mod reshape;
 mod samples;

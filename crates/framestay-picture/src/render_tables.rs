@@ -3,16 +3,19 @@
 //! A frame is resampled first, so that a picture that shrinks has fewer pixels to colour. All work
 //! runs along the source's axes: flips are in the weights, and a transposition happens in packing.
 
+use crate::arranging;
 use crate::bars::Bars;
 use crate::color_table::{ColorTables, Mixer, Table};
 use crate::deband::Deband;
 use crate::dither;
 use crate::peak::Meter;
+use crate::reframe::Reframer;
 use crate::reshape::Reshaper;
 use framestay_core::color::Levels;
 use framestay_core::crop::Area;
 use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::look::Scaler;
+use framestay_core::panes::Panes;
 use framestay_core::pixel::{PictureFormat, PixelFormat, subsampling};
 use framestay_core::render_params::RenderParams;
 use framestay_core::resample::{Grid, Kernel, Weights};
@@ -67,10 +70,13 @@ impl ColorStep<Arc<ColorTables>> {
 
 /// The tables for one [`RenderParams`].
 pub struct RenderTables {
-    /// The parameters, whose source is the frame after any reshaping, and whose target is the picture alone, without bars.
+    /// The parameters, whose source is the frame after any reshaping, arranging and reframing, and whose target is the picture alone, without bars.
     pub(crate) params: RenderParams,
     pub(crate) bars: Bars,
     pub(crate) reshaper: Option<Reshaper>,
+    /// The copy that turns the frame upright for a view, or gives its panes margins.
+    pub(crate) arranging: Option<RenderParams>,
+    pub(crate) reframer: Option<Reframer>,
     pub(crate) meter: Option<Meter>,
     pub(crate) deband: Option<Deband>,
     /// From the source's luma to the target's with a round kernel, as squared distances. Chroma has
@@ -93,17 +99,26 @@ impl RenderTables {
         let reshaper = Reshaper::new(params);
         let size = params.place.size;
         let target = PictureFormat { size, ..params.target };
-        let params = &RenderParams {
+        let (arranging, mut params) = arranging::split(RenderParams {
             source: params.reshaped(),
             reshapes: false,
             target,
             place: Area::whole(size),
             ..params.clone()
-        };
+        });
+        let reframer = Reframer::new(&params);
+        if let Some(reframer) = &reframer {
+            params.source = reframer.result;
+            params.crop = Area::whole(size);
+            params.reframing = None;
+        }
+        let params = &params;
 
         let RenderParams { source, orientation, crop, look, .. } = *params;
-        let (source_luma, source_chroma) = grids(source, crop);
-        let (mut target_luma, mut target_chroma) = grids(target, Area::whole(params.filled()));
+        let (source_luma, source_chroma) =
+            grids(source, crop, params.source_panes.turned(orientation));
+        let (mut target_luma, mut target_chroma) =
+            grids(target, Area::whole(params.filled()), params.target_panes);
         if orientation.transpose {
             target_luma.reverse();
             target_chroma.reverse();
@@ -135,6 +150,8 @@ impl RenderTables {
             params: params.clone(),
             bars,
             reshaper,
+            arranging,
+            reframer,
             meter,
             deband: look.deband.then(|| Deband::new(source)),
             luma: Resampling::new(
@@ -188,11 +205,13 @@ impl RenderTables {
 }
 
 /// The luma and the chroma samples of a picture, each across and down.
-fn grids(format: PictureFormat, shown: Area) -> ([Grid; 2], [Grid; 2]) {
+fn grids(format: PictureFormat, shown: Area, panes: Panes) -> ([Grid; 2], [Grid; 2]) {
     let grid = |step: Size, [x, y]: [f64; 2]| {
         [
-            Grid::new(format.size.width, shown.left..shown.left + shown.size.width, step.width, x),
-            Grid::new(format.size.height, shown.top..shown.top + shown.size.height, step.height, y),
+            Grid::new(format.size.width, shown.left..shown.left + shown.size.width, step.width, x)
+                .divided(panes.across),
+            Grid::new(format.size.height, shown.top..shown.top + shown.size.height, step.height, y)
+                .divided(panes.down),
         ]
     };
     let position = format.color.chroma_location.position();

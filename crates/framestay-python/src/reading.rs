@@ -1,7 +1,9 @@
 //! The sources and the options that the reader and the loader share.
 
 use crate::errors::{parse, raise};
-use framestay::{ReaderOptions, VideoSource};
+use framestay::{CameraMove, ReaderOptions, VideoSource};
+use framestay_options::ViewSource;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use std::path::PathBuf;
@@ -30,6 +32,9 @@ pub struct Options {
     size: Option<String>,
     fit: String,
     crop: Option<String>,
+    view: Option<String>,
+    projection: Option<String>,
+    stereo: Option<String>,
     color: String,
     dtype: String,
     layout: String,
@@ -49,6 +54,11 @@ pub struct Options {
     memory: Option<u64>,
 }
 
+fn read_view(text: &str) -> PyResult<CameraMove> {
+    let camera = parse::<ViewSource>("view", text)?.read();
+    camera.map_err(|error| PyValueError::new_err(format!("{error:#}")))
+}
+
 impl Options {
     pub fn parse(self) -> PyResult<ReaderOptions> {
         let mut options = ReaderOptions::default();
@@ -56,6 +66,10 @@ impl Options {
         options.size = self.size.map(|size| parse("size", &size)).transpose()?;
         options.fit = parse("fit", &self.fit)?;
         options.crop = self.crop.map(|crop| parse("crop", &crop)).transpose()?;
+        options.view = self.view.map(|view| read_view(&view)).transpose()?;
+        options.projection =
+            self.projection.map(|choice| parse("projection", &choice)).transpose()?;
+        options.stereo = self.stereo.map(|choice| parse("stereo", &choice)).transpose()?;
         options.color = parse("color", &self.color)?;
         options.data_type = parse("dtype", &self.dtype)?;
         options.layout = parse("layout", &self.layout)?;

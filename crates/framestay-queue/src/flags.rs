@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use framestay::Background;
-use framestay_options::{Options, Takes, catalogue, keywords_of, parse_keywords};
+use framestay_options::{Options, Takes, ViewSource, catalogue, keywords_of, parse_keywords};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -128,6 +128,7 @@ fn names_a_file(flag: &str, value: &str) -> bool {
     });
     match flag {
         "like" => true,
+        "view" => matches!(value.parse(), Ok(ViewSource::File(_))),
         "background" => {
             Background::parse(value.as_ref()).is_ok_and(|background| background.path().is_some())
         }

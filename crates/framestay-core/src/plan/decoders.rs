@@ -279,6 +279,8 @@ impl DecoderRow {
             && !self.decoder.runs_kernels()
         {
             Err(format!("it does not decode {format} {name}"))
+        } else if source.joins_layers {
+            Err("it does not decode both eyes of MV-HEVC".into())
         } else if pixel.depth > limit.depth || !limit.chromas.contains(&pixel.chroma) {
             Err(format!("it does not decode {pixel} {name}"))
         } else if !(limit.sides.contains(&size.width) && limit.sides.contains(&size.height)) {

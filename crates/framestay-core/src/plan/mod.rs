@@ -51,10 +51,14 @@ use crate::color::{Color, HdrMetadata};
 use crate::crop::Area;
 use crate::fields::FieldOrder;
 use crate::orientation::Orientation;
+use crate::panes::Panes;
 use crate::pixel::PictureFormat;
 use crate::settings::Settings;
+use crate::spatial::{Projection, Stereo};
+use crate::sphere::Sphere;
 use crate::tensor::DataType;
 use crate::time::Fraction;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The facts about a video stream that planning needs.
@@ -84,6 +88,12 @@ pub struct SourceInfo {
     pub fields: Option<FieldOrder>,
     /// What turns the picture upright.
     pub orientation: Orientation,
+    /// The eyes and the faces of the upright picture.
+    pub panes: Panes,
+    /// How the upright picture surrounds a camera, if it is spherical and the job takes a view of it.
+    pub sphere: Option<Arc<Sphere>>,
+    /// Whether each frame is put together from the two layers of MV-HEVC.
+    pub joins_layers: bool,
     /// A stored pixel's width over its height.
     pub pixel_aspect: Fraction,
     /// About how many frames the job has, if that is known.
@@ -115,6 +125,21 @@ impl SourceInfo {
         if self.needs_reshaping { self.format.color.reshaped() } else { self.format.color }
     }
 
+    /// Takes on the video's `projection` and `stereo` layout, or says what keeps the job from its view.
+    pub fn lay_out(
+        &mut self,
+        projection: Option<&Projection>,
+        stereo: Option<Stereo>,
+        settings: &Settings,
+    ) -> Result<(), String> {
+        self.panes = Panes::new(projection, stereo);
+        if let Some(projection) = projection.filter(|_| settings.view.is_some()) {
+            let upright = self.orientation.turn(self.shown.size);
+            self.sphere = Some(Arc::new(Sphere::new(projection, stereo, upright)?));
+        }
+        Ok(())
+    }
+
     /// Upright, progressive video with square pixels and no metadata, of unknown length.
     pub fn plain(codec: &str, format: PictureFormat) -> Self {
         Self {
@@ -130,6 +155,9 @@ impl SourceInfo {
             shown: Area::whole(format.size),
             fields: None,
             orientation: Orientation::UPRIGHT,
+            panes: Panes::ONE,
+            sphere: None,
+            joins_layers: false,
             pixel_aspect: Fraction::ONE,
             frames: None,
             models: None,

@@ -1,15 +1,47 @@
 //! Where the samples of a plane lie along one axis.
 
+use crate::panes::Division;
 use std::ops::Range;
 
-/// Evenly spaced samples along one axis of a picture, which runs from 0 at one edge to 1 at the other.
+/// Evenly spaced samples along one axis of a picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
     pub(super) count: usize,
-    pub(super) first: f64,
-    pub(super) step: f64,
-    /// The first and the last sample that belong to the picture. The others are cropped away.
-    pub(super) shown: [usize; 2],
+    /// The first pixel of the picture, and its length with any margins. The other pixels are cropped away.
+    start: u32,
+    length: u32,
+    subsampling: u32,
+    position: f64,
+    is_flipped: bool,
+    division: Division,
+}
+
+/// The samples of one pane, which runs from 0 at one edge to 1 at the other.
+#[derive(Clone, Copy)]
+struct Pane {
+    /// The place of the axis's first sample, and the distance to the next.
+    first: f64,
+    step: f64,
+    /// The first and the last sample that belong to the pane or its margins.
+    own: [usize; 2],
+}
+
+/// The place of an output sample among the input samples.
+#[derive(Clone, Copy)]
+pub(super) struct Centre {
+    /// The place, counted in input samples.
+    pub at: f64,
+    /// How much a kernel widens, so that detail too fine for the output is removed rather than folded back.
+    pub stretch: f64,
+    /// The first and the last input sample that may be read.
+    readable: [usize; 2],
+}
+
+impl Centre {
+    /// The readable sample that is nearest to `index`.
+    pub fn nearest_readable(self, index: i64) -> usize {
+        index.clamp(self.readable[0] as i64, self.readable[1] as i64) as usize
+    }
 }
 
 impl Grid {
@@ -21,34 +53,76 @@ impl Grid {
     /// One sample for each `subsampling` of the stored `pixels`, at `position` between the centres of
     /// the first (0) and the last (1) of them. The picture is the `shown` ones, of which there must be any.
     pub fn new(pixels: u32, shown: Range<u32>, subsampling: u32, position: f64) -> Self {
-        let pixel = 1.0 / f64::from(shown.end - shown.start);
         Self {
             count: pixels.div_ceil(subsampling) as usize,
-            first: (0.5 + position * f64::from(subsampling - 1) - f64::from(shown.start)) * pixel,
-            step: f64::from(subsampling) * pixel,
-            shown: [shown.start, shown.end - 1].map(|pixel| (pixel / subsampling) as usize),
+            start: shown.start,
+            length: shown.end - shown.start,
+            subsampling,
+            position,
+            is_flipped: false,
+            division: Division::NONE,
         }
     }
 
     /// The same grid counted from the other edge, if `flip` is set.
     pub fn flipped(self, flip: bool) -> Self {
-        if flip { Self { first: 1.0 - self.first, step: -self.step, ..self } } else { self }
+        Self { is_flipped: self.is_flipped != flip, ..self }
     }
 
-    /// Where each sample of `other` lies, counted in this grid's samples.
-    pub(super) fn places_of(self, other: Self) -> impl Iterator<Item = f64> {
-        (0..other.count)
-            .map(move |index| (other.first + index as f64 * other.step - self.first) / self.step)
+    /// The same grid, whose picture has panes. A grid that it is resampled to or from needs as many.
+    pub fn divided(self, division: Division) -> Self {
+        Self { division, ..self }
     }
 
-    /// How much a kernel widens on the way to `other`, so that detail too fine for that is removed
-    /// rather than folded back.
-    pub(super) fn stretch_to(self, other: Self) -> f64 {
-        (other.step / self.step).abs().max(1.0)
+    /// The pane at this `place` in the order of the samples.
+    fn pane(self, place: u32) -> Pane {
+        let pixels = self.division.pane(place, self.length);
+        let start = self.start + pixels.start;
+        let end = self.start + pixels.end;
+        let pixel = 1.0 / f64::from(end - start);
+        let sited = 0.5 + self.position * f64::from(self.subsampling - 1);
+        let first = (sited - f64::from(start)) * pixel;
+        let step = f64::from(self.subsampling) * pixel;
+
+        let margin = self.division.margin;
+        let own = [start - margin, end + margin - 1].map(|at| (at / self.subsampling) as usize);
+        if self.is_flipped {
+            Pane { first: 1.0 - first, step: -step, own }
+        } else {
+            Pane { first, step, own }
+        }
     }
 
-    /// The shown sample that is nearest to `index`.
-    pub(super) fn nearest_shown(self, index: i64) -> usize {
-        index.clamp(self.shown[0] as i64, self.shown[1] as i64) as usize
+    /// The place of the pane that has the first pixel of a sample.
+    fn pane_of(self, sample: usize) -> u32 {
+        let pixel = sample as u32 * self.subsampling;
+        let Division { margin, .. } = self.division;
+        let is_before =
+            |&pane: &u32| self.start + self.division.pane(pane, self.length).end + margin <= pixel;
+        (0..self.division.count() - 1).filter(is_before).count() as u32
+    }
+
+    /// Where each sample of `other` lies among this grid's samples.
+    pub(super) fn places_of(self, other: Self) -> impl Iterator<Item = Centre> {
+        (0..other.count).map(move |index| {
+            let place = other.pane_of(index);
+            let to = other.pane(place);
+            let is_mirrored = self.is_flipped != other.is_flipped;
+            let from =
+                self.pane(if is_mirrored { self.division.count() - 1 - place } else { place });
+
+            let share = other.continued(to.first + index as f64 * to.step, to.step);
+            let stretch = (to.step / from.step).abs().max(1.0);
+            Centre { at: (share - from.first) / from.step, stretch, readable: from.own }
+        })
+    }
+
+    /// The `share` of a pane that a margin shows at that place: the other end, or else a `step` past the edge at most.
+    fn continued(self, share: f64, step: f64) -> f64 {
+        match self.division {
+            Division { margin: 0, .. } => share,
+            Division { wraps: true, .. } => share.rem_euclid(1.0),
+            _ => share.clamp(-step.abs() / 2.0, 1.0 + step.abs() / 2.0),
+        }
     }
 }

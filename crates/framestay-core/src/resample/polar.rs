@@ -2,6 +2,7 @@
 //! (Heckbert, 1989). Unlike a separable kernel it treats every direction alike, so diagonals do not
 //! turn into stairs.
 
+use super::grid::Centre;
 use super::weights::{Run, Taps};
 use super::{Grid, Weights};
 use std::f64::consts::PI;
@@ -52,14 +53,14 @@ impl Weights {
     /// In place of weights, each tap's squared distance along one axis. The sum of two axes' is what
     /// [`polar_weight`] takes. Taps beyond the picture's edge are left out.
     pub fn polar_distances(from: Grid, to: Grid) -> Self {
-        let stretch = from.stretch_to(to);
-        let reach = RADIUS * stretch;
-        let run = |centre: f64| {
-            let [first, last] = [(centre - reach).floor() + 1.0, (centre + reach).ceil() - 1.0]
-                .map(|index| from.nearest_shown(index as i64));
-            let squared = |index| ((index as f64 - centre) / reach).powi(2);
+        let run = |centre: Centre| {
+            let reach = RADIUS * centre.stretch;
+            let [first, last] =
+                [(centre.at - reach).floor() + 1.0, (centre.at + reach).ceil() - 1.0]
+                    .map(|index| centre.nearest_readable(index as i64));
+            let squared = |index| ((index as f64 - centre.at) / reach).powi(2);
             let values = (first..=last).map(|index| squared(index) as f32).collect();
-            Taps { first, values, nearest: Run::nearest_to(centre, stretch, from) }
+            Taps { first, values, nearest: Run::nearest_to(centre) }
         };
         Self::of_runs(from, from.places_of(to).map(run).collect(), 1.0)
     }

@@ -1,6 +1,7 @@
 //! Filter weights for resampling along one axis.
 
 use super::Grid;
+use super::grid::Centre;
 use std::f64::consts::PI;
 
 /// Weights below this change no 16-bit sample, and are left out.
@@ -46,10 +47,10 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    pub(super) fn nearest_to(centre: f64, stretch: f64, from: Grid) -> [usize; 2] {
-        let reach = stretch * (1.0 - NEGLIGIBLE);
-        [(centre - reach).ceil(), (centre + reach).floor()]
-            .map(|index| from.nearest_shown(index as i64))
+    pub(super) fn nearest_to(centre: Centre) -> [usize; 2] {
+        let reach = centre.stretch * (1.0 - NEGLIGIBLE);
+        [(centre.at - reach).ceil(), (centre.at + reach).floor()]
+            .map(|index| centre.nearest_readable(index as i64))
     }
 }
 
@@ -75,8 +76,7 @@ pub struct Weights {
 impl Weights {
     /// Weights that take samples on `from` to samples on `to`. Where the grids coincide there is a single tap.
     pub fn new(kernel: Kernel, from: Grid, to: Grid) -> Self {
-        let stretch = from.stretch_to(to);
-        let runs = from.places_of(to).map(|centre| taps(kernel, centre, stretch, from)).collect();
+        let runs = from.places_of(to).map(|centre| taps(kernel, centre)).collect();
         Self::of_runs(from, runs, 0.0)
     }
 
@@ -121,13 +121,14 @@ impl Weights {
     }
 }
 
-/// The taps around `centre`, which is in input samples.
-fn taps(kernel: Kernel, centre: f64, stretch: f64, from: Grid) -> Taps {
+/// The taps around a `centre`.
+fn taps(kernel: Kernel, centre: Centre) -> Taps {
+    let Centre { at, stretch, .. } = centre;
     let reach = kernel.radius() * stretch;
-    let taps: Vec<_> = ((centre - reach).ceil() as i64..=(centre + reach).floor() as i64)
-        .map(|index| (index, kernel.at((index as f64 - centre) / stretch)))
+    let taps: Vec<_> = ((at - reach).ceil() as i64..=(at + reach).floor() as i64)
+        .map(|index| (index, kernel.at((index as f64 - at) / stretch)))
         .filter(|(_, weight)| weight.abs() > NEGLIGIBLE)
-        .map(|(index, weight)| (from.nearest_shown(index), weight))
+        .map(|(index, weight)| (centre.nearest_readable(index), weight))
         .collect();
 
     // Both kernels are well above zero within half a sample of the centre, so a tap always remains.
@@ -139,7 +140,7 @@ fn taps(kernel: Kernel, centre: f64, stretch: f64, from: Grid) -> Taps {
         weights[index - first] += weight / total;
     }
     let values = weights.into_iter().map(|weight| weight as f32).collect();
-    Taps { first, values, nearest: Run::nearest_to(centre, stretch, from) }
+    Taps { first, values, nearest: Run::nearest_to(centre) }
 }
 
 #[cfg(test)]

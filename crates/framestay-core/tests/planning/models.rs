@@ -108,7 +108,7 @@ fn model_frames_are_the_sources_size_and_hold_what_the_models_are_to_see() {
     };
     let kept = target(ColorTarget::Keep);
     let mapped = target(ColorTarget::Sdr);
-    let ModelFormats { first, last } = kept.model_formats.unwrap();
+    let ModelFormats { first, last, .. } = kept.model_formats.unwrap();
     assert_eq!(
         [first.size, last.size, kept.format.size],
         [(3840, 2160), (7680, 4320), (1920, 1080)].map(|(x, y)| Size::new(x, y))

@@ -26,6 +26,7 @@ use framestay_core::plan::{Failure, Request};
 use framestay_core::settings::Settings;
 use framestay_interop::Frame;
 use std::sync::Arc;
+use temporal::{Around, Margins};
 
 /// Takes frames in order, and gives any number. It is opened once for a route, and started for each run.
 pub trait Filter: Send {
@@ -101,9 +102,13 @@ pub trait FilterEntry: Send + Sync {
 /// The built-in entries, in the order in which frames pass them.
 pub fn registered() -> Vec<Arc<dyn FilterEntry>> {
     vec![
+        Arc::new(Margins::Before(Around::Denoiser)),
         Arc::new(temporal::Denoising),
+        Arc::new(Margins::After(Around::Denoiser)),
         Arc::new(temporal::Masking),
+        Arc::new(Margins::Before(Around::Interpolator)),
         Arc::new(temporal::Interpolation),
+        Arc::new(Margins::After(Around::Interpolator)),
         Arc::new(overlay::Entry),
     ]
 }

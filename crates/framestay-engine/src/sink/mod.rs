@@ -26,7 +26,7 @@ pub use interleaver::Interleaver;
 pub use mux::Muxer;
 pub use output_streams::{
     Mix, OutputStreams, SideTrack, StreamMode, choose_audio, choose_audio_file,
-    choose_for_rendition, choose_streams, is_lossless,
+    choose_for_rendition, choose_streams, is_lossless, kept_presentation,
 };
 pub use pull::{Consumer, PullSink};
 pub use side_data::SideData;

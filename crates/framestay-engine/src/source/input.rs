@@ -125,7 +125,8 @@ impl VideoInput {
         cancel: &CancelToken,
     ) -> Result<(Reader, Self)> {
         let location = location.into().as_set(settings);
-        let (mut reader, mut video) = find_video(location, settings.video_track, cancel)?;
+        let (mut reader, video) = find_video(location, settings.video_track, cancel)?;
+        let mut video = video.with_layers_joined(&mut reader, settings, cancel)?;
         let leaves_fields = settings.keeps_pictures() || settings.deinterlace == Deinterlace::Off;
         let questions =
             Questions { largest: !settings.preserve, scan: settings.detelecine || !leaves_fields };
@@ -140,6 +141,7 @@ impl VideoInput {
             None => Survey::take(&mut reader, &video, questions, cancel)?,
         };
         video.adopt(&survey)?;
+        video.lay_out(&reader, settings)?;
         video.settle_rate(settings.input_fps, &mut reader)?;
         Ok((reader, video))
     }

@@ -27,6 +27,7 @@ mod sampler;
 mod samples;
 mod seeker;
 mod skipping;
+mod spatial;
 pub mod subtitles;
 mod survey;
 mod video;

@@ -12,6 +12,7 @@ use framestay_core::cfr::FrameRate;
 use framestay_core::color::{ColorTags, HdrMetadata};
 use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::fields::{Cadence, FieldOrder};
+use framestay_core::panes::Panes;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Origin, SourceInfo};
 use framestay_core::size::Size;
@@ -34,6 +35,8 @@ pub struct VideoInput {
     pub original: Original,
     /// The video's projection, stereo layout and the like, from the container or else the first frame.
     pub presentation: av::Presentation,
+    /// Whether the projection or the stereo layout is another than the file states.
+    pub is_retagged: bool,
     /// The static HDR metadata as the file states it. That of `source` may also have what an RPU says.
     pub stated_hdr: HdrMetadata,
     pub dolby_vision: Option<DolbyVision>,
@@ -109,6 +112,9 @@ impl VideoInput {
             fields: frame.fields().or(stream.unflagged_fields()),
             orientation: stream.orientation.or(frame.orientation()).unwrap_or_default(),
             pixel_aspect: stream.pixel_aspect.or(frame.pixel_aspect()).unwrap_or(Fraction::ONE),
+            panes: Panes::ONE,
+            sphere: None,
+            joins_layers: false,
             frames: stream.frames,
         };
         let counted = if frame.has_pts() { None } else { frame.time() };
@@ -131,6 +137,7 @@ impl VideoInput {
             pixel_format,
             original,
             presentation,
+            is_retagged: false,
             first_metadata: hdr.first,
             coded_aspect: frame.pixel_aspect(),
             first_time: frame.time(),

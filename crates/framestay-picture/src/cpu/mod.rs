@@ -8,6 +8,7 @@ mod fields;
 mod filter;
 mod quantise;
 mod rearrange;
+mod reframe;
 mod reshape;
 mod samples;
 mod scale;
@@ -24,6 +25,7 @@ use framestay_core::fields::{OutputPicture, Subject};
 use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
 use framestay_core::look::Scaler;
 use framestay_core::render_params::RenderParams;
+use samples::FrameBuffer;
 
 /// The scaler that this route takes for `scaler`. A round kernel cannot be split into two passes, and
 /// would cost several times all the rest.
@@ -39,6 +41,9 @@ pub struct Processor {
     level: Level,
     fields: fields::Fields,
     reshape: reshape::Buffers,
+    /// The processor of the copy that the tables ask for, and that copy.
+    arranging: Option<(Box<Self>, FrameBuffer)>,
+    reframe: reframe::Buffers,
     tracker: Tracker,
     mixer: Mixer,
     deband: deband::Buffers,
@@ -58,9 +63,14 @@ impl Processor {
         let mut cheaper = params.clone();
         cheaper.look.upscaler = scaler_for(params.look.upscaler);
         cheaper.look.downscaler = scaler_for(params.look.downscaler);
+        let render_tables = (!params.keeps_samples()).then(|| RenderTables::new(&cheaper));
+        let arranging = render_tables.as_ref().and_then(|tables| tables.arranging.as_ref());
         Self {
             params: params.clone(),
-            render_tables: (!params.keeps_samples()).then(|| RenderTables::new(&cheaper)),
+            arranging: arranging
+                .map(|copy| (Self::with_level(copy, level).into(), FrameBuffer::default())),
+            reframe: reframe::Buffers::default(),
+            render_tables,
             level,
             fields: fields::Fields::new(params.source, level),
             reshape: reshape::Buffers::default(),
@@ -110,8 +120,23 @@ impl Processor {
             }
             None => source,
         };
+        let time = output_picture.time;
+        let source = match &mut self.arranging {
+            Some((processor, copy)) => {
+                let picture = OutputPicture::whole(source, time, output_picture.duration);
+                let layout = processor.params.target.layout();
+                copy.fill_together(&layout, |planes| processor.run(&picture, Some(planes)))
+            }
+            None => source,
+        };
+        let source = match &render_tables.reframer {
+            Some(reframer) => {
+                self.reframe.run(self.level, reframer, reframer.reframing.view_at(time), &source)
+            }
+            None => source,
+        };
         let height = match &render_tables.meter {
-            Some(meter) => Some(self.tracker.follow(meter, &source, output_picture.time)),
+            Some(meter) => Some(self.tracker.follow(meter, &source, time)),
             None => render_tables.stated_height(metadata),
         };
         let Some(target) = target else { return };
@@ -124,14 +149,7 @@ impl Processor {
         };
         let color = render_tables.color.at(&mut self.mixer, height);
         if !self.params.has_bars() {
-            return self.scale.run(
-                self.level,
-                render_tables,
-                color,
-                &source,
-                target,
-                output_picture.time,
-            );
+            return self.scale.run(self.level, render_tables, color, &source, target, time);
         }
 
         let layout = FrameLayout::new(self.params.place.size, self.params.target.pixel);
@@ -143,7 +161,7 @@ impl Processor {
             color,
             &source,
             &mut layout.view_mut(picture),
-            output_picture.time,
+            time,
         );
         rearrange::surround(&render_tables.bars, &layout.view(picture), target);
     }

@@ -3,6 +3,7 @@
 use super::GpuError;
 use super::builder::upload;
 use crate::dither;
+use framestay_core::sphere;
 use framestay_gpu::{KernelSource, checks_without_loop_guard};
 use std::sync::{Arc, OnceLock};
 
@@ -11,13 +12,13 @@ const NUMBERS: u32 = 256;
 /// Bytes from one of them to the next: the largest alignment that a device may ask of a binding.
 const NUMBER_STRIDE: u32 = 256;
 
-/// Declares the kernels, each with the files that make its source.
+/// Declares the kernels, each with the files that make its source, and any text of another crate's after a `+`.
 macro_rules! kernels {
-    ($($kernel:ident = $($file:literal)+,)+) => {
+    ($($kernel:ident = $($file:literal)+ $(+ $text:path)?,)+) => {
         #[derive(Clone, Copy, Debug)]
         pub(super) enum Kernel { $($kernel,)+ }
 
-        const SOURCES: &[&str] = &[$(concat!($(include_str!($file)),+)),+];
+        const SOURCES: &[&[&str]] = &[$(&[$(include_str!($file),)+ $($text)?]),+];
     };
 }
 
@@ -26,6 +27,7 @@ kernels! {
     Choose = "choose.wgsl",
     Fields = "plane.wgsl" "fields.wgsl",
     Reshape = "plane.wgsl" "reshape.wgsl",
+    Reframe = "plane.wgsl" "reframe.wgsl" + sphere::WGSL,
     Measure = "plane.wgsl" "measure.wgsl",
     Smooth = "smooth.wgsl",
     Mix = "mix.wgsl",
@@ -79,7 +81,8 @@ impl Kernels {
     pub(super) fn pipeline(&self, kernel: Kernel) -> &wgpu::ComputePipeline {
         self.pipelines[kernel as usize].get_or_init(|| {
             let label = format!("{kernel:?}");
-            let source = KernelSource::new(&label, SOURCES[kernel as usize]);
+            let text = SOURCES[kernel as usize].concat();
+            let source = KernelSource::new(&label, &text);
             #[allow(unsafe_code, reason = "wgpu's guard against endless loops slows every tap")]
             // SAFETY: every loop in the kernels counts up to a bound that does not change within it.
             unsafe {
@@ -102,6 +105,7 @@ impl Kernels {
 mod tests {
     #[test]
     fn shaders_translate_to_hlsl_and_msl() {
-        framestay_shader_check::check_all("src", super::SOURCES, &[]);
+        let sources: Vec<_> = super::SOURCES.iter().map(|parts| parts.concat()).collect();
+        framestay_shader_check::check_all("src", &sources, &[]);
     }
 }

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `compare`, `choose`, `fields` | make a progressive frame of fields |
 //! | `reshape` | makes HDR10 of Dolby Vision profile 5 |
+//! | `reframe` | takes a flat view of spherical video |
 //! | `measure`, `smooth`, `mix` | find the peak, and make the colour table for it |
 //! | `deband` | evens out gradients |
 //! | `down` or `polar`, and `across` | unpack, scale and colour |
@@ -24,6 +25,7 @@ mod fields;
 mod kernels;
 mod pack;
 mod peak;
+mod reframe;
 mod reshape;
 mod stamp;
 mod tensor;
@@ -67,6 +69,9 @@ pub struct Processor {
     /// Made for the first output picture that has fields.
     fields: Option<fields::Fields>,
     reshape: Option<reshape::Reshape>,
+    /// The processor of the copy that the tables ask for, and that copy.
+    arranging: Option<(Box<Self>, wgpu::Buffer)>,
+    reframe: Option<reframe::Reframe>,
     peak: Option<peak::Peak>,
     deband: Option<(Step, wgpu::Buffer)>,
     way: Way,
@@ -128,7 +133,17 @@ impl Processor {
         let (peak, nodes) = peak::prepare(&builder, &render_tables)?;
         let way = Way::new(&builder, &render_tables, &filters, &nodes)?;
         let reshaper = render_tables.reshaper.as_ref();
+        let reframer = render_tables.reframer.as_ref();
+        let arrange = |copy: &RenderParams| {
+            let buffer =
+                builder.buffer("an arranged frame", copy.target.layout().bytes() as u64)?;
+            Ok((Self::new(kernels, copy)?.into(), buffer))
+        };
         Ok(Self {
+            arranging: render_tables.arranging.as_ref().map(arrange).transpose()?,
+            reframe: reframer
+                .map(|reframer| reframe::Reframe::new(&builder, reframer))
+                .transpose()?,
             params: params.clone(),
             fields: None,
             reshape: reshaper
@@ -172,8 +187,19 @@ impl Processor {
         if let Some(reshape) = &mut self.reshape {
             source = reshape.record(&self.builder, pass, &source, reshaping_of(metadata))?;
         }
+        let time = output_picture.time;
+        if let Some((processor, copy)) = &mut self.arranging {
+            let picture = OutputPicture::whole(source, time, output_picture.duration);
+            processor.record(pass, &picture, Some(copy))?;
+            source = copy.clone();
+        }
+        if let Some((reframe, reframer)) =
+            self.reframe.as_mut().zip(self.render_tables.reframer.as_ref())
+        {
+            source = reframe.record(&self.builder, pass, reframer, &source, time)?;
+        }
         if let Some(peak) = &mut self.peak {
-            peak.measure(pass, &source, output_picture.time);
+            peak.measure(pass, &source, time);
         }
         let Some(target) = target else { return Ok(()) };
 
@@ -184,7 +210,7 @@ impl Processor {
             deband.record(pass, &[&source], &[]);
             source = result.clone();
         }
-        let phase = [dither::phase(&self.params, output_picture.time)];
+        let phase = [dither::phase(&self.params, time)];
         match &self.way {
             Way::Direct(step) => step.record(pass, &[target, &source], &phase),
             Way::Rounded { down, across } => {

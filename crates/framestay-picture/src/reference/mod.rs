@@ -2,6 +2,7 @@
 
 mod deband;
 mod fields;
+mod reframe;
 mod reshape;
 mod scale;
 
@@ -16,6 +17,7 @@ use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
 use framestay_core::pixel::{PictureFormat, PixelFormat};
 use framestay_core::render_params::RenderParams;
 use framestay_core::size::Size;
+use framestay_core::time::Timestamp;
 
 /// Renders frames in system memory, with one set of [`RenderParams`].
 pub struct Processor {
@@ -60,6 +62,14 @@ impl Processor {
         let reshaped =
             reshaper.map(|reshaper| reshape::run(reshaper, reshaping_of(metadata), &source));
         let source = reshaped.as_ref().map_or(source, Frame::planes);
+        let time = output_picture.time;
+        let arranged =
+            render_tables.arranging.as_ref().map(|params| arrange(params, &source, time));
+        let source = arranged.as_ref().map_or(source, Frame::planes);
+        let reframer = render_tables.reframer.as_ref();
+        let reframed = reframer
+            .map(|reframer| reframe::run(reframer, reframer.reframing.view_at(time), &source));
+        let source = reframed.as_ref().map_or(source, Frame::planes);
         let format = render_tables.params.source;
 
         let height = match &render_tables.meter {
@@ -84,6 +94,15 @@ impl Processor {
         );
         surround(&render_tables.bars, &layout.view(&bytes), target);
     }
+}
+
+/// The copy of a frame that `params` describe.
+fn arrange(params: &RenderParams, source: &[Plane], time: Timestamp) -> Frame {
+    let Frame(layout, mut bytes) =
+        Frame::new(params.target.size, params.target.pixel, |_, _, _, _| 0);
+    let picture = OutputPicture::whole(source.to_vec(), time, time);
+    Processor::new(params).run(&picture, Some(&mut layout.view_mut(&mut bytes)));
+    Frame(layout, bytes)
 }
 
 /// Puts the picture in its place, with black around it.

@@ -156,6 +156,10 @@ impl LoaderOptions {
                 !self.random_crop.iter().all(are_shares),
                 "random_crop takes shares above 0 and up to 1, the smaller first",
             ),
+            (
+                self.random_crop.is_some() && self.reader.view.is_some(),
+                "give either view or random_crop",
+            ),
             (!(0.0..=1.0).contains(&self.flip), "flip is a chance from 0 to 1"),
             (self.rank >= self.world_size, "rank must be below world_size"),
         ];

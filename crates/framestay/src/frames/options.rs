@@ -1,8 +1,8 @@
 //! What a reader is asked to make of a video's frames.
 
 use crate::{
-    ColorTarget, Crop, DataType, Deinterlace, Device, Error, FilterChoice, FrameRate, Hwaccel,
-    Layout, Look, Result, Settings, Size, SizeLimit,
+    CameraMove, ColorTarget, Crop, DataType, Deinterlace, Device, Error, FilterChoice, FrameRate,
+    Hwaccel, Layout, Look, ProjectionChoice, Result, Settings, Size, SizeLimit, StereoChoice,
 };
 use framestay_core::crop::Area;
 use framestay_core::named;
@@ -49,6 +49,12 @@ pub struct ReaderOptions {
     pub fit: Fit,
     /// The part of the upright picture to keep, before it is fitted.
     pub crop: Option<Crop>,
+    /// Flat views of spherical video, in place of its whole picture. They fill `size`, whatever the `fit`.
+    pub view: Option<CameraMove>,
+    /// How the video lies around its viewer, whatever its tags say.
+    pub projection: Option<ProjectionChoice>,
+    /// How the video holds two eyes, whatever its tags say. Of MV-HEVC, both eyes are decoded into this layout.
+    pub stereo: Option<StereoChoice>,
     /// What the numbers mean. By default HDR is tone-mapped, and a wide gamut is brought into BT.709.
     pub color: ColorTarget,
     /// The methods of scaling and tone mapping. By default the peak is not measured, as that makes each
@@ -86,6 +92,9 @@ impl Default for ReaderOptions {
             size: None,
             fit: Fit::default(),
             crop: None,
+            view: None,
+            projection: None,
+            stereo: None,
             color: ColorTarget::Sdr,
             look,
             deinterlace: Deinterlace::default(),
@@ -141,6 +150,9 @@ impl ReaderOptions {
         let mut settings = Settings::default();
         settings.size = self.size;
         settings.crop = self.crop;
+        settings.view.clone_from(&self.view);
+        settings.projection = self.projection;
+        settings.stereo = self.stereo;
         settings.color = self.color;
         settings.look = self.look;
         settings.deinterlace = self.deinterlace;
@@ -167,7 +179,7 @@ impl ReaderOptions {
 
     /// How a video fills the box. `None` where it need not, or the crop does not lie inside it.
     pub(crate) fn framing(&self, source: &SourceInfo) -> Option<Framing> {
-        if self.fit == Fit::Inside {
+        if self.fit == Fit::Inside || self.view.is_some() {
             return None;
         }
         let upright = source.orientation.turn(source.shown.size);

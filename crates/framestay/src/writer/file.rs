@@ -82,10 +82,14 @@ impl VideoFile {
         } else {
             destination.partial_path().to_owned()
         };
-        let audio = input
+        let (mut streams, side_source) = input
             .map(|path| audio::open(path, options, container, &stats))
             .transpose()?
             .unwrap_or_default();
+        if !options.settings.reframes() {
+            let (projection, stereo) = options.layout();
+            streams.metadata.state_layout(container, projection, stereo)?;
+        }
 
         let rate = rate.fraction();
         let ticks_of_a_frame = FINEST_RATE.div_ceil(rate.parts().0 as u32) as i32;
@@ -99,7 +103,7 @@ impl VideoFile {
             container,
             options: options.clone(),
             timing: Timing { time_base, rate },
-            audio,
+            audio: (streams, side_source),
             stats,
             backends: Backends::default(),
         })
@@ -129,9 +133,11 @@ impl VideoFile {
     pub fn start<P: Producer>(
         &mut self,
         builder: Builder,
-        facts: SourceInfo,
+        mut facts: SourceInfo,
         producer: P,
     ) -> Result<WriterPipeline<P>> {
+        let (projection, stereo) = self.options.layout();
+        facts.lay_out(projection.as_ref(), stereo, &self.options.settings).map_err(Error::usage)?;
         let source = PushedSource::new(VideoInfo::plain(&self.name, facts, self.timing), producer);
         let mut pipeline = builder.open(source, vec![EncodeSink::default()])?;
 

@@ -4,6 +4,7 @@ use crate::{
     ColorTarget, Crop, Deinterlace, Error, ErrorKind, Load, Rate, Result, Settings, TrackChoice,
 };
 use framestay_core::color::{Color, Matrix, Range};
+use framestay_core::spatial::{Projection, Stereo};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -32,6 +33,12 @@ impl WriterOptions {
             _ => Color::BT709,
         };
         Color { matrix: Matrix::Rgb, range: Range::Full, ..color }
+    }
+
+    /// The projection and the stereo layout that the pictures are said to have.
+    pub(super) fn layout(&self) -> (Option<Projection>, Option<Stereo>) {
+        let projection = self.settings.projection.and_then(|choice| choice.overrule(None));
+        (projection, self.settings.stereo.and_then(|choice| choice.overrule(None)))
     }
 
     /// Refuses what would have no effect.

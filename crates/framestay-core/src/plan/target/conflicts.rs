@@ -9,6 +9,7 @@ use crate::settings::{
     Bitrate, ColorTarget, Decoder, Effort, Encoder, FilterChoice, Hwaccel, Rate, Rotation, Settings,
 };
 use crate::size::{self, MAX_SIDE};
+use crate::spatial::ProjectionChoice;
 use crate::timecode::TimecodeRange;
 use crate::tracks::{AudioCodec, TrackChoice};
 
@@ -82,6 +83,7 @@ pub fn check_settings(request: Request) -> Result<(), PlanError> {
         impossible("preserve keeps frames away from hardware, which is not always bit-exact")
     } else {
         check_range(settings)?;
+        check_sphere(settings)?;
         check_encoding(request)?;
         check_audio(request)?;
         match request.sink.container() {
@@ -118,6 +120,21 @@ fn check_range(settings: &Settings) -> Result<(), PlanError> {
             "give the start as a time or as timecode, not as both",
         ),
         (settings.end.is_some_and(|end| end <= settings.start), "--end must come after --start"),
+    ])
+}
+
+fn check_sphere(settings: &Settings) -> Result<(), PlanError> {
+    let is_cut = settings.crop.is_some() || settings.rotate != Rotation::None;
+    let has_view = settings.view.is_some();
+    refuse([
+        (
+            has_view && is_cut,
+            "--view chooses the part of the picture, and --size its shape; leave out --crop and --rotate",
+        ),
+        (
+            has_view && settings.projection == Some(ProjectionChoice::Flat),
+            "--view looks into spherical video, so it cannot go with --projection flat",
+        ),
     ])
 }
 
@@ -211,6 +228,7 @@ fn check_audio_only(container: Container, settings: &Settings) -> Result<(), Pla
         ("subtitles", !settings.subtitle_files.is_empty()),
         ("subtitle-track", matches!(settings.subtitle_tracks, TrackChoice::Only(_))),
         ("timecode or reel", settings.timecode.is_some() || settings.reel.is_some()),
+        ("projection or stereo", settings.projection.is_some() || settings.stereo.is_some()),
         ("sequence", settings.sequence),
         ("no-audio", settings.audio_tracks == TrackChoice::None),
     ]);
@@ -311,6 +329,7 @@ fn picture_change(settings: &Settings) -> Option<&'static str> {
         ("text", settings.text.is_some()),
         ("watermark", settings.watermark.is_some()),
         ("crop", settings.crop.is_some()),
+        ("view", settings.view.is_some()),
         ("rotate", settings.rotate != Rotation::None),
         ("deinterlace", matches!(settings.deinterlace, Deinterlace::Frame | Deinterlace::Field)),
         ("detelecine", settings.detelecine),

@@ -18,12 +18,14 @@ use crate::crop::Area;
 use crate::fields::{Cadence, Deinterlace, FieldOrder, FieldRule};
 use crate::look::Look;
 use crate::orientation::Orientation;
+use crate::panes::Panes;
 use crate::pixel::{Chroma, PictureFormat, PixelFormat, subsampling};
 use crate::profile::{ProfileInfo, names_matrix};
-use crate::render_params::{RenderParams, letterbox};
+use crate::render_params::{Reframing, RenderParams, letterbox};
 use crate::settings::{Rate, Settings};
 use crate::size::{Shape, SizeLimit};
 use crate::tensor::planes_for;
+use geometry::Framing;
 
 /// Encoders count in kilobits, and some in 32-bit numbers of bits.
 const BITRATES: std::ops::RangeInclusive<u64> = 1_000..=2_000_000_000;
@@ -47,6 +49,8 @@ pub struct Target {
     pub crop: Area,
     /// How that part is turned.
     pub orientation: Orientation,
+    /// The eyes and the faces of its picture.
+    pub panes: Panes,
     /// How many times wider in shape the picture is than its frame, whose rest is black.
     pub widening: f64,
     /// The frames on both sides of the job's models, if it has any.
@@ -93,21 +97,19 @@ impl Target {
             color.matrix = Matrix::Bt709;
         }
 
-        let crop = geometry::crop(source, settings)?;
-        let orientation = source.orientation.turned(settings.rotate as u32);
-        let unit = geometry::size_unit(codec, pixel.chroma, settings);
-        let upright = orientation.turn(crop.size);
+        let framing =
+            Framing::new(source, settings, geometry::size_unit(codec, pixel.chroma, settings))?;
+        let Framing { crop, orientation, upright, panes, .. } = framing;
         // A screen that lacks HDR still shows what a model makes, tone-mapped.
         let model_formats = |chain: &Chain| {
             let aim = if chain.hdr_maker.is_some() { asked } else { color };
-            ModelFormats::new(chain, source, upright, orientation.transpose, [graded, aim])
+            ModelFormats::new(chain, source, &framing, [graded, aim])
         };
         let picture_models = source.models.as_ref().filter(|chain| chain.makes_pictures);
         let model_formats = picture_models.map(model_formats).transpose()?;
-        let size = model_formats.map_or(upright, |formats| formats.last.size);
-        let shape = geometry::shape(source, size, orientation);
-        let own = PictureFormat { size: geometry::size(shape, unit, settings)?, pixel, color };
-        let format = settings.canvas.unwrap_or(own);
+        let enlarged = model_formats.map_or(upright, ModelFormats::last_picture);
+        let (shape, size) = framing.output(source, settings, enlarged)?;
+        let format = settings.canvas.unwrap_or(PictureFormat { size, pixel, color });
         let widening = settings
             .canvas
             .map_or(1.0, |canvas| shape.aspect() / Shape::new(canvas.size, 1.0).aspect());
@@ -129,6 +131,7 @@ impl Target {
             fields: None,
             crop,
             orientation,
+            panes,
             widening,
             model_formats,
             needs_filters: true,
@@ -221,6 +224,7 @@ impl Target {
             fields: source.fields,
             crop: Area::whole(size),
             orientation: Orientation::UPRIGHT,
+            panes: source.panes,
             widening: 1.0,
             model_formats: None,
             needs_filters: false,
@@ -230,7 +234,15 @@ impl Target {
     /// What becomes of the first frame of `source`, up to the models if there are any.
     pub fn params(&self, source: &SourceInfo, settings: &Settings) -> RenderParams {
         let target = self.model_formats.map_or(self.format, |formats| formats.first);
+        let reframing = source.sphere.clone().zip(settings.view.clone());
         RenderParams {
+            source_panes: self.panes,
+            target_panes: self.model_formats.map_or(self.panes, |formats| formats.first_panes),
+            reframing: reframing.map(|(sphere, camera)| Reframing {
+                sphere,
+                camera,
+                start: settings.start,
+            }),
             place: letterbox(target.size, self.first_widening()),
             crop: self.crop,
             orientation: self.orientation,
@@ -252,9 +264,9 @@ impl Target {
     pub fn is_enlarged_to_fit(&self, source: &SourceInfo, settings: &Settings) -> bool {
         const NOTICED: f64 = 1.01;
         let upright = self.orientation.turn(self.crop.size);
-        let size = self.model_formats.map_or(upright, |formats| formats.last.size);
+        let size = self.model_formats.map_or(upright, ModelFormats::last_picture);
         let shape = geometry::shape(source, size, self.orientation);
-        match settings.size {
+        match settings.size.filter(|_| settings.view.is_none()) {
             Some(limit @ (SizeLimit::Box(_) | SizeLimit::Lines(_))) => {
                 shape.scale_to(limit) > NOTICED
             }
@@ -275,11 +287,14 @@ impl Target {
             || settings.look.deband
             || source.needs_reshaping
             || whole.color_change().is_needed();
+        let formats = self.model_formats?;
         Some(RenderParams {
+            source_panes: formats.last_panes,
+            target_panes: self.panes,
             place: letterbox(self.format.size, self.widening),
             look,
             dithers,
-            ..RenderParams::plain(self.model_formats?.last, self.format)
+            ..RenderParams::plain(formats.last, self.format)
         })
     }
 }
@@ -291,6 +306,7 @@ fn keeps_rows(params: &RenderParams) -> bool {
         |format: &PictureFormat| (format.size.height, subsampling(format.pixel.chroma).height);
     rows(source) == rows(target)
         && crop.size.height == source.size.height
+        && params.reframing.is_none()
         && !(orientation.transpose || orientation.flip_y)
 }
 

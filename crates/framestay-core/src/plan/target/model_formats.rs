@@ -4,8 +4,10 @@
 //! A LUT and tone mapping come first too, since models are trained on graded SDR and the frames are then
 //! fewer pixels. Other changes of colour come last.
 
+use super::geometry::Framing;
 use super::impossible;
 use crate::color::{Color, Matrix, Primaries, Range};
+use crate::panes::Panes;
 use crate::pixel::{Chroma, PictureFormat, PixelFormat};
 use crate::plan::{Chain, PlanError, SourceInfo};
 use crate::size::Size;
@@ -17,15 +19,18 @@ pub struct ModelFormats {
     pub first: PictureFormat,
     /// After them.
     pub last: PictureFormat,
+    /// The panes before the models. Their margins let a model see across the seam, and never into another eye.
+    pub first_panes: Panes,
+    /// The panes after the models, which have enlarged the margins too.
+    pub last_panes: Panes,
 }
 
 impl ModelFormats {
-    /// For an upright picture of `size`, which is on its way from the `graded` colour to the `target`.
+    /// The formats for a picture with this `framing`, which is on its way from the `graded` colour to the `target`.
     pub(super) fn new(
         chain: &Chain,
         source: &SourceInfo,
-        size: Size,
-        is_transposed: bool,
+        framing: &Framing,
         [graded, target]: [Color; 2],
     ) -> Result<Self, PlanError> {
         let mut color = match &chain.hdr_maker {
@@ -54,23 +59,33 @@ impl ModelFormats {
         }
 
         let chroma = match source.format.pixel.chroma {
-            Chroma::Yuv422 if is_transposed => Chroma::Yuv444,
+            Chroma::Yuv422 if framing.orientation.transpose => Chroma::Yuv444,
             own if chain.takes_only_luma => own,
             _ => Chroma::Yuv444,
         };
+        let first_panes = framing.panes.with_margin(Panes::WIDE_MARGIN);
+        let size = first_panes.frame_size(framing.upright);
         let first = PictureFormat { size, pixel: PixelFormat::planar(chroma, 16), color };
         let size = Size::new(
             size.width.saturating_mul(chain.scale),
             size.height.saturating_mul(chain.scale),
         );
         match size.within_limits() {
-            Ok(size) => {
-                Ok(Self { first, last: Self::after(first, size, chain.hdr_maker.is_some()) })
-            }
+            Ok(size) => Ok(Self {
+                first,
+                last: Self::after(first, size, chain.hdr_maker.is_some()),
+                first_panes,
+                last_panes: first_panes.with_margin(Panes::WIDE_MARGIN * chain.scale),
+            }),
             Err(large) => impossible(format!(
                 "the models would make {large}; crop the picture, or enlarge it less"
             )),
         }
+    }
+
+    /// The size of the last model's picture, without its margins.
+    pub fn last_picture(self) -> Size {
+        self.last_panes.picture_size(self.last.size)
     }
 
     /// What models make of frames of this `format`, whose result has this `size`.

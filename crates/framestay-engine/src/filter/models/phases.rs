@@ -30,10 +30,13 @@ pub struct PhaseModel {
 }
 
 impl PhaseModel {
-    /// `None` if the job has no such model.
-    pub fn open(context: &OpenContext, models: &Models) -> Result<Option<Self>, Failure> {
+    /// The model for pictures of this `format`, if the job has one.
+    pub fn open(
+        context: &OpenContext,
+        models: &Models,
+        format: PictureFormat,
+    ) -> Result<Option<Self>, Failure> {
         let Some(loaded) = &models.interpolator else { return Ok(None) };
-        let format = context.route.target.format;
         let full = PictureFormat { pixel: PixelFormat::planar(Chroma::Yuv444, 16), ..format };
         let converter = |from, to| {
             let params = RenderParams { dithers: false, ..RenderParams::plain(from, to) };

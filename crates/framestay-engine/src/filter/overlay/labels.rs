@@ -20,9 +20,8 @@ fn line_height(size: Size) -> u32 {
 }
 
 /// The user's `text`. So many pixels on the right are taken.
-pub fn text(text: &str, context: &OpenContext, taken: u32) -> Result<Overlay> {
+pub fn text(text: &str, context: &OpenContext, size: Size, taken: u32) -> Result<Overlay> {
     let settings = context.request.settings;
-    let size = context.route.target.format.size;
     let name = context.video.name.file_stem().unwrap_or_default().to_string_lossy();
     let pieces: Vec<_> =
         text.split("{{name}}").map(|piece| piece.replace("{name}", &name)).collect();
@@ -53,8 +52,7 @@ pub struct TimecodeLabel {
 }
 
 impl TimecodeLabel {
-    pub fn new(context: &OpenContext) -> Result<Self> {
-        let size = context.route.target.format.size;
+    pub fn new(context: &OpenContext, size: Size) -> Result<Self> {
         Ok(Self {
             video: context.video.clone(),
             settings: context.request.settings.clone(),

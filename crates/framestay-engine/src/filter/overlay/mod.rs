@@ -1,6 +1,7 @@
 //! The filter that lays subtitles, a watermark, text and timecode on the finished pictures, wherever the filters have
 //! left them.
 
+mod eyes;
 mod labels;
 mod stamper;
 mod watermark;
@@ -10,6 +11,7 @@ pub use watermark::read_picture;
 use super::{Filter, FilterEntry, FilterStage, Models, Placement};
 use crate::context::{OpenContext, VideoInfo, blame};
 use crate::runtime::{Error, ErrorKind, Result};
+use eyes::Eyes;
 use framestay_core::overlay::Overlay;
 use framestay_core::plan::{Failure, Request};
 use framestay_core::settings::Settings;
@@ -74,13 +76,15 @@ struct Overlays {
     /// What every frame has.
     still: Vec<Overlay>,
     timecode: Option<TimecodeLabel>,
+    eyes: Eyes,
     stamper: Stamper,
 }
 
 impl Overlays {
     fn open(context: &OpenContext) -> Result<Self> {
         let settings = context.request.settings;
-        let size = context.route.target.format.size;
+        let eyes = Eyes::new(context);
+        let size = eyes.size();
         let script =
             if settings.burn_subtitles.is_some() { context.video.subtitles.as_ref() } else { None };
         let logo =
@@ -89,13 +93,17 @@ impl Overlays {
 
         let mut still: Vec<Overlay> = logo.map(|logo| [logo].into()).into_iter().collect();
         if let Some(text) = &settings.text {
-            still.push(labels::text(text, context, logo_width)?);
+            still.push(labels::text(text, context, size, logo_width)?);
         }
         Ok(Self {
             subtitles: script.map(Renderer::new).transpose().map_err(Error::failed)?,
             start: context.video.trim.start(),
             still,
-            timecode: settings.burn_timecode.then(|| TimecodeLabel::new(context)).transpose()?,
+            timecode: settings
+                .burn_timecode
+                .then(|| TimecodeLabel::new(context, size))
+                .transpose()?,
+            eyes,
             stamper: Stamper::new(context),
         })
     }
@@ -107,16 +115,15 @@ impl Overlays {
         if let Some(renderer) = &mut self.subtitles {
             let ticks =
                 time.ticks.saturating_add(Timestamp::from(self.start).ticks_of(time.time_base));
-            overlays.push(
-                renderer.render(Timestamp { ticks, ..time }.to_duration(), frame.info.format.size),
-            );
+            overlays
+                .push(renderer.render(Timestamp { ticks, ..time }.to_duration(), self.eyes.size()));
         }
         overlays.extend_from_slice(&self.still);
         if let Some(timecode) = &mut self.timecode {
             overlays.extend(timecode.at(time));
         }
         overlays.retain(|overlay| !overlay.is_empty());
-        overlays
+        self.eyes.spread(overlays)
     }
 }
 

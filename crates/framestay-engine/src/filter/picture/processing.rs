@@ -65,14 +65,16 @@ impl Processing {
         } else {
             None
         };
+        let mut first = target.params(source, settings);
+        first.frame_rate = timing.rate.value();
+        // A GIF is dithered into its palette.
+        first.dithers = !matches!(sink, SinkKind::Tensors { .. } | SinkKind::File(Container::Gif));
+        if let Some(reframing) = &mut first.reframing {
+            reframing.start = video.trim.start();
+        }
         Self {
             screen: if !settings.has_models() && settings.lut.is_none() { screen } else { None },
-            first: RenderParams {
-                frame_rate: timing.rate.value(),
-                // A GIF is dithered into its palette.
-                dithers: !matches!(sink, SinkKind::Tensors { .. } | SinkKind::File(Container::Gif)),
-                ..target.params(source, settings)
-            },
+            first,
             finishing: target.finishing(source, settings),
             first_aspect: source.pixel_aspect,
             source_hdr: source.hdr,
@@ -102,7 +104,11 @@ impl Processing {
         target: Target,
         request: Request,
     ) -> Result<Self> {
-        let facts = SourceInfo { hdr: made.hdr, ..SourceInfo::plain("rawvideo", made.format) };
+        let facts = SourceInfo {
+            hdr: made.hdr,
+            panes: made.panes,
+            ..SourceInfo::plain("rawvideo", made.format)
+        };
         let pictures = VideoInfo {
             trim: video.trim,
             ..VideoInfo::plain(&video.name, facts, video.picture_timing())
@@ -146,16 +152,21 @@ impl Processing {
     /// The render parameters of such a frame's transparency, if the job keeps it. It goes past the models, straight to
     /// the output's size.
     pub fn alpha_params(&self, frame: &FrameInfo) -> Option<RenderParams> {
+        self.keeps_alpha().then(|| self.params_past_models(frame).for_alpha())
+    }
+
+    /// The render parameters that take a `frame` to the output's size at once.
+    fn params_past_models(&self, frame: &FrameInfo) -> RenderParams {
         let FrameInfo { format, shown, pixel_aspect, .. } = *frame;
-        let params = || self.params_to(self.target.format, format, shown, pixel_aspect);
-        self.keeps_alpha().then(|| params().for_alpha())
+        let params = self.params_to(self.target.format, format, shown, pixel_aspect);
+        RenderParams { target_panes: self.target.panes, ..params }
     }
 
     /// The dynamic metadata of the output's picture of a `frame`, whose bars lie where the job has moved them.
     pub fn dynamic_hdr(&self, frame: &Frame) -> DynamicHdr {
-        let FrameInfo { format, shown, pixel_aspect, .. } = frame.info;
+        let shown = frame.info.shown;
         let mut metadata = frame.dynamic_hdr.clone();
-        let params = self.params_to(self.target.format, format, shown, pixel_aspect);
+        let params = self.params_past_models(&frame.info);
         if !self.preserve && params.reframes(shown) {
             let active = Area::inside(shown.size, metadata.bars());
             metadata.new_bars =
@@ -176,6 +187,8 @@ impl Processing {
             f64::from(size.width) * aspect.value() / f64::from(size.height)
         };
         let widening = shape(shown.size, pixel_aspect) / shape(first.size, self.first_aspect);
+        // A view has its own shape, whatever the frame's.
+        let widening = if self.first.reframing.is_some() { 1.0 } else { widening };
         let upright_widening = if orientation.transpose { 1.0 / widening } else { widening };
         let is_last = target.size == self.target.format.size;
         let of_largest = if is_last { self.target.widening } else { self.target.first_widening() };

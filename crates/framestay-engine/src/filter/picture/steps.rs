@@ -39,6 +39,7 @@ impl Processing {
                 FieldRule::Deinterlace(_) => "deinterlace".into(),
             }),
             self.first.reshapes.then(|| "reshape dolby vision".into()),
+            self.first.reframing.as_ref().map(|reframing| format!("view {}", reframing.camera)),
             look.deband.then(|| "deband".into()),
             cropped
                 .then(|| format!("crop {}", source.orientation.to_upright(inner, container.size))),

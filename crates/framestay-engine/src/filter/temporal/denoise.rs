@@ -1,5 +1,6 @@
 //! The filter that denoises the source's frames, before any field is taken out of them.
 
+use super::Around;
 use super::place::{Layer, Place};
 use crate::context::{MemoryKind, OpenContext, VideoInfo};
 use crate::demux::Window;
@@ -39,8 +40,10 @@ impl FilterEntry for Denoising {
         let video = context.video;
         let settings = context.request.settings;
         let is_flagged = settings.field_order.or(video.facts.fields).is_some();
+        let own = video.facts.format;
+        let format = Around::Denoiser.format(context, own).unwrap_or(own);
         Ok(Box::new(Denoiser {
-            place: Place::open(context, video.facts.format, Bridge::Copy, frames_held)?,
+            place: Place::open(context, format, Bridge::Copy, frames_held)?,
             strength: match settings.denoise {
                 Some(Denoise::Light) => 0.6,
                 Some(Denoise::Strong) => 1.6,

@@ -1,5 +1,6 @@
 //! The filter that makes each frame of a constant rate out of the two finished pictures around it.
 
+use super::Around;
 use super::place::{Layer, Place};
 use crate::context::{MemoryKind, OpenContext, VideoInfo};
 use crate::filter::models::PhaseModel;
@@ -9,7 +10,7 @@ use framestay_core::cfr::CfrConverter;
 use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{Failure, Request};
-use framestay_core::settings::Settings;
+use framestay_core::settings::{Bridge, Settings};
 use framestay_core::time::Timestamp;
 use framestay_gpu::GpuPixels;
 use framestay_interop::{Frame, FrameInfo};
@@ -39,14 +40,13 @@ impl FilterEntry for Interpolation {
         let OpenContext { video, request, route, .. } = *context;
         let terms = video.cfr(request).zip(video.longest_interpolated(request));
         let (cfr, longest) = terms.expect("the filter has a place only in such a job");
+        let (format, bridge) = match Around::Interpolator.format(context, route.target.format) {
+            Some(with_margins) => (with_margins, Bridge::Copy),
+            None => (route.target.format, route.edges.out_of_filters),
+        };
         Ok(Box::new(Interpolator {
-            place: Place::open(
-                context,
-                route.target.format,
-                route.edges.out_of_filters,
-                frames_held,
-            )?,
-            model: PhaseModel::open(context, models)?,
+            place: Place::open(context, format, bridge, frames_held)?,
+            model: PhaseModel::open(context, models, format)?,
             cfr,
             longest,
             format: None,

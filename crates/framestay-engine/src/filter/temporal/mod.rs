@@ -3,10 +3,12 @@
 mod background;
 mod denoise;
 mod interpolate;
+mod margins;
 mod mask;
 mod place;
 
 pub use background::check_background;
 pub use denoise::Denoising;
 pub use interpolate::Interpolation;
+pub use margins::{Around, Margins};
 pub use mask::Masking;

@@ -10,6 +10,7 @@ use framestay_core::threads::Threads;
 use framestay_gpu::{Direction, Gpu, GpuPixels, GpuPool};
 use framestay_interop::{Frame, HostPool, Memory};
 use framestay_temporal::gpu::Kernels;
+use std::fmt::Display;
 
 /// A filter whose work is done by a `G` on a GPU, or by a `C` on the CPU. That is made for one format.
 pub enum Place<G, C> {
@@ -73,9 +74,9 @@ impl<G, C> Place<G, C> {
     }
 
     /// Makes the worker anew, by whichever of the two functions suits the place.
-    pub fn renew(
+    pub fn renew<E: Display>(
         &mut self,
-        on_gpu: impl FnOnce(&Kernels) -> framestay_gpu::Result<G>,
+        on_gpu: impl FnOnce(&Kernels) -> Result<G, E>,
         on_host: impl FnOnce() -> C,
     ) -> Result<()> {
         match self {
@@ -124,11 +125,11 @@ impl<G, C> Place<G, C> {
     }
 
     /// The same, where kernels also read a `source`.
-    pub fn write_reading(
+    pub fn write_reading<E: Display>(
         &mut self,
         layer: Layer,
         source: Option<&GpuPixels>,
-        on_gpu: impl FnOnce(&mut G, &mut wgpu::ComputePass, &wgpu::Buffer) -> framestay_gpu::Result<()>,
+        on_gpu: impl FnOnce(&mut G, &mut wgpu::ComputePass, &wgpu::Buffer) -> Result<(), E>,
         on_host: impl FnOnce(&mut C, &mut [PlaneMut]) + Send,
     ) -> Result<Memory>
     where
@@ -164,10 +165,10 @@ pub struct OnGpu {
 
 impl OnGpu {
     /// Submits one pass that binds these `pixels`.
-    fn submit(
+    fn submit<E: Display>(
         &self,
         pixels: &[&GpuPixels],
-        record: impl FnOnce(&mut wgpu::ComputePass) -> framestay_gpu::Result<()>,
+        record: impl FnOnce(&mut wgpu::ComputePass) -> Result<(), E>,
     ) -> Result<()> {
         let mut commands = self.gpu.encoder();
         let mut pass = commands.begin_compute_pass(&Default::default());

@@ -4,6 +4,7 @@
 use super::dynamic_hdr::why_untrue;
 use super::left_out::Cause;
 use super::{Choice, Metadata};
+use crate::runtime::{Error, ErrorKind, Result};
 use crate::source::Input;
 use crate::source::inventory::SPHERICAL_XML;
 use framestay_av::{Presentation, WRITES_CROPS};
@@ -11,14 +12,12 @@ use framestay_core::bitstream;
 use framestay_core::boxes::Mp4Box;
 use framestay_core::codec::Container;
 use framestay_core::plan::Target;
-use framestay_core::settings::{Rotation, Settings};
-use framestay_core::spatial::{Mapping, Packing, Stereo};
+use framestay_core::settings::Settings;
+use framestay_core::spatial::{Mapping, Packing, Projection, Stereo};
 
+const ONLY_ONE_LAYER: &str =
+    "no encoder here writes MV-HEVC; --stereo sbs keeps both eyes side by side";
 const REFRAMED: &str = "the picture is cropped, rotated or scaled, which makes that untrue";
-
-fn is_reframed(settings: &Settings) -> bool {
-    settings.crop.is_some() || settings.rotate != Rotation::default()
-}
 
 /// Whether the light in which the input is meant to be seen is also the output's.
 pub fn keeps_ambient_light(input: &Input, target: &Target) -> bool {
@@ -42,13 +41,51 @@ pub fn kept(input: &Input, settings: &Settings, target: &Target) -> Presentation
     let keeps_colors = settings.lut.is_none()
         && (before.primaries, before.transfer) == (after.primaries, after.transfer);
 
+    let scale = f64::from(target.format.size.width)
+        / f64::from(source.orientation.turn(source.shown.size).width);
+
     Presentation {
-        projection: if is_reframed(settings) { None } else { given.projection },
-        stereo: given.stereo.filter(|stereo| !is_reframed(settings) && keeps_eyes_apart(stereo)),
+        projection: given
+            .projection
+            .filter(|_| !settings.reframes())
+            .map(|projection| projection.scaled(scale)),
+        stereo: given.stereo.filter(|stereo| !settings.reframes() && keeps_eyes_apart(stereo)),
         has_second_eye: false,
         icc_profile: if keeps_colors { given.icc_profile } else { None },
         ambient_light: if keeps_ambient_light(input, target) { given.ambient_light } else { None },
     }
+}
+
+impl Metadata {
+    /// Tags video that has no input with a `projection` of longitude and latitude, and a `stereo` layout of two halves.
+    pub fn state_layout(
+        &mut self,
+        container: Container,
+        projection: Option<Projection>,
+        stereo: Option<Stereo>,
+    ) -> Result<()> {
+        if container.is_quicktime() || container.is_adaptive() {
+            self.video_amendments.sample_entry.extend(layout_boxes(projection.as_ref(), stereo));
+        } else if container.is_matroska() {
+            self.projection = projection;
+            if let Some(stereo) = stereo {
+                self.video_tags =
+                    self.video_tags.clone().with("stereo_mode", stereo.matroska_mode());
+            }
+        } else if projection.is_some() || stereo.is_some() {
+            let message =
+                format!("a .{container} file has no place for a projection or a stereo layout");
+            return Err(Error::new(ErrorKind::Usage, message));
+        }
+        Ok(())
+    }
+}
+
+fn layout_boxes(
+    projection: Option<&Projection>,
+    stereo: Option<Stereo>,
+) -> impl Iterator<Item = Mp4Box> {
+    stereo.and_then(Stereo::to_box).into_iter().chain(projection.map(Projection::to_box))
 }
 
 impl Choice<'_> {
@@ -60,10 +97,12 @@ impl Choice<'_> {
     ) {
         let given = &input.video.presentation;
         let kept = kept(input, self.settings, target);
-        if given.projection.is_some() && kept.projection.is_none() {
+        // A view is flat and of one eye because the user has asked for that.
+        let is_view = self.settings.view.is_some();
+        if given.projection.is_some() && kept.projection.is_none() && !is_view {
             self.left_out.add("the spherical projection", REFRAMED);
         }
-        if given.stereo.is_some() && kept.stereo.is_none() {
+        if given.stereo.is_some() && kept.stereo.is_none() && !is_view {
             self.left_out.add("the stereo layout", REFRAMED);
         }
         if given.icc_profile.is_some() && kept.icc_profile.is_none() {
@@ -79,9 +118,9 @@ impl Choice<'_> {
             self.left_out.add("the ambient viewing environment", reason);
         }
         let is_copied = self.settings.copies_video();
-        if given.has_second_eye && !(is_copied && self.is_quicktime()) {
-            let cause =
-                if is_copied { Cause::NoPlace } else { "no encoder here writes MV-HEVC".into() };
+        let wants_one_eye = !is_copied && (is_view || self.settings.stereo.is_some());
+        if given.has_second_eye && !wants_one_eye && !(is_copied && self.is_quicktime()) {
+            let cause = if is_copied { Cause::NoPlace } else { ONLY_ONE_LAYER.into() };
             self.left_out.add("the second eye of the spatial video", cause);
         }
         // Of anaglyphs FFmpeg gives only Matroska's own word.
@@ -106,12 +145,18 @@ impl Choice<'_> {
             self.left_out.add("the container's crop", "FFmpeg before 7.1 cannot write one");
         }
 
-        let own = if is_reframed(self.settings) { Vec::new() } else { spatial_boxes(input, &kept) };
+        let are_true = !self.settings.reframes()
+            && !input.video.is_retagged
+            && kept.projection == given.projection;
+        let own = if are_true { spatial_boxes(input, &kept) } else { Vec::new() };
         if is_copied {
             // These describe further layers of the packets.
             let layers = entry.into_iter().flat_map(|entry| &entry.children);
             let layers = layers.filter(|each| [b"lhvC", b"almo"].contains(&&each.name));
             metadata.video_amendments.sample_entry.extend(layers.cloned());
+            if input.video.is_retagged && kept.has_second_eye {
+                metadata.video_amendments.sample_entry.extend(entry.and_then(eyes_box));
+            }
             let is_only_dolby =
                 input.video.dolby_vision.is_some_and(|kind| !kind.has_ordinary_base);
             if is_only_dolby && input.video.stream.codec == "hevc" {
@@ -136,10 +181,7 @@ impl Choice<'_> {
     ) {
         let amendments = &mut metadata.video_amendments;
         if own.is_empty() {
-            amendments.sample_entry.extend(kept.stereo.and_then(Stereo::to_box));
-            amendments
-                .sample_entry
-                .extend(kept.projection.as_ref().map(|projection| projection.to_box()));
+            amendments.sample_entry.extend(layout_boxes(kept.projection.as_ref(), kept.stereo));
         }
         if let Some(stereo) =
             kept.stereo.filter(|_| input.video.stream.boxes.is_none() || own.is_empty())
@@ -223,6 +265,11 @@ fn spatial_boxes(input: &Input, kept: &Presentation) -> Vec<Mp4Box> {
         }
     }
     boxes
+}
+
+/// Apple's box of a sample `entry`, with nothing but what it says of the eyes.
+fn eyes_box(entry: &Mp4Box) -> Option<Mp4Box> {
+    Some(Mp4Box::parent(b"vexu", [entry.find(&[b"vexu", b"eyes"])?.clone()]))
 }
 
 /// Whether it is Apple's box, with a projection that is not flat.

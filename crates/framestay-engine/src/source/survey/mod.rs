@@ -30,6 +30,8 @@ pub struct Survey {
     pub trim: Option<TrimTicks>,
     /// Whether the job goes on from segments that were made without the frames' dynamic HDR metadata.
     pub ignores_dynamic_hdr: bool,
+    /// Whether the job goes on from segments that were sized and filtered without regard to eyes or the seam.
+    pub ignores_panes: bool,
 }
 
 /// What a job has use for.

@@ -20,6 +20,8 @@ pub struct StoredSurvey {
     cut: Option<StoredTrim>,
     /// Whether the segments have their frames' dynamic HDR metadata. Journals without this key have segments without it.
     dynamic_hdr: bool,
+    /// Whether the segments were sized and filtered eye by eye. Journals without this key have segments that were not.
+    panes: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,6 +75,7 @@ impl From<&Survey> for StoredSurvey {
             }),
             cut: survey.trim.map(|TrimTicks { start, end }| StoredTrim { start, end }),
             dynamic_hdr: !survey.ignores_dynamic_hdr,
+            panes: !survey.ignores_panes,
         }
     }
 }
@@ -92,6 +95,7 @@ impl From<StoredSurvey> for Survey {
             }),
             trim: stored.cut.map(|StoredTrim { start, end }| TrimTicks { start, end }),
             ignores_dynamic_hdr: !stored.dynamic_hdr,
+            ignores_panes: !stored.panes,
         }
     }
 }
