@@ -54,6 +54,12 @@ pub enum Action {
     Fit,
     /// Look further right and down, by shares of the window.
     Pan(f32, f32),
+    /// Look straight ahead in spherical video again.
+    Recentre,
+    /// Copy the current view of spherical video, as `--view` takes it.
+    CopyView,
+    /// Copy the current view with its time, as a line for a file of timed views.
+    CopyTimedView,
     /// Move the divider by a share of the window.
     MoveDivider(f32),
     /// Fill the screen, or stop doing so.

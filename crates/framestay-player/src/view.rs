@@ -1,12 +1,17 @@
-//! Where the picture lies in the window: zoom, pan and the divider. Lengths are the window's pixels.
+//! Where the picture lies in the window: zoom, pan and the divider, and where it looks in spherical video.
+//! Lengths are the window's pixels.
 
 use egui::{Pos2, Rect, Vec2, pos2};
+use framestay::View as Look;
 
 /// The most window pixels that one of the picture's covers, each way.
 const LARGEST_SCALE: f32 = 64.0;
 
 /// Zoomed in so far, pixels are shown as the squares that they are.
 const SQUARE_PIXELS: f32 = 3.0;
+
+/// The narrowest and the widest field of view that zooming gives, in degrees.
+const FIELDS_OF_VIEW: [f64; 2] = [5.0, 150.0];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
@@ -18,6 +23,9 @@ pub struct View {
     middle: Pos2,
     /// Where the divider is, as a share of the window's width.
     pub divider: f32,
+    /// Whether the picture surrounds the viewer. Zooming and panning then change `look`, which fills the window.
+    pub is_spherical: bool,
+    pub look: Look,
 }
 
 impl Default for View {
@@ -28,6 +36,8 @@ impl Default for View {
             scale: None,
             middle: pos2(0.5, 0.5),
             divider: 0.5,
+            is_spherical: false,
+            look: Look::AHEAD,
         }
     }
 }
@@ -48,21 +58,22 @@ impl View {
     }
 
     pub fn is_zoomed(&self) -> bool {
-        self.scale.is_some()
+        if self.is_spherical { self.look != Look::AHEAD } else { self.scale.is_some() }
     }
 
     pub fn shows_square_pixels(&self) -> bool {
-        self.scale.is_some_and(|scale| scale >= SQUARE_PIXELS)
+        !self.is_spherical && self.scale.is_some_and(|scale| scale >= SQUARE_PIXELS)
     }
 
     /// Where the picture lies without zoom.
     pub fn fitted(&self) -> Rect {
-        fit(self.picture, Rect::from_min_size(Pos2::ZERO, self.window))
+        let window = Rect::from_min_size(Pos2::ZERO, self.window);
+        if self.is_spherical { window } else { fit(self.picture, window) }
     }
 
     /// Where it lies now. It leaves no gap on a side unless it is too small, and then it is centred.
     pub fn placed(&self) -> Rect {
-        let Some(scale) = self.scale else { return self.fitted() };
+        let Some(scale) = self.scale.filter(|_| !self.is_spherical) else { return self.fitted() };
         let size = (self.picture * scale).round();
         let corner = |axis: usize| match self.window[axis] - size[axis] {
             spare if spare >= 0.0 => spare / 2.0,
@@ -77,11 +88,18 @@ impl View {
     }
 
     pub fn reset(&mut self) {
-        *self = Self { scale: None, middle: Self::default().middle, ..*self };
+        *self = Self { scale: None, middle: Self::default().middle, look: Look::AHEAD, ..*self };
     }
 
-    /// Zooms so that what is at `anchor` stays there. It stops at the size that fits.
+    /// Zooms so that what is at `anchor` stays there. It stops at the size that fits. A sphere is zoomed about the middle.
     pub fn zoom_by(&mut self, factor: f32, anchor: Pos2) {
+        if self.is_spherical {
+            let [narrowest, widest] = FIELDS_OF_VIEW;
+            let fov = Look::fov_of(self.look.half_width() / f64::from(factor));
+            self.look =
+                Look::nearest(self.look.yaw(), self.look.pitch(), fov.clamp(narrowest, widest));
+            return;
+        }
         let fitting = self.fitting_scale();
         let scale = self.scale();
         match scale * factor {
@@ -99,6 +117,13 @@ impl View {
 
     /// Moves the picture.
     pub fn pan(&mut self, by: Vec2) {
+        if self.is_spherical {
+            let look = self.look;
+            let degrees = (2.0 * look.half_width() / f64::from(self.window.x)).to_degrees();
+            let yaw = look.yaw() - f64::from(by.x) * degrees;
+            self.look = Look::nearest(yaw, look.pitch() + f64::from(by.y) * degrees, look.fov());
+            return;
+        }
         let placed = self.placed();
         self.middle = ((self.window / 2.0 - placed.min.to_vec2() - by) / placed.size()).to_pos2();
     }

@@ -60,7 +60,7 @@ impl Viewer {
                 self.renderer.take(pictures)?;
                 self.session.transport.drawn(self.session.now());
                 self.drawn = None;
-                self.view.picture = self.renderer.picture_size().unwrap_or(self.view.picture);
+                self.renderer.describe(&mut self.view);
                 Ok(Some(Duration::ZERO))
             }
             Decision::Wait(wake) => Ok(wake.map(|wake| wake.saturating_sub(self.session.now()))),
@@ -106,6 +106,7 @@ impl Viewer {
     /// Takes on the zoom and the divider of the viewer that it replaces.
     pub fn look_like(&mut self, other: &Self) {
         self.view = other.view.for_picture(self.view.picture);
+        self.renderer.describe(&mut self.view);
     }
 
     /// Enlarges the middle of what is shown, or with a `factor` below one shrinks it until it fits.
@@ -121,6 +122,11 @@ impl Viewer {
     /// Fits the whole picture into its area.
     pub fn fit(&mut self) {
         self.view.reset();
+    }
+
+    /// Where the user is looking, if the picture is spherical.
+    pub fn look(&self) -> Option<framestay::View> {
+        self.view.is_spherical.then_some(self.view.look)
     }
 
     /// The times of the picture that it shows.

@@ -13,11 +13,11 @@ const GRIP: f32 = 14.0;
 /// How far an arrow key moves the divider while that has the focus, as a share of the width.
 const KEY_STEP: f32 = 0.05;
 
-/// Pans and zooms the picture in `window`, which is all or a part of the real one.
+/// Pans and zooms the picture, or looks around in it, in `window`, which is all or a part of the real one.
 pub fn show(ui: &Ui, window: Rect, view: &mut View) -> Response {
     let density = ui.pixels_per_point();
     let response = ui.interact(window, ui.id().with("picture"), Sense::CLICK | Sense::DRAG);
-    if response.dragged() && view.is_zoomed() {
+    if response.dragged() && (view.is_zoomed() || view.is_spherical) {
         view.pan(response.drag_delta() * density);
         ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
     }
@@ -28,8 +28,12 @@ pub fn show(ui: &Ui, window: Rect, view: &mut View) -> Response {
     }
 
     if view.is_zoomed() {
-        let text =
-            style::line(ui.painter(), &format!("{:.0}%", view.scale() * 100.0), 13.0, TEXT, 99.0);
+        let label = if view.is_spherical {
+            format!("{:.0}", view.look)
+        } else {
+            format!("{:.0}%", view.scale() * 100.0)
+        };
+        let text = style::line(ui.painter(), &label, 13.0, TEXT, 99.0);
         style::plate(
             ui.painter(),
             text,

@@ -7,6 +7,7 @@ use crate::CancelToken;
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded, unbounded};
 use framestay::{Error, Fallback, PixelBytes, Result, Route};
 use framestay_core::pixel::PictureFormat;
+use framestay_core::sphere::Sphere;
 use framestay_core::sync::Mutex;
 use framestay_engine::filter::Demand;
 use framestay_engine::pipeline::{Backends, RouteInfo};
@@ -31,6 +32,8 @@ pub struct Picture {
     pub format: PictureFormat,
     /// The picture's samples.
     pub pixels: GpuPixels,
+    /// How the picture lies around a viewer. Flat video is on a screen ahead.
+    pub sphere: Arc<Sphere>,
 }
 
 /// What a feed has made.

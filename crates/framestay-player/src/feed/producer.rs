@@ -9,6 +9,7 @@ use framestay_core::plan::SinkKind;
 use framestay_engine::demux::{Reader, Span};
 use framestay_engine::filter::{Live, Selection};
 use framestay_engine::pipeline::{Backends, Builder, JobSpec, Pipeline};
+use framestay_engine::runtime::Warning;
 use framestay_engine::sink::PullSink;
 use framestay_engine::source::FileSource;
 use std::sync::Arc;
@@ -56,6 +57,9 @@ impl Producer {
             .for_activity("playing");
         let pipeline = builder.open(source, vec![PullSink::new(OnScreen)])?;
         pipeline.advise(0);
+        if let Some(fault) = &video.sphere_fault {
+            self.state.stats.warn(Warning::Advice(format!("the video is shown flat, as {fault}")));
+        }
         self.publish_route(&pipeline);
         Ok(pipeline)
     }
@@ -104,8 +108,14 @@ impl Producer {
             self.publish_route(pipeline);
             let shown = frame.info.span();
             let pixels = frame.gpu_pixels().map_err(Error::failed)?.clone();
-            let picture =
-                Picture { time: shown.start, end: shown.end, format: frame.info.format, pixels };
+            let sphere = Arc::clone(&self.video.sphere);
+            let picture = Picture {
+                time: shown.start,
+                end: shown.end,
+                format: frame.info.format,
+                pixels,
+                sphere,
+            };
             if shown.end <= from {
                 early = Some(picture);
                 continue;

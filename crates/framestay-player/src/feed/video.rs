@@ -3,13 +3,17 @@
 use super::Waker;
 use crate::{CancelToken, Settings};
 use framestay::{Result, Size, Timecode};
-use framestay_av::{Stream, StreamKind};
+use framestay_av::{Presentation, Stream, StreamKind};
+use framestay_core::panes::Panes;
 use framestay_core::plan::{Request, SinkKind, Target};
+use framestay_core::sphere::Sphere;
 use framestay_core::time::Fraction;
 use framestay_engine::demux::Reader;
 use framestay_engine::filter::Models;
 use framestay_engine::pipeline::{Backends, JobSpec};
+use framestay_engine::sink::kept_presentation;
 use framestay_engine::source::{FrameIndex, Input, Seeker, settle_crop_in};
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -21,6 +25,10 @@ pub struct Video {
     pub settings: Settings,
     /// The size of its pictures, once they are processed.
     pub size: Size,
+    /// How those pictures lie around a viewer.
+    pub(super) sphere: Arc<Sphere>,
+    /// What is wrong with the video's projection, if it is flat for that reason.
+    pub(super) sphere_fault: Option<String>,
     pub(super) models: Models,
     pub(super) input: Input,
     pub(super) seeker: Arc<Seeker>,
@@ -46,8 +54,15 @@ impl Video {
         let models = Models::open(&settings)?;
         let job = JobSpec::new(&settings, sink, &Backends::default()).with_models(&models);
         let (input, file) = job.open_input(&path.into(), survey.as_ref(), &closed)?;
-        let size =
-            Target::new(&input.video.source, Request { settings: &settings, sink })?.format.size;
+        let target = Target::new(&input.video.source, Request { settings: &settings, sink })?;
+        let size = target.format.size;
+        let Presentation { projection, stereo, .. } = kept_presentation(&input, &settings, &target);
+        let sphere =
+            projection.map(|projection| Sphere::new(&projection, stereo, size)).transpose();
+        let sphere_fault = sphere.as_ref().err().cloned();
+        let screen =
+            || Sphere::screen(eye_aspect(&target, input.video.source.joins_layers), stereo);
+        let sphere = Arc::new(sphere.ok().flatten().unwrap_or_else(screen));
         let seeker = Arc::new(Seeker::open(&input)?);
         let is_timecode = |stream: &&Arc<Stream>| {
             stream.kind == StreamKind::Data && stream.tags.get("timecode").is_some()
@@ -58,6 +73,8 @@ impl Video {
             Self {
                 settings,
                 size,
+                sphere,
+                sphere_fault,
                 models,
                 input,
                 seeker,
@@ -115,6 +132,17 @@ impl Video {
         let frames = self.frames.get_or_init(start_counting).get()?;
         Some(frames.as_ref().map(|frames| frames.at(time)).map_err(Clone::clone))
     }
+}
+
+/// The shape of each eye's picture in flat video. Films often squeeze both into a frame of that shape, which the frame's
+/// own gives away: whole eyes would make it wider or taller than a film is. The layers of MV-HEVC always `are_whole`.
+fn eye_aspect(target: &Target, are_whole: bool) -> f32 {
+    const FILM_SHAPES: RangeInclusive<f32> = 1.3..=2.45;
+    let Size { width, height } = target.format.size;
+    let frame = width as f32 / height as f32;
+    let is_squeezed = !are_whole && FILM_SHAPES.contains(&frame);
+    let Panes { across, down } = target.panes;
+    if is_squeezed { frame } else { frame * down.eyes as f32 / across.eyes as f32 }
 }
 
 impl Drop for Video {

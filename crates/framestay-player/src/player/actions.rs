@@ -6,7 +6,7 @@ use crate::session::{Section, Session, is_subtitle_file};
 use crate::{Action, Surface, Volume, render};
 use egui::vec2;
 use framestay::{Result, Size, Speed};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// The speeds that the keys step through, in percent.
 const SPEEDS: [u32; 12] = [10, 25, 50, 75, 90, 100, 110, 125, 150, 200, 300, 400];
@@ -172,7 +172,12 @@ impl Player {
         match *action {
             Action::Zoom(factor) => view.zoom_by(factor, middle),
             Action::ActualSize => view.zoom_to(1.0, middle),
-            Action::Fit => view.reset(),
+            Action::Fit | Action::Recentre => view.reset(),
+            Action::CopyView => return Some(Ok(self.copy_view(None))),
+            Action::CopyTimedView => {
+                let time = self.session.shown().unwrap_or_default().start;
+                return Some(Ok(self.copy_view(Some(time))));
+            }
             Action::Pan(x, y) => view.pan(-vec2(x, y) * view.window),
             Action::MoveDivider(by) => view.divider = (view.divider + by).clamp(0.0, 1.0),
             Action::ToggleHelp => controls.shows_help ^= true,
@@ -190,6 +195,16 @@ impl Player {
             _ => {}
         }
         None
+    }
+
+    /// Copies the view, after a `time` if there is one, and returns what to say.
+    fn copy_view(&mut self, time: Option<Duration>) -> String {
+        if !self.view.is_spherical {
+            return "This video is flat, and has no view to copy".into();
+        }
+        let time = time.map(|time| format!("{:.3} ", time.as_secs_f64())).unwrap_or_default();
+        let text = self.copied.insert(format!("{time}{:.1}", self.view.look));
+        format!("Copied {text}")
     }
 
     fn save_window(&mut self) -> Option<Result<String>> {

@@ -42,6 +42,8 @@ pub struct Player {
     /// Whether the window no longer shows what it should.
     pub is_stale: bool,
     pub has_quit: bool,
+    /// Text that the user has copied, until the display takes it for its clipboard.
+    pub copied: Option<String>,
     view: View,
     surfaces: Vec<Encoding>,
     screenshots: Screenshots,
@@ -62,6 +64,7 @@ impl Player {
             session: Session::new(options, opening, screen, offer.hdr.is_some(), wake)?,
             is_stale: true,
             has_quit: false,
+            copied: None,
             view: View::default(),
             surfaces: Vec::new(),
             screenshots: Screenshots::default(),
@@ -123,7 +126,7 @@ impl Player {
     fn draw(&mut self, display: &mut impl Display) -> Result<Vec<Action>> {
         let Size { width, height } = display.size();
         self.view.window = vec2(width as f32, height as f32);
-        self.view.picture = self.renderer.picture_size().unwrap_or(self.view.window);
+        self.renderer.describe(&mut self.view);
         let surface = display.offer().choose(self.renderer.shows_hdr());
         if self.renderer.picture_size().is_some() && self.surfaces.last() != Some(&surface.encoding)
         {

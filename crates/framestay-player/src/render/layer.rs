@@ -1,18 +1,20 @@
 //! One side's picture as a texture, and drawing it at any size.
 
 use super::shaders::{Shader, Shaders};
-use super::{begin, clip, gpu_failed, texture};
+use super::sphere::{Surround, level_count, level_of};
+use super::{begin, clip, gpu_failed, texture_with_levels};
 use crate::feed::Picture;
 use crate::surface::{Encoding, Surface};
 use egui::{Rect, Vec2, vec2};
 use framestay::{Result, Size};
 use framestay_core::color::{Transfer, rgb_to_samples};
 use framestay_core::layout::{FrameLayout, PlaneLayout};
+use framestay_core::sphere::{Ray, SphereKernel, View};
 use std::ops::Range;
 use wgpu::{BindingResource, BufferUsages, TextureView};
 
 /// Ten bits of signal. Half floats would be too coarse for PQ.
-const SIGNAL: Surface =
+pub const SIGNAL: Surface =
     Surface { format: wgpu::TextureFormat::Rgb10a2Unorm, encoding: Encoding::Srgb };
 
 /// So much of a plane is unpacked at once. Some adapters bind no more than 128 MiB, which is less than an 8K picture.
@@ -48,7 +50,12 @@ pub struct Placement {
     /// The part of the window that is its side's.
     pub side: Rect,
     pub filter: Filter,
+    /// Where the window looks, if the picture is spherical.
+    pub look: View,
 }
+
+/// The work within the window's own pass.
+pub type Drawing = Box<dyn FnOnce(&mut Shaders, &mut wgpu::RenderPass)>;
 
 pub struct Layer {
     signal: TextureView,
@@ -56,16 +63,20 @@ pub struct Layer {
     pub is_hdr: bool,
     /// The result of the first of two passes.
     across: Option<TextureView>,
+    /// The picture as it lies around the viewer, if it is drawn so.
+    pub surround: Option<Surround>,
 }
 
 fn size_of(view: &TextureView) -> Size {
     Size::new(view.texture().width(), view.texture().height())
 }
 
-/// `known` if it has this size, or else a new one.
-fn sized(known: Option<TextureView>, shaders: &Shaders, size: Size) -> TextureView {
-    let new = || texture(&shaders.gpu, size, SIGNAL.format).create_view(&Default::default());
-    known.filter(|known| size_of(known) == size).unwrap_or_else(new)
+/// The first of so many mip `levels` of a texture of this `size`: `known` if that is such, or else a new one.
+fn sized(known: Option<TextureView>, shaders: &Shaders, size: Size, levels: u32) -> TextureView {
+    let fits =
+        |known: &TextureView| size_of(known) == size && known.texture().mip_level_count() == levels;
+    let new = || level_of(&texture_with_levels(&shaders.gpu, size, SIGNAL.format, levels), 0);
+    known.filter(fits).unwrap_or_else(new)
 }
 
 /// Some rows of a plane, and how many words after their binding's start the plane's own lies.
@@ -82,8 +93,14 @@ fn band(
 }
 
 impl Layer {
-    /// Copies a picture, so that its slot can go back. The `last` layer's textures are used again.
-    pub fn new(shaders: &mut Shaders, picture: &Picture, last: Option<Self>) -> Result<Self> {
+    /// Copies a picture, so that its slot can go back. The `last` layer's textures are used again. Only a picture
+    /// that `surrounds` its viewer gets mip levels.
+    pub fn new(
+        shaders: &mut Shaders,
+        picture: &Picture,
+        surrounds: bool,
+        last: Option<Self>,
+    ) -> Result<Self> {
         let format = picture.format;
         let gpu = shaders.gpu.clone();
         let layout = FrameLayout::new(format.size, format.pixel);
@@ -93,8 +110,10 @@ impl Layer {
         let PlaneLayout { pitch, rows, .. } = planes[0];
         let name = if format.color.transfer == Transfer::Hlg { "unpack_hlg" } else { "unpack" };
 
-        let (signal, across) = last.map(|last| (last.signal, last.across)).unzip();
-        let signal = sized(signal, shaders, format.size);
+        let (signal, across, last_surround) =
+            last.map_or((None, None, None), |last| (Some(last.signal), last.across, last.surround));
+        let levels = if surrounds { level_count(format.size) } else { 1 };
+        let signal = sized(signal, shaders, format.size, levels);
         let mut commands = gpu.encoder();
         let pixels = &picture.pixels;
         let mut pass = begin(&mut commands, &signal);
@@ -115,8 +134,19 @@ impl Layer {
         }
         drop(pass);
 
+        let surround = surrounds
+            .then(|| {
+                Surround::new(
+                    shaders,
+                    &mut commands,
+                    signal.texture(),
+                    &picture.sphere,
+                    last_surround,
+                )
+            })
+            .transpose()?;
         gpu.submit(commands, &[pixels]).map_err(gpu_failed)?;
-        Ok(Self { signal, is_hdr: format.color.transfer.is_hdr(), across: across.flatten() })
+        Ok(Self { signal, is_hdr: format.color.transfer.is_hdr(), across, surround })
     }
 
     pub fn size(&self) -> Vec2 {
@@ -129,10 +159,49 @@ impl Layer {
         &mut self,
         shaders: &mut Shaders,
         commands: &mut wgpu::CommandEncoder,
-        Placement { picture, side, filter }: Placement,
+        placement: Placement,
         window: Size,
         surface: Surface,
-    ) -> Result<impl FnOnce(&mut Shaders, &mut wgpu::RenderPass) + use<>> {
+    ) -> Result<Drawing> {
+        match self.surround.clone() {
+            Some(surround) => self.prepare_view(shaders, surround, placement, window, surface),
+            None => self.prepare_flat(shaders, commands, placement, window, surface),
+        }
+    }
+
+    fn prepare_view(
+        &self,
+        shaders: &Shaders,
+        surround: Surround,
+        Placement { side, filter, look, .. }: Placement,
+        window: Size,
+        surface: Surface,
+    ) -> Result<Drawing> {
+        let corner = Ray::at_corner(look, window).to_words();
+        let corner =
+            shaders.gpu.upload("a view", bytemuck::bytes_of(&corner), BufferUsages::UNIFORM);
+        let corner = corner.map_err(gpu_failed)?;
+        let kernel =
+            if filter == Filter::Cubic { SphereKernel::Cubic } else { SphereKernel::Triangle };
+        let shader = Shader::Look { kernel, is_pq: self.is_hdr };
+
+        Ok(Box::new(move |shaders, pass| {
+            let [table, levels] = surround.resources();
+            shaders.bind(pass, shader, surface, &[table, levels, corner.as_entire_binding()]);
+            if clip(pass, side, window) {
+                pass.draw(0..3, 0..1);
+            }
+        }))
+    }
+
+    fn prepare_flat(
+        &mut self,
+        shaders: &mut Shaders,
+        commands: &mut wgpu::CommandEncoder,
+        Placement { picture, side, filter, .. }: Placement,
+        window: Size,
+        surface: Surface,
+    ) -> Result<Drawing> {
         let step = self.size() / picture.size();
         let is_pq = self.is_hdr;
         let visible = picture.intersect(side);
@@ -149,7 +218,7 @@ impl Layer {
             Filter::Bilinear => ("bilinear", self.signal.clone()),
             Filter::Cubic => {
                 let size = Size::new(window.width, size_of(&self.signal).height);
-                let across = sized(self.across.take(), shaders, size);
+                let across = sized(self.across.take(), shaders, size, 1);
                 let mut pass = begin(commands, &across);
                 let resources =
                     [parameters.as_entire_binding(), BindingResource::TextureView(&self.signal)];
@@ -166,7 +235,7 @@ impl Layer {
             }
         };
 
-        Ok(move |shaders: &mut Shaders, pass: &mut wgpu::RenderPass| {
+        Ok(Box::new(move |shaders, pass| {
             let blend = shaders.blend.clone();
             let mut resources =
                 vec![parameters.as_entire_binding(), BindingResource::TextureView(&source)];
@@ -175,6 +244,6 @@ impl Layer {
             if clip(pass, visible, window) {
                 pass.draw(0..3, 0..1);
             }
-        })
+        }))
     }
 }

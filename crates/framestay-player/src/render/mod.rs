@@ -3,10 +3,11 @@
 mod graphics;
 mod layer;
 mod shaders;
+mod sphere;
 
 pub use layer::Filter;
 
-use crate::feed::Screen;
+use crate::feed::{Picture, Screen};
 use crate::session::Shown;
 use crate::surface::Surface;
 use crate::view::{self, View};
@@ -49,15 +50,24 @@ impl Renderer {
             self.other = None;
             return Ok(());
         };
-        self.main = Some(Layer::new(&mut self.shaders, &main, self.main.take())?);
+        let mut layer = |picture: &Picture, last| {
+            Layer::new(&mut self.shaders, picture, picture.sphere.is_spherical(), last)
+        };
+        self.main = Some(layer(&main, self.main.take())?);
         let last = self.other.take();
-        self.other = other.map(|other| Layer::new(&mut self.shaders, &other, last)).transpose()?;
+        self.other = other.map(|other| layer(&other, last)).transpose()?;
         Ok(())
     }
 
     /// The size of the main picture, once there is one.
     pub fn picture_size(&self) -> Option<Vec2> {
         self.main.as_ref().map(Layer::size)
+    }
+
+    /// Gives a `view` the size and the kind of the main picture, once there is one.
+    pub fn describe(&self, view: &mut View) {
+        view.picture = self.picture_size().unwrap_or(view.window);
+        view.is_spherical = self.main.as_ref().is_some_and(|layer| layer.surround.is_some());
     }
 
     /// Whether either picture is PQ or HLG.
@@ -83,8 +93,8 @@ impl Renderer {
             // Shapes that differ only by the rounding of their sizes lie exactly on one another.
             let own = view::fit(layer.size(), placed);
             let is_alike = (own.size() / placed.size()).min_elem() > 0.99;
-            let placement =
-                Placement { picture: if is_alike { placed } else { own }, side, filter };
+            let picture = if is_alike { placed } else { own };
+            let placement = Placement { picture, side, filter, look: view.look };
             work.push(layer.prepare(
                 &mut self.shaders,
                 &mut commands,
@@ -108,15 +118,20 @@ pub fn gpu_failed(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Failed, format_args!("drawing failed: {cause}"))
 }
 
-pub fn texture(
+pub fn texture(gpu: &Gpu, size: Size, format: wgpu::TextureFormat) -> wgpu::Texture {
+    texture_with_levels(gpu, size, format, 1)
+}
+
+fn texture_with_levels(
     gpu: &Gpu,
     Size { width, height }: Size,
     format: wgpu::TextureFormat,
+    mip_level_count: u32,
 ) -> wgpu::Texture {
     gpu.device().create_texture(&wgpu::TextureDescriptor {
         label: Some("a picture"),
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: 1,
+        mip_level_count,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format,

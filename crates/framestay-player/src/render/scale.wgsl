@@ -10,25 +10,12 @@ struct Parameters {
 @group(0) @binding(1) var picture: texture_2d<f32>;
 @group(0) @binding(2) var blend: sampler;
 
-override IS_PQ: bool;
-// One level of the surface, or zero if it has as many as the picture.
-override LEVEL: f32;
-
 fn source_of(at: vec4f) -> vec2f {
     return (at.xy - parameters.corner) * parameters.step;
 }
 
 fn pixel(at: vec2i) -> vec3f {
     return textureLoad(picture, clamp(at, vec2i(), vec2i(textureDimensions(picture)) - 1), 0).rgb;
-}
-
-fn finish(signal: vec3f, at: vec4f) -> vec4f {
-    // The R2 sequence spreads its values almost as evenly as blue noise.
-    let noise = (fract(dot(at.xy, vec2f(0.7548777, 0.5698403))) - 0.5) * LEVEL * 0.99;
-    if IS_PQ {
-        return vec4f(from_pq(saturate(signal)) + noise, 1.0);
-    }
-    return vec4f(from_srgb(saturate(signal)) + noise, 1.0);
 }
 
 fn catmull_rom(distance: f32) -> f32 {

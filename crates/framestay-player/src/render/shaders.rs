@@ -1,8 +1,10 @@
 //! The render pipelines, each compiled when it is first needed.
 
 use crate::surface::Surface;
+use framestay_core::sphere::{self, SphereKernel};
 use framestay_gpu::{Gpu, bind, shader_module};
 use std::collections::HashMap;
+use std::sync::LazyLock;
 use wgpu::{BindingResource, TextureFormat};
 
 const UNPACK: &str =
@@ -10,9 +12,22 @@ const UNPACK: &str =
 const SCALE: &str = concat!(
     include_str!("pq.wgsl"),
     include_str!("output.wgsl"),
+    include_str!("finish.wgsl"),
     include_str!("cover.wgsl"),
     include_str!("scale.wgsl")
 );
+const HALVE: &str = concat!(include_str!("cover.wgsl"), include_str!("halve.wgsl"));
+static LOOK: LazyLock<String> = LazyLock::new(|| {
+    let own = concat!(
+        include_str!("pq.wgsl"),
+        include_str!("output.wgsl"),
+        include_str!("finish.wgsl"),
+        include_str!("cover.wgsl"),
+        include_str!("sphere.wgsl"),
+        include_str!("look.wgsl")
+    );
+    [sphere::WGSL, own].concat()
+});
 const GRAPHICS: &str =
     concat!(include_str!("pq.wgsl"), include_str!("output.wgsl"), include_str!("graphics.wgsl"));
 
@@ -28,6 +43,8 @@ const CORNERS: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
 pub enum Shader {
     Unpack(&'static str),
     Scale { name: &'static str, is_pq: bool },
+    Halve,
+    Look { kernel: SphereKernel, is_pq: bool },
     Graphics,
 }
 
@@ -76,6 +93,11 @@ fn compile(device: &wgpu::Device, shader: Shader, surface: Surface) -> wgpu::Ren
         Shader::Scale { name, is_pq } => {
             (SCALE, name, vec![encoding, level, ("IS_PQ", is_pq.into())])
         }
+        Shader::Halve => (HALVE, "halve", vec![]),
+        Shader::Look { kernel, is_pq } => {
+            let kernel = ("KERNEL", (kernel as u8).into());
+            (LOOK.as_str(), "look", vec![encoding, level, ("IS_PQ", is_pq.into()), kernel])
+        }
         Shader::Graphics => (GRAPHICS, "paint", vec![encoding]),
     };
     let label = Some(name);
@@ -115,6 +137,6 @@ mod tests {
 
     #[test]
     fn shaders_translate_to_hlsl_and_msl() {
-        framestay_shader_check::check_all("src", &[UNPACK, SCALE, GRAPHICS], &[]);
+        framestay_shader_check::check_all("src", &[UNPACK, SCALE, HALVE, &LOOK, GRAPHICS], &[]);
     }
 }

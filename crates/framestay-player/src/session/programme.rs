@@ -68,12 +68,15 @@ fn names(paths: [&Path; 2]) -> [String; 2] {
     }
 }
 
-/// The same route and the same kind of screen, and nothing that changes the picture.
+/// The same route, projection and kind of screen, and nothing that changes the picture.
 fn unprocessed(main: &Settings) -> Settings {
     let mut settings = Settings::default();
     settings.duration = main.duration;
     settings.speed = main.speed;
     settings.color = if main.color == ColorTarget::Sdr { main.color } else { ColorTarget::Keep };
+    settings.projection = main.projection;
+    settings.stereo = main.stereo;
+    settings.prefers_both_eyes = main.prefers_both_eyes;
     settings.hwaccel = main.hwaccel;
     settings.filters = main.filters;
     settings.gpus = main.gpus.clone();
@@ -89,6 +92,9 @@ fn framed_like(main: &Settings) -> Settings {
     settings.input_fps = main.input_fps;
     settings.crop = main.crop;
     settings.rotate = main.rotate;
+    settings.view.clone_from(&main.view);
+    // A view takes its shape from the size.
+    settings.size = main.size.filter(|_| main.view.is_some());
     settings.deinterlace = main.deinterlace;
     settings.detelecine = main.detelecine;
     settings.field_order = main.field_order;

@@ -8,7 +8,7 @@ use crate::theme::palette;
 use crate::{widgets, words};
 use egui::{Align, Button, Layout, Rect, Sense, Ui, UiBuilder, vec2};
 use encoded::Encoded;
-use framestay::{Rotation, Settings};
+use framestay::{ProjectionChoice, Rotation, Settings};
 use framestay_player::{Comparison, Options, Viewer, picture_settings};
 use framestay_queue::{Clip, JobKind};
 use slot::Slot;
@@ -87,6 +87,8 @@ impl Preview {
         if self.is_cropping {
             settings.crop = None;
             settings.rotate = Rotation::default();
+            settings.view = None;
+            settings.projection = Some(ProjectionChoice::Flat);
         }
         let is_compared = !self.is_cropping && draft.recipe.task.kind() == JobKind::Convert;
         let subject = Subject { path: path.clone(), settings, is_compared };
@@ -238,6 +240,14 @@ fn transport(ui: &mut Ui, viewer: &mut Viewer) {
             if widgets::sign_button(ui, sign, meaning).clicked() {
                 viewer.zoom_by(factor);
             }
+        }
+        if let Some(look) = viewer.look()
+            && ui
+                .button("Copy view")
+                .on_hover_text("For the setting 'view', which makes flat video of it")
+                .clicked()
+        {
+            ui.ctx().copy_text(format!("{look:.1}"));
         }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             ui.add(
