@@ -6,6 +6,7 @@ mod chart;
 mod everyday;
 mod masters;
 mod short;
+mod spherical;
 mod transcoding;
 
 use anyhow::{Context, Result, ensure};
@@ -32,6 +33,8 @@ enum Suite {
     Lanes,
     /// A batch of 200 short files, and a job of one frame, with an NVIDIA GPU, from a second of 1080p
     Short,
+    /// A flat view of 8K 360 video, with an NVIDIA GPU, from a second of 4K
+    Spherical,
     /// With no GPU, or none in use
     Cpu,
     /// HLS of three renditions, with an NVIDIA GPU, from any short 4K clip
@@ -50,7 +53,7 @@ struct Arguments {
     /// A short 1080p H.264 clip, for the plain transcode
     sdr: Option<PathBuf>,
 
-    /// How often each clip is repeated [default: 5 for cpu and short, 17 for lanes, 60 for masters, 120 for ladder, 2 GB for copy, else 300]
+    /// How often each clip is repeated [default: 5 for cpu and short, 17 for lanes, 60 for masters, 120 for ladder, 140 for spherical, 2 GB for copy, else 300]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     loops: Option<u32>,
 
@@ -117,6 +120,7 @@ fn main() -> Result<()> {
         Suite::Masters => bench.master_contests()?,
         Suite::Lanes => bench.lane_contests()?,
         Suite::Short => bench.short_contests()?,
+        Suite::Spherical => bench.spherical_contests()?,
         Suite::Cpu => bench.cpu_contests()?,
         Suite::Ladder => bench.ladder_contests()?,
         Suite::Copy => bench.copy_contests()?,

@@ -55,6 +55,7 @@ mod segments;
 mod server;
 mod sizing;
 mod speed;
+mod spherical;
 mod split;
 mod stills;
 #[cfg(unix)]

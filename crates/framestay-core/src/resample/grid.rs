@@ -104,6 +104,7 @@ impl Grid {
 
     /// Where each sample of `other` lies among this grid's samples.
     pub(super) fn places_of(self, other: Self) -> impl Iterator<Item = Centre> {
+        let has_same_margins = (self.division, self.length) == (other.division, other.length);
         (0..other.count).map(move |index| {
             let place = other.pane_of(index);
             let to = other.pane(place);
@@ -111,7 +112,8 @@ impl Grid {
             let from =
                 self.pane(if is_mirrored { self.division.count() - 1 - place } else { place });
 
-            let share = other.continued(to.first + index as f64 * to.step, to.step);
+            let share = to.first + index as f64 * to.step;
+            let share = if has_same_margins { share } else { other.continued(share, to.step) };
             let stretch = (to.step / from.step).abs().max(1.0);
             Centre { at: (share - from.first) / from.step, stretch, readable: from.own }
         })

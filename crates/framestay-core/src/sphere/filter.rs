@@ -9,7 +9,7 @@ use glam::{IVec2, Vec2, Vec3, ivec2, vec2};
 /// a few dozen pixels, does that happen.
 const MOST_STRETCH: f32 = 32.0;
 
-/// A sample counts as inside some bounds if more than this share of it is.
+/// A sample counts as inside some bounds if more than this share of it is. So much also settles a tie between two samples.
 const SLIVER: f32 = 0.01;
 
 /// The shape of a filter on a sphere.
@@ -139,7 +139,10 @@ impl Sphere {
                 if sample != sample.clamp(unbroken[0], unbroken[1]) {
                     let (place, bounds) = self.across_edge(spot, eye, lattice.place_of(sample));
                     let [first, last] = lattice.samples_in(bounds);
-                    sample = (lattice.sample_at(place) + 0.5).floor().as_ivec2().clamp(first, last);
+                    sample = (lattice.sample_at(place) + 0.5 + SLIVER)
+                        .floor()
+                        .as_ivec2()
+                        .clamp(first, last);
                 }
                 let weight = row_weight * kernel.at((x as f32 - centre.x) / stretch.x);
                 sum += read(sample) * weight;

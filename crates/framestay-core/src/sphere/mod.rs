@@ -27,6 +27,9 @@ use std::f32::consts::{PI, TAU};
 /// A ray that passes a pole more closely than this counts as so far from it, which keeps its longitude finite.
 const NEAR_POLE: f32 = 1e-12;
 
+/// The share of a turn on each side of the seam over which [`inset`] fades out.
+const NEAR_SEAM: f32 = 1.0 / 64.0;
+
 /// The tangent of half of the angle that a virtual screen takes across, and the most that it takes down.
 const SCREEN: Vec2 = vec2(0.7, 0.5);
 
@@ -109,9 +112,10 @@ pub struct Spot {
 
 #[derive(Debug)]
 enum Shape {
-    /// From longitude, latitude downward and 1 to a share of the eye's picture.
+    /// From longitude, latitude downward and 1 to a share of the eye's picture, of which one `pixel` takes so much.
     Equirectangular {
         to_share: Mat3,
+        pixel: Vec2,
         wraps: bool,
         has_poles: bool,
     },
@@ -146,10 +150,10 @@ impl Sphere {
         size: Size,
     ) -> Result<Self, String> {
         let eyes = Bounds::of_eyes(stereo);
+        let eye = eyes[0].size * vec2(size.width as f32, size.height as f32);
         let shape = match &projection.mapping {
-            Mapping::Equirectangular { bounds } => Self::equirectangular(*bounds),
+            Mapping::Equirectangular { bounds } => Self::equirectangular(*bounds, eye),
             Mapping::Cubemap { padding } => {
-                let eye = eyes[0].size * vec2(size.width as f32, size.height as f32);
                 let padding = *padding as f32 / eye;
                 if padding.cmpge(vec2(1.0 / 6.0, 0.25)).any() {
                     Err("has more padding than picture".into())
@@ -173,7 +177,7 @@ impl Sphere {
         Ok(Self { from_world: pose.transpose(), eyes, shape })
     }
 
-    fn equirectangular(bounds: [u32; 4]) -> Result<Shape, String> {
+    fn equirectangular(bounds: [u32; 4], pixels: Vec2) -> Result<Shape, String> {
         let [top, bottom, left, right] =
             bounds.map(|bound| (f64::from(bound) / 2f64.powi(32)) as f32);
         let kept = vec2(1.0 - left - right, 1.0 - top - bottom);
@@ -182,7 +186,13 @@ impl Sphere {
         }
         let to_share = Mat3::from_translation((0.5 - vec2(left, top)) / kept)
             * Mat3::from_scale(1.0 / (vec2(TAU, PI) * kept));
-        Ok(Shape::Equirectangular { to_share, wraps: kept.x == 1.0, has_poles: kept == Vec2::ONE })
+        let pixel = 1.0 / pixels.max(Vec2::ONE);
+        Ok(Shape::Equirectangular {
+            to_share,
+            pixel,
+            wraps: kept.x == 1.0,
+            has_poles: kept == Vec2::ONE,
+        })
     }
 
     /// A flat picture on a screen straight ahead. Each eye's picture is `aspect` times as wide as it is high.
@@ -206,9 +216,9 @@ impl Sphere {
             [ray.direction, ray.across, ray.down].map(|vector| self.from_world * vector);
         let ray = Ray { direction, across, down };
         match &self.shape {
-            Shape::Equirectangular { to_share, wraps, has_poles } => {
+            Shape::Equirectangular { to_share, pixel, wraps, has_poles } => {
                 let [angles, across, down] = angles_of(ray);
-                let share = to_share.transform_point2(angles);
+                let share = inset(to_share.transform_point2(angles), *pixel, *wraps);
                 let [across, down] = [across, down].map(|step| to_share.transform_vector2(step));
                 self.spot_in(eye, [share, across, down], [*wraps, *has_poles])
             }
@@ -276,6 +286,13 @@ fn angles_of(Ray { direction, across, down }: Ray) -> [Vec2; 3] {
         vec2(longitude, (y * outward - level * step.y) / (level_squared + y * y))
     };
     [vec2(x.atan2(-z), (-y).atan2(level)), change(across), change(down)]
+}
+
+/// Moves a `share` of a picture so that the middles of its outer pixels, rather than their edges, lie on its bounds. A view
+/// then has each detail where FFmpeg's `v360` has it. That filter skips a column at the seam, so here the move fades out there.
+fn inset(share: Vec2, pixel: Vec2, wraps: bool) -> Vec2 {
+    let from_seam = if wraps { share.x.min(1.0 - share.x) / NEAR_SEAM } else { 1.0 };
+    share + (0.5 - share) * pixel * vec2(from_seam.min(1.0), 1.0)
 }
 
 /// The width and the height of the ellipse that two steps span.

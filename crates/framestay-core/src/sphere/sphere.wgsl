@@ -21,6 +21,7 @@ struct Sphere {
     from_world: mat3x3f,
     to_share: mat3x3f,
     eyes: array<Bounds, 2>,
+    pixel: vec2f,
     shape: u32,
     wraps: u32,
     has_poles: u32,
@@ -64,6 +65,7 @@ const NO_FACET = 0xffffffffu;
 const CELLS_A_SIDE = 32u;
 const SLACK = 1e-3;
 const NEAR_POLE = 1e-12;
+const NEAR_SEAM = 1.0 / 64.0;
 const MOST_STRETCH = 32.0;
 const SLIVER = 0.01;
 
@@ -147,6 +149,11 @@ fn angles_change(direction: vec3f, level_squared: f32, step: vec3f) -> vec2f {
     return vec2f(longitude, (direction.y * outward - level * step.y) / (level_squared + direction.y * direction.y));
 }
 
+fn inset(share: vec2f) -> vec2f {
+    let from_seam = select(1.0, min(share.x, 1.0 - share.x) / NEAR_SEAM, sphere.wraps != 0u);
+    return share + (0.5 - share) * sphere.pixel * vec2f(min(from_seam, 1.0), 1.0);
+}
+
 fn equirectangular_share(ray: Ray) -> mat3x2f {
     let direction = ray.direction;
     let level_squared = max(dot(direction.xz, direction.xz), NEAR_POLE);
@@ -154,7 +161,7 @@ fn equirectangular_share(ray: Ray) -> mat3x2f {
     let share = sphere.to_share * vec3f(angles, 1.0);
     let across = sphere.to_share * vec3f(angles_change(direction, level_squared, ray.across), 0.0);
     let down = sphere.to_share * vec3f(angles_change(direction, level_squared, ray.down), 0.0);
-    return mat3x2f(share.xy, across.xy, down.xy);
+    return mat3x2f(inset(share.xy), across.xy, down.xy);
 }
 
 fn spread_of(projected: mat3x2f) -> vec2f {
@@ -224,7 +231,7 @@ fn across_edge(spot: Spot, eye: u32, lattice: Lattice, sample: vec2i) -> vec2i {
         }
     }
     let inside = samples_in(lattice, bounds);
-    return clamp(vec2i(floor(lattice.corner + place * lattice.size - lattice.siting + 0.5)), inside.xy, inside.zw);
+    return clamp(vec2i(floor(lattice.corner + place * lattice.size - lattice.siting + 0.5 + SLIVER)), inside.xy, inside.zw);
 }
 
 fn kernel_at(kernel: f32, distance: f32) -> f32 {

@@ -1,7 +1,7 @@
 //! A sphere as shaders read it.
 
 use super::{Bounds, Ray, Shape, Sphere};
-use glam::Mat3;
+use glam::{Mat3, Vec2};
 
 /// The functions of `sphere.wgsl`, whose first lines say what a shader must add to them.
 pub const WGSL: &str = include_str!("sphere.wgsl");
@@ -26,21 +26,22 @@ impl Ray {
 impl Sphere {
     /// The words of a `Sphere` in `sphere.wgsl`.
     pub fn table(&self) -> Vec<u32> {
-        let (shape, to_share, wraps, has_poles) = match self.shape {
-            Shape::Equirectangular { to_share, wraps, has_poles } => {
-                (0, to_share, wraps, has_poles)
+        let (shape, to_share, pixel, [wraps, has_poles]) = match self.shape {
+            Shape::Equirectangular { to_share, pixel, wraps, has_poles } => {
+                (0, to_share, pixel, [wraps, has_poles])
             }
-            Shape::Screen { to_share } => (1, to_share, false, false),
-            Shape::Facets(_) => (2, Mat3::ZERO, false, false),
+            Shape::Screen { to_share } => (1, to_share, Vec2::ZERO, [false; 2]),
+            Shape::Facets(_) => (2, Mat3::ZERO, Vec2::ZERO, [false; 2]),
         };
         let mut words: Vec<_> =
             matrix_words(self.from_world).chain(matrix_words(to_share)).collect();
         words.extend(self.eyes.into_iter().flat_map(bounds_words));
+        words.extend(pixel.to_array().map(f32::to_bits));
         words.extend([shape, wraps.into(), has_poles.into()]);
 
         let Shape::Facets(facets) = &self.shape else {
             // The array of words cannot be empty, and the struct's size is a multiple of four words.
-            words.resize(words.len() + 5, 0);
+            words.resize(words.len() + 3, 0);
             return words;
         };
         let lists_start = facets.starts.len() as u32;

@@ -1,6 +1,7 @@
 //! The fast routes against the reference, on seeded formats, sizes and content.
 
 use crate::harness::{Picture, Route, detelecine, sequence, whole};
+use crate::spheres::{WHOLE, reframing};
 use fastrand::Rng;
 use framestay_core::color::reshaping::{
     HIGHEST_ORDER, MOST_PIECES, Piece, Reshaping, ReshapingCurve,
@@ -12,9 +13,12 @@ use framestay_core::crop::Area;
 use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule, OutputPicture};
 use framestay_core::look::Scaler;
 use framestay_core::orientation::Orientation;
+use framestay_core::panes::Panes;
 use framestay_core::pixel::{Chroma, Packing, PictureFormat, PixelFormat};
 use framestay_core::render_params::{RenderParams, letterbox};
 use framestay_core::size::Size;
+use framestay_core::spatial::{Mapping, Projection, Stereo, StereoChoice};
+use framestay_core::sphere::{Sphere, View};
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_picture::cpu;
 
@@ -137,6 +141,60 @@ fn reshaping_agrees_with_other_numbers_for_each_frame() {
             frame
         });
         check_agreement(seed, &params, &frames);
+    }
+}
+
+/// The copy that turns a frame or gives it margins rounds any colour sample that it must move by half a sample, and a
+/// tie may go either way.
+const DEPTH_THAT_HIDES_TIES: u8 = 12;
+
+fn any_layout(rng: &mut Rng) -> (Projection, Option<Stereo>) {
+    let mappings = [WHOLE.mapping, WHOLE.mapping, Mapping::HALF, Mapping::Cubemap { padding: 0 }];
+    let mapping = mappings[rng.usize(..mappings.len())].clone();
+    let pose = [(); 3].map(|()| rng.i32(-90 << 16..90 << 16));
+    let stereo = pick(rng, StereoChoice::ALL).overrule(None);
+    (Projection { mapping, pose }, stereo)
+}
+
+#[test]
+fn views_of_every_projection_agree() {
+    for seed in 6000..6060 {
+        let rng = &mut Rng::with_seed(seed);
+        let target = pick(rng, &[Color::BT709, Color::BT709, Color::RGB]);
+        let mut params = any_params(rng, Color::BT709, target);
+        // Rounding moves a ray by a millionth of the picture, which shows in noise of more bits.
+        params.target.pixel.depth = 8;
+        if rng.bool() {
+            params.orientation = Orientation::UPRIGHT;
+        } else {
+            params.source.pixel.depth = DEPTH_THAT_HIDES_TIES;
+        }
+        let (projection, stereo) = any_layout(rng);
+        let sphere = Sphere::new(&projection, stereo, params.orientation.turn(params.crop.size));
+        let view = View::new(rng.f64() * 360.0, rng.f64() * 180.0 - 90.0, 10.0 + rng.f64() * 160.0);
+        params.reframing = Some(reframing(sphere.unwrap(), view.unwrap()));
+
+        let top = f64::from(params.source.pixel.max_value());
+        let picture = Picture::new(params.source, |component, x, y| {
+            (top * (0.5 + 0.2 * (x as f64 / 2.0 + component as f64).sin() * (y as f64 / 3.0).cos()))
+                as u32
+        });
+        check_agreement(seed, &params, &[whole(&picture, any_time(rng))]);
+    }
+}
+
+#[test]
+fn scaling_and_debanding_pane_by_pane_agree() {
+    for seed in 7000..7060 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut params = any_params(rng, Color::BT709, Color::BT709);
+        let (projection, stereo) = any_layout(rng);
+        params.source_panes = Panes::new(Some(&projection), stereo);
+        params.target_panes = params.source_panes;
+        params.source.pixel.depth = DEPTH_THAT_HIDES_TIES;
+        params.target.pixel.depth = 8;
+        params.look.deband = rng.u8(..4) == 0;
+        check_one_picture(seed, rng, &params);
     }
 }
 

@@ -7,4 +7,5 @@ mod harness;
 mod peak;
 mod pictures;
 mod rearranging;
+mod spheres;
 mod stamps;

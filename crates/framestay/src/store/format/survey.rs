@@ -113,3 +113,18 @@ impl From<StoredGeometry> for Geometry {
         Self { size: stored.size, shown: stored.shown, pixel_aspect }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_goes_on_pane_by_pane_only_if_its_segments_were_made_so() {
+        let read = |text: &str| Survey::from(serde_json::from_str::<StoredSurvey>(text).unwrap());
+        assert!(read("{}").ignores_panes);
+        assert!(
+            !read(&serde_json::to_string(&StoredSurvey::from(&Survey::default())).unwrap())
+                .ignores_panes
+        );
+    }
+}
