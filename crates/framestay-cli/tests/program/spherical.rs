@@ -168,7 +168,7 @@ fn no_filter_shows_one_eye_anything_of_the_other() {
     };
     let most = range_of_left_eye("in.mkv") + 8;
 
-    for options in ["--size 25%", "--upscale 2", "--fps 50 --interpolate", "--denoise"] {
+    for options in ["--size 200%", "--upscale 2", "--fps 50 --interpolate", "--denoise"] {
         for filters in ["cpu", "gpu"] {
             folder.convert(&format!(
                 "in.mkv out.mkv --codec ffv1 --stereo sbs --filters {filters} {options}"
@@ -176,7 +176,7 @@ fn no_filter_shows_one_eye_anything_of_the_other() {
             assert!(range_of_left_eye("out.mkv") <= most, "{options} on the {filters}");
         }
     }
-    folder.convert("in.mkv out.mkv --codec ffv1 --size 25%");
+    folder.convert("in.mkv out.mkv --codec ffv1 --size 200%");
     assert!(range_of_left_eye("out.mkv") > most, "flat video is filtered as one picture");
 }
 

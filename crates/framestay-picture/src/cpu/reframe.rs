@@ -4,20 +4,66 @@ use super::samples::{FrameBuffer, Word};
 use crate::reframe::{EYE, Reframer};
 use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
 use framestay_core::layout::Plane;
-use framestay_core::sphere::{Footprint, Ray, SphereKernel, Spot, View};
-use glam::{IVec2, Vec3, vec2};
+use framestay_core::sphere::{Footprint, Ray, SphereKernel, View};
+use glam::{IVec2, U16Vec2, Vec2, Vec3, vec2};
 use rayon::prelude::*;
 
 /// The taps of a row that are weighed together.
 const LANES: usize = 8;
 const LANE_NUMBERS: [f32; LANES] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
 
+/// What one sample of the result is made of.
+#[derive(Clone, Copy)]
+enum Taps {
+    /// Nothing, as the sphere has no picture there.
+    Black,
+    Block(Block),
+    /// Samples on both sides of an edge, or too many to read them all. These are found anew for each frame.
+    Scattered,
+}
+
+/// A rectangle of the source's samples.
+#[derive(Clone, Copy)]
+struct Block {
+    first: U16Vec2,
+    size: U16Vec2,
+    /// The way from the filter's centre to the first sample, and the kernel's units in one sample.
+    offset: Vec2,
+    narrowing: Vec2,
+}
+
+impl Taps {
+    /// The taps along a `ray` in the luma (0) or the chroma (1).
+    #[inline(always)]
+    fn along(reframer: &Reframer, kind: usize, ray: Ray) -> Self {
+        let sphere = &reframer.reframing.sphere;
+        let spot = sphere.locate(ray, EYE);
+        if spot.coverage == 0.0 {
+            return Self::Black;
+        }
+        let Footprint { centre, stretch, first, last, stride, unbroken: [start, end] } =
+            sphere.footprint(&spot, EYE, reframer.lattices[kind], reframer.kernel);
+        // The last vector of a row may reach past the last tap.
+        let loaded = last.with_x(last.x + LANES as i32 - 1);
+        let is_inside = spot.coverage == 1.0 && first.cmpge(start).all() && loaded.cmple(end).all();
+        if !is_inside || stride != IVec2::ONE {
+            return Self::Scattered;
+        }
+        Self::Block(Block {
+            first: first.as_u16vec2(),
+            size: (last - first + 1).as_u16vec2(),
+            offset: first.as_vec2() - centre,
+            narrowing: stretch.recip(),
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct Buffers {
-    /// The view that `spots` are of.
+    /// The view that `taps` are of.
     view: Option<View>,
-    /// What each luma sample of the result shows, and each chroma sample.
-    spots: [Vec<Spot>; 2],
+    /// The taps of each luma sample of the result, and of each chroma sample.
+    taps: [Vec<Taps>; 2],
     result: FrameBuffer,
 }
 
@@ -31,36 +77,45 @@ impl Buffers {
     ) -> Vec<Plane<'_>> {
         let format = reframer.result;
         let sizes = [format.size, format.pixel.chroma_size(format.size)];
+        let first_rays = reframer.first_rays(view);
+        let row_start = |kind: usize, y: usize| first_rays[kind].moved(vec2(0.0, y as f32));
+
         if self.view.replace(view) != Some(view) {
-            for ((spots, first), size) in
-                self.spots.iter_mut().zip(reframer.first_rays(view)).zip(sizes)
-            {
-                spots.resize(size.area() as usize, Spot::default());
-                locate_all(reframer, first, size.width as usize, spots);
+            for (kind, taps) in self.taps.iter_mut().enumerate() {
+                taps.resize(sizes[kind].area() as usize, Taps::Black);
+                taps.par_chunks_mut(sizes[kind].width as usize).enumerate().for_each(|(y, row)| {
+                    dispatch!(level, _simd => find_taps(reframer, kind, row_start(kind, y), row));
+                });
             }
         }
 
         self.result.fill(&format.layout(), |component, plane| {
             let kind = component.min(1);
-            let spots = self.spots[kind].par_chunks(sizes[kind].width as usize);
-            plane.data.par_chunks_mut(plane.pitch).zip(spots).for_each(|(row, spots)| {
-                let row = bytemuck::cast_slice_mut(row);
+            let taps = self.taps[kind].par_chunks(sizes[kind].width as usize);
+            plane.data.par_chunks_mut(plane.pitch).zip(taps).enumerate().for_each(|(y, (samples, taps))| {
+                let row = Row { start: row_start(kind, y), taps, samples: bytemuck::cast_slice_mut(samples) };
                 match reframer.source.pixel.sample_bytes() {
-                    1 => dispatch!(level, simd => Component::<u8>::new(reframer, source, component).fill(simd, spots, row)),
-                    _ => dispatch!(level, simd => Component::<u16>::new(reframer, source, component).fill(simd, spots, row)),
+                    1 => dispatch!(level, simd => Component::<u8>::new(reframer, source, component).fill(simd, row)),
+                    _ => dispatch!(level, simd => Component::<u16>::new(reframer, source, component).fill(simd, row)),
                 }
             });
         })
     }
 }
 
-/// Finds the `spots` of a plane that is `width` samples wide, from the ray of its `first` sample.
-fn locate_all(reframer: &Reframer, first: Ray, width: usize, spots: &mut [Spot]) {
-    spots.par_chunks_mut(width).enumerate().for_each(|(y, row)| {
-        for (x, spot) in row.iter_mut().enumerate() {
-            *spot = reframer.reframing.sphere.locate(first.moved(vec2(x as f32, y as f32)), EYE);
-        }
-    });
+/// Finds the taps of a `row` of the luma (0) or the chroma (1), whose first sample has the ray `start`.
+#[inline(always)]
+fn find_taps(reframer: &Reframer, kind: usize, start: Ray, row: &mut [Taps]) {
+    for (x, taps) in row.iter_mut().enumerate() {
+        *taps = Taps::along(reframer, kind, start.moved(vec2(x as f32, 0.0)));
+    }
+}
+
+/// A row of the result, with the ray of its first sample.
+struct Row<'a> {
+    start: Ray,
+    taps: &'a [Taps],
+    samples: &'a mut [u16],
 }
 
 /// One component of the source, whose samples are stored as `T`.
@@ -72,6 +127,8 @@ struct Component<'a, T> {
     /// The words from one row to the next, and from one sample to the next.
     pitch: usize,
     step: usize,
+    /// The factor from a word to its value.
+    scale: f32,
 }
 
 impl<'a, T: Word> Component<'a, T> {
@@ -86,60 +143,64 @@ impl<'a, T: Word> Component<'a, T> {
             words: &bytemuck::cast_slice(plane.data)[first..],
             pitch: plane.pitch / size_of::<T>(),
             step: 1 + usize::from(is_interleaved),
+            scale: 1.0 / (1u32 << reframer.source.pixel.shift()) as f32,
         }
     }
 
-    /// Makes the `row` of samples that show these `spots`.
     #[inline(always)]
-    fn fill<S: Simd>(&self, simd: S, spots: &[Spot], row: &mut [u16]) {
-        let Reframer { kernel, lattices, .. } = *self.reframer;
-        let sphere = &self.reframer.reframing.sphere;
-        let lattice = lattices[self.number.min(1)];
-        let scale = 1.0 / (1u32 << self.reframer.source.pixel.shift()) as f32;
+    fn fill<S: Simd>(&self, simd: S, Row { start, taps, samples }: Row) {
+        for (x, (taps, sample)) in taps.iter().zip(samples).enumerate() {
+            let (word, coverage) = match taps {
+                Taps::Black => (0.0, 0.0),
+                Taps::Block(block) => (self.filter_block(simd, block), 1.0),
+                Taps::Scattered => self.filter_scattered(start.moved(vec2(x as f32, 0.0))),
+            };
+            *sample = self.reframer.finish(self.number, word * self.scale, coverage);
+        }
+    }
+
+    /// The weighted mean of the words along a `ray`, and the picture's coverage there.
+    fn filter_scattered(&self, ray: Ray) -> (f32, f32) {
+        let Reframer { kernel, lattices, ref reframing, .. } = *self.reframer;
         let read = |sample: IVec2| {
             Vec3::splat(
                 self.words[sample.y as usize * self.pitch + sample.x as usize * self.step].into(),
             )
         };
-
-        for (spot, sample) in spots.iter().zip(row) {
-            let mut value = 0.0;
-            if spot.coverage > 0.0 {
-                let footprint = sphere.footprint(spot, EYE, lattice, kernel);
-                value = if is_plain(&footprint) {
-                    self.filter(simd, &footprint)
-                } else {
-                    sphere.filter(spot, EYE, lattice, kernel, read).x
-                };
-            }
-            *sample = self.reframer.finish(self.number, value * scale, spot.coverage);
-        }
+        let spot = reframing.sphere.locate(ray, EYE);
+        let mean = reframing.sphere.filter(&spot, EYE, lattices[self.number.min(1)], kernel, read);
+        (mean.x, spot.coverage)
     }
 
-    /// The weighted mean of a `footprint` that [`is_plain`].
+    /// The weighted mean of the words in a `block`.
     #[inline(always)]
-    fn filter<S: Simd>(&self, simd: S, footprint: &Footprint) -> f32 {
-        let Footprint { centre, stretch, first, last, .. } = *footprint;
-        let narrowing = stretch.recip();
+    fn filter_block<S: Simd>(
+        &self,
+        simd: S,
+        &Block { first, size, offset, narrowing }: &Block,
+    ) -> f32 {
         let kernel = self.reframer.kernel;
+        let [left, top] = first.to_array().map(usize::from);
+        let [width, height] = size.to_array().map(usize::from);
         let mut sums = f32x8::splat(simd, 0.0);
         let mut totals = sums;
 
-        for top in (first.y..=last.y).step_by(LANES) {
-            let row_weights = weights(simd, kernel, top as f32 - centre.y, narrowing.y);
-            let row_weights = &row_weights.as_slice()[..LANES.min((last.y - top) as usize + 1)];
-            let row_total: f32 = row_weights.iter().sum();
-            for left in (first.x..=last.x).step_by(LANES) {
+        for row in (0..height).step_by(LANES) {
+            let row_weights = weights(simd, kernel, offset.y + row as f32, narrowing.y);
+            let row_weights = &row_weights.as_slice()[..LANES.min(height - row)];
+            for column in (0..width).step_by(LANES) {
                 let mut columns = f32x8::splat(simd, 0.0);
-                for (y, &weight) in (top as usize..).zip(row_weights) {
-                    columns = self.load(simd, left as usize, y).mul_add(weight, columns);
+                let mut row_total = 0.0;
+                for (y, &weight) in (top + row..).zip(row_weights) {
+                    columns = self.load(simd, left + column, y).mul_add(weight, columns);
+                    row_total += weight;
                 }
-                let column_weights = weights(simd, kernel, left as f32 - centre.x, narrowing.x);
+                let column_weights = weights(simd, kernel, offset.x + column as f32, narrowing.x);
                 sums = columns.mul_add(column_weights, sums);
                 totals = column_weights.mul_add(row_total, totals);
             }
         }
-        sums.as_slice().iter().sum::<f32>() / totals.as_slice().iter().sum::<f32>()
+        sum_of(sums) / sum_of(totals)
     }
 
     /// The samples of row `y` from `x` on.
@@ -156,12 +217,11 @@ impl<'a, T: Word> Component<'a, T> {
     }
 }
 
-/// Whether a `footprint` skips no sample, and meets no edge even where its last vector reaches past it.
 #[inline(always)]
-fn is_plain(footprint: &Footprint) -> bool {
-    let Footprint { first, last, stride, unbroken: [start, end], .. } = *footprint;
-    let loaded = last.with_x(last.x + LANES as i32 - 1);
-    stride == IVec2::ONE && first.cmpge(start).all() && loaded.cmple(end).all()
+fn sum_of<S: Simd>(vector: f32x8<S>) -> f32 {
+    let (low, high) = vector.split();
+    let four = low + high;
+    (four[0] + four[2]) + (four[1] + four[3])
 }
 
 /// The weights of neighbouring samples, the first of which lies `offset` from the centre. They are [`SphereKernel::at`]'s.
