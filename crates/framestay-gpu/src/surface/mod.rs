@@ -1,7 +1,7 @@
 //! Copies on the GPU between the kernels' buffers and the surfaces of video APIs, with one file for each API.
 //!
 //! Each copy is over when its call returns, so a surface is needed no longer than that. Whatever is imported for a copy
-//! is let go of afterwards, unless the GPU may still be using it.
+//! is let go of afterwards, unless the GPU may still be using it. Only `scanout` copies nothing, and keeps its images.
 
 #[cfg(any(windows, test))]
 pub mod direct3d;
@@ -9,9 +9,13 @@ pub mod direct3d;
 pub mod dma_buf;
 #[cfg(target_os = "macos")]
 pub mod io_surface;
+#[cfg(target_os = "linux")]
+pub mod scanout;
 #[cfg(any(target_os = "linux", windows))]
 pub mod vulkan_video;
 
+#[cfg(target_os = "linux")]
+mod dma_buf_image;
 #[cfg(any(target_os = "linux", windows))]
 mod plane_copy;
 mod repitch;

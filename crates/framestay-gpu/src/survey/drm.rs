@@ -46,6 +46,18 @@ pub(super) fn add(cards: &mut Vec<Card>, class: &Path, nodes: &Path) {
     }
 }
 
+impl Card {
+    /// Whether a DRM `node`, such as `/dev/dri/card1`, is one of this GPU's.
+    pub fn has_drm_node(&self, node: &Path) -> bool {
+        self.has_drm_node_in(Path::new("/sys/class/drm"), node)
+    }
+
+    fn has_drm_node_in(&self, class: &Path, node: &Path) -> bool {
+        let device = |node: &Path| identify(&class.join(node.file_name()?).join("device"));
+        device(node).is_some_and(|(pci_address, _)| pci_address == self.pci_address)
+    }
+}
+
 fn identify(device: &Path) -> Option<(String, Vendor)> {
     let description = fs::read_to_string(device.join("uevent")).ok()?;
     let field = |key| description.lines().find_map(|line| line.strip_prefix(key));
@@ -110,6 +122,8 @@ mod tests {
             ]
         );
         assert_eq!(cards[0].render_node, Some(nodes.join("renderD129")));
+        assert!(cards[0].has_drm_node_in(&class, &nodes.join("renderD129")));
+        assert!(!cards[1].has_drm_node_in(&class, &nodes.join("renderD129")));
         assert!(cards[1].facts.kernels.as_ref().unwrap_err().contains("mesa-vulkan-drivers"));
     }
 }
