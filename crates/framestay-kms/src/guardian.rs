@@ -5,7 +5,7 @@ use std::io::{self, PipeReader, PipeWriter};
 use std::mem::MaybeUninit;
 use std::ptr;
 
-/// The name that the child has in lists of processes, so that `killall -9 framestay` spares it.
+/// The name that the child has in lists of processes, so that `pkill -9 framestay` spares it.
 const NAME: &std::ffi::CStr = c"console-guard";
 
 /// A child that waits for the end of this process. Dropping it dismisses the child, which has then done nothing.

@@ -2,6 +2,8 @@
 
 mod animate;
 mod devices;
+#[cfg(all(feature = "player", target_os = "linux"))]
+mod display;
 mod fetch;
 mod join;
 #[cfg(feature = "player")]

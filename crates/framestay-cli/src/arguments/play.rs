@@ -45,6 +45,10 @@ pub struct Play {
     #[arg(long, requires = "report")]
     pub overwrite: bool,
 
+    #[cfg(target_os = "linux")]
+    #[command(flatten)]
+    pub display: super::display::DisplayArguments,
+
     #[command(flatten)]
     processing: Processing,
 

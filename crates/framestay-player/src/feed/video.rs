@@ -97,6 +97,22 @@ impl Video {
         source.orientation.turn(source.shown.size)
     }
 
+    /// How many pictures are played in a second, at the speed of the settings.
+    #[cfg(target_os = "linux")]
+    pub fn picture_rate(&self) -> f64 {
+        let own = self.input.picture_timing().rate.value() * self.settings.speed.fraction().value();
+        self.settings.fps.map_or(own, |fps| fps.fraction().value())
+    }
+
+    /// The static metadata of the pictures once they are PQ. SDR video has none.
+    #[cfg(target_os = "linux")]
+    pub fn hdr_metadata(&self) -> Option<framestay_core::color::HdrMetadata> {
+        let source = &self.input.video.source;
+        let request = Request { settings: &self.settings, sink: SinkKind::Screen { is_hdr: true } };
+        let target = Target::new(source, request).ok()?;
+        target.format.color.transfer.is_hdr().then_some(target.hdr)
+    }
+
     /// The codec, the size, the samples and the rate.
     pub fn description(&self) -> String {
         let source = &self.input.video.source;
