@@ -95,7 +95,9 @@ def each_file_gets_a_mode_for_its_rate(guest: Guest) -> None:
 
 
 def hdr_is_tone_mapped_for_a_connector_without_metadata(guest: Guest) -> None:
-    player = Player(guest, f"hdr.mp4 --exit-at-end --drm-mode {WIDTH}x{HEIGHT}@24")
+    # Both clips have one rate, so no mode set comes between them.
+    options = f"--duration 0.6 --exit-at-end --drm-mode {WIDTH}x{HEIGHT}@24"
+    player = Player(guest, f"for-60.mp4 hdr.mp4 {options}")
     player.wait_for_end(0)
     report = player.report()
     assert report["surfaces"] == ["srgb"], report

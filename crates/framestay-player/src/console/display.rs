@@ -160,7 +160,17 @@ impl ConsoleDisplay {
         if self.report.modes.last() != Some(&mode.to_string()) {
             self.report.modes.push(mode.to_string());
         }
-        if let (Some(_), Err(why)) = (content.signal.hdr, &self.hdr) {
+    }
+
+    /// Says why HDR is not sent, if the `content` has it and the screen does not take it.
+    pub fn check_hdr(&mut self, content: &Content) {
+        if content.signal.hdr.is_some() {
+            self.warn_of_tone_mapping();
+        }
+    }
+
+    fn warn_of_tone_mapping(&mut self) {
+        if let Err(why) = &self.hdr {
             let name = &self.report.connector;
             self.warnings.push(format!("HDR is tone-mapped to SDR for {name}, since {why}"));
         }
@@ -180,6 +190,7 @@ impl ConsoleDisplay {
         let reasons = ladder.reasons();
         if surface.encoding == Encoding::Pq {
             self.hdr = Err(format!("its driver refuses HDR ({reasons})"));
+            self.warn_of_tone_mapping();
             self.wants_redraw = true;
             return Ok(());
         }

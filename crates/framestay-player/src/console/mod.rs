@@ -96,7 +96,7 @@ impl Running {
         let is_picture = session.transport.record.shown != shown;
 
         if is_picture && !self.content.as_ref().is_some_and(|known| known.is_of(session.media())) {
-            self.content = Some(Content::of(session.media()));
+            self.display.check_hdr(self.content.insert(Content::of(session.media())));
         }
         if let Some(content) = &self.content {
             if self.display.needs_mode_set(content) {
