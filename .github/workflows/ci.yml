@@ -48,6 +48,14 @@ jobs:
       - uses: actions/checkout@v4
       - run: scripts/test-dma-buf
 
+  console:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    container: rust:bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test-console
+
   macos:
     runs-on: macos-15
     timeout-minutes: 90

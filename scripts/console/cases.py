@@ -43,7 +43,7 @@ def plays_in_order(player: Player, scanout: str) -> None:
     order = [number for number, _ in groupby(seen)]
     assert order == sorted(order) and order[-1] == last, f"the frames came as {order}"
     # A busy host makes the player drop some.
-    assert len(order) >= 5, f"only these frames came: {order}"
+    assert len(order) >= 10, f"only these frames came: {order}"
 
     guest.press("q")
     player.wait_for_end(0)
@@ -62,10 +62,10 @@ def virtio_steps_down_to_shared_buffers(guest: Guest) -> None:
     assert (display["driver"], display["connector"]) == ("virtio_gpu", "Virtual-1"), display
     assert [step["scanout"] for step in display["fallbacks"]] == ["gpu"], display
     assert "warning: the screen cannot read the GPU's memory" in player.log()
-    # Five frames a second stay for 12 refreshes each, or longer where some are dropped.
+    # Five frames a second stay for 12 refreshes each, if flips are counted in vertical blanks.
     stays = {int(refreshes): count for refreshes, count in display["refreshes_per_picture"].items()}
     mean = sum(refreshes * count for refreshes, count in stays.items()) / sum(stays.values())
-    assert mean >= 9, stays
+    assert 9 <= mean <= 48, stays
 
 
 def virtio_shows_dumb_buffers(guest: Guest) -> None:

@@ -22,6 +22,7 @@ fn inputs() -> Folder {
         format!("{tone} {combed} -flags +ildct -c:v libx264 -c:a ac3 -f mpegts camcorder.mts"),
         format!("{clip} {tone} -metadata location=+48.8577+002.2950/ holiday.mov"),
         format!("{clip} {HDR10} phone.mov"),
+        format!("{} panorama.mp4", pattern("128x64", 0.04)),
         format!("{camera} -timecode 10:00:00:00 card/DCIM/C0001.MP4"),
         format!("{clip} card/Sub/C0001S03.MP4"),
         format!("{clip} {HDR10} family/phone.mov"),
@@ -59,6 +60,7 @@ fn every_recipe_does_what_it_says() {
     assert_eq!(folder.stream("camcorder.mp4", "a")["codec_name"], "ac3");
     assert_eq!(video("smaller.mp4", "width height"), "160 90");
     assert_eq!(video("shrunk/phone.mp4", "codec_name color_transfer"), "h264 bt709");
+    assert_eq!(video("flat.mp4", "width height"), "1280 720");
     assert_eq!(video("moment.gif", "width nb_frames"), "32 3");
     assert_eq!(folder.packets("holiday.mkv", "v"), folder.packets("holiday.mov", "v"));
     assert_eq!(folder.checksums("excerpt.mp4"), folder.checksums("lecture.mp4")[93..105]);
