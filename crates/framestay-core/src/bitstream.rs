@@ -2,7 +2,7 @@
 
 use crate::codec::Codec;
 use crate::spatial::{Packing, Stereo};
-use crate::units::{nal_unit, obus};
+use crate::units::{Framing, nal_unit, obus, sei_messages, unescape, without_padding};
 
 // SEI payload types (ITU-T H.264, D.1.1; H.265, D.2.1) and NAL unit headers.
 pub(crate) const SEI_REGISTERED: u8 = 4;
@@ -17,6 +17,9 @@ pub(crate) const OBU_METADATA: u8 = 5;
 const OBU_FRAME: u8 = 6;
 const OBU_HAS_SIZE: u8 = 0b10;
 pub(crate) const METADATA_REGISTERED: u8 = 4;
+
+/// The length of the start code that [`nal_unit`] writes.
+const START_CODE_BYTES: usize = 4;
 
 /// A one bit and then zeros, which ends a unit in all three codecs.
 const TRAILING_BITS: u8 = 0x80;
@@ -97,6 +100,33 @@ pub fn frame_packing(codec: Codec, stereo: Stereo) -> Option<Vec<u8>> {
     Some(sei_unit(codec, SEI_FRAME_PACKING, &u64::to_be_bytes(bits)[8 - bytes..]))
 }
 
+/// A `frame` of the codec that FFmpeg calls `codec` without its messages of frame packing, if it has any.
+pub fn without_frame_packing(codec: &str, extradata: &[u8], frame: &[u8]) -> Option<Vec<u8>> {
+    let (framing, header) = match codec {
+        "h264" => (Framing::of_h264(extradata), H264_SEI_HEADER),
+        "hevc" => (Framing::of_hevc(extradata), HEVC_PREFIX_SEI_HEADER),
+        _ => return None,
+    };
+    let without = |unit: &[u8]| {
+        let payload = unescape(without_padding(unit.strip_prefix(header)?));
+        let (packings, others): (Vec<_>, Vec<_>) =
+            sei_messages(&payload).partition(|&(kind, _)| kind == SEI_FRAME_PACKING.into());
+        let unit_of = |(kind, message): (usize, &[u8])| {
+            let body =
+                [&sei_number(kind)[..], &sei_number(message.len()), message, &[TRAILING_BITS]];
+            framing.frame(&nal_unit(header, &body.concat())[START_CODE_BYTES..])
+        };
+        (!packings.is_empty()).then(|| others.into_iter().flat_map(unit_of).collect::<Vec<_>>())
+    };
+    framing.units(frame).find_map(without)?;
+    Some(
+        framing
+            .units(frame)
+            .flat_map(|unit| without(unit).unwrap_or_else(|| framing.frame(unit)))
+            .collect(),
+    )
+}
+
 /// The message that describes the light in which HDR is meant to be seen, if the codec has one. Its
 /// `payload` is that of an `amve` box.
 pub fn ambient_light(codec: Codec, payload: [u8; 8]) -> Option<Vec<u8>> {
@@ -118,10 +148,14 @@ pub fn insert(codec: Codec, messages: &[u8], frame: &[u8]) -> Option<Vec<u8>> {
 
 pub(crate) fn sei_unit(codec: Codec, kind: u8, payload: &[u8]) -> Vec<u8> {
     let header = if codec == Codec::H264 { H264_SEI_HEADER } else { HEVC_PREFIX_SEI_HEADER };
-    // The size is the sum of its bytes, of which all but the last are full.
-    let mut size = vec![0xff; payload.len() / 0xff];
-    size.push((payload.len() % 0xff) as u8);
-    nal_unit(header, &[&[kind], &size[..], payload, &[TRAILING_BITS]].concat())
+    nal_unit(header, &[&[kind], &sei_number(payload.len())[..], payload, &[TRAILING_BITS]].concat())
+}
+
+/// The type or the size of an SEI message. It is the sum of its bytes, of which all but the last are full.
+fn sei_number(number: usize) -> Vec<u8> {
+    let mut bytes = vec![0xff; number / 0xff];
+    bytes.push((number % 0xff) as u8);
+    bytes
 }
 
 pub(crate) fn metadata_obu(kind: u8, payload: &[u8]) -> Vec<u8> {

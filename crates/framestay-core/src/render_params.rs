@@ -61,7 +61,8 @@ pub struct RenderParams {
     pub reframing: Option<Reframing>,
     /// The frame that is wanted.
     pub target: PictureFormat,
-    /// The part of that which the picture takes, from an even corner. The rest is black.
+    /// The part of that which the picture takes, from an even corner. The rest is black. Each eye has bars of its own, so
+    /// the second eye's half of the picture has the same corner in its half of the target.
     pub place: Area,
     /// Whether something else will write the target's luma, so that a route may leave it out.
     pub only_chroma: bool,
@@ -167,7 +168,7 @@ impl RenderParams {
     }
 
     /// Whether the `shown` part of the source is anything but the whole target, pixel for pixel.
-    pub fn reframes(&self, shown: Area) -> bool {
+    pub fn moves_pixels(&self, shown: Area) -> bool {
         self.orientation != Orientation::UPRIGHT
             || self.crop != shown
             || self.reframing.is_some()
@@ -228,20 +229,22 @@ impl RenderParams {
     }
 }
 
-/// The place in a frame of `size` for a picture whose shape is `widening` times as wide as the frame's.
-pub fn letterbox(size: Size, widening: f64) -> Area {
+/// The place in a frame of `size` for a picture that has these `panes`, and whose shape is `widening` times as wide as the frame's.
+pub fn letterbox(size: Size, panes: Panes, widening: f64) -> Area {
     // Even numbers keep the colour samples whole.
-    let span = |side: u32, shrinking: f64| {
-        if shrinking > SAME_SHAPE {
-            let length = ((f64::from(side) / shrinking / 2.0).round() as u32 * 2).max(2).min(side);
-            ((side - length) / 4 * 2, length)
+    let span = |side: u32, eyes: u32, shrinking: f64| {
+        let eye = side / eyes;
+        if shrinking > SAME_SHAPE && eye > 0 {
+            let length = ((f64::from(eye) / shrinking / 2.0).round() as u32 * 2).max(2).min(eye);
+            ((eye - length) / 4 * 2, length * eyes)
         } else {
             (0, side)
         }
     };
-    let (left, width) = span(size.width, 1.0 / widening);
-    let (top, height) = span(size.height, widening);
-    Area { left, top, size: Size::new(width, height) }
+    let picture = panes.picture_size(size);
+    let (left, width) = span(picture.width, panes.across.eyes, 1.0 / widening);
+    let (top, height) = span(picture.height, panes.down.eyes, widening);
+    Area { left, top, size: panes.frame_size(Size::new(width, height)) }
 }
 
 #[cfg(test)]
@@ -250,7 +253,7 @@ mod tests {
 
     #[test]
     fn another_shape_is_fitted_into_the_middle_unless_it_is_nearly_the_same() {
-        let place = |widening| letterbox(Size::new(1920, 1080), widening).to_string();
+        let place = |widening| letterbox(Size::new(1920, 1080), Panes::ONE, widening).to_string();
         assert_eq!(place(0.75), "1440x1080+240+0");
         assert_eq!(place(1.35), "1920x800+0+140");
         assert_eq!(place(1.01), "1920x1080+0+0");

@@ -210,7 +210,7 @@ impl Settings {
     /// Whether the output shows another part of the picture, or another way up, so that its projection and its stereo
     /// layout no longer hold.
     #[doc(hidden)]
-    pub fn reframes(&self) -> bool {
+    pub fn loses_layout(&self) -> bool {
         self.crop.is_some() || self.rotate != Rotation::None || self.view.is_some()
     }
 

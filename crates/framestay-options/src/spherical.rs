@@ -1,7 +1,7 @@
 //! The options for spherical and stereo video.
 
 use crate::set;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use framestay::{CameraMove, ParseError, ProjectionChoice, Settings, StereoChoice, View};
 use std::fs;
@@ -70,6 +70,12 @@ impl ViewSource {
     pub fn read(&self) -> Result<CameraMove> {
         match self {
             Self::Fixed(view) => Ok((*view).into()),
+            Self::File(path) if !path.exists() => {
+                bail!(
+                    "--view takes degrees like -30,10,90 or a file of timed views, and there is no file {}",
+                    path.display()
+                )
+            }
             Self::File(path) => {
                 let read = || anyhow::Ok(CameraMove::from_text(&fs::read(path)?)?);
                 read().with_context(|| format!("cannot read the timed views {}", path.display()))

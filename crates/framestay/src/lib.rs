@@ -120,7 +120,7 @@ pub use framestay_core::settings::{
 pub use framestay_core::size::{Size, SizeLimit};
 pub use framestay_core::spatial::{ProjectionChoice, StereoChoice};
 pub use framestay_core::speed::Speed;
-pub use framestay_core::sphere::{CameraMove, CameraMoveError, View};
+pub use framestay_core::sphere::{CameraMove, CameraMoveError, TimedView, View};
 pub use framestay_core::tensor::{DataType, Layout};
 pub use framestay_core::time::parse_time;
 pub use framestay_core::timecode::{Timecode, TimecodeRange};

@@ -143,41 +143,90 @@ fn the_users_word_tags_the_output_also_of_a_copy() {
     }
     assert_eq!(folder.packets("b.mp4", "v"), folder.packets("in.mp4", "v"));
 
+    // The packets of `a.mp4` state the layout too.
     for (options, expected) in [
         ("--projection 360 --stereo tb", "equirectangular top and bottom"),
         ("--projection flat", "null side by side"),
         ("--projection flat --stereo mono", "null null"),
     ] {
-        for names in ["b.mp4 c.mp4", "b.mkv c.mkv"] {
+        for names in ["a.mp4 c.mp4", "b.mkv c.mkv"] {
             assert_eq!(convert(&format!("{names} --codec copy {options}")), expected, "{names}");
+        }
+    }
+    assert_eq!(folder.checksums("c.mp4"), folder.checksums("a.mp4"));
+    assert_eq!(convert("a.mp4 d.mp4 --stereo mono"), "partial equirectangular null");
+}
+
+#[test]
+fn no_filter_shows_one_eye_anything_of_the_other() {
+    let eye = |seed: u32, speed: f64| {
+        let texture =
+            format!("color=gray:s=24x16:r=25:d=0.2,noise=alls=40:all_seed={seed},scale=96:64");
+        format!("-f lavfi -i {texture},scroll=h={speed},noise=alls=12:allf=t")
+    };
+    let folder = Folder::new();
+    for (name, right) in [("a", eye(2, 0.0625)), ("b", eye(3, -0.0625))] {
+        folder.ffmpeg(&format!(
+            "{} {right} -filter_complex hstack -c:v ffv1 {name}.mkv",
+            eye(1, 0.0625)
+        ));
+    }
+
+    for options in ["--size 200%", "--upscale 2", "--fps 50 --interpolate", "--denoise"] {
+        // How alike the left eye's last columns come out, beside two different right eyes.
+        let likeness = |more: &str| {
+            let [first, second] = ["a", "b"].map(|name| {
+                folder.convert(&format!("{name}.mkv out.mkv --codec ffv1 {options} {more}"));
+                luma(&folder, "out.mkv", "crop=4:ih:iw/2-4:0")
+            });
+            psnr(&first, &second)
+        };
+        let flat = likeness("--stereo mono");
+        for filters in ["cpu", "gpu"] {
+            let apart = likeness(&format!("--stereo sbs --filters {filters}"));
+            // The coarsest search for motion sees past any margin, so the other eye keeps a small say in the vectors.
+            assert!(apart > flat + 6.0, "{options} on the {filters}: {apart} against {flat}");
         }
     }
 }
 
 #[test]
-fn no_filter_shows_one_eye_anything_of_the_other() {
-    // Both eyes drift to the left, so the bright right one is where motion would fetch the dark left one's edge from.
-    let eye = |color| {
-        format!("color={color}:s=24x16:r=25:d=0.2,noise=alls=12,scale=96:64,scroll=h=0.0625")
-    };
-    let inputs = format!("-f lavfi -i {} -f lavfi -i {}", eye("0x303030"), eye("0xd0d0d0"));
-    let folder = Folder::with(&format!("{inputs} -filter_complex hstack -c:v ffv1 in.mkv"));
-    let range_of_left_eye = |name| {
-        let samples = luma(&folder, name, "crop=iw/2:ih:0:0");
-        samples.iter().max().unwrap() - samples.iter().min().unwrap()
-    };
-    let most = range_of_left_eye("in.mkv") + 8;
+fn a_join_takes_a_view_and_gives_each_eye_its_own_bars() {
+    let folder = panorama(0.08);
+    let once = view_of(&folder, "in.mkv --projection 360 --view 30,0,90");
+    folder.text("join in.mkv in.mkv --output twice.mkv --projection 360 --view 30,0,90 --size 160x90 --codec ffv1");
+    assert!(psnr(&luma(&folder, "twice.mkv", "null"), &once.repeat(2)) > 45.0);
 
-    for options in ["--size 200%", "--upscale 2", "--fps 50 --interpolate", "--denoise"] {
-        for filters in ["cpu", "gpu"] {
-            folder.convert(&format!(
-                "in.mkv out.mkv --codec ffv1 --stereo sbs --filters {filters} {options}"
-            ));
-            assert!(range_of_left_eye("out.mkv") <= most, "{options} on the {filters}");
-        }
-    }
-    folder.convert("in.mkv out.mkv --codec ffv1 --size 200%");
-    assert!(range_of_left_eye("out.mkv") > most, "flat video is filtered as one picture");
+    folder.ffmpeg("-f lavfi -i color=white:s=128x32:d=0.04 wide.mp4 -s 64x32 -aspect 2 narrow.mp4");
+    folder.text("join wide.mp4 narrow.mp4 --output both.mkv --stereo sbs --codec ffv1");
+    let last = luma(&folder, "both.mkv", "trim=start_frame=1");
+    let is_white: Vec<_> = last[..128].iter().map(|&sample| sample > 128).collect();
+    assert_eq!(is_white, [[false; 16], [true; 16], [true; 16], [false; 16]].concat().repeat(2));
+
+    let said = folder.fail("join both.mkv wide.mp4 --output mixed.mkv", 2);
+    assert!(said.contains("wide.mp4 has another projection or stereo layout"), "{said}");
+}
+
+#[test]
+fn a_view_has_its_shape_in_a_ladder_and_on_a_sheet() {
+    let folder = panorama(0.08);
+    let view = "--projection 360 --view 0,0,90";
+    folder.convert(&format!("in.mkv out.m3u8 {view} --ladder 90x160,180x320"));
+    let playlist = String::from_utf8(folder.read("out.m3u8")).unwrap();
+    assert!(playlist.contains("=180x320") && playlist.contains("=90x160"), "{playlist}");
+
+    folder.text(&format!("stills in.mkv . --sheet 1x1 {view}"));
+    let sheet = folder.names().into_iter().find(|name| name.contains("sheet")).unwrap();
+    let picture = folder.stream(&sheet, "v");
+    assert!(picture["height"].as_u64() < Some(300), "{picture}");
+}
+
+#[test]
+fn a_preview_is_flat_and_of_one_eye() {
+    let folder = Folder::with("-f lavfi -i color=white:s=128x128:d=0.2,pad=256:128 in.mp4");
+    folder.text("preview in.mp4 out.mp4 --projection 360 --stereo sbs");
+    assert_eq!(layout(&folder, "out.mp4"), "null null");
+    assert!(luma(&folder, "out.mp4", "crop=100:16:150:56").iter().all(|&sample| sample > 200));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::{PlanError, Request, SourceInfo, Target};
 use crate::settings::{Bitrate, Rate, Settings};
-use crate::size::Size;
+use crate::size::{Size, SizeLimit};
 use std::cmp::Reverse;
 
 /// At one quality, a picture's bits grow with this power of its area.
@@ -13,7 +13,15 @@ pub fn rungs(settings: &Settings) -> Vec<Settings> {
     if settings.ladder.is_empty() {
         return vec![settings.clone()];
     }
-    let rung = |&limit| Settings { max_size: Some(limit), ladder: Vec::new(), ..settings.clone() };
+    // A view has no size of its own to be shrunk from, so it fills the largest rung.
+    let area = |limit: &SizeLimit| limit.box_for(false).map(Size::area);
+    let size = settings.view.as_ref().and(settings.ladder.iter().copied().max_by_key(area));
+    let rung = |&limit| Settings {
+        size: size.or(settings.size),
+        max_size: Some(limit),
+        ladder: Vec::new(),
+        ..settings.clone()
+    };
     settings.ladder.iter().map(rung).collect()
 }
 

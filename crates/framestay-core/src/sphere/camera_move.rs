@@ -39,6 +39,14 @@ impl CameraMove {
         Ok(Self(views.into()))
     }
 
+    /// The camera's view, if it has only one.
+    pub fn fixed(&self) -> Option<View> {
+        match *self.0 {
+            [(_, only)] => Some(only),
+            _ => None,
+        }
+    }
+
     /// The view at a `time` of the input.
     pub fn at(&self, time: Duration) -> View {
         let views = &self.0;
@@ -121,9 +129,9 @@ impl From<CameraMove> for Vec<TimedView> {
 /// The only view, or else the number of them.
 impl fmt::Display for CameraMove {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.0 {
-            [(_, only)] => write!(formatter, "{only}"),
-            views => write!(formatter, "through {} timed views", views.len()),
+        match self.fixed() {
+            Some(only) => write!(formatter, "{only}"),
+            None => write!(formatter, "through {} timed views", self.0.len()),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Projections that are made of flat triangles, as cubemaps and meshes are, and finding the one in a direction.
 
 use super::mesh::{Triangle, Vertex};
-use super::{Bounds, Ray};
+use super::{Bounds, Projected, Ray};
 use glam::{Mat3, Vec2, Vec3, vec2};
 
 /// The cells along a side of each face of the cube that sorts the facets.
@@ -68,14 +68,14 @@ impl Facet {
 }
 
 /// The place that a homography takes a `ray` to, and how far that moves for a pixel across and down.
-pub(super) fn project(homography: Mat3, ray: Ray) -> [Vec2; 3] {
+pub(super) fn project(homography: Mat3, ray: Ray) -> Projected {
     let point = homography * ray.direction;
     let place = point.truncate() / point.z;
     let moved = |step: Vec3| {
         let change = homography * step;
         (change.truncate() - place * change.z) / point.z
     };
-    [place, moved(ray.across), moved(ray.down)]
+    Projected { place, across: moved(ray.across), down: moved(ray.down) }
 }
 
 /// Each eye's facets, sorted into cells by their directions.
@@ -115,7 +115,7 @@ impl Facets {
         Self::sort(eyes, [&left, &right])
     }
 
-    /// Each triangle comes with the part of its eye's picture that continues it.
+    /// Sorts each eye's `triangles` into cells. Each comes with the part of its eye's picture that continues it.
     fn sort(eyes: [Bounds; 2], triangles: [&[(Triangle, Bounds)]; 2]) -> Result<Self, String> {
         let mut all = Vec::new();
         let mut cells = vec![Vec::new(); 2 * CELLS];

@@ -9,7 +9,7 @@ use glam::{IVec2, Vec2, Vec3, ivec2, vec2};
 /// a few dozen pixels, does that happen.
 const MOST_STRETCH: f32 = 32.0;
 
-/// A sample counts as inside some bounds if more than this share of it is. So much also settles a tie between two samples.
+/// A sample counts as inside some bounds if more than this share of it is. A place midway between two samples is moved by this share, so that rounding has no say.
 const SLIVER: f32 = 0.01;
 
 /// The shape of a filter on a sphere.

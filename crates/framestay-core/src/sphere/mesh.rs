@@ -24,9 +24,13 @@ pub(super) type Triangle = [Vertex; 3];
 /// The meshes in a box's `contents`: one for both eyes, or the left eye's and the right's.
 pub(super) fn read(contents: &[u8]) -> Result<Vec<Vec<Triangle>>, String> {
     const DAMAGED: &str = "is damaged";
-    // The version, the flags and the checksum come first.
-    let (encoding, packed) =
-        contents.get(8..).and_then(<[u8]>::split_first_chunk::<4>).ok_or(DAMAGED)?;
+    // The version and the flags come first. Some programs leave the checksum zero.
+    let (checksum, checked) =
+        contents.get(4..).and_then(<[u8]>::split_first_chunk).ok_or(DAMAGED)?;
+    if ![0, crc32fast::hash(checked)].contains(&u32::from_be_bytes(*checksum)) {
+        return Err(DAMAGED.into());
+    }
+    let (encoding, packed) = checked.split_first_chunk::<4>().ok_or(DAMAGED)?;
     let mut boxes = Vec::new();
     match encoding {
         b"raw " => boxes.extend(packed),
@@ -167,9 +171,13 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn a_box_that_is_cut_off_or_inflates_without_end_is_refused() {
+    fn a_box_that_is_cut_off_fails_its_checksum_or_inflates_without_end_is_refused() {
         let whole = contents(1, &SQUARE);
         assert!((0..whole.len() - 4).all(|length| read(&whole[..length]).is_err()));
+        let checked =
+            |checksum: u32| read(&[&[0; 4], &checksum.to_be_bytes(), &whole[8..]].concat());
+        let right = crc32fast::hash(&whole[8..]);
+        assert!(checked(right).is_ok() && checked(right ^ 1).is_err());
         assert_eq!(read(&deflated(&vec![0; 9 << 20])).unwrap_err(), "takes more than 8 MiB");
     }
 }

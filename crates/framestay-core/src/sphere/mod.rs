@@ -21,7 +21,7 @@ pub use view::View;
 use crate::size::Size;
 use crate::spatial::{Mapping, Packing, Projection, Stereo};
 use facets::{Facets, project};
-use glam::{Mat3, Vec2, Vec3, vec2, vec3};
+use glam::{BVec2, Mat3, Vec2, Vec3, vec2, vec3};
 use std::f32::consts::{PI, TAU};
 
 /// A ray that passes a pole more closely than this counts as so far from it, which keeps its longitude finite.
@@ -67,7 +67,7 @@ impl Ray {
     }
 }
 
-/// A rectangle of places.
+/// A rectangle in a picture, whose sides run from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Bounds {
     corner: Vec2,
@@ -97,16 +97,31 @@ impl Bounds {
     }
 }
 
+/// The point that a ray meets, and how far that point moves for a pixel across and down.
+#[derive(Clone, Copy)]
+struct Projected {
+    place: Vec2,
+    across: Vec2,
+    down: Vec2,
+}
+
+impl Projected {
+    /// The width and the height of the ellipse that the two steps span.
+    fn spread(self) -> Vec2 {
+        (self.across * self.across + self.down * self.down).map(f32::sqrt)
+    }
+}
+
 /// The part of a picture that one output pixel shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Spot {
-    /// The place of its middle.
+    /// The place of the spot's middle.
     pub place: Vec2,
-    /// Its width and its height, as shares of the picture's.
+    /// The spot's width and height, as shares of the picture's.
     pub spread: Vec2,
     /// The share of the pixel that the picture covers. The rest is black.
     pub coverage: f32,
-    /// The facet that it lies on, in a projection that has such.
+    /// The number of the facet that the spot lies on, in a cubemap or a mesh.
     facet: u32,
 }
 
@@ -119,7 +134,7 @@ enum Shape {
         wraps: bool,
         has_poles: bool,
     },
-    /// From a direction to that share, in homogeneous coordinates.
+    /// From a direction to a share of the eye's picture, in homogeneous coordinates.
     Screen {
         to_share: Mat3,
     },
@@ -217,27 +232,32 @@ impl Sphere {
         let ray = Ray { direction, across, down };
         match &self.shape {
             Shape::Equirectangular { to_share, pixel, wraps, has_poles } => {
-                let [angles, across, down] = angles_of(ray);
+                let Projected { place: angles, across, down } = angles_of(ray);
                 let share = inset(to_share.transform_point2(angles), *pixel, *wraps);
                 let [across, down] = [across, down].map(|step| to_share.transform_vector2(step));
-                self.spot_in(eye, [share, across, down], [*wraps, *has_poles])
+                self.spot_in(
+                    eye,
+                    Projected { place: share, across, down },
+                    BVec2::new(*wraps, *has_poles),
+                )
             }
             Shape::Screen { to_share } if direction.z < 0.0 => {
-                self.spot_in(eye, project(*to_share, ray), [false; 2])
+                self.spot_in(eye, project(*to_share, ray), BVec2::FALSE)
             }
             Shape::Screen { .. } => Spot::default(),
             Shape::Facets(facets) => facets.find(direction, eye).map_or(Spot::default(), |facet| {
-                let [place, across, down] = project(facets.all[facet as usize].to_place, ray);
-                Spot { place, spread: spread_of(across, down), coverage: 1.0, facet }
+                let projected = project(facets.all[facet as usize].to_place, ray);
+                Spot { place: projected.place, spread: projected.spread(), coverage: 1.0, facet }
             }),
         }
     }
 
-    /// The spot at a `share` of an eye's picture. Along an axis that is not `endless`, it fades out at the edges.
-    fn spot_in(&self, eye: usize, [share, across, down]: [Vec2; 3], endless: [bool; 2]) -> Spot {
-        let spread = spread_of(across, down);
+    /// The spot of a ray that is `projected` into an eye's picture. Along an axis that is not `endless`, it fades out at the edges.
+    fn spot_in(&self, eye: usize, projected: Projected, endless: BVec2) -> Spot {
+        let share = projected.place;
+        let spread = projected.spread();
         let inside = share.min(1.0 - share) / spread.max(Vec2::splat(f32::MIN_POSITIVE)) + 0.5;
-        let covered = Vec2::select(endless.into(), Vec2::ONE, inside.clamp(Vec2::ZERO, Vec2::ONE));
+        let covered = Vec2::select(endless, Vec2::ONE, inside.clamp(Vec2::ZERO, Vec2::ONE));
         let eye = self.eyes[eye];
         let place = eye.at(share.clamp(Vec2::ZERO, Vec2::ONE));
         Spot { place, spread: spread * eye.size, coverage: covered.element_product(), facet: 0 }
@@ -276,7 +296,7 @@ impl Sphere {
 }
 
 /// A ray's longitude and its latitude downward, and how they change for a pixel across and down.
-fn angles_of(Ray { direction, across, down }: Ray) -> [Vec2; 3] {
+fn angles_of(Ray { direction, across, down }: Ray) -> Projected {
     let Vec3 { x, y, z } = direction;
     let level_squared = (x * x + z * z).max(NEAR_POLE);
     let level = level_squared.sqrt();
@@ -285,7 +305,11 @@ fn angles_of(Ray { direction, across, down }: Ray) -> [Vec2; 3] {
         let longitude = (x * step.z - z * step.x) / level_squared;
         vec2(longitude, (y * outward - level * step.y) / (level_squared + y * y))
     };
-    [vec2(x.atan2(-z), (-y).atan2(level)), change(across), change(down)]
+    Projected {
+        place: vec2(x.atan2(-z), (-y).atan2(level)),
+        across: change(across),
+        down: change(down),
+    }
 }
 
 /// Moves a `share` of a picture so that the middles of its outer pixels, rather than their edges, lie on its bounds. A view
@@ -293,9 +317,4 @@ fn angles_of(Ray { direction, across, down }: Ray) -> [Vec2; 3] {
 fn inset(share: Vec2, pixel: Vec2, wraps: bool) -> Vec2 {
     let from_seam = if wraps { share.x.min(1.0 - share.x) / NEAR_SEAM } else { 1.0 };
     share + (0.5 - share) * pixel * vec2(from_seam.min(1.0), 1.0)
-}
-
-/// The width and the height of the ellipse that two steps span.
-fn spread_of(across: Vec2, down: Vec2) -> Vec2 {
-    (across * across + down * down).map(f32::sqrt)
 }

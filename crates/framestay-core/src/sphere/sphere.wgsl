@@ -61,7 +61,7 @@ const FACET_BOUNDS = 27u;
 const FACET_WORDS = 31u;
 const NO_FACET = 0xffffffffu;
 
-// The Rust files explain these.
+// The constants of the same names in facets.rs, mod.rs and filter.rs.
 const CELLS_A_SIDE = 32u;
 const SLACK = 1e-3;
 const NEAR_POLE = 1e-12;
@@ -252,7 +252,7 @@ fn filter_spot(spot: Spot, eye: u32, lattice: Lattice, kernel: f32) -> vec3f {
     let stride = ceil(stretch / MOST_STRETCH);
     let first = vec2i(ceil((centre - stretch * kernel) / stride) * stride);
     let step = max(vec2i(stride), vec2i(1));
-    // The limit holds the loops to their usual length even if a damaged mesh has led to numbers that are none.
+    // The limit holds the loops to their usual length even if a damaged mesh has led to NaN.
     let taps = min((vec2i(floor(centre + stretch * kernel)) - first) / step + 1, vec2i(4 * i32(MOST_STRETCH) + 1));
     let unbroken = samples_in(lattice, bounds);
 

@@ -6,6 +6,11 @@ use glam::{Mat3, Vec2};
 /// The functions of `sphere.wgsl`, whose first lines say what a shader must add to them.
 pub const WGSL: &str = include_str!("sphere.wgsl");
 
+/// The values of `shape` in `sphere.wgsl`.
+const EQUIRECTANGULAR: u32 = 0;
+const SCREEN: u32 = 1;
+const FACETS: u32 = 2;
+
 /// A matrix as WGSL lays it out, with four words for each column.
 fn matrix_words(matrix: Mat3) -> impl Iterator<Item = u32> {
     let columns = [matrix.x_axis, matrix.y_axis, matrix.z_axis];
@@ -28,10 +33,10 @@ impl Sphere {
     pub fn table(&self) -> Vec<u32> {
         let (shape, to_share, pixel, [wraps, has_poles]) = match self.shape {
             Shape::Equirectangular { to_share, pixel, wraps, has_poles } => {
-                (0, to_share, pixel, [wraps, has_poles])
+                (EQUIRECTANGULAR, to_share, pixel, [wraps, has_poles])
             }
-            Shape::Screen { to_share } => (1, to_share, Vec2::ZERO, [false; 2]),
-            Shape::Facets(_) => (2, Mat3::ZERO, Vec2::ZERO, [false; 2]),
+            Shape::Screen { to_share } => (SCREEN, to_share, Vec2::ZERO, [false; 2]),
+            Shape::Facets(_) => (FACETS, Mat3::ZERO, Vec2::ZERO, [false; 2]),
         };
         let mut words: Vec<_> =
             matrix_words(self.from_world).chain(matrix_words(to_share)).collect();

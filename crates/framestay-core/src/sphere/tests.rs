@@ -87,7 +87,12 @@ fn the_spread_is_how_far_the_place_moves_for_a_pixel() {
         let ray = ray(70.0, 60.0).moved(vec2(100.0, -40.0));
         let spot = sphere.locate(ray, 0);
         let moved = |pixels| (sphere.locate(ray.moved(pixels), 0).place - spot.place) * 2.0;
-        let expected = spread_of(moved(Vec2::X / 2.0), moved(Vec2::Y / 2.0));
+        let expected = Projected {
+            place: spot.place,
+            across: moved(Vec2::X / 2.0),
+            down: moved(Vec2::Y / 2.0),
+        }
+        .spread();
         assert!((spot.spread / expected).abs_diff_eq(Vec2::ONE, 0.01), "{spot:?}, {expected}");
     }
 }

@@ -14,11 +14,13 @@ use crate::source::inventory::Extent;
 use crate::source::{
     CopiedRange, Demux, Input, PacketTaker, VideoCopier, timeline_of_audio, video_copier,
 };
-use framestay_av::{Description, Location, Packet};
+use framestay_av::{Description, Location, Packet, Stream};
+use framestay_core::bitstream::without_frame_packing;
 use framestay_core::codec::Container;
 use framestay_core::plan::{Request, SinkKind, Target};
 use framestay_core::pool::CancelScope;
 use framestay_core::settings::Settings;
+use std::sync::Arc;
 use std::time::Duration;
 
 const HEARTBEAT: Duration = Duration::from_millis(100);
@@ -232,6 +234,7 @@ impl CopiedVideo {
             let Some((copier, interleaver, tracks)) = parts.take() else { return Ok(()) };
             let mut copy = Copying {
                 copier,
+                overruled: input.video.overrules_stereo.then(|| Arc::clone(&input.video.stream)),
                 side_tracks: SideTracks::open(tracks, &source, worker)?,
                 interleaver,
             };
@@ -245,6 +248,8 @@ impl CopiedVideo {
 /// take longer than writing it.
 struct Copying {
     copier: Box<dyn VideoCopier>,
+    /// The video's stream, if its packets may state a stereo layout that the user has overruled.
+    overruled: Option<Arc<Stream>>,
     side_tracks: SideTracks,
     interleaver: Interleaver,
 }
@@ -279,7 +284,13 @@ impl Copying {
 }
 
 impl PacketTaker for Copying {
-    fn take_video(&mut self, worker: &Worker, packet: Packet) -> Result<bool> {
+    fn take_video(&mut self, worker: &Worker, mut packet: Packet) -> Result<bool> {
+        if let Some(stream) = &self.overruled
+            && let Some(bytes) =
+                without_frame_packing(&stream.codec, stream.extradata(), packet.data())
+        {
+            packet = packet.with_data(&bytes).map_err(Error::failed)?;
+        }
         let Some(due) = self.copier.push(packet)? else { return Ok(false) };
         self.write_video(worker, due).map(|()| true)
     }

@@ -53,7 +53,7 @@ impl SideData {
             knows_captions: input.side_streams.contains(&input.video.stream.index)
                 || request.settings.subtitle_tracks != TrackChoice::All,
             dynamic_hdr: DynamicHdrWriter::new(input, request, &target),
-            knows_stereo: input.video.presentation.stereo.is_some(),
+            knows_stereo: input.video.presentation.stereo.is_some() || input.video.overrules_stereo,
         })
     }
 

@@ -35,8 +35,10 @@ pub struct VideoInput {
     pub original: Original,
     /// The video's projection, stereo layout and the like, from the container or else the first frame.
     pub presentation: av::Presentation,
-    /// Whether the projection or the stereo layout is another than the file states.
-    pub is_retagged: bool,
+    /// Whether the projection is another than the file states.
+    pub overrules_projection: bool,
+    /// Whether the stereo layout is another than the file states.
+    pub overrules_stereo: bool,
     /// The static HDR metadata as the file states it. That of `source` may also have what an RPU says.
     pub stated_hdr: HdrMetadata,
     pub dolby_vision: Option<DolbyVision>,
@@ -137,7 +139,8 @@ impl VideoInput {
             pixel_format,
             original,
             presentation,
-            is_retagged: false,
+            overrules_projection: false,
+            overrules_stereo: false,
             first_metadata: hdr.first,
             coded_aspect: frame.pixel_aspect(),
             first_time: frame.time(),

@@ -41,7 +41,7 @@ pub struct Processor {
     level: Level,
     fields: fields::Fields,
     reshape: reshape::Buffers,
-    /// The processor of the copy that the tables ask for, and that copy.
+    /// The processor that turns each frame upright for a view or gives its panes margins, and the buffer for its result.
     arranging: Option<(Box<Self>, FrameBuffer)>,
     reframe: reframe::Buffers,
     tracker: Tracker,

@@ -85,10 +85,16 @@ pub fn surround(bars: &Bars, picture: &[Plane], target: &mut [PlaneMut]) {
         let black = word[..pixel.sample_bytes()].repeat(target.row_bytes / pixel.sample_bytes());
         target.rows().for_each(|row| row.copy_from_slice(&black));
 
-        let place = bars.place_of(index);
-        let left = place.left as usize * (picture.row_bytes / place.size.width as usize);
-        for (row, samples) in target.rows().skip(place.top as usize).zip(picture.rows()) {
-            row[left..][..samples.len()].copy_from_slice(samples);
+        let [across, down] = bars.spans_of(index);
+        let bytes = |samples: u32| samples as usize * (picture.row_bytes / across.length as usize);
+        let second_start = across.start + across.first_eye + across.gap;
+        for (y, row) in (0..).zip(target.rows()) {
+            let Some(y) = down.picture_at(y) else { continue };
+            let (first, second) = picture.row(y as usize).split_at(bytes(across.first_eye));
+            row[bytes(across.start)..][..first.len()].copy_from_slice(first);
+            if !second.is_empty() {
+                row[bytes(second_start)..][..second.len()].copy_from_slice(second);
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use super::samples::{FrameBuffer, Word};
 use crate::reframe::{EYE, Reframer};
 use fearless_simd::{Level, Simd, dispatch, f32x8, prelude::*};
 use framestay_core::layout::Plane;
-use framestay_core::sphere::{Footprint, Ray, SphereKernel, View};
+use framestay_core::sphere::{Footprint, Lattice, Ray, SphereKernel, View};
 use glam::{IVec2, U16Vec2, Vec2, Vec3, vec2};
 use rayon::prelude::*;
 
@@ -33,16 +33,16 @@ struct Block {
 }
 
 impl Taps {
-    /// The taps along a `ray` in the luma (0) or the chroma (1).
+    /// The taps along a `ray`, in a plane whose samples lie on this `lattice`.
     #[inline(always)]
-    fn along(reframer: &Reframer, kind: usize, ray: Ray) -> Self {
+    fn along(reframer: &Reframer, lattice: Lattice, ray: Ray) -> Self {
         let sphere = &reframer.reframing.sphere;
         let spot = sphere.locate(ray, EYE);
         if spot.coverage == 0.0 {
             return Self::Black;
         }
         let Footprint { centre, stretch, first, last, stride, unbroken: [start, end] } =
-            sphere.footprint(&spot, EYE, reframer.lattices[kind], reframer.kernel);
+            sphere.footprint(&spot, EYE, lattice, reframer.kernel);
         // The last vector of a row may reach past the last tap.
         let loaded = last.with_x(last.x + LANES as i32 - 1);
         let is_inside = spot.coverage == 1.0 && first.cmpge(start).all() && loaded.cmple(end).all();
@@ -82,32 +82,41 @@ impl Buffers {
 
         if self.view.replace(view) != Some(view) {
             for (kind, taps) in self.taps.iter_mut().enumerate() {
+                let lattice = reframer.lattices[kind];
                 taps.resize(sizes[kind].area() as usize, Taps::Black);
                 taps.par_chunks_mut(sizes[kind].width as usize).enumerate().for_each(|(y, row)| {
-                    dispatch!(level, _simd => find_taps(reframer, kind, row_start(kind, y), row));
+                    dispatch!(level, _simd => find_taps(reframer, lattice, row_start(kind, y), row));
                 });
             }
         }
 
-        self.result.fill(&format.layout(), |component, plane| {
-            let kind = component.min(1);
+        self.result.fill(&format.layout(), |number, plane| {
+            let kind = number.min(1);
             let taps = self.taps[kind].par_chunks(sizes[kind].width as usize);
-            plane.data.par_chunks_mut(plane.pitch).zip(taps).enumerate().for_each(|(y, (samples, taps))| {
-                let row = Row { start: row_start(kind, y), taps, samples: bytemuck::cast_slice_mut(samples) };
-                match reframer.source.pixel.sample_bytes() {
-                    1 => dispatch!(level, simd => Component::<u8>::new(reframer, source, component).fill(simd, row)),
-                    _ => dispatch!(level, simd => Component::<u16>::new(reframer, source, component).fill(simd, row)),
-                }
+            let rows = plane.data.par_chunks_mut(plane.pitch).zip(taps).enumerate();
+            rows.for_each(|(y, (samples, taps))| {
+                let samples = bytemuck::cast_slice_mut(samples);
+                let row = Row { start: row_start(kind, y), taps, samples };
+                dispatch!(level, simd => fill_row(simd, reframer, source, number, row));
             });
         })
     }
 }
 
-/// Finds the taps of a `row` of the luma (0) or the chroma (1), whose first sample has the ray `start`.
+/// Makes a `row` of the component of this `number`.
 #[inline(always)]
-fn find_taps(reframer: &Reframer, kind: usize, start: Ray, row: &mut [Taps]) {
+fn fill_row<S: Simd>(simd: S, reframer: &Reframer, source: &[Plane], number: usize, row: Row) {
+    match reframer.source.pixel.sample_bytes() {
+        1 => Component::<u8>::new(reframer, source, number).fill(simd, row),
+        _ => Component::<u16>::new(reframer, source, number).fill(simd, row),
+    }
+}
+
+/// Finds the taps on a `lattice` for a `row` whose first sample has the ray `start`.
+#[inline(always)]
+fn find_taps(reframer: &Reframer, lattice: Lattice, start: Ray, row: &mut [Taps]) {
     for (x, taps) in row.iter_mut().enumerate() {
-        *taps = Taps::along(reframer, kind, start.moved(vec2(x as f32, 0.0)));
+        *taps = Taps::along(reframer, lattice, start.moved(vec2(x as f32, 0.0)));
     }
 }
 

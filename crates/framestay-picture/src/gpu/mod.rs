@@ -69,7 +69,7 @@ pub struct Processor {
     /// Made for the first output picture that has fields.
     fields: Option<fields::Fields>,
     reshape: Option<reshape::Reshape>,
-    /// The processor of the copy that the tables ask for, and that copy.
+    /// The processor that turns each frame upright for a view or gives its panes margins, and the buffer for its result.
     arranging: Option<(Box<Self>, wgpu::Buffer)>,
     reframe: Option<reframe::Reframe>,
     peak: Option<peak::Peak>,

@@ -17,6 +17,8 @@ struct Parameters {
     dither_spread: [u32; 2],
     corner: [u32; 2],
     extent: [u32; 2],
+    first_eye: [u32; 2],
+    gap: [u32; 2],
     black: u32,
     component: u32,
     input_pitch: u32,
@@ -31,14 +33,16 @@ impl Parameters {
         pair: FilterPair,
         input_pitch: u32,
     ) -> Self {
-        let place = render_tables.bars.place_of(index);
+        let spans = render_tables.bars.spans_of(index);
         Self {
             plane,
             across: pair.across,
             down: pair.down,
             dither_spread: dither::SPREAD,
-            corner: [place.left, place.top],
-            extent: [place.size.width, place.size.height],
+            corner: spans.map(|span| span.start),
+            extent: spans.map(|span| span.length),
+            first_eye: spans.map(|span| span.first_eye),
+            gap: spans.map(|span| span.gap),
             black: render_tables.bars.black[index],
             component: index as u32,
             input_pitch,

@@ -7,9 +7,11 @@ struct Parameters {
     down: Filter,
     // As in dither.rs.
     dither_spread: vec2u,
-    // Where the picture lies in the plane, and the value around it.
+    // Where the picture lies in the plane, as `Span` in bars.rs says, and the value around it.
     corner: vec2u,
     extent: vec2u,
+    first_eye: vec2u,
+    gap: vec2u,
     black: u32,
     // The plane's first component, from 0 to 2.
     component: u32,
@@ -36,8 +38,10 @@ fn make_sample(index: u32, y: u32) -> u32 {
     let plane = parameters.plane;
     let which = index & (plane.components - 1u);
     // Before the corner it wraps around, and so is past the extent too.
-    let upright = vec2u(index >> (plane.components - 1u), y) - parameters.corner;
-    if any(upright >= parameters.extent) {
+    let inside = vec2u(index >> (plane.components - 1u), y) - parameters.corner;
+    let is_past_first_eye = inside >= parameters.first_eye;
+    let upright = inside - select(vec2u(), parameters.gap, is_past_first_eye);
+    if any(upright >= parameters.extent) || any(is_past_first_eye & (upright < parameters.first_eye)) {
         return parameters.black << plane.shift;
     }
     let at = select(upright, upright.yx, parameters.transposed != 0u);

@@ -11,7 +11,6 @@ use crate::color_table::Mixer;
 use crate::peak::Tracker;
 use crate::reshape::reshaping_of;
 use crate::{RenderTables, read_sample, write_sample};
-use framestay_core::crop::Area;
 use framestay_core::fields::{OutputPicture, Subject};
 use framestay_core::layout::{FrameLayout, Plane, PlaneMut};
 use framestay_core::pixel::{PictureFormat, PixelFormat};
@@ -109,12 +108,9 @@ fn arrange(params: &RenderParams, source: &[Plane], time: Timestamp) -> Frame {
 fn surround(bars: &Bars, picture: &[Plane], target: &mut [PlaneMut]) {
     let PictureFormat { size, pixel, .. } = bars.frame;
     fill(target, size, pixel, |component, _, x, y| {
-        let Area { left, top, size } = bars.place_of(component);
-        let inside = |at: usize, start: u32, length: u32| {
-            at.checked_sub(start as usize).filter(|&at| at < length as usize)
-        };
-        match inside(x, left, size.width).zip(inside(y, top, size.height)) {
-            Some((x, y)) => read_sample(picture, pixel, component, x, y),
+        let [across, down] = bars.spans_of(component);
+        match across.picture_at(x as u32).zip(down.picture_at(y as u32)) {
+            Some((x, y)) => read_sample(picture, pixel, component, x as usize, y as usize),
             None => bars.black[component],
         }
     });

@@ -69,7 +69,7 @@ fn any_params(rng: &mut Rng, source: Color, target: Color) -> RenderParams {
         [size.width, size.height, size.width, size.height].map(|side| rng.u32(..=side / 3));
     params.crop = Area::inside(size, margins).filter(|_| rng.bool()).unwrap_or(params.crop);
     if rng.u8(..4) == 0 {
-        params.place = letterbox(params.target.size, 0.3 + 2.0 * rng.f64());
+        params.place = letterbox(params.target.size, Panes::ONE, 0.3 + 2.0 * rng.f64());
     }
     params
 }
@@ -191,6 +191,8 @@ fn scaling_and_debanding_pane_by_pane_agree() {
         let (projection, stereo) = any_layout(rng);
         params.source_panes = Panes::new(Some(&projection), stereo);
         params.target_panes = params.source_panes;
+        params.place =
+            letterbox(params.target.size, params.target_panes, pick(rng, &[1.0, 0.6, 1.7]));
         params.source.pixel.depth = DEPTH_THAT_HIDES_TIES;
         params.target.pixel.depth = 8;
         params.look.deband = rng.u8(..4) == 0;

@@ -202,7 +202,10 @@ impl Player {
         if !self.view.is_spherical {
             return "This video is flat, and has no view to copy".into();
         }
-        let time = time.map(|time| format!("{:.3} ", time.as_secs_f64())).unwrap_or_default();
+        // Rounded down, so that a cut at that time takes the frame that is shown.
+        let time = time
+            .map(|time| format!("{}.{:03} ", time.as_secs(), time.subsec_millis()))
+            .unwrap_or_default();
         let text = self.copied.insert(format!("{time}{:.1}", self.view.look));
         format!("Copied {text}")
     }

@@ -1,11 +1,12 @@
 //! Looking at the clips of a join: whether they are one stream, whether they match, and which tracks go together.
 
-use crate::{CancelToken, Result, Settings};
+use crate::{CancelToken, Error, Result, Settings};
 use framestay_av::{Chapter, Clip, Clips, Location, Stream, StreamKind};
+use framestay_core::spatial::Projection;
 use framestay_core::time::{Fraction, Timestamp};
 use framestay_engine::demux::{Reader, Timing, is_cut_off};
 use framestay_engine::sink::is_lossless;
-use framestay_engine::source::{VideoInput, find_video};
+use framestay_engine::source::VideoInput;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -55,7 +56,7 @@ pub struct ClipFacts {
 impl ClipFacts {
     /// Reads its packets, since only those say exactly when it ends.
     pub fn of(path: &Path, settings: &Settings, cancel: &CancelToken) -> Result<Self> {
-        let (reader, video) = find_video(path, settings.video_track, cancel)?;
+        let (reader, video) = VideoInput::laid_out(path, settings, cancel)?;
         if !path.is_file() {
             return Err(reader.error("a join needs files that can be read twice"));
         }
@@ -155,6 +156,23 @@ impl ClipFacts {
     }
 }
 
+/// Refuses clips that one track cannot hold, as its tags would be wrong for some of them.
+pub fn check_layouts(facts: &[ClipFacts]) -> Result<()> {
+    let layout = |clip: &ClipFacts| {
+        let tags = &clip.video.presentation;
+        (tags.projection.as_ref().map(Projection::name), tags.stereo)
+    };
+    match facts.iter().find(|clip| layout(clip) != layout(&facts[0])) {
+        Some(clip) => Err(Error::usage(format_args!(
+            "{} has another projection or stereo layout than {}; if only its tags differ, say what all the clips are \
+             with --projection and --stereo",
+            clip.path.display(),
+            facts[0].path.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
 /// A warning, if Dolby Vision is in only some of the clips whose packets become one track.
 pub fn about_dolby_vision(facts: &[ClipFacts]) -> Option<&'static str> {
     let has_rpus = |clip: &ClipFacts| clip.video.has_rpus();
@@ -217,7 +235,7 @@ pub fn join(facts: &[ClipFacts]) -> Result<Location> {
                 _ => Some(match joined.streams.iter().find(is_free) {
                     Some(track) => track.index,
                     None => add_track(&mut joined, stream)
-                        .map_err(|error| crate::Error::input(&clip.path, error))?,
+                        .map_err(|error| Error::input(&clip.path, error))?,
                 }),
             };
             tracks.push(track);
@@ -234,7 +252,7 @@ pub fn join(facts: &[ClipFacts]) -> Result<Location> {
 
     for index in 0..joined.streams.len() {
         if joined.streams[index].kind == StreamKind::Audio {
-            settle_audio(&mut joined, index, facts).map_err(crate::Error::failed)?;
+            settle_audio(&mut joined, index, facts).map_err(Error::failed)?;
         }
     }
     Ok(Location::Clips(Arc::new(joined)))

@@ -138,6 +138,10 @@ impl<'a> Join<'a> {
         self.check_for_clips(container)?;
         let facts = self.inputs.iter().map(|path| ClipFacts::of(path, &self.settings, &cancel));
         let facts: Vec<_> = facts.collect::<Result<_>>()?;
+        if !self.settings.loses_layout() {
+            clips::check_layouts(&facts)?;
+        }
+        let wants_copy = wants_copy && !facts.iter().any(|clip| clip.video.source.joins_layers);
         let codec = &facts[0].video.stream.codec;
         let unheld = (!container.holds_video(codec))
             .then(|| format!("a .{container} file cannot hold {codec} video"));
@@ -201,6 +205,10 @@ impl<'a> Join<'a> {
             ("--target-size", matches!(settings.rate, Some(Rate::TargetSize(_)))),
             ("--ladder", !settings.ladder.is_empty()),
             ("--preserve", settings.preserve),
+            (
+                "file of timed views",
+                settings.view.as_ref().is_some_and(|camera| camera.fixed().is_none()),
+            ),
             (
                 "subtitles to draw from a file",
                 matches!(settings.burn_subtitles, Some(crate::SubtitleSource::File(_))),

@@ -12,14 +12,14 @@ use crate::destination::{Destination, Inputs};
 use crate::reporter::Observer;
 use crate::{
     CancelToken, Codec, ColorTarget, Container, Conversion, Effort, Error, Fallback, FilterChoice,
-    Hwaccel, Moments, Progress, Rate, Report, Result, Route, Settings, SizeLimit, Stills,
-    VideoFormat,
+    Hwaccel, Moments, Progress, ProjectionChoice, Rate, Report, Result, Route, Settings, SizeLimit,
+    StereoChoice, Stills, VideoFormat,
 };
 use estimate::{Extent, Sample};
 use framestay_av::Location;
 use framestay_engine::demux::{Reader, Timing, TrimRange};
 use framestay_engine::runtime::JobStats;
-use framestay_engine::source::{VideoInput, settle, settle_crop};
+use framestay_engine::source::{VideoInput, find_video, settle, settle_crop};
 use serde::Serialize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -314,7 +314,26 @@ impl<'a> Preview<'a> {
         let mut job =
             Conversion::new(&self.input, &file, settings).cancel_with(&self.observer.cancel);
         job.backends.filters.push(Arc::new(split::RightHalf(sample.file.to_owned())));
-        job.run().map(|_| file)
+        job.run()?;
+        self.untagged(file)
+    }
+
+    /// The `comparison`, or a copy of it without the input's projection and stereo layout, which are not true of its halves.
+    fn untagged(&self, comparison: PathBuf) -> Result<PathBuf> {
+        let cancel = &self.observer.cancel;
+        let tags = find_video(&comparison, None, cancel)?.1.presentation;
+        if tags.projection.is_none() && tags.stereo.is_none() {
+            return Ok(comparison);
+        }
+        let mut settings = Settings::default();
+        settings.codec = Some(Codec::Copy);
+        settings.projection = Some(ProjectionChoice::Flat);
+        settings.stereo = Some(StereoChoice::Mono);
+        let copy = comparison
+            .with_file_name("flat")
+            .with_extension(comparison.extension().unwrap_or_default());
+        Conversion::new(&comparison, &copy, settings).cancel_with(cancel).run()?;
+        Ok(copy)
     }
 
     /// By way of a lossless clip, so that both halves of HDR are tone-mapped alike.

@@ -45,9 +45,11 @@ impl FilterEntry for RightHalf {
         let clip =
             Clip::open(&self.0, &context.resources.cancel).map_err(blame(context.filter_part()))?;
         let format = context.route.target.format;
+        let has_eyes_beside = context.route.target.panes.across.eyes > 1;
         Ok(Box::new(Split {
             labels: Stamp::new(&labels(format.size), format),
             alphas: HostPool::new(context.cancel_scope),
+            first_column: if has_eyes_beside { 0 } else { left_half(format.size) / 4 * 2 },
             clip,
             cfr: context.video.cfr(context.request),
             position: Position::default(),
@@ -89,6 +91,8 @@ impl Clip {
 }
 
 struct Split {
+    /// Where the part that is shown of each picture begins: its middle, or the first of two eyes side by side.
+    first_column: u32,
     clip: Clip,
     cfr: Option<CfrConverter>,
     position: Position,
@@ -129,13 +133,17 @@ impl Split {
             self.outputs.frame_with_planes(format, |target| processor.run(&picture, Some(target)));
         let right = Memory::System(right.map_err(Error::failed)?);
 
-        let memory =
-            side_by_side([&frame.memory, &right], format, Some(&self.labels), &mut self.outputs)?;
+        let memory = side_by_side(
+            [&frame.memory, &right],
+            format,
+            self.first_column,
+            Some(&self.labels),
+            &mut self.outputs,
+        )?;
         let alpha_format = PictureFormat::alpha(format.size);
-        let alpha = frame
-            .alpha
-            .as_ref()
-            .map(|alpha| side_by_side([alpha; 2], alpha_format, None, &mut self.alphas));
+        let alpha = frame.alpha.as_ref().map(|alpha| {
+            side_by_side([alpha; 2], alpha_format, self.first_column, None, &mut self.alphas)
+        });
         Ok(Frame {
             info,
             memory,
@@ -150,10 +158,11 @@ fn left_half(size: Size) -> u32 {
     size.width / 4 * 2
 }
 
-/// A frame with the middles of two `halves`, and the `labels` over them.
+/// A frame with two `halves` from their `first_column` on, and the `labels` over them.
 fn side_by_side(
     halves: [&Memory; 2],
     format: PictureFormat,
+    first_column: u32,
     labels: Option<&Stamp>,
     pool: &mut HostPool,
 ) -> Result<Memory> {
@@ -167,7 +176,7 @@ fn side_by_side(
     };
     let fill = |target: &mut [PlaneMut]| {
         for (index, plane) in target.iter_mut().enumerate() {
-            let first = bytes(index, left_half(size) / 4 * 2);
+            let first = bytes(index, first_column);
             for (y, row) in plane.rows().enumerate() {
                 let (before, after) = row.split_at_mut(bytes(index, left_half(size)));
                 before.copy_from_slice(&left[index].row(y)[first..][..before.len()]);

@@ -31,6 +31,7 @@ use std::time::Duration;
 
 /// The box that a sheet's tiles are shrunk into, unless the settings give a size.
 const TILE: Size = Size::new(480, 480);
+const VIEW_TILE: Size = Size::new(480, 270);
 /// A millisecond clock has rounded its frames' times, so a frame this much later is the one that is meant.
 const ROUNDING: Duration = Duration::from_micros(500);
 
@@ -250,7 +251,10 @@ impl<'a> Stills<'a> {
         let size = Target::new(&input.video.source, job.request())?.format.size;
         let is_large = size.width > TILE.width || size.height > TILE.height;
         if is_large && matches!(self.moments, Moments::Sheet { .. }) {
-            Arc::make_mut(&mut job.outputs[0].settings).size.get_or_insert(SizeLimit::Box(TILE));
+            let settings = Arc::make_mut(&mut job.outputs[0].settings);
+            // A view would take the shape of the box.
+            let tile = if settings.view.is_some() { VIEW_TILE } else { TILE };
+            settings.size.get_or_insert(SizeLimit::Box(tile));
         }
         Ok(())
     }

@@ -86,7 +86,7 @@ impl VideoFile {
             .map(|path| audio::open(path, options, container, &stats))
             .transpose()?
             .unwrap_or_default();
-        if !options.settings.reframes() {
+        if !options.settings.loses_layout() {
             let (projection, stereo) = options.layout();
             streams.metadata.state_layout(container, projection, stereo)?;
         }

@@ -32,7 +32,7 @@ impl Framing {
     pub fn new(source: &SourceInfo, settings: &Settings, unit: Size) -> Result<Self, PlanError> {
         let crop = crop(source, settings)?;
         let orientation = source.orientation.turned(settings.rotate as u32);
-        let panes = if settings.reframes() { Panes::ONE } else { source.panes };
+        let panes = if settings.loses_layout() { Panes::ONE } else { source.panes };
 
         let scale = source.models.as_ref().map_or(1, |chain| chain.scale);
         let view =

@@ -26,6 +26,7 @@ use crate::settings::{Rate, Settings};
 use crate::size::{Shape, SizeLimit};
 use crate::tensor::planes_for;
 use geometry::Framing;
+use std::time::Duration;
 
 /// Encoders count in kilobits, and some in 32-bit numbers of bits.
 const BITRATES: std::ops::RangeInclusive<u64> = 1_000..=2_000_000_000;
@@ -231,19 +232,20 @@ impl Target {
         })
     }
 
-    /// What becomes of the first frame of `source`, up to the models if there are any.
+    /// What becomes of the first frame of `source`, up to the models if there are any. Times count from the input's start.
     pub fn params(&self, source: &SourceInfo, settings: &Settings) -> RenderParams {
         let target = self.model_formats.map_or(self.format, |formats| formats.first);
+        let target_panes = self.model_formats.map_or(self.panes, |formats| formats.first_panes);
         let reframing = source.sphere.clone().zip(settings.view.clone());
         RenderParams {
             source_panes: self.panes,
-            target_panes: self.model_formats.map_or(self.panes, |formats| formats.first_panes),
+            target_panes,
             reframing: reframing.map(|(sphere, camera)| Reframing {
                 sphere,
                 camera,
-                start: settings.start,
+                start: Duration::ZERO,
             }),
-            place: letterbox(target.size, self.first_widening()),
+            place: letterbox(target.size, target_panes, self.first_widening()),
             crop: self.crop,
             orientation: self.orientation,
             look: settings.look,
@@ -291,7 +293,7 @@ impl Target {
         Some(RenderParams {
             source_panes: formats.last_panes,
             target_panes: self.panes,
-            place: letterbox(self.format.size, self.widening),
+            place: letterbox(self.format.size, self.panes, self.widening),
             look,
             dithers,
             ..RenderParams::plain(formats.last, self.format)

@@ -10,6 +10,7 @@ use framestay_core::crop::Area;
 use framestay_core::dynamic_hdr::DynamicHdr;
 use framestay_core::fields::{Deinterlace, FieldOrder, FieldRule};
 use framestay_core::look::Scaler;
+use framestay_core::panes::Panes;
 use framestay_core::pixel::PictureFormat;
 use framestay_core::plan::{
     Filters, Request, Route, SinkKind, SourceInfo, Target, color_on_screen,
@@ -140,7 +141,13 @@ impl Processing {
         shown: Area,
         pixel_aspect: Fraction,
     ) -> RenderParams {
-        self.params_to(self.target_for(format), format, shown, pixel_aspect)
+        self.params_to(
+            self.target_for(format),
+            self.first.target_panes,
+            format,
+            shown,
+            pixel_aspect,
+        )
     }
 
     fn target_for(&self, source: PictureFormat) -> PictureFormat {
@@ -158,8 +165,7 @@ impl Processing {
     /// The render parameters that take a `frame` to the output's size at once.
     fn params_past_models(&self, frame: &FrameInfo) -> RenderParams {
         let FrameInfo { format, shown, pixel_aspect, .. } = *frame;
-        let params = self.params_to(self.target.format, format, shown, pixel_aspect);
-        RenderParams { target_panes: self.target.panes, ..params }
+        self.params_to(self.target.format, self.target.panes, format, shown, pixel_aspect)
     }
 
     /// The dynamic metadata of the output's picture of a `frame`, whose bars lie where the job has moved them.
@@ -167,7 +173,7 @@ impl Processing {
         let shown = frame.info.shown;
         let mut metadata = frame.dynamic_hdr.clone();
         let params = self.params_past_models(&frame.info);
-        if !self.preserve && params.reframes(shown) {
+        if !self.preserve && params.moves_pixels(shown) {
             let active = Area::inside(shown.size, metadata.bars());
             metadata.new_bars =
                 Some(params.bars_around(active.map_or(shown, |area| area.within(shown))));
@@ -178,6 +184,7 @@ impl Processing {
     fn params_to(
         &self,
         target: PictureFormat,
+        target_panes: Panes,
         format: PictureFormat,
         shown: Area,
         pixel_aspect: Fraction,
@@ -195,8 +202,9 @@ impl Processing {
         RenderParams {
             source: format,
             target,
+            target_panes,
             crop: self.first.crop.rescaled(first.size, shown.size).within(shown),
-            place: letterbox(target.size, of_largest * upright_widening),
+            place: letterbox(target.size, target_panes, of_largest * upright_widening),
             stated_peak: self.source_hdr.peak(format.color.transfer),
             ..self.first.clone()
         }

@@ -47,9 +47,9 @@ pub fn kept(input: &Input, settings: &Settings, target: &Target) -> Presentation
     Presentation {
         projection: given
             .projection
-            .filter(|_| !settings.reframes())
+            .filter(|_| !settings.loses_layout())
             .map(|projection| projection.scaled(scale)),
-        stereo: given.stereo.filter(|stereo| !settings.reframes() && keeps_eyes_apart(stereo)),
+        stereo: given.stereo.filter(|stereo| !settings.loses_layout() && keeps_eyes_apart(stereo)),
         has_second_eye: false,
         icc_profile: if keeps_colors { given.icc_profile } else { None },
         ambient_light: if keeps_ambient_light(input, target) { given.ambient_light } else { None },
@@ -145,16 +145,16 @@ impl Choice<'_> {
             self.left_out.add("the container's crop", "FFmpeg before 7.1 cannot write one");
         }
 
-        let are_true = !self.settings.reframes()
-            && !input.video.is_retagged
-            && kept.projection == given.projection;
+        let is_overruled = input.video.overrules_projection || input.video.overrules_stereo;
+        let are_true =
+            !self.settings.loses_layout() && !is_overruled && kept.projection == given.projection;
         let own = if are_true { spatial_boxes(input, &kept) } else { Vec::new() };
         if is_copied {
             // These describe further layers of the packets.
             let layers = entry.into_iter().flat_map(|entry| &entry.children);
             let layers = layers.filter(|each| [b"lhvC", b"almo"].contains(&&each.name));
             metadata.video_amendments.sample_entry.extend(layers.cloned());
-            if input.video.is_retagged && kept.has_second_eye {
+            if is_overruled && kept.has_second_eye {
                 metadata.video_amendments.sample_entry.extend(entry.and_then(eyes_box));
             }
             let is_only_dolby =
