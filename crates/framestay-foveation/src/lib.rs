@@ -1,1 +1,141 @@
-//! Drawing with full detail at the gaze, and less around it.
+//! Shading a picture with full detail at the gaze, and less around it.
+//!
+//! This crate knows nothing of video or of headsets. Its caller brings WGSL with two functions, and their bindings:
+//!
+//! ```wgsl
+//! // The colour at a place in a layer, in pixels. The nearest other samples lie `spacing` pixels away.
+//! fn shade(at: vec2f, layer: u32, spacing: f32) -> vec4f
+//!
+//! // The circle that gets full detail, in pixels: `Fovea(centre, radius)`.
+//! fn fovea_of(layer: u32) -> Fovea
+//! ```
+//!
+//! Both run on the GPU, so the gaze may come from a buffer that is filled at the last moment. Neither may take
+//! derivatives, since they also run in kernels. Names that begin with `foveation_` or `FOVEATION_` are this crate's.
+//!
+//! This crate serves the `framestay` program, whose options are the stable interface.
+
+mod log_polar;
+mod module;
+mod shading_rate;
+
+use framestay_gpu::{Commands, Error, Gpu, Result};
+use log_polar::LogPolar;
+use module::{Kernel, Module};
+use shading_rate::Zones;
+use std::time::{Duration, Instant};
+
+/// The quickest of so many runs stands for a method's speed. The first also warms the GPU up.
+const TRIAL_RUNS: usize = 4;
+
+/// How the periphery gets fewer samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// The GPU runs one fragment shader for 2 by 2 pixels, and further out for 4 by 4.
+    ShadingRate,
+    /// A kernel shades rings whose spacing grows with their radius, and another interpolates between them.
+    LogPolar,
+}
+
+/// What a [`ShadingPass`] draws, and where.
+#[derive(Clone, Copy)]
+pub struct PassDescriptor<'a> {
+    /// WGSL that defines `shade` and `fovea_of`.
+    pub wgsl: &'a str,
+    /// The values of that WGSL's `override` constants.
+    pub constants: &'a [(&'a str, f64)],
+    /// The layouts of its groups, from 0 and at most three. Each binding must be visible to all [`STAGES`].
+    pub layouts: &'a [&'a wgpu::BindGroupLayout],
+    /// The texture, all of whose layers are drawn. It is `Rgba8Unorm` or `Rgba16Float`, and has [`TARGET_USAGE`].
+    pub target: &'a wgpu::Texture,
+    /// The largest radius that `fovea_of` gives, in pixels. A larger one counts as this.
+    pub largest_radius: f32,
+}
+
+/// The stages in which the caller's functions run.
+pub const STAGES: wgpu::ShaderStages =
+    wgpu::ShaderStages::COMPUTE.union(wgpu::ShaderStages::VERTEX_FRAGMENT);
+
+/// What a target is used for, by one method or the other.
+pub const TARGET_USAGE: wgpu::TextureUsages =
+    wgpu::TextureUsages::STORAGE_BINDING.union(wgpu::TextureUsages::RENDER_ATTACHMENT);
+
+/// Fills a texture by running one function for its pixels.
+pub struct ShadingPass(Pipelines);
+
+enum Pipelines {
+    EveryPixel(Kernel),
+    ShadingRate(Zones),
+    LogPolar(LogPolar),
+}
+
+impl ShadingPass {
+    /// Compiles a pass that foveates by this `method`, or with `None` shades every pixel.
+    pub fn new(gpu: &Gpu, descriptor: &PassDescriptor, method: Option<Method>) -> Result<Self> {
+        let module = Module::new(gpu, descriptor)?;
+        let pipelines = match method {
+            None => Pipelines::EveryPixel(module.for_every_pixel()),
+            Some(Method::LogPolar) => Pipelines::LogPolar(LogPolar::new(&module)),
+            Some(Method::ShadingRate) => {
+                let absent = || Error::Device("the GPU has no variable-rate shading".into());
+                Pipelines::ShadingRate(Zones::new(&module).ok_or_else(absent)?)
+            }
+        };
+        gpu.check().map(|()| Self(pipelines))
+    }
+
+    /// Compiles a pass that foveates by the method that suits the device, which may take a trial with these `groups`.
+    ///
+    /// That is variable-rate shading wherever it saves time. A card for data centres has it too, but runs fragment
+    /// shaders on only a few of its cores.
+    pub fn foveated(
+        gpu: &Gpu,
+        descriptor: &PassDescriptor,
+        groups: &[&wgpu::BindGroup],
+    ) -> Result<Self> {
+        if gpu.queue_facts().has_shading_rate {
+            let coarse = Self::new(gpu, descriptor, Some(Method::ShadingRate))?;
+            let coarse_time = coarse.time(gpu, groups)?;
+            let full_time = Self::new(gpu, descriptor, None)?.time(gpu, groups)?;
+            tracing::debug!(
+                "variable-rate shading takes {coarse_time:?}, and a kernel {full_time:?}"
+            );
+            if coarse_time < full_time {
+                return Ok(coarse);
+            }
+        }
+        Self::new(gpu, descriptor, Some(Method::LogPolar))
+    }
+
+    /// How the pass foveates, if it does.
+    pub fn method(&self) -> Option<Method> {
+        match self.0 {
+            Pipelines::EveryPixel(_) => None,
+            Pipelines::ShadingRate(_) => Some(Method::ShadingRate),
+            Pipelines::LogPolar(_) => Some(Method::LogPolar),
+        }
+    }
+
+    /// Records the drawing of the whole target. The `groups` have the descriptor's layouts.
+    pub fn record(&self, commands: &mut Commands, groups: &[&wgpu::BindGroup]) {
+        match &self.0 {
+            Pipelines::EveryPixel(kernel) => kernel.record(commands, groups),
+            Pipelines::ShadingRate(zones) => zones.record(commands, groups),
+            Pipelines::LogPolar(log_polar) => log_polar.record(commands, groups),
+        }
+    }
+
+    fn time(&self, gpu: &Gpu, groups: &[&wgpu::BindGroup]) -> Result<Duration> {
+        let mut quickest = Duration::MAX;
+        for _ in 0..TRIAL_RUNS {
+            let mut commands = gpu.encoder();
+            self.record(&mut commands, groups);
+            let ticket = gpu.submit_ticket(commands, &[])?;
+            let started = Instant::now();
+            ticket.wait()?;
+            quickest = quickest.min(started.elapsed());
+        }
+        Ok(quickest)
+    }
+}

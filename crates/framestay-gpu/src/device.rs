@@ -1,24 +1,28 @@
 //! An open GPU: submitting work to it, waiting with a limit, and noticing its faults.
 
 use crate::batch::{Batcher, Work};
+use crate::queue::Opened;
 use crate::receipt::Receipts;
 use crate::vulkan::{self, OwnershipTransfer};
-use crate::{Abilities, Commands, Direction, Error, GPU_LIMIT, Identity, Result, cuda, failed};
+use crate::{
+    Abilities, Commands, Direction, Error, GPU_LIMIT, Identity, Priority, QueueFacts, Result,
+    SHORT_SLICE, ShadingRate, Uploads, cuda,
+};
 use framestay_core::pool::CancelScope;
 use framestay_core::settings::Bridge;
 use parking_lot::Mutex;
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread::{self, ThreadId};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// So many receipts of work that nobody has waited for are read at the next submission.
 const MOST_UNREAD_RECEIPTS: usize = 256;
 
-/// Benchmarks time their kernels on the GPU's own clock, where it has one.
-const FOR_BENCHMARKS: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY;
+/// Benchmarks and a headset's views are timed on the GPU's own clock, where it has one.
+const FOR_TIMING: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY;
 
 /// A GPU that kernels run on. Clones are the same device.
 #[derive(Clone)]
@@ -28,6 +32,9 @@ struct Shared {
     adapter: wgpu::Adapter,
     device: wgpu::Device,
     queue: wgpu::Queue,
+    queue_facts: QueueFacts,
+    /// Whether a headset's views must get between this device's submissions.
+    wants_short_slices: AtomicBool,
     abilities: Abilities,
     cuda: Option<cuda::Device>,
     cancel_scope: CancelScope,
@@ -80,37 +87,6 @@ impl Ticket {
     }
 }
 
-/// The part of wgpu's queue that submits nothing. What it writes takes effect before the next submission.
-pub struct Uploads<'a>(&'a wgpu::Queue);
-
-impl Uploads<'_> {
-    /// As [`wgpu::Queue::write_buffer`].
-    pub fn write_buffer(&self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
-        self.0.write_buffer(buffer, offset, bytes);
-    }
-
-    /// As [`wgpu::Queue::write_buffer_with`].
-    pub fn write_buffer_with(
-        &self,
-        buffer: &wgpu::Buffer,
-        offset: u64,
-        size: wgpu::BufferSize,
-    ) -> Option<wgpu::QueueWriteBufferView> {
-        self.0.write_buffer_with(buffer, offset, size)
-    }
-
-    /// As [`wgpu::Queue::write_texture`].
-    pub fn write_texture(
-        &self,
-        texture: wgpu::TexelCopyTextureInfo,
-        bytes: &[u8],
-        layout: wgpu::TexelCopyBufferLayout,
-        size: wgpu::Extent3d,
-    ) {
-        self.0.write_texture(texture, bytes, layout, size);
-    }
-}
-
 /// A slot that submitted work binds. It is locked until it has heard of the submission.
 pub(crate) trait BoundSlot {
     /// Adds the copies and the waits that must surround the work.
@@ -120,15 +96,27 @@ pub(crate) trait BoundSlot {
 }
 
 impl Gpu {
-    pub(crate) fn open(adapter: &wgpu::Adapter, cuda: Option<cuda::Device>) -> Result<Self> {
+    pub(crate) fn open(
+        adapter: &wgpu::Adapter,
+        cuda: Option<cuda::Device>,
+        priority: Priority,
+    ) -> Result<Self> {
         let needs_receipts = adapter.get_info().backend == wgpu::Backend::Metal;
-        Self::open_with(adapter, cuda, needs_receipts)
+        Self::open_by(adapter, cuda, needs_receipts, |descriptor| {
+            vulkan::open(adapter, descriptor, priority)
+        })
     }
 
-    pub(crate) fn open_with(
+    /// Opens another device on this one's card, with a queue of its own.
+    pub fn open_sibling(&self, priority: Priority) -> Result<Self> {
+        Self::open(self.adapter(), None, priority)
+    }
+
+    pub(crate) fn open_by(
         adapter: &wgpu::Adapter,
         cuda: Option<cuda::Device>,
         needs_receipts: bool,
+        open: impl FnOnce(&wgpu::DeviceDescriptor) -> Result<Opened>,
     ) -> Result<Self> {
         let abilities = Abilities::of(adapter);
         let experimental_features = if abilities.matrices {
@@ -141,14 +129,14 @@ impl Gpu {
         };
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("framestay"),
-            required_features: abilities.features() | (adapter.features() & FOR_BENCHMARKS),
+            required_features: abilities.features() | (adapter.features() & FOR_TIMING),
             experimental_features,
             required_limits: adapter.limits(),
             // A job's buffers are few and large, so big blocks would only waste memory and start-up time.
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) = vulkan::open(adapter, &descriptor)?;
+        let Opened { device, queue, facts } = open(&descriptor)?;
 
         let cancel_scope = CancelScope::default();
         let faults = Arc::<Mutex<Faults>>::default();
@@ -172,6 +160,8 @@ impl Gpu {
             adapter: adapter.clone(),
             device,
             queue,
+            queue_facts: facts,
+            wants_short_slices: AtomicBool::new(false),
             abilities,
             cuda,
             cancel_scope,
@@ -196,6 +186,32 @@ impl Gpu {
     /// The optional features that the device's kernels may use.
     pub fn abilities(&self) -> Abilities {
         self.0.abilities
+    }
+
+    /// The priority of the device's queue, and what else that was opened with.
+    pub fn queue_facts(&self) -> QueueFacts {
+        self.0.queue_facts
+    }
+
+    /// Asks those who submit long work to cut it into short slices, or lets them stop.
+    pub fn ask_for_short_slices(&self, is_wanted: bool) {
+        self.0.wants_short_slices.store(is_wanted, Ordering::Relaxed);
+    }
+
+    /// How long a submission should take at most, while short slices are asked for.
+    pub fn slice(&self) -> Option<Duration> {
+        self.0.wants_short_slices.load(Ordering::Relaxed).then_some(SHORT_SLICE)
+    }
+
+    /// A render pipeline that shades at this `rate`, or `None` if the device has no variable-rate shading.
+    pub fn render_pipeline_at(
+        &self,
+        rate: ShadingRate,
+        descriptor: &wgpu::RenderPipelineDescriptor,
+    ) -> Option<wgpu::RenderPipeline> {
+        // SAFETY: the device was opened with shading rates.
+        let make = || unsafe { vulkan::render_pipeline(self.device(), descriptor, rate) };
+        self.0.queue_facts.has_shading_rate.then(make)
     }
 
     /// The queue, for filling buffers and textures. Commands go through [`submit`](Self::submit).
@@ -272,7 +288,7 @@ impl Gpu {
     }
 
     /// A device that does not answer in time counts as lost, so that no later job is given it.
-    fn poll(&self, how: wgpu::PollType) -> Result<()> {
+    pub(crate) fn poll(&self, how: wgpu::PollType) -> Result<()> {
         // wgpu has no other way to say that the driver lost the device during the wait.
         let cause = match catch_unwind(AssertUnwindSafe(|| self.device().poll(how))) {
             Ok(Ok(_)) => return self.check(),
@@ -388,57 +404,5 @@ impl Gpu {
     /// Whether the two are one device.
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
-    }
-
-    /// A buffer that holds `bytes`. wgpu's own helper for this panics when memory has run out.
-    pub fn upload(
-        &self,
-        label: &str,
-        bytes: &[u8],
-        usage: wgpu::BufferUsages,
-    ) -> Result<wgpu::Buffer> {
-        let size = bytes.len().max(1).next_multiple_of(16) as u64;
-        let descriptor =
-            wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: true };
-        let buffer = self.device().create_buffer(&descriptor);
-        self.check()?;
-        let mut mapped = buffer.get_mapped_range_mut(..).map_err(failed("filling a buffer"))?;
-        mapped.slice(..bytes.len()).copy_from_slice(bytes);
-        drop(mapped);
-        buffer.unmap();
-        Ok(buffer)
-    }
-
-    /// A buffer of zeros.
-    pub fn buffer(
-        &self,
-        label: &str,
-        size: usize,
-        usage: wgpu::BufferUsages,
-    ) -> Result<wgpu::Buffer> {
-        let descriptor = wgpu::BufferDescriptor {
-            label: Some(label),
-            size: size as u64,
-            usage,
-            mapped_at_creation: false,
-        };
-        let buffer = self.device().create_buffer(&descriptor);
-        self.check().map(|()| buffer)
-    }
-
-    /// Maps a buffer that the GPU has finished with.
-    pub fn map(&self, buffer: &wgpu::Buffer, mode: wgpu::MapMode) -> Result<()> {
-        let (sender, outcome) = mpsc::channel();
-        buffer.map_async(mode, .., move |result| drop(sender.send(result)));
-
-        // The answer comes from whichever thread polls first, which need not be this one.
-        let deadline = Instant::now() + GPU_LIMIT;
-        while Instant::now() < deadline {
-            self.poll(wgpu::PollType::Poll)?;
-            if let Ok(result) = outcome.recv_timeout(Duration::from_millis(1)) {
-                return result.map_err(failed("mapping a buffer"));
-            }
-        }
-        Err(Error::Device(format!("the GPU did not release a buffer in {GPU_LIMIT:?}")))
     }
 }

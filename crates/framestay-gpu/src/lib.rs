@@ -9,6 +9,7 @@ mod abilities;
 mod adapter_details;
 mod batch;
 mod bridge;
+mod buffers;
 mod commands;
 pub mod cuda;
 mod device;
@@ -17,7 +18,9 @@ mod edr;
 mod export;
 mod kernel;
 mod pool;
+mod queue;
 mod receipt;
+mod shared_texture;
 mod spares;
 pub mod surface;
 mod survey;
@@ -25,15 +28,21 @@ mod survey;
 mod vulkan;
 
 pub use abilities::Abilities;
+pub use buffers::Uploads;
 pub use commands::{Commands, ComputePass};
-pub use device::{Gpu, Ticket, Uploads};
+pub use device::{Gpu, Ticket};
 #[cfg(target_os = "macos")]
 pub use edr::describe_edr;
 pub use export::{ExportedMemory, HandleKind, Identity, OwnedHandle};
 pub use kernel::{KernelSource, bind, bind_buffers, checks_without_loop_guard, shader_module};
 pub use pool::{FAILED_PROOF, GpuPixels, GpuPool, test_pattern};
+pub use queue::{Priority, QueueFacts, SHORT_SLICE, ShadingRate};
+pub use shared_texture::SharedTexture;
 pub use spares::{SPARE_LIFETIME, Spares};
 pub use survey::{Card, PLATFORM, Scope, find_cuda_card, instance, survey};
+pub use vulkan::MappedWords;
+#[cfg(any(target_os = "linux", windows))]
+pub use vulkan::{VulkanHandles, VulkanHost};
 
 use framestay_core::pool::PoolError;
 use std::time::Duration;

@@ -104,12 +104,14 @@ fn zeros(device: &wgpu::Device, size: u64, usage: Usage) -> wgpu::Buffer {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::queue::Opened;
     use crate::{Card, Gpu, Scope, survey};
 
     fn open() -> Gpu {
         let cards = survey(Scope { cuda: false, kernels: true });
         let adapter = cards.iter().find_map(Card::adapter).expect("lavapipe is installed");
-        Gpu::open_with(adapter, None, true).unwrap()
+        let open = |descriptor: &wgpu::DeviceDescriptor| Opened::plainly(adapter, descriptor);
+        Gpu::open_by(adapter, None, true, open).unwrap()
     }
 
     fn two_passes(gpu: &Gpu) -> Commands {

@@ -12,7 +12,7 @@ mod vulkan;
 pub use adapters::instance;
 
 use crate::adapter_details::CardId;
-use crate::{Error, FORKED, Gpu, Identity, Result, cuda};
+use crate::{Error, FORKED, Gpu, Identity, Priority, Result, cuda};
 use framestay_core::plan::{self, GpuKind, HardwareApi, Platform, Vendor};
 use parking_lot::Mutex;
 use std::path::{Path, PathBuf};
@@ -147,6 +147,11 @@ impl Card {
     /// Opening a device and closing it take a quarter of a second each, so jobs share one, as they
     /// do the CUDA context. Their buffers are their own, and go when they end.
     pub fn shared(&self) -> Result<Gpu> {
+        self.shared_at(Priority::Normal)
+    }
+
+    /// As [`shared`](Self::shared). A device that is already open keeps the priority that it has.
+    pub fn shared_at(&self, priority: Priority) -> Result<Gpu> {
         type Identity = (Option<CardId>, Option<usize>, bool);
         static OPEN: Mutex<Vec<(Identity, Gpu)>> = Mutex::new(Vec::new());
 
@@ -157,18 +162,22 @@ impl Card {
         if let Some((_, gpu)) = open.iter().find(|(known, _)| *known == identity) {
             return Ok(gpu.clone());
         }
-        self.open().inspect(|gpu| open.push((identity, gpu.clone())))
+        self.open_at(priority).inspect(|gpu| open.push((identity, gpu.clone())))
     }
 
     /// Opens a device of its own on it, for kernels.
     pub fn open(&self) -> Result<Gpu> {
+        self.open_at(Priority::Normal)
+    }
+
+    fn open_at(&self, priority: Priority) -> Result<Gpu> {
         self.facts.kernels.clone().map_err(Error::Device)?;
         let (_, adapter) =
             self.adapter.as_ref().ok_or_else(|| Error::Device("it has no adapter".into()))?;
-        Gpu::open(adapter, self.cuda.clone()).or_else(|error| {
+        Gpu::open(adapter, self.cuda.clone(), priority).or_else(|error| {
             let Some(spare) = &self.spare_adapter else { return Err(error) };
             tracing::debug!("{} is opened through another API: {error}", self.facts.name);
-            Gpu::open(spare, self.cuda.clone())
+            Gpu::open(spare, self.cuda.clone(), priority)
         })
     }
 

@@ -1,13 +1,58 @@
 //! Stands in for the `vulkan` module where kernels run on Metal.
 
 use crate::cuda::{Context, Stream};
-use crate::{Error, ExportedMemory, HandleKind, Identity, Result, failed};
+use crate::queue::Opened;
+use crate::{
+    Error, ExportedMemory, Gpu, HandleKind, Identity, Priority, Result, ShadingRate, Ticket,
+};
+use std::sync::atomic::AtomicU32;
 
 pub fn open(
     adapter: &wgpu::Adapter,
     descriptor: &wgpu::DeviceDescriptor,
-) -> Result<(wgpu::Device, wgpu::Queue)> {
-    pollster::block_on(adapter.request_device(descriptor)).map_err(failed("opening the GPU"))
+    _: Priority,
+) -> Result<Opened> {
+    Opened::plainly(adapter, descriptor)
+}
+
+pub unsafe fn render_pipeline(
+    device: &wgpu::Device,
+    descriptor: &wgpu::RenderPipelineDescriptor,
+    _: ShadingRate,
+) -> wgpu::RenderPipeline {
+    device.create_render_pipeline(descriptor)
+}
+
+pub fn share_texture(_: &Gpu, _: &Gpu, _: &wgpu::TextureDescriptor) -> Result<[wgpu::Texture; 2]> {
+    unavailable()
+}
+
+pub fn release_texture(_: &Gpu, _: &wgpu::Texture) -> Result<Ticket> {
+    unavailable()
+}
+
+pub fn take_texture(_: &Gpu, _: &wgpu::Texture) -> Result<Ticket> {
+    unavailable()
+}
+
+/// Words in memory that stays mapped, which only Vulkan gives.
+pub enum MappedWords {}
+
+impl MappedWords {
+    /// Always fails.
+    pub fn new(_: &Gpu, _: &str, _: usize) -> Result<Self> {
+        Err(Error::Device("a buffer that stays mapped needs Vulkan".into()))
+    }
+
+    /// The words, as the host reaches them.
+    pub fn words(&self) -> &[AtomicU32] {
+        match *self {}
+    }
+
+    /// A group of bindings that begins with the words.
+    pub fn bind(&self, _: &Gpu, _: &wgpu::BindGroupLayout, _: &[&wgpu::Buffer]) -> wgpu::BindGroup {
+        match *self {}
+    }
 }
 
 fn unavailable<T>() -> Result<T> {

@@ -138,8 +138,9 @@ impl ExternalBuffer {
         unsafe {
             let raw = create(vulkan, size, handle_type)?;
             let needs = vulkan.get_buffer_memory_requirements(raw);
-            let bound =
-                local_memory(&hal, needs.memory_type_bits & allowed).and_then(|memory_type| {
+            let local = vk::MemoryPropertyFlags::DEVICE_LOCAL;
+            let bound = memory_of_kind(&hal, needs.memory_type_bits & allowed, local).and_then(
+                |memory_type| {
                     let request = vk::MemoryAllocateInfo::default()
                         .allocation_size(needs.size)
                         .memory_type_index(memory_type);
@@ -153,7 +154,8 @@ impl ExternalBuffer {
                         .bind_buffer_memory(raw, memory, 0)
                         .inspect_err(|_| vulkan.free_memory(memory, None));
                     bound.map(|()| (memory, memory_type)).map_err(failed("binding shared memory"))
-                });
+                },
+            );
             let (memory, memory_type) = bound.inspect_err(|_| vulkan.destroy_buffer(raw, None))?;
 
             let managed = vulkan::Buffer::from_raw_managed(raw, memory, 0, needs.size);
@@ -212,15 +214,18 @@ impl ExternalBuffer {
     }
 }
 
-/// The first of the `allowed` kinds of memory that is on the GPU.
-fn local_memory(hal: &vulkan::Device, allowed: u32) -> Result<u32> {
+/// The first of the `allowed` kinds of memory that has the `wanted` properties.
+pub(super) fn memory_of_kind(
+    hal: &vulkan::Device,
+    allowed: u32,
+    wanted: vk::MemoryPropertyFlags,
+) -> Result<u32> {
     let instance = hal.shared_instance().raw_instance();
     // SAFETY: the device is only asked a question.
     let kinds =
         unsafe { instance.get_physical_device_memory_properties(hal.raw_physical_device()) };
     let fits = |(index, kind): &(u32, &vk::MemoryType)| {
-        allowed >> index & 1 == 1
-            && kind.property_flags.contains(vk::MemoryPropertyFlags::DEVICE_LOCAL)
+        allowed >> index & 1 == 1 && kind.property_flags.contains(wanted)
     };
     let found = (0..).zip(kinds.memory_types_as_slice()).find(fits);
     found

@@ -1,4 +1,4 @@
-//! What wgpu does not offer of Vulkan: memory and semaphores that other APIs share, and raw commands.
+//! What wgpu does not offer of Vulkan: memory and semaphores that others share, priorities, shading rates and raw commands.
 //!
 //! With CUDA, Vulkan allocates and CUDA imports, never the reverse. `absent.rs` stands in on macOS.
 
@@ -8,8 +8,13 @@ mod cuda_buffer;
 #[cfg_attr(unix, path = "fd.rs")]
 #[cfg_attr(windows, path = "win32.rs")]
 pub mod handle;
+mod hosted;
+mod mapped;
+mod open;
 mod ownership;
 mod semaphore;
+mod shading_rate;
+mod texture;
 
 #[cfg(windows)]
 pub use buffer::descriptor;
@@ -20,10 +25,15 @@ pub use commands::{barrier, handed_over, whole_image};
 #[cfg(target_os = "linux")]
 pub use commands::{raw_buffer, record_into};
 pub use cuda_buffer::SharedBuffer;
+pub use hosted::{VulkanHandles, VulkanHost};
+pub use mapped::MappedWords;
+pub use open::open;
 pub use ownership::OwnershipTransfer;
 pub use semaphore::SharedSemaphore;
+pub use shading_rate::render_pipeline;
+pub use texture::{release_texture, share_texture, take_texture};
 
-use crate::{Error, Identity, Result, failed};
+use crate::{Error, Identity, Result};
 use ash::vk;
 use std::ops::Deref;
 use wgpu::hal::{api::Vulkan, vulkan};
@@ -32,33 +42,6 @@ pub fn raw_device(device: &wgpu::Device) -> Result<impl Deref<Target = vulkan::D
     // SAFETY: callers only make objects of their own on it.
     unsafe { device.as_hal::<Vulkan>() }
         .ok_or_else(|| Error::Device("the device is not a Vulkan one".into()))
-}
-
-/// Opens a device that can export semaphores if the driver can. wgpu asks only for memory by itself.
-pub fn open(
-    adapter: &wgpu::Adapter,
-    descriptor: &wgpu::DeviceDescriptor,
-) -> Result<(wgpu::Device, wgpu::Queue)> {
-    // SAFETY: the callback only adds supported extensions, and the device goes back to the adapter
-    // that it came from, with the same descriptor.
-    unsafe {
-        let Some(hal) = adapter.as_hal::<Vulkan>() else {
-            return pollster::block_on(adapter.request_device(descriptor))
-                .map_err(failed("opening the GPU"));
-        };
-        let extension = handle::FURTHER_EXTENSIONS.iter().copied();
-        let extension =
-            extension.filter(|name| hal.physical_device_capabilities().supports_extension(name));
-        let opened = hal.open_with_callback(
-            descriptor.required_features,
-            &descriptor.required_limits,
-            &descriptor.memory_hints,
-            Some(Box::new(|arguments| arguments.extensions.extend(extension))),
-        );
-        adapter
-            .create_device_from_hal(opened.map_err(failed("opening the GPU"))?, descriptor)
-            .map_err(failed("opening the GPU"))
-    }
 }
 
 /// The card and the driver of an adapter, if it is Vulkan's.

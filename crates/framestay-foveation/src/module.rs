@@ -1,0 +1,190 @@
+//! The caller's WGSL joined with ours, and the kernels that are made of it.
+
+use crate::{PassDescriptor, log_polar};
+use framestay_gpu::{Commands, Error, Gpu, Result, bind, shader_module};
+use wgpu::{BindingResource, BindingType, TextureFormat, TextureViewDimension};
+
+const SHADERS: &str = concat!(
+    include_str!("fovea.wgsl"),
+    include_str!("log_polar.wgsl"),
+    include_str!("shading_rate.wgsl")
+);
+
+/// The side of each kernel's workgroups.
+const WORKGROUP_SIDE: u32 = 8;
+
+/// A smaller fovea would leave too few samples on a ring to interpolate between.
+const LEAST_RADIUS: f32 = 4.0;
+
+pub struct Module<'a> {
+    pub gpu: &'a Gpu,
+    pub descriptor: PassDescriptor<'a>,
+    pub shaders: wgpu::ShaderModule,
+}
+
+/// What our WGSL takes from the descriptor.
+struct Constants {
+    group: usize,
+    format: &'static str,
+    width: u32,
+    height: u32,
+    largest_radius: f32,
+}
+
+fn source(callers: &str, constants: &Constants) -> String {
+    let Constants { group, format, width, height, largest_radius } = constants;
+    let spacing = log_polar::FIRST_SPACING;
+    format!(
+        "{callers}
+        alias FoveationOutput = texture_storage_2d_array<{format}, write>;
+        const FOVEATION_GROUP = {group};
+        const FOVEATION_SIDE = {WORKGROUP_SIDE};
+        const FOVEATION_SIZE = vec2f({width}, {height});
+        const FOVEATION_RADII = vec2f({LEAST_RADIUS:?}, {largest_radius:?});
+        const FOVEATION_FIRST_SPACING = {spacing:?};
+        {SHADERS}"
+    )
+}
+
+impl<'a> Module<'a> {
+    pub fn new(gpu: &'a Gpu, descriptor: &PassDescriptor<'a>) -> Result<Self> {
+        let target = descriptor.target;
+        let format = match target.format() {
+            TextureFormat::Rgba8Unorm => "rgba8unorm",
+            TextureFormat::Rgba16Float => "rgba16float",
+            other => return Err(Error::Device(format!("a shading pass cannot draw {other:?}"))),
+        };
+        let diagonal = (target.width() as f32).hypot(target.height() as f32);
+        let largest_radius = descriptor.largest_radius.min(diagonal).max(LEAST_RADIUS);
+        let constants = Constants {
+            group: descriptor.layouts.len(),
+            format,
+            width: target.width(),
+            height: target.height(),
+            largest_radius,
+        };
+        let shaders =
+            shader_module(gpu.device(), "a shading pass", &source(descriptor.wgsl, &constants));
+        Ok(Self { gpu, descriptor: PassDescriptor { largest_radius, ..*descriptor }, shaders })
+    }
+
+    pub fn options(&self) -> wgpu::PipelineCompilationOptions<'_> {
+        let constants = self.descriptor.constants;
+        wgpu::PipelineCompilationOptions { constants, ..Default::default() }
+    }
+
+    /// The caller's groups, followed by our own if there is one.
+    pub fn pipeline_layout(&self, own: Option<&wgpu::BindGroupLayout>) -> wgpu::PipelineLayout {
+        let layouts: Vec<_> =
+            self.descriptor.layouts.iter().copied().chain(own).map(Some).collect();
+        self.gpu.device().create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &layouts,
+            ..Default::default()
+        })
+    }
+
+    pub fn for_every_pixel(&self) -> Kernel {
+        self.kernel("foveation_shade_all", self.descriptor.target, None)
+    }
+
+    /// A kernel with an invocation for each texel of `output`, which may sample an `input`.
+    pub fn kernel(
+        &self,
+        name: &str,
+        output: &wgpu::Texture,
+        input: Option<&wgpu::Texture>,
+    ) -> Kernel {
+        let device = self.gpu.device();
+        let written = layers_of(output);
+        let read = input.map(layers_of);
+        let linear = device.create_sampler(&wgpu::SamplerDescriptor {
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            ..Default::default()
+        });
+        let mut resources = vec![BindingResource::TextureView(&written)];
+        if let Some(read) = &read {
+            resources.push(BindingResource::TextureView(read));
+            resources.push(BindingResource::Sampler(&linear));
+        }
+
+        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: Some(name),
+            entries: &bindings(output.format())[..resources.len()],
+        });
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(name),
+            layout: Some(&self.pipeline_layout(Some(&layout))),
+            module: &self.shaders,
+            entry_point: Some(name),
+            compilation_options: self.options(),
+            cache: None,
+        });
+        Kernel { pipeline, own: bind(device, &layout, resources), extent: output.size() }
+    }
+}
+
+fn layers_of(texture: &wgpu::Texture) -> wgpu::TextureView {
+    let dimension = Some(TextureViewDimension::D2Array);
+    texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() })
+}
+
+/// The output, the input and the input's sampler.
+fn bindings(format: TextureFormat) -> [wgpu::BindGroupLayoutEntry; 3] {
+    let view_dimension = TextureViewDimension::D2Array;
+    let access = wgpu::StorageTextureAccess::WriteOnly;
+    let sample_type = wgpu::TextureSampleType::Float { filterable: true };
+    let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty,
+        count: None,
+    };
+    [
+        entry(0, BindingType::StorageTexture { access, format, view_dimension }),
+        entry(1, BindingType::Texture { sample_type, view_dimension, multisampled: false }),
+        entry(2, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)),
+    ]
+}
+
+/// A compiled kernel, with our own bindings.
+pub struct Kernel {
+    pipeline: wgpu::ComputePipeline,
+    own: wgpu::BindGroup,
+    extent: wgpu::Extent3d,
+}
+
+impl Kernel {
+    pub fn record(&self, commands: &mut Commands, groups: &[&wgpu::BindGroup]) {
+        let mut pass = commands.begin_compute_pass(&Default::default());
+        pass.set_pipeline(&self.pipeline);
+        for (index, group) in (0..).zip(groups.iter().copied().chain([&self.own])) {
+            pass.set_bind_group(index, group, &[]);
+        }
+        pass.dispatch_workgroups(
+            self.extent.width.div_ceil(WORKGROUP_SIDE),
+            self.extent.height.div_ceil(WORKGROUP_SIDE),
+            self.extent.depth_or_array_layers,
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shaders_translate_to_hlsl_and_msl() {
+        let callers = "
+            fn shade(at: vec2f, layer: u32, spacing: f32) -> vec4f { return vec4f(at, spacing, 1.0); }
+            fn fovea_of(layer: u32) -> Fovea { return Fovea(vec2f(32.0), 8.0); }";
+        let constants = Constants {
+            group: 0,
+            format: "rgba8unorm",
+            width: 64,
+            height: 64,
+            largest_radius: 8.0,
+        };
+        framestay_shader_check::check_all("src", &[source(callers, &constants)], &[]);
+    }
+}

@@ -1,0 +1,90 @@
+//! Making, filling and mapping plain buffers, with failures as errors.
+
+use crate::{Error, GPU_LIMIT, Gpu, Result, failed};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+/// The part of wgpu's queue that submits nothing. What it writes takes effect before the next submission.
+pub struct Uploads<'a>(pub(crate) &'a wgpu::Queue);
+
+impl Uploads<'_> {
+    /// As [`wgpu::Queue::write_buffer`].
+    pub fn write_buffer(&self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
+        self.0.write_buffer(buffer, offset, bytes);
+    }
+
+    /// As [`wgpu::Queue::write_buffer_with`].
+    pub fn write_buffer_with(
+        &self,
+        buffer: &wgpu::Buffer,
+        offset: u64,
+        size: wgpu::BufferSize,
+    ) -> Option<wgpu::QueueWriteBufferView> {
+        self.0.write_buffer_with(buffer, offset, size)
+    }
+
+    /// As [`wgpu::Queue::write_texture`].
+    pub fn write_texture(
+        &self,
+        texture: wgpu::TexelCopyTextureInfo,
+        bytes: &[u8],
+        layout: wgpu::TexelCopyBufferLayout,
+        size: wgpu::Extent3d,
+    ) {
+        self.0.write_texture(texture, bytes, layout, size);
+    }
+}
+
+impl Gpu {
+    /// A buffer that holds `bytes`. wgpu's own helper for this panics when memory has run out.
+    pub fn upload(
+        &self,
+        label: &str,
+        bytes: &[u8],
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer> {
+        let size = bytes.len().max(1).next_multiple_of(16) as u64;
+        let descriptor =
+            wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: true };
+        let buffer = self.device().create_buffer(&descriptor);
+        self.check()?;
+        let mut mapped = buffer.get_mapped_range_mut(..).map_err(failed("filling a buffer"))?;
+        mapped.slice(..bytes.len()).copy_from_slice(bytes);
+        drop(mapped);
+        buffer.unmap();
+        Ok(buffer)
+    }
+
+    /// A buffer of zeros.
+    pub fn buffer(
+        &self,
+        label: &str,
+        size: usize,
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer> {
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some(label),
+            size: size as u64,
+            usage,
+            mapped_at_creation: false,
+        };
+        let buffer = self.device().create_buffer(&descriptor);
+        self.check().map(|()| buffer)
+    }
+
+    /// Maps a buffer that the GPU has finished with.
+    pub fn map(&self, buffer: &wgpu::Buffer, mode: wgpu::MapMode) -> Result<()> {
+        let (sender, outcome) = mpsc::channel();
+        buffer.map_async(mode, .., move |result| drop(sender.send(result)));
+
+        // The answer comes from whichever thread polls first, which need not be this one.
+        let deadline = Instant::now() + GPU_LIMIT;
+        while Instant::now() < deadline {
+            self.poll(wgpu::PollType::Poll)?;
+            if let Ok(result) = outcome.recv_timeout(Duration::from_millis(1)) {
+                return result.map_err(failed("mapping a buffer"));
+            }
+        }
+        Err(Error::Device(format!("the GPU did not release a buffer in {GPU_LIMIT:?}")))
+    }
+}
