@@ -4,7 +4,7 @@ use framestay_foveation::{Method, PassDescriptor, STAGES, ShadingPass, TARGET_US
 use framestay_gpu::{Gpu, Scope, bind, survey};
 use std::sync::LazyLock;
 
-/// The rows of a texture are read back in multiples of 64 pixels. The height leaves a workgroup unfilled.
+/// The height leaves a workgroup unfilled.
 const WIDTH: u32 = 192;
 const HEIGHT: u32 = 133;
 const LARGEST_RADIUS: f32 = 30.0;
@@ -75,20 +75,10 @@ fn draw_with(foveas: Foveas, compile: Compile) -> Drawn {
     };
     let pass = compile(&descriptor, group);
 
-    let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-    let buffer = &GPU.buffer("pixels", (2 * WIDTH * HEIGHT * 4) as usize, usage).unwrap();
-    let layout = wgpu::TexelCopyBufferLayout {
-        offset: 0,
-        bytes_per_row: Some(WIDTH * 4),
-        rows_per_image: Some(HEIGHT),
-    };
     let mut commands = GPU.encoder();
     pass.record(&mut commands, &[group]);
-    let destination = wgpu::TexelCopyBufferInfo { buffer, layout };
-    commands.copy_texture_to_buffer(target.as_image_copy(), destination, target.size());
     GPU.submit(commands, &[]).unwrap();
-    GPU.map(buffer, wgpu::MapMode::Read).unwrap();
-    let pixels = bytemuck::cast_slice(&buffer.get_mapped_range(..).unwrap()).to_vec();
+    let pixels = bytemuck::cast_slice(&GPU.read_texture(target).unwrap()).to_vec();
     Drawn { method: pass.method(), pixels }
 }
 

@@ -1,4 +1,4 @@
-//! Making, filling and mapping plain buffers, with failures as errors.
+//! Making, filling and reading plain buffers and textures, with failures as errors.
 
 use crate::{Error, GPU_LIMIT, Gpu, Result, failed};
 use std::sync::mpsc;
@@ -86,5 +86,30 @@ impl Gpu {
             }
         }
         Err(Error::Device(format!("the GPU did not release a buffer in {GPU_LIMIT:?}")))
+    }
+
+    /// The bytes of a texture's first level, row after row and layer after layer, once earlier work is done.
+    pub fn read_texture(&self, texture: &wgpu::Texture) -> Result<Vec<u8>> {
+        let row = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
+        let pitch = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let rows = texture.height() * texture.depth_or_array_layers();
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        let buffer = &self.buffer("a texture's bytes", pitch as usize * rows as usize, usage)?;
+
+        let layout = wgpu::TexelCopyBufferLayout {
+            offset: 0,
+            bytes_per_row: Some(pitch),
+            rows_per_image: Some(texture.height()),
+        };
+        let mut commands = self.encoder();
+        let destination = wgpu::TexelCopyBufferInfo { buffer, layout };
+        commands.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+        self.submit_ticket(commands, &[])?.wait()?;
+
+        self.map(buffer, wgpu::MapMode::Read)?;
+        let bytes = buffer.get_mapped_range(..).map_err(failed("reading a texture"))?;
+        let rows: Vec<_> =
+            bytes.chunks(pitch as usize).map(|bytes| &bytes[..row as usize]).collect();
+        Ok(rows.concat())
     }
 }

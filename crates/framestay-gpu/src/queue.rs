@@ -42,6 +42,13 @@ pub struct QueueFacts {
     pub has_shading_rate: bool,
 }
 
+impl QueueFacts {
+    /// Whether the driver will run any other program's work before what this queue has begun.
+    pub fn can_be_overtaken(self) -> bool {
+        self.has_compute_queues && self.priority == Priority::Low
+    }
+}
+
 /// A device that has just been opened.
 pub(crate) struct Opened {
     pub device: wgpu::Device,

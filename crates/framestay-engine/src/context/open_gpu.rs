@@ -1,6 +1,6 @@
 //! A GPU, with the kernels that have been compiled for it.
 
-use crate::runtime::{Error, Result, Shared};
+use crate::runtime::{Error, Result, Shared, queue_priority};
 use framestay_core::sync::Mutex;
 use framestay_gpu::{Card, Gpu};
 use framestay_picture::gpu::Kernels;
@@ -24,7 +24,7 @@ impl OpenGpu {
     pub fn shared(index: usize, card: &Card) -> Result<Self> {
         static OPEN: Mutex<Vec<OpenGpu>> = Mutex::new(Vec::new());
 
-        let gpu = card.shared().map_err(Error::failed)?;
+        let gpu = card.shared_at(queue_priority()).map_err(Error::failed)?;
         let mut open = OPEN.lock();
         if let Some(known) = open.iter().find(|known| known.gpu.is(&gpu)) {
             return Ok(Self { index, ..known.clone() });

@@ -17,7 +17,7 @@ pub use cancel::CancelToken;
 pub use error::{Error, ErrorKind, Result, name_of};
 pub use events::{Change, Fallback, Warning};
 pub use in_use::{Access, check_not_in_use};
-pub use precedence::Claim;
+pub use precedence::{Claim, queue_priority};
 pub use queues::{
     BATCH, DECODED_FRAMES_HELD, ENCODER_QUEUE, FRAME_QUEUE, GPU_SLOTS, PACKET_QUEUE, Queue, queue,
 };

@@ -114,6 +114,7 @@ impl Worker {
 
     /// Runs a step for another stage, which then gets the time and the blame.
     pub fn step_for<T>(&self, stage_id: StageId, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        precedence::slice_for_headset(&self.gpus);
         if !self.give_way(stage_id) {
             return self.wait_for(stage_id, work);
         }

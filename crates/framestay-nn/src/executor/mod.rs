@@ -128,6 +128,7 @@ impl Executor {
     ) -> Result<()> {
         let mut position = Position::default();
         while position.tile < self.tiles.len() {
+            self.pacer.aim_at(self.device.gpu.slice());
             let limit = self.pacer.limit();
             let mut commands = self.device.gpu.encoder();
             let mut pass = commands.begin_compute_pass(&Default::default());

@@ -29,11 +29,23 @@ pub struct Measurement {
 
 pub struct Pacer {
     limit: u64,
+    /// How long a submission should take.
+    target: Duration,
 }
 
 impl Pacer {
     pub fn new() -> Self {
-        Self { limit: FIRST_LIMIT }
+        Self { limit: FIRST_LIMIT, target: TARGET }
+    }
+
+    /// Aims at submissions of this length, or with `None` at the usual one. A shorter one holds from the next on.
+    pub fn aim_at(&mut self, slice: Option<Duration>) {
+        let target = slice.unwrap_or(TARGET);
+        if target < self.target {
+            let fitting = self.limit as f64 * target.div_duration_f64(self.target);
+            self.limit = (fitting as u64).max(LEAST_LIMIT);
+        }
+        self.target = target;
     }
 
     /// The multiplications after which a submission is ended.
@@ -43,11 +55,11 @@ impl Pacer {
 
     /// Only a long wait shrinks the limit, since `elapsed` also counts the time in which no frame came.
     pub fn learn(&mut self, Measurement { limit, work, waited, elapsed }: Measurement) {
-        if waited > TARGET {
-            let fitting = limit as f64 * TARGET.div_duration_f64(waited);
+        if waited > self.target {
+            let fitting = limit as f64 * self.target.div_duration_f64(waited);
             self.limit = self.limit.min(fitting as u64).max(LEAST_LIMIT);
-        } else if elapsed < TARGET {
-            let fitting = work as f64 * TARGET.div_duration_f64(elapsed).min(MOST_GROWTH);
+        } else if elapsed < self.target {
+            let fitting = work as f64 * self.target.div_duration_f64(elapsed).min(MOST_GROWTH);
             self.limit = self.limit.max(fitting as u64);
         }
     }
@@ -56,6 +68,7 @@ impl Pacer {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use framestay_gpu::SHORT_SLICE;
 
     /// The work of `realesr-animevideov3` at 1080p.
     const FRAME: u64 = 1_300_000_000_000;
@@ -105,6 +118,22 @@ mod tests {
         frame(&mut pacer, 1e12);
         let durations = frame(&mut pacer, 1e11);
         assert!(durations[2..].iter().all(|&time| time < TARGET * 11 / 10));
+    }
+
+    #[test]
+    fn short_slices_hold_at_once_and_end_when_they_are_no_longer_asked_for() {
+        for speed in [1e11, 1e13] {
+            let mut pacer = Pacer::new();
+            frame(&mut pacer, speed);
+            pacer.aim_at(Some(SHORT_SLICE));
+            let durations = frame(&mut pacer, speed);
+            let mean = durations.iter().sum::<Duration>() / durations.len() as u32;
+            assert!(durations.iter().all(|&time| time <= SHORT_SLICE + OVERHEAD), "{speed}");
+            assert!(mean > SHORT_SLICE * 3 / 4, "{speed}: {mean:?}");
+
+            pacer.aim_at(None);
+            assert!(frame(&mut pacer, speed).iter().any(|&time| time > TARGET / 2), "{speed}");
+        }
     }
 
     #[test]
