@@ -47,10 +47,33 @@ pub struct PassDescriptor<'a> {
     pub constants: &'a [(&'a str, f64)],
     /// The layouts of its groups, from 0 and at most three. Each binding must be visible to all [`STAGES`].
     pub layouts: &'a [&'a wgpu::BindGroupLayout],
-    /// The texture, all of whose layers are drawn. It is `Rgba8Unorm` or `Rgba16Float`, and has [`TARGET_USAGE`].
-    pub target: &'a wgpu::Texture,
+    /// The size of each target, all of whose layers are drawn.
+    pub size: wgpu::Extent3d,
+    /// The format of each target: `Rgba8Unorm` or `Rgba16Float`.
+    pub format: wgpu::TextureFormat,
     /// The largest radius that `fovea_of` gives, in pixels. A larger one counts as this.
     pub largest_radius: f32,
+}
+
+impl PassDescriptor<'_> {
+    /// A texture that such a pass can draw on, with any `further` usage.
+    pub fn create_target(&self, gpu: &Gpu, further: wgpu::TextureUsages) -> wgpu::Texture {
+        gpu.device().create_texture(&wgpu::TextureDescriptor {
+            label: Some("a shading pass's target"),
+            size: self.size,
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: self.format,
+            usage: TARGET_USAGE | further,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        })
+    }
+
+    fn diagonal(&self) -> f32 {
+        (self.size.width as f32).hypot(self.size.height as f32)
+    }
 }
 
 /// The stages in which the caller's functions run.
@@ -75,7 +98,7 @@ impl ShadingPass {
     pub fn new(gpu: &Gpu, descriptor: &PassDescriptor, method: Option<Method>) -> Result<Self> {
         let module = Module::new(gpu, descriptor)?;
         let pipelines = match method {
-            None => Pipelines::EveryPixel(module.for_every_pixel()),
+            None => Pipelines::EveryPixel(module.kernel("foveation_shade_all", None)),
             Some(Method::LogPolar) => Pipelines::LogPolar(LogPolar::new(&module)),
             Some(Method::ShadingRate) => {
                 let absent = || Error::Device("the GPU has no variable-rate shading".into());
@@ -95,9 +118,10 @@ impl ShadingPass {
         groups: &[&wgpu::BindGroup],
     ) -> Result<Self> {
         if gpu.queue_facts().has_shading_rate {
+            let target = &descriptor.create_target(gpu, wgpu::TextureUsages::empty());
             let coarse = Self::new(gpu, descriptor, Some(Method::ShadingRate))?;
-            let coarse_time = coarse.time(gpu, groups)?;
-            let full_time = Self::new(gpu, descriptor, None)?.time(gpu, groups)?;
+            let coarse_time = coarse.time(gpu, target, groups)?;
+            let full_time = Self::new(gpu, descriptor, None)?.time(gpu, target, groups)?;
             tracing::debug!(
                 "variable-rate shading takes {coarse_time:?}, and a kernel {full_time:?}"
             );
@@ -117,20 +141,30 @@ impl ShadingPass {
         }
     }
 
-    /// Records the drawing of the whole target. The `groups` have the descriptor's layouts.
-    pub fn record(&self, commands: &mut Commands, groups: &[&wgpu::BindGroup]) {
+    /// Records the drawing of a whole `target`, which has [`TARGET_USAGE`]. The `groups` have the descriptor's layouts.
+    pub fn record(
+        &self,
+        commands: &mut Commands,
+        target: &wgpu::Texture,
+        groups: &[&wgpu::BindGroup],
+    ) {
         match &self.0 {
-            Pipelines::EveryPixel(kernel) => kernel.record(commands, groups),
-            Pipelines::ShadingRate(zones) => zones.record(commands, groups),
-            Pipelines::LogPolar(log_polar) => log_polar.record(commands, groups),
+            Pipelines::EveryPixel(kernel) => kernel.record(commands, target, groups),
+            Pipelines::ShadingRate(zones) => zones.record(commands, target, groups),
+            Pipelines::LogPolar(log_polar) => log_polar.record(commands, target, groups),
         }
     }
 
-    fn time(&self, gpu: &Gpu, groups: &[&wgpu::BindGroup]) -> Result<Duration> {
+    fn time(
+        &self,
+        gpu: &Gpu,
+        target: &wgpu::Texture,
+        groups: &[&wgpu::BindGroup],
+    ) -> Result<Duration> {
         let mut quickest = Duration::MAX;
         for _ in 0..TRIAL_RUNS {
             let mut commands = gpu.encoder();
-            self.record(&mut commands, groups);
+            self.record(&mut commands, target, groups);
             let ticket = gpu.submit_ticket(commands, &[])?;
             let started = Instant::now();
             ticket.wait()?;

@@ -1,5 +1,6 @@
 //! Foveation in kernels, for any device.
 
+use crate::PassDescriptor;
 use crate::module::{Kernel, Module};
 use framestay_gpu::Commands;
 use std::f32::consts::{E, TAU};
@@ -9,6 +10,7 @@ use std::f32::consts::{E, TAU};
 pub const FIRST_SPACING: f32 = 1.5;
 
 pub struct LogPolar {
+    rings: wgpu::Texture,
     shade_rings: Kernel,
     resolve: Kernel,
 }
@@ -26,28 +28,25 @@ fn extent(largest_radius: f32, reach: f32) -> [u32; 2] {
 
 impl LogPolar {
     pub fn new(module: &Module) -> Self {
-        let target = module.descriptor.target;
-        let diagonal = (target.width() as f32).hypot(target.height() as f32);
-        let [width, height] = extent(module.descriptor.largest_radius, diagonal);
-        let rings = module.gpu.device().create_texture(&wgpu::TextureDescriptor {
-            label: Some("the periphery's rings"),
-            size: wgpu::Extent3d { width, height, ..target.size() },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: target.format(),
-            usage: wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::TEXTURE_BINDING,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        });
+        let descriptor = module.descriptor;
+        let [width, height] = extent(descriptor.largest_radius, descriptor.diagonal());
+        let size = wgpu::Extent3d { width, height, ..descriptor.size };
+        let rings = PassDescriptor { size, ..descriptor }
+            .create_target(module.gpu, wgpu::TextureUsages::TEXTURE_BINDING);
         Self {
-            shade_rings: module.kernel("foveation_shade_rings", &rings, None),
-            resolve: module.kernel("foveation_resolve", target, Some(&rings)),
+            shade_rings: module.kernel("foveation_shade_rings", None),
+            resolve: module.kernel("foveation_resolve", Some(&rings)),
+            rings,
         }
     }
 
-    pub fn record(&self, commands: &mut Commands, groups: &[&wgpu::BindGroup]) {
-        self.shade_rings.record(commands, groups);
-        self.resolve.record(commands, groups);
+    pub fn record(
+        &self,
+        commands: &mut Commands,
+        target: &wgpu::Texture,
+        groups: &[&wgpu::BindGroup],
+    ) {
+        self.shade_rings.record(commands, &self.rings, groups);
+        self.resolve.record(commands, target, groups);
     }
 }

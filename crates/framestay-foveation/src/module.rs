@@ -48,19 +48,17 @@ fn source(callers: &str, constants: &Constants) -> String {
 
 impl<'a> Module<'a> {
     pub fn new(gpu: &'a Gpu, descriptor: &PassDescriptor<'a>) -> Result<Self> {
-        let target = descriptor.target;
-        let format = match target.format() {
+        let format = match descriptor.format {
             TextureFormat::Rgba8Unorm => "rgba8unorm",
             TextureFormat::Rgba16Float => "rgba16float",
             other => return Err(Error::Device(format!("a shading pass cannot draw {other:?}"))),
         };
-        let diagonal = (target.width() as f32).hypot(target.height() as f32);
-        let largest_radius = descriptor.largest_radius.min(diagonal).max(LEAST_RADIUS);
+        let largest_radius = descriptor.largest_radius.min(descriptor.diagonal()).max(LEAST_RADIUS);
         let constants = Constants {
             group: descriptor.layouts.len(),
             format,
-            width: target.width(),
-            height: target.height(),
+            width: descriptor.size.width,
+            height: descriptor.size.height,
             largest_radius,
         };
         let shaders =
@@ -83,34 +81,19 @@ impl<'a> Module<'a> {
         })
     }
 
-    pub fn for_every_pixel(&self) -> Kernel {
-        self.kernel("foveation_shade_all", self.descriptor.target, None)
-    }
-
-    /// A kernel with an invocation for each texel of `output`, which may sample an `input`.
-    pub fn kernel(
-        &self,
-        name: &str,
-        output: &wgpu::Texture,
-        input: Option<&wgpu::Texture>,
-    ) -> Kernel {
+    /// A kernel with an invocation for each texel of its output, which may sample an `input`.
+    pub fn kernel(&self, name: &str, input: Option<&wgpu::Texture>) -> Kernel {
         let device = self.gpu.device();
-        let written = layers_of(output);
-        let read = input.map(layers_of);
-        let linear = device.create_sampler(&wgpu::SamplerDescriptor {
+        let linear = wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
             ..Default::default()
-        });
-        let mut resources = vec![BindingResource::TextureView(&written)];
-        if let Some(read) = &read {
-            resources.push(BindingResource::TextureView(read));
-            resources.push(BindingResource::Sampler(&linear));
-        }
-
+        };
+        let input = input.map(|input| (layers_of(input), device.create_sampler(&linear)));
+        let count = if input.is_some() { 3 } else { 1 };
         let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
             label: Some(name),
-            entries: &bindings(output.format())[..resources.len()],
+            entries: &bindings(self.descriptor.format)[..count],
         });
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some(name),
@@ -120,7 +103,7 @@ impl<'a> Module<'a> {
             compilation_options: self.options(),
             cache: None,
         });
-        Kernel { pipeline, own: bind(device, &layout, resources), extent: output.size() }
+        Kernel { device: device.clone(), pipeline, layout, input }
     }
 }
 
@@ -147,24 +130,38 @@ fn bindings(format: TextureFormat) -> [wgpu::BindGroupLayoutEntry; 3] {
     ]
 }
 
-/// A compiled kernel, with our own bindings.
+/// A compiled kernel, with what our own group needs besides the output.
 pub struct Kernel {
+    device: wgpu::Device,
     pipeline: wgpu::ComputePipeline,
-    own: wgpu::BindGroup,
-    extent: wgpu::Extent3d,
+    layout: wgpu::BindGroupLayout,
+    input: Option<(wgpu::TextureView, wgpu::Sampler)>,
 }
 
 impl Kernel {
-    pub fn record(&self, commands: &mut Commands, groups: &[&wgpu::BindGroup]) {
+    pub fn record(
+        &self,
+        commands: &mut Commands,
+        output: &wgpu::Texture,
+        groups: &[&wgpu::BindGroup],
+    ) {
+        let written = layers_of(output);
+        let mut resources = vec![BindingResource::TextureView(&written)];
+        if let Some((input, sampler)) = &self.input {
+            resources.push(BindingResource::TextureView(input));
+            resources.push(BindingResource::Sampler(sampler));
+        }
+        let own = bind(&self.device, &self.layout, resources);
+
         let mut pass = commands.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.pipeline);
-        for (index, group) in (0..).zip(groups.iter().copied().chain([&self.own])) {
+        for (index, group) in (0..).zip(groups.iter().copied().chain([&own])) {
             pass.set_bind_group(index, group, &[]);
         }
         pass.dispatch_workgroups(
-            self.extent.width.div_ceil(WORKGROUP_SIDE),
-            self.extent.height.div_ceil(WORKGROUP_SIDE),
-            self.extent.depth_or_array_layers,
+            output.width().div_ceil(WORKGROUP_SIDE),
+            output.height().div_ceil(WORKGROUP_SIDE),
+            output.depth_or_array_layers(),
         );
     }
 }

@@ -12,13 +12,11 @@ const CORNERS: u32 = 16;
 pub struct Zones {
     /// A pipeline for each of the [`RATES`].
     pipelines: Vec<wgpu::RenderPipeline>,
-    layers: Vec<wgpu::TextureView>,
 }
 
 impl Zones {
     /// `None` if the device has no variable-rate shading.
     pub fn new(module: &Module) -> Option<Self> {
-        let target = module.descriptor.target;
         let descriptor = wgpu::RenderPipelineDescriptor {
             label: Some("a zone around the gaze"),
             layout: Some(&module.pipeline_layout(None)),
@@ -32,7 +30,7 @@ impl Zones {
                 module: &module.shaders,
                 entry_point: Some("foveation_fragment"),
                 compilation_options: module.options(),
-                targets: &[Some(target.format().into())],
+                targets: &[Some(module.descriptor.format.into())],
             }),
             primitive: wgpu::PrimitiveState {
                 topology: wgpu::PrimitiveTopology::TriangleStrip,
@@ -44,31 +42,30 @@ impl Zones {
             cache: None,
         };
         let pipelines = RATES.iter().map(|&rate| module.gpu.render_pipeline_at(rate, &descriptor));
+        Some(Self { pipelines: pipelines.collect::<Option<_>>()? })
+    }
 
-        let view_of = |layer| {
-            target.create_view(&wgpu::TextureViewDescriptor {
+    pub fn record(
+        &self,
+        commands: &mut Commands,
+        target: &wgpu::Texture,
+        groups: &[&wgpu::BindGroup],
+    ) {
+        for layer in 0..target.depth_or_array_layers() {
+            let view = &target.create_view(&wgpu::TextureViewDescriptor {
                 dimension: Some(wgpu::TextureViewDimension::D2),
                 base_array_layer: layer,
                 array_layer_count: Some(1),
                 ..Default::default()
-            })
-        };
-        Some(Self {
-            pipelines: pipelines.collect::<Option<_>>()?,
-            layers: (0..target.depth_or_array_layers()).map(view_of).collect(),
-        })
-    }
-
-    pub fn record(&self, commands: &mut Commands, groups: &[&wgpu::BindGroup]) {
-        for (layer, view) in (0..).zip(&self.layers) {
-            let target = wgpu::RenderPassColorAttachment {
+            });
+            let attachment = wgpu::RenderPassColorAttachment {
                 view,
                 depth_slice: None,
                 resolve_target: None,
                 ops: wgpu::Operations::default(),
             };
             let mut pass = commands.begin_render_pass(&wgpu::RenderPassDescriptor {
-                color_attachments: &[Some(target)],
+                color_attachments: &[Some(attachment)],
                 ..Default::default()
             });
             for (index, group) in (0..).zip(groups) {

@@ -1,6 +1,6 @@
 //! Each method against shading every pixel, on a pattern that says where and how coarsely it was sampled.
 
-use framestay_foveation::{Method, PassDescriptor, STAGES, ShadingPass, TARGET_USAGE};
+use framestay_foveation::{Method, PassDescriptor, STAGES, ShadingPass};
 use framestay_gpu::{Gpu, Scope, bind, survey};
 use std::sync::LazyLock;
 
@@ -39,20 +39,6 @@ struct Drawn {
 
 type Compile<'a> = &'a dyn Fn(&PassDescriptor, &wgpu::BindGroup) -> ShadingPass;
 
-fn target() -> wgpu::Texture {
-    GPU.device().create_texture(&wgpu::TextureDescriptor {
-        label: None,
-        size: wgpu::Extent3d { width: WIDTH, height: HEIGHT, depth_or_array_layers: 2 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: TARGET_USAGE | wgpu::TextureUsages::COPY_SRC,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    })
-}
-
 fn draw_with(foveas: Foveas, compile: Compile) -> Drawn {
     let ty = wgpu::BindingType::Buffer {
         ty: wgpu::BufferBindingType::Uniform,
@@ -65,18 +51,19 @@ fn draw_with(foveas: Foveas, compile: Compile) -> Drawn {
         .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
     let foveas = GPU.upload("foveas", bytemuck::bytes_of(&foveas), wgpu::BufferUsages::UNIFORM);
     let group = &bind(GPU.device(), layout, [foveas.unwrap().as_entire_binding()]);
-    let target = &target();
     let descriptor = PassDescriptor {
         wgsl: PATTERN,
         constants: &[],
         layouts: &[layout],
-        target,
+        size: wgpu::Extent3d { width: WIDTH, height: HEIGHT, depth_or_array_layers: 2 },
+        format: wgpu::TextureFormat::Rgba8Unorm,
         largest_radius: LARGEST_RADIUS,
     };
     let pass = compile(&descriptor, group);
 
+    let target = &descriptor.create_target(&GPU, wgpu::TextureUsages::COPY_SRC);
     let mut commands = GPU.encoder();
-    pass.record(&mut commands, &[group]);
+    pass.record(&mut commands, target, &[group]);
     GPU.submit(commands, &[]).unwrap();
     let pixels = bytemuck::cast_slice(&GPU.read_texture(target).unwrap()).to_vec();
     Drawn { method: pass.method(), pixels }

@@ -15,6 +15,40 @@ pub struct Refresh {
     pub period: Duration,
 }
 
+/// The kind of texture that a headset takes its views in. Each has a layer for each eye.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Swapchain {
+    /// Half floats of linear light, which a scene draws on directly.
+    Linear,
+    /// Bytes of sRGB, which every runtime has. Kernels cannot write them, so each view is copied there.
+    Srgb,
+}
+
+impl Swapchain {
+    pub(crate) fn descriptor(
+        self,
+        Size { width, height }: Size,
+    ) -> wgpu::TextureDescriptor<'static> {
+        let (format, filling) = match self {
+            Self::Linear => {
+                (wgpu::TextureFormat::Rgba16Float, wgpu::TextureUsages::STORAGE_BINDING)
+            }
+            Self::Srgb => (wgpu::TextureFormat::Rgba8UnormSrgb, wgpu::TextureUsages::COPY_DST),
+        };
+        wgpu::TextureDescriptor {
+            label: Some("both eyes"),
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 2 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | filling,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        }
+    }
+}
+
 /// What the wearer asks for with a controller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Button {
@@ -46,6 +80,9 @@ pub trait Headset: Send {
     /// The pixels of each eye.
     fn eye_size(&self) -> Size;
 
+    /// The kind of texture that [`acquire`](Self::acquire) gives.
+    fn swapchain(&self) -> Swapchain;
+
     /// What predicts its poses.
     fn tracker(&self) -> Arc<dyn Tracker>;
 
@@ -55,7 +92,7 @@ pub trait Headset: Send {
     /// The buttons that have been pressed since the last call.
     fn buttons(&mut self) -> Result<Vec<Button>>;
 
-    /// The texture to copy the view into: sRGB with a layer for each eye. It must be left as a colour attachment.
+    /// The texture for this refresh's view, which must be left as a colour attachment.
     fn acquire(&mut self) -> Result<wgpu::Texture>;
 
     /// Shows the acquired texture, which has been drawn from this `pose`.
@@ -63,29 +100,4 @@ pub trait Headset: Send {
 
     /// Shows nothing at this refresh.
     fn skip(&mut self, refresh: Refresh) -> Result<()>;
-}
-
-/// A texture with a layer for each eye.
-pub(crate) fn eyes_descriptor(
-    Size { width, height }: Size,
-    format: wgpu::TextureFormat,
-    usage: wgpu::TextureUsages,
-) -> wgpu::TextureDescriptor<'static> {
-    wgpu::TextureDescriptor {
-        label: Some("both eyes"),
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 2 },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage,
-        view_formats: &[],
-        texture_binding_view_dimension: None,
-    }
-}
-
-/// What [`Headset::acquire`] gives.
-pub(crate) fn swapchain_descriptor(size: Size) -> wgpu::TextureDescriptor<'static> {
-    let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_DST;
-    eyes_descriptor(size, wgpu::TextureFormat::Rgba8UnormSrgb, usage)
 }

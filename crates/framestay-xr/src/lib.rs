@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! tracking thread: a pose every millisecond -> mapped ring -.
-//! view thread:     refresh -> record -> submit ... latch -> scene -> copy -> present, with the latched pose
+//! view thread:     refresh -> record -> submit ... latch -> scene -> present, with the latched pose
 //! ```
 //!
 //! A [`Headset`] is an OpenXR runtime's ([`connect`]) or [`Simulated`]. What it shows is the caller's [`Scene`].
@@ -20,7 +20,7 @@ mod timings;
 mod tracking;
 mod views;
 
-pub use headset::{Button, Headset, Refresh, Tracker};
+pub use headset::{Button, Headset, Refresh, Swapchain, Tracker};
 pub use latch::POSE_WGSL;
 pub use pose::{Eye, FieldOfView, LARGEST_FOVEA, Pose};
 pub use runtime::connect;

@@ -1,12 +1,12 @@
 //! A headset with textures in place of a display, for tests and benchmarks.
 
-use crate::headset::swapchain_descriptor;
-use crate::{Button, Error, Headset, Pose, Refresh, Result, Tracker};
+use crate::{Button, Error, Headset, Pose, Refresh, Result, Swapchain, Tracker};
 use crossbeam_channel::{Sender, bounded};
 use framestay_core::size::Size;
 use framestay_core::sync::Mutex;
 use framestay_gpu::Gpu;
 use glam::Quat;
+use half::f16;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -73,6 +73,7 @@ impl Tracker for Wearer {
 /// A headset that refreshes by the system's clock.
 pub struct Simulated {
     gpu: Gpu,
+    swapchain: Swapchain,
     texture: wgpu::Texture,
     period: Duration,
     started: Instant,
@@ -83,8 +84,13 @@ pub struct Simulated {
 
 impl Simulated {
     /// A headset on this device with so many refreshes a second, whose wearer faces ahead.
-    pub fn new(gpu: &Gpu, eye_size: Size, refresh_rate: u32) -> (Self, Wearer) {
-        let mut descriptor = swapchain_descriptor(eye_size);
+    pub fn new(
+        gpu: &Gpu,
+        eye_size: Size,
+        refresh_rate: u32,
+        swapchain: Swapchain,
+    ) -> (Self, Wearer) {
+        let mut descriptor = swapchain.descriptor(eye_size);
         descriptor.usage |= wgpu::TextureUsages::COPY_SRC;
         let wearer = Wearer(Arc::new(Mutex::new(State {
             motion: Box::new(|_| Some(Pose::facing(Quat::IDENTITY))),
@@ -93,6 +99,7 @@ impl Simulated {
         })));
         let headset = Self {
             gpu: gpu.clone(),
+            swapchain,
             texture: gpu.device().create_texture(&descriptor),
             period: Duration::from_secs(1) / refresh_rate,
             started: Instant::now(),
@@ -101,6 +108,26 @@ impl Simulated {
         };
         (headset, wearer)
     }
+
+    /// Both eyes, as a display of eight bits would show them.
+    fn pixels(&self) -> Result<Vec<[u8; 4]>> {
+        let bytes = self.gpu.read_texture(&self.texture)?;
+        Ok(match self.swapchain {
+            Swapchain::Srgb => bytes.as_chunks().0.to_vec(),
+            Swapchain::Linear => {
+                let pixel = |bytes| bytemuck::pod_read_unaligned::<[f16; 4]>(bytes).map(srgb_level);
+                bytes.chunks(size_of::<[f16; 4]>()).map(pixel).collect()
+            }
+        })
+    }
+}
+
+/// IEC 61966-2-1.
+fn srgb_level(light: f16) -> u8 {
+    let light = light.to_f32();
+    let signal =
+        if light <= 0.003_130_8 { light * 12.92 } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 };
+    (signal * 255.0).round() as u8
 }
 
 impl Headset for Simulated {
@@ -114,6 +141,10 @@ impl Headset for Simulated {
 
     fn eye_size(&self) -> Size {
         Size::new(self.texture.width(), self.texture.height())
+    }
+
+    fn swapchain(&self) -> Swapchain {
+        self.swapchain
     }
 
     fn tracker(&self) -> Arc<dyn Tracker> {
@@ -143,9 +174,8 @@ impl Headset for Simulated {
 
     fn present(&mut self, _: Refresh, pose: &Pose) -> Result<()> {
         let size = self.eye_size();
-        for watcher in self.watchers.drain(..) {
-            let bytes = self.gpu.read_texture(&self.texture)?;
-            let pixels: &[[u8; 4]] = bytemuck::cast_slice(&bytes);
+        for watcher in std::mem::take(&mut self.watchers) {
+            let pixels = self.pixels()?;
             let (left, right) = pixels.split_at(pixels.len() / 2);
             _ = watcher.send(SeenView { pose: *pose, size, eyes: [left.into(), right.into()] });
         }

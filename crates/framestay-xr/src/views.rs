@@ -1,11 +1,10 @@
 //! The thread that draws a view for each refresh of a headset, whatever the rest of the program does.
 
-use crate::headset::eyes_descriptor;
 use crate::latch::Latch;
 use crate::stopwatch::Stopwatch;
 use crate::timings::{Measured, Record};
 use crate::tracking::{Sampler, TrackingThread, spawn_urgent};
-use crate::{Button, Error, Headset, Pose, Refresh, Result, Timings};
+use crate::{Button, Error, Headset, Pose, Refresh, Result, Swapchain, Timings};
 use crossbeam_channel::{Receiver, bounded};
 use framestay_core::sync::Mutex;
 use framestay_gpu::{Commands, Gpu};
@@ -33,18 +32,25 @@ pub enum Latching {
 pub struct Canvas {
     /// The headset's device.
     pub gpu: Gpu,
-    /// `Rgba8Unorm` that holds sRGB values, with a layer for each eye. Kernels cannot write a runtime's own textures.
-    pub eyes: wgpu::Texture,
+    /// The size of each target, which has a layer for each eye.
+    pub size: wgpu::Extent3d,
+    /// The format of each target: `Rgba16Float` for linear light, or `Rgba8Unorm` for sRGB values.
+    pub format: wgpu::TextureFormat,
     /// A uniform buffer with the `LatchedPose` of [`POSE_WGSL`](crate::POSE_WGSL).
     pub pose: wgpu::Buffer,
 }
 
 /// What a headset shows.
 pub trait Scene: Send {
-    /// Records the drawing of both eyes. All that the last call recorded has run by now.
+    /// Records the drawing of both `eyes`, by kernels or as attachments. All that the last call recorded has run.
     ///
     /// Shaders must take the pose from [`Canvas::pose`]. `recent` is an older one, for what is decided on the host.
-    fn record(&mut self, commands: &mut Commands, recent: &Pose) -> framestay_gpu::Result<()>;
+    fn record(
+        &mut self,
+        commands: &mut Commands,
+        eyes: &wgpu::Texture,
+        recent: &Pose,
+    ) -> framestay_gpu::Result<()>;
 }
 
 /// What the view thread tells the rest of the program.
@@ -59,6 +65,8 @@ pub enum Event {
 /// A headset that is ready to be drawn for.
 pub struct Views {
     canvas: Canvas,
+    /// What the scene draws on, if it cannot on the headset's own textures.
+    intermediate: Option<wgpu::Texture>,
     latch: Latch,
     sampler: Sampler,
     /// Absent with [`Latching::Early`].
@@ -71,12 +79,14 @@ impl Views {
     /// Sets aside all that the views need.
     pub fn new(headset: Box<dyn Headset>, latching: Latching) -> Result<Self> {
         let gpu = headset.gpu().clone();
-        let usage = TextureUsages::STORAGE_BINDING
-            | TextureUsages::RENDER_ATTACHMENT
-            | TextureUsages::COPY_SRC;
-        let descriptor =
-            eyes_descriptor(headset.eye_size(), wgpu::TextureFormat::Rgba8Unorm, usage);
-        let eyes = gpu.device().create_texture(&descriptor);
+        let mut target = headset.swapchain().descriptor(headset.eye_size());
+        let mut intermediate = None;
+        if headset.swapchain() == Swapchain::Srgb {
+            target.format = target.format.remove_srgb_suffix();
+            target.usage |= TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC;
+            intermediate = Some(gpu.device().create_texture(&target));
+        }
+
         let latch = Latch::new(&gpu)?;
         let sampler = Sampler { tracker: headset.tracker(), ring: Arc::clone(&latch.ring) };
         let tracking = match latching {
@@ -85,7 +95,13 @@ impl Views {
         };
         Ok(Self {
             stopwatch: Stopwatch::new(&gpu)?,
-            canvas: Canvas { gpu, eyes, pose: latch.pose.clone() },
+            canvas: Canvas {
+                gpu,
+                size: target.size,
+                format: target.format,
+                pose: latch.pose.clone(),
+            },
+            intermediate,
             latch,
             sampler,
             tracking,
@@ -162,13 +178,18 @@ impl Views {
         recent: &Pose,
         target: &wgpu::Texture,
     ) -> Result<Commands> {
-        let Canvas { gpu, eyes, .. } = &self.canvas;
-        let mut commands = gpu.encoder();
+        let mut commands = self.canvas.gpu.encoder();
         let latch_pass = self.stopwatch.as_ref().map(Stopwatch::latch_pass).unwrap_or_default();
         self.latch.record(&mut commands, &latch_pass);
-        scene.record(&mut commands, recent)?;
+        scene.record(&mut commands, self.intermediate.as_ref().unwrap_or(target), recent)?;
+        if let Some(drawn) = &self.intermediate {
+            commands.copy_texture_to_texture(
+                drawn.as_image_copy(),
+                target.as_image_copy(),
+                drawn.size(),
+            );
+        }
 
-        commands.copy_texture_to_texture(eyes.as_image_copy(), target.as_image_copy(), eyes.size());
         let state = wgpu::TextureUses::COLOR_TARGET;
         let attachment = wgpu::TextureTransition { texture: target, selector: None, state };
         commands.transition_resources(std::iter::empty(), std::iter::once(attachment));

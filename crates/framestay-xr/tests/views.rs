@@ -3,8 +3,8 @@
 use framestay_core::size::Size;
 use framestay_gpu::{Commands, Error, KernelSource, Priority, Scope, bind, survey};
 use framestay_xr::{
-    Button, Canvas, Event, Latching, POSE_WGSL, Pose, Scene, SeenView, Simulated, ViewThread,
-    Views, Wearer,
+    Button, Canvas, Event, Latching, POSE_WGSL, Pose, Scene, SeenView, Simulated, Swapchain,
+    ViewThread, Views, Wearer,
 };
 use glam::{Quat, Vec3};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -32,16 +32,25 @@ type Prelude = Box<dyn FnMut(&Canvas, &Pose) -> framestay_gpu::Result<()> + Send
 struct PaintedPose {
     canvas: Canvas,
     kernel: wgpu::ComputePipeline,
-    bindings: wgpu::BindGroup,
     prelude: Prelude,
 }
 
 impl Scene for PaintedPose {
-    fn record(&mut self, commands: &mut Commands, recent: &Pose) -> framestay_gpu::Result<()> {
+    fn record(
+        &mut self,
+        commands: &mut Commands,
+        eyes: &wgpu::Texture,
+        recent: &Pose,
+    ) -> framestay_gpu::Result<()> {
         (self.prelude)(&self.canvas, recent)?;
+        let eyes = eyes.create_view(&Default::default());
+        let resources =
+            [self.canvas.pose.as_entire_binding(), wgpu::BindingResource::TextureView(&eyes)];
+        let bindings =
+            bind(self.canvas.gpu.device(), &self.kernel.get_bind_group_layout(0), resources);
         let mut pass = commands.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.kernel);
-        pass.set_bind_group(0, &self.bindings, &[]);
+        pass.set_bind_group(0, &bindings, &[]);
         pass.dispatch_workgroups(EYE.width, EYE.height, 2);
         Ok(())
     }
@@ -55,18 +64,16 @@ struct Running {
 
 fn start(latching: Latching, prelude: Prelude) -> Running {
     let gpu = survey(Scope { cuda: false, kernels: true })[0].shared().unwrap();
-    let (headset, wearer) = Simulated::new(&gpu.open_sibling(Priority::High).unwrap(), EYE, 200);
+    let (headset, wearer) =
+        Simulated::new(&gpu.open_sibling(Priority::High).unwrap(), EYE, 200, Swapchain::Srgb);
     let views = Views::new(Box::new(headset), latching).unwrap();
 
     let canvas = views.canvas().clone();
     let device = canvas.gpu.device();
     let kernel = KernelSource::new("paint", &format!("{POSE_WGSL}{PAINT}")).compile(device);
-    let eyes = canvas.eyes.create_view(&Default::default());
-    let resources = [canvas.pose.as_entire_binding(), wgpu::BindingResource::TextureView(&eyes)];
-    let bindings = bind(device, &kernel.get_bind_group_layout(0), resources);
 
     let (teller, events) = mpsc::channel();
-    let scene = PaintedPose { canvas, kernel, bindings, prelude };
+    let scene = PaintedPose { canvas, kernel, prelude };
     let thread = views.start(scene, move |event| _ = teller.send(event)).unwrap();
     Running { wearer, events, thread }
 }

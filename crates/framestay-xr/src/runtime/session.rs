@@ -6,8 +6,7 @@
 use super::controllers::Controllers;
 use super::tracker::{Spaces, runtime_time, view_of};
 use super::{EYES, lost, refused};
-use crate::headset::swapchain_descriptor;
-use crate::{Button, Error, Headset, Pose, Refresh, Result, Tracker};
+use crate::{Button, Error, Headset, Pose, Refresh, Result, Swapchain, Tracker};
 use ash::vk::{self, Handle};
 use framestay_core::size::Size;
 use framestay_gpu::Gpu;
@@ -19,14 +18,12 @@ use std::time::Duration;
 /// How often a session that is not running looks for the runtime's word to begin.
 const IDLE_CHECK: Duration = Duration::from_millis(20);
 
-/// `swapchain_descriptor`'s format. A runtime takes any format that is not sRGB for linear light.
-const FORMAT: u32 = vk::Format::R8G8B8A8_SRGB.as_raw() as u32;
-
 pub struct Session {
     name: String,
     eye_size: Size,
     blend_mode: xr::EnvironmentBlendMode,
     is_running: bool,
+    kind: Swapchain,
     /// The swapchain's images, which must be dropped before it is.
     textures: Vec<wgpu::Texture>,
     swapchain: xr::Swapchain<xr::Vulkan>,
@@ -65,15 +62,32 @@ fn blend_mode(
     Ok(offered.first().copied().filter(|_| !offered.contains(&opaque)).unwrap_or(opaque))
 }
 
+/// The best kind of swapchain that the runtime can make.
+fn best_swapchain(
+    session: &xr::Session<xr::Vulkan>,
+    size: Size,
+) -> xr::Result<(Swapchain, xr::Swapchain<xr::Vulkan>)> {
+    let made = |kind| swapchain(session, size, kind).map(|swapchain| (kind, swapchain));
+    made(Swapchain::Linear).or_else(|error| {
+        tracing::debug!("the runtime has no half floats that kernels can write: {error}");
+        made(Swapchain::Srgb)
+    })
+}
+
 fn swapchain(
     session: &xr::Session<xr::Vulkan>,
     size: Size,
+    kind: Swapchain,
 ) -> xr::Result<xr::Swapchain<xr::Vulkan>> {
+    use xr::SwapchainUsageFlags as Usage;
+    let (format, filling) = match kind {
+        Swapchain::Linear => (vk::Format::R16G16B16A16_SFLOAT, Usage::UNORDERED_ACCESS),
+        Swapchain::Srgb => (vk::Format::R8G8B8A8_SRGB, Usage::TRANSFER_DST),
+    };
     session.create_swapchain(&xr::SwapchainCreateInfo {
         create_flags: xr::SwapchainCreateFlags::EMPTY,
-        usage_flags: xr::SwapchainUsageFlags::COLOR_ATTACHMENT
-            | xr::SwapchainUsageFlags::TRANSFER_DST,
-        format: FORMAT,
+        usage_flags: Usage::COLOR_ATTACHMENT | filling,
+        format: format.as_raw() as u32,
         sample_count: 1,
         width: size.width,
         height: size.height,
@@ -109,11 +123,11 @@ impl Session {
         let (session, waiter, frames) = opened.map_err(refused("opening a session"))?;
 
         let eye_size = eye_size(instance, system).map_err(refused("describing two eyes"))?;
-        let swapchain =
-            swapchain(&session, eye_size).map_err(refused("making an sRGB swapchain"))?;
+        let (kind, swapchain) =
+            best_swapchain(&session, eye_size).map_err(refused("making a swapchain"))?;
         let mut textures = Vec::new();
         for image in swapchain.enumerate_images().map_err(refused("listing its images"))? {
-            let descriptor = swapchain_descriptor(eye_size);
+            let descriptor = kind.descriptor(eye_size);
             // SAFETY: the swapchain was described so, and each view is finished before the swapchain can be dropped.
             textures.push(unsafe { gpu.borrow_image(vk::Image::from_raw(image), &descriptor) }?);
         }
@@ -125,6 +139,7 @@ impl Session {
             spaces: Arc::new(spaces(session, &controllers).map_err(refused("making a space"))?),
             is_running: false,
             eye_size,
+            kind,
             textures,
             swapchain,
             controllers,
@@ -184,6 +199,10 @@ impl Headset for Session {
 
     fn eye_size(&self) -> Size {
         self.eye_size
+    }
+
+    fn swapchain(&self) -> Swapchain {
+        self.kind
     }
 
     fn tracker(&self) -> Arc<dyn Tracker> {
