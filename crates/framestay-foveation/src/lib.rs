@@ -19,19 +19,23 @@ mod log_polar;
 mod module;
 mod shading_rate;
 
-use framestay_gpu::{Commands, Error, Gpu, Result};
+use framestay_gpu::{Commands, Gpu, Result};
 use log_polar::LogPolar;
 use module::{Kernel, Module};
-use shading_rate::Zones;
+use shading_rate::{FALLING_RATES, FULL_RATES, Zones};
 use std::time::{Duration, Instant};
 
 /// The quickest of so many runs stands for a method's speed. The first also warms the GPU up.
 const TRIAL_RUNS: usize = 4;
 
-/// How the periphery gets fewer samples.
+/// How a picture's pixels get their colours. The last two foveate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
+    /// A kernel shades every pixel.
+    Kernel,
+    /// A fragment shader does. This is what [`ShadingRate`](Self::ShadingRate) saves on.
+    Fragments,
     /// The GPU runs one fragment shader for 2 by 2 pixels, and further out for 4 by 4.
     ShadingRate,
     /// A kernel shades rings whose spacing grows with their radius, and another interpolates between them.
@@ -85,27 +89,28 @@ pub const TARGET_USAGE: wgpu::TextureUsages =
     wgpu::TextureUsages::STORAGE_BINDING.union(wgpu::TextureUsages::RENDER_ATTACHMENT);
 
 /// Fills a texture by running one function for its pixels.
-pub struct ShadingPass(Pipelines);
+pub struct ShadingPass {
+    method: Method,
+    pipelines: Pipelines,
+}
 
 enum Pipelines {
     EveryPixel(Kernel),
-    ShadingRate(Zones),
+    Zones(Zones),
     LogPolar(LogPolar),
 }
 
 impl ShadingPass {
-    /// Compiles a pass that foveates by this `method`, or with `None` shades every pixel.
-    pub fn new(gpu: &Gpu, descriptor: &PassDescriptor, method: Option<Method>) -> Result<Self> {
+    /// Compiles a pass that shades by this `method`. Only [`Method::ShadingRate`] needs more than every device has.
+    pub fn new(gpu: &Gpu, descriptor: &PassDescriptor, method: Method) -> Result<Self> {
         let module = Module::new(gpu, descriptor)?;
         let pipelines = match method {
-            None => Pipelines::EveryPixel(module.kernel("foveation_shade_all", None)),
-            Some(Method::LogPolar) => Pipelines::LogPolar(LogPolar::new(&module)),
-            Some(Method::ShadingRate) => {
-                let absent = || Error::Device("the GPU has no variable-rate shading".into());
-                Pipelines::ShadingRate(Zones::new(&module).ok_or_else(absent)?)
-            }
+            Method::Kernel => Pipelines::EveryPixel(module.kernel("foveation_shade_all", None)),
+            Method::Fragments => Pipelines::Zones(Zones::new(&module, FULL_RATES)?),
+            Method::ShadingRate => Pipelines::Zones(Zones::new(&module, FALLING_RATES)?),
+            Method::LogPolar => Pipelines::LogPolar(LogPolar::new(&module)),
         };
-        gpu.check().map(|()| Self(pipelines))
+        gpu.check().map(|()| Self { method, pipelines })
     }
 
     /// Compiles a pass that foveates by the method that suits the device, which may take a trial with these `groups`.
@@ -119,9 +124,10 @@ impl ShadingPass {
     ) -> Result<Self> {
         if gpu.queue_facts().has_shading_rate {
             let target = &descriptor.create_target(gpu, wgpu::TextureUsages::empty());
-            let coarse = Self::new(gpu, descriptor, Some(Method::ShadingRate))?;
+            let coarse = Self::new(gpu, descriptor, Method::ShadingRate)?;
             let coarse_time = coarse.time(gpu, target, groups)?;
-            let full_time = Self::new(gpu, descriptor, None)?.time(gpu, target, groups)?;
+            let full_time =
+                Self::new(gpu, descriptor, Method::Kernel)?.time(gpu, target, groups)?;
             tracing::debug!(
                 "variable-rate shading takes {coarse_time:?}, and a kernel {full_time:?}"
             );
@@ -129,16 +135,12 @@ impl ShadingPass {
                 return Ok(coarse);
             }
         }
-        Self::new(gpu, descriptor, Some(Method::LogPolar))
+        Self::new(gpu, descriptor, Method::LogPolar)
     }
 
-    /// How the pass foveates, if it does.
-    pub fn method(&self) -> Option<Method> {
-        match self.0 {
-            Pipelines::EveryPixel(_) => None,
-            Pipelines::ShadingRate(_) => Some(Method::ShadingRate),
-            Pipelines::LogPolar(_) => Some(Method::LogPolar),
-        }
+    /// How the pass shades.
+    pub fn method(&self) -> Method {
+        self.method
     }
 
     /// Records the drawing of a whole `target`, which has [`TARGET_USAGE`]. The `groups` have the descriptor's layouts.
@@ -148,9 +150,9 @@ impl ShadingPass {
         target: &wgpu::Texture,
         groups: &[&wgpu::BindGroup],
     ) {
-        match &self.0 {
+        match &self.pipelines {
             Pipelines::EveryPixel(kernel) => kernel.record(commands, target, groups),
-            Pipelines::ShadingRate(zones) => zones.record(commands, target, groups),
+            Pipelines::Zones(zones) => zones.record(commands, target, groups),
             Pipelines::LogPolar(log_polar) => log_polar.record(commands, target, groups),
         }
     }

@@ -1,22 +1,24 @@
 //! Foveation by the GPU's variable-rate shading.
 
 use crate::module::Module;
-use framestay_gpu::{Commands, ShadingRate};
+use framestay_gpu::{Commands, Result, ShadingRate};
 
 /// The rate of each zone, from the gaze outwards.
-const RATES: [ShadingRate; 3] = [ShadingRate::Full, ShadingRate::Half, ShadingRate::Quarter];
+type Rates = [ShadingRate; 3];
+
+pub const FALLING_RATES: Rates = [ShadingRate::Full, ShadingRate::Half, ShadingRate::Quarter];
+pub const FULL_RATES: Rates = [ShadingRate::Full; 3];
 
 /// The corners of the polygons that bound the zones.
 const CORNERS: u32 = 16;
 
 pub struct Zones {
-    /// A pipeline for each of the [`RATES`].
+    /// A pipeline for each zone.
     pipelines: Vec<wgpu::RenderPipeline>,
 }
 
 impl Zones {
-    /// `None` if the device has no variable-rate shading.
-    pub fn new(module: &Module) -> Option<Self> {
+    pub fn new(module: &Module, rates: Rates) -> Result<Self> {
         let descriptor = wgpu::RenderPipelineDescriptor {
             label: Some("a zone around the gaze"),
             layout: Some(&module.pipeline_layout(None)),
@@ -41,8 +43,8 @@ impl Zones {
             multiview_mask: None,
             cache: None,
         };
-        let pipelines = RATES.iter().map(|&rate| module.gpu.render_pipeline_at(rate, &descriptor));
-        Some(Self { pipelines: pipelines.collect::<Option<_>>()? })
+        let pipelines = rates.iter().map(|&rate| module.gpu.render_pipeline_at(rate, &descriptor));
+        Ok(Self { pipelines: pipelines.collect::<Result<_>>()? })
     }
 
     pub fn record(
@@ -72,7 +74,7 @@ impl Zones {
                 pass.set_bind_group(index, *group, &[]);
             }
             for (zone, pipeline) in (0..).zip(&self.pipelines) {
-                let instance = layer * RATES.len() as u32 + zone;
+                let instance = layer * self.pipelines.len() as u32 + zone;
                 pass.set_pipeline(pipeline);
                 pass.draw(0..2 * (CORNERS + 1), instance..instance + 1);
             }

@@ -1,6 +1,6 @@
 // Three zones around the gaze, each a ring of triangles that is drawn at its own shading rate.
 
-// `CORNERS` and the length of `RATES` in shading_rate.rs.
+// `CORNERS` and the length of `Rates` in shading_rate.rs.
 const FOVEATION_CORNERS = 16u;
 const FOVEATION_ZONES = 3u;
 

@@ -33,7 +33,7 @@ const USUAL: Foveas = [[96.0, 66.0, 30.0, 0.0], [40.5, 100.25, 20.0, 0.0]];
 const IN_CORNERS: Foveas = [[0.0, 0.0, 30.0, 0.0], [192.0, 133.0, 15.0, 0.0]];
 
 struct Drawn {
-    method: Option<Method>,
+    method: Method,
     pixels: Vec<[u8; 4]>,
 }
 
@@ -69,7 +69,7 @@ fn draw_with(foveas: Foveas, compile: Compile) -> Drawn {
     Drawn { method: pass.method(), pixels }
 }
 
-fn draw(foveas: Foveas, method: Option<Method>) -> Vec<[u8; 4]> {
+fn draw(foveas: Foveas, method: Method) -> Vec<[u8; 4]> {
     draw_with(foveas, &|descriptor, _| ShadingPass::new(&GPU, descriptor, method).unwrap()).pixels
 }
 
@@ -92,7 +92,7 @@ impl Pair {
 }
 
 fn pairs(foveas: Foveas, method: Method) -> Vec<Pair> {
-    let both = draw(foveas, None).into_iter().zip(draw(foveas, Some(method)));
+    let both = draw(foveas, Method::Kernel).into_iter().zip(draw(foveas, method));
     let pair = |(index, (full, foveated)): (u32, _)| {
         let [x, y, radius, _] = foveas[(index / WIDTH / HEIGHT) as usize];
         let across = (index % WIDTH) as f32 + 0.5 - x;
@@ -134,17 +134,24 @@ fn log_polar_samples_grow_apart_with_their_distance_from_the_gaze() {
 #[test]
 fn a_fovea_beyond_its_bounds_counts_as_the_nearest_within_them() {
     let beyond = [[-500.0, -1e9, 1e9, 0.0], [500.0, 500.0, 15.0, 0.0]];
-    assert!(draw(beyond, Some(Method::LogPolar)) == draw(IN_CORNERS, Some(Method::LogPolar)));
+    assert!(draw(beyond, Method::LogPolar) == draw(IN_CORNERS, Method::LogPolar));
+}
+
+#[test]
+fn the_zones_of_shading_rates_cover_every_pixel() {
+    for foveas in [USUAL, IN_CORNERS] {
+        assert!(draw(foveas, Method::Fragments) == draw(foveas, Method::Kernel));
+    }
 }
 
 #[test]
 fn any_device_is_given_a_method_that_it_has() {
     let chosen = draw_with(USUAL, &|descriptor, group| {
-        let forced = ShadingPass::new(&GPU, descriptor, Some(Method::ShadingRate));
+        let forced = ShadingPass::new(&GPU, descriptor, Method::ShadingRate);
         assert_eq!(forced.is_ok(), GPU.queue_facts().has_shading_rate);
         ShadingPass::foveated(&GPU, descriptor, &[group]).unwrap()
     });
-    assert!(chosen.method.is_some());
+    assert!(matches!(chosen.method, Method::LogPolar | Method::ShadingRate));
     assert!(chosen.pixels == draw(USUAL, chosen.method));
 }
 

@@ -203,15 +203,17 @@ impl Gpu {
         self.0.wants_short_slices.load(Ordering::Relaxed).then_some(SHORT_SLICE)
     }
 
-    /// A render pipeline that shades at this `rate`, or `None` if the device has no variable-rate shading.
+    /// A render pipeline that shades at this `rate`. Call [`check`](Self::check) afterwards.
     pub fn render_pipeline_at(
         &self,
         rate: ShadingRate,
         descriptor: &wgpu::RenderPipelineDescriptor,
-    ) -> Option<wgpu::RenderPipeline> {
-        // SAFETY: the device was opened with shading rates.
-        let make = || unsafe { vulkan::render_pipeline(self.device(), descriptor, rate) };
-        self.0.queue_facts.has_shading_rate.then(make)
+    ) -> Result<wgpu::RenderPipeline> {
+        if rate != ShadingRate::Full && !self.0.queue_facts.has_shading_rate {
+            return Err(Error::Device("the GPU has no variable-rate shading".into()));
+        }
+        // SAFETY: the rate is coarse only if the device was opened with shading rates.
+        Ok(unsafe { vulkan::render_pipeline(self.device(), descriptor, rate) })
     }
 
     /// The queue, for filling buffers and textures. Commands go through [`submit`](Self::submit).

@@ -1,7 +1,7 @@
 //! Framestay's player.
 //!
 //! ```text
-//! feeds -> pairing -> transport -> renderer -> window, or off screen
+//! feeds -> pairing -> transport -> renderer -> window, headset, or off screen
 //!            audio -> clock -^         ^- subtitles and controls
 //! ```
 //!
@@ -14,7 +14,7 @@ pub mod console;
 mod controls;
 mod feed;
 mod fonts;
-pub mod headset;
+mod headset;
 mod keys;
 mod monitors;
 mod off_screen;
@@ -32,8 +32,9 @@ mod window;
 pub use action::Action;
 pub use controls::clock;
 pub use feed::{Screen, Waker};
-pub use off_screen::OffScreen;
-pub use report::{Report, SyncError};
+pub use headset::Shading;
+pub use off_screen::{OffScreen, Simulation};
+pub use report::{HeadsetReport, Report, SyncError};
 pub use session::picture_settings;
 pub use surface::{Encoding, Offer, Surface};
 pub use timing::ClockSource;
@@ -84,6 +85,13 @@ pub enum Choice<T> {
     Off,
 }
 
+/// How to play in a headset.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct HeadsetOptions {
+    /// Whether only what lies around the gaze gets full detail.
+    pub foveation: bool,
+}
+
 /// What to play, and how.
 #[derive(Default)]
 pub struct Options {
@@ -109,6 +117,8 @@ pub struct Options {
     pub paused: bool,
     /// Whether the window fills the screen.
     pub full_screen: bool,
+    /// Asks [`play`] for a headset. That shows no comparison.
+    pub headset: Option<HeadsetOptions>,
     /// Whether it ends with the last file, rather than pause on its last picture.
     pub exit_at_end: bool,
     /// Ends it from outside.

@@ -1,13 +1,15 @@
 //! The player with a texture in place of a window, for tests and benchmarks.
 
 use crate::feed::Screen;
+use crate::headset::{HeadsetLink, Setup, Shading};
 use crate::player::{Display, Player};
 use crate::render::{self, Filter, gpu_failed};
 use crate::session::Opening;
 use crate::{Action, Offer, Options, Report, Surface};
 use crossbeam_channel::{Receiver, bounded};
 use framestay::{Result, Size};
-use framestay_gpu::Gpu;
+use framestay_gpu::{Gpu, Priority};
+use framestay_xr::{Latching, Simulated, Swapchain, Wearer};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -44,8 +46,26 @@ impl Display for Canvas {
     }
 }
 
+/// A headset with textures in place of its display.
+#[derive(Clone, Copy, Debug)]
+pub struct Simulation {
+    /// The pixels of each eye.
+    pub eye_size: Size,
+    /// The refreshes in a second.
+    pub refresh_rate: u32,
+    /// The kind of texture that it takes.
+    pub swapchain: Swapchain,
+    /// How its views are shaded.
+    pub shading: Shading,
+    /// When a view's pose is chosen.
+    pub latching: Latching,
+    /// Whether its views have a queue of their own, as a real headset's do. If not, they wait in the player's.
+    pub has_own_queue: bool,
+}
+
 /// A player that runs only while it is asked to. It scales as on a real GPU, also on a software adapter.
 pub struct OffScreen {
+    headset: HeadsetLink,
     player: Player,
     canvas: Canvas,
     bell: Receiver<()>,
@@ -54,20 +74,53 @@ pub struct OffScreen {
 impl OffScreen {
     /// As on a display of this `size` that has these surfaces.
     pub fn open(options: Options, size: Size, offer: Offer) -> Result<Self> {
-        let opening = Opening::of(&options)?;
         let screen = Screen::open(&options.settings, |_| true)?;
+        Self::open_on(screen, options, size, offer)
+    }
+
+    /// As in a headset, which is drawn for at its rate from now on, beside a window of this `size`.
+    pub fn open_in_headset(
+        mut options: Options,
+        size: Size,
+        simulation: Simulation,
+    ) -> Result<(Self, Wearer)> {
+        let Simulation { eye_size, refresh_rate, swapchain, shading, latching, has_own_queue } =
+            simulation;
+        options.settings.prefers_both_eyes = true;
+        let priority = if has_own_queue { Priority::Low } else { Priority::Normal };
+        let screen = Screen::open_at(priority, None, &options.settings, |_| true)?;
+        let mut gpu = screen.gpu.clone();
+        if has_own_queue {
+            gpu = gpu.open_sibling(Priority::High).map_err(gpu_failed)?;
+        }
+
+        let (headset, wearer) = Simulated::new(&gpu, eye_size, refresh_rate, swapchain);
+        let mut opened =
+            Self::open_on(screen, options, size, Offer { sdr: Surface::PLAIN, hdr: None })?;
+        let setup = Setup { shading, latching };
+        opened.headset = HeadsetLink::start(Ok(Box::new(headset)), &opened.player, setup);
+        Ok((opened, wearer))
+    }
+
+    fn open_on(screen: Screen, options: Options, size: Size, offer: Offer) -> Result<Self> {
+        let opening = Opening::of(&options)?;
         let gpu = screen.gpu.clone();
         let (ring, bell) = bounded(1);
         let wake = Arc::new(move || _ = ring.try_send(()));
         let mut player = Player::new(options, opening, screen, offer, wake)?;
         player.renderer.filter = Filter::Cubic;
         let texture = render::texture(&gpu, size, offer.sdr.format);
-        Ok(Self { player, canvas: Canvas { gpu, offer, texture }, bell })
+        Ok(Self {
+            headset: HeadsetLink::default(),
+            player,
+            canvas: Canvas { gpu, offer, texture },
+            bell,
+        })
     }
 
     /// Does what a key with this action would.
     pub fn act(&mut self, action: Action) {
-        self.player.act(action);
+        self.headset.act(&mut self.player, action);
     }
 
     /// As when the window moves to another display.
@@ -91,7 +144,7 @@ impl OffScreen {
         is_done: impl Fn(&Player) -> bool,
     ) -> Result<()> {
         loop {
-            let wake = self.player.advance(&mut self.canvas)?;
+            let wake = self.headset.advance(&mut self.player, &mut self.canvas)?;
             if is_done(&self.player) || limit.is_some_and(|limit| Instant::now() >= limit) {
                 return Ok(());
             }
@@ -107,8 +160,15 @@ impl OffScreen {
         render::read(&self.canvas.gpu, &self.canvas.texture)
     }
 
+    /// Leaves the headset's views so far out of the report, as a benchmark does once all is warm.
+    pub fn restart_view_timings(&self) {
+        if let Some(display) = &self.headset.display {
+            display.thread.restart_timings();
+        }
+    }
+
     /// How it has gone so far.
     pub fn report(&self) -> Report {
-        self.player.report()
+        self.headset.report(&self.player)
     }
 }

@@ -1,7 +1,10 @@
 //! What the player says about a playback.
 
 use crate::{ClockSource, Encoding};
-use framestay::{Fallback, PixelBytes, Route};
+use framestay::{Fallback, PixelBytes, Route, Size};
+use framestay_foveation::Method;
+use framestay_gpu::Priority;
+use framestay_xr::Timings;
 use serde::Serialize;
 use std::time::Duration;
 
@@ -32,6 +35,8 @@ pub struct Report {
     pub file: String,
     /// The kinds of surface that were drawn on, with one entry for each change.
     pub surfaces: Vec<Encoding>,
+    /// How it went in the headset, if one opened.
+    pub headset: Option<HeadsetReport>,
     /// The way that the pictures took.
     #[serde(flatten)]
     pub route: Option<Route>,
@@ -45,6 +50,25 @@ pub struct Report {
     pub fallbacks: Vec<Fallback>,
     /// What the user should know.
     pub warnings: Vec<String>,
+}
+
+/// How a headset was drawn for.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct HeadsetReport {
+    /// The names of the headset and of its runtime.
+    pub name: String,
+    /// The pixels of each eye.
+    pub eye_size: Size,
+    /// How the views were shaded.
+    pub shading: Method,
+    /// The priority that the driver gave the views' queue.
+    pub view_priority: Priority,
+    /// The priority of the queue of the player's filters and models.
+    pub work_priority: Priority,
+    /// How fresh the views were, and how long they took.
+    #[serde(flatten)]
+    pub timings: Timings,
 }
 
 /// How far from their times the pictures were drawn, early or late, in milliseconds.

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use framestay::{ColorTarget, SubtitleSource, parse_time};
 use framestay_options::{ConstantRate, Defaults, Processing, one_of};
-use framestay_player::{Choice, Comparison, Options, Volume};
+use framestay_player::{Choice, Comparison, HeadsetOptions, Options, Volume};
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -32,6 +32,14 @@ pub struct Play {
     /// Fill the screen
     #[arg(long)]
     fullscreen: bool,
+
+    /// Play in a headset, through OpenXR, and in a window if there is none
+    #[arg(long, conflicts_with_all = ["compare", "compare_with", "fullscreen"])]
+    vr: bool,
+
+    /// Give full detail only to where the eyes look in the headset, or to the centre without an eye tracker
+    #[arg(long, requires = "vr")]
+    foveation: bool,
 
     /// Quit when the last file is over, rather than pause on its last picture
     #[arg(long)]
@@ -142,6 +150,7 @@ impl Play {
             loops: self.loops,
             paused: self.pause,
             full_screen: self.fullscreen,
+            headset: self.vr.then_some(HeadsetOptions { foveation: self.foveation }),
             exit_at_end: self.exit_at_end,
             ..Options::default()
         })

@@ -7,6 +7,7 @@ mod desktop;
 #[allow(dead_code, reason = "the program's other tests use the rest")]
 #[path = "../program/folder.rs"]
 mod folder;
+mod headset;
 mod playing;
 mod queueing;
 mod screen_reader;

@@ -23,7 +23,7 @@ thread_local! {
 /// Makes a render pipeline with this `rate`.
 ///
 /// # Safety
-/// The device must have been opened with shading rates.
+/// For a coarse rate, the device must have been opened with shading rates.
 pub unsafe fn render_pipeline(
     device: &wgpu::Device,
     descriptor: &wgpu::RenderPipelineDescriptor,

@@ -5,7 +5,7 @@ use framestay::{Error, ErrorKind, Hwaccel, Result};
 use framestay_core::plan::{Failure, GpuKind};
 use framestay_engine::context::{Hardware, MachineSurvey, MemoryKind, OpenContext, blame};
 use framestay_engine::sink::Consumer;
-use framestay_gpu::{Card, Gpu, Scope};
+use framestay_gpu::{Card, Gpu, Identity, Priority, Scope};
 
 /// The machine, as all of a player's feeds see it.
 #[derive(Clone)]
@@ -19,6 +19,26 @@ pub struct Screen {
 impl Screen {
     /// Opens the best GPU that `can_draw` where it is wanted, which may be a software adapter.
     pub fn open(settings: &Settings, can_draw: impl Fn(&Card) -> bool) -> Result<Self> {
+        Self::open_beside(None, settings, can_draw)
+    }
+
+    /// As [`open`](Self::open). Given a `headset`'s device, it prefers that card, and a priority below the views'.
+    pub(crate) fn open_beside(
+        headset: Option<&Gpu>,
+        settings: &Settings,
+        can_draw: impl Fn(&Card) -> bool,
+    ) -> Result<Self> {
+        let priority = if headset.is_some() { Priority::Low } else { Priority::Normal };
+        Self::open_at(priority, headset.and_then(Gpu::identity), settings, can_draw)
+    }
+
+    /// As [`open`](Self::open), at this `priority`, and on the `preferred` card if that can draw.
+    pub(crate) fn open_at(
+        priority: Priority,
+        preferred: Option<Identity>,
+        settings: &Settings,
+        can_draw: impl Fn(&Card) -> bool,
+    ) -> Result<Self> {
         let cuda =
             settings.hwaccel != Hwaccel::Off || settings.bridge.is_some() || settings.has_models();
         let mut cards = framestay_gpu::survey(Scope { cuda, kernels: true });
@@ -29,7 +49,8 @@ impl Screen {
             .filter(|&index| cards[index].facts.kernels.is_ok() && can_draw(&cards[index]))
             .min_by_key(|index| {
                 let facts = &cards[*index].facts;
-                (!is_allowed(index), facts.kind as u8, !facts.drives_display)
+                let is_other = preferred.is_some() && preferred != cards[*index].identity();
+                (is_other, !is_allowed(index), facts.kind as u8, !facts.drives_display)
             });
         let unavailable = |why: &dyn std::fmt::Display| {
             Error::new(ErrorKind::Unavailable, format_args!("nothing can be drawn: {why}"))
@@ -42,7 +63,7 @@ impl Screen {
         for (place, card) in cards.iter_mut().enumerate() {
             card.facts.drives_display = place == index;
         }
-        let gpu = cards[index].shared().map_err(|error| unavailable(&error))?;
+        let gpu = cards[index].shared_at(priority).map_err(|error| unavailable(&error))?;
         Ok(Self { gpu, cards, index })
     }
 

@@ -7,7 +7,7 @@ use crate::feed::{Screen, Waker};
 use crate::render::Renderer;
 use crate::report::{self, milliseconds};
 use crate::screenshot::Screenshots;
-use crate::session::{Opening, Session};
+use crate::session::{Opening, Session, Shown};
 use crate::timing::Decision;
 use crate::view::View;
 use crate::{Action, Encoding, Offer, Options, Report, Surface, SyncError};
@@ -32,6 +32,16 @@ pub trait Display {
         surface: Surface,
         draw: impl FnOnce(&wgpu::Texture) -> Result<()>,
     ) -> Result<()>;
+
+    /// Makes these the pictures that are drawn.
+    fn take(&mut self, renderer: &mut Renderer, pictures: Shown) -> Result<()> {
+        renderer.take(pictures)
+    }
+
+    /// Shows the pictures, with the renderer's graphics over them.
+    fn draw(&mut self, renderer: &mut Renderer, surface: Surface, view: &View) -> Result<()> {
+        self.show(surface, |target| renderer.draw(target, surface, view))
+    }
 }
 
 pub struct Player {
@@ -78,7 +88,7 @@ impl Player {
         self.has_quit |= self.session.options.cancel.is_cancelled();
         let wake = match self.session.advance()? {
             Decision::Draw(pictures) => {
-                self.renderer.take(pictures)?;
+                display.take(&mut self.renderer, pictures)?;
                 let actions = self.draw(display)?;
                 self.session.transport.drawn(self.session.now());
                 for action in actions {
@@ -142,7 +152,7 @@ impl Player {
         let gpu = self.renderer.gpu().clone();
         self.renderer.graphics.update(&gpu, &self.controls.context, output);
         self.is_stale = false;
-        display.show(surface, |target| self.renderer.draw(target, surface, &self.view))?;
+        display.draw(&mut self.renderer, surface, &self.view)?;
         Ok(actions)
     }
 
@@ -154,6 +164,12 @@ impl Player {
         };
         self.controls.say(message.unwrap_or_else(failure));
         self.is_stale = true;
+    }
+
+    /// Gives a warning, and shows it too.
+    pub fn warn_aloud(&mut self, warning: String) {
+        self.session.warn(warning.clone());
+        self.tell(Ok(warning));
     }
 
     pub fn report(&self) -> Report {
@@ -175,6 +191,7 @@ impl Player {
                 .as_secs_f64(),
             file: self.session.media().path.display().to_string(),
             surfaces: self.surfaces.clone(),
+            headset: None,
             route: status.route,
             screen: self.session.screen.card().facts.name.clone(),
             picture: status.picture,

@@ -2,35 +2,14 @@
 
 use super::shaders::{Shader, Shaders};
 use super::sphere::{Surround, level_count, level_of};
-use super::{begin, clip, gpu_failed, texture_with_levels};
+use super::unpack::{SIGNAL, unpack};
+use super::{begin, clip, descriptor, gpu_failed};
 use crate::feed::Picture;
-use crate::surface::{Encoding, Surface};
+use crate::surface::Surface;
 use egui::{Rect, Vec2, vec2};
 use framestay::{Result, Size};
-use framestay_core::color::{Transfer, rgb_to_samples};
-use framestay_core::layout::{FrameLayout, PlaneLayout};
 use framestay_core::sphere::{Ray, SphereKernel, View};
-use std::ops::Range;
 use wgpu::{BindingResource, BufferUsages, TextureView};
-
-/// Ten bits of signal. Half floats would be too coarse for PQ.
-pub const SIGNAL: Surface =
-    Surface { format: wgpu::TextureFormat::Rgb10a2Unorm, encoding: Encoding::Srgb };
-
-/// So much of a plane is unpacked at once. Some adapters bind no more than 128 MiB, which is less than an 8K picture.
-const BAND_BYTES: usize = 32 << 20;
-
-/// Every adapter takes a binding that begins at a multiple of this.
-const BINDING_ALIGNMENT: usize = 256;
-
-/// `Parameters` in `unpack.wgsl`.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-struct Unpacking {
-    to_rgb: [f32; 16],
-    origins: [i32; 3],
-    pitch: u32,
-}
 
 /// How a picture is brought to its size on screen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +20,13 @@ pub enum Filter {
     Bilinear,
     /// Catmull-Rom, in two passes.
     Cubic,
+}
+
+impl Filter {
+    /// The kernel that does the same for spherical video.
+    pub fn on_a_sphere(self) -> SphereKernel {
+        if self == Self::Cubic { SphereKernel::Cubic } else { SphereKernel::Triangle }
+    }
 }
 
 /// Where a layer is drawn, in the window's pixels.
@@ -75,21 +61,10 @@ fn size_of(view: &TextureView) -> Size {
 fn sized(known: Option<TextureView>, shaders: &Shaders, size: Size, levels: u32) -> TextureView {
     let fits =
         |known: &TextureView| size_of(known) == size && known.texture().mip_level_count() == levels;
-    let new = || level_of(&texture_with_levels(&shaders.gpu, size, SIGNAL.format, levels), 0);
+    let new = || {
+        level_of(&shaders.gpu.device().create_texture(&descriptor(size, SIGNAL.format, levels)), 0)
+    };
     known.filter(fits).unwrap_or_else(new)
-}
-
-/// Some rows of a plane, and how many words after their binding's start the plane's own lies.
-fn band(
-    buffer: &wgpu::Buffer,
-    plane: PlaneLayout,
-    rows: Range<usize>,
-) -> (BindingResource<'_>, i32) {
-    let [start, end] = [rows.start, rows.end].map(|row| plane.offset + row * plane.pitch);
-    let start = start - start % BINDING_ALIGNMENT;
-    let size = wgpu::BufferSize::new((end - start) as u64);
-    let binding = wgpu::BufferBinding { buffer, offset: start as u64, size };
-    (BindingResource::Buffer(binding), (plane.offset / 4) as i32 - (start / 4) as i32)
 }
 
 impl Layer {
@@ -103,36 +78,12 @@ impl Layer {
     ) -> Result<Self> {
         let format = picture.format;
         let gpu = shaders.gpu.clone();
-        let layout = FrameLayout::new(format.size, format.pixel);
-        let to_rgb = glam::DMat4::from(rgb_to_samples(format.color, format.pixel.depth).inverse());
-        let to_rgb = to_rgb.as_mat4().to_cols_array();
-        let planes = layout.planes();
-        let PlaneLayout { pitch, rows, .. } = planes[0];
-        let name = if format.color.transfer == Transfer::Hlg { "unpack_hlg" } else { "unpack" };
-
         let (signal, across, last_surround) =
             last.map_or((None, None, None), |last| (Some(last.signal), last.across, last.surround));
         let levels = if surrounds { level_count(format.size) } else { 1 };
         let signal = sized(signal, shaders, format.size, levels);
         let mut commands = gpu.encoder();
-        let pixels = &picture.pixels;
-        let mut pass = begin(&mut commands, &signal);
-        for top in (0..rows).step_by(BAND_BYTES / pitch) {
-            let bottom = rows.min(top + BAND_BYTES / pitch);
-            let [(y, y_origin), (u, u_origin), (v, v_origin)] =
-                [0, 1, 2].map(|plane| band(pixels.buffer(), planes[plane], top..bottom));
-            let origins = [y_origin, u_origin, v_origin];
-            let parameters = Unpacking { to_rgb, origins, pitch: pitch as u32 / 4 };
-            let parameters = bytemuck::bytes_of(&parameters);
-            let parameters = gpu.upload("a picture's format", parameters, BufferUsages::UNIFORM);
-            let parameters = parameters.map_err(gpu_failed)?;
-
-            let resources = [parameters.as_entire_binding(), y, u, v];
-            shaders.bind(&mut pass, Shader::Unpack(name), SIGNAL, &resources);
-            pass.set_scissor_rect(0, top as u32, format.size.width, (bottom - top) as u32);
-            pass.draw(0..3, 0..1);
-        }
-        drop(pass);
+        unpack(shaders, &mut commands, picture, &signal)?;
 
         let surround = surrounds
             .then(|| {
@@ -145,7 +96,7 @@ impl Layer {
                 )
             })
             .transpose()?;
-        gpu.submit(commands, &[pixels]).map_err(gpu_failed)?;
+        gpu.submit(commands, &[&picture.pixels]).map_err(gpu_failed)?;
         Ok(Self { signal, is_hdr: format.color.transfer.is_hdr(), across, surround })
     }
 
@@ -181,9 +132,7 @@ impl Layer {
         let corner =
             shaders.gpu.upload("a view", bytemuck::bytes_of(&corner), BufferUsages::UNIFORM);
         let corner = corner.map_err(gpu_failed)?;
-        let kernel =
-            if filter == Filter::Cubic { SphereKernel::Cubic } else { SphereKernel::Triangle };
-        let shader = Shader::Look { kernel, is_pq: self.is_hdr };
+        let shader = Shader::Look { kernel: filter.on_a_sphere(), is_pq: self.is_hdr };
 
         Ok(Box::new(move |shaders, pass| {
             let [table, levels] = surround.resources();

@@ -4,8 +4,12 @@ mod graphics;
 mod layer;
 mod shaders;
 mod sphere;
+mod unpack;
 
 pub use layer::Filter;
+pub use shaders::{linear_sampler, sphere_source};
+pub use sphere::level_count;
+pub use unpack::SIGNAL;
 
 use crate::feed::{Picture, Screen};
 use crate::session::Shown;
@@ -17,7 +21,11 @@ use framestay_gpu::Gpu;
 use graphics::Graphics;
 use layer::{Layer, Placement};
 use shaders::Shaders;
+use std::ops::Range;
 use wgpu::TextureUsages;
+
+/// A GPU may finish a draw before it turns to a headset's view, so a large picture takes draws of so many pixels.
+const STRIP_PIXELS: u32 = 1 << 18;
 
 pub struct Renderer {
     shaders: Shaders,
@@ -57,6 +65,25 @@ impl Renderer {
         let last = self.other.take();
         self.other = other.map(|other| layer(&other, last)).transpose()?;
         Ok(())
+    }
+
+    /// Submits the unpacking of a picture into all mip levels of `signal`, for another device to draw.
+    pub fn unpack_with_levels(&mut self, picture: &Picture, signal: &wgpu::Texture) -> Result<()> {
+        let mut commands = self.gpu().encoder();
+        unpack::unpack(&mut self.shaders, &mut commands, picture, &sphere::level_of(signal, 0))?;
+        sphere::fill_levels(&mut self.shaders, &mut commands, signal);
+        self.gpu().submit(commands, &[&picture.pixels]).map_err(gpu_failed)
+    }
+
+    /// Draws only the controls and subtitles, on a transparent ground.
+    pub fn draw_graphics_alone(&mut self, target: &wgpu::Texture, surface: Surface) -> Result<()> {
+        let size = Size::new(target.width(), target.height());
+        let mut commands = self.gpu().encoder();
+        let view = target.create_view(&Default::default());
+        let mut pass = begin_from(&mut commands, &view, wgpu::Color::TRANSPARENT);
+        self.graphics.draw(&mut self.shaders, &mut pass, size, surface)?;
+        drop(pass);
+        self.gpu().submit(commands, &[]).map_err(gpu_failed)
     }
 
     /// The size of the main picture, once there is one.
@@ -119,16 +146,16 @@ pub fn gpu_failed(cause: impl std::fmt::Display) -> Error {
 }
 
 pub fn texture(gpu: &Gpu, size: Size, format: wgpu::TextureFormat) -> wgpu::Texture {
-    texture_with_levels(gpu, size, format, 1)
+    gpu.device().create_texture(&descriptor(size, format, 1))
 }
 
-fn texture_with_levels(
-    gpu: &Gpu,
+/// A texture that can be drawn on, sampled and copied.
+pub fn descriptor(
     Size { width, height }: Size,
     format: wgpu::TextureFormat,
     mip_level_count: u32,
-) -> wgpu::Texture {
-    gpu.device().create_texture(&wgpu::TextureDescriptor {
+) -> wgpu::TextureDescriptor<'static> {
+    wgpu::TextureDescriptor {
         label: Some("a picture"),
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         mip_level_count,
@@ -141,33 +168,12 @@ fn texture_with_levels(
             | TextureUsages::COPY_DST,
         view_formats: &[],
         texture_binding_view_dimension: None,
-    })
+    }
 }
 
 /// A texture's bytes, row after row.
 pub fn read(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Vec<u8>> {
-    let row = texture.width() * texture.format().block_copy_size(None).unwrap_or(4);
-    let pitch = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-    let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
-    let buffer = &gpu
-        .buffer("a screenshot", pitch as usize * texture.height() as usize, usage)
-        .map_err(gpu_failed)?;
-
-    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(pitch), ..Default::default() };
-    let mut commands = gpu.encoder();
-    commands.copy_texture_to_buffer(
-        texture.as_image_copy(),
-        wgpu::TexelCopyBufferInfo { buffer, layout },
-        texture.size(),
-    );
-    let copied = gpu.submit_ticket(commands, &[]).and_then(|ticket| ticket.wait());
-    copied.and_then(|()| gpu.map(buffer, wgpu::MapMode::Read)).map_err(gpu_failed)?;
-    let bytes = buffer.get_mapped_range(..).map_err(gpu_failed)?;
-    Ok(bytes
-        .chunks(pitch as usize)
-        .map(|bytes| &bytes[..row as usize])
-        .collect::<Vec<_>>()
-        .concat())
+    gpu.read_texture(texture).map_err(gpu_failed)
 }
 
 /// A pass that starts from black.
@@ -175,16 +181,30 @@ fn begin<'a>(
     commands: &'a mut wgpu::CommandEncoder,
     view: &wgpu::TextureView,
 ) -> wgpu::RenderPass<'a> {
-    let ops = wgpu::Operations {
-        load: wgpu::LoadOp::Clear(wgpu::Color::BLACK),
-        store: wgpu::StoreOp::Store,
-    };
+    begin_from(commands, view, wgpu::Color::BLACK)
+}
+
+fn begin_from<'a>(
+    commands: &'a mut wgpu::CommandEncoder,
+    view: &wgpu::TextureView,
+    ground: wgpu::Color,
+) -> wgpu::RenderPass<'a> {
+    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(ground), store: wgpu::StoreOp::Store };
     let target =
         wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
     commands.begin_render_pass(&wgpu::RenderPassDescriptor {
         color_attachments: &[Some(target)],
         ..Default::default()
     })
+}
+
+/// Runs the pass's shader on these `rows` of a target that is so wide.
+fn cover_in_strips(pass: &mut wgpu::RenderPass, width: u32, rows: Range<u32>) {
+    let height = STRIP_PIXELS.div_ceil(width).next_multiple_of(16);
+    for top in rows.clone().step_by(height as usize) {
+        pass.set_scissor_rect(0, top, width, height.min(rows.end - top));
+        pass.draw(0..3, 0..1);
+    }
 }
 
 /// Confines drawing to `area` of a target of `size`, and says whether any of it is left.

@@ -17,17 +17,8 @@ const SCALE: &str = concat!(
     include_str!("scale.wgsl")
 );
 const HALVE: &str = concat!(include_str!("cover.wgsl"), include_str!("halve.wgsl"));
-static LOOK: LazyLock<String> = LazyLock::new(|| {
-    let own = concat!(
-        include_str!("pq.wgsl"),
-        include_str!("output.wgsl"),
-        include_str!("finish.wgsl"),
-        include_str!("cover.wgsl"),
-        include_str!("sphere.wgsl"),
-        include_str!("look.wgsl")
-    );
-    [sphere::WGSL, own].concat()
-});
+static LOOK: LazyLock<String> =
+    LazyLock::new(|| sphere_source() + include_str!("cover.wgsl") + include_str!("look.wgsl"));
 const GRAPHICS: &str =
     concat!(include_str!("pq.wgsl"), include_str!("output.wgsl"), include_str!("graphics.wgsl"));
 
@@ -37,6 +28,28 @@ const CORNERS: wgpu::VertexBufferLayout = wgpu::VertexBufferLayout {
     step_mode: wgpu::VertexStepMode::Vertex,
     attributes: &wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2, 2 => Unorm8x4],
 };
+
+/// WGSL with `signal_along` and `finish`, and all that those need.
+pub fn sphere_source() -> String {
+    let own = concat!(
+        include_str!("pq.wgsl"),
+        include_str!("output.wgsl"),
+        include_str!("finish.wgsl"),
+        include_str!("sphere.wgsl")
+    );
+    [sphere::WGSL, own].concat()
+}
+
+/// A sampler that interpolates within one mip level.
+pub fn linear_sampler(gpu: &Gpu) -> wgpu::Sampler {
+    let mag_filter = wgpu::FilterMode::Linear;
+    let min_filter = wgpu::FilterMode::Linear;
+    gpu.device().create_sampler(&wgpu::SamplerDescriptor {
+        mag_filter,
+        min_filter,
+        ..Default::default()
+    })
+}
 
 /// A fragment shader, by its file and its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,14 +69,7 @@ pub struct Shaders {
 
 impl Shaders {
     pub fn new(gpu: &Gpu) -> Self {
-        let mag_filter = wgpu::FilterMode::Linear;
-        let min_filter = wgpu::FilterMode::Linear;
-        let sampler = wgpu::SamplerDescriptor { mag_filter, min_filter, ..Default::default() };
-        Self {
-            gpu: gpu.clone(),
-            blend: gpu.device().create_sampler(&sampler),
-            known: HashMap::new(),
-        }
+        Self { gpu: gpu.clone(), blend: linear_sampler(gpu), known: HashMap::new() }
     }
 
     /// Makes `pass` draw on a `surface` with `shader`, and binds its resources in order.
@@ -137,6 +143,10 @@ mod tests {
 
     #[test]
     fn shaders_translate_to_hlsl_and_msl() {
-        framestay_shader_check::check_all("src", &[UNPACK, SCALE, HALVE, &LOOK, GRAPHICS], &[]);
+        framestay_shader_check::check_all(
+            "src/render",
+            &[UNPACK, SCALE, HALVE, &LOOK, GRAPHICS],
+            &[],
+        );
     }
 }

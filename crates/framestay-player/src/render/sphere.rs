@@ -1,8 +1,8 @@
 //! What `sphere.wgsl` needs in order to show a picture around its viewer.
 
-use super::layer::SIGNAL;
 use super::shaders::{Shader, Shaders};
-use super::{begin, gpu_failed};
+use super::unpack::SIGNAL;
+use super::{begin, cover_in_strips, gpu_failed};
 use framestay::{Result, Size};
 use framestay_core::sphere::Sphere;
 use std::sync::Arc;
@@ -25,6 +25,22 @@ pub fn level_of(texture: &wgpu::Texture, level: u32) -> TextureView {
     })
 }
 
+/// Records the making of each smaller level of `signal` from the one above it.
+pub fn fill_levels(
+    shaders: &mut Shaders,
+    commands: &mut wgpu::CommandEncoder,
+    signal: &wgpu::Texture,
+) {
+    let blend = shaders.blend.clone();
+    for level in 1..signal.mip_level_count() {
+        let above = level_of(signal, level - 1);
+        let resources = [BindingResource::TextureView(&above), BindingResource::Sampler(&blend)];
+        let mut pass = begin(commands, &level_of(signal, level));
+        shaders.bind(&mut pass, Shader::Halve, SIGNAL, &resources);
+        cover_in_strips(&mut pass, signal.width() >> level, 0..signal.height() >> level);
+    }
+}
+
 /// A picture with all its mip levels, and how it lies around the viewer.
 #[derive(Clone)]
 pub struct Surround {
@@ -42,16 +58,7 @@ impl Surround {
         sphere: &Arc<Sphere>,
         last: Option<Self>,
     ) -> Result<Self> {
-        let blend = shaders.blend.clone();
-        for level in 1..signal.mip_level_count() {
-            let above = level_of(signal, level - 1);
-            let resources =
-                [BindingResource::TextureView(&above), BindingResource::Sampler(&blend)];
-            let mut pass = begin(commands, &level_of(signal, level));
-            shaders.bind(&mut pass, Shader::Halve, SIGNAL, &resources);
-            pass.draw(0..3, 0..1);
-        }
-
+        fill_levels(shaders, commands, signal);
         let table = match last.filter(|last| last.sphere == *sphere) {
             Some(last) => last.table,
             None => {

@@ -1,28 +1,29 @@
 //! The player in a window: the event loop, and what each event means.
 
+mod notice;
 mod pane;
 mod ui_window;
 
 pub use ui_window::UiWindow;
 
 use crate::feed::Waker;
-use crate::player::Display;
-use crate::player::Player;
+use crate::headset::{self, Connection, HeadsetLink, SIGNAL_CHECK};
+use crate::player::{Display, Player};
 use crate::session::Opening;
 use crate::{Action, Options, Report, keys};
+use egui_winit::clipboard::Clipboard;
 use framestay::{Error, ErrorKind, Result, Size};
+use notice::Notice;
 use pane::Pane;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalSize};
 use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::ModifiersState;
+use winit::raw_window_handle::HasDisplayHandle;
 use winit::window::{CursorIcon, Fullscreen, Window, WindowId};
-
-/// A signal does not wake the loop, so it is looked for this often.
-const SIGNAL_CHECK: Duration = Duration::from_millis(250);
 
 /// A new window takes at most this share of the display, and is at least so many points wide.
 const LARGEST_SHARE: f64 = 0.85;
@@ -37,21 +38,25 @@ fn unavailable(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Unavailable, message)
 }
 
-/// Plays in a window until the user quits. It must be called on the main thread, and only once.
-pub fn play(options: Options) -> Result<Report> {
+/// Plays in a window, or in a headset, until the user quits. It must be called on the main thread, and only once.
+pub fn play(mut options: Options) -> Result<Report> {
+    let connection = headset::connect(&mut options);
     let opening = Opening::of(&options)?;
-    let event_loop = EventLoop::new().map_err(|error| {
-        tracing::debug!("{error}");
-        unavailable(
-            "there is no display to play on (DISPLAY or WAYLAND_DISPLAY names none that answers); \
-             `framestay preview` and `framestay stills` need none",
-        )
-    })?;
+    let desktop = EventLoop::new().inspect_err(|error| tracing::debug!("{error}"));
+    let Ok(event_loop) = desktop else {
+        return match connection {
+            Some(connection) => headset::play_alone(connection, options, opening),
+            None => Err(unavailable(
+                "there is no display to play on (DISPLAY or WAYLAND_DISPLAY names none that answers); \
+                 `framestay preview` and `framestay stills` need none",
+            )),
+        };
+    };
     let proxy = event_loop.create_proxy();
     let wake = Arc::new(move || _ = proxy.send_event(()));
 
-    let mut application =
-        Application { waiting: Some((options, opening, wake)), running: None, outcome: None };
+    let waiting = Some(Waiting { options, opening, connection, wake });
+    let mut application = Application { waiting, running: None, outcome: None };
     event_loop
         .run_app(&mut application)
         .map_err(|error| unavailable(format_args!("the display failed: {error}")))?;
@@ -59,12 +64,24 @@ pub fn play(options: Options) -> Result<Report> {
 }
 
 struct Application {
-    waiting: Option<(Options, Opening, Waker)>,
+    waiting: Option<Waiting>,
     running: Option<Running>,
     outcome: Option<Result<Report>>,
 }
 
+/// What a window is opened with, once the desktop is ready.
+struct Waiting {
+    options: Options,
+    opening: Opening,
+    connection: Option<Connection>,
+    wake: Waker,
+}
+
 struct Running {
+    headset: HeadsetLink,
+    /// What the window shows while the headset has the picture.
+    notice: Option<Notice>,
+    clipboard: Clipboard,
     player: Player,
     pane: Pane,
     held: ModifiersState,
@@ -79,8 +96,8 @@ struct Running {
 
 impl ApplicationHandler for Application {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if let Some((options, opening, wake)) = self.waiting.take() {
-            match Running::start(event_loop, options, opening, wake) {
+        if let Some(waiting) = self.waiting.take() {
+            match Running::start(event_loop, waiting) {
                 Ok(running) => self.running = Some(running),
                 Err(error) => self.outcome = Some(Err(error)),
             }
@@ -96,10 +113,10 @@ impl ApplicationHandler for Application {
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         if let Some(running) = self.running.as_mut().filter(|_| self.outcome.is_none()) {
             running.has_drop = false;
-            match running.player.advance(&mut running.pane) {
+            match running.advance() {
                 Err(error) => self.outcome = Some(Err(error)),
                 Ok(_) if running.player.has_quit => {
-                    self.outcome = Some(Ok(running.player.report()))
+                    self.outcome = Some(Ok(running.headset.report(&running.player)))
                 }
                 Ok(wake) => {
                     running.dress_window();
@@ -139,9 +156,7 @@ fn first_size(event_loop: &ActiveEventLoop, picture: Size) -> PhysicalSize<f64> 
 impl Running {
     fn start(
         event_loop: &ActiveEventLoop,
-        options: Options,
-        opening: Opening,
-        wake: Waker,
+        Waiting { options, opening, connection, wake }: Waiting,
     ) -> Result<Self> {
         let picture =
             opening.programme.main.video.as_ref().map_or(SIZE_FOR_AUDIO, |video| video.size);
@@ -152,9 +167,21 @@ impl Running {
         let window = event_loop.create_window(attributes);
         let window =
             window.map_err(|error| unavailable(format_args!("no window opens: {error}")))?;
-        let pane = Pane::open(window, &options.settings)?;
+        let pane =
+            Pane::open(window, &options.settings, connection.as_ref().and_then(headset::gpu_of))?;
+
+        let setup = options.headset.unwrap_or_default().into();
+        let player = Player::new(options, opening, pane.screen.clone(), pane.offer(), wake)?;
+        let headset = connection
+            .map(|connection| HeadsetLink::start(connection, &player, setup))
+            .unwrap_or_default();
         Ok(Self {
-            player: Player::new(options, opening, pane.screen.clone(), pane.offer(), wake)?,
+            notice: headset.display.is_some().then(|| Notice::new(&pane)),
+            clipboard: Clipboard::new(
+                event_loop.display_handle().ok().map(|handle| handle.as_raw()),
+            ),
+            headset,
+            player,
             pane,
             held: ModifiersState::empty(),
             pointer: egui::Pos2::ZERO,
@@ -163,6 +190,27 @@ impl Running {
             is_full_screen: false,
             cursor: egui::CursorIcon::Default,
         })
+    }
+
+    /// Draws what is due, and returns when to do so again.
+    fn advance(&mut self) -> Result<Option<Instant>> {
+        let wake = self.headset.advance(&mut self.player, &mut self.pane)?;
+        if let Some(text) = self.player.copied.take() {
+            self.clipboard.set_text(text);
+        }
+        self.notice.take_if(|_| self.headset.display.is_none());
+        if let Some(notice) = &mut self.notice {
+            notice.refresh(&mut self.pane)?;
+        }
+        Ok(wake)
+    }
+
+    /// Notes that the window no longer shows what it should.
+    fn invalidate(&mut self) {
+        match &mut self.notice {
+            Some(notice) => notice.is_stale = true,
+            None => self.player.is_stale = true,
+        }
     }
 
     fn take(&mut self, event: WindowEvent) {
@@ -184,21 +232,24 @@ impl Running {
                 if let Some(action) =
                     action.filter(|action| !event.repeat || (is_ready && keys::repeats(action)))
                 {
-                    player.act(action);
+                    self.headset.act(player, action);
                 }
             }
             WindowEvent::Resized(size) => {
                 pane.size = Size::new(size.width, size.height);
-                player.is_stale = true;
                 pane.look_again();
+                self.invalidate();
             }
             WindowEvent::Moved(_) | WindowEvent::Focused(true) => pane.look_again(),
             WindowEvent::Occluded(is_hidden) => {
-                (pane.is_hidden, player.is_stale) = (is_hidden, true)
+                pane.is_hidden = is_hidden;
+                self.invalidate();
             }
             WindowEvent::RedrawRequested | WindowEvent::ScaleFactorChanged { .. } => {
-                player.is_stale = true
+                self.invalidate()
             }
+            // The pointer is not where the controls are.
+            _ if self.notice.is_some() => {}
             event => self.take_pointer(event),
         }
     }
@@ -264,7 +315,9 @@ impl Running {
         {
             window.set_fullscreen(player.is_full_screen.then_some(Fullscreen::Borderless(None)));
         }
-        if std::mem::replace(&mut self.cursor, player.controls.cursor) != self.cursor {
+        let cursor =
+            if self.notice.is_some() { egui::CursorIcon::Default } else { player.controls.cursor };
+        if std::mem::replace(&mut self.cursor, cursor) != cursor {
             window.set_cursor_visible(self.cursor != egui::CursorIcon::None);
             window.set_cursor(match self.cursor {
                 egui::CursorIcon::PointingHand => CursorIcon::Pointer,

@@ -6,6 +6,7 @@ use crate::render::gpu_failed;
 use crate::surface::{headroom, present_mode};
 use crate::{Offer, Surface, monitors};
 use framestay::{Result, Settings, Size};
+use framestay_gpu::Gpu;
 use std::sync::Arc;
 use wgpu::CurrentSurfaceTexture as Current;
 use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
@@ -38,12 +39,13 @@ fn is_on_wayland(window: &Window) -> bool {
 }
 
 impl Pane {
-    pub fn open(window: Window, settings: &Settings) -> Result<Self> {
+    /// Opens on the card of a `headset`'s device, if there is one.
+    pub fn open(window: Window, settings: &Settings, headset: Option<&Gpu>) -> Result<Self> {
         let window = Arc::new(window);
         let surface = framestay_gpu::instance().create_surface(Arc::clone(&window));
         let surface = surface
             .map_err(|error| gpu_failed(format_args!("{error}; install a Vulkan driver")))?;
-        let screen = Screen::open(settings, |card| {
+        let screen = Screen::open_beside(headset, settings, |card| {
             card.adapter().is_some_and(|adapter| adapter.is_surface_supported(&surface))
         })?;
         let offer = offer(&window, &surface, &screen)

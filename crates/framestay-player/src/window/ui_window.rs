@@ -27,7 +27,7 @@ impl UiWindow {
         context: &egui::Context,
         wake: &Waker,
     ) -> Result<Self> {
-        let pane = Pane::open(window, settings)?;
+        let pane = Pane::open(window, settings, None)?;
         Ok(Self {
             renderer: Renderer::new(&pane.screen),
             fonts: FallbackFonts::new(context, wake),
@@ -67,7 +67,7 @@ impl UiWindow {
         graphics.lend(viewer::TEXTURE, viewer.map(Viewer::texture));
         graphics.update(&self.pane.screen.gpu, &self.context, output);
         let surface = self.pane.offer().sdr;
-        self.pane.show(surface, |target| self.renderer.draw(target, surface, &View::default()))
+        self.pane.draw(&mut self.renderer, surface, &View::default())
     }
 
     /// Closes it, which must happen while the display is still connected.

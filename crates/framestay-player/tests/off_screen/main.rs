@@ -3,6 +3,7 @@
 mod clips;
 mod comparing;
 mod hdr;
+mod headset;
 mod order;
 mod seeking;
 mod tracks;
