@@ -26,7 +26,7 @@ pub struct Percentiles {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Timings {
-    /// The headset's refreshes a second, as of the last view.
+    /// The headset's refreshes a second.
     pub refresh_rate: Option<f64>,
     /// The views that were presented.
     pub views: u64,
@@ -82,6 +82,7 @@ pub(crate) struct Measured {
 pub(crate) struct Record {
     views: u64,
     missed: u64,
+    /// The shortest period so far. A runtime names a multiple of it to a program that does not keep up.
     period: Option<Duration>,
     /// The time of the last refresh, if that was drawn.
     last_time: Option<Duration>,
@@ -95,7 +96,9 @@ impl Record {
     pub fn add(&mut self, view: &Measured) {
         let Refresh { time, period } = view.refresh;
         self.views += 1;
-        self.period = Some(period).filter(|period| !period.is_zero());
+        if !period.is_zero() {
+            self.period = Some(self.period.map_or(period, |shortest| shortest.min(period)));
+        }
         if let Some((last_time, period)) = self.last_time.replace(time).zip(self.period) {
             let refreshes = time.saturating_sub(last_time).div_duration_f64(period).round();
             self.missed += (refreshes as u64).saturating_sub(1);
@@ -160,6 +163,19 @@ mod tests {
         assert_eq!(timings.start_to_view_ms, ranked(104.0, 202.0, 204.0));
         assert_eq!(timings.pose_age_ms, ranked(1.0, 1.0, 1.0));
         assert_eq!(timings.refresh_rate, Some(100.0));
+    }
+
+    #[test]
+    fn a_runtime_that_halves_the_rate_hides_no_missed_refresh() {
+        let mut record = Record::default();
+        record.add(&view(1, MILLISECOND));
+        let mut slowed = view(3, MILLISECOND);
+        slowed.refresh.period *= 2;
+        record.add(&slowed);
+        assert_eq!(
+            (record.timings().refresh_rate, record.timings().refreshes_missed),
+            (Some(100.0), 1)
+        );
     }
 
     #[test]

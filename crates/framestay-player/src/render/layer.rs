@@ -2,7 +2,7 @@
 
 use super::shaders::{Shader, Shaders};
 use super::sphere::{Surround, level_count, level_of};
-use super::unpack::{SIGNAL, unpack};
+use super::unpack::{LONG_BAND, SIGNAL, unpack};
 use super::{begin, clip, descriptor, gpu_failed};
 use crate::feed::Picture;
 use crate::surface::Surface;
@@ -83,7 +83,7 @@ impl Layer {
         let levels = if surrounds { level_count(format.size) } else { 1 };
         let signal = sized(signal, shaders, format.size, levels);
         let mut commands = gpu.encoder();
-        unpack(shaders, &mut commands, picture, &signal)?;
+        unpack(shaders, &mut commands, picture, &signal, LONG_BAND)?;
 
         let surround = surrounds
             .then(|| {

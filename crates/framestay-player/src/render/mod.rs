@@ -21,11 +21,7 @@ use framestay_gpu::Gpu;
 use graphics::Graphics;
 use layer::{Layer, Placement};
 use shaders::Shaders;
-use std::ops::Range;
 use wgpu::TextureUsages;
-
-/// A GPU may finish a draw before it turns to a headset's view, so a large picture takes draws of so many pixels.
-const STRIP_PIXELS: u32 = 1 << 18;
 
 pub struct Renderer {
     shaders: Shaders,
@@ -70,7 +66,14 @@ impl Renderer {
     /// Submits the unpacking of a picture into all mip levels of `signal`, for another device to draw.
     pub fn unpack_with_levels(&mut self, picture: &Picture, signal: &wgpu::Texture) -> Result<()> {
         let mut commands = self.gpu().encoder();
-        unpack::unpack(&mut self.shaders, &mut commands, picture, &sphere::level_of(signal, 0))?;
+        let first_level = sphere::level_of(signal, 0);
+        unpack::unpack(
+            &mut self.shaders,
+            &mut commands,
+            picture,
+            &first_level,
+            unpack::SHORT_BAND,
+        )?;
         sphere::fill_levels(&mut self.shaders, &mut commands, signal);
         self.gpu().submit(commands, &[&picture.pixels]).map_err(gpu_failed)
     }
@@ -80,7 +83,8 @@ impl Renderer {
         let size = Size::new(target.width(), target.height());
         let mut commands = self.gpu().encoder();
         let view = target.create_view(&Default::default());
-        let mut pass = begin_from(&mut commands, &view, wgpu::Color::TRANSPARENT);
+        let mut pass =
+            begin_from(&mut commands, &view, wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT));
         self.graphics.draw(&mut self.shaders, &mut pass, size, surface)?;
         drop(pass);
         self.gpu().submit(commands, &[]).map_err(gpu_failed)
@@ -181,30 +185,21 @@ fn begin<'a>(
     commands: &'a mut wgpu::CommandEncoder,
     view: &wgpu::TextureView,
 ) -> wgpu::RenderPass<'a> {
-    begin_from(commands, view, wgpu::Color::BLACK)
+    begin_from(commands, view, wgpu::LoadOp::Clear(wgpu::Color::BLACK))
 }
 
 fn begin_from<'a>(
     commands: &'a mut wgpu::CommandEncoder,
     view: &wgpu::TextureView,
-    ground: wgpu::Color,
+    load: wgpu::LoadOp<wgpu::Color>,
 ) -> wgpu::RenderPass<'a> {
-    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(ground), store: wgpu::StoreOp::Store };
+    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
     let target =
         wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
     commands.begin_render_pass(&wgpu::RenderPassDescriptor {
         color_attachments: &[Some(target)],
         ..Default::default()
     })
-}
-
-/// Runs the pass's shader on these `rows` of a target that is so wide.
-fn cover_in_strips(pass: &mut wgpu::RenderPass, width: u32, rows: Range<u32>) {
-    let height = STRIP_PIXELS.div_ceil(width).next_multiple_of(16);
-    for top in rows.clone().step_by(height as usize) {
-        pass.set_scissor_rect(0, top, width, height.min(rows.end - top));
-        pass.draw(0..3, 0..1);
-    }
 }
 
 /// Confines drawing to `area` of a target of `size`, and says whether any of it is left.

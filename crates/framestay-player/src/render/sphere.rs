@@ -2,7 +2,7 @@
 
 use super::shaders::{Shader, Shaders};
 use super::unpack::SIGNAL;
-use super::{begin, cover_in_strips, gpu_failed};
+use super::{begin, gpu_failed};
 use framestay::{Result, Size};
 use framestay_core::sphere::Sphere;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ pub fn fill_levels(
         let resources = [BindingResource::TextureView(&above), BindingResource::Sampler(&blend)];
         let mut pass = begin(commands, &level_of(signal, level));
         shaders.bind(&mut pass, Shader::Halve, SIGNAL, &resources);
-        cover_in_strips(&mut pass, signal.width() >> level, 0..signal.height() >> level);
+        pass.draw(0..3, 0..1);
     }
 }
 

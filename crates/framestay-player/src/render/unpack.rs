@@ -1,7 +1,7 @@
 //! From a picture's planes to a texture of R'G'B'.
 
 use super::shaders::{Shader, Shaders};
-use super::{begin, cover_in_strips, gpu_failed};
+use super::{begin, begin_from, gpu_failed};
 use crate::feed::Picture;
 use crate::surface::{Encoding, Surface};
 use framestay::Result;
@@ -14,8 +14,11 @@ use wgpu::{BindingResource, BufferUsages, TextureView};
 pub const SIGNAL: Surface =
     Surface { format: wgpu::TextureFormat::Rgb10a2Unorm, encoding: Encoding::Srgb };
 
-/// So much of a plane is unpacked at once. Some adapters bind no more than 128 MiB, which is less than an 8K picture.
-const BAND_BYTES: usize = 32 << 20;
+/// The most bytes of a plane that one pass unpacks. Some adapters bind no more than 128 MiB, which is less than 8K.
+pub const LONG_BAND: usize = 32 << 20;
+
+/// The bytes of a band beside a headset. NVIDIA's driver finishes a render pass before it turns to a view.
+pub const SHORT_BAND: usize = 4 << 20;
 
 /// Every adapter takes a binding that begins at a multiple of this.
 const BINDING_ALIGNMENT: usize = 256;
@@ -48,6 +51,7 @@ pub fn unpack(
     commands: &mut wgpu::CommandEncoder,
     picture: &Picture,
     signal: &TextureView,
+    band_bytes: usize,
 ) -> Result<()> {
     let format = picture.format;
     let gpu = shaders.gpu.clone();
@@ -59,9 +63,8 @@ pub fn unpack(
     let name = if format.color.transfer == Transfer::Hlg { "unpack_hlg" } else { "unpack" };
 
     let pixels = &picture.pixels;
-    let mut pass = begin(commands, signal);
-    for top in (0..rows).step_by(BAND_BYTES / pitch) {
-        let bottom = rows.min(top + BAND_BYTES / pitch);
+    for top in (0..rows).step_by(band_bytes / pitch) {
+        let bottom = rows.min(top + band_bytes / pitch);
         let [(y, y_origin), (u, u_origin), (v, v_origin)] =
             [0, 1, 2].map(|plane| band(pixels.buffer(), planes[plane], top..bottom));
         let origins = [y_origin, u_origin, v_origin];
@@ -70,9 +73,14 @@ pub fn unpack(
         let parameters = gpu.upload("a picture's format", parameters, BufferUsages::UNIFORM);
         let parameters = parameters.map_err(gpu_failed)?;
 
+        let mut pass = match top {
+            0 => begin(commands, signal),
+            _ => begin_from(commands, signal, wgpu::LoadOp::Load),
+        };
         let resources = [parameters.as_entire_binding(), y, u, v];
         shaders.bind(&mut pass, Shader::Unpack(name), SIGNAL, &resources);
-        cover_in_strips(&mut pass, format.size.width, top as u32..bottom as u32);
+        pass.set_scissor_rect(0, top as u32, format.size.width, (bottom - top) as u32);
+        pass.draw(0..3, 0..1);
     }
     Ok(())
 }

@@ -101,6 +101,16 @@ fn each_eye_sees_its_own_picture_from_the_pose_that_the_headset_is_told() {
 }
 
 #[test]
+fn a_picture_that_is_unpacked_in_several_bands_is_whole() {
+    let folder = Folder::new();
+    folder.ffmpeg("-f lavfi -i color=white:s=2560x1280:d=0.04 -c:v ffv1 in.mkv");
+    let mut options = folder.options("in.mkv");
+    options.settings.projection = Some(ProjectionChoice::Whole);
+    let (_player, wearer) = open(options, HEADSET);
+    assert!(wearer.look().unwrap().eyes.concat().iter().all(|pixel| pixel[1] >= 254));
+}
+
+#[test]
 fn views_go_on_while_the_player_does_nothing() {
     let (player, wearer) = open(directions(&Folder::new()), HEADSET);
     for _ in 0..5 {
