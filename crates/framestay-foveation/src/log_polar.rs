@@ -1,13 +1,9 @@
 //! Foveation in kernels, for any device.
 
 use crate::PassDescriptor;
-use crate::module::{Kernel, Module};
+use crate::module::{FIRST_SPACING, Kernel, Module};
 use framestay_gpu::Commands;
 use std::f32::consts::{E, TAU};
-
-/// The pixels between two samples on the fovea's edge. The spacing grows in proportion to the distance from the gaze,
-/// as the smallest detail that an eye resolves does.
-pub const FIRST_SPACING: f32 = 1.5;
 
 pub struct LogPolar {
     rings: wgpu::Texture,

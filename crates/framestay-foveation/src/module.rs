@@ -1,6 +1,6 @@
 //! The caller's WGSL joined with ours, and the kernels that are made of it.
 
-use crate::{PassDescriptor, log_polar};
+use crate::PassDescriptor;
 use framestay_gpu::{Commands, Error, Gpu, Result, bind, shader_module};
 use wgpu::{BindingResource, BindingType, TextureFormat, TextureViewDimension};
 
@@ -15,6 +15,10 @@ const WORKGROUP_SIDE: u32 = 8;
 
 /// A smaller fovea would leave too few samples on a ring to interpolate between.
 const LEAST_RADIUS: f32 = 4.0;
+
+/// The pixels between two samples on the fovea's edge. The spacing grows in proportion to the distance from the gaze,
+/// as the smallest detail that an eye resolves does.
+pub const FIRST_SPACING: f32 = 1.5;
 
 pub struct Module<'a> {
     pub gpu: &'a Gpu,
@@ -33,7 +37,6 @@ struct Constants {
 
 fn source(callers: &str, constants: &Constants) -> String {
     let Constants { group, format, width, height, largest_radius } = constants;
-    let spacing = log_polar::FIRST_SPACING;
     format!(
         "{callers}
         alias FoveationOutput = texture_storage_2d_array<{format}, write>;
@@ -41,7 +44,7 @@ fn source(callers: &str, constants: &Constants) -> String {
         const FOVEATION_SIDE = {WORKGROUP_SIDE};
         const FOVEATION_SIZE = vec2f({width}, {height});
         const FOVEATION_RADII = vec2f({LEAST_RADIUS:?}, {largest_radius:?});
-        const FOVEATION_FIRST_SPACING = {spacing:?};
+        const FOVEATION_FIRST_SPACING = {FIRST_SPACING:?};
         {SHADERS}"
     )
 }

@@ -4,37 +4,6 @@ use crate::{Error, GPU_LIMIT, Gpu, Result, failed};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-/// The part of wgpu's queue that submits nothing. What it writes takes effect before the next submission.
-pub struct Uploads<'a>(pub(crate) &'a wgpu::Queue);
-
-impl Uploads<'_> {
-    /// As [`wgpu::Queue::write_buffer`].
-    pub fn write_buffer(&self, buffer: &wgpu::Buffer, offset: u64, bytes: &[u8]) {
-        self.0.write_buffer(buffer, offset, bytes);
-    }
-
-    /// As [`wgpu::Queue::write_buffer_with`].
-    pub fn write_buffer_with(
-        &self,
-        buffer: &wgpu::Buffer,
-        offset: u64,
-        size: wgpu::BufferSize,
-    ) -> Option<wgpu::QueueWriteBufferView> {
-        self.0.write_buffer_with(buffer, offset, size)
-    }
-
-    /// As [`wgpu::Queue::write_texture`].
-    pub fn write_texture(
-        &self,
-        texture: wgpu::TexelCopyTextureInfo,
-        bytes: &[u8],
-        layout: wgpu::TexelCopyBufferLayout,
-        size: wgpu::Extent3d,
-    ) {
-        self.0.write_texture(texture, bytes, layout, size);
-    }
-}
-
 impl Gpu {
     /// A buffer that holds `bytes`. wgpu's own helper for this panics when memory has run out.
     pub fn upload(

@@ -28,7 +28,6 @@ mod survey;
 mod vulkan;
 
 pub use abilities::Abilities;
-pub use buffers::Uploads;
 pub use commands::{Commands, ComputePass};
 pub use device::{Gpu, Ticket};
 #[cfg(target_os = "macos")]
@@ -36,7 +35,7 @@ pub use edr::describe_edr;
 pub use export::{ExportedMemory, HandleKind, Identity, OwnedHandle};
 pub use kernel::{KernelSource, bind, bind_buffers, checks_without_loop_guard, shader_module};
 pub use pool::{FAILED_PROOF, GpuPixels, GpuPool, test_pattern};
-pub use queue::{Priority, QueueFacts, SHORT_SLICE, ShadingRate};
+pub use queue::{Priority, QueueFacts, SHORT_SLICE, ShadingRate, Uploads};
 pub use shared_texture::SharedTexture;
 pub use spares::{SPARE_LIFETIME, Spares};
 pub use survey::{Card, PLATFORM, Scope, find_cuda_card, instance, survey};

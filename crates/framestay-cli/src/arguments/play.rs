@@ -35,6 +35,7 @@ pub struct Play {
 
     /// Play in a headset, through OpenXR, and in a window if there is none
     #[arg(long, conflicts_with_all = ["compare", "compare_with", "fullscreen"])]
+    #[cfg_attr(target_os = "linux", arg(conflicts_with = "display"))]
     vr: bool,
 
     /// Give full detail only to where the eyes look in the headset, or to the centre without an eye tracker

@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod app;
+mod copying;
 mod desktop;
 #[allow(dead_code, reason = "the program's other tests use the rest")]
 #[path = "../program/folder.rs"]

@@ -160,9 +160,9 @@ impl Display for HeadsetDisplay {
         OFFER
     }
 
-    /// Shows what is drawn on the panel.
+    /// Shows what is drawn on the panel, which must be all of its mip levels.
     fn show(&mut self, _: Surface, draw: impl FnOnce(&wgpu::Texture) -> Result<()>) -> Result<()> {
-        let panel = self.panels.take(PANEL, 1);
+        let panel = self.panels.take(PANEL, level_count(PANEL));
         let Some(panel) = self.or_end(panel) else { return Ok(()) };
         draw(panel.for_writing())?;
         panel.finish_writing().map_err(gpu_failed)?;

@@ -63,7 +63,7 @@ fn picture_signal(layer: u32, at: vec2f, spacing: f32) -> vec3f {
 }
 
 // In sRGB, multiplied by its opacity.
-fn panel_color(layer: u32, at: vec2f) -> vec4f {
+fn panel_color(layer: u32, at: vec2f, spacing: f32) -> vec4f {
     let eye = anchored(pose.eyes[layer], room.panel);
     let direction = from_anchor(eye, eye_direction(eye, at / room.eye_size));
     let pixels = vec2f(textureDimensions(panel));
@@ -71,13 +71,17 @@ fn panel_color(layer: u32, at: vec2f) -> vec4f {
     if direction.z >= 0.0 || any(place != saturate(place)) {
         return vec4f();
     }
-    return textureSampleLevel(panel, blend, place, 0.0);
+
+    // The panel's pixels between two samples, as if it were seen squarely. Text is best half a level too sharp.
+    let footprint = spacing * (eye.tangents.y - eye.tangents.x) / room.eye_size.x * pixels.x / PANEL_WIDTH;
+    let inside = saturate(min(place, 1.0 - place) * pixels / footprint);
+    return textureSampleLevel(panel, blend, place, max(log2(footprint) - 0.5, 0.0)) * inside.x * inside.y;
 }
 
 fn shade(at: vec2f, layer: u32, spacing: f32) -> vec4f {
     var signal = picture_signal(layer, at, spacing);
     if room.has_panel != 0u {
-        let over = panel_color(layer, at);
+        let over = panel_color(layer, at, spacing);
         signal = over.rgb + saturate(signal) * (1.0 - over.a);
     }
     if IS_LINEAR {

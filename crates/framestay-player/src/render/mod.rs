@@ -78,15 +78,16 @@ impl Renderer {
         self.gpu().submit(commands, &[&picture.pixels]).map_err(gpu_failed)
     }
 
-    /// Draws only the controls and subtitles, on a transparent ground.
+    /// Draws only the controls and subtitles, on a transparent ground, into all mip levels of `target`.
     pub fn draw_graphics_alone(&mut self, target: &wgpu::Texture, surface: Surface) -> Result<()> {
         let size = Size::new(target.width(), target.height());
         let mut commands = self.gpu().encoder();
-        let view = target.create_view(&Default::default());
+        let view = sphere::level_of(target, 0);
         let mut pass =
             begin_from(&mut commands, &view, wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT));
         self.graphics.draw(&mut self.shaders, &mut pass, size, surface)?;
         drop(pass);
+        sphere::fill_levels(&mut self.shaders, &mut commands, target);
         self.gpu().submit(commands, &[]).map_err(gpu_failed)
     }
 

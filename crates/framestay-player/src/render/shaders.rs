@@ -40,13 +40,12 @@ pub fn sphere_source() -> String {
     [sphere::WGSL, own].concat()
 }
 
-/// A sampler that interpolates within one mip level.
+/// A sampler that interpolates between pixels, and between mip levels.
 pub fn linear_sampler(gpu: &Gpu) -> wgpu::Sampler {
-    let mag_filter = wgpu::FilterMode::Linear;
-    let min_filter = wgpu::FilterMode::Linear;
     gpu.device().create_sampler(&wgpu::SamplerDescriptor {
-        mag_filter,
-        min_filter,
+        mag_filter: wgpu::FilterMode::Linear,
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
         ..Default::default()
     })
 }

@@ -3,6 +3,7 @@
 use super::shaders::{Shader, Shaders};
 use super::unpack::SIGNAL;
 use super::{begin, gpu_failed};
+use crate::surface::Surface;
 use framestay::{Result, Size};
 use framestay_core::sphere::Sphere;
 use std::sync::Arc;
@@ -32,11 +33,12 @@ pub fn fill_levels(
     signal: &wgpu::Texture,
 ) {
     let blend = shaders.blend.clone();
+    let surface = Surface { format: signal.format(), ..SIGNAL };
     for level in 1..signal.mip_level_count() {
         let above = level_of(signal, level - 1);
         let resources = [BindingResource::TextureView(&above), BindingResource::Sampler(&blend)];
         let mut pass = begin(commands, &level_of(signal, level));
-        shaders.bind(&mut pass, Shader::Halve, SIGNAL, &resources);
+        shaders.bind(&mut pass, Shader::Halve, surface, &resources);
         pass.draw(0..3, 0..1);
     }
 }

@@ -16,6 +16,7 @@ fn signal_along(ray: Ray, eye: u32, kernel: f32) -> vec3f {
     // The smallest level that still has a sample for each pixel, both ways.
     let samples = spot.spread * vec2f(textureDimensions(picture));
     level = min(u32(log2(max(min(samples.x, samples.y), 1.0))), textureNumLevels(picture) - 1u);
-    let lattice = Lattice(vec2f(), vec2f(textureDimensions(picture, level)), vec2f(0.5));
+    // Asked for a level's size, lavapipe gives neighbouring invocations the same answer, whatever their levels.
+    let lattice = Lattice(vec2f(), vec2f(textureDimensions(picture) >> vec2u(level)), vec2f(0.5));
     return filter_spot(spot, eye, lattice, kernel) * spot.coverage;
 }

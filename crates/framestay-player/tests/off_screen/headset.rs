@@ -271,6 +271,18 @@ fn assert_only_the_periphery_differs(full: Method, foveated: Method) {
 }
 
 #[test]
+fn a_foveated_view_has_every_direction_in_its_place_up_to_its_edges() {
+    let folder = Folder::new();
+    let simulation = Simulation { shading: Shading::Foveated, ..HEADSET };
+    let (_player, wearer) = open(directions(&folder), simulation);
+    for turn in [0.0, 1.0, 3.0] {
+        wearer.hold(Pose::facing(Quat::from_rotation_y(turn) * Quat::from_rotation_x(turn / 2.0)));
+        let error = worst_error(&wearer.look().unwrap(), Quat::IDENTITY);
+        assert!(error < 3.0 * TOLERANCE, "{error}");
+    }
+}
+
+#[test]
 fn log_polar_foveation_leaves_what_is_looked_at_unchanged() {
     assert_only_the_periphery_differs(Method::Kernel, Method::LogPolar);
 }
