@@ -16,6 +16,8 @@ mod device;
 #[cfg(target_os = "macos")]
 mod edr;
 mod export;
+#[cfg(any(target_os = "linux", windows))]
+mod hosted;
 mod kernel;
 mod pool;
 mod queue;
@@ -33,6 +35,8 @@ pub use device::{Gpu, Ticket};
 #[cfg(target_os = "macos")]
 pub use edr::describe_edr;
 pub use export::{ExportedMemory, HandleKind, Identity, OwnedHandle};
+#[cfg(any(target_os = "linux", windows))]
+pub use hosted::{VulkanHandles, VulkanHost};
 pub use kernel::{KernelSource, bind, bind_buffers, checks_without_loop_guard, shader_module};
 pub use pool::{FAILED_PROOF, GpuPixels, GpuPool, test_pattern};
 pub use queue::{Priority, QueueFacts, SHORT_SLICE, ShadingRate, Uploads};
@@ -40,8 +44,6 @@ pub use shared_texture::SharedTexture;
 pub use spares::{SPARE_LIFETIME, Spares};
 pub use survey::{Card, PLATFORM, Scope, find_cuda_card, instance, survey};
 pub use vulkan::MappedWords;
-#[cfg(any(target_os = "linux", windows))]
-pub use vulkan::{VulkanHandles, VulkanHost};
 
 use framestay_core::pool::PoolError;
 use std::time::Duration;

@@ -1,6 +1,6 @@
 //! A texture that one device draws and another samples, with no copy between them.
 
-use crate::{Gpu, Result, vulkan};
+use crate::{Error, Gpu, Result, vulkan};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// One picture's memory, as a writer and a reader see it. The two may be one device.
@@ -22,8 +22,18 @@ impl SharedTexture {
         let [written, read] = if writer.is(reader) {
             let texture = writer.device().create_texture(descriptor);
             [texture.clone(), texture]
+        } else if writer.identity().is_some() && writer.identity() == reader.identity() {
+            // SAFETY: both devices are of one card and one driver.
+            unsafe {
+                vulkan::share_texture(
+                    writer.adapter(),
+                    writer.device(),
+                    reader.device(),
+                    descriptor,
+                )?
+            }
         } else {
-            vulkan::share_texture(writer, reader, descriptor)?
+            return Err(Error::Device("only Vulkan devices of one GPU can share a texture".into()));
         };
         writer.check()?;
         reader.check()?;
@@ -51,7 +61,9 @@ impl SharedTexture {
 
         let has_two_devices = !self.writer.is(&self.reader);
         if has_two_devices {
-            ticket = vulkan::release_texture(&self.writer, &self.written)?;
+            let mut release = self.writer.encoder();
+            vulkan::record_release(self.writer.device(), &mut release, &self.written)?;
+            ticket = self.writer.submit_ticket(release, &[])?;
         }
         ticket.wait()?;
         self.is_passing.store(has_two_devices, Ordering::Release);
@@ -61,7 +73,9 @@ impl SharedTexture {
     /// The texture on the reader's device, for sampling only. Ask again after each [`Self::finish_writing`].
     pub fn for_reading(&self) -> Result<&wgpu::Texture> {
         if self.is_passing.swap(false, Ordering::AcqRel) {
-            vulkan::take_texture(&self.reader, &self.read)?;
+            let mut taking = self.reader.encoder();
+            vulkan::record_taking(self.reader.device(), &mut taking, &self.read)?;
+            self.reader.submit(taking, &[])?;
         }
         Ok(&self.read)
     }

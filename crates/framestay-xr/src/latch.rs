@@ -113,14 +113,14 @@ impl Latch {
     /// A latch that holds a pose which faces ahead.
     pub fn new(gpu: &Gpu) -> Result<Self> {
         let first = Sample { pose: Pose::facing(Quat::IDENTITY), taken: Instant::now() };
-        let ring = MappedWords::new(gpu, "the newest poses", SLOTS * POSE_WORDS * 2)?;
+        let ring = MappedWords::new(gpu.device(), "the newest poses", SLOTS * POSE_WORDS * 2)?;
         let pose = gpu.upload(
             "the latched pose",
             bytemuck::bytes_of(&words_of(&first.pose, 0)),
             BufferUsages::STORAGE | BufferUsages::UNIFORM | BufferUsages::COPY_SRC,
         )?;
         let kernel = KernelSource::new("latch", LATCH_WGSL).compile(gpu.device());
-        let bindings = ring.bind(gpu, &kernel.get_bind_group_layout(0), &[&pose]);
+        let bindings = ring.bind(gpu.device(), &kernel.get_bind_group_layout(0), &[&pose]);
         let usage = BufferUsages::MAP_READ | BufferUsages::COPY_DST;
         Ok(Self {
             ring: Arc::new(PoseRing { ring, written: Mutex::new(vec![(0, first)]) }),

@@ -11,7 +11,7 @@ fn a_key_puts_the_view_on_the_clipboard() {
         desktop.xdotool("key c");
         let mut paste =
             desktop.prepared(desktop.folder.command("xclip", "-o -selection clipboard"));
-        paste.output().unwrap().stdout.starts_with(b"0.0,0.0,")
+        paste.output().unwrap().stdout.starts_with(b"0,0,")
     });
     desktop.quit(player);
 }

@@ -2,9 +2,7 @@
 
 use crate::cuda::{Context, Stream};
 use crate::queue::Opened;
-use crate::{
-    Error, ExportedMemory, Gpu, HandleKind, Identity, Priority, Result, ShadingRate, Ticket,
-};
+use crate::{Error, ExportedMemory, HandleKind, Identity, Priority, Result, ShadingRate};
 use std::sync::atomic::AtomicU32;
 
 pub fn open(
@@ -23,15 +21,28 @@ pub unsafe fn render_pipeline(
     device.create_render_pipeline(descriptor)
 }
 
-pub fn share_texture(_: &Gpu, _: &Gpu, _: &wgpu::TextureDescriptor) -> Result<[wgpu::Texture; 2]> {
+pub unsafe fn share_texture(
+    _: &wgpu::Adapter,
+    _: &wgpu::Device,
+    _: &wgpu::Device,
+    _: &wgpu::TextureDescriptor,
+) -> Result<[wgpu::Texture; 2]> {
     unavailable()
 }
 
-pub fn release_texture(_: &Gpu, _: &wgpu::Texture) -> Result<Ticket> {
+pub fn record_release(
+    _: &wgpu::Device,
+    _: &mut wgpu::CommandEncoder,
+    _: &wgpu::Texture,
+) -> Result<()> {
     unavailable()
 }
 
-pub fn take_texture(_: &Gpu, _: &wgpu::Texture) -> Result<Ticket> {
+pub fn record_taking(
+    _: &wgpu::Device,
+    _: &mut wgpu::CommandEncoder,
+    _: &wgpu::Texture,
+) -> Result<()> {
     unavailable()
 }
 
@@ -40,7 +51,7 @@ pub enum MappedWords {}
 
 impl MappedWords {
     /// Always fails.
-    pub fn new(_: &Gpu, _: &str, _: usize) -> Result<Self> {
+    pub fn new(_: &wgpu::Device, _: &str, _: usize) -> Result<Self> {
         Err(Error::Device("a buffer that stays mapped needs Vulkan".into()))
     }
 
@@ -50,7 +61,12 @@ impl MappedWords {
     }
 
     /// A group of bindings that begins with the words.
-    pub fn bind(&self, _: &Gpu, _: &wgpu::BindGroupLayout, _: &[&wgpu::Buffer]) -> wgpu::BindGroup {
+    pub fn bind(
+        &self,
+        _: &wgpu::Device,
+        _: &wgpu::BindGroupLayout,
+        _: &[&wgpu::Buffer],
+    ) -> wgpu::BindGroup {
         match *self {}
     }
 }

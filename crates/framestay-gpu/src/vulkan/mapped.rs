@@ -2,7 +2,7 @@
 
 use super::buffer::memory_of_kind;
 use super::raw_device;
-use crate::{Gpu, Result, failed};
+use crate::{Result, failed};
 use ash::vk;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU32;
@@ -24,11 +24,11 @@ unsafe impl Sync for MappedWords {}
 
 impl MappedWords {
     /// A storage buffer of `count` words, which must not be zero.
-    pub fn new(gpu: &Gpu, label: &str, count: usize) -> Result<Self> {
+    pub fn new(device: &wgpu::Device, label: &str, count: usize) -> Result<Self> {
         const ACTION: &str = "making a mapped buffer";
         assert!(count > 0, "Vulkan has no empty buffers");
         let size = (count * size_of::<u32>()) as u64;
-        let hal = raw_device(gpu.device())?;
+        let hal = raw_device(device)?;
         let vulkan = hal.raw_device();
         let description =
             vk::BufferCreateInfo::default().size(size).usage(vk::BufferUsageFlags::STORAGE_BUFFER);
@@ -58,7 +58,7 @@ impl MappedWords {
                 .bind_buffer_memory(raw, memory, 0)
                 .and_then(|()| vulkan.map_memory(memory, 0, size, Default::default()));
             let managed = vulkan::Buffer::from_raw_managed(raw, memory, 0, needs.size);
-            let buffer = gpu.device().create_buffer_from_hal::<Vulkan>(managed, &descriptor);
+            let buffer = device.create_buffer_from_hal::<Vulkan>(managed, &descriptor);
             let first = NonNull::new_unchecked(mapped.map_err(failed(ACTION))?.cast::<AtomicU32>());
             first.write_bytes(0, count);
             Ok(Self { buffer, words: NonNull::slice_from_raw_parts(first, count) })
@@ -74,11 +74,11 @@ impl MappedWords {
     /// A group with this `layout` whose binding 0 is the words, followed by the `others`.
     pub fn bind(
         &self,
-        gpu: &Gpu,
+        device: &wgpu::Device,
         layout: &wgpu::BindGroupLayout,
         others: &[&wgpu::Buffer],
     ) -> wgpu::BindGroup {
         let buffers = std::iter::once(&self.buffer).chain(others.iter().copied());
-        crate::bind(gpu.device(), layout, buffers.map(wgpu::Buffer::as_entire_binding))
+        crate::bind(device, layout, buffers.map(wgpu::Buffer::as_entire_binding))
     }
 }

@@ -8,7 +8,6 @@ mod cuda_buffer;
 #[cfg_attr(unix, path = "fd.rs")]
 #[cfg_attr(windows, path = "win32.rs")]
 pub mod handle;
-mod hosted;
 mod mapped;
 mod open;
 mod ownership;
@@ -25,13 +24,12 @@ pub use commands::{barrier, handed_over, whole_image};
 #[cfg(target_os = "linux")]
 pub use commands::{raw_buffer, record_into};
 pub use cuda_buffer::SharedBuffer;
-pub use hosted::{VulkanHandles, VulkanHost};
 pub use mapped::MappedWords;
-pub use open::open;
+pub use open::{open, open_through};
 pub use ownership::OwnershipTransfer;
 pub use semaphore::SharedSemaphore;
 pub use shading_rate::render_pipeline;
-pub use texture::{release_texture, share_texture, take_texture};
+pub use texture::{adopt, record_release, record_taking, share_texture};
 
 use crate::{Error, Identity, Result};
 use ash::vk;

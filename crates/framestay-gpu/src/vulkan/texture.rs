@@ -4,7 +4,7 @@ use super::buffer::memory_of_kind;
 use super::commands::{barrier, record_into, whole_image};
 use super::{handle, raw_device, require};
 use crate::export::release_imported;
-use crate::{Error, Gpu, HandleKind, Result, Ticket, failed};
+use crate::{Error, HandleKind, Result, failed};
 use ash::vk;
 use wgpu::hal::{self, api::Vulkan, vulkan};
 use wgpu::{TextureUsages, TextureUses};
@@ -30,31 +30,32 @@ struct Bound {
     memory: vk::DeviceMemory,
 }
 
-/// Makes a texture on `writer`, and one of the same memory on `reader`, which must be of the same card and driver.
-pub fn share_texture(
-    writer: &Gpu,
-    reader: &Gpu,
+/// Makes a texture on `writer`, and one of the same memory on `reader`.
+///
+/// # Safety
+/// Both devices must be of the `adapter`'s card and driver.
+pub unsafe fn share_texture(
+    adapter: &wgpu::Adapter,
+    writer: &wgpu::Device,
+    reader: &wgpu::Device,
     descriptor: &wgpu::TextureDescriptor,
 ) -> Result<[wgpu::Texture; 2]> {
-    if writer.identity().is_none() || writer.identity() != reader.identity() {
-        return Err(Error::Device("only Vulkan devices of one GPU can share a texture".into()));
-    }
+    let description = describe(adapter, descriptor)?;
     let (handle_type, _) = handle::memory_type(HandleKind::Opaque)?;
 
-    // SAFETY: both devices are of one card and one driver, and both images and allocations are described alike.
-    // Each is given to wgpu as soon as it is made. Nothing is read before `take_texture` has set the layout.
+    // SAFETY: the caller's contract, and both images and allocations are described alike.
+    // Each is given to wgpu as soon as it is made. Nothing is read before `record_taking` has set the layout.
     unsafe {
         let mut export = vk::ExportMemoryAllocateInfo::default().handle_types(handle_type);
-        let Bound { image, memory } = create(writer, descriptor, &mut export, || ())?;
-        let written =
-            adopt(writer.device(), image, Some(memory), descriptor, TextureUses::UNINITIALIZED)?;
+        let Bound { image, memory } = create(writer, description, &mut export, || ())?;
+        let written = adopt(writer, image, Some(memory), descriptor, TextureUses::UNINITIALIZED)?;
 
-        let exported = handle::export_memory(&*raw_device(writer.device())?, memory, handle_type);
+        let exported = handle::export_memory(&*raw_device(writer)?, memory, handle_type);
         let exported = exported.map_err(failed("exporting a texture"))?;
         let mut import = handle::import_info(&exported);
         let Bound { image, memory } =
-            create(reader, descriptor, &mut import, || release_imported(exported))?;
-        let read = adopt(reader.device(), image, Some(memory), descriptor, TextureUses::RESOURCE)?;
+            create(reader, description, &mut import, || release_imported(exported))?;
+        let read = adopt(reader, image, Some(memory), descriptor, TextureUses::RESOURCE)?;
         Ok([written, read])
     }
 }
@@ -64,18 +65,18 @@ pub fn share_texture(
 /// # Safety
 /// `sharing` must be valid for an opaque handle of such an image.
 unsafe fn create(
-    gpu: &Gpu,
-    descriptor: &wgpu::TextureDescriptor,
+    device: &wgpu::Device,
+    description: vk::ImageCreateInfo,
     sharing: &mut impl vk::ExtendsMemoryAllocateInfo,
     on_allocated: impl FnOnce(),
 ) -> Result<Bound> {
     const ACTION: &str = "making a shared texture";
-    let hal = raw_device(gpu.device())?;
+    let hal = raw_device(device)?;
     let vulkan = hal.raw_device();
     let (handle_type, extension) = handle::memory_type(HandleKind::Opaque)?;
     require(&hal, extension)?;
     let mut external = vk::ExternalMemoryImageCreateInfo::default().handle_types(handle_type);
-    let description = describe(gpu, descriptor)?.push_next(&mut external);
+    let description = description.push_next(&mut external);
 
     // SAFETY: the caller's contract. A failure destroys what has been made.
     unsafe {
@@ -101,17 +102,17 @@ unsafe fn create(
 
 /// Vulkan's description of a texture. wgpu does not check one that it has not made, so its size is checked here.
 fn describe(
-    gpu: &Gpu,
+    adapter: &wgpu::Adapter,
     descriptor: &wgpu::TextureDescriptor,
 ) -> Result<vk::ImageCreateInfo<'static>> {
     let wgpu::Extent3d { width, height, depth_or_array_layers } = descriptor.size;
-    let sides = 1..=gpu.device().limits().max_texture_dimension_2d;
+    let sides = 1..=adapter.limits().max_texture_dimension_2d;
     if !sides.contains(&width) || !sides.contains(&height) {
         return Err(Error::Device(format!("the GPU has no textures of {width}x{height}")));
     }
 
     // SAFETY: the adapter is only asked a question.
-    let adapter = unsafe { gpu.adapter().as_hal::<Vulkan>() };
+    let adapter = unsafe { adapter.as_hal::<Vulkan>() };
     let adapter = adapter.ok_or_else(|| Error::Device("the device is not a Vulkan one".into()))?;
     let mut usage = vk::ImageUsageFlags::empty();
     for (wanted, _, raw) in USAGES {
@@ -166,19 +167,33 @@ pub unsafe fn adopt(
     }
 }
 
-/// Submits the release of a shared texture, which wgpu must have left ready for sampling, to its other device.
-pub fn release_texture(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Ticket> {
-    let ours = raw_device(gpu.device())?.queue_family_index();
-    pass(gpu, texture, ours, vk::QUEUE_FAMILY_EXTERNAL)
+/// Records, into fresh `commands`, the release of a shared texture that wgpu has left ready for sampling.
+pub fn record_release(
+    device: &wgpu::Device,
+    commands: &mut wgpu::CommandEncoder,
+    texture: &wgpu::Texture,
+) -> Result<()> {
+    let ours = raw_device(device)?.queue_family_index();
+    record_passing(device, commands, texture, ours, vk::QUEUE_FAMILY_EXTERNAL)
 }
 
-/// Submits the taking of a shared texture whose release on the other device is over.
-pub fn take_texture(gpu: &Gpu, texture: &wgpu::Texture) -> Result<Ticket> {
-    let ours = raw_device(gpu.device())?.queue_family_index();
-    pass(gpu, texture, vk::QUEUE_FAMILY_EXTERNAL, ours)
+/// Records, into fresh `commands`, the taking of a shared texture whose release on the other device is over.
+pub fn record_taking(
+    device: &wgpu::Device,
+    commands: &mut wgpu::CommandEncoder,
+    texture: &wgpu::Texture,
+) -> Result<()> {
+    let ours = raw_device(device)?.queue_family_index();
+    record_passing(device, commands, texture, vk::QUEUE_FAMILY_EXTERNAL, ours)
 }
 
-fn pass(gpu: &Gpu, texture: &wgpu::Texture, from: u32, to: u32) -> Result<Ticket> {
+fn record_passing(
+    device: &wgpu::Device,
+    commands: &mut wgpu::CommandEncoder,
+    texture: &wgpu::Texture,
+    from: u32,
+    to: u32,
+) -> Result<()> {
     // SAFETY: the handle is only read.
     let image = unsafe { texture.as_hal::<Vulkan>().map(|hal| hal.raw_handle()) };
     let image = image.ok_or_else(|| Error::Device("a shared texture is gone".into()))?;
@@ -188,13 +203,9 @@ fn pass(gpu: &Gpu, texture: &wgpu::Texture, from: u32, to: u32) -> Result<Ticket
     passing.subresource_range.level_count = vk::REMAINING_MIP_LEVELS;
     passing.subresource_range.layer_count = vk::REMAINING_ARRAY_LAYERS;
 
-    let mut commands = gpu.encoder();
     // wgpu knows nothing of raw commands, and would free the image before they have run.
     let kept = texture.clone();
     commands.on_submitted_work_done(move || drop(kept));
     // SAFETY: only a barrier is recorded, of an image that is kept until it has run.
-    unsafe {
-        record_into(gpu.device(), &mut commands, |raw, list| barrier(raw, list, &[], &[passing]))?;
-    }
-    gpu.submit_ticket(commands, &[])
+    unsafe { record_into(device, commands, |raw, list| barrier(raw, list, &[], &[passing])) }
 }

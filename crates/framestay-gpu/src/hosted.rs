@@ -1,6 +1,6 @@
 //! A device whose Vulkan objects another library makes from our descriptions, as an OpenXR runtime must.
 
-use super::{open::open_through, raw_device, texture};
+use crate::vulkan::{adopt, open_through, raw_device};
 use crate::{Error, Gpu, Priority, Result, failed};
 use ash::vk;
 use wgpu::hal::{api::Vulkan, vulkan};
@@ -95,9 +95,7 @@ impl Gpu {
         descriptor: &wgpu::TextureDescriptor,
     ) -> Result<wgpu::Texture> {
         // SAFETY: the caller's contract.
-        unsafe {
-            texture::adopt(self.device(), image, None, descriptor, wgpu::TextureUses::COLOR_TARGET)
-        }
+        unsafe { adopt(self.device(), image, None, descriptor, wgpu::TextureUses::COLOR_TARGET) }
     }
 }
 
