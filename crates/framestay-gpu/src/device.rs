@@ -1,6 +1,7 @@
 //! An open GPU: submitting work to it, waiting with a limit, and noticing its faults.
 
 use crate::batch::{Batcher, Work};
+use crate::commands::Slices;
 use crate::queue::Opened;
 use crate::receipt::Receipts;
 use crate::vulkan::{self, OwnershipTransfer};
@@ -400,6 +401,7 @@ impl Gpu {
         Commands {
             encoder: self.device().create_command_encoder(&Default::default()),
             counter: self.0.receipts.as_ref().map(|receipts| receipts.counter(self.device())),
+            slices: self.slice().map(|_| Slices::new(self.device())),
         }
     }
 

@@ -75,6 +75,7 @@ const GROUPS: [(&str, &[Row]); 6] = [
         row(&[("1", ActualSize), ("Backspace", Fit)], "Actual size, fit"),
         row(&[("Alt+Left", Pan(-PAN_STEP, 0.0)), ("Alt+Right", Pan(PAN_STEP, 0.0))], "Pan, as dragging does"),
         row(&[("Alt+Up", Pan(0.0, -PAN_STEP)), ("Alt+Down", Pan(0.0, PAN_STEP))], "Pan"),
+        row(&[("4", Pan(-PAN_STEP, 0.0)), ("6", Pan(PAN_STEP, 0.0)), ("8", Pan(0.0, -PAN_STEP)), ("2", Pan(0.0, PAN_STEP))], "Pan, on the number pad"),
         row(&[("r", Recentre)], "Look straight ahead, in 360° video"),
         row(&[("c", CopyView), ("C", CopyTimedView)], "Copy the view, with its time"),
         row(&[("[", MoveDivider(-DIVIDER_STEP)), ("]", MoveDivider(DIVIDER_STEP))], "Move the divider").comparing(true),

@@ -169,7 +169,10 @@ impl Gpu {
     }
 
     /// Submits `work` as [`submit`](Self::submit) does, and gives a ticket to wait on.
-    pub fn submit_ticket(&self, work: Commands, frames: &[&GpuPixels]) -> Result<Ticket> {
+    pub fn submit_ticket(&self, mut work: Commands, frames: &[&GpuPixels]) -> Result<Ticket> {
+        for slice in work.take_earlier_slices() {
+            self.submit_ticket(slice, frames)?.wait()?;
+        }
         self.submit_with(work, &mut GpuPixels::lock_all(frames, self)?)
     }
 

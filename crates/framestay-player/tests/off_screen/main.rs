@@ -6,4 +6,5 @@ mod hdr;
 mod headset;
 mod order;
 mod seeking;
+mod spherical;
 mod tracks;

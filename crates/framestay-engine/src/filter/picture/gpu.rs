@@ -71,11 +71,12 @@ impl OnGpu {
         })
     }
 
-    /// Submits the tasks a batch at a time, and passes their pictures on without waiting for the GPU.
+    /// Submits the tasks a batch at a time, and passes their pictures on without waiting for the GPU. Beside a headset a batch is one picture.
     fn render(&mut self, tasks: Vec<RenderTask>, stage: &FilterStage) -> Result<()> {
         let mut tasks = tasks.into_iter().peekable();
+        let batch = if self.renderer.open.gpu.slice().is_some() { 1 } else { BATCH };
         while tasks.peek().is_some() {
-            for frame in stage.worker.step(|| self.submit(tasks.by_ref().take(BATCH)))? {
+            for frame in stage.worker.step(|| self.submit(tasks.by_ref().take(batch)))? {
                 stage.send(frame)?;
             }
         }
