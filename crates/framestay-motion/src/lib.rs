@@ -20,7 +20,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | read or write motion and models | [`Bvh`], [`Gltf`], [`Clip`], [`Model`] |
+//! | read or write motion and models | [`Bvh`], [`Gltf`], [`GlbWriter`], [`Clip`], [`Model`] |
 //! | prepare motion for a body | [`Capture`], [`Rig`], [`Gait`], [`Database`] |
 //! | move a character by a stick, or along a route | [`Character`] with [`Stick`]; [`Performance`] with [`Route`] |
 //! | use one part alone | [`ik`], [`search`], [`LookAt`], [`Volume`], [`Grapple`], [`DualQuat`] |
@@ -48,7 +48,7 @@ pub use character::{
 };
 pub use data::{Clip, Joint, Pose, Skeleton};
 pub use error::{Error, Result};
-pub use formats::{Bvh, Gltf};
+pub use formats::{Bvh, GlbWriter, Gltf, Recording};
 pub use geometry::{Place, Transform};
 pub use glam;
 pub use matching::{Database, DatabaseOptions, Weights, search};

@@ -102,11 +102,13 @@ impl Foot {
         self.hold.is_some_and(is_there) && self.height == 0.0
     }
 
-    /// The height of the ground that it is carried on, or is about to be if that is lower.
+    /// The height of the ground that the pelvis must allow for. A foot on its way up bears no weight, so the place
+    /// where it lands counts at once. On its way down, that place counts ever more.
     pub fn coming_ground(&self) -> f32 {
         let nearness = smooth_step(1.0 - self.seconds_left / 0.45);
         let height = self.at.ground.height;
-        height + (self.landing_height - height).min(0.0) * nearness
+        let rise = self.landing_height - height;
+        height + rise.min(0.0) * nearness + rise.max(0.0)
     }
 
     /// Makes a planted foot take an extra step.

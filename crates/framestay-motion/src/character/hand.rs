@@ -115,6 +115,11 @@ impl Hand {
         self.reach(pose, rig, grip);
     }
 
+    /// Whether the hand is all the way up to a rope.
+    pub fn is_raised(&self) -> bool {
+        self.progress == 1.0 && self.grip.is_some_and(|grip| grip.surface.is_none())
+    }
+
     /// A volume on this hand's side that will be within reach by the time the hand can be there.
     fn find_grip(
         &self,

@@ -25,6 +25,10 @@ const NOTICE: f32 = 0.2;
 const DROP_HALF_LIFE: f32 = 0.06;
 /// The share of the way down to the lower foot's ground that the pelvis goes.
 const BELOW_SHARE: f32 = 0.9;
+/// For an adult on a descent of 1 in 1, in metres: how far the feet are set back under the body, and how much
+/// higher the pelvis stays, since the leading leg then reaches further down.
+const SET_BACK: f32 = 0.2;
+const HELD_UP: f32 = 0.18;
 /// For an adult, in metres: how far short of a planted foot its leg may fall.
 const GIVE: f32 = 0.008;
 
@@ -44,6 +48,8 @@ pub struct Stride<'a> {
     pub altitude: Option<f32>,
     /// How far the pelvis gives way after a landing.
     pub crouch: f32,
+    /// How far the ground falls for each metre ahead, or 0 if it does not.
+    pub descent: f32,
 }
 
 #[derive(Clone, Debug)]
@@ -144,6 +150,7 @@ impl Legs {
         let rig = stride.database.rig();
         let deepest = DEEPEST * rig.scale();
         let give = GIVE * rig.scale();
+        let held_up = HELD_UP * rig.scale() * stride.descent;
         let mut wanted = 0f32;
         let mut least = 0f32;
         for side in [0, 1] {
@@ -161,7 +168,7 @@ impl Legs {
                 least = least.max(short - give);
             }
             let nearness = smooth_step(1.0 - foot.seconds_left / NOTICE);
-            let below = BELOW_SHARE * (stride.level - foot.coming_ground());
+            let below = BELOW_SHARE * (stride.level - foot.coming_ground()) - held_up;
             wanted = wanted.max(below).max(short * nearness);
         }
         let before = self.drop.value;
@@ -189,7 +196,8 @@ impl Legs {
         let frame = playhead.now(database);
         let stretch = playhead.stride.value - 1.0;
         let way = (frame.velocity + Vec2::Y * 0.2).normalize_or(Vec2::Y);
-        let warped = |ball: Vec2| ball + way * (ball.dot(way) * stretch);
+        let back = Vec2::NEG_Y * (SET_BACK * rig.scale() * stride.descent);
+        let warped = |ball: Vec2| ball + way * (ball.dot(way) * stretch) + back;
         let ball = flat(ankle * sole.ball);
         ankle.translation += raised(
             place.carry(warped(place.see(Place { position: ball, yaw: 0.0 }).position)) - ball,

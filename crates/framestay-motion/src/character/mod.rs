@@ -1,5 +1,6 @@
 //! A character: motion matching, and everything that fits its result to the world.
 
+mod climb;
 mod foot;
 mod foothold;
 mod grapple;
@@ -21,6 +22,7 @@ pub use world::{Approach, Ground, Hit, Tag, Volume, World};
 use crate::geometry::{raised, wrapped};
 use crate::spring::{Decay, Spring};
 use crate::{Database, Pose, RATE, STEP, Transform};
+use climb::Climb;
 use glam::Vec3;
 use hand::Hand;
 use legs::{Legs, Stride};
@@ -45,6 +47,7 @@ pub struct Character {
     pub stiffness: Stiffness,
     database: Arc<Database>,
     playhead: Playhead,
+    climb: Climb,
     legs: Legs,
     hands: [Hand; 2],
     look_at: LookAt,
@@ -75,6 +78,7 @@ impl Character {
             stiffness: Stiffness::default(),
             database: Arc::clone(database),
             playhead: Playhead::new(database),
+            climb: Climb::default(),
             legs: Legs::new(level),
             hands: [0, 1].map(|side| Hand::new(rig, side)),
             look_at: LookAt::new(rig),
@@ -122,6 +126,12 @@ impl Character {
         &self.cue
     }
 
+    /// The ends of the character's rope: its right wrist, and the anchor. There is no rope until the arm is raised.
+    pub fn rope(&self) -> Option<[Vec3; 2]> {
+        let anchor = self.cue.anchor.filter(|_| self.hands[1].is_raised())?;
+        Some([self.shown.position(self.database.rig().body.arms[1].end), anchor])
+    }
+
     /// Whether its left and its right foot were planted at the last step, as for the sound of footsteps.
     pub fn contacts(&self) -> [bool; 2] {
         self.legs.feet.map(|foot| foot.is_planted())
@@ -144,9 +154,13 @@ impl Character {
         let level = self.level.value;
         let place = self.cue.place;
         let velocity = (self.cue.place.position - before.position) * RATE;
+        let speed = velocity.length();
 
-        self.rise_or_fall(world);
-        self.playhead.step(&self.database, pilot, place, velocity.length(), self.is_flying);
+        self.rise_or_fall(world, speed);
+        let speed_on_foot = if self.is_flying { 0.0 } else { speed };
+        self.climb.step(world, self.database.rig(), place, self.track, speed_on_foot);
+        self.playhead.quickening = self.climb.quickening();
+        self.playhead.step(&self.database, pilot, place, speed, self.is_flying);
         self.pose_body(
             pilot,
             world,
@@ -155,7 +169,7 @@ impl Character {
         );
     }
 
-    fn rise_or_fall(&mut self, world: &World) {
+    fn rise_or_fall(&mut self, world: &World, speed: f32) {
         let Spring { value: level, rate } = self.level;
         let place = self.cue.place;
         let ground =
@@ -185,14 +199,18 @@ impl Character {
         } else {
             let feet =
                 self.legs.level().clamp(ground - World::STEP_HEIGHT, ground + World::STEP_HEIGHT);
-            self.level.follow(feet, Decay::new(0.07, STEP));
+            self.level.follow(feet + self.climb.lead(speed), Decay::new(0.07, STEP));
             self.track = ground;
         }
     }
 
     fn pose_body(&mut self, pilot: &dyn Pilot, world: &World, turned: f32, velocity: Vec3) {
         let Self {
-            database, playhead, latest: pose, cue: Cue { place, anchor, look_at, .. }, ..
+            database,
+            playhead,
+            latest: pose,
+            cue: Cue { place, anchor, aim, look_at, .. },
+            ..
         } = self;
         let rig = database.rig();
         let level = self.level.value;
@@ -227,11 +245,13 @@ impl Character {
                 turned,
                 altitude,
                 crouch,
+                descent: (-self.climb.gradient()).max(0.0),
             },
         );
+        self.climb.lean(pose, rig, place);
         self.ragdoll.step(pose, self.stiffness, self.is_flying, velocity);
         self.look_at.apply(pose, rig, place.yaw, *look_at, STEP);
-        for (hand, anchor) in self.hands.iter_mut().zip([None, *anchor]) {
+        for (hand, anchor) in self.hands.iter_mut().zip([None, anchor.or(*aim)]) {
             hand.step(pose, rig, world, place.forward(), crate::geometry::flat(velocity), anchor);
         }
     }

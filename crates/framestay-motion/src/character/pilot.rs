@@ -16,6 +16,8 @@ pub struct Cue {
     pub height: Option<f32>,
     /// What its right hand holds a rope to.
     pub anchor: Option<Vec3>,
+    /// The anchor of a swing to come, which its right hand is raised towards beforehand.
+    pub aim: Option<Vec3>,
     /// The point that the character looks at.
     pub look_at: Option<Vec3>,
 }
@@ -100,6 +102,7 @@ impl Pilot for Stick {
             place,
             height,
             anchor: self.flight.map(|(grapple, _)| grapple.anchor()),
+            aim: None,
             look_at: self.look_at,
         }
     }

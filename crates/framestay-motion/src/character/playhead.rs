@@ -29,6 +29,8 @@ pub struct Playhead {
     pub pace: f32,
     /// What the capture's steps are lengthened by.
     pub stride: Spring<f32>,
+    /// How many times as quick, and as short, steps are to be as the speed alone would have them.
+    pub quickening: f32,
     until_search: u32,
     pub rotations: Vec<Quat>,
     pub hips: Vec3,
@@ -47,6 +49,7 @@ impl Playhead {
             fraction: 0.0,
             pace: 1.0,
             stride: Spring { value: 1.0, rate: 0.0 },
+            quickening: 1.0,
             until_search: 0,
             offsets: vec![Spring::default(); rotations.len() + 1],
             before: (rotations.clone(), hips),
@@ -107,7 +110,7 @@ impl Playhead {
         let slack = 0.1 * database.rig().scale();
         let ratio = (speed + slack) / (self.now(database).velocity.length() + slack);
         let ratio = if self.is_standing() { 1.0 } else { ratio };
-        self.pace = ratio.sqrt().clamp(PACES.0, PACES.1);
+        self.pace = (ratio.sqrt() * self.quickening).clamp(PACES.0, PACES.1);
         self.stride.follow((ratio / self.pace).clamp(STRIDES.0, STRIDES.1), Decay::new(0.1, STEP));
         if !self.is_standing() {
             let ahead = self.fraction + self.pace;

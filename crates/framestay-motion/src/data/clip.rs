@@ -89,7 +89,12 @@ impl Clip {
 
     /// Whether a joint ever leaves the place that it has at rest.
     pub(crate) fn translates(&self, joint: usize) -> bool {
-        let rest = self.skeleton.joints()[joint].rest.translation;
+        self.translates_from(&self.skeleton, joint)
+    }
+
+    /// Whether a joint ever leaves the place that it has at rest in a `skeleton` of the same joints.
+    pub(crate) fn translates_from(&self, skeleton: &Skeleton, joint: usize) -> bool {
+        let rest = skeleton.joints()[joint].rest.translation;
         self.frames().any(|frame| !frame[joint].translation.abs_diff_eq(rest, 1e-5))
     }
 

@@ -4,4 +4,4 @@ mod bvh;
 mod gltf;
 
 pub use bvh::Bvh;
-pub use gltf::Gltf;
+pub use gltf::{GlbWriter, Gltf, Recording};

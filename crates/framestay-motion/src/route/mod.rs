@@ -1,5 +1,6 @@
 //! Routes: where a character is to go, and what is around it.
 
+mod any_case;
 mod detour;
 mod itinerary;
 mod performance;
@@ -86,7 +87,7 @@ pub struct Route {
     /// The waypoints in order, of which there is at least one.
     pub waypoints: Vec<Waypoint>,
     /// What rises from the floor, which is at y = 0.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "any_case::list")]
     pub terrain: Vec<Terrain>,
     /// The obstacles that stand on the terrain.
     #[serde(default)]

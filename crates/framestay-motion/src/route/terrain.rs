@@ -70,6 +70,7 @@ pub struct Obstacle {
     #[serde(default)]
     pub yaw: f32,
     /// What the character puts on the obstacle.
+    #[serde(default, deserialize_with = "super::any_case::optional")]
     pub tag: Option<Tag>,
 }
 

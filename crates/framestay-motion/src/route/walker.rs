@@ -20,6 +20,8 @@ const TIGHTEST: f32 = 0.22;
 /// In metres a second: how fast it gains or loses height, and the least that a climb slows it to.
 const CLIMB: f32 = 0.42;
 const SLOWEST_CLIMB: f32 = 0.6;
+/// The steps before a swing in which the arm is raised.
+const AIMING_STEPS: usize = 30;
 /// Four hours.
 const MOST_STEPS: usize = 4 * 3600 * RATE as usize;
 
@@ -156,6 +158,9 @@ impl<'a> Walker<'a> {
         let from = raised(self.place().position, self.height);
         let to = raised(to, self.land.height(to));
         let grapple = Grapple::new(from, to, anchor);
+        for cue in self.cues.iter_mut().rev().take(AIMING_STEPS) {
+            cue.aim.get_or_insert(anchor);
+        }
         for step in 1..=(grapple.duration() * RATE).ceil() as usize {
             let at = grapple.at(step as f32 * STEP);
             let yaw = self.place().yaw;
@@ -169,7 +174,7 @@ impl<'a> Walker<'a> {
             });
             self.speed = flat(at).distance(self.place().position) * RATE;
             let place = Place { position: flat(at), yaw: yaw + self.turn * STEP };
-            self.record(Cue { place, height: Some(at.y), anchor: Some(anchor), look_at: None })?;
+            self.record(Cue { place, height: Some(at.y), anchor: Some(anchor), ..Cue::default() })?;
         }
         // The landing takes most of its speed.
         self.speed = self.speed.min(0.5);

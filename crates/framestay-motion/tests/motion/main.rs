@@ -4,6 +4,7 @@ mod bvh;
 mod captured;
 mod characters;
 mod courses;
+mod glb_writer;
 mod gltf;
 mod routes;
 mod searches;

@@ -273,3 +273,32 @@ fn each_chain_gives_way_to_a_landing_by_its_own_stiffness() {
         assert!(give(&soft, joints[(chain + 1) % 3]).0 < 0.005 || chain == 2, "{chain}");
     }
 }
+
+#[test]
+fn words_are_read_in_any_letter_case() {
+    let with = |kind: &str, tag: &str| {
+        let hill = format!(r#"{{"type": "{kind}", "top": {{"x": 0, "z": 0}}, "radius": 1}}"#);
+        let table =
+            format!(r#"{{"x": 3, "z": 0, "width": 1, "depth": 1, "height": 1, "tag": "{tag}"}}"#);
+        through(&[(0.0, 0.0, 1.0)], &format!(r#", "terrain": [{hill}], "obstacles": [{table}]"#))
+    };
+    assert_eq!(with("Hill", "HAND"), with("hill", "hand"));
+}
+
+#[test]
+fn the_arm_is_up_when_the_rope_appears_and_the_rope_is_there_for_the_whole_swing() {
+    let json = r#"{"waypoints": [{"x": 0, "z": 0},
+        {"x": 0, "z": 2, "grapple": {"x": 0, "y": 6, "z": 6}}, {"x": 0, "z": 10}]}"#;
+    let mut performance = Performance::new(&GENERATED, &route(json)).unwrap();
+    let mut frames = 0;
+    for step in 0..400 {
+        performance.advance_to(std::time::Duration::from_secs(step) / 60);
+        let character = performance.character();
+        assert_eq!(character.rope().is_some(), character.cue().height.is_some(), "{step}");
+        if let Some([wrist, _]) = character.rope() {
+            assert!(wrist.y > character.pose().position(GENERATED.rig().arms()[1][0]).y + 0.2);
+            frames += 1;
+        }
+    }
+    assert!(frames > 60);
+}

@@ -66,3 +66,22 @@ fn steep_stairs_are_climbed_and_not_walked_into() {
 fn feet_keep_out_of_stairs_that_are_crossed_at_any_angle() {
     wander(&GENERATED);
 }
+
+#[test]
+fn the_leg_that_bears_the_weight_does_not_crouch_on_stairs() {
+    let waypoints = [0.0, 8.0, 0.0].map(|z| (0.0, z, 1.2));
+    let trace = Trace::of(&GENERATED, &through(&waypoints, &flight(0.17, 0.3, 12)));
+    let rig = GENERATED.rig();
+    let mut bends = Vec::new();
+    for moment in &trace.moments {
+        let knee = |side: usize| {
+            let [hip, knee, ankle] = rig.legs()[side].map(|joint| moment.pose.position(joint));
+            (knee - hip).angle_between(ankle - knee).to_degrees()
+        };
+        if (2.0..5.6).contains(&moment.pose.position(rig.hips()).z) {
+            bends.extend((0..2).filter(|&side| moment.contacts[side]).map(knee).reduce(f32::min));
+        }
+    }
+    let mean = bends.iter().sum::<f32>() / bends.len() as f32;
+    assert!(mean < 39.0, "{mean}");
+}

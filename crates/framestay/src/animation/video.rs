@@ -83,13 +83,11 @@ pub fn render(
         stats.warn(Warning::RendersOnCpu);
     }
 
-    let [.., right_hand] = database.rig().arms()[1];
     let drawn = (0..frames.count).try_for_each(|index| {
         reporter.beat()?;
         let camera = follower.advance_to(frames.time(index), &mut performance);
         let pose = performance.character().pose();
-        let anchor = performance.character().cue().anchor;
-        let rope = anchor.map(|anchor| [pose.position(right_hand), anchor]);
+        let rope = performance.character().rope();
 
         let memory = pipeline.source.producer.draw(&SceneState { pose, camera, rope })?;
         pipeline.source.push(memory, index as i64 * file.timing.usual_duration())

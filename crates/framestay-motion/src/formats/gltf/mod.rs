@@ -5,7 +5,12 @@ mod document;
 mod materials;
 mod meshes;
 mod nodes;
+mod tracks;
 mod write;
+mod writer;
+
+pub use tracks::Recording;
+pub use writer::GlbWriter;
 
 use crate::{Clip, Mesh, Model, Result};
 use document::Document;
@@ -41,6 +46,8 @@ impl Gltf {
 
     /// The bytes of a .glb file. It fails for a clip of other joints than the model's, and beyond 4 GiB.
     pub fn to_glb(&self) -> Result<Vec<u8>> {
-        write::glb(self)
+        let mut out = io::Cursor::new(Vec::new());
+        write::glb(&mut out, self, None)?;
+        Ok(out.into_inner())
     }
 }

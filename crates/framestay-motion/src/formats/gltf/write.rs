@@ -1,13 +1,15 @@
 //! Writing a .glb file.
 
 use super::Gltf;
+use super::tracks::{Property, Recording, Track, Tracks};
 use crate::error::refuse;
 use crate::mesh::media_type;
-use crate::{Clip, Error, Material, Mesh, Pose, Result, Vertex, Wrap};
+use crate::{Error, Material, Mesh, Pose, Result, Skeleton, Vertex, Wrap};
 use bytemuck::{Pod, cast_slice};
-use glam::{Mat4, Quat, Vec3};
+use glam::{Mat4, Vec3};
 use gltf::json::texture;
 use serde_json::{Map, Value, json};
+use std::io::{Seek, Write};
 use std::sync::Arc;
 
 /// glTF's numbers for kinds of component, and for uses of a buffer view.
@@ -22,10 +24,40 @@ struct Builder {
     /// The document's arrays. One that stays empty must be absent.
     lists: Map<String, Value>,
     binary: Vec<u8>,
+    /// The bytes after `binary` that are set aside for tracks.
+    reserved: u64,
     images: Vec<Arc<[u8]>>,
 }
 
-pub fn glb(gltf: &Gltf) -> Result<Vec<u8>> {
+/// Writes all but the frames of `recording`. Returns where the binary chunk begins, and the tracks for those frames.
+pub fn glb(
+    out: &mut (impl Write + Seek),
+    gltf: &Gltf,
+    recording: Option<Recording>,
+) -> Result<(u64, Option<Tracks>)> {
+    let mut builder = still_parts(gltf);
+    let skeleton = gltf.model.skeleton();
+    let parents = |of: &Skeleton| Vec::from_iter(of.joints().iter().map(|joint| joint.parent));
+    let mut clips = Vec::new();
+    for clip in &gltf.clips {
+        if parents(clip.skeleton()) != parents(skeleton) {
+            refuse!("a clip is of other joints than the model");
+        }
+        let translated = (0..skeleton.len()).filter(|&joint| clip.translates_from(skeleton, joint));
+        let recording = Recording::new(clip.rate(), clip.frames().len(), translated.collect());
+        clips.push((clip, builder.animation(skeleton, recording)));
+    }
+    let recorded = recording.map(|recording| builder.animation(skeleton, recording));
+
+    let start = builder.finish(out)?;
+    for (clip, mut tracks) in clips {
+        clip.frames().try_for_each(|frame| tracks.push(frame, out, start))?;
+    }
+    Ok((start, recorded))
+}
+
+/// The skeleton, the skin and the scenery.
+fn still_parts(gltf: &Gltf) -> Builder {
     let mut builder = Builder::default();
     let skeleton = gltf.model.skeleton();
     for (index, joint) in skeleton.joints().iter().enumerate() {
@@ -61,20 +93,8 @@ pub fn glb(gltf: &Gltf) -> Result<Vec<u8>> {
     if let Some(mesh) = builder.mesh(&gltf.scenery, false) {
         roots.push(builder.add("nodes", json!({"name": "scenery", "mesh": mesh})));
     }
-    for clip in &gltf.clips {
-        let parents =
-            |clip: &crate::Skeleton| Vec::from_iter(clip.joints().iter().map(|joint| joint.parent));
-        if parents(clip.skeleton()) != parents(skeleton) {
-            refuse!("a clip is of other joints than the model");
-        }
-        builder.animation(&Clip::of(
-            skeleton,
-            clip.rate(),
-            clip.frames().flatten().copied().collect(),
-        ));
-    }
     builder.add("scenes", json!({"nodes": roots}));
-    builder.finish()
+    builder
 }
 
 impl Builder {
@@ -114,7 +134,7 @@ impl Builder {
         self.add("accessors", all)
     }
 
-    /// Positions and times must state their bounds.
+    /// Positions must state their bounds.
     fn bounded<const N: usize>(&mut self, elements: &[[f32; N]], target: Option<u32>) -> usize {
         let index = self.accessor(elements, FLOAT, target);
         for (name, pick) in [("min", f32::min as fn(f32, f32) -> f32), ("max", f32::max)] {
@@ -193,27 +213,41 @@ impl Builder {
         self.add("materials", entry)
     }
 
-    fn animation(&mut self, clip: &Clip) {
-        let times: Vec<_> =
-            (0..clip.frames().len()).map(|frame| [(frame as f64 / clip.rate()) as f32]).collect();
-        let input = self.bounded(&times, None);
+    /// Sets a track's bytes aside, and returns it with its accessor's index.
+    fn track(&mut self, property: Property, frames: usize) -> (Track, usize) {
+        let (shape, numbers) = match property {
+            Property::Time => ("SCALAR", 1),
+            Property::Rotation(_) => ("VEC4", 4),
+            Property::Translation(_) => ("VEC3", 3),
+        };
+        let offset = self.binary.len() as u64 + self.reserved;
+        let length = frames as u64 * numbers * size_of::<f32>() as u64;
+        self.reserved += length;
+
+        let view = json!({"buffer": 0, "byteOffset": offset, "byteLength": length});
+        let view = self.add("bufferViews", view);
+        let accessor =
+            json!({"bufferView": view, "componentType": FLOAT, "count": frames, "type": shape});
+        (Track { property, offset, block: Vec::new() }, self.add("accessors", accessor))
+    }
+
+    fn animation(&mut self, skeleton: &Skeleton, recording: Recording) -> Tracks {
+        let (times, input) = self.track(Property::Time, recording.frames);
+        let end = f64::from(recording.time(recording.frames - 1));
+        self.lists["accessors"][input]["min"] = json!([0.0]);
+        self.lists["accessors"][input]["max"] = json!([end]);
+
+        let mut tracks = vec![times];
         let mut samplers = Vec::new();
         let mut channels = Vec::new();
-        for node in 0..clip.skeleton().len() {
-            let mut last = Quat::IDENTITY;
-            let rotations = clip.frames().map(|frame| {
-                let rotation = frame[node].rotation.normalize();
-                last = if rotation.dot(last) < 0.0 { -rotation } else { rotation };
-                last.to_array()
-            });
-            let mut outputs =
-                vec![("rotation", self.accessor(&rotations.collect::<Vec<_>>(), FLOAT, None))];
-            if clip.translates(node) {
-                let places: Vec<_> =
-                    clip.frames().map(|frame| frame[node].translation.to_array()).collect();
-                outputs.push(("translation", self.accessor(&places, FLOAT, None)));
+        for node in 0..skeleton.len() {
+            let mut properties = vec![("rotation", Property::Rotation(node))];
+            if recording.translated.contains(&node) {
+                properties.push(("translation", Property::Translation(node)));
             }
-            for (path, output) in outputs {
+            for (path, property) in properties {
+                let (track, output) = self.track(property, recording.frames);
+                tracks.push(track);
                 channels.push(
                     json!({"sampler": samplers.len(), "target": {"node": node, "path": path}}),
                 );
@@ -224,23 +258,41 @@ impl Builder {
             "animations",
             json!({"name": "motion", "samplers": samplers, "channels": channels}),
         );
+        Tracks::new(skeleton, recording, tracks)
     }
 
-    fn finish(mut self) -> Result<Vec<u8>> {
-        if !self.binary.is_empty() {
-            self.add("buffers", json!({"byteLength": self.binary.len()}));
+    /// Writes all but the tracks, as in glTF 2.0, 4.4, and returns where the binary chunk's bytes begin.
+    fn finish(mut self, out: &mut (impl Write + Seek)) -> Result<u64> {
+        const HEADER: u64 = 12;
+        const CHUNK_HEADER: u64 = 8;
+        let binary_length = self.binary.len() as u64 + self.reserved;
+        if binary_length > 0 {
+            self.add("buffers", json!({"byteLength": binary_length}));
         }
         let mut document = Value::Object(self.lists);
         document["asset"] = json!({"version": "2.0", "generator": "Framestay"});
         document["scene"] = 0.into();
-        let json = document.to_string().into_bytes();
-        if json.len() + self.binary.len() > u32::MAX as usize - 64 {
-            refuse!("it would be larger than the 4 GiB that a .glb file can be");
+        let mut json = document.to_string().into_bytes();
+        json.resize(json.len().next_multiple_of(4), b' ');
+
+        let binary_chunk = if binary_length > 0 { CHUNK_HEADER + binary_length } else { 0 };
+        let length = HEADER + CHUNK_HEADER + json.len() as u64 + binary_chunk;
+        if length > u32::MAX.into() {
+            refuse!(
+                "it would be larger than the 4 GiB that a .glb file can be; write fewer frames"
+            );
         }
 
-        // The crate works out the length.
-        let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-        let bin = (!self.binary.is_empty()).then(|| self.binary.into());
-        gltf::Glb { header, json: json.into(), bin }.to_vec().map_err(Error::new)
+        let word = |number: u64| (number as u32).to_le_bytes();
+        let mut head =
+            [*b"glTF", word(2), word(length), word(json.len() as u64), *b"JSON"].concat();
+        head.extend(json);
+        if binary_length > 0 {
+            head.extend([word(binary_length), *b"BIN\0"].as_flattened());
+        }
+        out.write_all(&head).map_err(Error::new)?;
+        let start = out.stream_position().map_err(Error::new)?;
+        out.write_all(&self.binary).map_err(Error::new)?;
+        Ok(start)
     }
 }
