@@ -28,6 +28,7 @@
 //! Lengths are in metres and angles in radians. Y is up, a character at yaw 0 faces +z, and +x is then to its left.
 //! Pairs are left and then right. All that is documented here stays in later releases.
 
+mod box_tree;
 mod character;
 mod data;
 mod error;

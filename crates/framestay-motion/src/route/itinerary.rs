@@ -109,11 +109,9 @@ fn wait_at(waypoint: &Waypoint) -> Option<f32> {
 }
 
 fn legs(route: &Route, land: &Landscape) -> Result<Vec<Leg>> {
+    let walls = detour::Walls::of(land);
     for (waypoint, number) in route.waypoints.iter().zip(1..) {
-        let at = waypoint.position();
-        if let Some((wall, _)) =
-            detour::walls(land).find(|(_, wall)| wall.bars(at, at, detour::CLEARANCE))
-        {
+        if let Some(wall) = walls.at(waypoint.position()) {
             refuse!(
                 "waypoint {number} is in obstacle {wall}, or within {} m of it",
                 detour::CLEARANCE
@@ -133,8 +131,7 @@ fn legs(route: &Route, land: &Landscape) -> Result<Vec<Leg>> {
             .unwrap_or(usual);
         usual = pace_of(&pair[1]).unwrap_or(start);
 
-        let corners =
-            if anchor.is_some() { Some(Vec::new()) } else { detour::between(land, from, to) };
+        let corners = if anchor.is_some() { Some(Vec::new()) } else { walls.detour(from, to) };
         let Some(corners) = corners else { refuse!("obstacles leave no way to waypoint {number}") };
         let parts = (corners.len() + 1) as f32;
         for (part, position) in corners.into_iter().chain([to]).enumerate() {

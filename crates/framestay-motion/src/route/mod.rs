@@ -3,6 +3,7 @@
 mod any_case;
 mod detour;
 mod itinerary;
+mod nearby;
 mod performance;
 mod scenery;
 mod terrain;

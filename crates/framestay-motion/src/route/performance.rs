@@ -1,6 +1,7 @@
 //! A character that goes a route.
 
 use super::itinerary::Itinerary;
+use super::nearby::{Nearby, VALID_FOR};
 use super::terrain::Landscape;
 use super::{Route, scenery};
 use crate::{Character, Clip, Database, Ground, Mesh, Pilot, Place, RATE, Result, World};
@@ -13,6 +14,8 @@ pub struct Performance {
     character: Character,
     itinerary: Itinerary,
     land: Landscape,
+    nearby: Nearby,
+    database: Arc<Database>,
     time: Duration,
 }
 
@@ -26,7 +29,9 @@ impl Performance {
         let height = land.height(itinerary.ahead(0.0).position);
         let mut character = Character::new(database, &itinerary, &world, height);
         character.stiffness = route.stiffness;
-        Ok(Self { character, itinerary, land, time: Duration::ZERO })
+        let nearby = Nearby::new(&land.volumes);
+        let database = Arc::clone(database);
+        Ok(Self { character, itinerary, land, nearby, database, time: Duration::ZERO })
     }
 
     /// From the first waypoint to the last, with their waits.
@@ -36,9 +41,17 @@ impl Performance {
 
     /// Goes on to this time from the start. It never goes back, and after the end it keeps its last velocity.
     pub fn advance_to(&mut self, time: Duration) {
-        let world = World::new(&self.land).with_volumes(&self.land.volumes);
-        self.character.update(time.saturating_sub(self.time), &mut self.itinerary, &world);
-        self.time = self.time.max(time);
+        loop {
+            let elapsed = time.saturating_sub(self.time).min(VALID_FOR);
+            let volumes =
+                self.nearby.choose(&self.land.volumes, &self.itinerary, self.database.rig());
+            let world = World::new(&self.land).with_volumes(volumes);
+            self.character.update(elapsed, &mut self.itinerary, &world);
+            self.time += elapsed;
+            if self.time >= time {
+                return;
+            }
+        }
     }
 
     /// The one who goes.

@@ -1,6 +1,7 @@
 //! The shapes that a route's ground is made of.
 
 use super::{FARTHEST, Point, Route, within};
+use crate::box_tree::{Bounds, BoxTree};
 use crate::character::crossing;
 use crate::error::refuse;
 use crate::geometry::{flat, raised, yaw_of};
@@ -8,6 +9,9 @@ use crate::{Ground, Hit, Place, Result, Tag, Volume};
 use glam::{Vec2, Vec3};
 use serde::Deserialize;
 use std::f32::consts::PI;
+
+/// In metres: more than rounding, and the overlap of blocks, can put a solid outside its box.
+const ROUNDING: f32 = 0.01;
 
 /// A solid that rises from the floor. Where several overlap, the highest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -136,6 +140,14 @@ impl Block {
         })
     }
 
+    /// The box around the block, from the floor to its top.
+    pub fn bounds(&self) -> Bounds {
+        let top = self.heights[0].max(self.heights[1]);
+        Bounds::around(
+            self.corners(0.0).into_iter().flat_map(|at| [0.0, top].map(|y| raised(at, y))),
+        )
+    }
+
     /// Whether the line between two points comes within `margin` of it.
     pub fn bars(&self, from: Vec2, to: Vec2, margin: f32) -> bool {
         crossing(self.place, self.half + margin, from, to - from)
@@ -156,6 +168,11 @@ pub struct Hill {
 }
 
 impl Hill {
+    fn bounds(&self) -> Bounds {
+        let out = raised(Vec2::splat(self.radius), 0.0);
+        Bounds::around([self.top.with_y(0.0) - out, self.top + out])
+    }
+
     /// A raised cosine.
     pub fn top(&self, point: Vec2) -> Option<Hit> {
         let (out, distance) = (point - flat(self.top)).normalize_and_length();
@@ -177,6 +194,8 @@ pub struct Landscape {
     pub hills: Vec<Hill>,
     pub obstacles: Vec<(Block, Obstacle)>,
     pub volumes: Vec<Volume>,
+    /// The boxes of the blocks, then of the obstacles, then of the hills.
+    solids: BoxTree,
 }
 
 impl Landscape {
@@ -199,6 +218,8 @@ impl Landscape {
                 }
             }
         }
+        land.index();
+
         let stand = |obstacle: &Obstacle| {
             let place = Place {
                 position: Vec2::new(obstacle.x, obstacle.z),
@@ -215,7 +236,27 @@ impl Landscape {
             Some(Volume::new(block.place, block.half * 2.0, block.heights[0], obstacle.tag?))
         };
         land.volumes = land.obstacles.iter().filter_map(volume).collect();
+        land.index();
         land
+    }
+
+    fn index(&mut self) {
+        let blocks = self.blocks.iter().chain(self.obstacles.iter().map(|(block, _)| block));
+        let hills = self.hills.iter().map(Hill::bounds);
+        self.solids = BoxTree::new(blocks.map(Block::bounds).chain(hills));
+    }
+
+    /// The top of a solid at `point`, by the solid's index.
+    fn top(&self, solid: usize, point: Vec2) -> Option<Hit> {
+        let first_obstacle = self.blocks.len();
+        let first_hill = first_obstacle + self.obstacles.len();
+        if solid < first_obstacle {
+            self.blocks[solid].top(point)
+        } else if solid < first_hill {
+            self.obstacles[solid - first_obstacle].0.top(point)
+        } else {
+            self.hills[solid - first_hill].top(point)
+        }
     }
 
     /// The height of the highest thing at `point`.
@@ -226,14 +267,13 @@ impl Landscape {
 
 impl Ground for Landscape {
     fn cast_down(&self, from: Vec3) -> Option<Hit> {
-        let blocks = self.blocks.iter().chain(self.obstacles.iter().map(|(block, _)| block));
-        let tops = blocks
-            .map(|block| block.top(flat(from)))
-            .chain(self.hills.iter().map(|hill| hill.top(flat(from))));
-        let below = tops.flatten().filter(|hit| hit.height <= from.y);
-        Some(below.fold(
-            Hit::level(0.0),
-            |highest, hit| if hit.height > highest.height { hit } else { highest },
-        ))
+        let point = flat(from);
+        let solids = self.solids.along(point, point, ROUNDING);
+        let tops = solids.filter_map(|solid| Some((self.top(solid, point)?, solid)));
+        // Of tops at one height, the first solid's counts.
+        let highest = tops
+            .filter(|(hit, _)| hit.height > 0.0 && hit.height <= from.y)
+            .max_by(|one, other| one.0.height.total_cmp(&other.0.height).then(other.1.cmp(&one.1)));
+        Some(highest.map_or(Hit::level(0.0), |(hit, _)| hit))
     }
 }

@@ -302,3 +302,21 @@ fn the_arm_is_up_when_the_rope_appears_and_the_rope_is_there_for_the_whole_swing
     }
     assert!(frames > 60);
 }
+
+#[test]
+fn a_long_fence_is_walked_around_and_a_closed_one_is_refused() {
+    let post = |[x, z]: [f32; 2]| {
+        format!(r#"{{"x": {x}, "z": {z}, "width": 1, "depth": 1, "height": 2}}"#)
+    };
+    let start = |posts: Vec<String>| {
+        let rest = format!(r#", "obstacles": [{}]"#, posts.join(", "));
+        Performance::new(&GENERATED, &through(&[(0.0, 0.0, 2.0), (0.0, 10.0, 2.0)], &rest))
+    };
+    // The nearer end is 20.5 m aside, so the way is about 44 m long.
+    let fence = start((-20..60).map(|x| post([x as f32, 5.0])).collect()).unwrap();
+    assert!((21.0..26.0).contains(&fence.duration().as_secs_f32()), "{:?}", fence.duration());
+
+    let ring = (0..24).map(|at| Vec2::Y * 10.0 + Vec2::from_angle(at as f32 * 0.262) * 3.0);
+    let error = start(ring.map(|at| post(at.into())).collect()).unwrap_err();
+    assert_eq!(error.to_string(), "obstacles leave no way to waypoint 2");
+}
