@@ -115,6 +115,11 @@ impl Hand {
         self.reach(pose, rig, grip);
     }
 
+    /// Has the hand at its next grip at once.
+    pub fn skip_reaching(&mut self) {
+        self.progress = 1.0;
+    }
+
     /// Whether the hand is all the way up to a rope.
     pub fn is_raised(&self) -> bool {
         self.progress == 1.0 && self.grip.is_some_and(|grip| grip.surface.is_none())

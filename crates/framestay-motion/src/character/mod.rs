@@ -71,6 +71,17 @@ impl Character {
     /// A character that is where `pilot` has it, on the ground at about `height`, and in its stride if the pilot is
     /// moving.
     pub fn new(database: &Arc<Database>, pilot: &dyn Pilot, world: &World, height: f32) -> Self {
+        Self::aiming(database, pilot, world, height, None)
+    }
+
+    /// A new character whose arm is already raised towards `aim`, for a swing that comes too soon to raise it in.
+    pub(crate) fn aiming(
+        database: &Arc<Database>,
+        pilot: &dyn Pilot,
+        world: &World,
+        height: f32,
+        aim: Option<Vec3>,
+    ) -> Self {
         let rig = database.rig();
         let place = pilot.ahead(0.0);
         let level = world.under(place.position, height).map_or(height, |hit| hit.height);
@@ -83,7 +94,7 @@ impl Character {
             hands: [0, 1].map(|side| Hand::new(rig, side)),
             look_at: LookAt::new(rig),
             ragdoll: Ragdoll::new(rig),
-            cue: Cue { place, ..Cue::default() },
+            cue: Cue { place, aim, ..Cue::default() },
             level: Spring { value: level, rate: 0.0 },
             track: level,
             is_flying: false,
@@ -94,6 +105,9 @@ impl Character {
             shown: rig.stance.clone(),
         };
         character.playhead.start(database, pilot);
+        if aim.is_some() {
+            character.hands[1].skip_reaching();
+        }
         // The feet find the ground before anything is shown.
         (0..10).for_each(|_| character.pose_body(pilot, world, 0.0, Vec3::ZERO));
         character.shown = character.latest.clone();

@@ -27,7 +27,8 @@ impl Performance {
         let itinerary = Itinerary::of(route, &land)?;
         let world = World::new(&land).with_volumes(&land.volumes);
         let height = land.height(itinerary.ahead(0.0).position);
-        let mut character = Character::new(database, &itinerary, &world, height);
+        let aim = itinerary.cues[0].aim;
+        let mut character = Character::aiming(database, &itinerary, &world, height, aim);
         character.stiffness = route.stiffness;
         let nearby = Nearby::new(&land.volumes);
         let database = Arc::clone(database);

@@ -287,11 +287,12 @@ fn words_are_read_in_any_letter_case() {
 
 #[test]
 fn the_arm_is_up_when_the_rope_appears_and_the_rope_is_there_for_the_whole_swing() {
-    let json = r#"{"waypoints": [{"x": 0, "z": 0},
-        {"x": 0, "z": 2, "grapple": {"x": 0, "y": 6, "z": 6}}, {"x": 0, "z": 10}]}"#;
+    // The first swing is at the very start.
+    let json = r#"{"waypoints": [{"x": 0, "z": -8, "grapple": {"x": 0, "y": 6, "z": -4}},
+        {"x": 0, "z": 0}, {"x": 0, "z": 2, "grapple": {"x": 0, "y": 6, "z": 6}}, {"x": 0, "z": 10}]}"#;
     let mut performance = Performance::new(&GENERATED, &route(json)).unwrap();
     let mut frames = 0;
-    for step in 0..400 {
+    for step in 0..600 {
         performance.advance_to(std::time::Duration::from_secs(step) / 60);
         let character = performance.character();
         assert_eq!(character.rope().is_some(), character.cue().height.is_some(), "{step}");
