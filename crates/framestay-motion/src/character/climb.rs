@@ -13,10 +13,11 @@ const SLOW: f32 = 0.5;
 /// The steepest gradient that changes the gait any further.
 const STEEPEST: f32 = 0.6;
 /// For a gradient of 1: the share by which steps quicken, and the radians that the spine leans by.
-const QUICKENING: f32 = 0.8;
+const QUICKENING: f32 = 0.9;
 const LEAN: f32 = 0.5;
-/// In seconds: how early the body rises on a way up, which makes up for the lag of its spring.
-const LEAD: f32 = 0.1;
+/// In seconds: how early the body rises on a way up and sinks on a way down, which makes up for the lag of its spring.
+const LEAD_UP: f32 = 0.1;
+const LEAD_DOWN: f32 = 0.04;
 const HALF_LIFE: f32 = 0.12;
 
 /// The gradient that a character is going up or down.
@@ -47,9 +48,10 @@ impl Climb {
         1.0 + QUICKENING * self.gradient().abs()
     }
 
-    /// How far above its feet's ground a body aims that goes up at `speed`, in metres.
+    /// How far above its feet's ground a body aims that goes at `speed`, in metres. On a way down it is negative.
     pub fn lead(&self, speed: f32) -> f32 {
-        LEAD * self.gradient().max(0.0) * speed
+        let seconds = if self.gradient() > 0.0 { LEAD_UP } else { LEAD_DOWN };
+        seconds * self.gradient() * speed
     }
 
     /// Bends the spine forward on a way up, which brings the weight over the upper foot.

@@ -16,6 +16,8 @@ const SHARPEST: f32 = 45.0;
 const DESCENT: f32 = 0.9;
 /// An extra step, which brings back a foot that has been left behind: its seconds, and its height for an adult.
 const EXTRA_STEP: (f32, f32) = (0.28, 0.05);
+/// In seconds before a foot lands on lower ground: when the body begins to sink towards that.
+const STEPPING_DOWN: f32 = 0.25;
 /// In metres: an edge that a foot is put over at once.
 const BUMP: f32 = 0.02;
 /// In radians: the most that a planted foot is turned against the body.
@@ -105,7 +107,7 @@ impl Foot {
     /// The height of the ground that the pelvis must allow for. A foot on its way up bears no weight, so the place
     /// where it lands counts at once. On its way down, that place counts ever more.
     pub fn coming_ground(&self) -> f32 {
-        let nearness = smooth_step(1.0 - self.seconds_left / 0.45);
+        let nearness = smooth_step(1.0 - self.seconds_left / STEPPING_DOWN);
         let height = self.at.ground.height;
         let rise = self.landing_height - height;
         height + rise.min(0.0) * nearness + rise.max(0.0)

@@ -27,8 +27,8 @@ const DROP_HALF_LIFE: f32 = 0.06;
 const BELOW_SHARE: f32 = 0.9;
 /// For an adult on a descent of 1 in 1, in metres: how far the feet are set back under the body, and how much
 /// higher the pelvis stays, since the leading leg then reaches further down.
-const SET_BACK: f32 = 0.2;
-const HELD_UP: f32 = 0.18;
+const SET_BACK: f32 = 0.3;
+const HELD_UP: f32 = 0.2;
 /// For an adult, in metres: how far short of a planted foot its leg may fall.
 const GIVE: f32 = 0.008;
 
