@@ -56,6 +56,14 @@ jobs:
       - uses: actions/checkout@v4
       - run: scripts/test-console
 
+  headset:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    container: rust:bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test-headset
+
   macos:
     runs-on: macos-15
     timeout-minutes: 90

@@ -53,7 +53,7 @@ struct Arguments {
     /// A short 1080p H.264 clip, for the plain transcode
     sdr: Option<PathBuf>,
 
-    /// How often each clip is repeated [default: 5 for cpu and short, 17 for lanes, 60 for masters, 120 for ladder, 140 for spherical, 2 GB for copy, else 300]
+    /// How often each clip is repeated [default: 5 for cpu and short, 17 for lanes, 60 for masters, 120 for ladder, 2 GB for copy, else 300]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     loops: Option<u32>,
 

@@ -19,7 +19,7 @@ impl Bench {
         let folder = self.folder.path();
         self.repeat(&self.arguments.hdr, 1, "flat.mp4")?;
         self.convert("flat.mp4 8k.mp4 --crop 3840x1920 --size 7680x3840 --color sdr --codec hevc --depth 8 --bitrate 100M")?;
-        let loops = self.arguments.loops.unwrap_or(140);
+        let loops = self.arguments.loops.unwrap_or(300);
         let share = loops.div_ceil(DECODERS as u32);
         for (name, times) in [("long.mp4", loops), ("share.mp4", share), ("short.mp4", RIVAL_LOOPS)]
         {
