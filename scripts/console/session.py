@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from typing import Any
 
 from fixtures import HEIGHT, WIDTH, frame_number
@@ -10,6 +11,10 @@ from guest import Guest, Screenshot, wait_until
 # QEMU's names of the two cards. The first has the kernel's console.
 VIRTIO = "virtio"
 BOCHS = "bochs"
+
+# Bochs's driver flips by copying over the picture on screen, which takes less than so many seconds.
+# A tear of the player's own would stay until the next flip, which is ten times as long.
+BOCHS_COPY = 0.02
 
 # The console is made blue, which no clip and no empty buffer is.
 CONSOLE_BLUE = (0, 0, 170)
@@ -58,7 +63,13 @@ class Player:
         guest.press("r", "ret")
 
     def frame(self) -> int | None:
-        return frame_number(self.guest.screenshot(self.device))
+        screen = self.guest.screenshot(self.device)
+        while self.device == BOCHS:
+            time.sleep(BOCHS_COPY)
+            earlier, screen = screen, self.guest.screenshot(BOCHS)
+            if screen == earlier:
+                break
+        return frame_number(screen)
 
     def has_ended(self) -> bool:
         return self.guest.shell("cat /tmp/exited /tmp/status 2>/dev/null") != ""
