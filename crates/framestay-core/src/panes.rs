@@ -88,7 +88,7 @@ impl Panes {
         Size::new(self.across.count(), self.down.count())
     }
 
-    /// The same panes with so many pixels of margin, wherever one meets another or itself.
+    /// Returns these panes with `margin` pixels of padding at each edge between panes and at a seam.
     pub fn with_margin(self, margin: u32) -> Self {
         Self { across: self.across.with_margin(margin), down: self.down.with_margin(margin) }
     }

@@ -55,7 +55,7 @@ pub struct RenderParams {
     pub orientation: Orientation,
     /// The panes of the kept part, once it has been turned.
     pub source_panes: Panes,
-    /// The same panes in the target's picture, where their margins may differ.
+    /// The panes of the target's picture. They match the source's, but their margins may differ.
     pub target_panes: Panes,
     /// The view of the kept part that becomes the picture, in place of all of it.
     pub reframing: Option<Reframing>,

@@ -115,7 +115,7 @@ impl ShadingPass {
 
     /// Compiles a pass that foveates by the method that suits the device, which may take a trial with these `groups`.
     ///
-    /// That is variable-rate shading wherever it saves time. A card for data centres has it too, but runs fragment
+    /// Variable-rate shading is chosen wherever it saves time. A card for data centres has it too, but runs fragment
     /// shaders on only a few of its cores.
     pub fn foveated(
         gpu: &Gpu,

@@ -69,7 +69,7 @@ impl Grid {
         Self { is_flipped: self.is_flipped != flip, ..self }
     }
 
-    /// The same grid, whose picture has panes. A grid that it is resampled to or from needs as many.
+    /// Returns this grid divided into panes. Resampling needs as many panes in the source as in the target.
     pub fn divided(self, division: Division) -> Self {
         Self { division, ..self }
     }

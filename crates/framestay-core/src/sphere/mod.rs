@@ -61,7 +61,7 @@ impl Ray {
         Self { direction: self.direction + self.across * pixels.x + self.down * pixels.y, ..self }
     }
 
-    /// The same ray, in a picture whose pixels are so many of these across and down.
+    /// Returns this ray with its footprint scaled by `pixels`, across and down.
     pub fn widened(self, pixels: Vec2) -> Self {
         Self { across: self.across * pixels.x, down: self.down * pixels.y, ..self }
     }

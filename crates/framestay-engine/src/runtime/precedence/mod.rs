@@ -112,7 +112,7 @@ pub fn rest(stage_id: StageId) -> Option<Duration> {
 
 /// The priority that a job should open a GPU with.
 ///
-/// It is low only beside a headset. Otherwise a game, or the training that a loader feeds, could starve the job.
+/// The priority is low only beside a headset. Otherwise a game, or the training that a loader feeds, could starve the job.
 pub fn queue_priority() -> Priority {
     if process().claimant == Some(Claimant::Headset) { Priority::Low } else { Priority::Normal }
 }
